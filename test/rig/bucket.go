@@ -1,0 +1,108 @@
+package rig
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"sync-agent/test/rig/s3server"
+)
+
+// Bucket is one test's bucket. Its methods go straight to the server, never through a Proxy.
+type Bucket struct {
+	Name   string
+	Client *s3.Client // for what the methods do not cover
+
+	t                  testing.TB
+	endpoint, provider string
+}
+
+func (b *Bucket) Endpoint() string { return b.endpoint }
+func (b *Bucket) Provider() string { return b.provider }
+
+// URL is the location of a prefix, as the agent takes it.
+func (b *Bucket) URL(prefix string) string { return "s3://" + b.Name + "/" + prefix }
+
+func (b *Bucket) Put(key, body string) {
+	b.t.Helper()
+	b.PutWithMetadata(key, body, nil)
+}
+
+func (b *Bucket) PutWithMetadata(key, body string, metadata map[string]string) {
+	b.t.Helper()
+	_, err := b.Client.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: strings.NewReader(body), Metadata: metadata})
+	check(b.t, err)
+}
+
+// Get returns the body of an object that must exist.
+func (b *Bucket) Get(key string) string {
+	b.t.Helper()
+	body, found := b.Lookup(key)
+	if !found {
+		b.t.Fatalf("there is no object %q", key)
+	}
+	return body
+}
+
+// Lookup returns the body of an object, if there is one.
+func (b *Bucket) Lookup(key string) (body string, found bool) {
+	b.t.Helper()
+	object, err := b.Client.GetObject(b.t.Context(), &s3.GetObjectInput{Bucket: &b.Name, Key: &key})
+	if _, missing := errors.AsType[*types.NoSuchKey](err); missing {
+		return "", false
+	}
+	check(b.t, err)
+	defer object.Body.Close()
+	content, err := io.ReadAll(object.Body)
+	check(b.t, err)
+	return string(content), true
+}
+
+// Head returns the headers, metadata and checksums of an object that must exist.
+func (b *Bucket) Head(key string) *s3.HeadObjectOutput {
+	b.t.Helper()
+	head, err := b.Client.HeadObject(b.t.Context(), &s3.HeadObjectInput{Bucket: &b.Name, Key: &key, ChecksumMode: types.ChecksumModeEnabled})
+	check(b.t, err)
+	return head
+}
+
+func (b *Bucket) Delete(key string) {
+	b.t.Helper()
+	_, err := b.Client.DeleteObject(b.t.Context(), &s3.DeleteObjectInput{Bucket: &b.Name, Key: &key})
+	check(b.t, err)
+}
+
+// Keys returns, in order, the whole keys that begin with prefix.
+func (b *Bucket) Keys(prefix string) []string {
+	b.t.Helper()
+	keys, err := s3server.Keys(b.t.Context(), b.Client, b.Name, prefix)
+	check(b.t, err)
+	slices.Sort(keys)
+	return keys
+}
+
+// Upload is a multipart upload that is neither completed nor aborted.
+type Upload struct{ Key, ID string }
+
+// Uploads returns the open multipart uploads, up to a thousand.
+func (b *Bucket) Uploads() []Upload {
+	b.t.Helper()
+	page, err := b.Client.ListMultipartUploads(b.t.Context(), &s3.ListMultipartUploadsInput{Bucket: &b.Name})
+	check(b.t, err)
+	var uploads []Upload
+	for _, upload := range page.Uploads {
+		uploads = append(uploads, Upload{Key: *upload.Key, ID: *upload.UploadId})
+	}
+	return uploads
+}
+
+func (b *Bucket) Abort(upload Upload) {
+	b.t.Helper()
+	_, err := b.Client.AbortMultipartUpload(b.t.Context(), &s3.AbortMultipartUploadInput{Bucket: &b.Name, Key: &upload.Key, UploadId: &upload.ID})
+	check(b.t, err)
+}

@@ -1,0 +1,51 @@
+package rig
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+
+	"sync-agent/test/rig/child"
+)
+
+var builtAgent = sync.OnceValues(buildAgent)
+
+// Binary returns the path of the agent, built with the race detector if the tests are.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := builtAgent()
+	check(t, err)
+	return path
+}
+
+func buildAgent() (string, error) {
+	root, err := child.ModuleRoot()
+	if err != nil {
+		return "", err
+	}
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	path := filepath.Join(scratch(), "agent")
+	build := exec.Command("go", "build", "-C", root, "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, "./cmd/agent")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the agent: %w\n%s", err, output)
+	}
+	return path, dependOnSources(root)
+}
+
+// dependOnSources keeps go test from reusing a result after the product has changed. It cannot see what
+// the build read, but it does note the directories that a test lists, with their files' times.
+func dependOnSources(root string) error {
+	return fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
+		if path == ".git" || path == "bin" {
+			return fs.SkipDir
+		}
+		return err
+	})
+}

@@ -1,0 +1,77 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Nobody is the user and group of an unprivileged agent.
+const Nobody = 65534
+
+// Tmpfs mounts an empty filesystem of the given size on dir, until unmount is called or the test ends.
+func Tmpfs(t testing.TB, dir string, size int) (unmount func()) {
+	t.Helper()
+	return mount(t, "tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%d,mode=0755", size))
+}
+
+// Bind makes source appear at dir, until unmount is called or the test ends.
+func Bind(t testing.TB, source, dir string) (unmount func()) {
+	t.Helper()
+	return mount(t, source, dir, "", syscall.MS_BIND, "")
+}
+
+func mount(t testing.TB, source, dir, fsType string, flags uintptr, options string) func() {
+	t.Helper()
+	check(t, os.MkdirAll(dir, 0o755))
+	if err := syscall.Mount(source, dir, fsType, flags, options); err != nil {
+		t.Fatalf("mount %s on %s (this needs root, or user namespaces): %v", source, dir, err)
+	}
+	unmount := sync.OnceFunc(func() {
+		if err := syscall.Unmount(dir, syscall.MNT_DETACH); err != nil {
+			t.Errorf("unmount %s: %v", dir, err)
+		}
+	})
+	t.Cleanup(unmount)
+	return unmount
+}
+
+// privateMounts gives a process its own mounts. Any user but root becomes root of a user namespace for that.
+func privateMounts() *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{}
+	if os.Getuid() != 0 {
+		attr = appearAs(0)
+	}
+	attr.Unshareflags = syscall.CLONE_NEWNS
+	return attr
+}
+
+// appearAs starts a process in a user namespace in which our own user and group have the given id.
+func appearAs(id int) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: id, HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: id, HostID: os.Getgid(), Size: 1}},
+	}
+}
+
+// unprivileged starts a process that file permissions apply to.
+func unprivileged() *syscall.SysProcAttr {
+	switch {
+	case canSwitchUser():
+		return &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: Nobody, Gid: Nobody}}
+	case os.Getuid() == 0:
+		return appearAs(Nobody)
+	default:
+		return nil
+	}
+}
+
+// canSwitchUser is false for the root of a namespace that has only that one user.
+func canSwitchUser() bool {
+	users, err := os.ReadFile("/proc/self/uid_map")
+	return err == nil && os.Getuid() == 0 && !strings.HasSuffix(string(users), " 1\n")
+}

@@ -1,0 +1,235 @@
+package rig_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
+)
+
+// client makes single attempts through a proxy.
+type client struct {
+	*s3.Client
+	t      *testing.T
+	bucket *string
+}
+
+func proxied(t *testing.T) (*rig.Bucket, *rig.Proxy, client) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	proxy := rig.NewProxy(t, bucket)
+	return bucket, proxy, connect(t, proxy, bucket)
+}
+
+func connect(t *testing.T, proxy *rig.Proxy, bucket *rig.Bucket) client {
+	options := s3server.NewClient(proxy.Endpoint(), rig.Certificate(t)).Options()
+	options.Retryer = aws.NopRetryer{}
+	return client{s3.New(options), t, &bucket.Name}
+}
+
+func (c client) put(key, body string) error {
+	_, err := c.PutObject(c.t.Context(), &s3.PutObjectInput{Bucket: c.bucket, Key: &key, Body: strings.NewReader(body)})
+	return err
+}
+
+func (c client) get(key string) (string, error) {
+	object, err := c.GetObject(c.t.Context(), &s3.GetObjectInput{Bucket: c.bucket, Key: &key})
+	if err != nil {
+		return "", err
+	}
+	defer object.Body.Close()
+	body, err := io.ReadAll(object.Body)
+	return string(body), err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func errorCode(err error) string {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return refusal.ErrorCode()
+	}
+	return ""
+}
+
+func TestProxyKeepsSignaturesValid(t *testing.T) {
+	t.Parallel()
+	files := rig.Files{"a b+c%20#?é\u3000&=": "odd", "empty": "", "dir/large": rig.Random(1, rig.MiB)}
+	for _, newProxy := range []func(testing.TB, rig.Target) *rig.Proxy{rig.NewProxy, rig.NewTLSProxy} {
+		for _, bucket := range []*rig.Bucket{rig.NewBucket(t), rig.NewTLSBucket(t)} {
+			proxy := newProxy(t, bucket)
+			for key, body := range files {
+				must(t, connect(t, proxy, bucket).put(key, body))
+				if log := proxy.On(s3op.PutObject).Key(key).Requests(); len(log) != 1 || log[0].Size != int64(len(body)) || log[0].Status != 200 {
+					t.Errorf("the log of %q is %+v", key, log)
+				}
+			}
+			bucket.WantFiles("", files)
+		}
+	}
+}
+
+func TestProxyNamesMultipartOperations(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	key := aws.String("large")
+	upload, err := c.CreateMultipartUpload(t.Context(), &s3.CreateMultipartUploadInput{Bucket: c.bucket, Key: key})
+	must(t, err)
+	part, err := c.UploadPart(t.Context(), &s3.UploadPartInput{Bucket: c.bucket, Key: key, UploadId: upload.UploadId, PartNumber: aws.Int32(1), Body: strings.NewReader("part")})
+	must(t, err)
+	_, err = c.ListParts(t.Context(), &s3.ListPartsInput{Bucket: c.bucket, Key: key, UploadId: upload.UploadId})
+	must(t, err)
+	if open := bucket.Uploads(); !slices.Equal(open, []rig.Upload{{Key: *key, ID: *upload.UploadId}}) {
+		t.Errorf("open uploads are %v", open)
+	}
+	_, err = c.CompleteMultipartUpload(t.Context(), &s3.CompleteMultipartUploadInput{
+		Bucket: c.bucket, Key: key, UploadId: upload.UploadId,
+		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{PartNumber: aws.Int32(1), ETag: part.ETag}}},
+	})
+	must(t, err)
+	_, err = c.CopyObject(t.Context(), &s3.CopyObjectInput{Bucket: c.bucket, Key: aws.String("copy"), CopySource: aws.String(bucket.Name + "/large")})
+	must(t, err)
+
+	var got []string
+	for _, r := range proxy.Requests() {
+		got = append(got, fmt.Sprint(r.Op, " ", r.Key, " ", r.Part))
+	}
+	want := []string{"CreateMultipartUpload large 0", "UploadPart large 1", "ListParts large 0", "CompleteMultipartUpload large 0", "CopyObject copy 0"}
+	if !slices.Equal(got, want) {
+		t.Errorf("the log is %q, want %q", got, want)
+	}
+}
+
+func TestRulesCountMatchingRequests(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	proxy.On(s3op.PutObject).Key("a").Nth(2).Do(rig.Fail(503, "SlowDown"))
+	proxy.On().Key("b").Times(2).Do(rig.Fail(403, "AccessDenied"))
+	var got []string
+	for _, key := range []string{"a", "b", "a", "b", "a", "b"} {
+		got = append(got, errorCode(c.put(key, key)))
+	}
+	if want := []string{"", "AccessDenied", "SlowDown", "AccessDenied", "", ""}; !slices.Equal(got, want) {
+		t.Errorf("errors are %q, want %q", got, want)
+	}
+	bucket.WantFiles("", rig.Files{"a": "a", "b": "b"})
+}
+
+func TestChanceRepeatsWithItsSeed(t *testing.T) {
+	_, proxy, c := proxied(t)
+	outcomes := func(key string) (failed []bool) {
+		proxy.On().Key(key).Chance(0.5, 7).Do(rig.Fail(500, "InternalError"))
+		for range 12 {
+			failed = append(failed, c.put(key, "x") != nil)
+		}
+		return failed
+	}
+	if a, b := outcomes("a"), outcomes("b"); !slices.Equal(a, b) || !slices.Contains(a, false) {
+		t.Errorf("failures are %v, then %v", a, b)
+	}
+}
+
+func TestLostRequestsAndReplies(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	proxy.On().Key("cut").Do(rig.Cut())
+	proxy.On().Key("dropped").Do(rig.DropReply())
+	proxy.On().Key("damaged").Do(rig.FlipRequestByte())
+	for _, key := range []string{"cut", "dropped", "damaged"} {
+		if c.put(key, "body") == nil {
+			t.Errorf("the upload of %q succeeded", key)
+		}
+	}
+	proxy.SetOutage(true)
+	if c.put("during", "body") == nil {
+		t.Error("an upload succeeded in an outage")
+	}
+	proxy.SetOutage(false)
+	must(t, c.put("after", "body"))
+
+	bucket.WantFiles("", rig.Files{"dropped": "body", "after": "body"})
+	if r := proxy.On().Key("dropped").Requests()[0]; r.ServerStatus != 200 || r.Status != 0 {
+		t.Errorf("the dropped reply is logged as %+v", r)
+	}
+}
+
+func TestDamagedDownloads(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	bucket.Put("key", "0000")
+	proxy.On(s3op.GetObject).Nth(1).Do(rig.FlipReplyByte())
+	proxy.On(s3op.GetObject).Nth(2).Do(rig.CutReply())
+	if body, err := c.get("key"); body != "0010" || err != nil {
+		t.Errorf("flipped: got %q, %v", body, err)
+	}
+	if body, err := c.get("key"); body != "00" || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("cut: got %q, %v", body, err)
+	}
+}
+
+func TestHolds(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	before, after, dropped := proxy.On().Key("before").Hold(), proxy.On().Key("after").HoldReply(), proxy.On().Key("dropped").Hold()
+	results := make(chan error, 3)
+	for _, key := range []string{"before", "after", "dropped"} {
+		go func() { results <- c.put(key, "x") }()
+	}
+	before.Await(1)
+	after.Await(1)
+	dropped.Await(1)
+	bucket.WantFiles("", rig.Files{"after": "x"})
+
+	dropped.Drop()
+	if <-results == nil {
+		t.Error("the first upload to end was not the dropped one")
+	}
+	before.Release()
+	after.Release()
+	must(t, errors.Join(<-results, <-results))
+	bucket.WantFiles("", rig.Files{"before": "x", "after": "x"})
+}
+
+func TestRewrittenRequestsAreAccepted(t *testing.T) {
+	bucket, proxy, c := proxied(t)
+	proxy.On().Do(rig.RewriteRequest(func(r *http.Request) { r.Header.Set("X-Amz-Meta-Added", "yes") }))
+	must(t, c.put("a b", "x"))
+	if metadata := bucket.Head("a b").Metadata; metadata["added"] != "yes" {
+		t.Errorf("metadata is %v", metadata)
+	}
+}
+
+// complaints stands in for a test that is expected to fail.
+type complaints struct {
+	testing.TB
+	messages []string
+}
+
+func (c *complaints) Errorf(format string, args ...any) {
+	c.messages = append(c.messages, fmt.Sprintf(format, args...))
+}
+
+func TestUnfiredRuleFailsTheTest(t *testing.T) {
+	t.Parallel()
+	var inner complaints
+	t.Run("inner", func(t *testing.T) {
+		inner.TB = t
+		proxy := rig.NewProxy(&inner, rig.NewFakeBucket(t))
+		proxy.On(s3op.DeleteObject).Do(rig.Cut())
+		proxy.On(s3op.DeleteObject).Optional().Do(rig.Cut())
+	})
+	if len(inner.messages) != 1 || !strings.Contains(inner.messages[0], "proxy_test.go") {
+		t.Errorf("complaints are %q, want one that names the rule", inner.messages)
+	}
+}

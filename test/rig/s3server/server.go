@@ -1,0 +1,149 @@
+// Package s3server starts real S3 servers on loopback, for the tests, the benchmark and the demo.
+package s3server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"sync-agent/test/rig/child"
+)
+
+// Kind is a server program.
+type Kind string
+
+const (
+	Versity   Kind = "versity"
+	MinIO     Kind = "minio"
+	SeaweedFS Kind = "seaweedfs"
+)
+
+// Provider is what to pass as --provider. Versity Gateway enforces the same checksums as MinIO.
+func (k Kind) Provider() string {
+	if k == Versity {
+		return string(MinIO)
+	}
+	return string(k)
+}
+
+const (
+	startTimeout  = 2 * time.Minute
+	startAttempts = 3
+)
+
+var errExited = errors.New("the server exited")
+
+// Server is a running server. It dies with this process at the latest.
+type Server struct {
+	Endpoint string
+	Client   *s3.Client
+
+	dir     string
+	process *child.Process
+}
+
+// Start runs a server with its data in a new folder under parent, and returns once it stores objects.
+// It serves TLS if cert is not nil.
+func Start(kind Kind, parent string, cert *Certificate) (s *Server, err error) {
+	// Another process may take a port between our choosing it and the server's binding it.
+	for range startAttempts {
+		if s, err = start(kind, parent, cert); !errors.Is(err, errExited) {
+			break
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", kind, err)
+	}
+	return s, nil
+}
+
+func start(kind Kind, parent string, cert *Certificate) (*Server, error) {
+	ports, err := freePorts(portsNeeded)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, string(kind))
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := launch{dir: dir, ports: ports, cert: cert}.command(kind)
+	if err != nil {
+		return nil, err
+	}
+	var log child.Output
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
+	cmd.Env = append(cmd.Env, "HOME="+dir, "AWS_EC2_METADATA_DISABLED=true")
+
+	s := &Server{Endpoint: Endpoint("127.0.0.1:"+ports[0], cert), dir: dir}
+	s.Client = NewClient(s.Endpoint, cert)
+	if s.process, err = child.Start(cmd); err != nil {
+		return nil, err
+	}
+	if err := s.awaitReady(); err != nil {
+		s.Stop()
+		return nil, fmt.Errorf("%w\n%s", err, &log)
+	}
+	return s, nil
+}
+
+// Endpoint is the URL of a server at address that has the given certificate, or none.
+func Endpoint(address string, cert *Certificate) string {
+	if cert == nil {
+		return "http://" + address
+	}
+	return "https://" + address
+}
+
+// awaitReady writes an object, because SeaweedFS answers well before it can store one.
+func (s *Server) awaitReady() error {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	once := func(o *s3.Options) { o.RetryMaxAttempts = 1 }
+	bucket := aws.String("ready")
+	for {
+		_, _ = s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, once) // The write tells.
+		_, err := s.Client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: bucket, Body: strings.NewReader("ready")}, once)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-s.process.Done():
+			return errExited
+		case <-ctx.Done():
+			return fmt.Errorf("not ready after %v: %w", startTimeout, err)
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}
+
+func (s *Server) CreateBucket(name string) error {
+	_, err := s.Client.CreateBucket(context.Background(), &s3.CreateBucketInput{Bucket: &name})
+	return err
+}
+
+// Stop ends the server and removes its data.
+func (s *Server) Stop() {
+	s.process.Kill()
+	_ = os.RemoveAll(s.dir) // What is left goes with the caller's scratch folder.
+}
+
+func freePorts(n int) ([]string, error) {
+	ports := make([]string, n)
+	for i := range ports {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, fmt.Errorf("find a free port: %w", err)
+		}
+		defer listener.Close() // Held until all are chosen, so that they differ.
+		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports, nil
+}

@@ -1,0 +1,88 @@
+package rig
+
+import (
+	"cmp"
+	"crypto/rand"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"sync-agent/test/rig/s3server"
+)
+
+// Target is where an agent can be pointed: a Bucket's server, or a Proxy in front of it.
+type Target interface {
+	Endpoint() string
+	Provider() string
+}
+
+// ServerKind is the real server that this run of the tests uses.
+func ServerKind() s3server.Kind {
+	return cmp.Or(s3server.Kind(os.Getenv("TEST_S3_SERVER")), s3server.Versity)
+}
+
+var (
+	firstServer  = sync.OnceValues(startPlainServer)
+	secondServer = sync.OnceValues(startPlainServer)
+	tlsServer    = sync.OnceValues(startTLSServer)
+)
+
+func startPlainServer() (*s3server.Server, error) {
+	return s3server.Start(ServerKind(), scratch(), nil)
+}
+
+func startTLSServer() (*s3server.Server, error) {
+	cert, err := certificate()
+	if err != nil {
+		return nil, err
+	}
+	return s3server.Start(ServerKind(), scratch(), cert)
+}
+
+// NewBucket returns an empty bucket on the real server, over HTTP.
+func NewBucket(t testing.TB) *Bucket {
+	t.Helper()
+	return realBucket(t, firstServer)
+}
+
+// NewTLSBucket returns an empty bucket on a real server that speaks TLS.
+func NewTLSBucket(t testing.TB) *Bucket {
+	t.Helper()
+	return realBucket(t, tlsServer)
+}
+
+// NewSecondBucket returns an empty bucket on a real server that knows nothing of NewBucket's.
+func NewSecondBucket(t testing.TB) *Bucket {
+	t.Helper()
+	return realBucket(t, secondServer)
+}
+
+// NewFakeBucket returns an empty bucket in memory, for keys that a disk cannot hold, such as "a" beside
+// "a/b". The fake checks no signatures.
+func NewFakeBucket(t testing.TB) *Bucket {
+	t.Helper()
+	server := httptest.NewServer(gofakes3.New(s3mem.New()).Server())
+	t.Cleanup(server.Close)
+	return createBucket(t, server.URL, "generic", s3server.NewClient(server.URL, nil))
+}
+
+func realBucket(t testing.TB, shared func() (*s3server.Server, error)) *Bucket {
+	t.Helper()
+	server, err := shared()
+	check(t, err)
+	return createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client)
+}
+
+func createBucket(t testing.TB, endpoint, provider string, client *s3.Client) *Bucket {
+	t.Helper()
+	name := "test-" + strings.ToLower(rand.Text()[:12])
+	_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &name})
+	check(t, err)
+	return &Bucket{Name: name, Client: client, t: t, endpoint: endpoint, provider: provider}
+}
