@@ -1,0 +1,67 @@
+package state
+
+import (
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+// Doubt marks records that the destination does not bear out, and queues their paths.
+func (db *DB) Doubt(records []entry.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	notices := make([]Notice, len(records))
+	err := db.write(func(t *tx) {
+		for i := range records {
+			dir, name := split(records[i].Path)
+			t.exec("UPDATE files SET doubt = ? WHERE "+byPath, int64(entry.DoubtObject), dir, name)
+			notices[i] = Notice{Path: records[i].Path, Size: records[i].Size}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return db.Enqueue(notices)
+}
+
+// FinishAudit keeps what is left of a listing, once the records' own objects have
+// been taken out of it, as the strangers at the destination.
+func (db *DB) FinishAudit(rest *Inventory, now time.Time) error {
+	// Until the table is whole again, a crash must lead to another audit.
+	err := db.write(func(t *tx) {
+		t.exec("UPDATE job SET audited = min(audited, 1)")
+		t.exec("DELETE FROM strangers")
+	})
+	if err != nil {
+		return err
+	}
+	err = rest.Each(func(objects []entry.Object) error {
+		db.strangers.Store(true)
+		return db.write(func(t *tx) {
+			for _, object := range objects {
+				t.exec("INSERT INTO strangers VALUES (?, ?, ?, ?)", []byte(object.Key), object.Size, object.ETag, object.Modified.Unix())
+			}
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return db.write(func(t *tx) {
+		t.exec("UPDATE job SET audited = ?", packTime(now))
+		t.noteStrangers()
+	})
+}
+
+func (t *tx) noteStrangers() {
+	_, found := t.number("SELECT 1 FROM strangers LIMIT 1")
+	t.db.strangers.Store(found)
+}
+
+// Stranger returns what the last listing showed under a key without a record, or nil.
+func (db *DB) Stranger(key entry.Key) (*entry.Object, error) {
+	if !db.strangers.Load() {
+		return nil, nil
+	}
+	return first(db.Reader, scanObject, "SELECT key, size, etag, modified, 0 FROM strangers WHERE key = ?", []byte(key))
+}

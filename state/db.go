@@ -1,0 +1,191 @@
+// Package state is a job's memory, in SQLite: what is at the destination (the
+// index), what is waiting (the queue), open uploads and past runs. All SQL is here.
+//
+// One process at a time writes, under a lock, through one connection; any number
+// read. Reads are short and paged, since an open cursor would keep the WAL from
+// being reset. A power cut may lose the last commits, which costs only time: a
+// scan finds the work again, and every step at the destination is safe to repeat.
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
+
+	"sync-agent/state/entry"
+)
+
+// Reader answers questions about a job's state, also while an agent writes it.
+type Reader struct {
+	dir  string
+	pool *sql.DB
+}
+
+// DB is the state, held for writing.
+type DB struct {
+	*Reader
+	lock *flock.Flock
+	temp string // a dry run's copy, removed on Close
+
+	// WhenFull is called when a write fails for lack of space. It waits, and
+	// reports whether to try again. Set it before the first concurrent use.
+	WhenFull func(cause error) bool
+
+	mu     sync.Mutex
+	writer *sql.DB
+	conn   *sql.Conn
+	change int64
+
+	strangers atomic.Bool // that table may have rows; when not, each file is spared two statements
+}
+
+// tx is the write connection inside a transaction. Its methods do nothing after
+// the first error, which the commit then returns.
+type tx struct {
+	db   *DB
+	dirs map[entry.Path]int64
+	err  error
+}
+
+// Queries are short and take no context: to watch one, the driver would start a
+// goroutine for every statement and row.
+var background = context.Background()
+
+func connect(file string, settings url.Values) (*sql.DB, error) {
+	settings.Set("_busy_timeout", "10000")
+	settings.Set("_stmt_cache_size", "48")
+	settings.Set("_mutex", "no") // database/sql gives a connection to one goroutine at a time
+	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
+	return sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
+}
+
+// write runs change in one transaction, perhaps more than once.
+func (db *DB) write(change func(*tx)) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for {
+		t := &tx{db: db, dirs: map[entry.Path]int64{}}
+		t.exec("BEGIN IMMEDIATE")
+		change(t)
+		t.exec("UPDATE counts SET change = ?", t.nextChange())
+		t.exec("COMMIT")
+		if t.err == nil {
+			return nil
+		}
+		_, _ = db.conn.ExecContext(background, "ROLLBACK") // SQLite may have done so itself
+		err := db.describe(t.err)
+		if !errors.Is(err, ErrFull) || db.WhenFull == nil || !db.WhenFull(err) {
+			return err
+		}
+		_, _ = db.conn.ExecContext(background, "PRAGMA wal_checkpoint(TRUNCATE)") // gives space back if it can
+	}
+}
+
+// exec returns the number of rows changed.
+func (t *tx) exec(query string, args ...any) int64 {
+	if t.err != nil {
+		return 0
+	}
+	result, err := t.db.conn.ExecContext(background, query, args...)
+	if t.err = err; err != nil {
+		return 0
+	}
+	changed, _ := result.RowsAffected() // this driver always knows
+	return changed
+}
+
+// number runs a query for one integer.
+func (t *tx) number(query string, args ...any) (n int64, found bool) {
+	if t.err != nil {
+		return 0, false
+	}
+	err := t.db.conn.QueryRowContext(background, query, args...).Scan(&n)
+	if !errors.Is(err, sql.ErrNoRows) {
+		t.err = err
+	}
+	return n, err == nil
+}
+
+func (t *tx) nextChange() int64 {
+	t.db.change++
+	return t.db.change
+}
+
+// Change is a number that every later notice's exceeds.
+func (db *DB) Change() int64 {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.change
+}
+
+// collect runs a query to its end, so that no cursor stays open for the caller.
+func collect[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := r.pool.QueryContext(background, query, args...)
+	if err != nil {
+		return nil, r.describe(err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, r.describe(err)
+		}
+		all = append(all, one)
+	}
+	return all, r.describe(rows.Err())
+}
+
+// first is collect for at most one row. It returns nil for none.
+func first[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, args ...any) (*T, error) {
+	all, err := collect(r, scan, query, args...)
+	if len(all) == 0 {
+		return nil, err
+	}
+	return &all[0], nil
+}
+
+func (r *Reader) number(query string, args ...any) (int64, error) {
+	var n sql.NullInt64
+	err := r.pool.QueryRowContext(background, query, args...).Scan(&n)
+	return n.Int64, r.describe(err)
+}
+
+var (
+	// ErrState is in every error of this package's SQL: trouble with the state, not with a file.
+	ErrState   = errors.New("the state")
+	ErrFull    = errors.New("has no room on its disk")
+	errDamaged = errors.New("is damaged")
+)
+
+func (r *Reader) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	cure := "check that folder's disk and permissions, or choose another with --state"
+	failed, _ := errors.AsType[sqlite3.Error](err)
+	switch {
+	case failed.Code == sqlite3.ErrFull, isNoSpace(failed.SystemErrno), isNoSpace(err):
+		err, cure = ErrFull, "free some space there; nothing is lost"
+	case failed.Code == sqlite3.ErrCorrupt, failed.Code == sqlite3.ErrNotADB, errors.Is(err, errBadRow):
+		err = fmt.Errorf("%w (%w)", errDamaged, err)
+		cure = "move that folder away and run again: objects already there are recognised, not sent again"
+	default:
+		err = fmt.Errorf("cannot be used: %w", err)
+	}
+	return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("%w in %s %w", ErrState, r.dir, err), Cure: cure}
+}
+
+func isNoSpace(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}

@@ -1,0 +1,63 @@
+package entry
+
+// Status is what became of a path, in the words of the summary.
+type Status string
+
+const (
+	InProgress        Status = "inprogress"
+	OK                Status = "ok"
+	Skip              Status = "skip"
+	ConditionNotMatch Status = "condition_not_match"
+	Vanished          Status = "vanished"
+	Fail              Status = "fail"
+	Pending           Status = "pending"
+	Deleted           Status = "deleted"
+)
+
+// Counts sums up a run. Found is the sum of the six counts after it.
+type Counts struct {
+	Found             int64 `json:"found"`
+	OK                int64 `json:"ok"`
+	Skip              int64 `json:"skip"`
+	ConditionNotMatch int64 `json:"condition_not_match"`
+	Vanished          int64 `json:"vanished"`
+	Fail              int64 `json:"fail"`
+	Pending           int64 `json:"pending"`
+	Deleted           int64 `json:"deleted"`
+	Bytes             int64 `json:"bytes"`
+
+	TooYoung      int64 `json:"too_young,omitempty"` // of ConditionNotMatch
+	Kept          int64 `json:"kept,omitempty"`      // of Skip: the overwrite policy kept another version
+	Adopted       int64 `json:"adopted,omitempty"`   // of Skip: already there, and now recorded
+	AdoptedBytes  int64 `json:"adopted_bytes,omitempty"`
+	Copied        int64 `json:"copied,omitempty"`         // of OK: copied on the server
+	XattrsDropped int64 `json:"xattrs_dropped,omitempty"` // of OK: extended attributes did not fit
+	DeletesHeld   int64 `json:"deletes_held,omitempty"`
+}
+
+// Count adds n paths with the given status.
+func (c *Counts) Count(status Status, n int64) {
+	switch status {
+	case OK:
+		c.OK += n
+	case Skip:
+		c.Skip += n
+	case ConditionNotMatch:
+		c.ConditionNotMatch += n
+	case Vanished:
+		c.Vanished += n
+	case Fail:
+		c.Fail += n
+	case Pending:
+		c.Pending += n
+	case Deleted:
+		c.Deleted += n
+		return
+	case InProgress:
+		return
+	}
+	c.Found += n
+}
+
+// Complete reports whether nothing is left to do.
+func (c *Counts) Complete() bool { return c.Fail == 0 && c.Pending == 0 && c.DeletesHeld == 0 }

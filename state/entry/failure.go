@@ -1,0 +1,71 @@
+package entry
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Class says how far an error reaches, and so what to do about it.
+type Class uint8
+
+const (
+	// ThisFile errors fail one path and stop nothing else.
+	ThisFile Class = iota
+	// ThisEndpoint errors would fail every path: they pause the job.
+	ThisEndpoint
+	// Passing errors are worth another try.
+	Passing
+	// Throttled errors ask for another try with fewer requests in flight.
+	Throttled
+)
+
+func (c Class) String() string {
+	return [...]string{"file", "endpoint", "passing", "throttled"}[c]
+}
+
+// Failure is an error with its reach and what a user can do about it.
+type Failure struct {
+	Class Class
+	Err   error
+	Cure  string
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// WithCure makes an error of class ThisFile that tells the user what to do.
+func WithCure(err error, cure string) error { return &Failure{Err: err, Cure: cure} }
+
+// Refusal is WithCure for a cause that is only text.
+func Refusal(cause, cure string) error { return WithCure(errors.New(cause), cure) }
+
+func ClassOf(err error) Class {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Class
+	}
+	return ThisFile
+}
+
+func CureOf(err error) string {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Cure
+	}
+	return ""
+}
+
+// Explain renders an error with its cure, safe for one line of a terminal.
+func Explain(err error) string {
+	if cure := CureOf(err); cure != "" {
+		return Printable(fmt.Sprintf("%v; %s", err, cure))
+	}
+	return Printable(err.Error())
+}
+
+// What a source can say instead of opening a path.
+var (
+	ErrAbsent   = errors.New("no longer in the source")
+	ErrExcluded = errors.New("excluded")
+	// ErrNowDir is also ErrAbsent: a directory has taken a file's name.
+	ErrNowDir  = fmt.Errorf("%w: it is a directory now", ErrAbsent)
+	ErrChanged = errors.New("it changed while it was being read")
+)

@@ -1,0 +1,70 @@
+package entry
+
+// Scope is the part of a source to list: all that is below Dir, or, if Names is
+// set, those names in Dir without descending into them.
+type Scope struct {
+	Dir   Path
+	Names []string
+}
+
+// Verdict is what a source says about a path that it listed.
+type Verdict uint8
+
+const (
+	// Eligible entries belong at the destination.
+	Eligible Verdict = iota
+	// Subdir names a directory, which reports its own entry when it is listed.
+	Subdir
+	// Excluded covers the filters and special files.
+	Excluded
+	// Unreadable says nothing about what is there.
+	Unreadable
+	// Absent answers a name that a Scope asked for.
+	Absent
+)
+
+type Item struct {
+	Entry
+	Verdict Verdict
+	Err     error // why it is Unreadable
+	Linked  bool  // the file has other names too
+}
+
+// Extent says what may be inferred from the names that a batch lacks.
+type Extent uint8
+
+const (
+	// Named batches answer a Scope's Names and imply nothing about other paths.
+	Named Extent = iota
+	// Whole batches hold all that Dir has.
+	Whole
+	// Piece batches imply nothing until Visitor.Complete is called.
+	Piece
+)
+
+// Batch is some of a source's paths, in no order.
+type Batch struct {
+	Dir    Path
+	Extent Extent
+	Items  []Item
+}
+
+// Visitor receives a listing, from several goroutines at once.
+type Visitor interface {
+	// Enter is called by a file system before it reads a directory. An error
+	// makes the directory Unreadable.
+	Enter(dir Path, volume Volume) error
+	Visit(Batch) error
+	// Complete says that the pieces so far, read without error, hold all that
+	// dir has, or with deep, all that is below it.
+	Complete(dir Path, deep bool) error
+}
+
+// Volume identifies the file system whose top is at some directory, across
+// reboots. It is zero for an ordinary directory below the root.
+type Volume struct {
+	FileSystem string
+	Inode      uint64
+	Mounted    bool // false only for a root that is an ordinary directory
+	Silent     bool // it can change without events, as a network file system does
+}

@@ -1,0 +1,72 @@
+package entry
+
+import "time"
+
+// Record says which version of a path the destination holds, and as which object.
+type Record struct {
+	Entry
+	Key      Key
+	DestETag string // empty for an ImpliedDir, which has no object
+	Checksum Checksum
+	// Parts has the digest of each piece of PartSize bytes. It has one digest,
+	// and PartSize is zero, when the content was hashed whole.
+	Parts    []Digest
+	PartSize int64
+	Uploaded time.Time
+	Doubt    Doubt
+	Gone     time.Time // when the source was found not to have the path any more
+}
+
+// Doubt says why a record must be checked again though the source looks unchanged.
+// The values are stored in the state.
+type Doubt uint8
+
+const (
+	NoDoubt Doubt = iota
+	// DoubtSource: the stat was too close to the read to be trusted.
+	DoubtSource
+	// DoubtObject: a listing of the destination disagreed with the record.
+	DoubtObject
+)
+
+// Covers reports whether the record leaves nothing to do for this version.
+func (r *Record) Covers(e *Entry) bool {
+	if r.Doubt != NoDoubt || !r.Gone.IsZero() {
+		return false
+	}
+	if r.Kind == Dir && e.Kind == ImpliedDir {
+		return r.Attrs == e.Attrs // a marker stays once it is written
+	}
+	return r.SameVersion(e)
+}
+
+// Upload is the checkpoint of a multipart upload: a plain value, from which any
+// process with the same source can carry on.
+type Upload struct {
+	Entry     Entry
+	Key       Key
+	ID        string // empty until the server has answered the request that begins it
+	Token     string // in the object's metadata, to tell whether this upload completed
+	Algorithm Algorithm
+	PartSize  int64
+	Began     time.Time
+	Parts     []Part
+}
+
+// Part is a piece of an upload that the server has acknowledged.
+type Part struct {
+	Number   int // from 1
+	Size     int64
+	ETag     string
+	Checksum Checksum
+	Digest   Digest
+}
+
+// Object is what a listing of a destination tells about a key.
+type Object struct {
+	Key      Key
+	Size     int64
+	ETag     string
+	Modified time.Time
+	Archived bool // it must be thawed before it can be read
+}

@@ -1,0 +1,211 @@
+package state
+
+import (
+	"database/sql"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+// page is how many rows a long read takes at a time.
+const page = 1024
+
+const (
+	recordColumns = `f.version, f.doubt, f.gone, f.key, f.etag, f.checksum, f.uploaded, f.part_size, f.digests`
+	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
+)
+
+// recordRow receives recordColumns, which are all NULL after a join that found nothing.
+type recordRow struct {
+	version, key, checksum, digests []byte
+	doubt, uploaded, partSize       sql.NullInt64
+	gone                            time.Time
+	etag                            packedETag
+}
+
+func (row *recordRow) fields() []any {
+	return []any{&row.version, &row.doubt, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded, &row.partSize, &row.digests}
+}
+
+func (row *recordRow) record(path entry.Path) (entry.Record, error) {
+	version, err := unpackVersion(path, row.version)
+	record := entry.Record{
+		Entry: version, Key: entry.Key(path), DestETag: string(row.etag), Checksum: unpackChecksum(row.checksum),
+		Parts: unpackDigests(row.digests), PartSize: row.partSize.Int64, Uploaded: time.Unix(row.uploaded.Int64, 0),
+		Doubt: entry.Doubt(row.doubt.Int64), Gone: row.gone,
+	}
+	if row.key != nil {
+		record.Key = entry.Key(row.key)
+	}
+	return record, err
+}
+
+func scanRecord(rows *sql.Rows) (entry.Record, error) {
+	var dir, name string
+	var row recordRow
+	if err := rows.Scan(append([]any{&dir, &name}, row.fields()...)...); err != nil {
+		return entry.Record{}, err
+	}
+	return row.record(entry.Path(dir + name))
+}
+
+// Lookup returns nil if the path has no record.
+func (r *Reader) Lookup(path entry.Path) (*entry.Record, error) {
+	dir, name := split(path)
+	return first(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name = ?", dir, name)
+}
+
+// Versions returns up to limit records of one directory, in name order, from the
+// given name on. It is made for speed, and fills in only what Covers needs.
+func (r *Reader) Versions(dir entry.Path, from string, limit int) ([]entry.Record, error) {
+	var name, version sql.RawBytes
+	var doubtAndGone int64
+	return collect(r, func(rows *sql.Rows) (record entry.Record, err error) {
+		if err := rows.Scan(&name, &version, &doubtAndGone); err != nil {
+			return record, err
+		}
+		if record.Doubt = entry.Doubt(doubtAndGone & 3); doubtAndGone > 3 {
+			record.Gone = time.Unix(0, doubtAndGone)
+		}
+		record.Entry, err = unpackVersion(dir+entry.Path(name), version)
+		return record, err
+	}, `SELECT name, version, coalesce(gone, 0) & ~3 | doubt FROM files
+		WHERE dir = (SELECT id FROM dirs WHERE path = ?) AND name >= ? ORDER BY name LIMIT ?`, []byte(dir), []byte(from), limit)
+}
+
+// Children returns up to limit records of one directory, in name order, from the given name on.
+func (r *Reader) Children(dir entry.Path, from string, limit int) ([]entry.Record, error) {
+	return collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ?", []byte(dir), []byte(from), limit)
+}
+
+// Subdirs returns up to limit of the directories directly in dir that hold any
+// record, in order, after the given one.
+func (r *Reader) Subdirs(dir, after entry.Path, limit int) ([]entry.Path, error) {
+	return collect(r, scanPath, `SELECT path FROM dirs
+		WHERE parent = (SELECT id FROM dirs WHERE path = ?) AND path > ? ORDER BY path LIMIT ?`, []byte(dir), []byte(after), limit)
+}
+
+// HasDir reports whether any record lies in or below dir.
+func (r *Reader) HasDir(dir entry.Path) (bool, error) {
+	found, err := r.number("SELECT EXISTS (SELECT 1 FROM dirs WHERE path = ?)", []byte(dir))
+	return found == 1, err
+}
+
+func scanPath(rows *sql.Rows) (path entry.Path, err error) {
+	err = rows.Scan(&path)
+	return path, err
+}
+
+// Walk visits, a page at a time, the records in dir, and with deep those below it too.
+func (r *Reader) Walk(dir entry.Path, deep bool, visit func([]entry.Record) error) error {
+	at, until := subtree(dir)
+	if !deep {
+		until = append([]byte(dir), 0)
+	}
+	for name := []byte{}; ; {
+		// The rest of one directory and then the later ones, so that each is a seek.
+		records, err := collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ?", at, name, page)
+		if err == nil && len(records) == 0 {
+			records, err = collect(r, scanRecord, selectRecords+"WHERE d.path > ? AND d.path < ? ORDER BY d.path, f.name LIMIT ?", at, until, page)
+		}
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		at, name = split(records[len(records)-1].Path)
+		name = append(name, 0)
+		if err := visit(records); err != nil {
+			return err
+		}
+	}
+}
+
+// ByInode returns the records of a file's other names, past and present.
+func (r *Reader) ByInode(inode uint64, limit int) ([]entry.Record, error) {
+	return collect(r, scanRecord, selectRecords+"WHERE f.inode = ? LIMIT ?", int64(inode), limit)
+}
+
+// KeyHolder returns the record whose object has this key, or nil.
+func (r *Reader) KeyHolder(key entry.Key) (*entry.Record, error) {
+	dir, name := split(entry.Path(key))
+	return first(r, scanRecord, selectRecords+"WHERE f.key = ? AND f.etag IS NOT NULL UNION ALL "+
+		selectRecords+"WHERE d.path = ? AND f.name = ? AND f.key IS NULL AND f.etag IS NOT NULL", []byte(key), dir, name)
+}
+
+// Sample returns up to n records with objects, from all over the index.
+func (r *Reader) Sample(n int) ([]entry.Record, error) {
+	dirs, err := r.number("SELECT max(id) FROM dirs")
+	sample := map[entry.Path]entry.Record{}
+	for i := 0; i < n && err == nil; i++ {
+		start := rand.Int64N(dirs + 1)
+		if i == n-1 && len(sample) == 0 {
+			start = 0 // the later directories hold no objects
+		}
+		var near []entry.Record
+		near, err = collect(r, scanRecord, selectRecords+"WHERE f.dir >= ? AND f.etag IS NOT NULL ORDER BY f.dir, f.name LIMIT 64", start)
+		if len(near) > 0 {
+			picked := near[rand.IntN(len(near))]
+			sample[picked.Path] = picked
+		}
+	}
+	return slices.Collect(maps.Values(sample)), err
+}
+
+func (t *tx) putRecord(r *entry.Record) {
+	dir, name := r.Path.Split()
+	var key []byte
+	if string(r.Key) != string(r.Path) && r.DestETag != "" {
+		key = []byte(r.Key)
+	}
+	t.exec(`INSERT INTO files VALUES (?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET version = ?3, doubt = ?4, gone = NULL, size = ?5, inode = nullif(?6, 0),
+			key = ?7, etag = ?8, checksum = ?9, uploaded = ?10, part_size = ?11, digests = ?12`,
+		t.dirID(dir), []byte(name), packVersion(&r.Entry), int64(r.Doubt), r.Size, int64(r.Inode), key,
+		packedETag(r.DestETag).column(), packChecksum(r.Checksum), r.Uploaded.Unix(), r.PartSize, packDigests(r.Parts))
+}
+
+const byPath = "dir = (SELECT id FROM dirs WHERE path = ?) AND name = ?"
+
+func (t *tx) markGone(path entry.Path, now time.Time) {
+	dir, name := split(path)
+	t.exec("UPDATE files SET gone = coalesce(gone, ?), doubt = 0 WHERE "+byPath, packTime(now), dir, name)
+	t.prune(entry.Path(dir))
+}
+
+func (t *tx) forget(path entry.Path) {
+	dir, name := split(path)
+	t.exec("DELETE FROM files WHERE "+byPath, dir, name)
+	t.prune(entry.Path(dir))
+}
+
+func (t *tx) dirID(path entry.Path) int64 {
+	id, known := t.dirs[path]
+	if !known {
+		id, known = t.number("SELECT id FROM dirs WHERE path = ?", []byte(path))
+	}
+	if !known {
+		var parent sql.NullInt64
+		if path != entry.Root {
+			parent = sql.NullInt64{Int64: t.dirID(path.Parent()), Valid: true}
+		}
+		id, _ = t.number("INSERT INTO dirs (path, parent) VALUES (?, ?) RETURNING id", []byte(path), parent)
+	}
+	t.dirs[path] = id
+	return id
+}
+
+// prune drops dir and its parents for as long as they stand for nothing on either side.
+func (t *tx) prune(dir entry.Path) {
+	for ; dir != entry.Root; dir = dir.Parent() {
+		id, unused := t.number(`DELETE FROM dirs WHERE path = ?
+			AND NOT EXISTS (SELECT 1 FROM files WHERE dir = dirs.id AND (etag IS NOT NULL OR gone IS NULL))
+			AND NOT EXISTS (SELECT 1 FROM dirs below WHERE below.parent = dirs.id) RETURNING id`, []byte(dir))
+		if !unused {
+			return
+		}
+		t.exec("DELETE FROM files WHERE dir = ?", id)
+		delete(t.dirs, dir)
+	}
+}

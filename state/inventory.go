@@ -1,0 +1,88 @@
+package state
+
+import (
+	"database/sql"
+	"os"
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+// Inventory is a set of objects that may outgrow memory. It lets two listings be
+// compared without trusting the order of either. It lives in a temporary file
+// that has no name, and is safe for concurrent use.
+type Inventory struct{ scratch *Reader }
+
+func NewInventory() (*Inventory, error) {
+	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-16384&_stmt_cache_size=8&_mutex=no")
+	scratch := &Reader{dir: os.TempDir(), pool: pool}
+	if err != nil {
+		return nil, scratch.describe(err)
+	}
+	pool.SetMaxOpenConns(1) // the database belongs to its connection
+	_, err = pool.ExecContext(background, `CREATE TABLE objects (
+		key BLOB PRIMARY KEY, size INTEGER, etag TEXT, modified INTEGER, archived INTEGER) WITHOUT ROWID; BEGIN`)
+	if err != nil {
+		pool.Close()
+		return nil, scratch.describe(err)
+	}
+	return &Inventory{scratch}, nil
+}
+
+func (inv *Inventory) Close() error { return inv.scratch.Close() }
+
+// Add reports whether the key is new. An object that is there already stays as it was.
+func (inv *Inventory) Add(object entry.Object) (added bool, err error) {
+	result, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?, ?)",
+		[]byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
+	if err != nil {
+		return false, inv.scratch.describe(err)
+	}
+	rows, _ := result.RowsAffected() // this driver always knows
+	return rows == 1, nil
+}
+
+func (inv *Inventory) AddAll(objects []entry.Object) error {
+	for _, object := range objects {
+		if _, err := inv.Add(object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Get returns nil if the key is not there.
+func (inv *Inventory) Get(key entry.Key) (*entry.Object, error) {
+	return first(inv.scratch, scanObject, "SELECT * FROM objects WHERE key = ?", []byte(key))
+}
+
+// Take is Get that also removes the object.
+func (inv *Inventory) Take(key entry.Key) (*entry.Object, error) {
+	object, err := inv.Get(key)
+	if object != nil {
+		_, err = inv.scratch.pool.ExecContext(background, "DELETE FROM objects WHERE key = ?", []byte(key))
+		err = inv.scratch.describe(err)
+	}
+	return object, err
+}
+
+// Each visits the objects in key order, a page at a time.
+func (inv *Inventory) Each(visit func([]entry.Object) error) error {
+	for from := []byte{}; ; {
+		objects, err := collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ?", from, page)
+		if err != nil || len(objects) == 0 {
+			return err
+		}
+		from = append([]byte(objects[len(objects)-1].Key), 0)
+		if err := visit(objects); err != nil {
+			return err
+		}
+	}
+}
+
+func scanObject(rows *sql.Rows) (object entry.Object, err error) {
+	var modified int64
+	err = rows.Scan(&object.Key, &object.Size, &object.ETag, &modified, &object.Archived)
+	object.Modified = time.Unix(modified, 0)
+	return object, err
+}

@@ -1,0 +1,164 @@
+package state
+
+import (
+	"database/sql"
+	"encoding/json"
+	"math"
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+// Reason is why a path was queued. The values are stored. Whatever the reason,
+// the work begins with a fresh look at the source.
+type Reason uint8
+
+const (
+	Changed Reason = iota
+	// Missing paths were not found in the source.
+	Missing
+	// Remove is for a missing path whose object may now be deleted.
+	Remove
+)
+
+// Parked is the due time of work that waits for the end of a scan.
+var Parked = time.Unix(0, math.MaxInt64)
+
+// Notice says that a path needs a look.
+type Notice struct {
+	Path   entry.Path
+	Reason Reason
+	Size   int64
+	Due    time.Time // zero for the backlog, which is served in order
+}
+
+// Task is a path's row in the queue.
+type Task struct {
+	Notice
+	ID          int64
+	Change      int64
+	Since       time.Time
+	Attempts    int
+	Cause, Cure string        // of the last failure
+	Prior       *entry.Record // nil if the path has none
+}
+
+// Enqueue adds paths, or renews their rows so that work already under way cannot
+// clear them. A due time only ever comes closer; the worker may put it off again.
+func (db *DB) Enqueue(notices []Notice) error {
+	if len(notices) == 0 {
+		return nil
+	}
+	now := time.Now().UnixNano()
+	return db.write(func(t *tx) {
+		for _, notice := range notices {
+			dir, name := split(notice.Path)
+			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
+			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due) VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7)
+				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5, due = min(due, ?7),
+					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
+				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due))
+		}
+	})
+}
+
+// Withdraw tells the rows of paths that were not found, and of all below them, to look again now.
+func (db *DB) Withdraw(paths []entry.Path) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	now := time.Now().UnixNano()
+	const renew = "UPDATE queue SET change = ?1, reason = iif(due > ?2 AND reason = 0, 1, reason), due = min(due, ?2) WHERE "
+	return db.write(func(t *tx) {
+		for _, path := range paths {
+			if path.IsDir() {
+				from, until := subtree(path)
+				t.exec(renew+"dir >= ?3 AND dir < ?4", t.nextChange(), now, from, until)
+			} else {
+				dir, name := split(path)
+				t.exec(renew+"dir = ?3 AND name = ?4", t.nextChange(), now, dir, name)
+			}
+		}
+	})
+}
+
+// Park sets aside what earlier runs left, so that each path is handled once: when
+// the scan notices it, or after the scan. It also takes back any leave to delete.
+func (db *DB) Park() error {
+	return db.write(func(t *tx) { t.exec("UPDATE queue SET due = ?, reason = min(reason, 1)", packTime(Parked)) })
+}
+
+func (db *DB) Unpark() error {
+	return db.write(func(t *tx) { t.exec("UPDATE queue SET due = 0 WHERE due = ?", packTime(Parked)) })
+}
+
+// RetryFailed makes every failed path due, and returns their number.
+func (db *DB) RetryFailed() (count int64, err error) {
+	err = db.write(func(t *tx) {
+		count = t.exec("UPDATE queue SET due = 0, attempts = 0, change = ? WHERE cause IS NOT NULL", t.nextChange())
+	})
+	return count, err
+}
+
+const (
+	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, ` + recordColumns + `
+		FROM queue q LEFT JOIN dirs d ON d.path = q.dir LEFT JOIN files f ON f.dir = d.id AND f.name = q.name `
+	notBusy = " AND q.id NOT IN (SELECT value FROM json_each(?)) "
+)
+
+func scanTask(rows *sql.Rows) (task Task, err error) {
+	var dir, name string
+	var cause, cure sql.NullString
+	var reason, attempts int64
+	var row recordRow
+	err = rows.Scan(append([]any{
+		&task.ID, &dir, &name, &task.Change, &reason, &task.Size, packedTime{&task.Since}, packedTime{&task.Due}, &attempts, &cause, &cure,
+	}, row.fields()...)...)
+	task.Path, task.Reason, task.Attempts, task.Cause, task.Cure = entry.Path(dir+name), Reason(reason), int(attempts), cause.String, cure.String
+	if err == nil && row.version != nil {
+		task.Prior = new(entry.Record)
+		*task.Prior, err = row.record(task.Path)
+	}
+	return task, err
+}
+
+// Oldest returns the tasks that are due, longest due first, but for the busy IDs.
+func (r *Reader) Oldest(now time.Time, busy []int64, limit int) ([]Task, error) {
+	return collect(r, scanTask, selectTasks+"WHERE q.due <= ?"+notBusy+"ORDER BY q.due, q.id LIMIT ?", packTime(now), jsonList(busy), limit)
+}
+
+// Newest returns the tasks that came due after since, latest first, but for the busy IDs.
+func (r *Reader) Newest(since, now time.Time, busy []int64, limit int) ([]Task, error) {
+	return collect(r, scanTask, selectTasks+"WHERE q.due > ? AND q.due <= ?"+notBusy+"ORDER BY q.due DESC LIMIT ?",
+		packTime(since), packTime(now), jsonList(busy), limit)
+}
+
+func jsonList(ids []int64) string {
+	text, _ := json.Marshal(append([]int64{0}, ids...)) // numbers always marshal; 0 keeps it from being null
+	return string(text)
+}
+
+// NextDue is the first due time after now, or zero.
+func (r *Reader) NextDue(now time.Time) (next time.Time, err error) {
+	due, err := r.number("SELECT min(due) FROM queue WHERE due > ? AND due < ?", packTime(now), packTime(Parked))
+	_ = packedTime{&next}.Scan(due)
+	return next, err
+}
+
+// Task returns the path's row, or nil.
+func (r *Reader) Task(path entry.Path) (*Task, error) {
+	dir, name := split(path)
+	return first(r, scanTask, selectTasks+"WHERE q.dir = ? AND q.name = ?", dir, name)
+}
+
+// Failures returns up to limit failed tasks with IDs above after, oldest first.
+func (r *Reader) Failures(after int64, limit int) ([]Task, error) {
+	return collect(r, scanTask, selectTasks+"WHERE q.cause IS NOT NULL AND q.id > ? ORDER BY q.id LIMIT ?", after, limit)
+}
+
+// Behind reports whether any change from before the moment has been neither
+// delivered nor tried and failed since.
+func (r *Reader) Behind(moment time.Time) (bool, error) {
+	found, err := r.number("SELECT EXISTS (SELECT 1 FROM queue WHERE since <= ?1 AND (cause IS NULL OR due <= ?1))", packTime(moment))
+	return found == 1, err
+}

@@ -1,0 +1,264 @@
+// Package pace decides when a request may go: how many at once, how fast, and
+// what happens after a failure.
+//
+// Every request to an endpoint passes through that endpoint's Link, so the retry
+// policy exists once. The Link tells a bad file from a bad endpoint: the first
+// fails after a few tries, the second pauses all requests and uses up no tries.
+package pace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"golang.org/x/sync/singleflight"
+
+	"sync-agent/state/entry"
+)
+
+// patience says at which failure of a request the endpoint itself is probed, and
+// how many tries the request gets while the endpoint is found to be up.
+func patience(class entry.Class) (probeAt, tries int) {
+	if class == entry.Throttled {
+		return 5, 30
+	}
+	return 2, 7
+}
+
+// Gate holds requests back, as a pause or a time window does.
+type Gate interface {
+	Wait(ctx context.Context) error
+}
+
+// Observer hears what happens on a link. It must not block.
+type Observer interface {
+	// Requested is called after each attempt, with its error if it had one.
+	Requested(err error)
+	// Interrupted is called once when an outage begins, and with nil when it ends.
+	Interrupted(cause error)
+}
+
+type Options struct {
+	// Concurrency fixes the number of requests in flight; zero lets it adapt.
+	Concurrency int
+	// StallTimeout cuts a connection that moves no bytes for this long.
+	StallTimeout time.Duration
+	// OutageTimeout is how long requests keep being tried while none succeeds; zero is for ever.
+	OutageTimeout time.Duration
+	Gates         []Gate
+	Meters        []Meter
+	Observer      Observer
+}
+
+// Link paces the requests to one endpoint.
+type Link struct {
+	Options
+	*Window
+	probe   func(context.Context) error
+	probes  singleflight.Group
+	ailing  atomic.Bool // trouble is not nil; spares healthy requests the lock
+	mu      sync.Mutex
+	trouble *trouble
+}
+
+// trouble lasts from a failure to the next success.
+type trouble struct {
+	since  time.Time
+	outage error         // set once the endpoint, not some file, is known to be at fault
+	turn   chan struct{} // held by the one request that may try during an outage
+	delays backoff.BackOff
+	over   chan struct{}
+}
+
+func NewLink(opts Options) *Link {
+	return &Link{Options: opts, Window: newWindow(opts.Concurrency)}
+}
+
+// SetProbe gives the link a cheap request that succeeds if the endpoint is up.
+// Without one, every failure counts against its own request.
+func (l *Link) SetProbe(probe func(context.Context) error) { l.probe = probe }
+
+// Backoff is the project's one schedule of delays, from first up to longest.
+func Backoff(first, longest time.Duration) backoff.BackOff {
+	return backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(first), backoff.WithMultiplier(2),
+		backoff.WithMaxInterval(longest), backoff.WithMaxElapsedTime(0))
+}
+
+func requestBackoff() backoff.BackOff { return Backoff(50*time.Millisecond, 5*time.Second) }
+
+// Sleep waits for the duration or the end of ctx.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Do runs a request that moves about size bytes until it succeeds, fails for a
+// reason of its own (entry.ThisFile), or the endpoint is given up (entry.ThisEndpoint).
+func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
+	var delays backoff.BackOff
+	for tries := 0; ; {
+		err := l.attempt(ctx, size, request)
+		class := entry.ClassOf(err)
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return context.Cause(ctx)
+		case class == entry.ThisFile:
+			return err
+		case impatient(ctx):
+			if tries++; class == entry.ThisEndpoint || tries == 4 || IsStall(err) {
+				return &entry.Failure{Class: entry.ThisEndpoint, Err: err, Cure: entry.CureOf(err)}
+			}
+		default:
+			probeAt, limit := patience(class)
+			down := class == entry.ThisEndpoint || tries+1 >= probeAt && l.isDown(ctx)
+			if gaveUp := l.failed(err, down); gaveUp != nil {
+				return gaveUp
+			}
+			if down {
+				continue // attempt waits its turn
+			}
+			if tries++; tries >= limit {
+				return &entry.Failure{Err: fmt.Errorf("%w (%d tries)", err, tries), Cure: entry.CureOf(err)}
+			}
+		}
+		if delays == nil {
+			delays = requestBackoff()
+		}
+		if err := Sleep(ctx, delays.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Link) attempt(ctx context.Context, size int64, request func() error) error {
+	if l.ailing.Load() && !impatient(ctx) {
+		release, err := l.awaitTurn(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	slot, err := l.acquire(ctx, size)
+	if err != nil {
+		return err
+	}
+	for _, gate := range l.Gates {
+		if err := gate.Wait(ctx); err != nil {
+			l.release(slot, err)
+			return err
+		}
+	}
+	slot.began = time.Now()
+	err = request()
+	l.release(slot, err)
+	if ctx.Err() != nil {
+		return err
+	}
+	if l.Observer != nil {
+		l.Observer.Requested(err)
+	}
+	if l.ailing.Load() && entry.ClassOf(err) == entry.ThisFile {
+		l.recovered()
+	}
+	return err
+}
+
+// awaitTurn lets requests through one at a time, ever more slowly, during an outage.
+func (l *Link) awaitTurn(ctx context.Context) (release func(), err error) {
+	l.mu.Lock()
+	t := l.trouble
+	paused := t != nil && t.outage != nil
+	l.mu.Unlock()
+	release = func() {}
+	if !paused {
+		return release, nil
+	}
+	select {
+	case t.turn <- struct{}{}:
+		release = func() { <-t.turn }
+	case <-t.over:
+		return release, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	delay := t.delays.NextBackOff()
+	if l.OutageTimeout > 0 {
+		delay = min(delay, time.Until(t.since.Add(l.OutageTimeout)))
+	}
+	select {
+	case <-time.After(delay):
+	case <-t.over:
+	case <-ctx.Done():
+	}
+	return release, nil
+}
+
+func (l *Link) isDown(ctx context.Context) bool {
+	if l.probe == nil {
+		return false
+	}
+	if l.Outage() != nil {
+		return true
+	}
+	_, err, _ := l.probes.Do("", func() (any, error) { return nil, l.probe(ctx) })
+	return entry.ClassOf(err) != entry.ThisFile
+}
+
+// failed notes a failure, and returns an error once it is time to give up.
+func (l *Link) failed(err error, down bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.trouble == nil {
+		l.trouble = &trouble{since: time.Now(), turn: make(chan struct{}, 1), delays: requestBackoff(), over: make(chan struct{})}
+		l.ailing.Store(true)
+	}
+	if down && l.trouble.outage == nil {
+		l.trouble.outage = err
+		if l.Observer != nil {
+			l.Observer.Interrupted(err)
+		}
+	}
+	if l.probe == nil || l.OutageTimeout == 0 || time.Since(l.trouble.since) < l.OutageTimeout {
+		return nil
+	}
+	return &entry.Failure{
+		Class: entry.ThisEndpoint,
+		Err:   fmt.Errorf("%w after %s (outageTimeout): %w", ErrGaveUp, l.OutageTimeout, err),
+		Cure:  "progress is saved; run again when the endpoint is back",
+	}
+}
+
+var ErrGaveUp = errors.New("gave up")
+
+func (l *Link) recovered() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.trouble == nil {
+		return
+	}
+	if l.trouble.outage != nil && l.Observer != nil {
+		l.Observer.Interrupted(nil)
+	}
+	close(l.trouble.over)
+	l.trouble = nil
+	l.ailing.Store(false)
+}
+
+// Outage is the cause for which requests are paused, or nil.
+func (l *Link) Outage() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.trouble == nil {
+		return nil
+	}
+	return l.trouble.outage
+}

@@ -1,0 +1,34 @@
+package pace
+
+import "slices"
+
+// Links are the links that a job's bytes cross: none, one, or two for a copy between buckets.
+type Links []*Link
+
+// diskWorkers keeps a copy between two directories busy.
+const diskWorkers = 16
+
+// Workers is how many transfers of this size to have under way: more than the
+// windows hold, so that some are ready whenever a window has room or grows.
+func (links Links) Workers(size int64) int {
+	if len(links) == 0 {
+		return diskWorkers
+	}
+	capacity := 0
+	for _, link := range links {
+		capacity += link.Capacity(size)
+	}
+	return capacity + capacity/4 + 2
+}
+
+func (links Links) Slow() bool { return slices.ContainsFunc(links, (*Link).Slow) }
+
+// Outage is the cause for which one of the links is paused, or nil.
+func (links Links) Outage() error {
+	for _, link := range links {
+		if cause := link.Outage(); cause != nil {
+			return cause
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package pace
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Direction tells bytes that leave from bytes that arrive.
+type Direction uint8
+
+const (
+	Sent Direction = iota
+	Received
+)
+
+// Meter sees the bytes on a link's connections, and may delay them.
+type Meter interface {
+	// Take returns once n more bytes may pass, or when ctx ends.
+	Take(ctx context.Context, direction Direction, n int) error
+}
+
+// meteredChunk keeps a limited link's traffic smooth.
+const meteredChunk = 16 << 10
+
+// DialFunc opens a connection, as net.Dialer.DialContext does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Dialer is the dialer that a Transport should start from.
+func Dialer() *net.Dialer { return &net.Dialer{Timeout: 8 * time.Second, KeepAlive: 30 * time.Second} }
+
+// Transport makes connections that obey the link's meters and are cut when they
+// stall. It speaks HTTP/1.1 only: parallel connections beat one multiplexed one.
+func (l *Link) Transport(dial DialFunc, tlsConfig *tls.Config) *http.Transport {
+	return &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		TLSClientConfig:        tlsConfig,
+		TLSHandshakeTimeout:    30 * time.Second,
+		MaxIdleConnsPerHost:    max(MaxSlots, l.Concurrency) + urgentSlots,
+		IdleConnTimeout:        15 * time.Second, // under the 20 s after which S3 hangs up
+		ExpectContinueTimeout:  time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+		WriteBufferSize:        8 << 10, // a small file and its headers leave in one write
+		DisableCompression:     true,    // stored bytes are never recoded
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			raw, err := dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			c := &conn{Conn: raw, link: l}
+			c.open, c.close = context.WithCancel(context.Background())
+			return c, nil
+		},
+	}
+}
+
+// IsStall reports whether a request was cut for lack of progress.
+func IsStall(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
+
+// conn moves its deadline on with every read and write, so that a request is cut
+// for lack of progress and never for its length.
+type conn struct {
+	net.Conn
+	link  *Link
+	open  context.Context
+	close context.CancelFunc
+	// sendingSince is when the present request's first bytes left, in Unix nanoseconds.
+	sendingSince atomic.Int64
+}
+
+func (c *conn) Read(p []byte) (int, error) {
+	if len(c.link.Meters) > 0 {
+		p = p[:min(len(p), meteredChunk)]
+	}
+	if c.sendingSince.Load() == 0 {
+		c.extend(0)
+	}
+	n, err := c.Conn.Read(p)
+	c.sendingSince.Store(0)
+	if n > 0 && err == nil {
+		err = c.meter(Received, n)
+	}
+	return n, err
+}
+
+func (c *conn) Write(p []byte) (written int, err error) {
+	chunk := copyBufferSize
+	if len(c.link.Meters) > 0 {
+		chunk = meteredChunk
+	}
+	for len(p) > written && err == nil {
+		n := min(len(p)-written, chunk)
+		if err = c.meter(Sent, n); err != nil {
+			break
+		}
+		now := time.Now().UnixNano()
+		c.sendingSince.CompareAndSwap(0, now)
+		// What the kernel has buffered still has to drain before a reply can come,
+		// which on a slow link takes about as long as the sending so far.
+		sending := time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.link.StallTimeout)))
+		c.extend(sending)
+		n, err = c.Conn.Write(p[written : written+n])
+		written += n
+	}
+	return written, err
+}
+
+func (c *conn) extend(grace time.Duration) {
+	if c.link.StallTimeout > 0 {
+		_ = c.SetDeadline(time.Now().Add(c.link.StallTimeout + grace)) // a closed connection fails by itself
+	}
+}
+
+func (c *conn) meter(direction Direction, n int) error {
+	if len(c.link.Meters) > 0 {
+		_ = c.SetDeadline(time.Time{}) // waiting for our own limit is no stall
+		defer c.extend(0)
+	}
+	for _, meter := range c.link.Meters {
+		if err := meter.Take(c.open, direction, n); err != nil {
+			return net.ErrClosed
+		}
+	}
+	return nil
+}
+
+// ReadFrom sends a body in larger writes than io.Copy's own.
+func (c *conn) ReadFrom(body io.Reader) (int64, error) {
+	buffer := BorrowBuffer()
+	defer ReturnBuffer(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c}, body, buffer[:])
+}
+
+func (c *conn) Close() error {
+	c.close()
+	return c.Conn.Close()
+}
+
+// copyBufferSize fits in a core's cache, so hashing and copying share one trip to memory.
+const copyBufferSize = 128 << 10
+
+var copyBuffers = sync.Pool{New: func() any { return new([copyBufferSize]byte) }}
+
+// BorrowBuffer lends a buffer for streaming, until ReturnBuffer.
+func BorrowBuffer() *[copyBufferSize]byte { return copyBuffers.Get().(*[copyBufferSize]byte) }
+
+func ReturnBuffer(buffer *[copyBufferSize]byte) { copyBuffers.Put(buffer) }

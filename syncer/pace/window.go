@@ -1,0 +1,136 @@
+package pace
+
+import (
+	"container/list"
+	"context"
+	"sync"
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+const (
+	// MaxSlots is the widest that a window grows by itself.
+	MaxSlots = 512
+	// A request takes one slot, and one more for each 2 MiB, so that a slow link
+	// starts with a dozen parts in flight and a fast one reaches a hundred.
+	bytesPerSlot = 2 << 20
+	maxWeight    = 8
+	// Urgent requests may exceed the limit by this much rather than wait.
+	urgentSlots = 16
+)
+
+// Window limits the requests in flight.
+type Window struct {
+	mu      sync.Mutex
+	tuner   tuner
+	used    int
+	waiting list.List // of *slot
+}
+
+type slot struct {
+	weight  int
+	size    int64
+	urgent  bool
+	round   int
+	began   time.Time
+	granted chan struct{}
+}
+
+func newWindow(fixed int) *Window { return &Window{tuner: newTuner(fixed)} }
+
+// Capacity is how many requests of this size may be in flight just now.
+func (w *Window) Capacity(size int64) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return max(w.tuner.limit/w.weight(size), 1)
+}
+
+func (w *Window) weight(size int64) int {
+	if w.tuner.fixed {
+		return 1
+	}
+	return int(min(1+size/bytesPerSlot, maxWeight))
+}
+
+// Slow reports whether the link was last measured at under a few megabytes a second.
+func (w *Window) Slow() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.tuner.rate > 0 && w.tuner.rate < 4<<20
+}
+
+func (w *Window) acquire(ctx context.Context, size int64) (*slot, error) {
+	s := &slot{weight: w.weight(size), size: size, urgent: IsUrgent(ctx) && size < bytesPerSlot}
+	w.mu.Lock()
+	if (s.urgent || w.waiting.Len() == 0) && w.take(s) {
+		w.mu.Unlock()
+		return s, nil
+	}
+	s.granted = make(chan struct{})
+	enqueue := w.waiting.PushBack
+	if s.urgent {
+		enqueue = w.waiting.PushFront
+	}
+	place := enqueue(s)
+	w.tuner.round.crowded = true
+	w.mu.Unlock()
+
+	select {
+	case <-s.granted:
+		return s, nil
+	case <-ctx.Done():
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	select {
+	case <-s.granted:
+		w.used -= s.weight
+	default:
+		w.waiting.Remove(place)
+	}
+	w.admit()
+	return nil, context.Cause(ctx)
+}
+
+func (w *Window) take(s *slot) bool {
+	limit := w.tuner.limit
+	if s.urgent && !w.tuner.fixed {
+		limit += urgentSlots
+	}
+	if w.used > 0 && w.used+s.weight > limit {
+		return false
+	}
+	w.used += s.weight
+	s.round = w.tuner.round.id
+	return true
+}
+
+func (w *Window) release(s *slot, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.used -= s.weight
+	if w.waiting.Len() > 0 {
+		w.tuner.round.crowded = true
+	}
+	switch {
+	case s.round != w.tuner.round.id || w.tuner.fixed:
+		// It began under another limit, and says nothing about this one.
+	case err == nil:
+		w.tuner.succeeded(s, time.Now())
+	case entry.ClassOf(err) == entry.Throttled, IsStall(err):
+		w.tuner.pushedBack(s, time.Now())
+	}
+	w.admit()
+}
+
+func (w *Window) admit() {
+	for first := w.waiting.Front(); first != nil; first = w.waiting.Front() {
+		s := first.Value.(*slot)
+		if !w.take(s) {
+			return
+		}
+		w.waiting.Remove(first)
+		close(s.granted)
+	}
+}

@@ -1,0 +1,30 @@
+// Package dir puts a directory tree behind the store's interfaces.
+package dir
+
+import (
+	"context"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+	"sync-agent/watcher/localfs"
+)
+
+// Source reads a tree.
+type Source struct{ *localfs.Tree }
+
+func (s Source) Open(_ context.Context, path entry.Path, _ int64) (*store.Content, error) {
+	opened, err := s.Tree.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}}, nil
+}
+
+type localBytes struct{ *localfs.Opened }
+
+func (b localBytes) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return b.Opened.ReadAt(p, offset)
+}

@@ -1,0 +1,172 @@
+package store
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"math"
+	"mime"
+	"path"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"sync-agent/state/entry"
+)
+
+// Meta is what is stored with an object's bytes.
+type Meta struct {
+	Headers map[string]string // Content-Type and its kin, by canonical name
+	User    map[string]string // by lower-case name, without the x-amz-meta- prefix
+}
+
+// The first six are spelled so that rclone, s3fs and COS Migration read them.
+const (
+	metaModTime   = "mtime"
+	metaMode      = "mode"
+	metaUID       = "uid"
+	metaGID       = "gid"
+	metaMD5       = "md5"
+	metaMD5Base64 = "md5chksum"
+	metaXattrs    = "sync-xattrs"
+	metaRawPath   = "sync-path"
+	// MetaWriter names the job that wrote an object, so that it knows its own work.
+	MetaWriter = "sync-writer"
+	// MetaUpload holds a multipart upload's token.
+	MetaUpload = "sync-upload"
+
+	// xattrsLost stands in for extended attributes that did not fit.
+	xattrsLost = "-"
+	// metaReserve is room for the sums, the writer and the token, which come later.
+	metaReserve = 160
+)
+
+// MetaOf is the metadata for a content, within limit bytes if that is not zero.
+func MetaOf(c *Content, limit int) Meta {
+	if c.Meta != nil {
+		meta := Meta{Headers: c.Meta.Headers, User: map[string]string{}}
+		maps.Copy(meta.User, c.Meta.User)
+		delete(meta.User, MetaUpload)
+		if _, has := meta.ModTime(); !has && c.ModTime != (entry.Time{}) && meta.Fits(limit) {
+			meta.User[metaModTime] = formatTime(c.ModTime)
+		}
+		return meta
+	}
+	meta := Meta{Headers: map[string]string{"Content-Type": contentType(&c.Entry)}, User: map[string]string{
+		metaMode: "0" + strconv.FormatUint(uint64(c.Mode), 8),
+		metaUID:  strconv.FormatUint(uint64(c.UID), 10),
+		metaGID:  strconv.FormatUint(uint64(c.GID), 10),
+	}}
+	if !c.Path.IsDir() {
+		meta.User[metaModTime] = formatTime(c.ModTime)
+	}
+	if !utf8.ValidString(string(c.Path)) {
+		meta.User[metaRawPath] = base64.StdEncoding.EncodeToString([]byte(c.Path))
+	}
+	if c.Xattrs != "" {
+		if meta.User[metaXattrs] = encodeXattrs(c.Xattrs); !meta.Fits(limit) {
+			meta.User[metaXattrs] = xattrsLost
+		}
+	}
+	return meta
+}
+
+// Fits reports whether limit leaves room for what a transfer still adds.
+func (m Meta) Fits(limit int) bool {
+	size := metaReserve
+	for name, value := range m.User {
+		size += len("x-amz-meta-") + len(name) + len(value)
+	}
+	return limit == 0 || size <= limit
+}
+
+func contentType(e *entry.Entry) string {
+	if e.Path.IsDir() {
+		return "application/x-directory"
+	}
+	if byExtension := mime.TypeByExtension(path.Ext(string(e.Path))); byExtension != "" && e.Kind == entry.File {
+		return byExtension
+	}
+	return "application/octet-stream"
+}
+
+// formatTime gives exactly nine digits, because s3fs reads the fraction as nanoseconds.
+func formatTime(t entry.Time) string {
+	if t.Sec < 0 && t.Nsec > 0 {
+		return fmt.Sprintf("-%d.%09d", -(t.Sec + 1), 1e9-t.Nsec)
+	}
+	return strconv.FormatInt(t.Sec, 10) + "." + strconv.Itoa(1e9 + int(t.Nsec))[1:]
+}
+
+func (m Meta) ModTime() (entry.Time, bool) {
+	whole, fraction, _ := strings.Cut(m.User[metaModTime], ".")
+	sec, secErr := strconv.ParseInt(whole, 10, 64)
+	nsec, nsecErr := strconv.ParseUint((fraction + "000000000")[:9], 10, 30)
+	if strings.HasPrefix(whole, "-") && nsec > 0 {
+		sec, nsec = sec-1, 1e9-nsec
+	}
+	return entry.Time{Sec: sec, Nsec: int32(nsec)}, secErr == nil && nsecErr == nil
+}
+
+// UnknownID stands for an owner or group that the metadata does not give.
+const UnknownID = math.MaxUint32
+
+// Attrs reads the mode, owner and extended attributes. Mode is zero if there is none.
+func (m Meta) Attrs() entry.Attrs {
+	id := func(name string) uint32 {
+		if value, err := strconv.ParseUint(m.User[name], 10, 32); err == nil {
+			return uint32(value)
+		}
+		return UnknownID
+	}
+	xattrs, _ := decodeXattrs(m.User[metaXattrs])
+	return entry.Attrs{Mode: parseMode(m.User[metaMode]), UID: id(metaUID), GID: id(metaGID), Xattrs: xattrs}
+}
+
+// parseMode takes the base that gives a file type: rclone writes octal, s3fs decimal.
+func parseMode(text string) uint32 {
+	for _, base := range []int{8, 10} {
+		mode, err := strconv.ParseUint(text, base, 16)
+		if kind := mode & entry.ModeType; err == nil && (kind == entry.ModeFile || kind == entry.ModeLink || kind == entry.ModeDir) {
+			return uint32(mode)
+		}
+	}
+	return 0
+}
+
+// XattrsLost reports whether the source had extended attributes, perhaps an ACL,
+// that the object does not carry.
+func (m Meta) XattrsLost() bool {
+	_, ok := decodeXattrs(m.User[metaXattrs])
+	return !ok
+}
+
+// SameAttrs reports whether both describe the same times, modes and owners.
+func (m Meta) SameAttrs(other Meta) bool {
+	ours, _ := m.ModTime()
+	theirs, _ := other.ModTime()
+	return ours == theirs && m.Attrs() == other.Attrs()
+}
+
+// RawPath is the source's path, if its key could not spell it.
+func (m Meta) RawPath() (entry.Path, bool) {
+	raw, err := base64.StdEncoding.DecodeString(m.User[metaRawPath])
+	return entry.Path(raw), err == nil && len(raw) > 0
+}
+
+func (m Meta) SetMD5(sum []byte) {
+	m.User[metaMD5] = hex.EncodeToString(sum)
+	m.User[metaMD5Base64] = base64.StdEncoding.EncodeToString(sum)
+}
+
+// MD5 is the sum that the object's writer declared, or nil.
+func (m Meta) MD5() []byte {
+	if sum, err := hex.DecodeString(m.User[metaMD5]); err == nil && len(sum) == 16 {
+		return sum
+	}
+	if sum, err := base64.StdEncoding.DecodeString(m.User[metaMD5Base64]); err == nil && len(sum) == 16 {
+		return sum
+	}
+	return nil
+}

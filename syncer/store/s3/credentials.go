@@ -1,0 +1,64 @@
+package s3
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	static "github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/smithy-go/logging"
+
+	"sync-agent/state/entry"
+)
+
+func loadConfig(ctx context.Context, remote Remote) (aws.Config, error) {
+	options := []func(*config.LoadOptions) error{config.WithLogger(logging.Nop{}), config.WithSharedConfigProfile(remote.Profile)}
+	if remote.AccessKeyID != "" {
+		keys := static.NewStaticCredentialsProvider(remote.AccessKeyID, remote.SecretAccessKey, remote.SessionToken)
+		options = append(options, config.WithCredentialsProvider(keys))
+	}
+	loaded, err := config.LoadDefaultConfig(ctx, options...)
+	if err != nil {
+		return loaded, entry.WithCure(fmt.Errorf("read the AWS settings: %w", err), "check the profile, the AWS_* variables and the files in ~/.aws")
+	}
+	return loaded, nil
+}
+
+// credentials can be read anew, since the SDK keeps those from a file for ever.
+type credentials struct {
+	remote   Remote
+	mu       sync.Mutex
+	provider aws.CredentialsProvider
+	reloaded time.Time
+}
+
+func (c *credentials) get(ctx context.Context) (aws.Credentials, error) {
+	c.mu.Lock()
+	provider := c.provider
+	c.mu.Unlock()
+	keys, err := provider.Retrieve(ctx)
+	if err != nil {
+		c.reload(ctx)
+		return keys, &entry.Failure{
+			Class: entry.ThisEndpoint, Err: fmt.Errorf("no credentials: %w", err),
+			Cure: "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the remote's accessKeyId and secretAccessKey",
+		}
+	}
+	return keys, nil
+}
+
+// reload keeps the old provider if the files cannot be read just now.
+func (c *credentials) reload(ctx context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.reloaded) < 200*time.Millisecond {
+		return // a wave of requests failed together
+	}
+	c.reloaded = time.Now()
+	if loaded, err := loadConfig(ctx, c.remote); err == nil {
+		c.provider = loaded.Credentials
+	}
+}

@@ -1,0 +1,190 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+)
+
+// Error is a server's refusal. Of its document only the code and the message are
+// shown: the rest can repeat keys and tokens.
+type Error struct {
+	XMLName xml.Name `xml:"Error"`
+	Status  int      `xml:"-"`
+	Code    string
+	Message string
+	Region  string
+	meaning error
+}
+
+func (e *Error) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", e.Status, cmp.Or(e.Code, http.StatusText(e.Status)))
+	if e.Message == "" {
+		return text
+	}
+	return fmt.Sprintf("%s: %.300s", text, strings.TrimRight(e.Message, ". "))
+}
+
+func (e *Error) Unwrap() error { return e.meaning }
+
+type diagnosis struct {
+	class   entry.Class
+	meaning error
+	cure    string
+}
+
+var (
+	wrongKeys   = diagnosis{class: entry.ThisEndpoint, cure: "check the access key ID and the secret key"}
+	staleKeys   = diagnosis{class: entry.ThisEndpoint, cure: "renew the credentials; the files in ~/.aws are read again by themselves"}
+	wrongRegion = diagnosis{class: entry.ThisEndpoint, cure: "check the region and the endpoint"}
+	outOfSpace  = diagnosis{class: entry.ThisEndpoint, cure: "free some space at the destination, or raise its quota"}
+	damaged     = diagnosis{class: entry.Passing, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
+	serverFault = diagnosis{class: entry.Passing, cure: "look at the server's log, or try again later"}
+	throttled   = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
+	changed     = diagnosis{meaning: store.ErrPrecondition, cure: "something else writes to this key; run again"}
+	nameClash   = diagnosis{class: entry.Passing, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
+)
+
+var byCode = map[string]diagnosis{
+	"NoSuchKey":    {meaning: store.ErrNotFound},
+	"NoSuchUpload": {meaning: store.ErrNoSuchUpload},
+	"NoSuchBucket": {class: entry.ThisEndpoint, cure: "create the bucket, or check its name, the region and the endpoint"},
+
+	"InvalidBucketName":        {class: entry.ThisEndpoint, cure: "check the bucket's name"},
+	"InvalidStorageClass":      {class: entry.ThisEndpoint, cure: "set storageClass to one that the provider has"},
+	"PathStyleDomainForbidden": {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
+	"PublicEndpointForbidden":  {class: entry.ThisEndpoint, cure: "use the internal endpoint, or a custom domain with addressing: domain"},
+	"RequestTimeTooSkewed":     {class: entry.Passing, cure: "set this machine's clock"},
+	"InvalidObjectState":       {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
+
+	"InvalidAccessKeyId": wrongKeys, "SignatureDoesNotMatch": wrongKeys, "InvalidSecurity": wrongKeys,
+	"AccountProblem": wrongKeys, "AllAccessDisabled": wrongKeys, "XAdminUserNotFound": wrongKeys,
+	"ExpiredToken": staleKeys, "InvalidToken": staleKeys, "TokenRefreshRequired": staleKeys,
+	"InvalidTokenId": staleKeys, "SecurityTokenExpired": staleKeys, "InvalidSecurityToken": staleKeys,
+	"AuthorizationHeaderMalformed": wrongRegion, "PermanentRedirect": wrongRegion, "IllegalLocationConstraintException": wrongRegion,
+	"QuotaExceeded": outOfSpace, "XMinioStorageFull": outOfSpace, "XMinioAdminBucketQuotaExceeded": outOfSpace,
+	"BadDigest": damaged, "InvalidDigest": damaged, "XAmzContentChecksumMismatch": damaged,
+	"IncompleteBody": damaged, "RequestTimeout": damaged,
+	"SlowDown": throttled, "RequestRateLimitExceeded": throttled,
+	"PreconditionFailed": changed, "FileAlreadyExists": changed, "ConditionalRequestConflict": changed,
+	"OperationAborted": serverFault,
+	// Passing, because a file that became a directory is being removed meanwhile.
+	"ObjectParentIsFile": nameClash, "ExistingObjectIsFile": nameClash, "XMinioParentIsObject": nameClash,
+	"ExistingObjectIsDirectory": {cure: nameClash.cure}, "XMinioObjectExistsAsDirectory": {cure: nameClash.cure},
+}
+
+func byStatus(status int) diagnosis {
+	const qiniuThrottle = 573
+	switch {
+	case status == http.StatusNotFound:
+		return diagnosis{meaning: store.ErrNotFound, cure: "check the endpoint and its addressing with agent check"}
+	case status == http.StatusForbidden:
+		return diagnosis{meaning: store.ErrDenied, cure: "grant these credentials the permission, in their policy or the bucket's"}
+	case status == http.StatusUnauthorized:
+		return wrongKeys
+	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
+		return changed
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable, status == qiniuThrottle:
+		return throttled
+	case status == http.StatusInsufficientStorage:
+		return outOfSpace
+	case status < http.StatusBadRequest:
+		return wrongRegion
+	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented, status == http.StatusRequestTimeout:
+		return serverFault
+	}
+	return diagnosis{meaning: store.ErrRejected, cure: "run agent check to see what this endpoint supports"}
+}
+
+func (e *Error) classify() *entry.Failure {
+	found, known := byCode[e.Code]
+	if !known {
+		found = byStatus(e.Status)
+	}
+	e.meaning = found.meaning
+	return &entry.Failure{Class: found.class, Err: e, Cure: found.cure}
+}
+
+// refusal classifies an error reply, and learns from those that say how to do better.
+func (b *Bucket) refusal(ctx context.Context, sent *http.Request, via *route, reply *http.Response) error {
+	refused := &Error{Status: reply.StatusCode}
+	_ = xml.NewDecoder(io.LimitReader(reply.Body, 64*kib)).Decode(refused) // a HEAD, or a proxy's page, has only its status
+	failure := refused.classify()
+	region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
+	switch {
+	case region != via.region && (refused.Status <= http.StatusBadRequest) && b.setRegion(ctx, region) == nil:
+		failure.Class = entry.Passing
+	case refused.Status == http.StatusForbidden && b.learnClock(sent, reply, failure):
+	case refused.Status == http.StatusNotImplemented && b.dropCondition(sent):
+		failure.Class = entry.Passing
+	case refused.Status == http.StatusBadRequest && sent.Method == http.MethodHead:
+		// A HEAD has no room to say that the token expired; the link's probe can tell.
+		failure.Class = entry.Passing
+	case failure.Class == entry.ThisEndpoint:
+		b.credentials.reload(ctx)
+	}
+	return failure
+}
+
+// learnClock adopts the server's time if the request was signed far from it.
+func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *entry.Failure) bool {
+	theirs, err := http.ParseTime(reply.Header.Get("Date"))
+	signed, signedErr := time.Parse("20060102T150405Z", sent.Header.Get("X-Amz-Date"))
+	if err != nil || signedErr != nil || theirs.Sub(signed).Abs() < 4*time.Minute {
+		return false
+	}
+	offset := time.Until(theirs).Round(time.Second)
+	if (offset-time.Duration(b.clockOffset.Load())).Abs() < 4*time.Minute && signed.Before(theirs) && sent.ContentLength > mib {
+		return false // only a long upload
+	}
+	b.clockOffset.Store(int64(offset))
+	failure.Class, failure.Cure = entry.Passing, "set this machine's clock"
+	failure.Err = fmt.Errorf("%w (the server's clock is %s from ours)", failure.Err, offset)
+	return true
+}
+
+// ClockOffset is how far the server's clock was found to be ahead, if that caused a refusal.
+func (b *Bucket) ClockOffset() time.Duration { return time.Duration(b.clockOffset.Load()) }
+
+// dropCondition stops sending a condition that the server does not implement.
+func (b *Bucket) dropCondition(sent *http.Request) bool {
+	switch {
+	case sent.Method == http.MethodGet:
+		return false
+	case sent.Header.Get("If-None-Match") != "":
+		b.noCreateOnly.Store(true)
+	case sent.Header.Get("If-Match") != "":
+		b.noIfMatch.Store(true)
+	default:
+		return false
+	}
+	return true
+}
+
+func networkFailure(err error) error {
+	// A body's reader fails for reasons of its own, which are already classed.
+	if failure, ok := errors.AsType[*entry.Failure](err); ok {
+		return failure
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &entry.Failure{Class: entry.ThisEndpoint, Err: err, Cure: "check the endpoint's name, or set caFile to its CA's certificate"}
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return &entry.Failure{Class: entry.ThisEndpoint, Err: err, Cure: "if the server has no TLS, start the endpoint with http://"}
+	}
+	if pace.IsStall(err) {
+		err = fmt.Errorf("the connection made no progress (stallTimeout): %w", err)
+	}
+	return &entry.Failure{Class: entry.Passing, Err: err, Cure: "check the endpoint and the network"}
+}

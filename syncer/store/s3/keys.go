@@ -1,0 +1,54 @@
+package s3
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// Key refuses what the provider would reject or, worse, store under another name.
+func (b *Bucket) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
+	key := entry.Key(e.Path)
+	if meta == nil {
+		key = b.opts.Naming.Key(e)
+	}
+	full := b.opts.Prefix + string(key)
+	if full == "" {
+		return "", store.ErrNoObject
+	}
+	if flaw := b.provider.flaw(full); flaw != "" {
+		return "", entry.Refusal(fmt.Sprintf("%s cannot hold this key: %s", b.provider.Title, flaw), "rename or exclude it")
+	}
+	return key, nil
+}
+
+func (p *Provider) flaw(key string) string {
+	switch {
+	case len(key) > p.KeyBytes:
+		return fmt.Sprintf("it has %d bytes, and the limit is %d", len(key), p.KeyBytes)
+	case !utf8.ValidString(key):
+		return "it is not UTF-8"
+	case strings.ContainsAny(key, p.ForbiddenBytes):
+		return fmt.Sprintf("it has one of the characters %q", p.ForbiddenBytes)
+	case p.NoLeadingSlash && key[0] == '/':
+		return "it starts with a slash"
+	case p.FoldsUnicode && !norm.NFC.IsNormalString(key):
+		return "it would be merged with its composed (NFC) spelling"
+	case strings.Contains("/"+key, "/.dlsdata/") && p.Name == "oss":
+		return "writing under .dlsdata/ destroys an OSS-HDFS bucket"
+	}
+	for name := range strings.SplitSeq(strings.TrimSuffix(key, "/"), "/") {
+		if p.NameBytes > 0 && len(name) > p.NameBytes {
+			return fmt.Sprintf("a name in it has %d bytes, and the limit is %d", len(name), p.NameBytes)
+		}
+		if p.CleanKeysOnly && (name == "" || name == "." || name == "..") {
+			return `it has an empty name, "." or ".." in it`
+		}
+	}
+	return ""
+}

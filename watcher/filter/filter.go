@@ -1,0 +1,147 @@
+// Package filter decides which paths of a source belong to a job. The scanner,
+// the watcher and the remote sources all ask the same Filter, by name alone, so
+// that what is excluded is never opened.
+package filter
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sync-agent/state/entry"
+)
+
+// Pattern is a line in gitignore syntax, and where the user wrote it.
+type Pattern struct {
+	Text   string
+	Origin string
+}
+
+type Options struct {
+	// Roots are the absolute spellings of a directory source. An exclude that
+	// starts with one of them also names that very path.
+	Roots    []string
+	Excludes []Pattern
+	Includes []Pattern
+	// Own are the agent's own files and folders, which no pattern brings back.
+	Own []entry.Path
+}
+
+type Filter struct {
+	excludes, includes []*rule
+	own                []entry.Path
+}
+
+// Exclusion says why a path is left out.
+type Exclusion string
+
+const (
+	notIncluded Exclusion = "it matches none of the includes"
+	agentsOwn   Exclusion = "it is the agent's own state, log or mount"
+)
+
+func New(opts Options) (*Filter, error) {
+	excludes, err := compile(opts.Excludes, opts.Roots)
+	if err != nil {
+		return nil, err
+	}
+	includes, err := compile(opts.Includes, opts.Roots)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{excludes: excludes, includes: includes, own: opts.Own}, nil
+}
+
+// Child judges a path whose parent is known to pass. The result is empty if the
+// path passes too.
+func (f *Filter) Child(path entry.Path) Exclusion {
+	if path == entry.Root {
+		return ""
+	}
+	if slices.Contains(f.own, path.Bare()) {
+		return agentsOwn
+	}
+	if rule := lastMatch(f.excludes, path); rule != nil && !rule.negated {
+		return rule.exclusion
+	}
+	if f.Selective() && !path.IsDir() && !f.included(path) {
+		return notIncluded
+	}
+	return ""
+}
+
+// Check judges any path. As in git, nothing comes back from an excluded directory.
+func (f *Filter) Check(path entry.Path) Exclusion {
+	_, why := f.Culprit(path)
+	return why
+}
+
+// Culprit is Check that also gives the topmost excluded path.
+func (f *Filter) Culprit(path entry.Path) (entry.Path, Exclusion) {
+	for i := range len(path) {
+		if path[i] == '/' || i == len(path)-1 {
+			if why := f.Child(path[:i+1]); why != "" {
+				return path[:i+1], why
+			}
+		}
+	}
+	return "", ""
+}
+
+// Selective reports whether only the files that match the includes are wanted.
+func (f *Filter) Selective() bool { return len(f.includes) > 0 }
+
+// included lets the nearest matching rule decide, so that a directory's name
+// includes its contents.
+func (f *Filter) included(path entry.Path) bool {
+	for ; path != entry.Root; path = path.Parent() {
+		if rule := lastMatch(f.includes, path); rule != nil {
+			return !rule.negated
+		}
+	}
+	return false
+}
+
+// Unmatched lists the patterns that have decided no path so far: likely typos.
+func (f *Filter) Unmatched() []string {
+	var idle []string
+	for _, rule := range slices.Concat(f.excludes, f.includes) {
+		if !rule.matched.Load() {
+			idle = append(idle, rule.label)
+		}
+	}
+	return idle
+}
+
+// Literal is the pattern that matches exactly this text.
+func Literal(text string) string {
+	var escaped strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(`\*?[]{}!# `, text[i]) >= 0 {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteByte(text[i])
+	}
+	return escaped.String()
+}
+
+func compile(patterns []Pattern, roots []string) ([]*rule, error) {
+	var rules []*rule
+	for _, pattern := range patterns {
+		rule, err := parse(pattern)
+		if err != nil {
+			return nil, err
+		}
+		if rule == nil {
+			continue
+		}
+		for _, root := range roots {
+			if err := rule.alsoFrom(strings.TrimSuffix(filepath.ToSlash(root), "/")); err != nil {
+				return nil, fmt.Errorf("%s: %w", rule.label, err)
+			}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}

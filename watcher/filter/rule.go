@@ -1,0 +1,108 @@
+package filter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"sync-agent/state/entry"
+)
+
+// rule is one parsed line of gitignore syntax.
+type rule struct {
+	text      string   // the line without its "!" and final slash
+	globs     []string // any of these matches
+	anchored  bool     // the globs match whole paths, not names
+	dirsOnly  bool
+	negated   bool
+	label     string
+	exclusion Exclusion
+	matched   atomic.Bool
+}
+
+// parse returns nil for a blank line or a comment.
+func parse(pattern Pattern) (*rule, error) {
+	// Unlike git, spaces in front are dropped too: a stray one would leak files.
+	text := strings.TrimLeft(pattern.Text, " \t")
+	if trimmed := strings.TrimRight(text, " \t\r"); strings.HasSuffix(trimmed, `\`) && trimmed != text {
+		text = trimmed + " "
+	} else {
+		text = trimmed
+	}
+	if text == "" || text[0] == '#' {
+		return nil, nil
+	}
+	r := &rule{label: fmt.Sprintf("%q (%s)", text, pattern.Origin)}
+	r.exclusion = Exclusion("it is excluded by " + r.label)
+	text, r.negated = strings.CutPrefix(text, "!")
+	text, r.dirsOnly = strings.CutSuffix(text, "/")
+	if rest, relative := strings.CutPrefix(text, "./"); relative {
+		text = "/" + rest
+	}
+	r.text, r.anchored = text, strings.Contains(text, "/")
+	glob := toGlob(strings.TrimPrefix(text, "/"))
+	if glob == "" || !doublestar.ValidatePattern(glob) {
+		return nil, entry.Refusal("the pattern "+r.label+" is not valid",
+			`close each "[", and write "\[" or "\\" for the character itself`)
+	}
+	r.globs = []string{glob}
+	return r, nil
+}
+
+// toGlob bridges the two places where doublestar and gitignore differ: braces
+// are plain text, and "dir/**" matches what is inside dir but not dir.
+func toGlob(text string) string {
+	var glob strings.Builder
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '\\' && i+1 < len(text):
+			glob.WriteByte('\\')
+			i++
+		case text[i] == '{' || text[i] == '}':
+			glob.WriteByte('\\')
+		}
+		glob.WriteByte(text[i])
+	}
+	if strings.HasSuffix(text, "/**") {
+		glob.WriteString("/*")
+	}
+	return glob.String()
+}
+
+// alsoFrom lets an absolute path under root match that path, whether it is read
+// as a pattern or was pasted with its brackets and stars as they are.
+func (r *rule) alsoFrom(root string) error {
+	for _, spelling := range []string{root, Literal(root)} {
+		if r.text == spelling && !r.negated {
+			return entry.Refusal("it names the source itself", "name a path inside the source")
+		}
+		if rest, ok := strings.CutPrefix(r.text, spelling+"/"); ok {
+			r.globs = slices.Compact(append(r.globs, toGlob(rest), Literal(rest)))
+		}
+	}
+	return nil
+}
+
+func (r *rule) matches(path entry.Path) bool {
+	if r.dirsOnly && !path.IsDir() {
+		return false
+	}
+	subject := string(path.Bare())
+	if !r.anchored {
+		_, subject = path.Bare().Split()
+	}
+	return slices.ContainsFunc(r.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, subject) })
+}
+
+func lastMatch(rules []*rule, path entry.Path) *rule {
+	for _, rule := range slices.Backward(rules) {
+		if rule.matches(path) {
+			rule.matched.Store(true)
+			return rule
+		}
+	}
+	return nil
+}

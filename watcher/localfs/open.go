@@ -1,0 +1,130 @@
+package localfs
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"sync-agent/state/entry"
+)
+
+// Opened is a file, a link or a directory, ready to be read. A link's bytes are
+// its target, and a directory has none.
+type Opened struct {
+	entry.Entry
+	file   *os.File
+	target string
+}
+
+// Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply.
+func (t *Tree) Open(path entry.Path) (*Opened, error) {
+	if why := t.Filter.Check(path); why != "" {
+		return nil, excluded(why)
+	}
+	opened, err := t.open(path)
+	if err != nil {
+		return nil, describe("open", err)
+	}
+	return opened, nil
+}
+
+func (t *Tree) open(path entry.Path) (*Opened, error) {
+	if path.IsDir() {
+		d, err := t.openDir(path)
+		if err != nil {
+			return nil, err
+		}
+		defer d.Close()
+		own, err := t.probeDir(d)
+		return &Opened{Entry: own}, err
+	}
+	abs, err := t.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	// Look before opening: merely opening a device or a pipe has effects.
+	parent, err := openPlain(filepath.Dir(abs), forLookup)
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	name := filepath.Base(abs)
+	st, err := statAt(parent, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case st.is(entry.ModeDir):
+		return nil, entry.ErrNowDir
+	case st.is(entry.ModeLink) && t.Links == SkipLinks:
+		return nil, excluded(skippedLink)
+	case st.is(entry.ModeLink):
+		return openLink(parent, name, st.entry(path))
+	case !st.is(entry.ModeFile):
+		return nil, excluded(specialFile)
+	}
+	return openRegular(parent, name, path)
+}
+
+func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
+	target, err := readlinkAt(parent, name)
+	link.Size = int64(len(target))
+	return &Opened{Entry: link, target: target}, err
+}
+
+func openRegular(parent *os.File, name string, path entry.Path) (*Opened, error) {
+	file, err := openAt(parent, name)
+	if err != nil {
+		return nil, err
+	}
+	opened := &Opened{file: file}
+	st, err := statOf(file)
+	if err == nil && !st.is(entry.ModeFile) {
+		err = entry.ErrAbsent // swapped since the look; that change brings it back here
+	}
+	if err == nil {
+		opened.Entry = st.entry(path)
+		opened.Xattrs, err = xattrsOf(file)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return opened, nil
+}
+
+// ReadAt fills p. A file that has become too short is entry.ErrChanged.
+func (o *Opened) ReadAt(p []byte, offset int64) error {
+	var from io.ReaderAt = o.file
+	if o.file == nil {
+		from = strings.NewReader(o.target)
+	}
+	n, err := from.ReadAt(p, offset)
+	switch {
+	case n == len(p):
+		return nil
+	case errors.Is(err, io.EOF):
+		return entry.ErrChanged
+	}
+	return describe("read", err)
+}
+
+// Current is the open file's version now, whatever has become of its name.
+func (o *Opened) Current() (entry.Entry, error) {
+	if o.file == nil {
+		return o.Entry, nil
+	}
+	st, err := statOf(o.file)
+	if err != nil {
+		return entry.Entry{}, describe("stat", err)
+	}
+	return st.entry(o.Path), nil
+}
+
+func (o *Opened) Close() error {
+	if o.file == nil {
+		return nil
+	}
+	return o.file.Close()
+}

@@ -1,0 +1,27 @@
+package localfs
+
+import "sync-agent/state/entry"
+
+// stat is what every system can tell about a file.
+type stat struct {
+	mode, uid, gid      uint32
+	size                int64
+	modTime, changeTime entry.Time
+	device, inode       uint64
+	links               uint64
+}
+
+func (s *stat) is(fileType uint32) bool { return s.mode&entry.ModeType == fileType }
+
+func (s *stat) sameFile(other *stat) bool { return s.device == other.device && s.inode == other.inode }
+
+func (s *stat) entry(path entry.Path) entry.Entry {
+	e := entry.Entry{
+		Path: path, Size: s.size, ModTime: s.modTime, ChangeTime: s.changeTime, Inode: s.inode,
+		Attrs: entry.Attrs{Mode: s.mode, UID: s.uid, GID: s.gid},
+	}
+	if s.is(entry.ModeLink) {
+		e.Kind = entry.Link
+	}
+	return e
+}

@@ -1,0 +1,50 @@
+package localfs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"sync-agent/state/entry"
+)
+
+const (
+	lookupOnly   = unix.O_PATH
+	noAccessTime = unix.O_NOATIME
+	noSuchXattr  = unix.ENODATA
+)
+
+func openNoLinks(abs string, why purpose) (int, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, abs, &unix.OpenHow{Flags: uint64(why), Resolve: unix.RESOLVE_NO_SYMLINKS})
+	// Linux before 5.6 lacks the call, and older container profiles forbid it.
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) {
+		return openStepwise(abs, why)
+	}
+	return fd, err
+}
+
+// isMountRoot also sees bind mounts, which keep their parent's device number.
+func isMountRoot(dir *os.File) bool {
+	var st unix.Statx_t
+	err := unix.Statx(int(dir.Fd()), "", unix.AT_EMPTY_PATH|unix.AT_STATX_DONT_SYNC, 0, &st)
+	return err == nil && st.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+}
+
+func fileSystemOf(dir *os.File) (entry.Volume, error) {
+	var st unix.Statfs_t
+	if err := unix.Fstatfs(int(dir.Fd()), &st); err != nil {
+		return entry.Volume{}, describe("identify the file system", err)
+	}
+	magic := uint32(st.Type)
+	volume := entry.Volume{FileSystem: fmt.Sprintf("%x-%08x%08x", magic, uint32(st.Fsid.Val[0]), uint32(st.Fsid.Val[1]))}
+	const gpfs, lustre, gfs2 = 0x47504653, 0x0bd00bd0, 0x01161970
+	switch magic {
+	case unix.NFS_SUPER_MAGIC, unix.SMB_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC,
+		unix.FUSE_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, unix.V9FS_MAGIC, unix.AFS_FS_MAGIC,
+		unix.OCFS2_SUPER_MAGIC, gpfs, lustre, gfs2:
+		volume.Silent = true
+	}
+	return volume, nil
+}

@@ -1,0 +1,137 @@
+package localfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+
+	"sync-agent/state/entry"
+)
+
+// purpose is the access with which a file is opened.
+type purpose uint32
+
+const (
+	forListing purpose = windows.GENERIC_READ
+	forLookup  purpose = windows.FILE_READ_ATTRIBUTES
+)
+
+// openPlain opens abs itself, never a link's target, and then makes sure that no
+// link or junction on the way led elsewhere. It shares the file in every way, so
+// that users can still write, rename and delete it.
+func openPlain(abs string, why purpose) (*os.File, error) {
+	name, err := windows.UTF16PtrFromString(extended(abs))
+	if err != nil {
+		return nil, err
+	}
+	handle, err := windows.CreateFile(name, uint32(why),
+		windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE, nil, windows.OPEN_EXISTING,
+		windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
+	if err != nil {
+		return nil, err
+	}
+	final := make([]uint16, windows.MAX_LONG_PATH)
+	_, err = windows.GetFinalPathNameByHandle(handle, &final[0], uint32(len(final)), 0)
+	if err == nil && !strings.EqualFold(windows.UTF16ToString(final), extended(abs)) {
+		err = entry.Refusal("its real path is "+windows.UTF16ToString(final), "name the source by its real or UNC path")
+	}
+	if err != nil {
+		_ = windows.CloseHandle(handle)
+		return nil, err
+	}
+	return os.NewFile(uintptr(handle), abs), nil
+}
+
+// extended spells a path in the form that has no length limit.
+func extended(abs string) string {
+	if share, ok := strings.CutPrefix(abs, `\\`); ok {
+		return `\\?\UNC\` + share
+	}
+	return `\\?\` + abs
+}
+
+func openAt(dir *os.File, name string) (*os.File, error) {
+	return openPlain(filepath.Join(dir.Name(), name), forListing)
+}
+
+func statAt(dir *os.File, name string) (stat, error) {
+	return statPath(filepath.Join(dir.Name(), name))
+}
+
+func statPath(abs string) (stat, error) {
+	file, err := openPlain(abs, forLookup)
+	if err != nil {
+		return stat{}, err
+	}
+	defer file.Close()
+	return statOf(file)
+}
+
+func statOf(file *os.File) (stat, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return stat{}, err
+	}
+	handle := windows.Handle(file.Fd())
+	var identity windows.ByHandleFileInformation
+	if err := windows.GetFileInformationByHandle(handle, &identity); err != nil {
+		return stat{}, err
+	}
+	var basic struct { // FILE_BASIC_INFO
+		created, accessed, written, changed windows.Filetime
+		attributes, _                       uint32
+	}
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
+	if err != nil {
+		return stat{}, err
+	}
+	changed := basic.changed.Nanoseconds()
+	st := stat{
+		size: info.Size(), modTime: entry.TimeOf(info.ModTime()),
+		changeTime: entry.Time{Sec: changed / 1e9, Nsec: int32(changed % 1e9)},
+		device:     uint64(identity.VolumeSerialNumber), links: uint64(identity.NumberOfLinks),
+		inode: uint64(identity.FileIndexHigh)<<32 | uint64(identity.FileIndexLow),
+	}
+	// Windows ACLs are not carried, so files are described as their owner's alone.
+	switch target, linkErr := linkTarget(file, &identity); {
+	case linkErr == nil:
+		st.mode, st.size = entry.ModeLink|0o777, int64(len(target))
+	case identity.FileAttributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0:
+		st.mode = entry.ModeDir | 0o755
+	default:
+		st.mode = entry.ModeFile | uint32(info.Mode().Perm()&0o600)
+	}
+	return st, nil
+}
+
+// linkTarget fails for anything but a symbolic link or a junction.
+func linkTarget(file *os.File, identity *windows.ByHandleFileInformation) (string, error) {
+	if identity.FileAttributes&windows.FILE_ATTRIBUTE_REPARSE_POINT == 0 {
+		return "", fs.ErrInvalid
+	}
+	return os.Readlink(file.Name())
+}
+
+func readlinkAt(dir *os.File, name string) (string, error) {
+	return os.Readlink(filepath.Join(dir.Name(), name))
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, windows.ERROR_DIRECTORY)
+}
+
+func xattrsOf(*os.File) (entry.Xattrs, error) { return "", nil }
+
+// isMountRoot is never true: a mounted folder is a junction, and so a link.
+func isMountRoot(*os.File) bool { return false }
+
+func fileSystemOf(dir *os.File) (entry.Volume, error) {
+	st, err := statOf(dir)
+	return entry.Volume{FileSystem: fmt.Sprintf("%08x", st.device), Silent: strings.HasPrefix(dir.Name(), `\\`)}, err
+}
