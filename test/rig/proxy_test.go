@@ -1,6 +1,8 @@
 package rig_test
 
 import (
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +42,10 @@ func connect(t *testing.T, proxy *rig.Proxy, bucket *rig.Bucket) client {
 }
 
 func (c client) put(key, body string) error {
-	_, err := c.PutObject(c.t.Context(), &s3.PutObjectInput{Bucket: c.bucket, Key: &key, Body: strings.NewReader(body)})
+	digest := md5.Sum([]byte(body)) // the one checksum that every server enforces
+	_, err := c.PutObject(c.t.Context(), &s3.PutObjectInput{
+		Bucket: c.bucket, Key: &key, Body: strings.NewReader(body), ContentMD5: aws.String(base64.StdEncoding.EncodeToString(digest[:])),
+	})
 	return err
 }
 

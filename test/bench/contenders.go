@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+)
+
+// work is a kind of job, for which each contender has its command.
+type work int
+
+const (
+	copySmall work = iota
+	copyLarge
+	rescan
+	watch
+)
+
+// Everything goes to the same place.
+const (
+	bucket = "bench"
+	folder = "data"
+	prefix = folder + "/"
+)
+
+// contender is a program with its flags. It sits out the work for which it has none.
+type contender struct {
+	program     string
+	tuned       bool
+	destination string
+	args        map[work][]string // what goes before the source and the destination
+}
+
+func (c contender) String() string {
+	if c.tuned {
+		return c.program + "-tuned"
+	}
+	return c.program
+}
+
+func (c contender) isAgent() bool { return c.program == agent.program }
+
+var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned}
+
+var (
+	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
+		copySmall: {"sync", "--once", "--json"},
+		copyLarge: {"sync", "--once", "--json"},
+		rescan:    {"sync", "--once", "--json"},
+		watch:     {"sync", "--json", "-D", "rescanInterval=0"},
+	}}
+	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
+		copySmall: {"copy"},
+		copyLarge: {"copy"},
+		rescan:    {"copy"},
+	}}
+	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
+		copySmall: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
+		copyLarge: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M"},
+		rescan:    {"copy", "--size-only", "--fast-list"},
+	}}
+	// For a first copy, cp is much faster than s5cmd's sync.
+	s5cmd = contender{program: "s5cmd", destination: "s3://" + bucket + "/" + prefix, args: map[work][]string{
+		copySmall: {"cp"},
+		copyLarge: {"cp"},
+		rescan:    {"sync"},
+	}}
+	s5cmdTuned = contender{program: "s5cmd", tuned: true, destination: s5cmd.destination, args: map[work][]string{
+		copyLarge: {"cp", "-c", "32", "-p", "16"},
+	}}
+	mc = contender{program: "mc", destination: "remote/" + bucket + "/" + folder, args: map[work][]string{
+		copySmall: {"mirror", "--quiet"},
+		copyLarge: {"mirror", "--quiet"},
+		rescan:    {"mirror", "--quiet"},
+		watch:     {"mirror", "--quiet", "--watch"},
+	}}
+)
+
+func installed(all []contender) []contender {
+	return slices.DeleteFunc(slices.Clone(all), func(c contender) bool {
+		if _, err := exec.LookPath(c.program); err == nil || c.isAgent() {
+			return false
+		}
+		fmt.Printf("%s is left out: %s is not on PATH\n", c, c.program)
+		return true
+	})
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os/exec"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"sync-agent/test/bench/sink"
+	"sync-agent/test/rig/s3server"
+)
+
+// endpointKind is a real server, or else the sink behind a link.
+type endpointKind struct {
+	name   string
+	server s3server.Kind
+	needs  string // a program on PATH
+	link   sink.Link
+	tls    bool
+}
+
+func (k endpointKind) String() string { return k.name }
+
+var endpointKinds = withTLS(
+	endpointKind{name: "near"},
+	endpointKind{name: "far", link: sink.Link{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}},
+	endpointKind{name: "versity", server: s3server.Versity},
+	endpointKind{name: "minio", server: s3server.MinIO, needs: "minio"},
+	endpointKind{name: "seaweedfs", server: s3server.SeaweedFS, needs: "weed"},
+)
+
+func withTLS(kinds ...endpointKind) []endpointKind {
+	for _, kind := range kinds {
+		kind.name, kind.tls = kind.name+"-tls", true
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
+
+// unfitFor says why a scenario cannot run here, if so.
+func (k endpointKind) unfitFor(s scenario) string {
+	if s.needsSink && k.server != "" {
+		return "it needs the near or the far endpoint"
+	}
+	if _, err := exec.LookPath(k.needs); k.needs != "" && err != nil {
+		return k.needs + " is not on PATH"
+	}
+	return ""
+}
+
+// endpoint is a running server with an empty bucket. It has either a sink or a client.
+type endpoint struct {
+	url      string
+	provider string
+	sink     *sink.Sink
+	client   *s3.Client
+	stop     func()
+}
+
+func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, error) {
+	if !k.tls {
+		cert = nil
+	}
+	if k.server == "" {
+		s, err := sink.Start(k.link, cert.ServerConfig())
+		if err != nil {
+			return nil, err
+		}
+		return &endpoint{url: s3server.Endpoint(s.Address(), cert), provider: s3server.MinIO.Provider(), sink: s, stop: s.Close}, nil
+	}
+	server, err := s3server.Start(k.server, dir, cert)
+	if err != nil {
+		return nil, err
+	}
+	if err := server.CreateBucket(bucket); err != nil {
+		server.Stop()
+		return nil, err
+	}
+	return &endpoint{url: server.Endpoint, provider: k.server.Provider(), client: server.Client, stop: server.Stop}, nil
+}
+
+// traffic is zero for a real server: a proxy that counted would slow it.
+func (e *endpoint) traffic() sink.Traffic {
+	if e.sink == nil {
+		return sink.Traffic{}
+	}
+	return e.sink.Traffic()
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"sync-agent/test/rig/child"
+)
+
+// measureVariable turns this program into the go-between of measure.
+const measureVariable = "BENCH_MEASURE"
+
+// usage is what a run cost.
+type usage struct {
+	Wall, CPU time.Duration
+	Peak      uint64
+	Capped    bool
+	Failure   string
+}
+
+// measure runs a command for at most limit. It goes through a fresh copy of this program, because Linux
+// starts a child's peak memory at its parent's, and the sink makes ours large.
+func measure(cmd *exec.Cmd, limit time.Duration) (usage, error) {
+	var report child.Output
+	between := exec.Command("/proc/self/exe", append([]string{"-cap", limit.String(), "--"}, cmd.Args...)...)
+	between.Env = append(cmd.Environ(), measureVariable+"=1")
+	between.Stdout, between.Stderr = &report, cmd.Stderr
+	process, err := child.Start(between)
+	if err != nil {
+		return usage{}, err
+	}
+	process.Wait()
+	var u usage
+	if json.Unmarshal([]byte(report.String()), &u) != nil {
+		return u, fmt.Errorf("could not run %s", cmd.Args[0])
+	}
+	if u.Failure != "" {
+		return u, errors.New(u.Failure)
+	}
+	return u, nil
+}
+
+// measureChild is the go-between. It runs a command with all output on stderr, and prints its usage.
+func measureChild(limit time.Duration, args []string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	began := time.Now()
+	process, err := child.Start(cmd)
+	if err != nil {
+		return err
+	}
+	timer := time.AfterFunc(limit, process.Kill)
+	state := process.Wait()
+	u := usage{
+		Wall:   time.Since(began),
+		CPU:    state.UserTime() + state.SystemTime(),
+		Peak:   uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10,
+		Capped: !timer.Stop(),
+	}
+	if !state.Success() && !u.Capped {
+		u.Failure = state.String()
+	}
+	return json.NewEncoder(os.Stdout).Encode(u)
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// result is what a trial measured.
+type result struct {
+	time, cpu time.Duration
+	peak      uint64
+	requests  int64
+	uncounted bool // the server does not count requests
+	sent      int64
+	capped    bool // stopped unfinished, so every figure is a lower bound
+	note      string
+}
+
+// row is a contender's trials of one scenario on one endpoint.
+type row struct {
+	contender
+	results []result
+	err     error
+}
+
+func (r *row) add(res result, err error) {
+	r.results, r.err = append(r.results, res), err
+	slices.SortFunc(r.results, func(a, b result) int { return cmp.Compare(a.time, b.time) })
+}
+
+// settled reports whether more trials would only cost time.
+func (r *row) settled() bool { return r.err != nil || len(r.results) > 0 && r.results[0].capped }
+
+func (r *row) middle() result { return r.results[len(r.results)/2] }
+
+func printTable(w io.Writer, rows []*row, measures string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\t\t%s\trange\tCPU\tpeak memory\trequests\t\n", measures)
+	for _, r := range rows {
+		if r.err != nil {
+			fmt.Fprintf(table, "\t%s\tFAILED\t\t\t\t\t%v\n", r, r.err)
+			continue
+		}
+		m := r.middle()
+		took, spread, requests := seconds(m.time), "", strconv.FormatInt(m.requests, 10)
+		if m.capped {
+			took, m.note = ">"+took, "stopped at the cap, unfinished"
+		}
+		if n := len(r.results); n > 1 {
+			spread = seconds(r.results[0].time) + "-" + seconds(r.results[n-1].time)
+		}
+		if m.uncounted {
+			requests = "-"
+		}
+		fmt.Fprintf(table, "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r, took, spread, seconds(m.cpu), humanize.Bytes(m.peak), requests, m.note)
+	}
+	_ = table.Flush() // Nothing can be done about a closed stdout.
+
+	finished := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.err != nil })
+	ours := slices.IndexFunc(finished, (*row).isAgent)
+	if ours < 0 {
+		return
+	}
+	us, peers := finished[ours], slices.Delete(finished, ours, ours+1)
+	slices.SortStableFunc(peers, func(a, b *row) int { return cmp.Compare(a.middle().time, b.middle().time) })
+	if i := slices.IndexFunc(peers, func(r *row) bool { return !r.tuned }); i >= 0 {
+		printRatios(w, "at its defaults", peers[i], us)
+	}
+	if slices.ContainsFunc(peers, func(r *row) bool { return r.tuned }) {
+		printRatios(w, "tuned or not", peers[0], us)
+	}
+}
+
+// printRatios prints the peer's figures as multiples of ours, so that more is better.
+func printRatios(w io.Writer, class string, peer, us *row) {
+	theirs, ours := peer.middle(), us.middle()
+	ratio := func(a, b float64) string {
+		switch {
+		case b == 0:
+			return "-"
+		case theirs.capped:
+			return fmt.Sprintf(">%.2fx", a/b)
+		}
+		return fmt.Sprintf("%.2fx", a/b)
+	}
+	fmt.Fprintf(w, "  fastest peer %s, over the agent: %s, time %s, CPU %s, memory %s, requests %s\n", class, peer,
+		ratio(theirs.time.Seconds(), ours.time.Seconds()), ratio(theirs.cpu.Seconds(), ours.cpu.Seconds()),
+		ratio(float64(theirs.peak), float64(ours.peak)), ratio(float64(theirs.requests), float64(ours.requests)))
+}
+
+func seconds(d time.Duration) string {
+	if d < 2*time.Second {
+		return fmt.Sprintf("%.3fs", d.Seconds())
+	}
+	return fmt.Sprintf("%.2fs", d.Seconds())
+}

@@ -1,0 +1,29 @@
+package main
+
+// scenario is a piece of work to compare the contenders on. Each has a file, and a place in scenarios.
+type scenario struct {
+	name      string
+	goal      string
+	input     input
+	work      work
+	endpoints string // those used unless -endpoints is given
+	needsSink bool   // it watches or steers the server
+	measures  string // what its time means, if not the wall time of a run
+	run       func(*trial) (result, error)
+}
+
+func (s scenario) String() string { return s.name }
+
+var scenarios = []scenario{
+	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot,
+	latency, backlog, burst, idle,
+}
+
+// upload times the first copy of the source.
+func upload(t *trial) (result, error) {
+	r, err := t.measure(t.work)
+	if err != nil || r.capped {
+		return r, err
+	}
+	return r, t.checkArrived()
+}

@@ -1,0 +1,172 @@
+package sink
+
+import (
+	"crypto/md5"
+	"encoding/hex"
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type upload struct {
+	key, metadata string
+	begun         time.Time
+	parts         map[int]*Object
+}
+
+func (s *Sink) createUpload(r *request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastID++
+	id := strconv.Itoa(s.lastID)
+	s.uploads[id] = &upload{key: r.Key, metadata: string(r.metadata), begun: time.Now(), parts: map[int]*Object{}}
+	return xmlReply("<InitiateMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key><UploadId>%s</UploadId></InitiateMultipartUploadResult>",
+		escape(r.Bucket), escape(r.Key), id)
+}
+
+// withUpload runs f on the request's upload, under the lock.
+func (s *Sink) withUpload(r *request, f func(*upload) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	u := s.uploads[r.UploadID]
+	if u == nil || u.key != r.Key {
+		return errNoSuchUpload
+	}
+	return f(u)
+}
+
+func (s *Sink) putPart(r *request) (reply, error) {
+	part, err := s.receive(r)
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{headers: part.headers()}, s.withUpload(r, func(u *upload) error {
+		if q := s.quota; q != nil {
+			if q.left <= 0 {
+				return errStalled
+			}
+			if q.left -= part.Size; q.left <= 0 {
+				close(q.reached)
+			}
+		}
+		if s.seen[part.Content] {
+			s.repeated += part.Size
+		}
+		s.seen[part.Content], u.parts[r.Part] = true, part
+		return nil
+	})
+}
+
+func (s *Sink) copyPart(r *request) (reply, error) {
+	source, err := s.copySource(r)
+	if err != nil {
+		return reply{}, err
+	}
+	content, err := source.section(r.copyRange)
+	if err != nil {
+		return reply{}, err
+	}
+	part := newObject(content, nil)
+	return xmlReply("<CopyPartResult>%s</CopyPartResult>", part.describe()), s.withUpload(r, func(u *upload) error {
+		u.parts[r.Part] = part
+		return nil
+	})
+}
+
+// section returns the content of a range. With the bytes gone, that is known only for runs of whole parts.
+func (o *Object) section(byteRange string) (Content, error) {
+	if byteRange == "" {
+		return o.Content, nil
+	}
+	offset, length, err := parseRange(byteRange, o.Size)
+	if err != nil || length == o.Size {
+		return o.Content, err
+	}
+	var section Content
+	for _, part := range o.parts {
+		if offset != 0 {
+			offset -= part.Size
+		} else if section = section.followedBy(part); section.Size == length {
+			return section, nil
+		}
+	}
+	return Content{}, fmt.Errorf("copy of a range that splits a part: %w", errNotImplemented)
+}
+
+func (s *Sink) completeUpload(r *request) (reply, error) {
+	var manifest struct {
+		Part []struct {
+			PartNumber int
+			ETag       string
+		}
+	}
+	if xml.Unmarshal(r.document, &manifest) != nil || len(manifest.Part) == 0 {
+		return reply{}, errMalformedXML
+	}
+	object, etags := &Object{Arrived: time.Now()}, []byte{}
+	err := s.withUpload(r, func(u *upload) error {
+		for _, named := range manifest.Part {
+			part := u.parts[named.PartNumber]
+			if part == nil || !part.matches(named.ETag) {
+				return errInvalidPart
+			}
+			object.Content, object.parts = object.followedBy(part.Content), append(object.parts, part.Content)
+			etags, _ = hex.AppendDecode(etags, []byte(part.etag))
+		}
+		object.etag, object.metadata = fmt.Sprintf("%x-%d", md5.Sum(etags), len(object.parts)), u.metadata
+		if r.crc != "" && r.crc != object.checksum() {
+			return errBadDigest
+		}
+		return nil
+	})
+	if err == nil {
+		err = s.store(r, object)
+	}
+	if err == nil {
+		err = s.endUpload(r)
+	}
+	return xmlReply("<CompleteMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key>%s<ChecksumType>FULL_OBJECT</ChecksumType></CompleteMultipartUploadResult>",
+		escape(r.Bucket), escape(r.Key), object.describe()), err
+}
+
+func (s *Sink) abortUpload(r *request) (reply, error) {
+	return reply{status: http.StatusNoContent}, s.endUpload(r)
+}
+
+func (s *Sink) endUpload(r *request) error {
+	return s.withUpload(r, func(*upload) error {
+		delete(s.uploads, r.UploadID)
+		return nil
+	})
+}
+
+// listParts answers in one page, as does listUploads.
+func (s *Sink) listParts(r *request) (reply, error) {
+	var parts strings.Builder
+	err := s.withUpload(r, func(u *upload) error {
+		for _, number := range slices.Sorted(maps.Keys(u.parts)) {
+			part := u.parts[number]
+			fmt.Fprintf(&parts, "<Part><PartNumber>%d</PartNumber><Size>%d</Size>%s</Part>", number, part.Size, part.describe())
+		}
+		return nil
+	})
+	return xmlReply("<ListPartsResult><IsTruncated>false</IsTruncated>%s</ListPartsResult>", &parts), err
+}
+
+func (s *Sink) listUploads(r *request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var uploads strings.Builder
+	for id, u := range s.uploads {
+		if strings.HasPrefix(u.key, r.query.Get("prefix")) {
+			fmt.Fprintf(&uploads, "<Upload><Key>%s</Key><UploadId>%s</UploadId><Initiated>%s</Initiated></Upload>",
+				escape(u.key), id, u.begun.UTC().Format(xmlTime))
+		}
+	}
+	return xmlReply("<ListMultipartUploadsResult><IsTruncated>false</IsTruncated>%s</ListMultipartUploadsResult>", &uploads)
+}

@@ -1,0 +1,166 @@
+package sink
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/xml"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Object is what is kept of an object or a part. It never changes once stored.
+type Object struct {
+	Content
+	Arrived time.Time
+
+	etag     string // without quotes
+	metadata string // header lines
+	parts    []Content
+}
+
+// Lookup returns the object under a key, or nil.
+func (s *Sink) Lookup(key string) *Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	object, _ := s.objects.Get(key)
+	return object
+}
+
+// Files returns the number of objects other than directory markers.
+func (s *Sink) Files() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.files
+}
+
+// set needs the lock, as does remove.
+func (s *Sink) set(key string, object *Object) {
+	if _, replaced := s.objects.Set(key, object); !replaced && !strings.HasSuffix(key, "/") {
+		s.files++
+	}
+}
+
+func (s *Sink) remove(key string) {
+	if _, removed := s.objects.Delete(key); removed && !strings.HasSuffix(key, "/") {
+		s.files--
+	}
+}
+
+// Keys returns every key, in order.
+func (s *Sink) Keys() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.objects.Keys()
+}
+
+func (o *Object) headers() string {
+	return `ETag: "` + o.etag + "\"\r\nx-amz-checksum-crc64nvme: " + o.checksum() + "\r\nx-amz-checksum-type: FULL_OBJECT\r\n"
+}
+
+func (o *Object) modified() string { return o.Arrived.UTC().Format(xmlTime) }
+
+// matches reports whether an If-Match condition, if any, holds. The object may be nil.
+func (o *Object) matches(etag string) bool {
+	return etag == "" || o != nil && (etag == "*" || strings.Trim(etag, `"`) == o.etag)
+}
+
+func newObject(content Content, md5 []byte) *Object {
+	if len(md5) == 0 {
+		md5 = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, content.CRC), uint64(content.Size))
+	}
+	return &Object{Content: content, Arrived: time.Now(), etag: hex.EncodeToString(md5)}
+}
+
+// receive checks the body of an object or a part.
+func (s *Sink) receive(r *request) (*Object, error) {
+	s.received.Add(r.content.Size)
+	md5, err := base64.StdEncoding.DecodeString(r.md5)
+	if err != nil || r.crc != "" && r.crc != r.content.checksum() {
+		return nil, errBadDigest
+	}
+	return newObject(r.content, md5), nil
+}
+
+// store writes an object if the request's conditions hold.
+func (s *Sink) store(r *request, object *Object) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.ifMatch != "" || r.ifNoneMatch != "" {
+		old, exists := s.objects.Get(r.Key)
+		switch {
+		case r.ifMatch != "" && !exists:
+			return errNoSuchKey
+		case r.ifNoneMatch != "" && exists, !old.matches(r.ifMatch):
+			return errPrecondition
+		}
+	}
+	s.set(r.Key, object)
+	return nil
+}
+
+func (s *Sink) put(r *request) (reply, error) {
+	object, err := s.receive(r)
+	if err != nil {
+		return reply{}, err
+	}
+	object.metadata = string(r.metadata)
+	return reply{headers: object.headers()}, s.store(r, object)
+}
+
+func (s *Sink) copySource(r *request) (*Object, error) {
+	path, err := url.PathUnescape(strings.TrimPrefix(r.copySource, "/"))
+	_, key, _ := strings.Cut(path, "/")
+	source := s.Lookup(key)
+	switch {
+	case err != nil || source == nil:
+		return nil, errNoSuchKey
+	case !source.matches(r.copyIfMatch):
+		return nil, errPrecondition
+	}
+	return source, nil
+}
+
+func (s *Sink) copyObject(r *request) (reply, error) {
+	source, err := s.copySource(r)
+	if err != nil {
+		return reply{}, err
+	}
+	object := *source
+	object.Arrived = time.Now()
+	if r.replacesMetadata {
+		object.metadata = string(r.metadata)
+	}
+	return xmlReply("<CopyObjectResult>%s</CopyObjectResult>", object.describe()), s.store(r, &object)
+}
+
+// describe gives the elements that the results of copies and listings of parts share.
+func (o *Object) describe() string {
+	return `<ETag>"` + o.etag + `"</ETag><LastModified>` + o.modified() + "</LastModified><ChecksumCRC64NVME>" + o.checksum() + "</ChecksumCRC64NVME>"
+}
+
+func (s *Sink) deleteObject(r *request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.remove(r.Key)
+	return reply{status: http.StatusNoContent}
+}
+
+func (s *Sink) deleteObjects(r *request) (reply, error) {
+	var doomed struct {
+		Keys []string `xml:"Object>Key"`
+	}
+	if xml.Unmarshal(r.document, &doomed) != nil {
+		return reply{}, errMalformedXML
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var deleted strings.Builder
+	for _, key := range doomed.Keys {
+		s.remove(key)
+		deleted.WriteString("<Deleted><Key>" + escape(key) + "</Key></Deleted>")
+	}
+	return xmlReply("<DeleteResult>%s</DeleteResult>", &deleted), nil
+}

@@ -1,0 +1,97 @@
+package sink
+
+import (
+	"crypto/md5"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"sync-agent/test/rig/s3op"
+)
+
+type bodies struct{ prefix, dir string }
+
+// ServeBodies lets objects be read: the bytes of prefix + NAME come from the file NAME under dir.
+func (s *Sink) ServeBodies(prefix, dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.bodies = bodies{prefix: prefix, dir: dir}
+}
+
+// Preload stores a file's object without a request, with its true MD5 and its mtime as rclone spells it.
+func (s *Sink) Preload(key, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	hash := md5.New()
+	content, err := Measure(io.TeeReader(file, hash))
+	if err != nil {
+		return err
+	}
+	object := newObject(content, hash.Sum(nil))
+	object.metadata = fmt.Sprintf("x-amz-meta-mtime: %d.%09d\r\n", info.ModTime().Unix(), info.ModTime().Nanosecond())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.set(key, object)
+	return nil
+}
+
+func (s *Sink) get(r *request) (reply, error) {
+	s.mu.Lock()
+	object, exists := s.objects.Get(r.Key)
+	bodies := s.bodies
+	s.mu.Unlock()
+	switch {
+	case !exists:
+		return reply{}, errNoSuchKey
+	case !object.matches(r.ifMatch):
+		return reply{}, errPrecondition
+	}
+	answer := reply{length: object.Size, headers: object.metadata +
+		"Accept-Ranges: bytes\r\nLast-Modified: " + object.Arrived.UTC().Format(http.TimeFormat) + "\r\n"}
+	if r.Op == s3op.GetObject && object.Size > 0 {
+		name, under := strings.CutPrefix(r.Key, bodies.prefix)
+		if bodies.dir == "" || !under || !filepath.IsLocal(name) {
+			return reply{}, fmt.Errorf("the body was discarded: %w", errNotImplemented)
+		}
+		answer.file = filepath.Join(bodies.dir, name)
+	}
+	if r.byteRange == "" {
+		answer.headers += object.headers()
+		return answer, nil
+	}
+	var err error
+	answer.status = http.StatusPartialContent
+	answer.offset, answer.length, err = parseRange(r.byteRange, object.Size)
+	answer.headers += fmt.Sprintf("ETag: %q\r\nContent-Range: bytes %d-%d/%d\r\n", object.etag, answer.offset, answer.offset+answer.length-1, object.Size)
+	return answer, err
+}
+
+// parseRange reads "bytes=FIRST-LAST", where either end may be missing.
+func parseRange(header string, size int64) (offset, length int64, err error) {
+	from, to, _ := strings.Cut(strings.TrimPrefix(header, "bytes="), "-")
+	first, firstErr := strconv.ParseInt(from, 10, 64)
+	last, lastErr := strconv.ParseInt(to, 10, 64)
+	switch {
+	case from == "" && lastErr == nil:
+		first, last = max(size-last, 0), size
+	case firstErr == nil && to == "":
+		last = size
+	case firstErr != nil || lastErr != nil:
+		return 0, 0, errInvalidRange
+	}
+	if last = min(last, size-1); first > last {
+		return 0, 0, errInvalidRange
+	}
+	return first, last - first + 1, nil
+}

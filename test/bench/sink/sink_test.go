@@ -1,0 +1,146 @@
+package sink_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+
+	"sync-agent/test/bench/sink"
+	"sync-agent/test/rig/s3server"
+)
+
+var bucket, key = aws.String("bucket"), aws.String("a key")
+
+// start uses TLS, over which the SDK sends aws-chunked bodies with a trailing checksum.
+func start(t *testing.T) (*sink.Sink, *s3.Client) {
+	t.Parallel()
+	cert, err := s3server.NewCertificate(t.TempDir())
+	must(t, err)
+	s, err := sink.Start(sink.Link{}, cert.ServerConfig())
+	must(t, err)
+	t.Cleanup(s.Close)
+	return s, s3server.NewClient(s3server.Endpoint(s.Address(), cert), cert)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantContent(t *testing.T, object *sink.Object, body string) {
+	t.Helper()
+	want, err := sink.Measure(strings.NewReader(body))
+	must(t, err)
+	if object == nil || object.Content != want {
+		t.Errorf("the object is %+v, want %+v", object, want)
+	}
+}
+
+func TestPartsAddUpToTheWhole(t *testing.T) {
+	s, client := start(t)
+	bodies := []string{strings.Repeat("first", 100_001), "second", "third"}
+	assemble := func(key *string, count int, send func(id *string, number int32) *string) {
+		upload, err := client.CreateMultipartUpload(t.Context(), &s3.CreateMultipartUploadInput{Bucket: bucket, Key: key})
+		must(t, err)
+		var manifest types.CompletedMultipartUpload
+		for i := range int32(count) {
+			manifest.Parts = append(manifest.Parts, types.CompletedPart{PartNumber: aws.Int32(i + 1), ETag: send(upload.UploadId, i+1)})
+		}
+		_, err = client.CompleteMultipartUpload(t.Context(), &s3.CompleteMultipartUploadInput{Bucket: bucket, Key: key, UploadId: upload.UploadId, MultipartUpload: &manifest})
+		must(t, err)
+	}
+	assemble(key, len(bodies), func(id *string, number int32) *string {
+		part, err := client.UploadPart(t.Context(), &s3.UploadPartInput{
+			Bucket: bucket, Key: key, UploadId: id, PartNumber: &number,
+			Body: strings.NewReader(bodies[number-1]), ChecksumAlgorithm: types.ChecksumAlgorithmCrc64nvme,
+		})
+		must(t, err)
+		return part.ETag
+	})
+	wantContent(t, s.Lookup(*key), strings.Join(bodies, ""))
+
+	tail := aws.String("tail")
+	assemble(tail, 1, func(id *string, number int32) *string {
+		part, err := client.UploadPartCopy(t.Context(), &s3.UploadPartCopyInput{
+			Bucket: bucket, Key: tail, UploadId: id, PartNumber: &number,
+			CopySource: aws.String("bucket/a%20key"), CopySourceRange: aws.String("bytes=500005-500015"),
+		})
+		must(t, err)
+		return part.CopyPartResult.ETag
+	})
+	wantContent(t, s.Lookup(*tail), "secondthird")
+}
+
+func TestRefusedWritesChangeNothing(t *testing.T) {
+	s, client := start(t)
+	put := func(body string, input s3.PutObjectInput) string {
+		input.Bucket, input.Key, input.Body = bucket, key, strings.NewReader(body)
+		_, err := client.PutObject(t.Context(), &input)
+		if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+			return refusal.ErrorCode()
+		}
+		must(t, err)
+		return "stored"
+	}
+	got := []string{
+		put("first", s3.PutObjectInput{IfNoneMatch: aws.String("*")}),
+		put("second", s3.PutObjectInput{IfNoneMatch: aws.String("*")}),
+		put("third", s3.PutObjectInput{IfMatch: aws.String(`"other"`)}),
+		put("fourth", s3.PutObjectInput{ChecksumCRC64NVME: aws.String("AAAAAAAAAAA=")}),
+	}
+	if want := []string{"stored", "PreconditionFailed", "PreconditionFailed", "BadDigest"}; !slices.Equal(got, want) {
+		t.Errorf("outcomes are %q, want %q", got, want)
+	}
+	wantContent(t, s.Lookup(*key), "first")
+}
+
+func TestListingPagesThroughFolders(t *testing.T) {
+	_, client := start(t)
+	for _, key := range []string{"o", "p/a", "p/b-", "p/b/1", "p/b/2", "p/c/1", "p/d&", "q"} {
+		_, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: bucket, Key: &key})
+		must(t, err)
+	}
+	var got []string
+	input := &s3.ListObjectsV2Input{Bucket: bucket, Prefix: aws.String("p/"), Delimiter: aws.String("/"), MaxKeys: aws.Int32(1)}
+	for pages := s3.NewListObjectsV2Paginator(client, input); pages.HasMorePages(); {
+		page, err := pages.NextPage(t.Context())
+		must(t, err)
+		for _, object := range page.Contents {
+			got = append(got, *object.Key)
+		}
+		for _, folder := range page.CommonPrefixes {
+			got = append(got, *folder.Prefix)
+		}
+	}
+	if want := []string{"p/a", "p/b-", "p/b/", "p/c/", "p/d&"}; !slices.Equal(got, want) {
+		t.Errorf("the listing is %q, want %q", got, want)
+	}
+}
+
+func TestBodiesComeFromFiles(t *testing.T) {
+	s, client := start(t)
+	path := filepath.Join(t.TempDir(), *key)
+	must(t, os.WriteFile(path, []byte("0123456789"), 0o644))
+	must(t, s.Preload(*key, path))
+	s.ServeBodies("", filepath.Dir(path))
+	for byteRange, want := range map[string]string{"": "0123456789", "bytes=2-4": "234", "bytes=7-": "789", "bytes=-2": "89", "bytes=8-99": "89"} {
+		object, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: key, Range: &byteRange})
+		must(t, err)
+		body, err := io.ReadAll(object.Body)
+		must(t, errors.Join(err, object.Body.Close()))
+		if string(body) != want {
+			t.Errorf("%q gave %q, want %q", byteRange, body, want)
+		}
+	}
+}

@@ -1,0 +1,16 @@
+package main
+
+var unchanged = scenario{
+	name:      "unchanged",
+	goal:      "5x, with at most 10 requests",
+	input:     input{files: 300_000, perDir: 100, size: 64},
+	work:      rescan,
+	endpoints: "near",
+	needsSink: true,
+	run: func(t *trial) (result, error) {
+		if err := t.prime(); err != nil {
+			return result{}, err
+		}
+		return t.measureRescan()
+	},
+}

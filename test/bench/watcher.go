@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"sync-agent/test/rig/child"
+)
+
+const (
+	pollInterval = 10 * time.Millisecond
+	// quietTime without requests or work means that a peer has caught up.
+	quietTime = time.Second
+	// giveUpTime without a request means that the missing files will never come.
+	giveUpTime = 20 * time.Second
+)
+
+// watcher is a contender running in the background.
+type watcher struct {
+	*trial
+	process *child.Process
+	atRest  result // its usage when it had caught up
+}
+
+// watching runs observe beside a watching contender. It adds the contender's CPU and requests since it
+// caught up, or else since it started, and its peak memory.
+func (t *trial) watching(observe func(*watcher) (result, error)) (result, error) {
+	process, err := t.start(watch)
+	if err != nil {
+		return result{}, err
+	}
+	defer process.Kill()
+	w := &watcher{trial: t, process: process}
+	observed, err := observe(w)
+	if err != nil {
+		return result{}, err
+	}
+	r, _, err := w.usage()
+	r.time, r.note = observed.time, observed.note
+	process.Kill()
+	return r, errors.Join(err, t.checkArrived())
+}
+
+// awaitRest returns when the contender has caught up with the source.
+func (w *watcher) awaitRest() error {
+	if err := w.awaitObjects(len(w.source.files)); err != nil {
+		return err
+	}
+	for deadline, asked := time.Now().Add(w.limit()), !w.isAgent(); ; {
+		before, _, err := w.usage()
+		time.Sleep(quietTime)
+		after, _, laterErr := w.usage()
+		if err := errors.Join(err, laterErr); err != nil {
+			return err
+		}
+		switch {
+		case !asked: // only now, when its control socket is open
+			asked = true
+			if err := w.runUntimed(w.command(w.contender, "status", "--wait", "--state", w.stateDir())); err != nil {
+				return err
+			}
+		case after.requests == before.requests && after.cpu-before.cpu < quietTime/10:
+			w.atRest = after
+			return nil
+		case time.Now().After(deadline):
+			return fmt.Errorf("still busy at the cap of %v", w.limit())
+		}
+	}
+}
+
+// awaitObjects returns when the sink has n files.
+func (w *watcher) awaitObjects(n int) error {
+	began, active, requests := time.Now(), time.Now(), int64(0)
+	for w.sink.Files() < n {
+		if now := w.sink.Traffic().Requests; now != requests {
+			active, requests = time.Now(), now
+		}
+		switch {
+		case w.process.Exited():
+			return w.failure(errors.New("stopped watching"))
+		case time.Since(active) > giveUpTime:
+			return fmt.Errorf("%d of %d files arrived", w.sink.Files(), n)
+		case time.Since(began) > w.limit():
+			return fmt.Errorf("%d of %d files had arrived at the cap of %v", w.sink.Files(), n, w.limit())
+		}
+		time.Sleep(pollInterval)
+	}
+	return nil
+}
+
+// usage reads the contender's accounts from /proc.
+func (w *watcher) usage() (r result, resident uint64, err error) {
+	const tick = 10 * time.Millisecond // USER_HZ
+	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", w.process.PID()))
+	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.process.PID()))
+	if statErr != nil || statusErr != nil {
+		return r, 0, w.failure(errors.New("stopped watching"))
+	}
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	var user, system time.Duration
+	_, cpuErr := fmt.Sscan(strings.Join(strings.Fields(afterName)[11:13], " "), &user, &system)
+	_, memory, _ := strings.Cut(string(status), "VmHWM:")
+	_, memoryErr := fmt.Sscanf(memory, "%d kB\nVmRSS: %d", &r.peak, &resident)
+
+	r.cpu = (user+system)*tick - w.atRest.cpu
+	r.peak <<= 10
+	r.requests = w.sink.Traffic().Requests - w.atRest.requests
+	return r, resident << 10, errors.Join(cpuErr, memoryErr)
+}
