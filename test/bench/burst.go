@@ -25,10 +25,7 @@ var burst = scenario{
 		if err := t.source.read(); err != nil {
 			return result{}, err
 		}
-		return t.watching(func(w *watcher) (result, error) {
-			if err := w.awaitRest(); err != nil {
-				return result{}, err
-			}
+		return t.watchingAtRest(func(w *watcher) (result, error) {
 			began := time.Now()
 			if err := flood.write(t.source.dir, t.bench.seed); err != nil {
 				return result{}, err

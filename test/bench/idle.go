@@ -17,13 +17,7 @@ var idle = scenario{
 	needsSink: true,
 	measures:  "window",
 	run: func(t *trial) (result, error) {
-		if err := t.prime(); err != nil {
-			return result{}, err
-		}
-		return t.watching(func(w *watcher) (result, error) {
-			if err := w.awaitRest(); err != nil {
-				return result{}, err
-			}
+		return t.watchingAtRest(func(w *watcher) (result, error) {
 			window := max(time.Duration(t.bench.scale*float64(time.Minute)), 2*time.Second)
 			time.Sleep(window)
 			r, resident, err := w.usage()

@@ -18,13 +18,7 @@ var latency = scenario{
 	needsSink: true,
 	measures:  "p99",
 	run: func(t *trial) (result, error) {
-		if err := t.prime(); err != nil {
-			return result{}, err
-		}
-		return t.watching(func(w *watcher) (result, error) {
-			if err := w.awaitRest(); err != nil {
-				return result{}, err
-			}
+		return t.watchingAtRest(func(w *watcher) (result, error) {
 			return w.probe(func() bool { return true })
 		})
 	},

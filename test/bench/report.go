@@ -63,12 +63,12 @@ func printTable(w io.Writer, rows []*row, measures string) {
 	}
 	_ = table.Flush() // Nothing can be done about a closed stdout.
 
-	finished := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.err != nil })
-	ours := slices.IndexFunc(finished, (*row).isAgent)
-	if ours < 0 {
+	ours := slices.IndexFunc(rows, (*row).isAgent)
+	if ours < 0 || rows[ours].err != nil {
 		return
 	}
-	us, peers := finished[ours], slices.Delete(finished, ours, ours+1)
+	us := rows[ours]
+	peers := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r == us || r.err != nil })
 	slices.SortStableFunc(peers, func(a, b *row) int { return cmp.Compare(a.middle().time, b.middle().time) })
 	if i := slices.IndexFunc(peers, func(r *row) bool { return !r.tuned }); i >= 0 {
 		printRatios(w, "at its defaults", peers[i], us)

@@ -44,6 +44,19 @@ func (t *trial) watching(observe func(*watcher) (result, error)) (result, error)
 	return r, errors.Join(err, t.checkArrived())
 }
 
+// watchingAtRest is watching, for a source that is in the bucket already and once the contender is idle.
+func (t *trial) watchingAtRest(observe func(*watcher) (result, error)) (result, error) {
+	if err := t.prime(); err != nil {
+		return result{}, err
+	}
+	return t.watching(func(w *watcher) (result, error) {
+		if err := w.awaitRest(); err != nil {
+			return result{}, err
+		}
+		return observe(w)
+	})
+}
+
 // awaitRest returns when the contender has caught up with the source.
 func (w *watcher) awaitRest() error {
 	if err := w.awaitObjects(len(w.source.files)); err != nil {
