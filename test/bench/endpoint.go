@@ -52,6 +52,7 @@ func (k endpointKind) unfitFor(s scenario) string {
 type endpoint struct {
 	url      string
 	provider string
+	server   s3server.Kind
 	sink     *sink.Sink
 	client   *s3.Client
 	stop     func()
@@ -76,7 +77,7 @@ func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, 
 		server.Stop()
 		return nil, err
 	}
-	return &endpoint{url: server.Endpoint, provider: k.server.Provider(), client: server.Client, stop: server.Stop}, nil
+	return &endpoint{url: server.Endpoint, provider: k.server.Provider(), server: k.server, client: server.Client, stop: server.Stop}, nil
 }
 
 // traffic is zero for a real server: a proxy that counted would slow it.

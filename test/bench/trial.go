@@ -83,6 +83,8 @@ func (t *trial) command(c contender, args ...string) *exec.Cmd {
 		"HOME="+t.dir, "PATH="+os.Getenv("PATH"), "SSL_CERT_FILE="+t.bench.cert.File,
 		"RCLONE_CONFIG_REMOTE_TYPE=s3", "RCLONE_CONFIG_REMOTE_PROVIDER=Minio", "RCLONE_CONFIG_REMOTE_ENV_AUTH=true",
 		"RCLONE_CONFIG_REMOTE_ENDPOINT="+t.url,
+		// Versity Gateway ignores encoding-type=url, and rclone would still decode: "+" would become a space.
+		fmt.Sprint("RCLONE_CONFIG_REMOTE_LIST_URL_ENCODE=", t.server != s3server.Versity),
 		"S3_ENDPOINT_URL="+t.url,
 		"MC_HOST_remote="+strings.Replace(t.url, "://", "://"+s3server.AccessKey+":"+s3server.SecretKey+"@", 1),
 		"MC_UPDATE=off", "MINIO_UPDATE=off",
