@@ -37,14 +37,11 @@ type DB struct {
 	lock *flock.Flock
 	temp string // a dry run's copy, removed on Close
 
-	// WhenFull is called when a write fails for lack of space. It waits, and
-	// reports whether to try again. Set it before the first concurrent use.
-	WhenFull func(cause error) bool
-
-	mu     sync.Mutex
-	writer *sql.DB
-	conn   *sql.Conn
-	change int64
+	mu       sync.Mutex
+	writer   *sql.DB
+	conn     *sql.Conn
+	change   int64
+	whenFull func(cause error) bool
 
 	strangers atomic.Bool // that table may have rows; when not, each file is spared two statements
 }
@@ -69,22 +66,33 @@ func connect(file string, settings url.Values) (*sql.DB, error) {
 	return sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
 }
 
+// WhenFull sets what a write does that fails for lack of space: it calls wait,
+// tries again if that says so, and calls it with nil once it has succeeded.
+func (db *DB) WhenFull(wait func(cause error) bool) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.whenFull = wait
+}
+
 // write runs change in one transaction, perhaps more than once.
 func (db *DB) write(change func(*tx)) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	for {
+	for waited := false; ; waited = true {
 		t := &tx{db: db, dirs: map[entry.Path]int64{}}
 		t.exec("BEGIN IMMEDIATE")
 		change(t)
 		t.exec("UPDATE counts SET change = ?", t.nextChange())
 		t.exec("COMMIT")
 		if t.err == nil {
+			if waited {
+				db.whenFull(nil)
+			}
 			return nil
 		}
 		_, _ = db.conn.ExecContext(background, "ROLLBACK") // SQLite may have done so itself
 		err := db.describe(t.err)
-		if !errors.Is(err, ErrFull) || db.WhenFull == nil || !db.WhenFull(err) {
+		if !errors.Is(err, ErrFull) || db.whenFull == nil || !db.whenFull(err) {
 			return err
 		}
 		_, _ = db.conn.ExecContext(background, "PRAGMA wal_checkpoint(TRUNCATE)") // gives space back if it can

@@ -24,12 +24,20 @@ func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
 	return d, r.describe(err)
 }
 
-// ConfirmDeletions lets all that are waiting go ahead.
-func (db *DB) ConfirmDeletions(now time.Time) error {
-	return db.write(func(t *tx) {
+// GoneBetween reports whether any object's path went missing after one moment and up to another.
+func (r *Reader) GoneBetween(after, until time.Time) (bool, error) {
+	found, err := r.number("SELECT EXISTS (SELECT 1 FROM files WHERE gone > ? AND gone <= ? AND etag IS NOT NULL)", packTime(after), packTime(until))
+	return found == 1, err
+}
+
+// ConfirmDeletions lets all that are waiting go ahead, and returns their number.
+func (db *DB) ConfirmDeletions(now time.Time) (count int64, err error) {
+	err = db.write(func(t *tx) {
+		count, _ = t.number("SELECT orphans FROM counts")
 		t.exec("UPDATE job SET confirmed = ?", packTime(now))
 		t.exec("DELETE FROM deletions") // they are answered for too
 	})
+	return count, err
 }
 
 // QueueRemovals queues the deletion of what went missing after one moment and up to another.

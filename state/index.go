@@ -94,6 +94,14 @@ func (r *Reader) HasDir(dir entry.Path) (bool, error) {
 	return found == 1, err
 }
 
+// HasFiles is HasDir for files and links that are still in the source.
+func (r *Reader) HasFiles(dir entry.Path) (bool, error) {
+	from, until := subtree(dir)
+	found, err := r.number(`SELECT EXISTS (SELECT 1 FROM dirs d JOIN files f ON f.dir = d.id
+		WHERE d.path >= ? AND d.path < ? AND f.name != x'' AND f.gone IS NULL)`, from, until)
+	return found == 1, err
+}
+
 func scanPath(rows *sql.Rows) (path entry.Path, err error) {
 	err = rows.Scan(&path)
 	return path, err

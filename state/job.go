@@ -45,6 +45,12 @@ func (r *Reader) Job() (Job, error) {
 	return *job, nil
 }
 
+// Rules is the text that the last run left to say by what it chose its files.
+func (r *Reader) Rules() (rules string, err error) {
+	err = r.pool.QueryRowContext(background, "SELECT rules FROM job").Scan(&rules)
+	return rules, r.describe(err)
+}
+
 func (db *DB) MarkScanned(now time.Time) error {
 	return db.write(func(t *tx) { t.exec("UPDATE job SET scanned = ?", packTime(now)) })
 }

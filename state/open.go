@@ -49,6 +49,7 @@ type Options struct {
 	StateDir string
 	Name     string
 	Naming   string // the nameEncoding
+	Rules    string // see Reader.Rules
 }
 
 var (
@@ -57,9 +58,29 @@ var (
 )
 
 // Open takes the job's lock and opens its state, which it creates or migrates as needed.
-func Open(opts Options) (*DB, error) { return openIn(opts.Dir(opts.StateDir), opts) }
+func Open(opts Options) (*DB, error) { return openFor(opts.Dir(opts.StateDir), opts) }
 
-func openIn(dir string, opts Options) (*DB, error) {
+func openFor(dir string, opts Options) (*DB, error) {
+	db, err := lockAndOpen(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.register(opts); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// Reopen is Open for a job's folder that has a state already.
+func Reopen(dir string) (*DB, error) {
+	if _, err := os.Stat(filepath.Join(dir, fileName)); errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNoState
+	}
+	return lockAndOpen(dir)
+}
+
+func lockAndOpen(dir string) (*DB, error) {
 	db := &DB{Reader: &Reader{dir: dir}, lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, db.describe(err)
@@ -69,14 +90,14 @@ func openIn(dir string, opts Options) (*DB, error) {
 	} else if !locked {
 		return nil, entry.WithCure(fmt.Errorf("%w (its state is in %s)", ErrLocked, dir), "see agent status, and wait for it or stop it")
 	}
-	if err := db.open(opts); err != nil {
+	if err := db.open(); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
-func (db *DB) open(opts Options) error {
+func (db *DB) open() error {
 	// SQLite would create the file readable by all; its WAL takes the file's mode.
 	file, err := os.OpenFile(db.file(), os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600)
 	if err == nil {
@@ -98,9 +119,10 @@ func (db *DB) open(opts Options) error {
 	if err := db.connectReaders(url.Values{"_query_only": {"1"}}); err != nil {
 		return err
 	}
-	if err := db.migrate(); err != nil {
-		return err
-	}
+	return db.migrate()
+}
+
+func (db *DB) register(opts Options) error {
 	host, _ := os.Hostname() // without one, only machines with equal paths look alike
 	return db.write(func(t *tx) {
 		t.exec(`INSERT INTO job (name, source, destination, scope, writer, naming)
@@ -109,7 +131,7 @@ func (db *DB) open(opts Options) error {
 		if t.exec("UPDATE job SET naming = ?1 WHERE naming != ?1", opts.Naming) > 0 {
 			t.exec("UPDATE files SET doubt = max(doubt, ?) WHERE key IS NOT NULL", entry.DoubtSource)
 		}
-		t.exec("UPDATE job SET name = ?", opts.Name)
+		t.exec("UPDATE job SET name = ?, rules = ?", opts.Name, opts.Rules)
 		t.noteStrangers()
 	})
 }
@@ -193,7 +215,7 @@ func OpenCopy(opts Options) (*DB, error) {
 	}
 	var db *DB
 	if err == nil {
-		db, err = openIn(temp, opts)
+		db, err = openFor(temp, opts)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(temp))

@@ -21,8 +21,13 @@ const (
 	Remove
 )
 
-// Parked is the due time of work that waits for the end of a scan.
-var Parked = time.Unix(0, math.MaxInt64)
+// Due times that no clock reaches.
+var (
+	// Parked work waits for the end of a scan.
+	Parked = time.Unix(0, math.MaxInt64)
+	// NextRun is for what a one-off run could not finish.
+	NextRun = time.Unix(0, math.MaxInt64-1)
+)
 
 // Notice says that a path needs a look.
 type Notice struct {
@@ -44,7 +49,8 @@ type Task struct {
 }
 
 // Enqueue adds paths, or renews their rows so that work already under way cannot
-// clear them. A due time only ever comes closer; the worker may put it off again.
+// clear them. A due time that is still ahead is never put off here: else a busy
+// file would never be looked at. Its worker decides how much longer it waits.
 func (db *DB) Enqueue(notices []Notice) error {
 	if len(notices) == 0 {
 		return nil
@@ -55,10 +61,22 @@ func (db *DB) Enqueue(notices []Notice) error {
 			dir, name := split(notice.Path)
 			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
 			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due) VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7)
-				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5, due = min(due, ?7),
+				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5,
+					due = iif(due <= ?6 AND ?7 > ?6, ?7, min(due, ?7)),
 					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
 				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due))
 		}
+	})
+}
+
+// Fail notes a failure that a scan met, to be tried again when due.
+func (db *DB) Fail(path entry.Path, failure error, due time.Time) error {
+	dir, name := split(path)
+	return db.write(func(t *tx) {
+		t.exec("INSERT OR IGNORE INTO queue (id, dir, name, change, reason, size, since, due) VALUES (?1, ?2, ?3, ?1, 0, 0, ?4, 0)",
+			t.nextChange(), dir, name, time.Now().UnixNano())
+		t.exec("UPDATE queue SET change = ?, due = ?, attempts = attempts + 1, cause = ?, cure = ? WHERE dir = ? AND name = ?",
+			t.nextChange(), packTime(due), failure.Error(), entry.CureOf(failure), dir, name)
 	})
 }
 
@@ -140,7 +158,7 @@ func jsonList(ids []int64) string {
 
 // NextDue is the first due time after now, or zero.
 func (r *Reader) NextDue(now time.Time) (next time.Time, err error) {
-	due, err := r.number("SELECT min(due) FROM queue WHERE due > ? AND due < ?", packTime(now), packTime(Parked))
+	due, err := r.number("SELECT min(due) FROM queue WHERE due > ? AND due < ?", packTime(now), packTime(NextRun))
 	_ = packedTime{&next}.Scan(due)
 	return next, err
 }

@@ -24,6 +24,8 @@ type Outcome struct {
 	// Again keeps the task in the queue until then.
 	Again   time.Time
 	Failure error
+	// Unsteady counts an attempt that the source spoilt by changing.
+	Unsteady bool
 }
 
 // Settle commits outcomes together. A task whose path was noticed again since it
@@ -77,6 +79,8 @@ func (t *tx) updateQueue(o *Outcome) (stayed bool) {
 	switch {
 	case o.Failure != nil:
 		t.exec("UPDATE queue SET attempts = attempts + 1, cause = ?, cure = ? WHERE id = ?", o.Failure.Error(), entry.CureOf(o.Failure), task.ID)
+	case o.Unsteady:
+		t.exec("UPDATE queue SET attempts = attempts + 1, cause = NULL, cure = NULL WHERE id = ?", task.ID)
 	case o.Record != nil, o.Again.IsZero():
 		// All that had changed before this look is delivered, so the wait starts anew.
 		t.exec("UPDATE queue SET id = ?, since = ?, attempts = 0, cause = NULL, cure = NULL WHERE id = ?", t.nextChange(), packTime(o.Began), task.ID)

@@ -1,6 +1,8 @@
 package entry
 
 import (
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -37,11 +39,39 @@ func (p Path) Bare() Path { return Path(strings.TrimSuffix(string(p), "/")) }
 // Within reports whether p is the directory dir or lies below it.
 func (p Path) Within(dir Path) bool { return strings.HasPrefix(string(p), string(dir)) }
 
+// Topmost keeps the directories that lie in none of the others.
+func Topmost(dirs iter.Seq[Path]) []Path {
+	var tops []Path
+	for _, dir := range slices.Sorted(dirs) {
+		if len(tops) == 0 || !dir.Within(tops[len(tops)-1]) {
+			tops = append(tops, dir)
+		}
+	}
+	return tops
+}
+
 func (p Path) String() string {
 	if p == Root {
 		return "./"
 	}
 	return Printable(string(p))
+}
+
+// MarshalText quotes a path that is not UTF-8, whose bytes JSON would replace.
+func (p Path) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(p)) && !strings.HasPrefix(string(p), `"`) {
+		return []byte(p), nil
+	}
+	return strconv.AppendQuote(nil, string(p)), nil
+}
+
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	path := string(text)
+	if strings.HasPrefix(path, `"`) {
+		path, err = strconv.Unquote(path)
+	}
+	*p = Path(path)
+	return err
 }
 
 // Printable quotes text that could forge a line or steer a terminal.

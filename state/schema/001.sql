@@ -8,6 +8,7 @@ CREATE TABLE job (
     scope       TEXT NOT NULL,
     writer      TEXT NOT NULL,            -- marks the objects that this job wrote
     naming      TEXT NOT NULL,            -- the nameEncoding behind files.key
+    rules       TEXT NOT NULL DEFAULT '', -- JSON: the filters of the last run, for agent explain
     scanned     INTEGER NOT NULL DEFAULT 0,
     audited     INTEGER NOT NULL DEFAULT 0,
     executions  INTEGER NOT NULL DEFAULT 0, -- runs that a schedule has started

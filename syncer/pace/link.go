@@ -29,6 +29,15 @@ func patience(class entry.Class) (probeAt, tries int) {
 	return 2, 7
 }
 
+// impatientTries take about a second and a half.
+const impatientTries = 6
+
+var (
+	// ErrUnreachable is how an Impatient request fails during an outage.
+	ErrUnreachable = errors.New("it cannot be reached")
+	ErrGaveUp      = errors.New("gave up")
+)
+
 // Gate holds requests back, as a pause or a time window does.
 type Gate interface {
 	Wait(ctx context.Context) error
@@ -40,6 +49,8 @@ type Observer interface {
 	Requested(err error)
 	// Interrupted is called once when an outage begins, and with nil when it ends.
 	Interrupted(cause error)
+	// Noticed is for something amiss that the endpoint's client has made up for.
+	Noticed(news string)
 }
 
 type Options struct {
@@ -60,7 +71,8 @@ type Link struct {
 	*Window
 	probe   func(context.Context) error
 	probes  singleflight.Group
-	ailing  atomic.Bool // trouble is not nil; spares healthy requests the lock
+	ailing  atomic.Bool  // trouble is not nil; spares healthy requests the lock
+	outages atomic.Int64 // those that are over
 	mu      sync.Mutex
 	trouble *trouble
 }
@@ -114,8 +126,11 @@ func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
 		case class == entry.ThisFile:
 			return err
 		case impatient(ctx):
-			if tries++; class == entry.ThisEndpoint || tries == 4 || IsStall(err) {
-				return &entry.Failure{Class: entry.ThisEndpoint, Err: err, Cure: entry.CureOf(err)}
+			if class == entry.ThisEndpoint {
+				return err
+			}
+			if tries++; tries == impatientTries || IsStall(err) {
+				return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("%w: %w", ErrUnreachable, err), Cure: entry.CureOf(err)}
 			}
 		default:
 			probeAt, limit := patience(class)
@@ -237,16 +252,17 @@ func (l *Link) failed(err error, down bool) error {
 	}
 }
 
-var ErrGaveUp = errors.New("gave up")
-
 func (l *Link) recovered() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {
 		return
 	}
-	if l.trouble.outage != nil && l.Observer != nil {
-		l.Observer.Interrupted(nil)
+	if l.trouble.outage != nil {
+		l.outages.Add(1)
+		if l.Observer != nil {
+			l.Observer.Interrupted(nil)
+		}
 	}
 	close(l.trouble.over)
 	l.trouble = nil

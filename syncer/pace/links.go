@@ -32,3 +32,11 @@ func (links Links) Outage() error {
 	}
 	return nil
 }
+
+// Outages counts those that are over.
+func (links Links) Outages() (count int64) {
+	for _, link := range links {
+		count += link.outages.Load()
+	}
+	return count
+}

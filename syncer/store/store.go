@@ -16,6 +16,8 @@ import (
 )
 
 type Source interface {
+	// Check fails quickly if the source cannot be used at all.
+	Check(ctx context.Context) error
 	Scan(ctx context.Context, scope entry.Scope, visitor entry.Visitor) error
 	// Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply. The
 	// size that a listing gave, or entry.UnknownSize, is only a hint.
@@ -69,6 +71,11 @@ type Destination interface {
 	Copy(ctx context.Context, target Target, from *Origin) (etag string, err error)
 	// Delete succeeds if the key is not there.
 	Delete(ctx context.Context, key entry.Key) error
+}
+
+// Finisher is a destination with something to do once its objects are written.
+type Finisher interface {
+	Finish(ctx context.Context) error
 }
 
 // Multipart builds an object from parts. The key shows nothing of it until Complete.
@@ -134,6 +141,7 @@ type Limits struct {
 	CopiesParts   bool
 	MetadataBytes int  // zero is no limit
 	Conditional   bool // it is known to enforce Condition.IfAbsent
+	RealDirs      bool // directories exist in their own right, so each is written
 	// MinResendInterval spaces the versions of a file that never goes quiet: cold
 	// storage classes charge for each as if it stayed for months.
 	MinResendInterval time.Duration
@@ -149,6 +157,8 @@ var (
 	// ErrRepeated comes with ErrPrecondition if an earlier try may have got through.
 	ErrRepeated = errors.New("the request was repeated")
 	ErrArchived = errors.New("the object is archived")
+	// ErrThawing is for an archived object that has been asked for and is not ready yet.
+	ErrThawing = errors.New("the object is being thawed")
 	// ErrNoObject comes from Key for a directory that can have no marker: the top of a bucket.
 	ErrNoObject = errors.New("it needs no object")
 )

@@ -38,7 +38,7 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 	if head.Size != m.Size {
 		return nil, nil
 	}
-	record := &entry.Record{Entry: entry.Entry{Size: m.Size}, Key: m.Key, DestETag: head.ETag}
+	record := &entry.Record{Entry: entry.Entry{Path: m.Path, Size: m.Size}, Key: m.Key, DestETag: head.ETag}
 	// Size alone is no proof of our own write, or against a record that knows better.
 	if m.Adopt == BySize && !m.wrote && !m.wroteIt(head) && !m.recorded {
 		return record, nil

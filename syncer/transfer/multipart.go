@@ -71,12 +71,15 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 	return result, nil
 }
 
-// giveUpOn turns those errors into a fresh start, and passes others on.
+// giveUpOn writes the upload off after one of those errors. The first time, that
+// leads to a fresh start; sending a large file a third time would not help.
 func (m *move) giveUpOn(err error, hopeless ...error) error {
 	for _, kind := range hopeless {
 		if errors.Is(err, kind) {
-			m.uploadSpoilt = true
-			return fmt.Errorf("%w: %w", errStartOver, err)
+			if m.uploadSpoilt = true; !m.startedOver {
+				m.startedOver = true
+				return fmt.Errorf("%w: %w", errStartOver, err)
+			}
 		}
 	}
 	return err

@@ -107,22 +107,28 @@ type Result struct {
 	XattrsLost bool
 }
 
-// move is one request under way.
+// move is one request under way, and what it has learnt so far.
 type move struct {
 	*Mover
 	Request
-	target  store.Target
-	unsure  bool
-	stale   bool
-	wrote   bool // a write of ours may have reached the key
-	refused bool // a conditional write has failed
-	blind   bool // the key cannot be looked at
-	// occupant is an object at the key that we have no record of and may replace.
-	occupant     *store.Head
-	noReuse      bool                   // parts are not to be copied
-	recorded     bool                   // the request came with a Prior
-	uploadSpoilt bool                   // Upload cannot be carried on
-	compared     map[*entry.Record]bool // what sameBytes has found
+	target store.Target
+
+	// Of the source.
+	unsure   bool                   // its stat cannot be trusted yet
+	stale    bool                   // it has moved on since it was opened
+	compared map[*entry.Record]bool // what sameBytes has found
+
+	// Of the key.
+	recorded bool        // the request came with a Prior
+	occupant *store.Head // an object that we have no record of and may replace
+	wrote    bool        // a write of ours may have reached it
+	refused  bool        // a conditional write has failed
+	blind    bool        // it cannot be looked at
+
+	// Of the upload.
+	uploadSpoilt bool // it cannot be carried on
+	startedOver  bool
+	noReuse      bool // parts are not to be copied
 }
 
 // Move fails with entry.ErrChanged if the source would not hold still. It leaves
@@ -138,7 +144,8 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 		mv.target.Meta.User[store.MetaWriter] = m.Writer
 	}
 	result, err := mv.run(ctx)
-	if mv.Upload != nil && (err == nil || errors.Is(err, entry.ErrChanged) || errors.Is(err, ErrConflict) || errors.Is(err, errDamaged)) {
+	if mv.Upload != nil && (err == nil || mv.uploadSpoilt && ctx.Err() == nil ||
+		errors.Is(err, entry.ErrChanged) || errors.Is(err, ErrConflict) || errors.Is(err, errDamaged)) {
 		if abandonErr := m.Abandon(ctx, mv.Upload); abandonErr != nil {
 			return Result{}, abandonErr
 		}

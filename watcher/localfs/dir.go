@@ -23,7 +23,12 @@ func (t *Tree) openDir(path entry.Path) (*directory, error) {
 	var parent *directory
 	if path != entry.Root {
 		var err error
-		if parent, err = t.openChild(nil, path.Parent()); err != nil {
+		if t.Links == FollowLinks {
+			parent, err = t.openDir(path.Parent()) // any ancestor could close a loop
+		} else {
+			parent, err = t.openChild(nil, path.Parent())
+		}
+		if err != nil {
 			return nil, err
 		}
 		parent.Close()

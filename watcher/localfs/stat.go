@@ -25,3 +25,15 @@ func (s *stat) entry(path entry.Path) entry.Entry {
 	}
 	return e
 }
+
+// FileID tells one file from all others that exist at the same time.
+type FileID struct{ device, inode uint64 }
+
+// Identify says which directory a path leads to just now.
+func (t *Tree) Identify(dir entry.Path) (FileID, error) {
+	st, err := t.statTarget(dir)
+	if err == nil && !st.is(entry.ModeDir) {
+		err = entry.ErrAbsent
+	}
+	return FileID{device: st.device, inode: st.inode}, err
+}

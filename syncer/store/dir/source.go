@@ -12,6 +12,11 @@ import (
 // Source reads a tree.
 type Source struct{ *localfs.Tree }
 
+func (s Source) Check(context.Context) error {
+	_, err := s.Volume(entry.Root)
+	return err
+}
+
 func (s Source) Open(_ context.Context, path entry.Path, _ int64) (*store.Content, error) {
 	opened, err := s.Tree.Open(path)
 	if err != nil {

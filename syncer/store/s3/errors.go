@@ -148,14 +148,13 @@ func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *e
 	if (offset-time.Duration(b.clockOffset.Load())).Abs() < 4*time.Minute && signed.Before(theirs) && sent.ContentLength > mib {
 		return false // only a long upload
 	}
-	b.clockOffset.Store(int64(offset))
+	before := time.Duration(b.clockOffset.Swap(int64(offset)))
+	if observer := b.opts.Link.Observer; observer != nil && (offset-before).Abs() > time.Minute {
+		observer.Noticed(fmt.Sprintf("the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
+	}
 	failure.Class, failure.Cure = entry.Passing, "set this machine's clock"
-	failure.Err = fmt.Errorf("%w (the server's clock is %s from ours)", failure.Err, offset)
 	return true
 }
-
-// ClockOffset is how far the server's clock was found to be ahead, if that caused a refusal.
-func (b *Bucket) ClockOffset() time.Duration { return time.Duration(b.clockOffset.Load()) }
 
 // dropCondition stops sending a condition that the server does not implement.
 func (b *Bucket) dropCondition(sent *http.Request) bool {

@@ -45,7 +45,7 @@ type listResult struct {
 // Check lists one key. Credentials that may not list can still be good to write with.
 func (b *Bucket) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second,
-		entry.Refusal("no answer in 10 s", "check the endpoint and the network"))
+		entry.WithCure(fmt.Errorf("%w: no answer in 10 s", pace.ErrUnreachable), "check the endpoint and the network"))
 	defer cancel()
 	err := b.opts.Link.Do(ctx, 0, func() error { return b.probe(ctx) })
 	if err == nil || errors.Is(err, store.ErrDenied) {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sync-agent/cmd/internal/cli"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+)
+
+func configCommand(app *cli.App) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "config",
+		Short: "Make a config file",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(configInitCommand(app))
+	return command
+}
+
+func configInitCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [FILE]",
+		Short: "Print a commented config, or write it to a new FILE that only you can read",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			path := app.Flags.File
+			if len(args) == 1 {
+				path = args[0]
+			}
+			if path == "" {
+				app.Console.Printf("%s", strings.TrimSuffix(configs.Example, "\n"))
+				return nil
+			}
+			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			if err == nil {
+				_, err = file.WriteString(configs.Example)
+				err = errors.Join(err, file.Close())
+			}
+			if err != nil {
+				return entry.WithCure(fmt.Errorf("write the config: %w", err), "name a new file in a folder that exists")
+			}
+			app.Console.Logf("wrote %s; edit it, then try: agent sync --once --dry-run --config %s", path, path)
+			return nil
+		},
+	}
+}

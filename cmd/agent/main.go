@@ -1,0 +1,24 @@
+// Command agent keeps a file server's trees in S3-compatible object storage.
+//
+// Each subcommand has a file, which holds its flags and its help.
+package main
+
+import (
+	"os"
+
+	"sync-agent/cmd/internal/cli"
+)
+
+var version = "development" // set by the build
+
+func main() {
+	app := cli.New("agent", version, "Keep a file server's trees in S3-compatible object storage")
+	app.Root.AddCommand(
+		syncCommand(app),
+		statusCommand(app),
+		explainCommand(app),
+		configCommand(app),
+	)
+	app.Root.AddCommand(steeringCommands(app)...)
+	os.Exit(int(app.Run()))
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/daemon"
+	"sync-agent/cmd/internal/once"
+	"sync-agent/configs"
+)
+
+func syncCommand(app *cli.App) *cobra.Command {
+	var oneOff, dryRun bool
+	command := &cobra.Command{
+		Use:   "sync [SOURCE DEST]",
+		Short: "Catch up, then watch until stopped; or make one pass with --once",
+		Long: `Put the contents of SOURCE under DEST, and keep them there.
+
+A location is a directory, REMOTE://BUCKET/PREFIX or urls:FILE. Without SOURCE and
+DEST the jobs come from the config file. Nothing is deleted unless deletes is set
+to mirror.
+
+Exit codes: 0 all done; 1 could not run; 2 usage; 3 something failed or is still
+pending; 130 a one-off run was interrupted.`,
+		Example: `  agent sync --once /srv/projects s3://my-bucket/projects
+  agent sync --once --dry-run --exclude '*.tmp' /srv/projects s3://my-bucket/projects
+  agent sync --config /etc/sync-agent/config.yaml`,
+		Args: cli.SourceAndDest,
+		RunE: func(command *cobra.Command, args []string) error {
+			load := func() (*configs.Config, error) { return app.LoadJobs(args...) }
+			config, err := load()
+			if err != nil {
+				return err
+			}
+			if oneOff || dryRun {
+				return once.Run(command.Context(), once.Options{Console: app.Console, Config: config, DryRun: dryRun}).Err()
+			}
+			app.RunsUntilStopped.Store(true)
+			return daemon.Run(command.Context(), daemon.Options{Console: app.Console, Config: config, Reload: load})
+		},
+	}
+	command.Flags().BoolVar(&oneOff, "once", false, "make one pass, print a summary and exit")
+	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "say what one pass would do, and change nothing anywhere")
+	return command
+}

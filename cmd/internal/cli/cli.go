@@ -1,0 +1,147 @@
+// Package cli is what all commands share: the common flags, signals, and the one
+// place where an error becomes a message and an exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sync-agent/cmd/internal/report"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store/s3"
+)
+
+type App struct {
+	Root    *cobra.Command
+	Flags   configs.Flags
+	Console *report.Console
+	// RunsUntilStopped is set by a command for which a signal is the proper end.
+	RunsUntilStopped atomic.Bool
+
+	parsed bool // the command line was in order
+}
+
+func New(name, version, short string) *App {
+	app := &App{Console: report.NewConsole()}
+	app.Root = &cobra.Command{
+		Use: name, Version: version, Short: short, SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			app.parsed = err == nil
+			return err
+		},
+	}
+	flags := app.Root.PersistentFlags()
+	flags.StringVarP(&app.Flags.File, "config", "c", "", "read jobs and remotes from `FILE` (default "+configs.DefaultFile+", if it exists)")
+	flags.StringVar(&app.Flags.Job, "job", "", "only the job with this `NAME`")
+	flags.StringVar(&app.Flags.StateDir, "state", "", "keep the state in `DIR`")
+	flags.StringVar(&app.Flags.Endpoint, "endpoint", "", "the S3 server's `URL`")
+	flags.StringVar(&app.Flags.Provider, "provider", "", "the provider's `NAME`, which sets the endpoint, checksums and limits")
+	flags.StringVar(&app.Flags.Region, "region", "", "the bucket's region, by `NAME`")
+	flags.StringArrayVar(&app.Flags.Excludes, "exclude", nil, "leave out what matches the `PATTERN`, in gitignore syntax; may be repeated")
+	flags.StringArrayVarP(&app.Flags.Set, "set", "D", nil, "change any setting, as `KEY=VALUE`; may be repeated")
+	flags.BoolVar(&app.Console.JSON, "json", false, "print one JSON object a line")
+	flags.BoolVarP(&app.Console.Verbose, "verbose", "v", false, "tell of every file")
+	// These fail only for a flag that does not exist.
+	_ = app.Root.MarkPersistentFlagDirname("state")
+	_ = app.Root.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(s3.ProviderNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = app.Root.RegisterFlagCompletionFunc("set", cobra.FixedCompletions(configs.Assignable(), cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))
+	_ = app.Root.RegisterFlagCompletionFunc("job", app.completeJob)
+	return app
+}
+
+func (app *App) completeJob(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	flags := app.Flags
+	flags.Job = ""
+	if config, err := configs.Load(flags); err == nil {
+		for i := range config.Jobs {
+			names = append(names, config.Jobs[i].Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// Run carries out the command line.
+func (app *App) Run() report.Exit {
+	command, err := app.Root.ExecuteContextC(app.untilSignal())
+	code, said := errors.AsType[report.Exit](err)
+	switch {
+	case err == nil || said:
+	case !app.parsed || errors.Is(err, errUsage):
+		code = report.Usage
+		app.Console.Logf("%s: %s\nSee %s --help.", app.Root.Name(), strings.TrimSpace(err.Error()), command.CommandPath())
+	case errors.Is(err, report.ErrInterrupted) || command.Context().Err() != nil:
+		code = report.Interrupted
+	default:
+		code = report.CouldNotRun
+		app.Console.Error("", err)
+	}
+	if err := app.Console.Flush(); err != nil {
+		app.Console.Logf("%s: write the output: %v", app.Root.Name(), err)
+		return report.Worst(code, report.CouldNotRun)
+	}
+	return code
+}
+
+// stopLimit is how long a command may take to wind down. Work is safe to cut at
+// any instant, so a read stuck on a dead disk need not hold up a shutdown.
+const stopLimit = 4 * time.Second
+
+// untilSignal ends with report.ErrInterrupted. A second signal ends the process.
+func (app *App) untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel(report.ErrInterrupted)
+		select {
+		case <-signals:
+		case <-time.After(stopLimit):
+		}
+		if app.RunsUntilStopped.Load() {
+			os.Exit(int(report.Done))
+		}
+		os.Exit(int(report.Interrupted))
+	}()
+	return ctx
+}
+
+var errUsage = errors.New("usage")
+
+// Load reads the config, with the command's locations in place of the file's jobs.
+func (app *App) Load(locations ...string) (*configs.Config, error) {
+	flags := app.Flags
+	flags.Locations = locations
+	return configs.Load(flags)
+}
+
+// LoadJobs is Load for a command that cannot do without a job.
+func (app *App) LoadJobs(locations ...string) (*configs.Config, error) {
+	config, err := app.Load(locations...)
+	switch {
+	case err != nil || len(config.Jobs) > 0:
+		return config, err
+	case app.Flags.File != "":
+		return nil, entry.Refusal(app.Flags.File+" has no jobs", "add one under jobs:, as agent config init shows")
+	}
+	return nil, fmt.Errorf("%w: give SOURCE and DEST, or --config FILE", errUsage)
+}
+
+// SourceAndDest accepts both or neither.
+func SourceAndDest(_ *cobra.Command, args []string) error {
+	if len(args) != 0 && len(args) != 2 {
+		return fmt.Errorf("expected SOURCE and DEST, or neither, but got %d arguments", len(args))
+	}
+	return nil
+}

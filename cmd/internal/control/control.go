@@ -1,0 +1,120 @@
+// Package control lets commands talk to a running job, by HTTP on a Unix socket
+// in the job's state folder. That folder is its owner's alone, and so the socket is too.
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+)
+
+type Command string
+
+const (
+	Look           Command = "look"
+	Pause          Command = "pause"
+	Resume         Command = "resume"
+	Retry          Command = "retry"
+	Rescan         Command = "rescan"
+	AcceptSource   Command = "accept-source"
+	ConfirmDeletes Command = "confirm-deletes"
+	Wait           Command = "wait"
+)
+
+// Live is what the state cannot tell about a job.
+type Live struct {
+	PID    int
+	Paused bool
+	Run    *syncer.Live // nil between runs
+}
+
+// Job is what a socket stands for.
+type Job interface {
+	Live() Live
+	// Steer returns the number of paths concerned, where a command has one.
+	Steer(context.Context, Command) (int64, error)
+}
+
+// Reply is the job after a command.
+type Reply struct {
+	Live
+	Count       int64
+	Cause, Cure string
+}
+
+const socketName = "control.sock"
+
+// Serve must be called under the job's lock, which makes any socket there a dead one.
+func Serve(dir string, job Job) (*http.Server, error) {
+	var listener net.Listener
+	err := withSocketPath(dir, func(path string) (err error) {
+		_ = os.Remove(path) // Listen says so if it is still in the way
+		if listener, err = net.Listen("unix", path); err != nil {
+			return err
+		}
+		listener.(*net.UnixListener).SetUnlinkOnClose(false) // the path may mean another file by then
+		return os.Chmod(path, 0o600)
+	})
+	if err != nil {
+		return nil, entry.WithCure(fmt.Errorf("open the control socket in %s: %w", dir, err), "put the state on a local disk with room, with --state")
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /{command}", func(w http.ResponseWriter, r *http.Request) {
+		count, err := job.Steer(r.Context(), Command(r.PathValue("command")))
+		reply := Reply{Live: job.Live(), Count: count}
+		if err != nil {
+			reply.Cause, reply.Cure = err.Error(), entry.CureOf(err)
+		}
+		_ = json.NewEncoder(w).Encode(reply) // the caller may have left
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // it ends when it is closed
+	return server, nil
+}
+
+var ErrNotRunning = errors.New("no agent is running this job")
+
+// Send gives a command to the job whose state is in dir.
+func Send(ctx context.Context, dir string, command Command) (*Reply, error) {
+	if command != Wait {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+	}
+	client := http.Client{Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
+			err = withSocketPath(dir, func(path string) (err error) {
+				conn, err = (&net.Dialer{}).DialContext(ctx, "unix", path)
+				return err
+			})
+			return conn, err
+		},
+	}}
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://agent/"+string(command), nil) // the address is ours
+	response, err := client.Do(request)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errRefused) {
+		return nil, entry.WithCure(ErrNotRunning, "start it with agent sync")
+	}
+	var reply Reply
+	if err == nil {
+		defer response.Body.Close()
+		err = json.NewDecoder(response.Body).Decode(&reply)
+	}
+	if err != nil {
+		return nil, entry.WithCure(fmt.Errorf("the agent did not answer: %w", err), "see whether it has stopped or reloaded, and ask again")
+	}
+	if reply.Cause != "" {
+		return nil, entry.Refusal(reply.Cause, reply.Cure)
+	}
+	return &reply, nil
+}

@@ -1,0 +1,58 @@
+package job
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+)
+
+// observers hands the engine's one stream of events to each listener.
+type observers []syncer.Observer
+
+func (all *observers) File(event syncer.FileEvent) {
+	for _, observer := range *all {
+		observer.File(event)
+	}
+}
+
+func (all *observers) Note(note syncer.Note) {
+	for _, observer := range *all {
+		observer.Note(note)
+	}
+}
+
+// Observe adds a listener, before the job is opened.
+func (w *Wiring) Observe(observer syncer.Observer) { w.observer = append(w.observer, observer) }
+
+// Traffic counts a job's requests.
+type Traffic struct {
+	Requests atomic.Int64
+	// Errors are by entry.Class. A refusal that was asked for, such as "not found", is one of ThisFile.
+	Errors [entry.Throttled + 1]atomic.Int64
+}
+
+type linkObserver struct {
+	wiring   *Wiring
+	endpoint string
+}
+
+func (o linkObserver) Requested(err error) {
+	o.wiring.Traffic.Requests.Add(1)
+	if err != nil {
+		o.wiring.Traffic.Errors[entry.ClassOf(err)].Add(1)
+	}
+}
+
+func (o linkObserver) Interrupted(cause error) {
+	note := syncer.Note{Kind: syncer.Recovery, Text: o.endpoint + " answers again; resumed"}
+	if cause != nil {
+		note = syncer.Note{Kind: syncer.Trouble, Text: fmt.Sprintf("paused until %s works again: %s", o.endpoint, entry.Explain(cause))}
+	}
+	o.wiring.observer.Note(note)
+}
+
+func (o linkObserver) Noticed(news string) {
+	o.wiring.observer.Note(syncer.Note{Kind: syncer.Warning, Text: o.endpoint + ": " + news})
+}

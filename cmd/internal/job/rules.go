@@ -1,0 +1,92 @@
+package job
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sync-agent/configs"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+	"sync-agent/syncer/transfer"
+	"sync-agent/watcher/filter"
+	"sync-agent/watcher/localfs"
+)
+
+// Rules are what decides which paths a job takes. Each run leaves them in the
+// state, so that a job given only on the command line can be explained later.
+type Rules struct {
+	Filter     filter.Options
+	Root       string // empty unless the source is a directory
+	Links      localfs.LinkMode
+	FollowInto []string
+	MinAge     filter.MinAge
+	Mirror     bool
+	Overwrite  transfer.Overwrite
+}
+
+func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
+	engine := config.Engine()
+	rules := Rules{
+		Filter: filter.Options{Excludes: config.ExcludePatterns, Includes: config.IncludePatterns},
+		Links:  config.Symlinks, FollowInto: config.FollowInto,
+		MinAge: engine.MinAge, Mirror: engine.Mirror, Overwrite: engine.Overwrite,
+	}
+	if config.From.Kind != configs.Directory {
+		return rules, nil
+	}
+	rules.Root = localfs.RealPath(config.From.Path)
+	rules.Filter.Roots = slices.Compact([]string{config.From.Path, rules.Root})
+	for _, own := range agent.OwnPaths() {
+		own = localfs.RealPath(own)
+		if _, inside := localfs.Under(own, rules.Root); inside {
+			return rules, entry.Refusal(fmt.Sprintf("the source lies in %s, which is the agent's own", own), "keep the state and any mount apart from the source")
+		}
+		if path, inside := localfs.Under(rules.Root, own); inside {
+			rules.Filter.Own = append(rules.Filter.Own, path)
+		}
+	}
+	return rules, nil
+}
+
+// build gives no tree unless the source is a directory.
+func (r *Rules) build() (*filter.Filter, *localfs.Tree, error) {
+	f, err := filter.New(r.Filter)
+	if err != nil || r.Root == "" {
+		return f, nil, err
+	}
+	return f, localfs.New(localfs.Options{Root: r.Root, Filter: f, Links: r.Links, FollowInto: r.FollowInto}), nil
+}
+
+func (r *Rules) String() string {
+	text, _ := json.Marshal(r) // plain values always marshal
+	return string(text)
+}
+
+// Explain uses the rules of the last run if asked to, or if there is no config.
+func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanation, err error) {
+	rules := k.Rules
+	reader, err := state.OpenReader(k.Dir)
+	if err == nil {
+		defer reader.Close()
+	} else if !errors.Is(err, state.ErrNoState) || rules == nil {
+		return none, err
+	}
+	if reader != nil && (asLastRun || rules == nil) {
+		text, err := reader.Rules()
+		if rules = new(Rules); err == nil {
+			err = json.Unmarshal([]byte(text), rules)
+		}
+		if err != nil {
+			return none, err
+		}
+	}
+	explainer := syncer.Explainer{MinAge: rules.MinAge, Mirror: rules.Mirror, Overwrite: rules.Overwrite, State: reader}
+	if explainer.Filter, explainer.Tree, err = rules.build(); err != nil {
+		return none, err
+	}
+	return explainer.Explain(path, time.Now())
+}

@@ -1,0 +1,112 @@
+// Package job builds, from a job's config, the things that run it.
+//
+// Wire connects the two ends without a request, a lock or a write, which is all
+// that commands need that only look. Open adds the state and the engine.
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sync-agent/configs"
+	"sync-agent/state"
+	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/filter"
+	"sync-agent/watcher/localfs"
+)
+
+// Wiring is a job's source and destination.
+type Wiring struct {
+	Agent  *configs.Config
+	Config *configs.Job
+	state.Identity
+
+	Rules       Rules
+	Filter      *filter.Filter
+	Tree        *localfs.Tree // nil unless the source is a directory
+	Source      store.Source
+	Destination store.Destination // nil if the job has none
+	Links       pace.Links
+	Budget      *pace.Budget
+	// Pause holds back new work and requests while it is shut.
+	Pause   *pace.Switch
+	Traffic *Traffic
+
+	options  Options
+	gates    []pace.Gate
+	observer observers
+	closers  []func()
+}
+
+type Options struct {
+	// Patient jobs wait out an outage however long it lasts.
+	Patient  bool
+	DryRun   bool
+	Observer syncer.Observer // may be nil
+}
+
+func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, options Options) (*Wiring, error) {
+	w := &Wiring{
+		Agent: agent, Config: config, options: options,
+		Budget: pace.NewBudget(int64(config.Memory)), Pause: &pace.Switch{}, Traffic: &Traffic{},
+	}
+	w.gates = []pace.Gate{w.Pause}
+	if options.Observer != nil {
+		w.observer = observers{options.Observer}
+	}
+	for _, step := range []func(context.Context) error{w.wireRules, w.wireSource, w.wireDestination} {
+		if err := step(ctx); err != nil {
+			w.Close()
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (w *Wiring) Close() {
+	for _, closer := range slices.Backward(w.closers) {
+		closer()
+	}
+	w.closers = nil
+}
+
+// StateDir is the folder of this job's state.
+func (w *Wiring) StateDir() string { return w.Dir(w.Agent.StateDir) }
+
+func (w *Wiring) wireRules(context.Context) (err error) {
+	if w.Rules, err = rulesOf(w.Agent, w.Config); err == nil {
+		w.Filter, w.Tree, err = w.Rules.build()
+	}
+	return err
+}
+
+// link makes the pacing of one endpoint.
+func (w *Wiring) link(endpoint string) *pace.Link {
+	options := pace.Options{
+		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout),
+		Gates: w.gates, Observer: linkObserver{wiring: w, endpoint: endpoint},
+	}
+	if !w.options.Patient {
+		options.OutageTimeout = time.Duration(w.Config.OutageTimeout)
+	}
+	link := pace.NewLink(options)
+	w.Links = append(w.Links, link)
+	return link
+}
+
+// openBucket fills in the options that say where the bucket is.
+func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
+	options.Remote, options.Bucket, options.Prefix = location.Remote, location.Bucket, location.Prefix
+	options.Link = w.link(location.String())
+	bucket, err := s3.Open(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	w.closers = append(w.closers, bucket.Close)
+	return bucket, nil
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"context"
+	"log/slog"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+)
+
+// FileLine is a syncer.FileEvent in JSON.
+type FileLine struct {
+	Type   string        `json:"type"`
+	Job    string        `json:"job"`
+	Status entry.Status  `json:"status"`
+	Path   entry.Path    `json:"path"`
+	Key    entry.Key     `json:"key,omitempty"`
+	Size   int64         `json:"size"`
+	Bytes  int64         `json:"bytes,omitempty"`
+	Detail syncer.Detail `json:"detail,omitempty"`
+	Cause  string        `json:"cause,omitempty"`
+	Cure   string        `json:"cure,omitempty"`
+}
+
+func NewFileLine(job string, event *syncer.FileEvent) FileLine {
+	line := FileLine{
+		Type: "file", Job: job, Status: event.Status, Path: event.Path, Key: event.Key,
+		Size: max(event.Size, 0), Bytes: event.Sent, Detail: event.Detail,
+	}
+	if event.Err != nil {
+		line.Cause, line.Cure = event.Err.Error(), entry.CureOf(event.Err)
+	}
+	return line
+}
+
+// routine events, of paths for which nothing was done, are shown only with -v.
+func routine(event *syncer.FileEvent) bool {
+	return event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch ||
+		event.Status == entry.Skip && event.Detail == ""
+}
+
+// Log tells of a job that runs for long, through slog.
+type Log struct {
+	Console *Console
+	Logger  *slog.Logger
+	Job     string
+}
+
+func (l Log) File(event syncer.FileEvent) {
+	if l.Console.JSON && (l.Console.Verbose || !routine(&event)) {
+		Emit(l.Console, NewFileLine(l.Job, &event))
+		_ = l.Console.Flush() // the job matters more than a reader that has left
+	}
+	level := slog.LevelDebug
+	switch {
+	case event.Status == entry.Fail:
+		level = slog.LevelError
+	case event.Status == entry.Vanished, event.Status == entry.Pending, event.Detail == syncer.XattrsDropped:
+		level = slog.LevelWarn
+	case event.Status == entry.Deleted:
+		level = slog.LevelInfo
+	}
+	if !l.Logger.Enabled(context.Background(), level) {
+		return
+	}
+	attrs := []slog.Attr{slog.String("job", l.Job), slog.Any("path", event.Path), slog.Int64("size", max(event.Size, 0))}
+	if event.Detail != "" {
+		attrs = append(attrs, slog.String("detail", string(event.Detail)))
+	}
+	if event.Err != nil {
+		attrs = append(attrs, slog.String("cause", event.Err.Error()), slog.String("cure", entry.CureOf(event.Err)))
+	}
+	l.Logger.LogAttrs(context.Background(), level, string(event.Status), attrs...)
+}
+
+func (l Log) Note(note syncer.Note) {
+	level := slog.LevelInfo
+	switch note.Kind {
+	case syncer.Warning:
+		level = slog.LevelWarn
+	case syncer.Trouble:
+		level = slog.LevelError
+	case syncer.Info, syncer.Recovery:
+	}
+	l.Logger.Log(context.Background(), level, note.Text, "job", l.Job)
+}

@@ -1,0 +1,150 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"sync-agent/cmd/internal/control"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+)
+
+// Phase is a job's state in one word.
+type Phase string
+
+const (
+	NeverRun Phase = "never_run"
+	Stopped  Phase = "stopped"
+	Paused   Phase = "paused"
+	// Blocked jobs wait for something outside: an endpoint, a disk or a confirmation.
+	Blocked  Phase = "blocked"
+	Scanning Phase = "scanning"
+	Syncing  Phase = "syncing"
+	Idle     Phase = "idle"
+)
+
+// Status is a job at a glance, and its form in JSON.
+type Status struct {
+	Type        string `json:"type"`
+	Job         string `json:"job"`
+	Source      string `json:"source"`
+	Destination string `json:"destination"`
+	State       Phase  `json:"state"`
+	PID         int    `json:"pid,omitempty"`
+
+	Files        int64 `json:"files"`
+	Bytes        int64 `json:"bytes"`
+	Orphans      int64 `json:"orphans"`
+	Backlog      int64 `json:"backlog"`
+	BacklogBytes int64 `json:"backlog_bytes"`
+	// OldestSeconds is the age of the oldest waiting change.
+	OldestSeconds float64   `json:"oldest_seconds"`
+	Failed        int64     `json:"failed"`
+	LastScan      time.Time `json:"last_scan,omitzero"`
+	LastAudit     time.Time `json:"last_audit,omitzero"`
+
+	Run     *syncer.Live `json:"run,omitempty"`
+	LastRun *RunLine     `json:"last_run,omitempty"` // unless one is under way
+}
+
+// NewStatus reads a job's state. Live is nil if no agent runs the job.
+func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status, error) {
+	job, err := reader.Job()
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{
+		Type: "status", Job: job.Name, Source: job.Source, Destination: job.Destination, State: phaseOf(&job, live),
+		Files: job.Files, Bytes: job.Bytes, Orphans: job.Orphans, Backlog: job.Waiting, BacklogBytes: job.WaitingBytes,
+		Failed: job.Failed, LastScan: job.Scanned,
+	}
+	if job.Audited.Unix() > 0 {
+		status.LastAudit = job.Audited
+	}
+	if !job.OldestWaiting.IsZero() {
+		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
+	}
+	if live != nil {
+		status.PID, status.Run = live.PID, live.Run
+	}
+	if status.Run != nil {
+		return status, nil
+	}
+	runs, err := reader.Runs(1)
+	if len(runs) > 0 {
+		status.LastRun = new(NewRunLine(job.Name, &runs[0], false))
+	}
+	return status, err
+}
+
+func phaseOf(job *state.Job, live *control.Live) Phase {
+	switch {
+	case live == nil:
+		return Stopped
+	case live.Paused:
+		return Paused
+	case live.Run == nil:
+		return Idle
+	case len(live.Run.Troubles) > 0 || live.Run.Counts.DeletesHeld > 0:
+		return Blocked
+	case live.Run.Scanning:
+		return Scanning
+	case job.Waiting > job.Failed || live.Run.InProgress > 0 || !live.Run.Daemon:
+		return Syncing
+	}
+	return Idle
+}
+
+// Lines is the status as people read it.
+func (s *Status) Lines(now time.Time) []string {
+	lines := []string{fmt.Sprintf("%s: %s", entry.Printable(s.Job), s.State)}
+	add := func(label, format string, args ...any) {
+		lines = append(lines, fmt.Sprintf("  %-12s %s", label, fmt.Sprintf(format, args...)))
+	}
+	add("source", "%s", entry.Printable(s.Source))
+	add("destination", "%s", entry.Printable(s.Destination))
+	if s.State == NeverRun {
+		return lines
+	}
+	stored := Files(s.Files) + ", " + Bytes(s.Bytes)
+	if s.Orphans > 0 {
+		stored += fmt.Sprintf(" (%d no longer in the source)", s.Orphans)
+	}
+	add("stored", "%s", stored)
+	if s.Backlog == 0 {
+		add("backlog", "none")
+	} else {
+		add("backlog", "%s, %s; the oldest has waited %s", Files(s.Backlog), Bytes(s.BacklogBytes), time.Duration(s.OldestSeconds)*time.Second)
+	}
+	if s.Failed > 0 {
+		add("failed", "%d; see agent status --failed", s.Failed)
+	}
+	if s.LastScan.IsZero() {
+		add("last scan", "none has finished")
+	} else {
+		add("last scan", "%s ago", now.Sub(s.LastScan).Round(time.Second))
+	}
+	if s.LastRun != nil {
+		add("last run", "%s", s.LastRun)
+	}
+	if s.Run == nil {
+		return lines
+	}
+	add("this run", "%s; sent %s", Tally(&s.Run.Counts), Bytes(s.Run.Counts.Bytes))
+	for _, transfer := range s.Run.Transfers[:min(len(s.Run.Transfers), 5)] {
+		add(string(entry.InProgress), "%s, %s of %s", transfer.Path, Bytes(transfer.Done), Bytes(transfer.Size))
+	}
+	if watching := s.Run.Watching; watching != nil && watching.Advice != "" {
+		add("watching", "%s", watching.Advice)
+	} else if watching != nil {
+		add("watching", "%d directories", watching.Watches)
+	}
+	for _, trouble := range s.Run.Troubles {
+		add("blocked", "%s", trouble)
+	}
+	if s.Run.Counts.DeletesHeld > 0 {
+		add("blocked", "%d deletions are held; if they are meant, run agent confirm-deletes", s.Run.Counts.DeletesHeld)
+	}
+	return lines
+}

@@ -1,0 +1,144 @@
+// Package configs turns a file, variables and flags into validated jobs.
+//
+// Nothing is ignored in silence: an unknown key or a value that cannot be read is
+// an error that says where it is and what to write instead, since a mistyped
+// exclude would leak files. Once Load returns, every path is absolute, every
+// default is filled in, and every job has exactly one destination.
+package configs
+
+import (
+	"time"
+
+	"sync-agent/syncer"
+	"sync-agent/syncer/store/s3"
+	"sync-agent/syncer/transfer"
+	"sync-agent/watcher/filter"
+	"sync-agent/watcher/localfs"
+)
+
+// Config is all that one agent process does.
+type Config struct {
+	Agent
+	Jobs []Job
+
+	// Picked is the name that --job gave, which also picks among states when there are no Jobs.
+	Picked string
+
+	remotes   map[string]Remote // the declared ones, by lower-case name
+	overrides []layer           // the variables and the flags
+}
+
+// OwnPaths are the files and folders that the agent itself writes, and never syncs.
+func (c *Config) OwnPaths() []string { return []string{c.StateDir} }
+
+// Agent holds the settings of the process as a whole.
+type Agent struct {
+	StateDir  string    `key:"stateDir" path:"true"`
+	LogFormat LogFormat `key:"logFormat" oneof:"text json"`
+}
+
+type LogFormat string
+
+const JSONLogs LogFormat = "json"
+
+// document is the shape of a config file.
+type document struct {
+	Agent   `key:",squash"`
+	Remotes map[string]Remote `key:"remotes"`
+	Jobs    []Settings        `key:"jobs"`
+}
+
+// Remote is s3.Remote with the names that users write.
+type Remote struct {
+	Provider        string        `key:"provider"`
+	Endpoint        string        `key:"endpoint"`
+	Region          string        `key:"region"`
+	Addressing      s3.Addressing `key:"addressing" oneof:"path virtual domain"`
+	AccessKeyID     string        `key:"accessKeyId"`
+	SecretAccessKey string        `key:"secretAccessKey"`
+	SessionToken    string        `key:"sessionToken"`
+	Profile         string        `key:"profile"`
+	Anonymous       bool          `key:"anonymous"`
+	CAFile          string        `key:"caFile" path:"true"`
+	Proxy           string        `key:"proxy"`
+}
+
+// Settings is a job as it is written. A `path` is taken from the config file's
+// folder if it is relative, and `oneof` lists the words that a setting takes.
+type Settings struct {
+	Name        string   `key:"name"`
+	Source      string   `key:"source" path:"location"`
+	Destination []string `key:"destination" path:"location"`
+
+	Excludes     []string         `key:"excludes"`
+	ExcludeFrom  []string         `key:"excludeFrom" path:"true"`
+	Includes     []string         `key:"includes"`
+	MinAge       uint32           `key:"ignoreModifiedTimeLessThanSeconds"`
+	Symlinks     localfs.LinkMode `key:"symlinks" oneof:"keep skip follow"`
+	FollowInto   []string         `key:"followInto" path:"true"`
+	NameEncoding string           `key:"nameEncoding"`
+	AcceptSource bool             `key:"acceptSource"`
+
+	Settle         Duration  `key:"settle"`
+	RescanInterval *Duration `key:"rescanInterval"`
+	AuditInterval  Duration  `key:"auditInterval"`
+
+	Overwrite   transfer.Overwrite `key:"overwrite" oneof:"safe always newer never"`
+	Adopt       transfer.Proof     `key:"adopt" oneof:"checksum size"`
+	Deletes     Deletes            `key:"deletes" oneof:"keep mirror"`
+	MaxDeletes  DeleteCap          `key:"maxDeletes"`
+	DeleteDelay Duration           `key:"deleteDelay"`
+
+	StorageClass          string `key:"storageClass"`
+	ServerSideEncryption  string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
+	KMSKeyID              string `key:"kmsKeyId"`
+	EntireFileMD5Attached bool   `key:"entireFileMd5Attached"`
+
+	SmallFileThreshold Size     `key:"smallFileThreshold"`
+	PartSize           Size     `key:"partSize"`
+	Concurrency        uint16   `key:"concurrency"`
+	Memory             Size     `key:"memory"`
+	StallTimeout       Duration `key:"stallTimeout"`
+	OutageTimeout      Duration `key:"outageTimeout"`
+}
+
+type Deletes string
+
+const (
+	Keep   Deletes = "keep"
+	Mirror Deletes = "mirror"
+)
+
+// DefaultSettings is a job with nothing set.
+func DefaultSettings() Settings {
+	return Settings{
+		Symlinks: localfs.KeepLinks, Overwrite: transfer.Safe, Adopt: transfer.ByChecksum,
+		Settle: Duration(time.Second), AuditInterval: Duration(24 * time.Hour),
+		Deletes: Keep, MaxDeletes: DeleteCap{Percent: 10}, DeleteDelay: Duration(10 * time.Minute),
+		Memory: 256 << 20, StallTimeout: Duration(time.Minute), OutageTimeout: Duration(5 * time.Minute),
+	}
+}
+
+// Job is one source and one destination, ready to be run.
+type Job struct {
+	Settings
+	From, To Location
+	// Group is the name as written, which the jobs made from a list of destinations share.
+	Group string
+	// ExcludePatterns are those of excludeFrom and then of excludes.
+	ExcludePatterns, IncludePatterns []filter.Pattern
+}
+
+// Engine is the job's settings as the engine takes them.
+func (j *Job) Engine() syncer.Settings {
+	return syncer.Settings{
+		Settings: transfer.Settings{
+			Overwrite: j.Overwrite, Adopt: j.Adopt, WholeMD5: j.EntireFileMD5Attached,
+			Threshold: int64(j.SmallFileThreshold), PartSize: int64(j.PartSize),
+		},
+		MinAge: filter.MinAge(time.Duration(j.MinAge) * time.Second), Settle: time.Duration(j.Settle),
+		RescanInterval: (*time.Duration)(j.RescanInterval), AuditInterval: time.Duration(j.AuditInterval),
+		Mirror: j.Deletes == Mirror, MaxDeletes: syncer.DeleteCap(j.MaxDeletes), DeleteDelay: time.Duration(j.DeleteDelay),
+		AcceptSource: j.AcceptSource,
+	}
+}

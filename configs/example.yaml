@@ -1,0 +1,38 @@
+# sync-agent. Try it with: agent sync --once --dry-run --config THIS_FILE
+# Commented settings show their defaults. ${NAME} is read from the environment.
+
+# stateDir: /var/lib/sync-agent   # for root; otherwise under XDG_STATE_HOME
+# logFormat: text                 # or json
+
+remotes:
+  archive:
+    provider: aws                 # or cos, oss, obs, jd, bos, qiniu, minio, ceph, seaweedfs, r2, b2, gcs, generic
+    region: us-east-1
+    # endpoint: https://s3.example.com
+    # Without keys here, credentials are found as the AWS CLI finds them.
+    # accessKeyId: ${ARCHIVE_KEY_ID}
+    # secretAccessKey: ${ARCHIVE_SECRET_KEY}
+
+jobs:
+  - name: projects
+    source: /srv/projects
+    destination: archive://my-bucket/projects   # or a list of them
+
+    # In gitignore syntax, from the source's root. Quote each pattern.
+    excludes: [".snapshot/", "lost+found/"]
+    # excludeFrom: []
+    # includes: []                           # only files that match
+    # ignoreModifiedTimeLessThanSeconds: 0   # younger files wait
+    # symlinks: keep                         # or skip, follow
+
+    # overwrite: safe     # replaces all but newer objects that others wrote; or always, newer, never
+    # deletes: keep       # mirror carries deletions over
+    # maxDeletes: 10%     # more in a day wait for agent confirm-deletes
+    # deleteDelay: 10m
+
+    # settle: 1s          # quiet time before a changed file is sent
+    # rescanInterval: 1h
+    # auditInterval: 24h
+
+    # storageClass: STANDARD
+    # serverSideEncryption: AES256

@@ -1,0 +1,76 @@
+package configs
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"sync-agent/syncer"
+)
+
+// Duration is written with its unit, such as 90s, 1h30m or 7d.
+type Duration time.Duration
+
+func (d *Duration) UnmarshalText(text []byte) error {
+	written, scale := strings.ToLower(strings.ReplaceAll(string(text), " ", "")), time.Duration(1)
+	if days, ok := strings.CutSuffix(written, "d"); ok {
+		written, scale = days+"h", 24
+	}
+	parsed, err := time.ParseDuration(written)
+	if err != nil || parsed < 0 || parsed > 10*365*24*time.Hour/scale {
+		return errors.New("write a duration with its unit, such as 500ms, 90s, 10m, 24h or 7d, up to ten years")
+	}
+	*d = Duration(parsed * scale)
+	return nil
+}
+
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// Size is written with its unit, such as 64MiB.
+type Size int64
+
+func (s *Size) UnmarshalText(text []byte) error {
+	written := string(text)
+	parsed, err := humanize.ParseBytes(written)
+	unitless := parsed != 0 && strings.TrimLeft(written, "0123456789. ") == ""
+	// A comma would be dropped, though half the world means a decimal point by it.
+	if err != nil || unitless || strings.Contains(written, ",") || parsed > math.MaxInt64/2 {
+		return errors.New("write a size with its unit, such as 512KiB, 64MiB or 1.5GiB")
+	}
+	*s = Size(parsed)
+	return nil
+}
+
+func (s Size) MarshalText() ([]byte, error) {
+	if s%(1<<20) == 0 {
+		return []byte(strconv.FormatInt(int64(s>>20), 10) + "MiB"), nil
+	}
+	return []byte(strconv.FormatInt(int64(s), 10) + "B"), nil
+}
+
+// DeleteCap is written as a share, such as 10%, or as a number of files.
+type DeleteCap syncer.DeleteCap
+
+func (c *DeleteCap) UnmarshalText(text []byte) (err error) {
+	*c = DeleteCap{}
+	if share, ok := strings.CutSuffix(string(text), "%"); ok {
+		c.Percent, err = strconv.ParseFloat(strings.TrimSpace(share), 64)
+	} else {
+		c.Files, err = strconv.ParseInt(string(text), 10, 64)
+	}
+	if inRange := c.Files >= 0 && c.Percent >= 0 && c.Percent <= 100; err != nil || !inRange {
+		return errors.New("write a share from 0% to 100%, or a number of files")
+	}
+	return nil
+}
+
+func (c DeleteCap) MarshalText() ([]byte, error) {
+	if c.Files > 0 {
+		return strconv.AppendInt(nil, c.Files, 10), nil
+	}
+	return append(strconv.AppendFloat(nil, c.Percent, 'f', -1, 64), '%'), nil
+}

@@ -1,0 +1,173 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/watcher"
+)
+
+// daemon is what a run needs to go on for ever: hints, rescans and upkeep.
+type daemon struct {
+	*run
+	watcher *watcher.Watcher // nil unless the source is a directory
+	started atomic.Bool
+
+	scanWanted    chan struct{}
+	descentWanted chan struct{}
+	mu            sync.Mutex
+	nextScan      chan struct{} // closed at the end of the next scan to begin
+	descents      map[entry.Path]struct{}
+}
+
+// Serve catches up and then follows the source until ctx ends, which is no error.
+func (j *Job) Serve(ctx context.Context) Summary {
+	d := &daemon{
+		scanWanted: make(chan struct{}, 1), descentWanted: make(chan struct{}, 1),
+		nextScan: make(chan struct{}), descents: map[entry.Path]struct{}{},
+	}
+	if j.Tree != nil {
+		d.watcher = watcher.New(j.Tree)
+		defer d.watcher.Close()
+	}
+	summary := j.execute(ctx, state.ByDaemon, d, func(*run) error { return d.serve(ctx) })
+	if ctx.Err() != nil {
+		summary.Err = nil
+	}
+	return summary
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	d.started.Store(true)
+	d.State.WhenFull(func(cause error) bool { return d.waitForSpace(ctx, cause) })
+	defer d.State.WhenFull(nil)
+	if err := d.park(); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.rescans(ctx) })
+	group.Go(func() error {
+		// Changes are recorded from the start, but nothing is sent on a record that may be wrong.
+		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, d.atStart.Audited) }); err != nil {
+			return err
+		}
+		group.Go(func() error { return d.audits(ctx) })
+		group.Go(func() error { return d.upkeep(ctx) })
+		return d.dispatcher.serve(ctx)
+	})
+	if d.watcher != nil {
+		group.Go(func() error { return d.followHints(ctx) })
+		group.Go(func() error { return d.followDescents(ctx) })
+		group.Go(func() error { return d.pollUnwatched(ctx) })
+		go d.watcher.FollowMounts(ctx)
+	}
+	return group.Wait()
+}
+
+// persist repeats a listing until it works. Only broken state ends a daemon.
+func (d *daemon) persist(ctx context.Context, list func() error) error {
+	delays := pace.Backoff(time.Second, 10*time.Minute)
+	for failed := false; ; failed = true {
+		err := list()
+		if ctx.Err() != nil || errors.Is(err, state.ErrState) && !errors.Is(err, state.ErrFull) {
+			return err
+		}
+		if err == nil {
+			if failed {
+				d.note(Recovery, "listing works again")
+			}
+			return nil
+		}
+		if !failed {
+			d.note(Trouble, "%s", entry.Explain(err))
+		}
+		if err := pace.Sleep(ctx, delays.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+// audits checks the record at its interval, and after an outage, in which a bucket may have been made anew.
+func (d *daemon) audits(ctx context.Context) error {
+	audited := time.Now() // also where listing is not allowed, so that it is not tried all the time
+	if job, err := d.State.Job(); err == nil && job.Audited.Unix() > 0 {
+		audited = job.Audited
+	}
+	for outages := d.Links.Outages(); ; {
+		if err := pace.Sleep(ctx, upkeepInterval); err != nil {
+			return err
+		}
+		due := d.AuditInterval > 0 && time.Since(audited).Abs() >= d.AuditInterval
+		if !due && outages == d.Links.Outages() {
+			continue
+		}
+		outages = d.Links.Outages()
+		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited) }); err != nil {
+			return err
+		}
+		if due {
+			audited = time.Now()
+		}
+	}
+}
+
+const upkeepInterval = time.Second
+
+// upkeep does what no event announces. While all is well it makes no request and no write.
+func (d *daemon) upkeep(ctx context.Context) error {
+	advised := false
+	for change := int64(0); ; {
+		if err := cmp.Or(pace.Sleep(ctx, upkeepInterval), d.volumes.refresh()); err != nil {
+			return err
+		}
+		if err := d.releaseIfSettled(); err != nil {
+			return err
+		}
+		now := d.State.Change()
+		if now == change {
+			continue
+		}
+		change = now
+		if d.watcher != nil {
+			advice := d.watcher.Status().Advice
+			if advice != "" && !advised && !d.scanning.Load() {
+				d.note(Warning, "%s", advice)
+			}
+			advised = advice != "" && (advised || !d.scanning.Load())
+		}
+		if err := d.finish(ctx); err != nil && ctx.Err() == nil {
+			d.note(Warning, "%s", entry.Explain(err))
+		}
+	}
+}
+
+// releaseIfSettled waits out a scan, which may yet find more that is missing.
+func (d *daemon) releaseIfSettled() error {
+	if d.scanning.Load() {
+		return nil
+	}
+	return d.releaseDeletions(d.DeleteDelay)
+}
+
+// waitForSpace holds up the one writer, and so the whole job, while the state's
+// disk is full. Events meanwhile gather as hints, in bounded memory.
+func (d *daemon) waitForSpace(ctx context.Context, cause error) bool {
+	if cause == nil {
+		d.diskFull.Store(nil)
+		d.note(Recovery, "the state can be written again")
+		return true
+	}
+	if d.diskFull.Swap(&cause) == nil {
+		d.note(Trouble, "%s", entry.Explain(cause))
+	}
+	return pace.Sleep(ctx, time.Second) == nil
+}

@@ -1,0 +1,220 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+)
+
+// indexPage is how many records the diff holds at a time.
+const indexPage = 4096
+
+// diff holds one scan's listings against the index, and queues what differs.
+// For paths that have not changed it writes nothing.
+type diff struct {
+	*run
+	counted bool // its paths make up the run's "found"
+	virgin  bool // it is the first scan of an empty index, which need not be read
+
+	mu   sync.Mutex
+	seen *state.Inventory // the paths of listings that come in pieces; made on demand
+}
+
+func (r *run) scan(ctx context.Context, scope entry.Scope, counted bool) error {
+	d := &diff{run: r, counted: counted, virgin: counted && !r.indexed}
+	err := r.Source.Scan(ctx, scope, d)
+	if d.seen != nil {
+		d.seen.Close()
+	}
+	return err
+}
+
+func (d *diff) Enter(dir entry.Path, volume entry.Volume) error {
+	if err := d.volumes.admit(dir, volume); err != nil {
+		return err
+	}
+	if d.daemon != nil {
+		d.daemon.watcher.Watch(dir)
+	}
+	return nil
+}
+
+func (d *diff) Visit(batch entry.Batch) error {
+	if batch.Extent == entry.Piece {
+		var err error
+		if batch.Items, err = d.unseen(batch.Items); err != nil {
+			return err
+		}
+	}
+	covered, missing, err := d.compare(batch)
+	if err != nil {
+		return err
+	}
+	var notices []state.Notice
+	var files, bytes int64
+	now := time.Now()
+	for i := range batch.Items {
+		item := &batch.Items[i]
+		switch {
+		case item.Verdict == entry.Subdir && batch.Extent == entry.Named:
+			missing = append(missing, item.Path.Bare()) // it may have been a file
+			d.daemon.descend(item.Path)
+		case item.Verdict == entry.Subdir:
+		case item.Verdict == entry.Absent:
+			missing = append(missing, item.Path, otherType(item.Path))
+		case item.Verdict == entry.Unreadable:
+			if !errors.Is(item.Err, errAway) { // those are reported when the scan ends
+				err = cmp.Or(err, d.failUnread(item.Path, item.Err, d.counted))
+			}
+		case item.Verdict == entry.Excluded:
+			d.passOver(item, entry.ConditionNotMatch, "")
+		case covered[i]:
+			d.passOver(item, entry.Skip, "")
+		case d.daemon == nil && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
+			d.passOver(item, entry.ConditionNotMatch, TooYoung)
+		default:
+			notices = append(notices, state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.dueTime(&item.Entry, now)})
+			if !item.Path.IsDir() {
+				files, bytes = files+1, bytes+max(item.Size, 0)
+			}
+			if batch.Extent == entry.Named && !item.Path.IsDir() {
+				missing = append(missing, item.Path+"/") // it may have been a directory
+				err = cmp.Or(err, d.noticeOtherNames(item, &notices))
+			}
+		}
+	}
+	// The missing go first: an object may have to make way for a directory of its name.
+	if err := cmp.Or(err, d.noticeMissing(missing)); err != nil {
+		return err
+	}
+	d.tally.queued(files, bytes)
+	return d.enqueue(notices)
+}
+
+// otherType is the path that the same name has as a directory if it is a file's, and the reverse.
+func otherType(path entry.Path) entry.Path {
+	if path.IsDir() {
+		return path.Bare()
+	}
+	return path + "/"
+}
+
+func (d *diff) passOver(item *entry.Item, status entry.Status, detail Detail) {
+	if d.counted {
+		d.report(&FileEvent{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
+	}
+}
+
+// compare says which items their records cover, and which recorded paths a whole listing lacks.
+func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path, err error) {
+	covered = make([]bool, len(batch.Items))
+	if d.virgin {
+		return covered, nil, nil
+	}
+	if batch.Extent != entry.Whole {
+		for i := range batch.Items {
+			if item := &batch.Items[i]; item.Verdict == entry.Eligible {
+				record, err := d.State.Lookup(item.Path)
+				if err != nil {
+					return nil, nil, err
+				}
+				covered[i] = record != nil && record.Covers(&item.Entry)
+			}
+		}
+		return covered, nil, nil
+	}
+	listed := make(map[entry.Path]int, len(batch.Items))
+	for i := range batch.Items {
+		listed[batch.Items[i].Path] = i
+	}
+	err = d.eachChild(batch.Dir, func(path entry.Path, record *entry.Record) error {
+		if i, found := listed[path]; found {
+			covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
+		} else if record == nil || record.Gone.IsZero() {
+			missing = append(missing, path)
+		}
+		if len(missing) < indexPage {
+			return nil
+		}
+		full := missing
+		missing = nil
+		return d.noticeMissing(full)
+	})
+	return covered, missing, err
+}
+
+// eachChild visits what the index has directly in dir; subdirectories come without a record.
+func (d *diff) eachChild(dir entry.Path, visit func(entry.Path, *entry.Record) error) error {
+	for from, more := "", true; more; {
+		records, err := d.State.Versions(dir, from, indexPage)
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = visit(records[i].Path, &records[i])
+		}
+		if err != nil {
+			return err
+		}
+		if more = len(records) == indexPage; more {
+			_, from = (records[indexPage-1].Path + "\x00").Split()
+		}
+	}
+	for after, more := dir, true; more; {
+		subdirs, err := d.State.Subdirs(dir, after, indexPage)
+		for i := 0; i < len(subdirs) && err == nil; i++ {
+			err = visit(subdirs[i], nil)
+		}
+		if err != nil {
+			return err
+		}
+		if more = len(subdirs) == indexPage; more {
+			after = subdirs[indexPage-1]
+		}
+	}
+	return nil
+}
+
+// noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
+func (d *diff) noticeOtherNames(item *entry.Item, notices *[]state.Notice) error {
+	if !item.Linked {
+		return nil
+	}
+	others, err := d.State.ByInode(item.Inode, indexPage)
+	for i := range others {
+		if others[i].Path != item.Path && others[i].Gone.IsZero() {
+			*notices = append(*notices, state.Notice{Path: others[i].Path, Size: item.Size, Due: d.dueTime(&item.Entry, time.Now())})
+		}
+	}
+	return err
+}
+
+func (r *run) enqueue(notices []state.Notice) error {
+	if len(notices) == 0 {
+		return nil
+	}
+	defer r.dispatcher.wake()
+	return r.State.Enqueue(notices)
+}
+
+// failUnread records that a scan could not read a path.
+func (r *run) failUnread(path entry.Path, cause error, counted bool) error {
+	if errors.Is(cause, state.ErrState) {
+		return cause
+	}
+	task, err := r.State.Task(path)
+	if err != nil {
+		return err
+	}
+	attempts := 0
+	if task != nil {
+		attempts = task.Attempts
+	}
+	if counted || task == nil || task.Cause == "" {
+		r.report(&FileEvent{Path: path, Status: entry.Fail, Err: cause})
+	}
+	defer r.dispatcher.wake()
+	return r.State.Fail(path, cause, r.retryTime(attempts))
+}

@@ -1,0 +1,130 @@
+package syncer
+
+import (
+	"cmp"
+	"slices"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+)
+
+// Absence is only ever inferred from a listing that was complete, and even then it
+// only queues the path: its worker looks once more before anything is concluded.
+
+// unseen notes the items of a piece, and drops those that came before: a bucket's
+// pages can overlap, and a directory that changes while it is read can repeat a name.
+func (d *diff) unseen(items []entry.Item) ([]entry.Item, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var err error
+	if d.seen == nil {
+		if d.seen, err = state.NewInventory(); err != nil {
+			return nil, err
+		}
+	}
+	fresh := make([]entry.Item, 0, len(items))
+	for i := range items {
+		added, err := d.seen.Add(entry.Object{Key: entry.Key(items[i].Path)})
+		if err != nil {
+			return nil, err
+		}
+		if added {
+			fresh = append(fresh, items[i])
+		}
+	}
+	return fresh, nil
+}
+
+// Complete finds the recorded paths that none of the pieces had.
+func (d *diff) Complete(dir entry.Path, deep bool) error {
+	if _, err := d.unseen(nil); err != nil || d.virgin {
+		return err
+	}
+	absent := func(path entry.Path) (bool, error) {
+		object, err := d.seen.Get(entry.Key(path))
+		return object == nil, err
+	}
+	if deep {
+		return d.noticeMissingBelow(dir, absent)
+	}
+	var missing []entry.Path
+	err := d.eachChild(dir, func(path entry.Path, record *entry.Record) error {
+		if record != nil && !record.Gone.IsZero() {
+			return nil
+		}
+		isAbsent, err := absent(path)
+		if isAbsent {
+			missing = append(missing, path)
+		}
+		if err == nil && len(missing) == indexPage {
+			err, missing = d.noticeMissing(missing), nil
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return d.noticeMissing(missing)
+}
+
+// noticeMissing queues the recorded paths among these, and all below those that are directories.
+func (d *diff) noticeMissing(paths []entry.Path) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	// First the queue and then the index: a path whose upload is committed between
+	// the two is found in the second, and one that is still on its way in the first.
+	if d.daemon != nil {
+		if err := d.State.Withdraw(paths); err != nil {
+			return err
+		}
+		d.dispatcher.wake()
+	}
+	var records []entry.Record
+	for _, path := range paths {
+		if path.IsDir() {
+			if d.daemon != nil && d.Tree != nil {
+				d.daemon.watcher.Forget(path)
+			}
+			if err := d.noticeMissingBelow(path, func(entry.Path) (bool, error) { return true, nil }); err != nil {
+				return err
+			}
+		} else if record, err := d.State.Lookup(path); err != nil {
+			return err
+		} else if record != nil {
+			records = append(records, *record)
+		}
+	}
+	return d.queueMissing(records)
+}
+
+func (d *diff) noticeMissingBelow(dir entry.Path, absent func(entry.Path) (bool, error)) error {
+	return d.State.Walk(dir, true, func(records []entry.Record) (err error) {
+		records = slices.DeleteFunc(records, func(record entry.Record) bool {
+			isAbsent, lookErr := absent(record.Path)
+			err = cmp.Or(err, lookErr)
+			return !isAbsent
+		})
+		return cmp.Or(err, d.queueMissing(records))
+	})
+}
+
+// queueMissing leaves alone what is excluded, or on a file system that is away.
+func (d *diff) queueMissing(records []entry.Record) error {
+	records = slices.DeleteFunc(records, func(record entry.Record) bool {
+		return !record.Gone.IsZero() || d.Filter.Check(record.Path) != ""
+	})
+	if len(records) == 0 {
+		return nil
+	}
+	if err := d.volumes.refresh(); err != nil {
+		return err
+	}
+	var notices []state.Notice
+	for i := range records {
+		if d.volumes.awayAt(records[i].Path) == nil {
+			notices = append(notices, state.Notice{Path: records[i].Path, Reason: state.Missing})
+		}
+	}
+	return d.enqueue(notices)
+}

@@ -1,0 +1,63 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"sync-agent/state"
+	"sync-agent/syncer/store"
+)
+
+// Once makes one pass over the source. Transfers begin while it still scans.
+func (j *Job) Once(ctx context.Context, by state.Starter) Summary {
+	return j.execute(ctx, by, nil, func(r *run) error {
+		if err := r.checkRecord(ctx, r.atStart.Audited); err != nil {
+			return err
+		}
+		if err := r.park(); err != nil {
+			return err
+		}
+		group, working := errgroup.WithContext(ctx)
+		group.Go(func() error { return r.dispatcher.serve(working) })
+		group.Go(func() error {
+			defer r.dispatcher.stop()
+			return r.pass(working)
+		})
+		return group.Wait()
+	})
+}
+
+func (r *run) park() error {
+	err := r.State.Park()
+	r.atStart.Change = r.State.Change()
+	return err
+}
+
+// leftover reports whether nothing in this run has noticed the task's path.
+func (r *run) leftover(task *state.Task) bool { return task.Change <= r.atStart.Change }
+
+func (r *run) pass(ctx context.Context) error {
+	// What was listed is still sent if the listing breaks off, but nothing is deleted.
+	scanErr := r.scanAll(ctx, true)
+	if err := cmp.Or(fatal(ctx, scanErr), r.dispatcher.drain(ctx), scanErr); err != nil {
+		return err
+	}
+	if idle := r.Filter.Unmatched(); len(idle) > 0 {
+		r.note(Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
+	}
+	// Deletions come last, since a renamed file is copied from its old key.
+	if err := cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx)); err != nil {
+		return err
+	}
+	return r.finish(ctx)
+}
+
+func (r *run) finish(ctx context.Context) error {
+	if finisher, ok := r.Destination.(store.Finisher); ok && !r.DryRun {
+		return finisher.Finish(ctx)
+	}
+	return nil
+}

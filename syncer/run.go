@@ -1,0 +1,198 @@
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+	"sync-agent/syncer/transfer"
+	"sync-agent/syncer/verify"
+)
+
+// run is what one-off runs and the daemon share.
+type run struct {
+	*Job
+	daemon     *daemon // nil in a one-off run
+	mover      *transfer.Mover
+	limits     store.Limits
+	dispatcher *dispatcher
+	volumes    *volumes
+	guard      guard
+	tally      tally
+	claims     sync.Map // entry.Key to the entry.Path that is being written there
+
+	began    time.Time
+	atStart  state.Job
+	uploads  sync.Map // the entry.Paths that may have a checkpoint
+	warned   sync.Map // the transfer.Checks that have been reported
+	indexed  bool     // there were records at the start
+	scanning atomic.Bool
+	diskFull atomic.Pointer[error]
+}
+
+// Summary is the result of a run.
+type Summary struct {
+	state.Run
+	// Started is false if the run could not get as far as looking at any file.
+	Started bool
+	Err     error
+}
+
+// execute keeps the run's history row around its body.
+func (j *Job) execute(ctx context.Context, by state.Starter, d *daemon, body func(*run) error) Summary {
+	summary := Summary{Run: state.Run{StartedBy: by, Began: time.Now()}}
+	r, err := j.newRun(d)
+	if err == nil {
+		summary.ID, err = j.State.BeginRun(by, summary.Began)
+	}
+	if err != nil {
+		summary.Ended, summary.Err = time.Now(), err
+		return summary
+	}
+	j.current.Store(r)
+	defer j.current.Store(nil)
+	if summary.Err = r.preflight(ctx); summary.Err == nil {
+		summary.Started = true
+		summary.Err = body(r)
+	}
+	progress := r.tally.progress()
+	summary.Ended, summary.Counts = time.Now(), progress.Counts
+	if d == nil {
+		summary.Counts.Count(entry.Pending, progress.Outstanding)
+	}
+	if summary.Err != nil && (d == nil || ctx.Err() == nil) {
+		summary.Error = entry.Explain(summary.Err)
+	}
+	if err := j.State.EndRun(summary.Run); summary.Err == nil {
+		summary.Err = err
+	}
+	return summary
+}
+
+func (j *Job) newRun(d *daemon) (r *run, err error) {
+	r = &run{Job: j, daemon: d, began: time.Now(), limits: j.Destination.Limits()}
+	if d != nil {
+		d.run = r
+	}
+	r.tally.flights, r.tally.lastAdvance = map[*flight]struct{}{}, time.Now()
+	if r.atStart, err = j.State.Job(); err != nil {
+		return nil, err
+	}
+	if r.indexed, err = j.State.HasDir(entry.Root); err != nil {
+		return nil, err
+	}
+	if r.volumes, err = loadVolumes(r); err != nil {
+		return nil, err
+	}
+	paths, err := j.State.UploadPaths()
+	for _, path := range paths {
+		r.uploads.Store(path, true)
+	}
+	r.dispatcher = newDispatcher(r)
+	r.mover = transfer.New(transfer.Options{
+		Settings: j.Settings.Settings, Destination: j.Destination, Journal: j.State,
+		Writer: r.atStart.Writer, Links: j.Links, Budget: j.Budget, Unchecked: r.unchecked,
+	})
+	return r, err
+}
+
+// preflight turns a wrong source, bucket or key into one quick error. A daemon
+// whose job has worked before takes them for an outage instead, and waits.
+func (r *run) preflight(ctx context.Context) error {
+	if r.daemon != nil && !r.atStart.Scanned.IsZero() {
+		return nil
+	}
+	if err := r.volumes.check(entry.Root); err != nil {
+		return err
+	}
+	if err := r.Source.Check(ctx); err != nil {
+		return err
+	}
+	err := r.Destination.Check(ctx)
+	if r.daemon != nil && errors.Is(err, pace.ErrUnreachable) {
+		return nil // the network may come up after the agent
+	}
+	return err
+}
+
+const checkListing transfer.Check = "list the destination, to find what is there already or has gone missing"
+
+func (r *run) unchecked(check transfer.Check) {
+	if _, told := r.warned.LoadOrStore(check, true); !told {
+		r.note(Warning, "these credentials could not %s", check)
+	}
+}
+
+// checkRecord makes sure that the index can be trusted: by a full audit if one is
+// due, or if a spot check finds anything amiss.
+func (r *run) checkRecord(ctx context.Context, audited time.Time) error {
+	due := audited.Unix() <= 0 || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
+	if !due {
+		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination)
+		if errors.Is(err, store.ErrDenied) {
+			r.unchecked(transfer.CheckOccupant)
+		}
+		if sound {
+			return fatal(ctx, err)
+		}
+	}
+	doubted, err := verify.Audit(ctx, r.State, r.Destination)
+	if errors.Is(err, store.ErrDenied) {
+		r.unchecked(checkListing)
+		return nil
+	}
+	if doubted > 0 {
+		r.note(Warning, "%d recorded objects are missing or changed at the destination, and are checked again", doubted)
+		r.dispatcher.wake()
+	}
+	if err != nil {
+		return fmt.Errorf("audit the destination: %w", err)
+	}
+	return nil
+}
+
+// scanAll lists the whole source, and then lets through what earlier runs left.
+func (r *run) scanAll(ctx context.Context, counted bool) error {
+	r.scanning.Store(true)
+	defer r.scanning.Store(false)
+	if err := r.scan(ctx, entry.Scope{Dir: entry.Root}, counted); err != nil {
+		return err
+	}
+	if err := r.volumes.refresh(); err != nil {
+		return err
+	}
+	for top, cause := range r.volumes.absentees() {
+		if err := r.failUnread(top, cause, counted); err != nil {
+			return err
+		}
+	}
+	defer r.dispatcher.wake()
+	if r.volumes.awayAt(entry.Root) != nil {
+		return nil
+	}
+	return cmp.Or(r.State.Unpark(), r.State.MarkScanned(time.Now()))
+}
+
+// report counts an event and passes it on. Directories are news only when they fail.
+func (r *run) report(event *FileEvent) {
+	if !event.Path.IsDir() || event.Status == entry.Fail || event.Status == entry.ConditionNotMatch {
+		r.tally.count(event)
+		r.Observer.File(*event)
+	}
+}
+
+// fatal keeps only an error that must end the run.
+func fatal(ctx context.Context, err error) error {
+	if err != nil && (ctx.Err() != nil || entry.ClassOf(err) == entry.ThisEndpoint) {
+		return err
+	}
+	return nil
+}

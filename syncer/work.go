@@ -1,0 +1,285 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+	"sync-agent/syncer/transfer"
+)
+
+// work is one task on its way from the queue to a commit.
+type work struct {
+	*run
+	ctx            context.Context
+	express, large bool
+
+	state.Outcome
+	event   FileEvent  // without a Status if there is nothing to tell
+	done    int64      // bytes that progress has been told of
+	claimed *entry.Key // until the commit
+	fatal   error      // ends the run; the task stays as it was
+}
+
+// A one-off run gives a file that changes under it this many more tries, a moment apart.
+const (
+	onceRetries    = 2
+	onceRetryDelay = 250 * time.Millisecond
+)
+
+func (w *work) do() {
+	w.event.Path = w.Task.Path
+	err := w.attempt()
+	for try := 0; try < onceRetries && w.daemon == nil && errors.Is(err, entry.ErrChanged); try++ {
+		if err = pace.Sleep(w.ctx, onceRetryDelay); err == nil {
+			err = w.attempt()
+		}
+	}
+	w.event.Took = time.Since(w.Began)
+	switch w.fatal = fatal(w.ctx, err); {
+	case err == nil || w.fatal != nil:
+	case errors.Is(err, entry.ErrChanged):
+		w.Unsteady = true
+		w.stayPending(time.Now().Add(max(w.Settle, onceRetryDelay)))
+	case errors.Is(err, store.ErrThawing):
+		w.stayPending(time.Now().Add(10 * time.Minute))
+		w.event.Err = err
+	default:
+		w.Outcome = state.Outcome{Task: w.Task, Failure: err, Again: w.retryTime(w.Task.Attempts)}
+		w.event.Status, w.event.Err, w.event.Detail = entry.Fail, err, ""
+	}
+}
+
+// stayPending keeps a file that has moved on in the queue. In the daemon that is
+// everyday work, and no event.
+func (w *work) stayPending(again time.Time) {
+	if w.Again = again; w.daemon == nil {
+		w.Again, w.event.Status, w.event.Detail = state.NextRun, entry.Pending, ""
+		w.event.Err = entry.WithCure(entry.ErrChanged, "run again when it is quiet")
+	}
+}
+
+func (w *work) attempt() error {
+	for _, gate := range w.Gates {
+		if err := gate.Wait(w.ctx); err != nil {
+			return err
+		}
+	}
+	w.Began = time.Now()
+	if cause := w.volumes.awayAt(w.Task.Path); cause != nil {
+		return w.waitForVolume(cause)
+	}
+	content, err := w.Source.Open(w.ctx, w.Task.Path, w.Task.Size)
+	switch {
+	case errors.Is(err, entry.ErrExcluded):
+		return w.drop(entry.ConditionNotMatch, "")
+	case errors.Is(err, entry.ErrAbsent):
+		return w.absent(errors.Is(err, entry.ErrNowDir))
+	case err != nil:
+		return err
+	}
+	defer content.Close()
+	w.event.Size, w.event.ModTime = content.Size, content.ModTime.Std()
+	if w.daemon != nil {
+		if ready := w.readyTime(&content.Entry, w.Task, time.Now()); ready.After(time.Now()) {
+			w.Again = ready
+			return nil
+		}
+		if content.Path.IsDir() && w.Task.Cause != "" {
+			w.daemon.descend(content.Path) // a scan could not read it
+		}
+	} else if w.MinAge.Reached(&content.Entry, w.Began).After(w.Began) {
+		return w.drop(entry.ConditionNotMatch, TooYoung)
+	}
+	return w.send(content)
+}
+
+func (w *work) waitForVolume(cause error) error {
+	if errors.Is(cause, state.ErrState) {
+		return cause
+	}
+	if w.Again = state.Parked; w.daemon == nil {
+		w.Again = state.NextRun
+		if w.expected() {
+			w.event.Status, w.event.Err = entry.Pending, cause
+		}
+	}
+	return nil
+}
+
+// expected reports whether a scan of this run found the path, and so counts on a status for it.
+func (w *work) expected() bool { return w.Task.Reason == state.Changed && !w.leftover(w.Task) }
+
+// drop ends a task that has nothing to send.
+func (w *work) drop(status entry.Status, detail Detail) error {
+	if w.expected() && !w.Task.Path.IsDir() {
+		w.event.Status, w.event.Detail = status, detail
+	}
+	upload, err := w.checkpoint()
+	if upload == nil {
+		return err
+	}
+	return w.mover.Abandon(w.ctx, upload)
+}
+
+func (w *work) checkpoint() (*entry.Upload, error) {
+	if _, possible := w.uploads.Load(w.Task.Path); !possible {
+		return nil, nil
+	}
+	return w.State.Upload(w.Task.Path)
+}
+
+func (w *work) send(content *store.Content) error {
+	request, err := w.request(content)
+	if errors.Is(err, store.ErrNoObject) {
+		w.Record = &entry.Record{Entry: content.Entry, Uploaded: w.Began}
+		return nil
+	} else if err != nil {
+		return err
+	}
+	flight := w.tally.takeOff(content.Path, content.Size)
+	request.Progress = func(bytes int64, sent bool) { w.tally.advance(flight, bytes, sent) }
+	w.event.Key = request.Key
+	if !content.Path.IsDir() {
+		w.Observer.File(FileEvent{Path: content.Path, Key: request.Key, Status: entry.InProgress, Size: content.Size})
+	}
+	result, err := w.mover.Move(w.ctx, request)
+	w.tally.land(flight)
+	w.done, w.event.Sent = w.done+flight.done.Load(), w.event.Sent+flight.sent.Load()
+	if err != nil {
+		w.uploads.Store(content.Path, true)
+		return err
+	}
+	w.uploads.Delete(content.Path)
+	if prior := w.Task.Prior; result.Record != nil && prior != nil && prior.Key != request.Key {
+		if err := w.supersede(prior); err != nil {
+			return err
+		}
+	}
+	w.conclude(result)
+	return nil
+}
+
+// request gathers all that is known about the content's key.
+func (w *work) request(content *store.Content) (request transfer.Request, err error) {
+	prior := w.Task.Prior
+	if prior != nil && prior.DestETag == "" {
+		prior = nil
+	}
+	request = transfer.Request{Content: content, Interrupted: w.Task.Since.Before(w.began) && w.Task.Cause == ""}
+	if request.Key, err = w.Destination.Key(&content.Entry, content.Meta); err != nil {
+		if content.Kind == entry.ImpliedDir {
+			err = store.ErrNoObject // its files will say what is wrong with their keys
+		}
+		return request, err
+	}
+	if prior == nil || prior.Key != request.Key {
+		if request.Stranger, err = w.State.Stranger(request.Key); err != nil {
+			return request, err
+		}
+	}
+	if content.Kind == entry.ImpliedDir {
+		if prior == nil && request.Stranger == nil && !w.limits.RealDirs {
+			return request, store.ErrNoObject
+		}
+		content.Kind = entry.Dir // a marker that is there must stay true
+	}
+	if prior != nil && prior.Key == request.Key {
+		request.Prior = prior
+	} else if request.Prior, err = w.claim(request.Key); err != nil {
+		return request, err
+	}
+	if request.Twin, err = w.twin(content, request.Key); err != nil {
+		return request, err
+	}
+	request.Upload, err = w.checkpoint()
+	return request, err
+}
+
+// claim makes sure that no other path has the key. If one had it and has left the
+// source, its record is returned, as the prior of whatever takes its place.
+func (w *work) claim(key entry.Key) (*entry.Record, error) {
+	path := w.Task.Path
+	if w.Tree != nil && string(key) == string(path) && !store.MayBeShared(key) {
+		return nil, nil
+	}
+	rival, taken := w.claims.LoadOrStore(key, path)
+	if !taken {
+		w.claimed = &key
+	}
+	holder, err := w.State.KeyHolder(key)
+	if holder != nil && holder.Gone.IsZero() {
+		rival = holder.Path
+	}
+	if rival != path {
+		return nil, entry.WithCure(fmt.Errorf("its key %s is also that of %s", entry.Printable(string(key)), rival), "rename or exclude one of the two")
+	}
+	if holder != nil {
+		w.Displaced = holder.Path
+	}
+	return holder, err
+}
+
+// twin finds the record of a renamed file under its old name. The inode is only a
+// guess: the mover compares digests before it copies.
+func (w *work) twin(content *store.Content, key entry.Key) (*entry.Record, error) {
+	prior := w.Task.Prior
+	if content.Inode == 0 || content.Size == 0 || !w.indexed && w.daemon == nil || prior != nil && prior.Inode == content.Inode && prior.Key == key {
+		return nil, nil
+	}
+	candidates, err := w.State.ByInode(content.Inode, 16)
+	var best *entry.Record
+	for i := range candidates {
+		c := &candidates[i]
+		if c.Key != key && c.Size == content.Size && c.Doubt != entry.DoubtObject && (best == nil || c.Uploaded.After(best.Uploaded)) {
+			best = c
+		}
+	}
+	return best, err
+}
+
+func (w *work) conclude(result transfer.Result) {
+	w.Record = result.Record
+	switch result.Action {
+	case transfer.Sent:
+		w.event.Status = entry.OK
+	case transfer.Copied:
+		w.event.Status, w.event.Detail = entry.OK, Copied
+	case transfer.Adopted:
+		w.event.Status, w.event.Detail = entry.Skip, Adopted
+	case transfer.Kept:
+		w.event.Status, w.event.Detail = entry.Skip, Kept
+	case transfer.Unchanged:
+		w.event.Status = entry.Skip
+	}
+	if w.event.Status == entry.Skip && (!w.expected() || w.daemon != nil && result.Action == transfer.Unchanged) {
+		w.event.Status = "" // the scan has counted it
+	}
+	if result.XattrsLost {
+		w.event.Detail = XattrsDropped
+	}
+	switch {
+	case result.Stale:
+		w.stayPending(time.Now().Add(w.Settle))
+	case w.daemon != nil && result.Record != nil && result.Record.Doubt == entry.DoubtSource:
+		w.Again = result.Record.SureAt()
+	}
+}
+
+// committed is called once the outcome is in the state.
+func (w *work) committed() {
+	if w.claimed != nil {
+		w.claims.Delete(*w.claimed)
+	}
+	if w.expected() && !w.Task.Path.IsDir() {
+		w.tally.dequeued(w.Task.Size, w.done)
+	}
+	if w.event.Status != "" {
+		w.report(&w.event)
+	}
+}
