@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build test lint vet bench demo clean
+.PHONY: build test soak lint vet bench demo clean
 
 build:
 	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/agent ./cmd/agent
@@ -10,6 +10,10 @@ build:
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
 test: bin/versitygw
 	go test -race -timeout 15m $(TESTFLAGS) ./...
+
+# The model test, for much longer than in make test.
+soak: bin/versitygw
+	TEST_SOAK=1 go test -timeout 12h -run Model $(TESTFLAGS) ./test
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

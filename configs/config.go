@@ -29,12 +29,21 @@ type Config struct {
 }
 
 // OwnPaths are the files and folders that the agent itself writes, and never syncs.
-func (c *Config) OwnPaths() []string { return []string{c.StateDir} }
+func (c *Config) OwnPaths() []string {
+	own := []string{c.StateDir}
+	for i := range c.Jobs {
+		if mount := c.Jobs[i].Mount; mount != "" {
+			own = append(own, mount)
+		}
+	}
+	return own
+}
 
 // Agent holds the settings of the process as a whole.
 type Agent struct {
 	StateDir  string    `key:"stateDir" path:"true"`
 	LogFormat LogFormat `key:"logFormat" oneof:"text json"`
+	Listen    string    `key:"listen"`
 }
 
 type LogFormat string
@@ -79,6 +88,11 @@ type Settings struct {
 	NameEncoding string           `key:"nameEncoding"`
 	AcceptSource bool             `key:"acceptSource"`
 
+	ExcludeRegex     []string `key:"excludeRegex"`
+	IncludeRegex     []string `key:"includeRegex"`
+	IgnoreEmptyFiles bool     `key:"ignoreEmptyFiles"`
+	ListSettings     `key:",squash"`
+
 	Settle         Duration  `key:"settle"`
 	RescanInterval *Duration `key:"rescanInterval"`
 	AuditInterval  Duration  `key:"auditInterval"`
@@ -88,11 +102,14 @@ type Settings struct {
 	Deletes     Deletes            `key:"deletes" oneof:"keep mirror"`
 	MaxDeletes  DeleteCap          `key:"maxDeletes"`
 	DeleteDelay Duration           `key:"deleteDelay"`
+	Resend      bool               `key:"resend"`
+	Thaw        bool               `key:"thaw"`
 
 	StorageClass          string `key:"storageClass"`
 	ServerSideEncryption  string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
 	KMSKeyID              string `key:"kmsKeyId"`
 	EntireFileMD5Attached bool   `key:"entireFileMd5Attached"`
+	DropLongHeaders       bool   `key:"dropLongHeaders"`
 
 	SmallFileThreshold Size     `key:"smallFileThreshold"`
 	PartSize           Size     `key:"partSize"`
@@ -100,6 +117,9 @@ type Settings struct {
 	Memory             Size     `key:"memory"`
 	StallTimeout       Duration `key:"stallTimeout"`
 	OutageTimeout      Duration `key:"outageTimeout"`
+
+	Mount      string `key:"mount" path:"true"`
+	AllowOther bool   `key:"allowOther"`
 }
 
 type Deletes string

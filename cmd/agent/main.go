@@ -17,7 +17,12 @@ func main() {
 		syncCommand(app),
 		statusCommand(app),
 		explainCommand(app),
+		verifyCommand(app),
+		listCommand(app),
+		mountCommand(app),
+		checkCommand(app),
 		configCommand(app),
+		distcpCommand(app),
 	)
 	app.Root.AddCommand(steeringCommands(app)...)
 	os.Exit(int(app.Run()))

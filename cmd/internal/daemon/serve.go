@@ -12,6 +12,12 @@ import (
 func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	name := j.Config.Name
 	d.log.Info("started", "job", name, "source", j.Identity.Source, "destination", j.Identity.Destination)
+	unmount, err := d.mountView(ctx, j)
+	if err != nil {
+		d.log.Error("the view cannot be mounted: "+entry.Explain(err), "job", name)
+	} else {
+		defer unmount()
+	}
 	summary := j.Engine.Serve(ctx)
 	if summary.Err != nil {
 		d.log.Error("the job cannot run: "+entry.Explain(summary.Err), "job", name)

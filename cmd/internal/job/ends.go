@@ -12,6 +12,9 @@ import (
 
 func (w *Wiring) wireSource(context.Context) error {
 	from := w.Config.From
+	if from.Kind == configs.List {
+		return w.wireList()
+	}
 	if from.Kind != configs.Directory {
 		return entry.Refusal(from.String()+" cannot be a source", "name a directory")
 	}
