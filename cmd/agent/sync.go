@@ -10,7 +10,7 @@ import (
 )
 
 func syncCommand(app *cli.App) *cobra.Command {
-	var oneOff, dryRun bool
+	var oneOff, dryRun, thaw bool
 	command := &cobra.Command{
 		Use:   "sync [SOURCE DEST]",
 		Short: "Catch up, then watch until stopped; or make one pass with --once",
@@ -27,6 +27,9 @@ pending; 130 a one-off run was interrupted.`,
   agent sync --config /etc/sync-agent/config.yaml`,
 		Args: cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
+			if thaw {
+				app.Flags.Set = append(app.Flags.Set, "thaw=true")
+			}
 			load := func() (*configs.Config, error) { return app.LoadJobs(args...) }
 			config, err := load()
 			if err != nil {
@@ -41,5 +44,6 @@ pending; 130 a one-off run was interrupted.`,
 	}
 	command.Flags().BoolVar(&oneOff, "once", false, "make one pass, print a summary and exit")
 	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "say what one pass would do, and change nothing anywhere")
+	command.Flags().BoolVar(&thaw, "thaw", false, "ask the source to restore archived objects, so that they can be read")
 	return command
 }
