@@ -26,17 +26,12 @@ type Config struct {
 
 	remotes   map[string]Remote // the declared ones, by lower-case name
 	overrides []layer           // the variables and the flags
+	own       []string          // of all the jobs, whether picked or not
 }
 
 // OwnPaths are the files and folders that the agent itself writes, and never syncs.
 func (c *Config) OwnPaths() []string {
-	own := []string{c.StateDir}
-	for i := range c.Jobs {
-		if mount := c.Jobs[i].Mount; mount != "" {
-			own = append(own, mount)
-		}
-	}
-	return own
+	return append([]string{c.StateDir}, c.own...)
 }
 
 // Agent holds the settings of the process as a whole.
@@ -44,6 +39,9 @@ type Agent struct {
 	StateDir  string    `key:"stateDir" path:"true"`
 	LogFormat LogFormat `key:"logFormat" oneof:"text json"`
 	Listen    string    `key:"listen"`
+
+	TotalBandwidth         []Rate    `key:"totalBandwidth"`
+	TotalRequestsPerSecond PerSecond `key:"totalRequestsPerSecond"`
 }
 
 type LogFormat string
@@ -118,6 +116,9 @@ type Settings struct {
 	StallTimeout       Duration `key:"stallTimeout"`
 	OutageTimeout      Duration `key:"outageTimeout"`
 
+	TimingSettings `key:",squash"`
+	ReportSettings `key:",squash"`
+
 	Mount      string `key:"mount" path:"true"`
 	AllowOther bool   `key:"allowOther"`
 }
@@ -136,6 +137,8 @@ func DefaultSettings() Settings {
 		Settle: Duration(time.Second), AuditInterval: Duration(24 * time.Hour),
 		Deletes: Keep, MaxDeletes: DeleteCap{Percent: 10}, DeleteDelay: Duration(10 * time.Minute),
 		Memory: 256 << 20, StallTimeout: Duration(time.Minute), OutageTimeout: Duration(5 * time.Minute),
+		TimingSettings: TimingSettings{RetryDelay: Duration(10 * time.Second)},
+		ReportSettings: ReportSettings{RecordSize: 100 << 20},
 	}
 }
 

@@ -58,7 +58,9 @@ func (f field) normal(text, baseDir string) (string, error) {
 		text = strings.TrimSpace(text)
 	}
 	normal, err := f.read(text, baseDir)
-	if err != nil {
+	if err != nil && f.Tag.Get("secret") != "" {
+		return "", entry.Refusal(f.key+" cannot be read", err.Error())
+	} else if err != nil {
 		return "", entry.Refusal(fmt.Sprintf("%s cannot be %.64q", f.key, text), err.Error())
 	}
 	return normal, nil

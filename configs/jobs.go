@@ -18,6 +18,10 @@ func (c *Config) addJobs(settings Settings, sourceOnly bool) (err error) {
 	if err := settings.validate(sourceOnly); err != nil {
 		return err
 	}
+	if err := c.validateTotals(&settings); err != nil {
+		return err
+	}
+	c.own = append(c.own, settings.ownPaths()...)
 	if job.From, err = c.locate(settings.Source); err != nil {
 		return err
 	}
@@ -68,11 +72,21 @@ func (s *Settings) validate(sourceOnly bool) error {
 		return entry.Refusal("partSize is outside what S3 allows", "use 5MiB to 5GiB, or leave it out")
 	case s.Memory < 32*mib:
 		return entry.Refusal("memory is too small to hold a few parts", "use 32MiB or more")
+	case s.RecordSize < 1<<10:
+		return entry.Refusal("recordSize is too small to hold a few lines", "use 1KiB or more")
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):
 		return entry.Refusal("kmsKeyId has no effect by itself", "set serverSideEncryption: aws:kms too")
 	}
 	_, err := store.NewNaming(s.NameEncoding)
-	return err
+	return cmp.Or(err, s.TimingSettings.validate())
+}
+
+// validateTotals makes sure that the agent's timetable, which goes by its jobs' zone, has one meaning.
+func (c *Config) validateTotals(next *Settings) error {
+	if Timetable(c.TotalBandwidth).Varies() && len(c.Jobs) > 0 && c.Jobs[0].TimeZone.Location().String() != next.TimeZone.Location().String() {
+		return entry.Refusal("totalBandwidth has hours, and the jobs differ in their timeZone", "give all jobs the same one")
+	}
+	return validateRates("totalBandwidth", c.TotalBandwidth)
 }
 
 func (j *Job) readPatterns() error {

@@ -1,0 +1,113 @@
+package configs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows and small containers have no zones of their own
+
+	"golang.org/x/text/width"
+
+	"sync-agent/syncer/pace"
+)
+
+// TimeZone is written as in the IANA database. Its zero value is the machine's zone.
+type TimeZone struct{ location *time.Location }
+
+func (z *TimeZone) UnmarshalText(text []byte) (err error) {
+	if len(text) == 0 {
+		*z = TimeZone{}
+	} else if z.location, err = time.LoadLocation(string(text)); err != nil {
+		return errors.New("write a zone's name with its capitals, such as Asia/Shanghai, Europe/Berlin or UTC")
+	}
+	return nil
+}
+
+func (z TimeZone) MarshalText() ([]byte, error) { return []byte(z.Location().String()), nil }
+
+func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Local) }
+
+// Hours is written as 22:00-06:00, Mon-Fri 22:00-06:00 or Sat-Sun.
+type Hours pace.Hours
+
+var (
+	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?):(\d\d)-(\d\d?):(\d\d))?$`)
+	dash        = regexp.MustCompile(` ?[-–—~] ?`)
+	errHours    = errors.New("write hours from 00:00 to 24:00, days, or both, such as 22:00-06:00, Sat-Sun or Mon-Fri 18:00-08:00")
+)
+
+// plain undoes what input methods and word processors make of digits, dashes and spaces.
+func plain(text []byte) string {
+	spaced := strings.Join(strings.Fields(width.Fold.String(string(text))), " ")
+	return strings.ReplaceAll(dash.ReplaceAllString(spaced, "-"), ", ", ",")
+}
+
+func (h *Hours) UnmarshalText(text []byte) (err error) {
+	parts := hoursSyntax.FindStringSubmatch(strings.ToLower(plain(text)))
+	if parts == nil || parts[0] == "" {
+		return errHours
+	}
+	*h = Hours(pace.Always())
+	if parts[1] != "" {
+		if h.Days, err = readDays(parts[1]); err != nil {
+			return err
+		}
+	}
+	if parts[2] == "" {
+		return nil
+	}
+	for i, into := range []*time.Duration{&h.From, &h.To} {
+		hour, _ := strconv.Atoi(parts[2+2*i]) // the syntax allows only digits
+		minute, _ := strconv.Atoi(parts[3+2*i])
+		if *into = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute; minute > 59 || *into > pace.Day {
+			return errHours
+		}
+	}
+	if h.From %= pace.Day; h.From == h.To {
+		return errors.New("that could mean always or never; write 00:00-24:00 for the whole day")
+	}
+	return nil
+}
+
+func readDays(text string) (days pace.Weekdays, err error) {
+	for span := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(span, "-")
+		if !isRange {
+			to = from
+		}
+		first, last := weekday(from), weekday(to)
+		if first < 0 || last < 0 {
+			return 0, errHours
+		}
+		for ; first != last; first = (first + 1) % 7 {
+			days |= 1 << first
+		}
+		days |= 1 << last
+	}
+	return days, nil
+}
+
+// weekday is negative unless the name is three or more letters of a day's.
+func weekday(name string) time.Weekday {
+	for day := range time.Weekday(7) {
+		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), name) {
+			return day
+		}
+	}
+	return -1
+}
+
+func (h Hours) MarshalText() ([]byte, error) {
+	var days []string
+	for i := range time.Weekday(7) {
+		if day := (i + time.Monday) % 7; h.Days != pace.EveryDay && h.Days.Has(day) {
+			days = append(days, day.String()[:3])
+		}
+	}
+	clock := func(d time.Duration) string { return fmt.Sprintf("%02d:%02d", int(d.Hours()), int(d.Minutes())%60) }
+	return []byte(strings.TrimSpace(strings.Join(days, ",") + " " + clock(h.From) + "-" + clock(h.To))), nil
+}

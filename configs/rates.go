@@ -1,0 +1,89 @@
+package configs
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"sync-agent/syncer/pace"
+)
+
+// Rate is a line of a timetable: 10MiB/s, 80Mbit/s or off, after the Hours in which it holds, if any.
+type Rate pace.Step
+
+// slowestRate keeps a connection from being silent for longer than servers allow.
+const slowestRate = 1000
+
+var (
+	rateSyntax = regexp.MustCompile(`^(?:(.*?) )?(?:(?i:off|unlimited)|(\d+(?:\.\d+)? ?(?i:[kmgt]i?)?)((?i:bits?/s|b/s|bps)))$`)
+	errRate    = errors.New("write a rate with its unit, such as 10MiB/s or 80Mbit/s, or off; in a timetable, after its hours: Mon-Fri 08:00-18:00 2MiB/s")
+)
+
+func (r *Rate) UnmarshalText(text []byte) error {
+	parts := rateSyntax.FindStringSubmatch(plain(text))
+	if parts == nil {
+		return errRate
+	}
+	hours, amount, unit := parts[1], parts[2], parts[3]
+	*r = Rate{Hours: pace.Always()}
+	if hours != "" {
+		if err := (*Hours)(&r.Hours).UnmarshalText([]byte(hours)); err != nil {
+			return err
+		}
+	}
+	if amount == "" {
+		return nil
+	}
+	number, err := humanize.ParseBytes(amount)
+	switch r.PerSecond = float64(number); {
+	case err != nil:
+		return errRate
+	case unit == "bps", strings.HasPrefix(strings.ToLower(unit), "bit"):
+		r.PerSecond /= 8
+	case unit != "B/s" && !strings.HasSuffix(strings.ToLower(amount), "i"):
+		return errors.New("that could mean bits or bytes; write Mbit/s or MB/s")
+	}
+	if r.PerSecond < slowestRate {
+		return errors.New("write 1kB/s or more, or off for no limit; window is what stops transfers")
+	}
+	return nil
+}
+
+func (r Rate) MarshalText() (text []byte, err error) {
+	if r.Hours != pace.Always() {
+		text, err = Hours(r.Hours).MarshalText()
+		text = append(text, ' ')
+	}
+	if r.PerSecond == 0 {
+		return append(text, "off"...), err
+	}
+	size, _ := Size(r.PerSecond).MarshalText() // it never fails
+	return append(append(text, size...), "/s"...), err
+}
+
+// Timetable is the rates as the limiter takes them.
+func Timetable(rates []Rate) (table pace.Timetable) {
+	for _, rate := range rates {
+		table = append(table, pace.Step(rate))
+	}
+	return table
+}
+
+// PerSecond is a number of requests, which may have a fraction. Zero is no limit.
+type PerSecond float64
+
+func (p *PerSecond) UnmarshalText(text []byte) error {
+	number, err := strconv.ParseFloat(string(text), 64)
+	if inRange := number == 0 || number >= 0.1 && number <= 1e9; err != nil || !inRange {
+		return errors.New("write a number from 0.1 up, without a unit, or 0 for no limit")
+	}
+	*p = PerSecond(number)
+	return nil
+}
+
+func (p PerSecond) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(p), 'f', -1, 64), nil
+}
