@@ -9,18 +9,13 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -37,6 +32,22 @@ const (
 	VirtualHosts Addressing = "virtual"
 	// BucketDomain is for an endpoint whose host already stands for the bucket.
 	BucketDomain Addressing = "domain"
+)
+
+// Checksum is what a remote sends with each body, in place of its profile's choice.
+type Checksum string
+
+const (
+	ContentMD5 Checksum = "md5"
+	CRC64NVME  Checksum = "crc64nvme"
+)
+
+// Conditions says what a remote does with conditional writes, in place of its profile.
+type Conditions string
+
+const (
+	ConditionsEnforced    Conditions = "enforced"
+	ConditionsUnsupported Conditions = "unsupported"
 )
 
 // Remote is a service and the way into it. What it leaves empty comes from the
@@ -64,6 +75,12 @@ type Options struct {
 	StorageClass         string
 	ServerSideEncryption string
 	KMSKeyID             string
+	// DropLongHeaders leaves out the headers that the provider cannot hold, which otherwise fail their object.
+	DropLongHeaders bool
+
+	Checksum          Checksum
+	ConditionalWrites Conditions
+	DisableServerCopy bool
 
 	Link *pace.Link
 	// Dial replaces the network, for tests.
@@ -82,6 +99,7 @@ type Bucket struct {
 	// What the server has taught us.
 	clockOffset  atomic.Int64 // nanoseconds by which its clock is ahead
 	listV1       atomic.Bool
+	listPlain    atomic.Bool
 	noCreateOnly atomic.Bool
 	noIfMatch    atomic.Bool
 }
@@ -110,66 +128,11 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 		return nil, err
 	}
 	b.listV1.Store(b.provider.ListV1)
+	b.listPlain.Store(b.provider.PlainListings)
 	b.noCreateOnly.Store(b.provider.CreateOnly == Absent)
 	b.noIfMatch.Store(b.provider.IfMatch == Absent)
 	opts.Link.SetProbe(b.probe)
 	return b, nil
-}
-
-// configure fills in what the options leave open.
-func (b *Bucket) configure(opts Options, config *aws.Config) error {
-	if opts.Endpoint == "" && providers[opts.Provider].Endpoint == "" {
-		opts.Endpoint = aws.ToString(sdk.NewFromConfig(*config).Options().BaseEndpoint)
-	}
-	if opts.Provider == "" {
-		opts.Provider = "generic"
-		if opts.Endpoint == "" {
-			opts.Provider = "aws"
-		}
-	}
-	var known bool
-	if b.provider, known = LookupProvider(opts.Provider); !known {
-		return entry.Refusal(fmt.Sprintf("provider %q is not known", opts.Provider), "use one of "+strings.Join(ProviderNames(), ", "))
-	}
-	opts.Region = cmp.Or(opts.Region, b.provider.DefaultRegion, config.Region)
-	switch {
-	case opts.Endpoint != "" || opts.Provider == "aws":
-	case b.provider.Endpoint == "":
-		return entry.Refusal("provider "+opts.Provider+" has no endpoint of its own", "set endpoint, or pass --endpoint URL")
-	case opts.Region == "":
-		return entry.Refusal(b.provider.Title+" needs a region", "set region, or pass --region NAME")
-	default:
-		opts.Endpoint = strings.Replace(b.provider.Endpoint, "%s", opts.Region, 1)
-	}
-	opts.Region = cmp.Or(opts.Region, "us-east-1")
-	if opts.Endpoint != "" {
-		var err error
-		if opts.Endpoint, err = normalEndpoint(opts.Endpoint); err != nil {
-			return err
-		}
-	}
-	opts.StorageClass = strings.ToUpper(opts.StorageClass)
-	if class, differs := b.provider.StorageClasses[opts.StorageClass]; differs && class == "" {
-		return entry.Refusal(b.provider.Title+" has no storage class "+opts.StorageClass, "remove storageClass")
-	} else if differs {
-		opts.StorageClass = class
-	}
-	b.opts = opts
-	return nil
-}
-
-// normalEndpoint gives each endpoint one spelling, since state belongs to it.
-func normalEndpoint(text string) (string, error) {
-	if !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || u.RawQuery != "" {
-		// The text is not repeated: it may hold a password.
-		return "", entry.Refusal("the endpoint is not a plain http or https address", "write it as https://HOST or https://HOST:PORT")
-	}
-	defaultPort := map[string]string{"https": ":443", "http": ":80"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort) + strings.TrimRight(u.Path, "/"), nil
 }
 
 func (b *Bucket) setRegion(ctx context.Context, region string) error {
@@ -187,32 +150,6 @@ func (b *Bucket) setRegion(ctx context.Context, region string) error {
 	}
 	resolved.URI.Path, resolved.URI.RawPath = strings.TrimSuffix(resolved.URI.Path, "/"), ""
 	b.route.Store(&route{base: resolved.URI, region: region})
-	return nil
-}
-
-func (b *Bucket) connect() error {
-	tlsConfig := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)}
-	if caFile := cmp.Or(b.opts.CAFile, os.Getenv("AWS_CA_BUNDLE")); caFile != "" && b.route.Load().base.Scheme == "https" {
-		pem, err := os.ReadFile(caFile)
-		if tlsConfig.RootCAs = x509.NewCertPool(); err == nil && !tlsConfig.RootCAs.AppendCertsFromPEM(pem) {
-			err = errors.New(caFile + " holds no certificate")
-		}
-		if err != nil {
-			return entry.WithCure(fmt.Errorf("read the CA file: %w", err), "point caFile or AWS_CA_BUNDLE at a PEM file")
-		}
-	}
-	dial := b.opts.Dial
-	if dial == nil {
-		dial = pace.Dialer().DialContext
-	}
-	b.transport = b.opts.Link.Transport(dial, tlsConfig)
-	if b.opts.Proxy != "" {
-		proxy, err := url.Parse(b.opts.Proxy)
-		if err != nil || proxy.Host == "" {
-			return entry.Refusal("the proxy is not an address", "write it as http://HOST:PORT")
-		}
-		b.transport.Proxy = http.ProxyURL(proxy)
-	}
 	return nil
 }
 

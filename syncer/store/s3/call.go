@@ -46,6 +46,9 @@ func (b *Bucket) call(ctx context.Context, r *request, read func(*http.Response)
 
 func (b *Bucket) try(ctx context.Context, r *request, read func(*http.Response) error) error {
 	r.tries++
+	if err := b.lookFirst(ctx, r); err != nil {
+		return err
+	}
 	route := b.route.Load()
 	signed, err := b.sign(ctx, r, route)
 	if err != nil {
@@ -58,7 +61,7 @@ func (b *Bucket) try(ctx context.Context, r *request, read func(*http.Response) 
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusMultipleChoices {
-		return b.refusal(ctx, signed, route, reply)
+		return b.refusal(ctx, r, signed, route, reply)
 	}
 	if read != nil {
 		if err := read(reply); err != nil {
@@ -105,6 +108,9 @@ func (b *Bucket) sign(ctx context.Context, r *request, route *route) (*http.Requ
 		}
 	}
 	header["User-Agent"] = []string{"sync-agent"}
+	if b.provider.Unzips && r.key != "" && r.query == nil && (r.method == http.MethodGet || r.method == http.MethodHead) {
+		header["Accept-Encoding"] = []string{"gzip"} // unsigned, since Google's front end rewrites it
+	}
 	if r.tries > 1 && body.Size > 64*kib {
 		// A server that refuses early may hang up on the body before we read why.
 		header["Expect"] = []string{"100-continue"}
@@ -123,18 +129,6 @@ func setChecksum(header http.Header, checksum entry.Checksum) {
 }
 
 const crcHeader = "X-Amz-Checksum-Crc64nvme"
-
-func (b *Bucket) setCondition(header http.Header, condition store.Condition) {
-	switch {
-	case condition.IfAbsent && b.noCreateOnly.Load():
-	case condition.IfAbsent && b.provider.CreateOnlyHeader != "":
-		header[b.provider.CreateOnlyHeader] = []string{"true"}
-	case condition.IfAbsent:
-		header["If-None-Match"] = []string{"*"}
-	case condition.IfETag != "" && !b.noIfMatch.Load():
-		header["If-Match"] = []string{quoted(condition.IfETag)}
-	}
-}
 
 func quoted(etag string) string { return `"` + etag + `"` }
 
@@ -163,10 +157,9 @@ func decodeInto[T any](document *T) func(*http.Response) error {
 		} else if err != nil {
 			return networkFailure(err)
 		}
-		*document = *new(T) // an earlier try may have filled some of it
-		if err := xml.Unmarshal(text, document); err != nil {
-			refused := &Error{Status: http.StatusInternalServerError}
-			if xml.Unmarshal(text, refused) == nil {
+		if err := unmarshal(text, document); err != nil {
+			if refused := new(Error); unmarshal(text, refused) == nil {
+				refused.Status = http.StatusInternalServerError
 				return refused.classify()
 			}
 			return &entry.Failure{Class: entry.Passing, Err: fmt.Errorf("read the server's reply: %w", err), Cure: "check that the endpoint is an S3 service"}

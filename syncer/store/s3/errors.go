@@ -38,6 +38,10 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.meaning }
 
+func (e *Error) notImplemented() bool {
+	return e.Status == http.StatusNotImplemented || e.Code == "NotImplemented"
+}
+
 type diagnosis struct {
 	class   entry.Class
 	meaning error
@@ -45,15 +49,16 @@ type diagnosis struct {
 }
 
 var (
-	wrongKeys   = diagnosis{class: entry.ThisEndpoint, cure: "check the access key ID and the secret key"}
-	staleKeys   = diagnosis{class: entry.ThisEndpoint, cure: "renew the credentials; the files in ~/.aws are read again by themselves"}
-	wrongRegion = diagnosis{class: entry.ThisEndpoint, cure: "check the region and the endpoint"}
-	outOfSpace  = diagnosis{class: entry.ThisEndpoint, cure: "free some space at the destination, or raise its quota"}
-	damaged     = diagnosis{class: entry.Passing, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
-	serverFault = diagnosis{class: entry.Passing, cure: "look at the server's log, or try again later"}
-	throttled   = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
-	changed     = diagnosis{meaning: store.ErrPrecondition, cure: "something else writes to this key; run again"}
-	nameClash   = diagnosis{class: entry.Passing, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
+	wrongKeys    = diagnosis{class: entry.ThisEndpoint, cure: "check the access key ID and the secret key"}
+	staleKeys    = diagnosis{class: entry.ThisEndpoint, cure: "renew the credentials; the files in ~/.aws are read again by themselves"}
+	wrongRegion  = diagnosis{class: entry.ThisEndpoint, cure: "check the region and the endpoint"}
+	outOfSpace   = diagnosis{class: entry.ThisEndpoint, cure: "free some space at the destination, or raise its quota"}
+	damaged      = diagnosis{class: entry.Passing, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
+	serverFault  = diagnosis{class: entry.Passing, cure: "look at the server's log, or try again later"}
+	throttled    = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
+	changed      = diagnosis{meaning: store.ErrPrecondition, cure: "something else writes to this key; run again"}
+	proxyRefuses = diagnosis{class: entry.ThisEndpoint, cure: "check the proxy's rules, and give it a login as proxy: http://USER:PASSWORD@HOST:PORT"}
+	nameClash    = diagnosis{class: entry.Passing, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
 )
 
 var byCode = map[string]diagnosis{
@@ -61,12 +66,14 @@ var byCode = map[string]diagnosis{
 	"NoSuchUpload": {meaning: store.ErrNoSuchUpload},
 	"NoSuchBucket": {class: entry.ThisEndpoint, cure: "create the bucket, or check its name, the region and the endpoint"},
 
-	"InvalidBucketName":        {class: entry.ThisEndpoint, cure: "check the bucket's name"},
-	"InvalidStorageClass":      {class: entry.ThisEndpoint, cure: "set storageClass to one that the provider has"},
-	"PathStyleDomainForbidden": {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
-	"PublicEndpointForbidden":  {class: entry.ThisEndpoint, cure: "use the internal endpoint, or a custom domain with addressing: domain"},
-	"RequestTimeTooSkewed":     {class: entry.Passing, cure: "set this machine's clock"},
-	"InvalidObjectState":       {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
+	"InvalidBucketName":          {class: entry.ThisEndpoint, cure: "check the bucket's name"},
+	"InvalidStorageClass":        {class: entry.ThisEndpoint, cure: "set storageClass to one that the provider has"},
+	"PathStyleDomainForbidden":   {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
+	"PublicEndpointForbidden":    {class: entry.ThisEndpoint, cure: "use the internal endpoint, or a custom domain with addressing: domain"},
+	"SecondLevelDomainForbidden": {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
+	"MetadataTooLarge":           {meaning: store.ErrRejected, cure: "shorten the object's metadata at the source, or exclude it"},
+	"RequestTimeTooSkewed":       {class: entry.Passing, cure: "set this machine's clock"},
+	"InvalidObjectState":         {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
 
 	"InvalidAccessKeyId": wrongKeys, "SignatureDoesNotMatch": wrongKeys, "InvalidSecurity": wrongKeys,
 	"AccountProblem": wrongKeys, "AllAccessDisabled": wrongKeys, "XAdminUserNotFound": wrongKeys,
@@ -91,6 +98,8 @@ func byStatus(status int) diagnosis {
 		return diagnosis{meaning: store.ErrNotFound, cure: "check the endpoint and its addressing with agent check"}
 	case status == http.StatusForbidden:
 		return diagnosis{meaning: store.ErrDenied, cure: "grant these credentials the permission, in their policy or the bucket's"}
+	case status == http.StatusProxyAuthRequired:
+		return proxyRefuses
 	case status == http.StatusUnauthorized:
 		return wrongKeys
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
@@ -117,16 +126,18 @@ func (e *Error) classify() *entry.Failure {
 }
 
 // refusal classifies an error reply, and learns from those that say how to do better.
-func (b *Bucket) refusal(ctx context.Context, sent *http.Request, via *route, reply *http.Response) error {
-	refused := &Error{Status: reply.StatusCode}
-	_ = xml.NewDecoder(io.LimitReader(reply.Body, 64*kib)).Decode(refused) // a HEAD, or a proxy's page, has only its status
+func (b *Bucket) refusal(ctx context.Context, r *request, sent *http.Request, via *route, reply *http.Response) error {
+	refused := new(Error)
+	text, _ := io.ReadAll(io.LimitReader(reply.Body, 64*kib))
+	_ = unmarshal(text, refused) // a HEAD, or a proxy's page, has only its status
+	refused.Status = reply.StatusCode
 	failure := refused.classify()
 	region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
 	switch {
 	case region != via.region && (refused.Status <= http.StatusBadRequest) && b.setRegion(ctx, region) == nil:
 		failure.Class = entry.Passing
 	case refused.Status == http.StatusForbidden && b.learnClock(sent, reply, failure):
-	case refused.Status == http.StatusNotImplemented && b.dropCondition(sent):
+	case refused.notImplemented() && b.dropCondition(r, sent):
 		failure.Class = entry.Passing
 	case refused.Status == http.StatusBadRequest && sent.Method == http.MethodHead:
 		// A HEAD has no room to say that the token expired; the link's probe can tell.
@@ -153,21 +164,6 @@ func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *e
 		observer.Noticed(fmt.Sprintf("the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
 	}
 	failure.Class, failure.Cure = entry.Passing, "set this machine's clock"
-	return true
-}
-
-// dropCondition stops sending a condition that the server does not implement.
-func (b *Bucket) dropCondition(sent *http.Request) bool {
-	switch {
-	case sent.Method == http.MethodGet:
-		return false
-	case sent.Header.Get("If-None-Match") != "":
-		b.noCreateOnly.Store(true)
-	case sent.Header.Get("If-Match") != "":
-		b.noIfMatch.Store(true)
-	default:
-		return false
-	}
 	return true
 }
 

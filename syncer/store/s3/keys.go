@@ -39,8 +39,8 @@ func (p *Provider) flaw(key string) string {
 		return "it starts with a slash"
 	case p.FoldsUnicode && !norm.NFC.IsNormalString(key):
 		return "it would be merged with its composed (NFC) spelling"
-	case strings.Contains("/"+key, "/.dlsdata/") && p.Name == "oss":
-		return "writing under .dlsdata/ destroys an OSS-HDFS bucket"
+	case p.reserves(key):
+		return reserved
 	}
 	for name := range strings.SplitSeq(strings.TrimSuffix(key, "/"), "/") {
 		if p.NameBytes > 0 && len(name) > p.NameBytes {
@@ -49,6 +49,23 @@ func (p *Provider) flaw(key string) string {
 		if p.CleanKeysOnly && (name == "" || name == "." || name == "..") {
 			return `it has an empty name, "." or ".." in it`
 		}
+	}
+	return ""
+}
+
+const reserved = "a change under .dlsdata/ destroys an OSS-HDFS bucket"
+
+func (p *Provider) reserves(key string) bool {
+	return p.Name == "oss" && strings.Contains("/"+key, "/.dlsdata/")
+}
+
+// headerFlaw says why the provider cannot store a header, or is empty.
+func (p *Provider) headerFlaw(name, value string) string {
+	switch {
+	case name == "Content-Disposition" && p.DispositionBytes > 0 && len(value) > p.DispositionBytes:
+		return fmt.Sprintf("its Content-Disposition has %d bytes, and the limit is %d", len(value), p.DispositionBytes)
+	case p.NoUnderscores && strings.Contains(name, "_"):
+		return fmt.Sprintf("the name of its header %s has an underscore", name)
 	}
 	return ""
 }

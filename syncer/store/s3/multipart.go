@@ -22,7 +22,10 @@ func (b *Bucket) ofUpload(method string, upload *entry.Upload) *request {
 }
 
 func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.Upload) (string, error) {
-	r := b.creation(http.MethodPost, target)
+	r, err := b.creation(http.MethodPost, target)
+	if err != nil {
+		return "", err
+	}
 	r.query = url.Values{"uploads": {""}}
 	if upload.Algorithm == entry.CRC64NVME {
 		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
@@ -34,6 +37,9 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 	}
 	if err := b.call(ctx, r, decodeInto(&result)); err != nil {
 		return "", err
+	}
+	if result.UploadID == "" {
+		return "", entry.Refusal("the server began an upload but gave it no ID", "check that the endpoint is an S3 service")
 	}
 	if r.tries > 1 {
 		_ = b.abortUnanswered(ctx, upload, result.UploadID) // at worst an empty upload stays
@@ -144,8 +150,9 @@ func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID
 	if err := b.call(ctx, r, decodeInto(&open)); err != nil {
 		return err
 	}
+	began := ours.Began.Add(time.Duration(b.clockOffset.Load()))
 	for _, found := range open.Upload {
-		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || found.Initiated.Sub(ours.Began).Abs() > time.Minute {
+		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || found.Initiated.Sub(began).Abs() > time.Minute {
 			continue
 		}
 		stray := &entry.Upload{Key: ours.Key, ID: found.UploadID}

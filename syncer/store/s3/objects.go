@@ -24,13 +24,21 @@ func (b *Bucket) object(method string, key entry.Key) *request {
 }
 
 // creation is a request that gives an object its metadata and storage settings.
-func (b *Bucket) creation(method string, target store.Target) *request {
+func (b *Bucket) creation(method string, target store.Target) (*request, error) {
 	r := &request{method: method, key: b.opts.Prefix + string(target.Key), header: make(http.Header, len(target.Meta.User)+4)}
 	for name, value := range target.Meta.Headers {
 		r.header[name] = []string{value}
 	}
 	for name, value := range target.Meta.User {
 		r.header[metaPrefix+name] = []string{value}
+	}
+	for name, values := range r.header {
+		if flaw := b.provider.headerFlaw(name, values[0]); flaw != "" && b.opts.DropLongHeaders {
+			delete(r.header, name)
+		} else if flaw != "" {
+			return nil, entry.Refusal(fmt.Sprintf("%s cannot hold this object: %s", b.provider.Title, flaw),
+				"change the header at the source, or set dropLongHeaders: true to store the object without it")
+		}
 	}
 	for name, value := range map[string]string{
 		"X-Amz-Storage-Class":                         b.opts.StorageClass,
@@ -41,13 +49,16 @@ func (b *Bucket) creation(method string, target store.Target) *request {
 			r.header[name] = []string{value}
 		}
 	}
-	return r
+	return r, nil
 }
 
 const metaPrefix = "x-amz-meta-"
 
 func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (string, error) {
-	r := b.creation(http.MethodPut, target)
+	r, err := b.creation(http.MethodPut, target)
+	if err != nil {
+		return "", err
+	}
 	r.body, r.condition = body, target.Condition
 	return b.send(ctx, r)
 }
@@ -74,6 +85,10 @@ func (r *request) unmet(err error) error {
 	if r.condition.IfETag != "" && errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
 	}
+	if r.condition.IfETag == "" && !r.copies() && errors.Is(err, store.ErrNotFound) {
+		// OBS answers so to a write that names the bucket in its path.
+		return entry.WithCure(err, "set provider, or addressing: virtual")
+	}
 	if r.tries > 1 && errors.Is(err, store.ErrPrecondition) {
 		err = fmt.Errorf("%w: %w", store.ErrRepeated, err)
 	}
@@ -90,7 +105,10 @@ func (b *Bucket) CanCopy(from *store.Origin) bool {
 }
 
 func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (string, error) {
-	r := b.creation(http.MethodPut, target)
+	r, err := b.creation(http.MethodPut, target)
+	if err != nil {
+		return "", err
+	}
 	r.condition = target.Condition
 	r.header.Set("X-Amz-Metadata-Directive", "REPLACE")
 	if b.provider.Checksum == entry.CRC64NVME {
@@ -127,6 +145,9 @@ func (b *Bucket) finish(ctx context.Context, r *request) (string, error) {
 }
 
 func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {
+	if b.provider.reserves(b.opts.Prefix + string(key)) {
+		return entry.Refusal(reserved, "exclude it")
+	}
 	err := b.call(ctx, b.object(http.MethodDelete, key), nil)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
@@ -141,6 +162,7 @@ func (b *Bucket) Head(ctx context.Context, key entry.Key) (head *store.Head, err
 	}
 	err = b.call(ctx, r, func(reply *http.Response) error {
 		head = headOf(key, reply)
+		head.Archived = head.Archived && !b.provider.InstantArchive
 		return nil
 	})
 	return head, err
@@ -221,5 +243,5 @@ func md5Of(etag string) entry.Checksum {
 }
 
 func archived(storageClass string) bool {
-	return storageClass == "GLACIER" || storageClass == "DEEP_ARCHIVE" || storageClass == "ARCHIVE"
+	return storageClass == "GLACIER" || storageClass == "DEEP_ARCHIVE" || storageClass == "ARCHIVE" || storageClass == "COLD"
 }

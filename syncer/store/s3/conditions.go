@@ -1,0 +1,66 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+func (b *Bucket) setCondition(header http.Header, condition store.Condition) {
+	switch {
+	case condition.IfAbsent && b.noCreateOnly.Load():
+	case condition.IfAbsent && b.provider.CreateOnlyHeader != "":
+		header[b.provider.CreateOnlyHeader] = []string{"true"}
+	case condition.IfAbsent:
+		header["If-None-Match"] = []string{"*"}
+	case condition.IfETag != "" && !b.noIfMatch.Load():
+		header["If-Match"] = []string{quoted(condition.IfETag)}
+	}
+}
+
+// dropCondition stops sending a condition that the server does not implement.
+func (b *Bucket) dropCondition(r *request, sent *http.Request) bool {
+	switch {
+	case r.copies():
+		return false // it may be the copy that is not implemented; the bytes are then sent
+	case r.condition.IfAbsent && sent.Header.Get("If-None-Match") != "":
+		b.noCreateOnly.Store(true)
+	case r.condition.IfETag != "" && sent.Header.Get("If-Match") != "":
+		b.noIfMatch.Store(true)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *request) copies() bool { return r.header.Get("X-Amz-Copy-Source") != "" }
+
+// lookFirst tests a condition by hand where the engine relies on it and the
+// server will not: in a copy, or after the server has refused the header.
+func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
+	if r.condition == (store.Condition{}) || b.provider.CreateOnly != Enforced {
+		return nil
+	}
+	dropped := r.condition.IfAbsent && b.noCreateOnly.Load() || !r.condition.IfAbsent && b.noIfMatch.Load()
+	if !dropped && (b.provider.ConditionalCopy || !r.copies()) {
+		return nil
+	}
+	var etag string
+	err := b.try(ctx, &request{method: http.MethodHead, key: r.key}, func(reply *http.Response) error {
+		etag = bare(reply.Header.Get("Etag"))
+		return nil
+	})
+	switch {
+	case errors.Is(err, store.ErrDenied):
+		return nil
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return err
+	case !strings.EqualFold(etag, r.condition.IfETag):
+		return entry.WithCure(store.ErrPrecondition, changed.cure)
+	}
+	return nil
+}

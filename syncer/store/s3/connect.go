@@ -1,0 +1,73 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+)
+
+func (b *Bucket) connect() error {
+	dial := b.opts.Dial
+	if dial == nil {
+		dial = pace.Dialer().DialContext
+	}
+	tlsConfig := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+	b.transport = b.opts.Link.Transport(dial, tlsConfig)
+	b.transport.OnProxyConnectResponse = tunnelRefusal
+	if b.opts.Proxy != "" {
+		proxy, err := url.Parse(b.opts.Proxy)
+		if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+			return entry.Refusal("the proxy is not an address", "write it as http://HOST:PORT")
+		}
+		b.transport.Proxy = http.ProxyURL(proxy)
+	}
+	base := b.route.Load().base
+	proxy, _ := b.transport.Proxy(&http.Request{URL: &base}) // a bad variable fails the first request
+	caFile := cmp.Or(b.opts.CAFile, os.Getenv("AWS_CA_BUNDLE"))
+	if caFile == "" || base.Scheme != "https" && (proxy == nil || proxy.Scheme != "https") {
+		return nil
+	}
+	var err error
+	if tlsConfig.RootCAs, err = rootsWith(caFile); err != nil {
+		return entry.WithCure(fmt.Errorf("read the CA file: %w", err), "point caFile or AWS_CA_BUNDLE at a PEM file")
+	}
+	return nil
+}
+
+// rootsWith keeps the system's authorities: a proxy and the endpoint may have different ones.
+func rootsWith(caFile string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, errors.New(caFile + " holds no certificate")
+	}
+	return roots, nil
+}
+
+// tunnelRefusal keeps a proxy's refusal from passing for a fault of the network.
+func tunnelRefusal(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
+	if reply.StatusCode == http.StatusOK {
+		return nil
+	}
+	found := proxyRefuses
+	if reply.StatusCode >= http.StatusInternalServerError {
+		found.class, found.cure = entry.Passing, "check that the proxy can reach the endpoint"
+	}
+	return &entry.Failure{Class: found.class, Cure: found.cure, Err: fmt.Errorf("the proxy answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))}
+}

@@ -1,0 +1,93 @@
+package s3
+
+import (
+	"context"
+	"strings"
+)
+
+// blot is what servers written in Go list in place of a control character, if
+// they ignore the request for encoding.
+const blot = "\uFFFD"
+
+// respeller finds the names behind blots, by asking which prefixes exist.
+type respeller struct {
+	bucket *Bucket
+	under  string
+	exists map[string]*listResult
+	taken  map[string]bool
+}
+
+func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) error {
+	if !l.encoded || result.EncodingType == "url" {
+		return nil
+	}
+	r := respeller{bucket: b, under: l.prefix, exists: map[string]*listResult{}, taken: map[string]bool{}}
+	for i, name := range result.names() {
+		if !strings.Contains(*name, blot) {
+			continue
+		}
+		var object *listedObject
+		if i < len(result.Contents) {
+			object = &result.Contents[i]
+		}
+		first, rest, _ := strings.Cut(*name, blot)
+		spelling, err := r.find(ctx, first, rest, object)
+		if err != nil {
+			return err
+		}
+		if spelling != "" { // else it has been deleted meanwhile
+			*name, r.taken[spelling] = spelling, true
+		}
+	}
+	if strings.Contains(result.NextMarker+result.NextContinuationToken, blot) {
+		result.NextMarker, result.NextContinuationToken = "", "" // they would skip keys
+	}
+	return nil
+}
+
+// find spells the blot between known and rest, and those after it. A nil object is a folder.
+func (r *respeller) find(ctx context.Context, known, rest string, object *listedObject) (string, error) {
+	literal, rest, more := strings.Cut(rest, blot)
+	for _, character := range blot + "\x01\x02\x03\x04\x05\x06\a\b\v\f\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\uFFFE\uFFFF" {
+		guess := known + string(character) + literal
+		if r.taken[guess] && !more || !strings.HasPrefix(guess, r.under) && !strings.HasPrefix(r.under, guess) {
+			continue
+		}
+		// A folder is asked for once, however many keys it has.
+		if slash := strings.LastIndexByte(literal, '/'); slash >= 0 {
+			if first, err := r.first(ctx, strings.TrimSuffix(guess, literal[slash+1:])); err != nil {
+				return "", err
+			} else if first == nil {
+				continue
+			}
+		}
+		first, err := r.first(ctx, guess)
+		switch {
+		case err != nil:
+			return "", err
+		case first == nil:
+		case more:
+			if spelling, err := r.find(ctx, guess, rest, object); spelling != "" || err != nil {
+				return spelling, err
+			}
+		case object == nil, first.Key == object.Key && first.ETag == object.ETag:
+			return guess, nil
+		}
+	}
+	return "", nil
+}
+
+// first is nil if no key has that prefix.
+func (r *respeller) first(ctx context.Context, prefix string) (*listedObject, error) {
+	if r.exists[prefix] == nil {
+		result, err := r.bucket.fetch(ctx, &listing{prefix: prefix, pageSize: 1})
+		if err != nil {
+			return nil, err
+		}
+		r.exists[prefix] = result
+	}
+	if found := r.exists[prefix].Contents; len(found) > 0 {
+		return &found[0], nil
+	}
+	return nil, nil
+}
