@@ -39,6 +39,10 @@ type Agent struct {
 	StateDir  string    `key:"stateDir" path:"true"`
 	LogFormat LogFormat `key:"logFormat" oneof:"text json"`
 	Listen    string    `key:"listen"`
+	// Once makes agent sync behave as with --once.
+	Once bool `key:"once"`
+	// StatusLines prints "[ok] PATH" and the like for every file.
+	StatusLines bool `key:"statusLines"`
 
 	TotalBandwidth         []Rate    `key:"totalBandwidth"`
 	TotalRequestsPerSecond PerSecond `key:"totalRequestsPerSecond"`

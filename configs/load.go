@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"sync-agent/configs/compat"
 	"sync-agent/state/entry"
 )
 
@@ -27,6 +28,10 @@ type Flags struct {
 	// Locations are SOURCE and DEST, which stand in for the file's jobs. A command
 	// that only reads one place gives that alone, and gets a job with no To.
 	Locations []string
+	// SourcesOnly gives the file's jobs no To either.
+	SourcesOnly bool
+	// Imported stands in for the file.
+	Imported *compat.Translation
 }
 
 // Load returns a Config without jobs if none is given anywhere.
@@ -81,7 +86,11 @@ func Load(flags Flags) (*Config, error) {
 			return nil, err
 		}
 		settings.Excludes = append(settings.Excludes, flags.Excludes...)
-		if err := c.addJobs(settings, len(flags.Locations) == 1); err != nil && len(flags.Locations) > 0 {
+		sourceOnly := flags.SourcesOnly || len(flags.Locations) == 1
+		if sourceOnly {
+			settings.Destination = nil
+		}
+		if err := c.addJobs(settings, sourceOnly); err != nil && len(flags.Locations) > 0 {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("job %s: %w", cmp.Or(settings.Name, fmt.Sprint(i+1)), err)
@@ -91,6 +100,9 @@ func Load(flags Flags) (*Config, error) {
 }
 
 func readFile(flags *Flags, workDir string) (tree, error) {
+	if flags.Imported != nil {
+		return readImported(flags, flags.Imported)
+	}
 	path := cmp.Or(flags.File, os.Getenv(envPrefix+"CONFIG"))
 	if path == "" && len(flags.Locations) == 0 && flags.StateDir == "" {
 		if file, err := os.Open(DefaultFile); err == nil {
@@ -105,6 +117,12 @@ func readFile(flags *Flags, workDir string) (tree, error) {
 	text, err := ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	imported, err := compat.Translate(path, text, flags.Set)
+	if err != nil {
+		return nil, err
+	} else if imported != nil {
+		return readImported(flags, imported)
 	}
 	return parseYAML(path, text)
 }

@@ -20,7 +20,7 @@ func configCommand(app *cli.App) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(configInitCommand(app))
+	command.AddCommand(configInitCommand(app), configConvertCommand(app))
 	return command
 }
 
@@ -50,4 +50,28 @@ func configInitCommand(app *cli.App) *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func configConvertCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "convert FILE",
+		Short: "Print another tool's config as our own, with variables for its secrets",
+		Long: `Print the job that agent sync --config FILE would run, for a config.ini of COS
+Migration or an application.yml of Osstransfer. A comment at the top names the
+variables that stand for the secrets. Both files use the same state.`,
+		Example: "  agent config convert conf/config.ini -Dcommon.cosPath=/2027/ > config.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			app.Flags.File = args[0]
+			return printConverted(app)
+		},
+	}
+}
+
+func printConverted(app *cli.App) error {
+	text, err := configs.Convert(app.Flags)
+	if err == nil {
+		app.Console.Printf("%s", strings.TrimSuffix(text, "\n"))
+	}
+	return err
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"sync-agent/cmd/internal/cli"
@@ -20,11 +22,15 @@ A location is a directory, REMOTE://BUCKET/PREFIX or urls:FILE. Without SOURCE a
 DEST the jobs come from the config file. Nothing is deleted unless deletes is set
 to mirror.
 
+The file may also be a config.ini of COS Migration, with -Dsection.key=value for
+its keys, or an application.yml of Osstransfer.
+
 Exit codes: 0 all done; 1 could not run; 2 usage; 3 something failed or is still
 pending; 130 a one-off run was interrupted.`,
 		Example: `  agent sync --once /srv/projects s3://my-bucket/projects
   agent sync --once --dry-run --exclude '*.tmp' /srv/projects s3://my-bucket/projects
-  agent sync --config /etc/sync-agent/config.yaml`,
+  agent sync --config /etc/sync-agent/config.yaml
+  agent sync --config conf/config.ini -Dcommon.cosPath=/2027/`,
 		Args: cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
 			if thaw {
@@ -32,9 +38,15 @@ pending; 130 a one-off run was interrupted.`,
 			}
 			load := func() (*configs.Config, error) { return app.LoadJobs(args...) }
 			config, err := load()
-			if err != nil {
+			if errors.Is(err, configs.ErrListOnly) {
+				return cli.RunInstead(command, listCommand(app))
+			} else if err != nil {
 				return err
 			}
+			if !command.Flags().Changed("once") {
+				oneOff = config.Once
+			}
+			app.Console.StatusLines = config.StatusLines
 			if oneOff || dryRun {
 				return once.Run(command.Context(), once.Options{Console: app.Console, Config: config, DryRun: dryRun}).Err()
 			}
@@ -45,5 +57,10 @@ pending; 130 a one-off run was interrupted.`,
 	command.Flags().BoolVar(&oneOff, "once", false, "make one pass, print a summary and exit")
 	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "say what one pass would do, and change nothing anywhere")
 	command.Flags().BoolVar(&thaw, "thaw", false, "ask the source to restore archived objects, so that they can be read")
+	// Osstransfer's start command names its file so.
+	for _, name := range []string{"spring.config.location", "Dspring.config.location"} {
+		command.Flags().StringVar(&app.Flags.File, name, "", "")
+		command.Flags().Lookup(name).Hidden = true
+	}
 	return command
 }

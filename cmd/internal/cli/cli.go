@@ -138,6 +138,18 @@ func (app *App) LoadJobs(locations ...string) (*configs.Config, error) {
 	return nil, fmt.Errorf("%w: give SOURCE and DEST, or --config FILE", errUsage)
 }
 
+// LoadSources is LoadJobs for a command that needs no destination.
+func (app *App) LoadSources(locations ...string) (*configs.Config, error) {
+	app.Flags.SourcesOnly = true
+	return app.LoadJobs(locations...)
+}
+
+// RunInstead carries out another command's work, with the common flags as they are.
+func RunInstead(running, other *cobra.Command) error {
+	other.SetContext(running.Context())
+	return other.RunE(other, nil)
+}
+
 // SourceAndDest accepts both or neither.
 func SourceAndDest(_ *cobra.Command, args []string) error {
 	if len(args) != 0 && len(args) != 2 {

@@ -21,6 +21,8 @@ import (
 type Console struct {
 	JSON    bool
 	Verbose bool
+	// StatusLines makes every file's status a line of the results.
+	StatusLines bool
 
 	mu     sync.Mutex
 	stdout *bufio.Writer

@@ -47,6 +47,9 @@ type Log struct {
 }
 
 func (l Log) File(event syncer.FileEvent) {
+	if l.Console.statusLine(&event) {
+		_ = l.Console.Flush() // no summary will come to do it
+	}
 	if l.Console.JSON && (l.Console.Verbose || !routine(&event)) {
 		Emit(l.Console, NewFileLine(l.Job, &event))
 		_ = l.Console.Flush() // the job matters more than a reader that has left

@@ -29,7 +29,7 @@ type Run struct {
 
 func (r *Run) File(event syncer.FileEvent) {
 	c := r.Console
-	if routine(&event) && !c.Verbose {
+	if !r.DryRun && c.statusLine(&event) || routine(&event) && !c.Verbose {
 		return
 	}
 	if event.Err != nil {
@@ -71,6 +71,18 @@ func describe(event *syncer.FileEvent) string {
 		return line + " (" + string(event.Detail) + ")"
 	}
 	return line
+}
+
+// statusLine reports whether it has told of the event.
+func (c *Console) statusLine(event *syncer.FileEvent) bool {
+	if !c.StatusLines || c.JSON {
+		return false
+	}
+	c.Printf("%s", describe(event))
+	if !routine(event) {
+		_ = c.Flush() // the last Flush reports a failure
+	}
+	return true
 }
 
 func (r *Run) Note(note syncer.Note) {

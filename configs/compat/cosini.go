@@ -1,0 +1,64 @@
+package compat
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"gopkg.in/ini.v1"
+
+	"sync-agent/state/entry"
+)
+
+// trailingComment is what would otherwise become part of a path. "Project #1" is none.
+var trailingComment = regexp.MustCompile(`\s(#|//)([^0-9]|$)|\s;\s*[^/\s.;A-Z]`)
+
+// readCOS gives the keys as -D names them: SECTION.KEY.
+func readCOS(path, text string) (*settings, error) {
+	file, err := ini.LoadSources(ini.LoadOptions{IgnoreInlineComment: true, IgnoreContinuation: true, AllowShadows: true}, []byte(text))
+	if err != nil {
+		// The library's message repeats the line, which may hold a secret.
+		if bad, ok := errors.AsType[ini.ErrDelimiterNotFound](err); ok {
+			path = fmt.Sprintf("%s, line %d", path, lineOf(text, bad.Line))
+		}
+		return nil, entry.Refusal(path+": a line is not [SECTION], KEY=VALUE or a comment", `close each "[", use a plain "=", and start comments with "#"`)
+	}
+	toolDir := filepath.Dir(path)
+	if strings.EqualFold(filepath.Base(toolDir), "conf") {
+		toolDir = filepath.Dir(toolDir)
+	}
+	s := newSettings(path, toolDir)
+	for _, section := range file.Sections() {
+		for _, key := range section.Keys() {
+			name := strings.TrimSpace(section.Name()) + "." + key.Name()
+			if section.Name() == ini.DefaultSection {
+				name = key.Name()
+			}
+			for _, value := range key.ValueWithShadows() {
+				s.add(name, strings.ReplaceAll(value, `\\`, `\`), path)
+			}
+		}
+	}
+	return s, nil
+}
+
+func lineOf(text, line string) int {
+	for i, other := range strings.Split(text, "\n") {
+		if strings.TrimSpace(other) == strings.TrimSpace(line) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// refuseComments looks at the file's values in the sections that count.
+func (s *settings) refuseComments(sections ...string) {
+	for _, key := range s.written() {
+		section, _, _ := strings.Cut(key, ".")
+		if value := s.values[fold(key)]; value.place == s.file && containsFold(sections, section) && trailingComment.MatchString(" "+value.text) {
+			s.refuse(key, "seems to end in a comment, which would be part of its value", "give the comment a line of its own, or pass the value with -D")
+		}
+	}
+}

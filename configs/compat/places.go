@@ -1,0 +1,93 @@
+package compat
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"sync-agent/watcher/filter"
+)
+
+// The remotes of a job that came from a file.
+const (
+	sourceRemote      = "source"
+	destinationRemote = "destination"
+)
+
+// providerHosts tell a provider and, in their group, a region: the other tools
+// are given only a host, and a request must be signed for its region.
+var providerHosts = map[string]*regexp.Regexp{
+	"aws":   regexp.MustCompile(`^s3(?:[.-]dualstack|-external-1)?(?:[.-]([a-z]+(?:-[a-z]+)+-\d))?\.amazonaws\.com(?:\.cn)?$`),
+	"cos":   regexp.MustCompile(`^cos(?:-internal)?\.([\w-]+)\.(?:myqcloud\.com|tencentcos\.cn)$`),
+	"oss":   regexp.MustCompile(`^(?:s3\.)?oss-([\w-]+?)(?:-internal)?\.aliyuncs\.com$`),
+	"obs":   regexp.MustCompile(`^obs\.([\w-]+)\.myhuaweicloud\.com$`),
+	"jd":    regexp.MustCompile(`^s3(?:-internal)?\.([\w-]+)\.(?:jdcloud-oss|jcloudcs)\.com$`),
+	"bos":   regexp.MustCompile(`^s3\.([\w-]+)\.bcebos\.com$`),
+	"qiniu": regexp.MustCompile(`^s3[.-]([\w-]+)\.qiniucs\.com$`),
+}
+
+// endpoint is the remote at the key's address. The provider is for a host that tells none.
+func (s *settings) endpoint(key, provider string, https bool) Remote {
+	address := strings.TrimPrefix(s.required(key), ".")
+	if !strings.Contains(address, "://") {
+		address = map[bool]string{true: "https://", false: "http://"}[https] + address
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		s.refuse(key, "is not a plain address", "write HOST, https://HOST or http://HOST:PORT")
+		return Remote{}
+	}
+	remote, host := Remote{Provider: provider}, strings.ToLower(parsed.Host)
+	for name, pattern := range providerHosts {
+		if parts := pattern.FindStringSubmatch(strings.ToLower(parsed.Hostname())); parts != nil {
+			remote.Provider, remote.Region = name, cmp.Or(parts[1], "us-east-1")
+		}
+	}
+	if remote.Provider == "oss" && remote.Region != "" && !strings.HasPrefix(host, "s3.") {
+		host = "s3." + host // OSS documents this name for its S3 dialect
+	}
+	remote.Endpoint = parsed.Scheme + "://" + host + strings.TrimRight(parsed.Path, "/")
+	return remote
+}
+
+var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+
+// bucket is the location of a folder in the bucket that the key names.
+func (s *settings) bucket(remote, key, folder string) string {
+	if !bucketName.MatchString(s.required(key)) {
+		s.refuseValue(key, "write the bucket's name alone")
+	}
+	return location(remote, s.text(key), folder)
+}
+
+func location(remote, bucket, folder string) string {
+	return strings.TrimSuffix(remote+"://"+bucket+"/"+strings.Trim(folder, "/"), "/")
+}
+
+// narrowTo takes a key prefix, which need not end at a slash, and returns the folder that holds its keys.
+func (j *Job) narrowTo(prefix string) (folder string) {
+	cut := strings.LastIndexByte(prefix, '/') + 1
+	if start := prefix[cut:]; start != "" {
+		j.Includes = []string{"/" + filter.Literal(start) + "*"}
+	}
+	return strings.TrimPrefix(prefix[:cut], "/")
+}
+
+// fromDisk sets the source as a Java program sees it: with links followed, and maybe a single file.
+func (j *Job) fromDisk(path string) {
+	j.Source, j.Symlinks = path, "follow"
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		j.Source = filepath.Dir(path)
+		j.Includes, j.Excludes = []string{"/" + filter.Literal(filepath.Base(path))}, []string{"/*/"}
+	}
+}
+
+func overwrite(replace bool) string {
+	if replace {
+		return "always"
+	}
+	return "never"
+}
