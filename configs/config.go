@@ -160,7 +160,7 @@ type Job struct {
 func (j *Job) Engine() syncer.Settings {
 	return syncer.Settings{
 		Settings: transfer.Settings{
-			Overwrite: j.Overwrite, Adopt: j.Adopt, WholeMD5: j.EntireFileMD5Attached,
+			Overwrite: j.Overwrite, Adopt: j.Adopt, WholeMD5: j.EntireFileMD5Attached, Resend: j.Resend,
 			Threshold: int64(j.SmallFileThreshold), PartSize: int64(j.PartSize),
 		},
 		MinAge: filter.MinAge(time.Duration(j.MinAge) * time.Second), Settle: time.Duration(j.Settle),

@@ -22,7 +22,7 @@ func packVersion(e *entry.Entry) []byte {
 	for _, field := range [...]uint64{
 		uint64(e.Kind), uint64(e.Size), e.Inode, uint64(e.Mode), uint64(e.UID), uint64(e.GID),
 		uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec), uint64(e.ChangeTime.Sec), uint64(e.ChangeTime.Nsec),
-		uint64(len(e.ETag)),
+		uint64(len(e.ETag)), e.MetaSum,
 	} {
 		packed = binary.AppendUvarint(packed, field)
 	}
@@ -30,7 +30,7 @@ func packVersion(e *entry.Entry) []byte {
 }
 
 func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
-	var f [11]uint64
+	var f [12]uint64
 	for i := range f {
 		var width int
 		if f[i], width = binary.Uvarint(packed); width <= 0 {
@@ -42,7 +42,7 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 		return entry.Entry{}, errBadRow
 	}
 	return entry.Entry{
-		Path: path, Kind: entry.Kind(f[0]), Size: int64(f[1]), Inode: f[2],
+		Path: path, Kind: entry.Kind(f[0]), Size: int64(f[1]), Inode: f[2], MetaSum: f[11],
 		ModTime:    entry.Time{Sec: int64(f[6]), Nsec: int32(f[7])},
 		ChangeTime: entry.Time{Sec: int64(f[8]), Nsec: int32(f[9])},
 		ETag:       string(packed[:f[10]]),

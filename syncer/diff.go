@@ -73,7 +73,7 @@ func (d *diff) Visit(batch entry.Batch) error {
 			}
 		case item.Verdict == entry.Excluded:
 			d.passOver(item, entry.ConditionNotMatch, "")
-		case covered[i]:
+		case covered[i] && (!d.Resend || !d.counted):
 			d.passOver(item, entry.Skip, "")
 		case d.daemon == nil && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
 			d.passOver(item, entry.ConditionNotMatch, TooYoung)

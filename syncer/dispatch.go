@@ -10,6 +10,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
 )
 
 const (
@@ -256,6 +257,11 @@ func (r *run) commit(batch []*work) commit {
 	outcomes := make([]state.Outcome, len(batch))
 	for i, done := range batch {
 		outcomes[i] = done.Outcome
+	}
+	if finisher, ok := r.Destination.(store.Finisher); ok {
+		if err := finisher.Flush(); err != nil {
+			return commit{batch: batch, err: err}
+		}
 	}
 	stayed, err := r.State.Settle(outcomes)
 	for i := 0; i < len(batch) && err == nil; i++ {

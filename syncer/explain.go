@@ -71,7 +71,11 @@ func (x Explainer) look(path entry.Path) (entry.Path, *entry.Entry, error) {
 	if err != nil {
 		return path, nil, err
 	}
-	return path, &opened.Entry, opened.Close()
+	defer opened.Close()
+	if why := x.Filter.Empty(&opened.Entry); why != "" {
+		return path, nil, localfs.Exclusion{Why: why}
+	}
+	return path, &opened.Entry, nil
 }
 
 func (x Explainer) judge(current *entry.Entry, openErr error, record *entry.Record, task *state.Task, now time.Time) (Standing, string) {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
 
@@ -26,7 +28,7 @@ func (j *Job) Once(ctx context.Context, by state.Starter) Summary {
 			defer r.dispatcher.stop()
 			return r.pass(working)
 		})
-		return group.Wait()
+		return cmp.Or(group.Wait(), r.finish(context.WithoutCancel(ctx)))
 	})
 }
 
@@ -42,17 +44,34 @@ func (r *run) leftover(task *state.Task) bool { return task.Change <= r.atStart.
 func (r *run) pass(ctx context.Context) error {
 	// What was listed is still sent if the listing breaks off, but nothing is deleted.
 	scanErr := r.scanAll(ctx, true)
-	if err := cmp.Or(fatal(ctx, scanErr), r.dispatcher.drain(ctx), scanErr); err != nil {
+	if err := fatal(ctx, scanErr); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.workOff(ctx), scanErr); err != nil {
 		return err
 	}
 	if idle := r.Filter.Unmatched(); len(idle) > 0 {
 		r.note(Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
 	}
 	// Deletions come last, since a renamed file is copied from its old key.
-	if err := cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx)); err != nil {
-		return err
+	return cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx))
+}
+
+// workOff drains the queue, and waits for what is due later in this run: archived objects.
+func (r *run) workOff(ctx context.Context) error {
+	for {
+		began := time.Now()
+		if err := r.dispatcher.drain(ctx); err != nil {
+			return err
+		}
+		next, err := r.State.NextDue(began)
+		if err != nil || next.IsZero() {
+			return err
+		}
+		if err := pace.Sleep(ctx, time.Until(next)); err != nil {
+			return err
+		}
 	}
-	return r.finish(ctx)
 }
 
 func (r *run) finish(ctx context.Context) error {

@@ -113,10 +113,10 @@ func (r *run) preflight(ctx context.Context) error {
 	if err := r.volumes.check(entry.Root); err != nil {
 		return err
 	}
-	if err := r.Source.Check(ctx); err != nil {
-		return err
+	err := r.Source.Check(ctx)
+	if err == nil || errors.Is(err, store.ErrEmpty) && (r.indexed || r.daemon != nil) {
+		err = r.Destination.Check(ctx)
 	}
-	err := r.Destination.Check(ctx)
 	if r.daemon != nil && errors.Is(err, pace.ErrUnreachable) {
 		return nil // the network may come up after the agent
 	}
@@ -134,7 +134,7 @@ func (r *run) unchecked(check transfer.Check) {
 // checkRecord makes sure that the index can be trusted: by a full audit if one is
 // due, or if a spot check finds anything amiss.
 func (r *run) checkRecord(ctx context.Context, audited time.Time) error {
-	due := audited.Unix() <= 0 || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
+	due := r.limits.Local || audited.Unix() <= 0 || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
 	if !due {
 		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination)
 		if errors.Is(err, store.ErrDenied) {

@@ -20,10 +20,11 @@ type work struct {
 	express, large bool
 
 	state.Outcome
-	event   FileEvent  // without a Status if there is nothing to tell
-	done    int64      // bytes that progress has been told of
-	claimed *entry.Key // until the commit
-	fatal   error      // ends the run; the task stays as it was
+	event      FileEvent  // without a Status if there is nothing to tell
+	done       int64      // bytes that progress has been told of
+	claimed    *entry.Key // until the commit
+	unfinished bool       // this run will come back to it
+	fatal      error      // ends the run; the task stays as it was
 }
 
 // A one-off run gives a file that changes under it this many more tries, a moment apart.
@@ -47,8 +48,8 @@ func (w *work) do() {
 		w.Unsteady = true
 		w.stayPending(time.Now().Add(max(w.Settle, onceRetryDelay)))
 	case errors.Is(err, store.ErrThawing):
-		w.stayPending(time.Now().Add(10 * time.Minute))
-		w.event.Err = err
+		// Thawing takes from minutes to two days, so it is asked about ever more rarely.
+		w.Again, w.unfinished = time.Now().Add(min(max(time.Since(w.began)/4, time.Second), 15*time.Minute)), true
 	default:
 		w.Outcome = state.Outcome{Task: w.Task, Failure: err, Again: w.retryTime(w.Task.Attempts)}
 		w.event.Status, w.event.Err, w.event.Detail = entry.Fail, err, ""
@@ -85,6 +86,9 @@ func (w *work) attempt() error {
 	}
 	defer content.Close()
 	w.event.Size, w.event.ModTime = content.Size, content.ModTime.Std()
+	if w.Filter.Empty(&content.Entry) != "" {
+		return w.drop(entry.ConditionNotMatch, "")
+	}
 	if w.daemon != nil {
 		if ready := w.readyTime(&content.Entry, w.Task, time.Now()); ready.After(time.Now()) {
 			w.Again = ready
@@ -136,7 +140,9 @@ func (w *work) checkpoint() (*entry.Upload, error) {
 
 func (w *work) send(content *store.Content) error {
 	request, err := w.request(content)
-	if errors.Is(err, store.ErrNoObject) {
+	if errors.Is(err, store.ErrNoObject) && content.Size > 0 {
+		return entry.Refusal("the object that is named like the source's prefix holds data, and would have an empty key", "give the destination a prefix")
+	} else if errors.Is(err, store.ErrNoObject) {
 		w.Record = &entry.Record{Entry: content.Entry, Uploaded: w.Began}
 		return nil
 	} else if err != nil {
@@ -184,7 +190,7 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 		}
 	}
 	if content.Kind == entry.ImpliedDir {
-		if prior == nil && request.Stranger == nil && !w.limits.RealDirs {
+		if prior == nil && request.Stranger == nil && !w.limits.Local && !w.needsMarker(&content.Entry) {
 			return request, store.ErrNoObject
 		}
 		content.Kind = entry.Dir // a marker that is there must stay true
@@ -199,6 +205,16 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 	}
 	request.Upload, err = w.checkpoint()
 	return request, err
+}
+
+// needsMarker is true of a directory that would inherit its owner from the top of
+// a bucket, which can have no marker to inherit from.
+func (w *work) needsMarker(dir *entry.Entry) bool {
+	if dir.Path == entry.Root || dir.Path.Parent() != entry.Root || dir.UID == 0 && dir.GID == 0 && dir.Xattrs == "" {
+		return false
+	}
+	_, err := w.Destination.Key(&entry.Entry{Path: entry.Root, Kind: entry.Dir}, nil)
+	return errors.Is(err, store.ErrNoObject)
 }
 
 // claim makes sure that no other path has the key. If one had it and has left the
@@ -276,7 +292,7 @@ func (w *work) committed() {
 	if w.claimed != nil {
 		w.claims.Delete(*w.claimed)
 	}
-	if w.expected() && !w.Task.Path.IsDir() {
+	if w.expected() && !w.Task.Path.IsDir() && !w.unfinished {
 		w.tally.dequeued(w.Task.Size, w.done)
 	}
 	if w.event.Status != "" {

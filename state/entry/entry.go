@@ -56,6 +56,7 @@ type Entry struct {
 	ChangeTime Time
 	Inode      uint64
 	ETag       string // set by remote sources, for which it stands in for the stat
+	MetaSum    uint64 // of a remote source's metadata, which listings leave out
 	Attrs
 }
 
@@ -64,7 +65,8 @@ type Entry struct {
 func (e *Entry) SameVersion(other *Entry) bool {
 	switch {
 	case e.ETag != "" || other.ETag != "":
-		return e.ETag == other.ETag && e.Size == other.Size
+		// The time is there for an object that was written again with other metadata.
+		return e.ETag == other.ETag && e.Size == other.Size && e.ChangeTime == other.ChangeTime
 	case e.Path.IsDir():
 		return e.Kind == other.Kind && e.Attrs == other.Attrs
 	}

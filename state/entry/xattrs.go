@@ -11,8 +11,11 @@ import (
 // a sorted query string, so that equal sets compare equal.
 type Xattrs string
 
+// PosixACL is the attribute that holds a file's own POSIX ACL.
+const PosixACL = "system.posix_acl_access"
+
 // aclNames are the attributes that grant or deny access beyond the mode.
-var aclNames = []string{"system.posix_acl_access", "system.posix_acl_default", "system.nfs4_acl", "security.NTACL"}
+var aclNames = []string{PosixACL, "system.posix_acl_default", "system.nfs4_acl", "security.NTACL"}
 
 func PackXattrs(values map[string]string) Xattrs {
 	if len(values) == 0 {

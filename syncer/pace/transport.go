@@ -27,8 +27,8 @@ type Meter interface {
 	Take(ctx context.Context, direction Direction, n int) error
 }
 
-// meteredChunk keeps a limited link's traffic smooth.
-const meteredChunk = 16 << 10
+// MeteredChunk keeps a limited link's traffic smooth.
+const MeteredChunk = 16 << 10
 
 // DialFunc opens a connection, as net.Dialer.DialContext does.
 type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
@@ -77,7 +77,7 @@ type conn struct {
 
 func (c *conn) Read(p []byte) (int, error) {
 	if len(c.link.Meters) > 0 {
-		p = p[:min(len(p), meteredChunk)]
+		p = p[:min(len(p), MeteredChunk)]
 	}
 	if c.sendingSince.Load() == 0 {
 		c.extend(0)
@@ -93,7 +93,7 @@ func (c *conn) Read(p []byte) (int, error) {
 func (c *conn) Write(p []byte) (written int, err error) {
 	chunk := copyBufferSize
 	if len(c.link.Meters) > 0 {
-		chunk = meteredChunk
+		chunk = MeteredChunk
 	}
 	for len(p) > written && err == nil {
 		n := min(len(p)-written, chunk)

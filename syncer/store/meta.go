@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"sync-agent/state/entry"
 )
 
@@ -66,7 +68,7 @@ func MetaOf(c *Content, limit int) Meta {
 	}
 	if c.Xattrs != "" {
 		if meta.User[metaXattrs] = encodeXattrs(c.Xattrs); !meta.Fits(limit) {
-			meta.User[metaXattrs] = xattrsLost
+			meta.LoseXattrs()
 		}
 	}
 	return meta
@@ -140,6 +142,36 @@ func parseMode(text string) uint32 {
 func (m Meta) XattrsLost() bool {
 	_, ok := decodeXattrs(m.User[metaXattrs])
 	return !ok
+}
+
+// LoseXattrs notes that the extended attributes could not be kept.
+func (m Meta) LoseXattrs() { m.User[metaXattrs] = xattrsLost }
+
+// Implied is what a directory's marker says of a directory below it that has none.
+func (m Meta) Implied() Meta {
+	implied := Meta{User: map[string]string{metaMode: "040755", metaUID: m.User[metaUID], metaGID: m.User[metaGID]}}
+	if acls := m.Attrs().Xattrs.ACLs(); acls != "" {
+		implied.User[metaXattrs] = encodeXattrs(acls)
+	} else if m.XattrsLost() {
+		implied.LoseXattrs()
+	}
+	return implied
+}
+
+// UnknownFolder stands for the top of a bucket, which can have no marker and may have been private.
+func UnknownFolder() Meta { return Meta{User: map[string]string{metaMode: "040700"}} }
+
+// Sum tells whether any of the metadata has changed.
+func (m Meta) Sum() (sum uint64) {
+	for name, value := range m.Headers {
+		sum += xxh3.HashString(name + ":" + value)
+	}
+	for name, value := range m.User {
+		if name != MetaUpload {
+			sum += xxh3.HashString(name + "=" + value)
+		}
+	}
+	return sum
 }
 
 // SameAttrs reports whether both describe the same times, modes and owners.

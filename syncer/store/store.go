@@ -35,6 +35,8 @@ type Content struct {
 	Checksums []entry.Checksum
 	// Origin is set if the content is an object that a server may be able to copy.
 	Origin *Origin
+	// Thaw is set if the content may be archived. It returns nil once it can be read.
+	Thaw func(context.Context) error
 }
 
 // Bytes reads a content from several goroutines at once.
@@ -73,8 +75,11 @@ type Destination interface {
 	Delete(ctx context.Context, key entry.Key) error
 }
 
-// Finisher is a destination with something to do once its objects are written.
+// Finisher is a destination that leaves some work for later, to do it for many objects at once.
 type Finisher interface {
+	// Flush makes the writes so far durable. It is called before they are recorded.
+	Flush() error
+	// Finish is called when there is nothing more to write for now.
 	Finish(ctx context.Context) error
 }
 
@@ -96,7 +101,8 @@ type Multipart interface {
 // Target is an object about to be written.
 type Target struct {
 	Key  entry.Key
-	Meta Meta
+	Path entry.Path // in the source
+	Meta Meta       // a destination that cannot keep the extended attributes calls its LoseXattrs
 	Condition
 }
 
@@ -119,6 +125,8 @@ type Head struct {
 	Meta Meta
 	// Checksums are those of the whole object that the server itself computed.
 	Checksums []entry.Checksum
+	// Open is set if the object is on this machine, and so can be compared byte for byte.
+	Open func(context.Context) (*Content, error)
 }
 
 // Origin is one version of an object, as the source of a copy on the server.
@@ -141,7 +149,8 @@ type Limits struct {
 	CopiesParts   bool
 	MetadataBytes int  // zero is no limit
 	Conditional   bool // it is known to enforce Condition.IfAbsent
-	RealDirs      bool // directories exist in their own right, so each is written
+	// Local is a directory: folders exist in their own right, and listing costs little.
+	Local bool
 	// MinResendInterval spaces the versions of a file that never goes quiet: cold
 	// storage classes charge for each as if it stayed for months.
 	MinResendInterval time.Duration
@@ -157,6 +166,7 @@ var (
 	// ErrRepeated comes with ErrPrecondition if an earlier try may have got through.
 	ErrRepeated = errors.New("the request was repeated")
 	ErrArchived = errors.New("the object is archived")
+	ErrEmpty    = errors.New("the source holds no objects")
 	// ErrThawing is for an archived object that has been asked for and is not ready yet.
 	ErrThawing = errors.New("the object is being thawed")
 	// ErrNoObject comes from Key for a directory that can have no marker: the top of a bucket.

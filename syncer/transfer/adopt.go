@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5"
 	"encoding/hex"
@@ -62,6 +63,9 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 // Compare holds a content against what a destination says of an object of the same
 // size, without reading the object. If it must read the content, also sees the bytes.
 func Compare(ctx context.Context, content *store.Content, head *store.Head, also io.Writer) (Likeness, entry.Checksum, error) {
+	if head.Open != nil && content.Size > 0 {
+		return compareLocal(ctx, content, head, also)
+	}
 	claims := head.Checksums
 	if declared := head.Meta.MD5(); declared != nil {
 		claims = append(slices.Clip(claims), entry.Checksum{Algorithm: entry.MD5, Sum: declared})
@@ -80,6 +84,28 @@ func Compare(ctx context.Context, content *store.Content, head *store.Head, also
 		return likenessOf(hasher.Sum(nil), claims[0].Sum), claims[0], err
 	}
 	return compareETag(ctx, content, head.ETag, also)
+}
+
+// compareLocal is for an object on this machine. If the content is remote, its own
+// checksums are tried first, to spare fetching it.
+func compareLocal(ctx context.Context, content *store.Content, head *store.Head, also io.Writer) (Likeness, entry.Checksum, error) {
+	local, err := head.Open(ctx)
+	if err != nil {
+		return Unproven, entry.Checksum{}, err
+	}
+	defer local.Close()
+	if local.Size != content.Size {
+		return Different, entry.Checksum{}, nil
+	}
+	if content.Origin != nil {
+		stated := &store.Head{Object: entry.Object{ETag: content.ETag}, Checksums: content.Checksums}
+		if likeness, proof, err := Compare(ctx, local, stated, io.Discard); likeness != Unproven || err != nil {
+			return likeness, proof, err
+		}
+	}
+	ours, theirs := newDigester(), newDigester()
+	err = cmp.Or(stream(ctx, content, 0, content.Size, ours, also), stream(ctx, local, 0, local.Size, theirs))
+	return likenessOf(ours.Sum(nil), theirs.Sum(nil)), entry.Checksum{}, err
 }
 
 func likenessOf(ours, theirs []byte) Likeness {

@@ -118,7 +118,7 @@ func (m *move) findBase(ctx context.Context) (*base, error) {
 	}
 	for _, record := range []*entry.Record{m.Twin, m.Prior} {
 		from := m.originOf(record)
-		if from == nil || m.remote() || record.PartSize == 0 || len(record.Parts) == 0 || divideUp(m.Size, record.PartSize) > int64(m.limits.MaxParts) {
+		if from == nil || m.remote() || m.Resend || record.PartSize == 0 || len(record.Parts) == 0 || divideUp(m.Size, record.PartSize) > int64(m.limits.MaxParts) {
 			continue
 		}
 		usable := m.limits.Checksum == entry.CRC64NVME && m.limits.Conditional

@@ -72,7 +72,7 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 	case m.wrote && (m.remote() || m.wroteIt(head)) && head.Meta.SameAttrs(m.target.Meta):
 		m.Progress(m.Size, true) // only the reply was lost
 		return m.result(Sent, *record), true, nil
-	case !m.remote() && m.Overwrite != Never && m.attrsOutdated(head):
+	case m.Overwrite != Never && (m.attrsOutdated(head) || m.Resend):
 		m.Prior = record // with no version, so that its attributes count as changed
 		return result, false, nil
 	}
@@ -84,7 +84,8 @@ func (m *move) wroteIt(head *store.Head) bool { return head.Meta.User[store.Meta
 // attrsOutdated is never true of another tool's file: what has no mode says
 // nothing wrong, and is adopted as it is. A marker is there only for its attributes.
 func (m *move) attrsOutdated(head *store.Head) bool {
-	return (head.Meta.Attrs().Mode != 0 || m.Path.IsDir()) && !m.blind && !head.Meta.SameAttrs(m.target.Meta)
+	stated := m.target.Meta.Attrs().Mode != 0 && (head.Meta.Attrs().Mode != 0 || m.Path.IsDir()) && !m.blind
+	return stated && !head.Meta.SameAttrs(m.target.Meta)
 }
 
 // decide applies the policy to an object with other bytes that we have no record of.
@@ -144,13 +145,13 @@ func (m *move) overPrior(ctx context.Context) (result Result, done bool, err err
 	if same {
 		m.unsure = false // the record was made on a stat that could be trusted
 	} else if m.remote() {
-		same = prior.SameVersion(&m.Entry)
+		same = prior.ETag == m.ETag && prior.Size == m.Size && prior.MetaSum == m.MetaSum
 	} else if prior.Attrs == m.Attrs && (prior.ModTime == m.ModTime || m.Path.IsDir()) {
 		if same, err = m.sameBytes(ctx, prior); err != nil {
 			return result, false, err
 		}
 	}
-	if same {
+	if same && !m.Resend {
 		return m.result(Unchanged, *prior), true, nil
 	}
 	return Result{Action: Kept}, m.keeps(prior.ModTime.Std(), prior.Size), nil

@@ -29,6 +29,7 @@ type Settings struct {
 	// Files of Threshold bytes or more go in parts of PartSize. Zero is automatic.
 	Threshold, PartSize int64
 	WholeMD5            bool // multipart objects get the whole file's MD5 too
+	Resend              bool // everything is sent, whatever is recorded or already there
 	DryRun              bool
 }
 
@@ -139,7 +140,7 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 			humanize.IBytes(uint64(request.Size)), humanize.IBytes(uint64(m.limits.MaxObjectSize))), "split or exclude it")
 	}
 	mv := &move{Mover: m, Request: request, unsure: request.Unsure(time.Now()), recorded: request.Prior != nil}
-	mv.target = store.Target{Key: request.Key, Meta: store.MetaOf(request.Content, m.limits.MetadataBytes)}
+	mv.target = store.Target{Key: request.Key, Path: request.Path, Meta: store.MetaOf(request.Content, m.limits.MetadataBytes)}
 	if !mv.remote() {
 		mv.target.Meta.User[store.MetaWriter] = m.Writer
 	}
@@ -182,6 +183,11 @@ func (m *move) attempt(ctx context.Context, look bool) (Result, error) {
 	if m.Prior != nil {
 		if result, done, err := m.overPrior(ctx); done || err != nil {
 			return result, err
+		}
+	}
+	if m.Thaw != nil && !m.DryRun {
+		if err := m.Thaw(ctx); err != nil {
+			return Result{}, err
 		}
 	}
 	m.target.Condition = m.condition()

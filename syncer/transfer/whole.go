@@ -88,7 +88,7 @@ func (m *move) original(ctx context.Context) (*store.Origin, entry.Record, error
 	}
 	for _, record := range []*entry.Record{m.Prior, m.Twin} {
 		from := m.originOf(record)
-		if from == nil || record == m.Prior && m.Size < worthCopying {
+		if from == nil || m.Resend || record == m.Prior && m.Size < worthCopying {
 			continue
 		}
 		if same, err := m.sameBytes(ctx, record); same || err != nil {

@@ -4,6 +4,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -24,12 +25,18 @@ type Options struct {
 	Roots    []string
 	Excludes []Pattern
 	Includes []Pattern
+	// The expressions are searched for in Base followed by the path.
+	ExcludeRegex, IncludeRegex []string
+	Base                       string
+	IgnoreEmpty                bool
 	// Own are the agent's own files and folders, which no pattern brings back.
 	Own []entry.Path
 }
 
 type Filter struct {
 	excludes, includes []*rule
+	expressions        expressions
+	ignoreEmpty        bool
 	own                []entry.Path
 }
 
@@ -50,7 +57,11 @@ func New(opts Options) (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{excludes: excludes, includes: includes, own: opts.Own}, nil
+	expressions, err := compileExpressions(opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{excludes: excludes, includes: includes, expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own}, nil
 }
 
 // Child judges a path whose parent is known to pass. The result is empty if the
@@ -65,32 +76,37 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	if rule := lastMatch(f.excludes, path); rule != nil && !rule.negated {
 		return rule.exclusion
 	}
-	if f.Selective() && !path.IsDir() && !f.included(path) {
+	if len(f.includes) > 0 && !path.IsDir() && !f.included(path) {
 		return notIncluded
+	}
+	return f.expressions.judge(path)
+}
+
+// Empty judges by size, which is the one thing that a name does not tell.
+func (f *Filter) Empty(e *entry.Entry) Exclusion {
+	if f.ignoreEmpty && e.Size == 0 && !e.Path.IsDir() {
+		return "it is empty, and ignoreEmptyFiles is set"
 	}
 	return ""
 }
 
+// Judge is Check and Empty together, for a source that lists without descending.
+func (f *Filter) Judge(e *entry.Entry) Exclusion { return cmp.Or(f.Check(e.Path), f.Empty(e)) }
+
 // Check judges any path. As in git, nothing comes back from an excluded directory.
 func (f *Filter) Check(path entry.Path) Exclusion {
-	_, why := f.Culprit(path)
-	return why
-}
-
-// Culprit is Check that also gives the topmost excluded path.
-func (f *Filter) Culprit(path entry.Path) (entry.Path, Exclusion) {
 	for i := range len(path) {
 		if path[i] == '/' || i == len(path)-1 {
 			if why := f.Child(path[:i+1]); why != "" {
-				return path[:i+1], why
+				return why
 			}
 		}
 	}
-	return "", ""
+	return ""
 }
 
 // Selective reports whether only the files that match the includes are wanted.
-func (f *Filter) Selective() bool { return len(f.includes) > 0 }
+func (f *Filter) Selective() bool { return len(f.includes)+len(f.expressions.includes) > 0 }
 
 // included lets the nearest matching rule decide, so that a directory's name
 // includes its contents.

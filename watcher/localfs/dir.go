@@ -152,7 +152,9 @@ func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
 		return describe("stat", err)
 	case st.is(entry.ModeFile), st.is(entry.ModeLink) && t.Links != SkipLinks:
 		item.Entry, item.Linked = st.entry(item.Path), st.links > 1
-		return nil
+		if t.Filter.Empty(&item.Entry) == "" {
+			return nil
+		}
 	}
 	return entry.ErrExcluded
 }

@@ -1,46 +1,122 @@
 package job
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/localfs"
 )
 
-func (w *Wiring) wireSource(context.Context) error {
-	from := w.Config.From
-	if from.Kind == configs.List {
+func (w *Wiring) wireSource(ctx context.Context) error {
+	switch from := w.Config.From; from.Kind {
+	case configs.List:
 		return w.wireList()
+	case configs.Bucket:
+		bucket, err := w.openBucket(ctx, from, s3.Options{})
+		if err != nil {
+			return err
+		}
+		w.Source = &s3.Source{Bucket: bucket, Filter: w.Filter, Thaw: w.Config.Thaw, HeadOnly: w.options.DryRun}
+		w.Identity.Source = bucket.String()
+	default:
+		w.Source, w.Identity.Source = dir.Source{Tree: w.Tree}, w.Tree.Root
 	}
-	if from.Kind != configs.Directory {
-		return entry.Refusal(from.String()+" cannot be a source", "name a directory")
-	}
-	w.Source, w.Identity.Source = dir.Source{Tree: w.Tree}, w.Tree.Root
 	return nil
 }
 
 func (w *Wiring) wireDestination(ctx context.Context) error {
-	to := w.Config.To
-	if len(w.Config.Destination) == 0 {
+	switch {
+	case len(w.Config.Destination) == 0:
 		return nil
+	case w.Config.To.Kind == configs.Bucket:
+		return w.wireBucket(ctx)
 	}
-	if to.Kind != configs.Bucket {
-		return entry.Refusal(to.String()+" cannot be a destination", "write REMOTE://BUCKET/PREFIX")
-	}
+	return w.wireDirectory()
+}
+
+func (w *Wiring) overlap() error {
+	return entry.Refusal(fmt.Sprintf("the source %s and the destination %s overlap", w.Config.From, w.Config.To), "choose a destination outside the source, and not above it")
+}
+
+func (w *Wiring) wireBucket(ctx context.Context) error {
 	naming, err := store.NewNaming(w.Config.NameEncoding)
 	if err != nil {
 		return err
 	}
-	bucket, err := w.openBucket(ctx, to, s3.Options{
-		Naming: naming, StorageClass: w.Config.StorageClass,
+	bucket, err := w.openBucket(ctx, w.Config.To, s3.Options{
+		Naming: naming, DropLongHeaders: w.Config.DropLongHeaders, StorageClass: w.Config.StorageClass,
 		ServerSideEncryption: w.Config.ServerSideEncryption, KMSKeyID: w.Config.KMSKeyID,
 	})
 	if err != nil {
 		return err
 	}
 	w.Destination, w.Identity.Destination = bucket, bucket.String()
+	if source, ok := w.Source.(*s3.Source); ok {
+		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Origin("", "", 0))
+		w.Source = apart{Source: source, destination: bucket, overlap: w.overlap()}
+	}
 	return nil
+}
+
+// apart is a bucket source that refuses to be copied into itself. Telling may take requests, so it waits for Check.
+type apart struct {
+	*s3.Source
+	destination *s3.Bucket
+	overlap     error
+}
+
+func (a apart) Check(ctx context.Context) error {
+	if a.Overlaps(ctx, a.destination) {
+		return a.overlap
+	}
+	return a.Source.Check(ctx)
+}
+
+// diskWrites is how many files are written and synced at once.
+const diskWrites = 64
+
+func (w *Wiring) wireDirectory() error {
+	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
+		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
+	}
+	options := pace.Options{Concurrency: cmp.Or(int(w.Config.Concurrency), diskWrites), Observer: linkObserver{wiring: w, endpoint: w.Config.To.Path}}
+	if !w.options.Patient {
+		options.OutageTimeout = time.Duration(w.Config.OutageTimeout)
+	}
+	link := pace.NewLink(options)
+	w.Links = append(w.Links, link)
+	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link})
+	w.Destination, w.Identity.Destination = destination, destination.String()
+	if w.Tree != nil {
+		_, inside := localfs.Under(w.Tree.Root, destination.String())
+		if _, above := localfs.Under(destination.String(), w.Tree.Root); inside || above {
+			return w.overlap()
+		}
+	}
+	return nil
+}
+
+// folder asks the source about one of its directories.
+func (w *Wiring) folder(ctx context.Context, path entry.Path) (*store.Meta, error) {
+	if bucket, ok := w.Source.(*s3.Source); ok {
+		return bucket.Folder(ctx, path)
+	} else if w.Tree == nil {
+		return nil, nil
+	}
+	content, err := w.Source.Open(ctx, path, 0)
+	if errors.Is(err, entry.ErrAbsent) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return new(store.MetaOf(content, 0)), content.Close()
 }

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"sync-agent/configs"
@@ -31,9 +33,15 @@ type Rules struct {
 func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 	engine := config.Engine()
 	rules := Rules{
-		Filter: filter.Options{Excludes: config.ExcludePatterns, Includes: config.IncludePatterns},
-		Links:  config.Symlinks, FollowInto: config.FollowInto,
+		Filter: filter.Options{
+			Excludes: config.ExcludePatterns, Includes: config.IncludePatterns,
+			ExcludeRegex: config.ExcludeRegex, IncludeRegex: config.IncludeRegex, IgnoreEmpty: config.IgnoreEmptyFiles,
+		},
+		Links: config.Symlinks, FollowInto: config.FollowInto,
 		MinAge: engine.MinAge, Mirror: engine.Mirror, Overwrite: engine.Overwrite,
+	}
+	if config.From.Kind != configs.List {
+		rules.Filter.Base = strings.TrimSuffix(filepath.ToSlash(config.From.String()), "/") + "/"
 	}
 	if config.From.Kind != configs.Directory {
 		return rules, nil

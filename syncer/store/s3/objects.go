@@ -157,15 +157,19 @@ func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {
 
 func (b *Bucket) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
 	r := b.object(http.MethodHead, key)
-	if b.provider.Checksum == entry.CRC64NVME || b.provider.Name == "generic" {
-		r.header.Set("X-Amz-Checksum-Mode", "ENABLED")
-	}
+	b.askForChecksums(r)
 	err = b.call(ctx, r, func(reply *http.Response) error {
 		head = headOf(key, reply)
 		head.Archived = head.Archived && !b.provider.InstantArchive
 		return nil
 	})
 	return head, err
+}
+
+func (b *Bucket) askForChecksums(r *request) {
+	if b.provider.Checksum == entry.CRC64NVME || b.provider.Name == "generic" {
+		r.header.Set("X-Amz-Checksum-Mode", "ENABLED")
+	}
 }
 
 func (b *Bucket) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {

@@ -1,0 +1,220 @@
+package dir
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minio/crc64nvme"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+	"sync-agent/watcher/localfs"
+)
+
+const maxLinkBytes = 4095
+
+func (d *Destination) Put(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
+	path := entry.Path(target.Key)
+	mode := target.Meta.Attrs().Mode & entry.ModeType
+	switch {
+	case path.IsDir():
+		return d.putFolder(ctx, target)
+	case mode == entry.ModeLink, mode == 0 && strings.HasSuffix(string(target.Path), store.LinkSuffix) && target.Path != path:
+		return d.putLink(ctx, target, body)
+	}
+	err = d.inFolder(ctx, path, target.Path, body.Size, func() error {
+		draft, err := d.writer.Create(path)
+		if err != nil {
+			return err
+		}
+		defer draft.Close()
+		if err = d.write(ctx, draft, 0, body); err == nil {
+			etag, err = d.commit(ctx, draft, target)
+		}
+		if err != nil {
+			_ = d.writer.Discard(path) // the next try would
+		}
+		return err
+	})
+	return etag, err
+}
+
+func (d *Destination) putFolder(ctx context.Context, target store.Target) (string, error) {
+	path := entry.Path(target.Key)
+	etag := objectOf(&entry.Entry{Path: path}).ETag
+	source := target.Path
+	if !source.IsDir() {
+		source += "/" // its mode alone says that it is one
+	}
+	if err := d.makeFolder(ctx, path, source); err != nil || target.Meta.Attrs().Mode == 0 {
+		return etag, err
+	}
+	return etag, d.do(ctx, 0, func() error {
+		whole, err := d.writer.SetDir(path, attrsOf(target.Meta, true))
+		if err == nil && !whole {
+			target.Meta.LoseXattrs()
+		}
+		return err
+	})
+}
+
+func (d *Destination) putLink(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
+	if body.Size == 0 || body.Size > maxLinkBytes {
+		return "", entry.Refusal("it is marked as a link, but its size is not that of a link's target", "exclude it")
+	}
+	leadsTo, err := io.ReadAll(body.Open())
+	if err != nil {
+		return "", err
+	}
+	link := entry.Entry{Path: entry.Path(target.Key), Attrs: target.Meta.Attrs(), ModTime: entry.TimeOf(time.Now())}
+	if modTime, ok := target.Meta.ModTime(); ok {
+		link.ModTime = modTime
+	}
+	err = d.inFolder(ctx, link.Path, target.Path, 0, func() error {
+		if err := d.expect(ctx, target); err != nil {
+			return err
+		}
+		made, err := d.writer.Symlink(&link, string(leadsTo), !target.IfAbsent)
+		etag = objectOf(&made).ETag
+		return err
+	})
+	return etag, err
+}
+
+// write checks the bytes against their checksum, as a server would.
+func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset int64, body store.Body) error {
+	buffer := pace.BorrowBuffer()
+	defer pace.ReturnBuffer(buffer)
+	crc := crc64nvme.New()
+	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Link.Meters}, io.NewOffsetWriter(draft, offset))
+	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
+		return err
+	}
+	if !bytes.Equal(crc.Sum(nil), body.Checksum.Sum) {
+		return entry.WithCure(entry.ErrChanged, "run again")
+	}
+	return nil
+}
+
+type meteredWriter struct {
+	ctx    context.Context
+	meters []pace.Meter
+}
+
+func (w meteredWriter) Write(p []byte) (int, error) {
+	for _, meter := range w.meters {
+		for chunk := range slices.Chunk(p, pace.MeteredChunk) {
+			if err := meter.Take(w.ctx, pace.Sent, len(chunk)); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(p), nil
+}
+
+// expect is a last look at a file that is about to be replaced.
+func (d *Destination) expect(ctx context.Context, target store.Target) error {
+	if target.IfETag == "" {
+		return nil
+	}
+	head, err := d.Head(ctx, target.Key)
+	if errors.Is(err, store.ErrNotFound) || err == nil && head.ETag != target.IfETag {
+		return store.ErrPrecondition
+	}
+	return err
+}
+
+func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target store.Target) (string, error) {
+	if err := d.expect(ctx, target); err != nil {
+		return "", err
+	}
+	var modTime *entry.Time
+	if stated, ok := target.Meta.ModTime(); ok {
+		modTime = &stated
+	}
+	made, whole, err := draft.Commit(attrsOf(target.Meta, false), modTime, !target.IfAbsent)
+	if errors.Is(err, localfs.ErrExists) {
+		if _, headErr := d.Head(ctx, target.Key); errors.Is(headErr, store.ErrNotFound) {
+			err = localfs.ErrBlocked
+		}
+	}
+	if err == nil && !whole {
+		target.Meta.LoseXattrs()
+	}
+	return objectOf(&made).ETag, err
+}
+
+// An upload is a draft, written at its parts' offsets.
+
+func (d *Destination) Begin(ctx context.Context, target store.Target, _ *entry.Upload) (id string, err error) {
+	if target.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink {
+		return "", entry.Refusal("it is marked as a link, but is far too large for one", "exclude it")
+	}
+	path := entry.Path(target.Key)
+	err = d.inFolder(ctx, path, target.Path, 0, func() error {
+		draft, err := d.writer.Create(path)
+		if err != nil {
+			return err
+		}
+		id, err = draft.ID()
+		return cmp.Or(err, draft.Close())
+	})
+	return id, err
+}
+
+func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use func(*localfs.Draft) error) error {
+	return d.do(ctx, size, func() error {
+		draft, err := d.writer.Reopen(entry.Path(upload.Key), upload.ID)
+		if errors.Is(err, entry.ErrAbsent) {
+			return entry.WithCure(store.ErrNoSuchUpload, "leave the agent's temporary files alone while it runs")
+		} else if err != nil {
+			return err
+		}
+		return cmp.Or(use(draft), draft.Close())
+	})
+}
+
+func (d *Destination) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
+	offset := int64(number-1) * upload.PartSize
+	return hex.EncodeToString(body.Checksum.Sum), d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft) error {
+		defer draft.Push(offset, body.Size)
+		return d.write(ctx, draft, offset, body)
+	})
+}
+
+// Parts reads the recorded parts back, since a power cut may have lost some.
+func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []entry.Part, err error) {
+	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
+		parts = nil
+		for _, part := range upload.Parts {
+			crc := crc64nvme.New()
+			size, err := io.Copy(crc, io.NewSectionReader(draft, int64(part.Number-1)*upload.PartSize, part.Size))
+			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+				return err
+			}
+			parts = append(parts, entry.Part{Number: part.Number, Size: size, ETag: hex.EncodeToString(crc.Sum(nil))})
+		}
+		return nil
+	})
+	return parts, err
+}
+
+func (d *Destination) Complete(ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum) (etag string, err error) {
+	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
+		etag, err = d.commit(ctx, draft, target)
+		return err
+	})
+	return etag, err
+}
+
+func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {
+	return d.do(ctx, 0, func() error { return d.writer.Discard(entry.Path(upload.Key)) })
+}

@@ -1,0 +1,46 @@
+package filter
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"sync-agent/state/entry"
+)
+
+// expressions are searched for in a file's full path. They say nothing of
+// directories, since no expression tells whether it will match something below one.
+type expressions struct {
+	base               string
+	excludes, includes []*regexp.Regexp
+}
+
+func compileExpressions(opts Options) (x expressions, err error) {
+	compileAll := func(texts []string) (compiled []*regexp.Regexp) {
+		for _, text := range texts {
+			one, compileErr := regexp.Compile(text)
+			if compileErr != nil {
+				err = entry.WithCure(fmt.Errorf("the expression %q: %w", text, compileErr), "write it in RE2 syntax, which has no look-around and no back-references")
+			}
+			compiled = append(compiled, one)
+		}
+		return compiled
+	}
+	x = expressions{base: opts.Base, excludes: compileAll(opts.ExcludeRegex), includes: compileAll(opts.IncludeRegex)}
+	return x, err
+}
+
+func (x *expressions) judge(path entry.Path) Exclusion {
+	if len(x.excludes)+len(x.includes) == 0 || path.IsDir() {
+		return ""
+	}
+	full := x.base + string(path)
+	matches := func(expression *regexp.Regexp) bool { return expression.MatchString(full) }
+	if i := slices.IndexFunc(x.excludes, matches); i >= 0 {
+		return Exclusion(fmt.Sprintf("it is excluded by %q (excludeRegex)", x.excludes[i]))
+	}
+	if len(x.includes) > 0 && !slices.ContainsFunc(x.includes, matches) {
+		return "it matches nothing in includeRegex"
+	}
+	return ""
+}

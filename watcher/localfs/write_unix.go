@@ -1,0 +1,114 @@
+//go:build unix
+
+package localfs
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"sync-agent/state/entry"
+)
+
+// unsupported covers the ways in which file systems say that they, or we, cannot do something.
+func unsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EINVAL)
+}
+
+func openForWriting(dir *os.File, name string, create bool) (*os.File, error) {
+	flags := unix.O_RDWR | unix.O_NOFOLLOW | unix.O_NOCTTY | unix.O_CLOEXEC
+	if create {
+		flags |= unix.O_CREAT | unix.O_EXCL
+	}
+	fd, err := uninterrupted(func() (int, error) { return unix.Openat(int(dir.Fd()), name, flags, 0o600) })
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+func mkdirAt(dir *os.File, name string) error { return unix.Mkdirat(int(dir.Fd()), name, 0o700) }
+
+func symlinkAt(dir *os.File, name, target string) error {
+	return unix.Symlinkat(target, int(dir.Fd()), name)
+}
+
+func removeAt(dir *os.File, name string, isDir bool) error {
+	flags := 0
+	if isDir {
+		flags = unix.AT_REMOVEDIR
+	}
+	return unix.Unlinkat(int(dir.Fd()), name, flags)
+}
+
+func renameAt(dir *os.File, from, to string, replace bool) error {
+	fd := int(dir.Fd())
+	if !replace {
+		if err := renameExclusive(fd, from, to); !unsupported(err) {
+			return err
+		}
+		// NFS and FUSE cannot; there a look just before has to do.
+		if _, err := statAt(dir, to); err == nil {
+			return fs.ErrExist
+		}
+	}
+	return unix.Renameat(fd, from, fd, to)
+}
+
+func setOwner(file *os.File, uid, gid uint32) (ownerSet, groupSet bool, err error) {
+	st, err := statOf(file)
+	if err != nil || uid == st.uid && gid == st.gid {
+		return true, true, err
+	}
+	id := func(value uint32) int { return int(int32(value)) } // NoID is -1
+	if err = unix.Fchown(int(file.Fd()), id(uid), id(gid)); !unsupported(err) {
+		return uid != NoID, gid != NoID, err
+	}
+	// A user who is not root may still choose among their own groups.
+	groupSet = gid != NoID && unix.Fchown(int(file.Fd()), -1, id(gid)) == nil
+	return uid == st.uid, groupSet || gid == st.gid, nil
+}
+
+func setMode(file *os.File, mode uint32) error {
+	return unix.Fchmod(int(file.Fd()), mode&entry.ModePerm)
+}
+
+// setXattrs also removes what the file has besides, such as an ACL that it
+// inherited. It returns those that could not be set.
+func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err error) {
+	present, err := xattrsOf(file)
+	if err != nil || present == xattrs {
+		return "", err
+	}
+	wanted, failed := xattrs.Unpack(), map[string]string{}
+	for name, value := range present.Unpack() {
+		if _, keep := wanted[name]; !keep && unix.Fremovexattr(int(file.Fd()), name) != nil && name == entry.PosixACL {
+			failed[name] = value
+		}
+	}
+	for name, value := range wanted {
+		if hostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
+			failed[name] = value
+		}
+	}
+	return entry.PackXattrs(failed), nil
+}
+
+func setModTime(dir *os.File, name string, modTime entry.Time) error {
+	stamp, err := unix.TimeToTimespec(modTime.Std())
+	if err != nil {
+		return err
+	}
+	return unix.UtimesNanoAt(int(dir.Fd()), name, []unix.Timespec{stamp, stamp}, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+// setLinkAttrs does what it can: a link's owner and time give nobody access.
+func setLinkAttrs(dir *os.File, name string, link *entry.Entry) error {
+	_ = unix.Fchownat(int(dir.Fd()), name, int(int32(link.UID)), int(int32(link.GID)), unix.AT_SYMLINK_NOFOLLOW)
+	if err := setModTime(dir, name, link.ModTime); !unsupported(err) {
+		return err
+	}
+	return nil
+}
