@@ -23,6 +23,7 @@ func main() {
 		checkCommand(app),
 		configCommand(app),
 		distcpCommand(app),
+		manCommand(app),
 	)
 	app.Root.AddCommand(steeringCommands(app)...)
 	os.Exit(int(app.Run()))
