@@ -19,10 +19,12 @@ import (
 type statusView struct {
 	console            *report.Console
 	failed, runs, wait bool
+	frame              *report.Frame // set with --watch
 }
 
 func statusCommand(app *cli.App) *cobra.Command {
 	view := statusView{console: app.Console}
+	var watch, web bool
 	command := &cobra.Command{
 		Use:   "status [SOURCE DEST]",
 		Short: "Show each job's state, backlog and failures",
@@ -30,15 +32,30 @@ func statusCommand(app *cli.App) *cobra.Command {
 
 With --wait, have the running agent scan, and return when all that had changed
 before the call is at the destination. The exit code is then 3 if anything has
-failed or is held, and 1 if no agent is running.`,
+failed or is held, and 1 if no agent is running.
+
+With --web, print the address of the running agent's status page. It holds a
+token: whoever has it can see the names of files, until the agent stops.`,
 		Args: cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
+			switch {
+			case watch:
+				return view.watch(command.Context(), app, args)
+			case web:
+				return printPages(command.Context(), app, args)
+			}
 			return eachKnownJob(command.Context(), app, args, view.show)
 		},
 	}
 	command.Flags().BoolVar(&view.failed, "failed", false, "list the failed paths, with causes and cures")
 	command.Flags().BoolVar(&view.runs, "runs", false, "list the latest runs")
 	command.Flags().BoolVar(&view.wait, "wait", false, "wait until the agent has caught up")
+	command.Flags().BoolVar(&watch, "watch", false, "show the status anew each second, until interrupted")
+	command.Flags().BoolVar(&web, "web", false, "print the address of the status page")
+	command.MarkFlagsMutuallyExclusive("wait", "watch", "web")
+	for _, list := range []string{"failed", "runs"} {
+		command.MarkFlagsMutuallyExclusive(list, "watch", "web")
+	}
 	return command
 }
 
@@ -108,9 +125,12 @@ func (v *statusView) show(ctx context.Context, known job.Known) error {
 }
 
 func (v *statusView) print(status *report.Status) {
-	if v.console.JSON {
+	switch {
+	case v.frame != nil:
+		v.frame.Add(status)
+	case v.console.JSON:
 		report.Emit(v.console, status)
-	} else {
+	default:
 		v.console.Printf("%s", strings.Join(status.Lines(time.Now()), "\n"))
 	}
 }

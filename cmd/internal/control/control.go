@@ -35,6 +35,7 @@ type Live struct {
 	PID    int
 	Paused bool
 	Run    *syncer.Live // nil between runs
+	Page   string       // the status page's address with its token, if the agent listens
 }
 
 // Job is what a socket stands for.

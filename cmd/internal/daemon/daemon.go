@@ -14,9 +14,11 @@ import (
 	"os/signal"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/monitor"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
 	"sync-agent/state/entry"
@@ -32,15 +34,18 @@ type Options struct {
 
 type daemon struct {
 	Options
-	log *slog.Logger
+	log     *slog.Logger
+	monitor *monitor.Monitor // nil unless listen is set
+	service service
 }
 
 // generation is the jobs of one reading of the config.
 type generation struct {
-	jobs  []*job.Job
-	stop  context.CancelFunc
-	ended chan struct{} // closed when no job runs any more
-	codes []report.Exit
+	jobs   []*job.Job
+	stop   context.CancelFunc
+	ended  chan struct{} // closed when no job runs any more
+	codes  []report.Exit
+	failed []atomic.Bool // by job: it has given up
 }
 
 // Run returns nil when ctx ends, and an error if no job can run.
@@ -49,12 +54,19 @@ func Run(ctx context.Context, options Options) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	d := &daemon{Options: options, log: options.Console.Logger(options.Config.LogFormat == configs.JSONLogs)}
+	defer d.service.attend(ctx)()
 	wirings, err := d.wire(ctx, d.Config)
 	if err != nil {
 		return err
 	}
-	current, err := d.start(ctx, wirings)
+	if d.monitor, err = d.listen(d.Config); err != nil {
+		closeAll(wirings)
+		return err
+	}
+	defer d.replaceMonitor(nil)
+	current, err := d.start(ctx, wirings, d.monitor)
 	for err == nil {
+		d.service.ready(ctx, current)
 		select {
 		case <-current.ended:
 			current.close()
@@ -63,6 +75,7 @@ func Run(ctx context.Context, options Options) error {
 			}
 			return report.Worst(current.codes...).Err()
 		case <-hangups:
+			d.service.reloading()
 			current, err = d.reload(ctx, current)
 		}
 	}
@@ -90,9 +103,12 @@ func closeAll(wirings []*job.Wiring) {
 }
 
 // start opens all the jobs or none.
-func (d *daemon) start(ctx context.Context, wirings []*job.Wiring) (*generation, error) {
-	g := &generation{ended: make(chan struct{}), codes: make([]report.Exit, len(wirings))}
+func (d *daemon) start(ctx context.Context, wirings []*job.Wiring, m *monitor.Monitor) (*generation, error) {
+	g := &generation{ended: make(chan struct{}), codes: make([]report.Exit, len(wirings)), failed: make([]atomic.Bool, len(wirings))}
 	for _, wiring := range wirings {
+		if m != nil {
+			wiring.Page = m.PageAddress()
+		}
 		opened, err := wiring.Open()
 		if err != nil {
 			closeAll(wirings)
@@ -100,10 +116,14 @@ func (d *daemon) start(ctx context.Context, wirings []*job.Wiring) (*generation,
 		}
 		g.jobs = append(g.jobs, opened)
 	}
+	g.showOn(m)
 	ctx, g.stop = context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for i, j := range g.jobs {
-		running.Go(func() { g.codes[i] = d.serve(ctx, j) })
+		running.Go(func() {
+			g.codes[i] = d.serve(ctx, j)
+			g.failed[i].Store(g.codes[i] != report.Done)
+		})
 	}
 	go func() {
 		running.Wait()
@@ -130,23 +150,31 @@ func (d *daemon) reload(ctx context.Context, old *generation) (*generation, erro
 	if err == nil {
 		err = d.vet(ctx, wirings)
 	}
+	m := d.monitor
+	if err == nil && config.Listen != d.Config.Listen {
+		m, err = d.listen(config)
+	}
 	if err != nil {
 		closeAll(wirings)
 		d.log.Error("the new config is refused, and the old one keeps running: " + entry.Explain(err))
 		return old, nil
 	}
 	old.close()
-	next, err := d.start(ctx, old.handOver(wirings))
+	next, err := d.start(ctx, old.handOver(wirings), m)
 	if err == nil {
 		d.Config = config
+		d.replaceMonitor(m)
 		d.log.Info("reloaded the config and the credentials")
 		return next, nil
+	}
+	if m != nil && m != d.monitor {
+		m.Close()
 	}
 	d.log.Error("the new config cannot be started, so the old one is: " + entry.Explain(err))
 	if wirings, err = d.wire(ctx, d.Config); err != nil {
 		return nil, err
 	}
-	return d.start(ctx, old.handOver(wirings))
+	return d.start(ctx, old.handOver(wirings), d.monitor)
 }
 
 // vet tries the ends of the jobs that are new or changed. An outage is not the config's fault.

@@ -48,7 +48,7 @@ func (w *Wiring) Open() (*Job, error) {
 
 // Live is the job's status, as far as only this process knows it.
 func (j *Job) Live() control.Live {
-	return control.Live{PID: os.Getpid(), Paused: j.Pause.IsShut(), Run: j.Engine.Live()}
+	return control.Live{PID: os.Getpid(), Paused: j.Pause.IsShut(), Run: j.Engine.Live(), Page: j.Page}
 }
 
 // Steer carries out a command from the control socket.

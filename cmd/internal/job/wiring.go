@@ -36,6 +36,7 @@ type Wiring struct {
 	// Pause holds back new work and requests while it is shut.
 	Pause   *pace.Switch
 	Traffic *Traffic
+	Page    string // the status page's address; set before Open
 
 	options  Options
 	gates    []pace.Gate

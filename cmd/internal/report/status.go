@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"sync-agent/cmd/internal/control"
@@ -23,6 +25,9 @@ const (
 	Syncing  Phase = "syncing"
 	Idle     Phase = "idle"
 )
+
+// AgentPhases are those that a job of a running agent can be in.
+func AgentPhases() []Phase { return []Phase{Stopped, Paused, Blocked, Scanning, Syncing, Idle} }
 
 // Status is a job at a glance, and its form in JSON.
 type Status struct {
@@ -46,6 +51,13 @@ type Status struct {
 
 	Run     *syncer.Live `json:"run,omitempty"`
 	LastRun *RunLine     `json:"last_run,omitempty"` // unless one is under way
+	Rate    *Rate        `json:"rate,omitempty"`     // only with --watch
+}
+
+// Rate is what a job sends in a second.
+type Rate struct {
+	Bytes int64 `json:"bytes"`
+	Files int64 `json:"files"`
 }
 
 // NewStatus reads a job's state. Live is nil if no agent runs the job.
@@ -132,6 +144,9 @@ func (s *Status) Lines(now time.Time) []string {
 		return lines
 	}
 	add("this run", "%s; sent %s", Tally(&s.Run.Counts), Bytes(s.Run.Counts.Bytes))
+	if s.Rate != nil {
+		add("rate", "%s/s, %s/s", Bytes(s.Rate.Bytes), Files(s.Rate.Files))
+	}
 	for _, transfer := range s.Run.Transfers[:min(len(s.Run.Transfers), 5)] {
 		add(string(entry.InProgress), "%s, %s of %s", transfer.Path, Bytes(transfer.Done), Bytes(transfer.Size))
 	}
@@ -140,11 +155,30 @@ func (s *Status) Lines(now time.Time) []string {
 	} else if watching != nil {
 		add("watching", "%d directories", watching.Watches)
 	}
-	for _, trouble := range s.Run.Troubles {
-		add("blocked", "%s", trouble)
-	}
-	if s.Run.Counts.DeletesHeld > 0 {
-		add("blocked", "%d deletions are held; if they are meant, run agent confirm-deletes", s.Run.Counts.DeletesHeld)
+	for _, obstacle := range s.Obstacles() {
+		add("blocked", "%s", obstacle)
 	}
 	return lines
+}
+
+// Obstacles are what a blocked job waits for, with the cures.
+func (s *Status) Obstacles() []string {
+	if s.Run == nil {
+		return nil
+	}
+	obstacles := slices.Clone(s.Run.Troubles)
+	if held := s.Run.Counts.DeletesHeld; held > 0 {
+		obstacles = append(obstacles, fmt.Sprintf("%d deletions are held; if they are meant, run agent confirm-deletes", held))
+	}
+	return obstacles
+}
+
+// MeasureSince sets the rate from a status of the same job that was read a while earlier.
+func (s *Status) MeasureSince(earlier *Status, elapsed time.Duration) {
+	if s.Run == nil || earlier.Run == nil || !s.Run.Began.Equal(earlier.Run.Began) {
+		return
+	}
+	perSecond := func(count int64) int64 { return int64(math.Round(float64(count) / elapsed.Seconds())) }
+	now, then := &s.Run.Counts, &earlier.Run.Counts
+	s.Rate = &Rate{Bytes: perSecond(now.Bytes - then.Bytes), Files: perSecond(now.OK - then.OK)}
 }

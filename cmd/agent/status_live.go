@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/control"
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+)
+
+// watch outlasts a job's errors, since an agent that reloads or restarts is what one watches.
+func (v *statusView) watch(ctx context.Context, app *cli.App, locations []string) error {
+	app.RunsUntilStopped.Store(true)
+	v.frame = report.NewFrame(v.console)
+	for {
+		err := eachKnownJob(ctx, app, locations, func(ctx context.Context, known job.Known) error {
+			if err := v.show(ctx, known); err != nil && ctx.Err() == nil {
+				v.frame.AddError(known.Name, err)
+			}
+			return nil
+		})
+		if _, said := errors.AsType[report.Exit](err); err != nil && !said {
+			return err
+		}
+		if ctx.Err() != nil || v.frame.Draw() != nil || pace.Sleep(ctx, time.Second) != nil {
+			return nil // a failed write is reported with the last flush
+		}
+	}
+}
+
+type pageLine struct {
+	Type string `json:"type"`
+	URL  string `json:"url"`
+}
+
+// printPages prints one address for each agent that listens.
+func printPages(ctx context.Context, app *cli.App, locations []string) error {
+	printed := map[string]bool{}
+	missing := entry.WithCure(control.ErrNotRunning, "start it with agent sync, with listen set")
+	err := eachKnownJob(ctx, app, locations, func(ctx context.Context, known job.Known) error {
+		reply, err := control.Send(ctx, known.Dir, control.Look)
+		switch {
+		case errors.Is(err, control.ErrNotRunning):
+			return nil
+		case err != nil:
+			return err
+		case reply.Page == "":
+			missing = entry.Refusal("the agent serves no status page", "set listen: 127.0.0.1:9464 in its config, and reload it")
+			return nil
+		case printed[reply.Page]:
+		case app.Console.JSON:
+			report.Emit(app.Console, pageLine{Type: "page", URL: reply.Page})
+		default:
+			app.Console.Printf("%s", reply.Page)
+		}
+		printed[reply.Page] = true
+		return nil
+	})
+	if err == nil && len(printed) == 0 {
+		return missing
+	}
+	return err
+}

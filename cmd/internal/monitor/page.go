@@ -1,0 +1,90 @@
+package monitor
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"embed"
+	"encoding/json"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state/entry"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+func (m *Monitor) routePage(routes *http.ServeMux) {
+	routes.Handle("GET /page/{file}", http.FileServerFS(pageFiles)) // they hold no data
+	routes.HandleFunc("GET /{$}", m.withToken(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, pageFiles, "page/index.html")
+	}))
+	routes.HandleFunc("GET /status.json", m.withToken(m.serveOverview))
+}
+
+// withToken uses no cookie, which a browser would send to every port of the host.
+func (m *Monitor) withToken(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		given := cmp.Or(r.URL.Query().Get("token"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if subtle.ConstantTimeCompare([]byte(given), []byte(m.token)) == 0 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "This page needs a token, which changes when the agent starts. agent status --web prints the address with it.", http.StatusUnauthorized)
+			return
+		}
+		next(w, r)
+	}
+}
+
+// overview is what the page shows.
+type overview struct {
+	Host string    `json:"host"`
+	Now  time.Time `json:"now"`
+	Jobs []jobView `json:"jobs"`
+}
+
+type jobView struct {
+	report.Status
+	Stuck    bool                 `json:"stuck"`
+	Problems []string             `json:"problems"`
+	Failures []report.FailureLine `json:"failures"`
+	Runs     []report.RunLine     `json:"runs"`
+	Samples  []sample             `json:"samples"`
+}
+
+// serveOverview leaves out the samples up to the time in the parameter "after", which the page has already.
+func (m *Monitor) serveOverview(w http.ResponseWriter, r *http.Request) {
+	after, _ := strconv.ParseInt(r.URL.Query().Get("after"), 10, 64) // without it, all are sent
+	host, _ := os.Hostname()                                         // only a heading
+	answer := overview{Host: host, Now: time.Now(), Jobs: []jobView{}}
+	readings := m.read()
+	for i := range readings {
+		answer.Jobs = append(answer.Jobs, readings[i].view(after))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(answer) // the browser may have left
+}
+
+func (r *reading) view(after int64) jobView {
+	view := jobView{
+		Status: r.Status, Stuck: r.stuck(), Problems: r.Obstacles(),
+		Samples: slices.DeleteFunc(slices.Clone(r.samples), func(s sample) bool { return s.At <= after }),
+	}
+	switch {
+	case r.err != nil:
+		view.Problems = append(view.Problems, entry.Explain(r.err))
+	case r.State == report.Stopped && r.LastRun != nil && r.LastRun.Error != "":
+		view.Problems = append(view.Problems, r.LastRun.Error)
+	}
+	for i := range r.failures {
+		view.Failures = append(view.Failures, report.NewFailureLine(r.Job, &r.failures[i]))
+	}
+	for i := range r.runs {
+		view.Runs = append(view.Runs, report.NewRunLine(r.Job, &r.runs[i], i == 0 && r.Run != nil))
+	}
+	return view
+}

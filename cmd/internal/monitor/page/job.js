@@ -1,0 +1,105 @@
+// One job's card.
+
+import { longestSpan, plotBacklog, plotThroughput } from "./plot.js";
+import { bytes, count, duration, element, files, fill, moment, visible } from "./text.js";
+
+const stateTones = { idle: "good", scanning: "busy", syncing: "busy", stopped: "bad" };
+const resultTones = { complete: "good", running: "busy", incomplete: "wait", killed: "bad" };
+const transfersShown = 5;
+
+export class Card {
+  root = document.getElementById("job").content.firstElementChild.cloneNode(true);
+  samples = [];
+
+  /** now is the agent's clock, which need not be the browser's. */
+  update(job, now) {
+    const part = (name) => this.root.querySelector(`.${name}`);
+    const newest = this.samples.at(-1)?.at ?? 0;
+    this.samples.push(...(job.samples ?? []).filter((sample) => sample.at > newest));
+    this.samples = this.samples.filter((sample) => sample.at >= now - longestSpan - 10_000);
+
+    this.root.className = job.stuck ? "bad" : (stateTones[job.state] ?? "wait");
+    fill(part("name"), job.job);
+    fill(part("state"), job.stuck && job.state !== "stopped" ? `${job.state}, stuck` : job.state.replaceAll("_", " "));
+    fill(part("route"), `${visible(job.source)} → ${visible(job.destination)}`);
+    fill(part("problems"), ...problems(job));
+    part("overall").firstChild.style.width = percent(job.files + job.bytes, job.files + job.bytes + job.backlog + job.backlog_bytes);
+    fill(part("figures"), ...figures(job, now));
+    plotThroughput(part("throughput"), this.samples);
+    plotBacklog(part("backlog"), this.samples);
+    fill(part("failures"), ...failures(job));
+    fill(part("transfers"), ...transfers(job.run));
+    fill(part("runs"), ...runs(job));
+  }
+}
+
+const percent = (done, all) => `${all > 0 ? ((100 * done) / all).toFixed(1) : 100}%`;
+
+function problems(job) {
+  const notices = (job.problems ?? []).map((text) => element("p", "notice", text));
+  const advice = job.run?.watching?.advice;
+  return advice ? [...notices, element("p", "notice wait", advice)] : notices;
+}
+
+function figures(job, now) {
+  const figure = (name, value, detail) =>
+    element("div", "", element("dt", "", name), element("dd", "value", value), element("dd", "quiet", detail));
+  const watching = job.run?.watching;
+  const scanned = job.last_scan ? `${duration((now - Date.parse(job.last_scan)) / 1000)} ago` : "none yet";
+  return [
+    job.backlog > 0
+      ? figure("Behind by", duration(job.oldest_seconds), "the oldest waiting change")
+      : figure("Behind by", "nothing", job.state === "scanning" ? "as far as the scan has come" : "no change is waiting"),
+    figure("Waiting", files(job.backlog), bytes(job.backlog_bytes) + (job.failed > 0 ? `, ${count(job.failed)} failed` : "")),
+    figure("Stored", files(job.files), bytes(job.bytes)),
+    figure("Last full scan", scanned, watching ? `watching ${count(watching.watches)} ${watching.watches === 1 ? "directory" : "directories"}` : ""),
+  ];
+}
+
+const cell = (className, ...children) => element("td", className, ...children);
+const row = (...cells) => element("tr", "", ...cells);
+
+function section(title, remark, rows) {
+  if (rows.length === 0) return [];
+  return [element("h3", "", title, element("span", "", remark)), element("table", "", element("tbody", "", ...rows))];
+}
+
+function failures(job) {
+  const rows = (job.failures ?? []).map((failure) =>
+    row(
+      cell("path", visible(failure.path)),
+      cell("", element("div", "cause result", visible(failure.cause)), element("div", "cure quiet", visible(failure.cure))),
+    ),
+  );
+  return section("Failed", job.failed > rows.length ? `${rows.length} of ${count(job.failed)}; agent status --failed lists all` : count(rows.length), rows);
+}
+
+function transfers(run) {
+  const rows = (run?.transfers ?? []).slice(0, transfersShown).map((transfer) => {
+    const done = element("div", "");
+    done.style.width = percent(transfer.done, transfer.size);
+    return row(
+      cell("path", visible(transfer.path)),
+      cell("", element("div", "meter", done)),
+      cell("number quiet", `${bytes(transfer.done)} of ${bytes(transfer.size)}`),
+    );
+  });
+  return section("In flight", run?.inprogress > rows.length ? `the ${rows.length} oldest of ${count(run.inprogress)}` : count(rows.length), rows);
+}
+
+function runs(job) {
+  const rows = (job.runs ?? []).map((run) => {
+    const counts = run.result === "running" ? job.run.counts : run;
+    const figures = [count(counts.ok), count(counts.skip), count(counts.fail), bytes(counts.bytes)];
+    return row(
+      cell("", moment(run.began)),
+      cell("quiet", run.started_by),
+      cell("", element("span", `result ${resultTones[run.result] ?? "plain"}`, run.result), element("div", "quiet", run.error ?? "")),
+      cell("number", run.ended ? duration((Date.parse(run.ended) - Date.parse(run.began)) / 1000) : ""),
+      // A run that was killed left no figures.
+      ...figures.map((text) => cell("number", run.result === "killed" ? "" : text)),
+    );
+  });
+  const heads = ["Began", "By", "Result", "Took", "ok", "skip", "fail", "Sent"].map((name, i) => element("th", i < 3 ? "" : "number", name));
+  return section("Runs", "", rows.length > 0 ? [row(...heads), ...rows] : []);
+}
