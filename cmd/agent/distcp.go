@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,12 @@ for s3, cos and obs. Keys and endpoints come from --hadoopConf, then from the
 core-site.xml that --config names or that is in HADOOP_CONF_DIR.`,
 		Example: `  agent distcp --src file:///data/hourly --dest oss://logs.oss-cn-hangzhou.aliyuncs.com/hourly --update
   agent distcp --src oss://logs/hourly --dest oss://archive/hourly --diff`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // not repeated, since it may be a secret
+				return errors.New("an argument follows no option; put --hadoopConf before each KEY=VALUE")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			distcp.CoreSite, distcp.Assignments = cmp.Or(app.Flags.File, compat.FindCoreSite()), app.Flags.Set
 			if distcp.WorkDir, err = os.Getwd(); err != nil {

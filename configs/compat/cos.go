@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -81,7 +80,7 @@ func translateCOS(path, text string, assignments []string) (*Translation, error)
 func (c *cos) destination() {
 	remote := c.service("common.region", "common.endPointSuffix")
 	c.keys(&remote, "common.secretId", "common.secretKey")
-	remote.SessionToken, remote.Proxy = c.secret("common.token"), c.proxy("common")
+	remote.SessionToken, remote.Proxy = c.secret("common.token"), c.proxy("common.proxyHost", "common.proxyPort")
 	c.remotes[destinationRemote] = remote
 
 	job := c.job
@@ -120,18 +119,6 @@ func (c *cos) service(regionKey, suffixKey string) Remote {
 		remote.Endpoint = "http://cos." + remote.Region + ".myqcloud.com"
 	}
 	return remote
-}
-
-func (c *cos) proxy(section string) string {
-	hostKey, portKey := section+".proxyHost", section+".proxyPort"
-	host := strings.TrimPrefix(c.text(hostKey), "http://")
-	if host == "" {
-		return ""
-	} else if strings.ContainsAny(host, "@/ ") {
-		c.refuse(hostKey, "is not a host", "write its name or address alone")
-	}
-	c.number(portKey, math.MaxUint16)
-	return "http://" + net.JoinHostPort(host, c.required(portKey))
 }
 
 var (

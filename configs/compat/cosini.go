@@ -58,7 +58,7 @@ func (s *settings) refuseComments(sections ...string) {
 	for _, key := range s.written() {
 		section, _, _ := strings.Cut(key, ".")
 		if value := s.values[fold(key)]; value.place == s.file && containsFold(sections, section) && trailingComment.MatchString(" "+value.text) {
-			s.refuse(key, "seems to end in a comment, which would be part of its value", "give the comment a line of its own, or pass the value with -D")
+			s.refuse(key, "ends in a comment, which would be part of its value", "give the comment a line of its own, or pass the value with -D")
 		}
 	}
 }

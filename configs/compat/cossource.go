@@ -15,7 +15,7 @@ import (
 func (c *cos) source(kind string) {
 	for _, key := range []string{kind + ".srcFileList", kind + ".uriList"} {
 		if c.text(key) != "" {
-			c.refuse(key, "picks objects by a list of keys, which the agent cannot", "remove it and narrow the prefix, or list the objects' URLs with type=migrateUrl")
+			c.refuse(key, "has no translation", "remove it, run agent config convert, and make the source urls:FILE with the bucket as listBase")
 		}
 	}
 	if c.text("common.batchTaskPath") != "" {
@@ -36,7 +36,7 @@ func (c *cos) source(kind string) {
 		provider := map[string]string{"migrateAws": "generic", "migrateAli": "oss", "migrateCsp": "cos"}[kind]
 		remote := c.endpoint(kind+".endPoint", provider, c.enabled(kind+".srcHttps", c.https || kind != "migrateCsp"))
 		c.keys(&remote, kind+".accessKeyId", kind+".accessKeySecret")
-		remote.Proxy = c.proxy(kind)
+		remote.Proxy = c.proxy(kind+".proxyHost", kind+".proxyPort")
 		c.remotes[sourceRemote] = remote
 		c.job.Source = c.bucket(sourceRemote, kind+".bucket", c.job.narrowTo(c.text(kind+".prefix")))
 	}

@@ -101,7 +101,7 @@ func (d *distcp) end(flag, text string) end {
 		e.ossHDFS = "oss://" + bucket + "." + host + "/" + strings.Trim(folder, "/")
 	}
 	if flag == "--dest" {
-		e.encryption = fs.protection()
+		e.encryption = fs.encryption()
 	}
 	return e
 }
@@ -119,23 +119,6 @@ func splitAuthority(authority, provider string) (bucket, host string) {
 		}
 	}
 	return authority, ""
-}
-
-// remote is at the host from the location or, without one, where the properties say.
-func (fs hadoopFS) remote(flag, host, provider string) (remote Remote) {
-	key := fs.key("endpoint", "bucket.endpoint_suffix")
-	if _, same := strings.CutSuffix(strings.TrimSuffix(fs.text(key), "/"), "://"+host); host != "" && !same {
-		key = flag
-		fs.set(key, host, "")
-	}
-	if remote.Provider = provider; fs.text(key) != "" {
-		remote = fs.endpoint(key, provider, fs.enabled(fs.key("connection.secure.enabled", "connection.ssl.enabled"), true))
-	}
-	remote.Region = cmp.Or(remote.Region, fs.text(fs.key("endpoint.region", "region", "bucket.region", "userinfo.region")))
-	if fs.enabled(fs.key("path.style.access"), false) {
-		remote.Addressing = "path"
-	}
-	return remote
 }
 
 // declare gives ends on the same service one remote, so that --endpoint moves them together.

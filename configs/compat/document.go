@@ -121,7 +121,7 @@ func (d *Document) Override(given Remote, excludes []string) {
 }
 
 // YAML is the document with its secrets in it, to be loaded and never shown.
-func (t *Translation) YAML() (string, error) { return t.Document.marshal(nil) }
+func (t *Translation) YAML() (string, error) { return t.marshal(nil) }
 
 // Printable is the document with variables in place of its secrets, under a comment that names them.
 func (t *Translation) Printable() (string, error) {

@@ -39,7 +39,8 @@ func (s *settings) readCoreSite(path, text string) error {
 	// The text is decoded already, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	if err := decoder.Decode(&site); err != nil {
-		return entry.WithCure(fmt.Errorf("%s: %w", path, err), `close each element inside <configuration>, and write "&amp;" for "&"`)
+		line, _ := decoder.InputPos() // the library's message may quote a secret
+		return entry.Refusal(fmt.Sprintf("%s, line %d: this is not the XML of a core-site.xml", path, line), `close each element inside <configuration>, and write "&amp;" for "&"`)
 	}
 	if len(site.Includes) > 0 {
 		return entry.Refusal(path+" includes other files", "put their fs.* properties into one file, and pass that with --config")
@@ -84,6 +85,25 @@ func (fs hadoopFS) key(names ...string) string {
 	return fs.prefixes[len(fs.prefixes)/2] + names[0]
 }
 
+// remote is at the host from the location or, without one, where the properties say.
+func (fs hadoopFS) remote(flag, host, provider string) (remote Remote) {
+	key := fs.key("endpoint", "bucket.endpoint_suffix")
+	if _, same := strings.CutSuffix(strings.TrimSuffix(fs.text(key), "/"), "://"+host); host != "" && !same {
+		key = flag
+		fs.set(key, host, "")
+	}
+	if remote.Provider = provider; fs.text(key) != "" {
+		remote = fs.endpoint(key, provider, fs.enabled(fs.key("connection.secure.enabled", "connection.ssl.enabled"), true))
+	}
+	remote.Region = cmp.Or(remote.Region, fs.text(fs.key("endpoint.region", "region", "bucket.region", "userinfo.region")))
+	if fs.enabled(fs.key("path.style.access"), false) {
+		remote.Addressing = "path"
+	}
+	remote.Proxy = fs.proxy(fs.key("proxy.host"), fs.key("proxy.port"))
+	fs.refuseMatching(routing)
+	return remote
+}
+
 func (fs hadoopFS) credentials(remote *Remote) {
 	fs.keys(remote, fs.key("accessKeyId", "access.key", "userinfo.secretId"), fs.key("accessKeySecret", "secret.key", "userinfo.secretKey"))
 	remote.SessionToken = fs.secret(fs.key("securityToken", "session.token", "userinfo.sessionToken"))
@@ -91,20 +111,26 @@ func (fs hadoopFS) credentials(remote *Remote) {
 
 var (
 	encryptionKeys = []string{"server-side-encryption-algorithm", "server-side-encryption.algorithm", "encryption.algorithm"}
-	protective     = regexp.MustCompile(`(?i)encrypt|kms|\bsse\b|\bacl\b|proxy|assumed\.role|storage\.?class`)
+	// The properties that must not be ignored: of any end, and of one that is written to.
+	routing    = regexp.MustCompile(`(?i)proxy\.(user|pass)|assumed\.role|client-side-encryption`)
+	protective = regexp.MustCompile(`(?i)encrypt|kms|\bsse\b|\bacl\b|storage\.?class`)
 )
 
-// protection is the encryption to ask for. Whatever else would protect or route objects is refused.
-func (fs hadoopFS) protection() (encryption string) {
+// refuseMatching refuses the properties that match, except for those that are translated.
+func (fs hadoopFS) refuseMatching(names *regexp.Regexp) {
 	for _, key := range fs.written() {
 		for _, prefix := range fs.prefixes {
 			name, ours := strings.CutPrefix(key, prefix)
 			ours = ours && !strings.HasPrefix(name, "bucket.") && !strings.EqualFold(fs.text(key), "false")
-			if ours && protective.MatchString(name) && !containsFold(encryptionKeys, name) {
+			if ours && names.MatchString(name) && !containsFold(encryptionKeys, name) {
 				fs.refuse(key, "has no translation", "empty it with --hadoopConf "+key+"=, and give the agent's own setting with -D")
 			}
 		}
 	}
+}
+
+func (fs hadoopFS) encryption() string {
+	fs.refuseMatching(protective)
 	if fs.word(fs.key(encryptionKeys...), "AES256", "SSE-COS") != "" {
 		return "AES256"
 	}

@@ -2,6 +2,8 @@ package compat
 
 import (
 	"cmp"
+	"math"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -51,6 +53,17 @@ func (s *settings) endpoint(key, provider string, https bool) Remote {
 	}
 	remote.Endpoint = parsed.Scheme + "://" + host + strings.TrimRight(parsed.Path, "/")
 	return remote
+}
+
+func (s *settings) proxy(hostKey, portKey string) string {
+	host := strings.TrimPrefix(s.text(hostKey), "http://")
+	if host == "" {
+		return ""
+	} else if strings.ContainsAny(host, "@/ ") {
+		s.refuse(hostKey, "is not a host", "write its name or address alone")
+	}
+	s.number(portKey, math.MaxUint16)
+	return "http://" + net.JoinHostPort(host, s.required(portKey))
 }
 
 var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)

@@ -64,10 +64,13 @@ func (s *settings) assign(assignments, known []string) (unclaimed []string) {
 	return unclaimed
 }
 
+// afterName is what ran into a key for want of a separator, and may be a secret.
+var afterName = regexp.MustCompile(`(?s)([\w.-])[^\w.-].*`)
+
 func (s *settings) refuse(key, cause, cure string) {
 	if s.err == nil {
 		place := cmp.Or(s.values[fold(key)].place, s.file)
-		s.err = fmt.Errorf("%s: %w", place, entry.Refusal(entry.Printable(key)+" "+cause, cure))
+		s.err = fmt.Errorf("%s: %w", place, entry.Refusal(entry.Printable(afterName.ReplaceAllString(key, "$1..."))+" "+cause, cure))
 	}
 }
 
