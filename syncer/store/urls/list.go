@@ -1,0 +1,183 @@
+package urls
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// maxLine is far more than servers take in a URL.
+const maxLine = 64 << 10
+
+// list is one reading of the list's files.
+type list struct {
+	Table
+	origin  Origin
+	from    store.Source // nil for the web
+	begun   bool         // a line has settled the origin
+	flawed  bool         // some line has no key
+	piped   bool         // it cannot be read again
+	pending [][2]string
+}
+
+func (s *Source) read(ctx context.Context) (*list, error) {
+	table, err := s.NewTable()
+	if err != nil {
+		return nil, err
+	}
+	l := &list{Table: table}
+	if s.Base != nil {
+		l.origin, l.begun = *s.Base, true
+	}
+	if err = s.readFiles(ctx, l); err == nil {
+		err = l.Add(l.pending...)
+	}
+	if l.from = s.reached[l.origin]; err == nil && l.from == nil && l.origin != theWeb {
+		if l.from, err = s.Reach(ctx, l.origin); err == nil {
+			s.reached[l.origin] = l.from
+		}
+	}
+	if err != nil {
+		table.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (s *Source) readFiles(ctx context.Context, l *list) error {
+	info, err := os.Stat(s.Path)
+	if err != nil {
+		return unreadable(err)
+	}
+	if !info.IsDir() {
+		l.piped = !info.Mode().IsRegular()
+		return s.readFile(ctx, l, s.Path, filepath.Base(s.Path))
+	}
+	return fs.WalkDir(os.DirFS(s.Path), ".", func(name string, file fs.DirEntry, err error) error {
+		// Editors and file managers leave hidden files behind.
+		hidden := err == nil && name != "." && strings.HasPrefix(file.Name(), ".")
+		switch {
+		case err != nil:
+			return unreadable(err)
+		case hidden && file.IsDir():
+			return fs.SkipDir
+		case hidden || file.IsDir():
+			return nil
+		case !file.Type().IsRegular():
+			return entry.Refusal(filepath.Join(s.Path, name)+" is not a regular file", "keep only lists in that folder")
+		}
+		return s.readFile(ctx, l, filepath.Join(s.Path, name), name)
+	})
+}
+
+func unreadable(err error) error {
+	return entry.WithCure(fmt.Errorf("read the list: %w", err), "check the path and its permissions")
+}
+
+func (s *Source) readFile(ctx context.Context, l *list, path, name string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return unreadable(err)
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLine+len("\r\n"))
+	lines.Split(scanLines)
+	number := 1
+	for ; lines.Scan() && len(lines.Bytes()) <= maxLine; number++ {
+		if slices.Contains(lines.Bytes(), 0) {
+			return entry.Refusal(path+" is not text, or is UTF-16 without a byte order mark", "save it as UTF-8, with a URL or a path on each line")
+		}
+		if err := s.take(l, lines.Text(), fmt.Sprintf("line %d of %s", number, name)); err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) || len(lines.Bytes()) > maxLine {
+		return entry.Refusal(fmt.Sprintf("line %d of %s is longer than 64 KiB", number, path), "check that it is the right file, with a URL or a path on each line")
+	} else if lines.Err() != nil {
+		return unreadable(lines.Err())
+	}
+	return nil
+}
+
+// scanLines is bufio.ScanLines for which a lone carriage return ends a line too.
+func scanLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
+func (s *Source) take(l *list, text, place string) error {
+	if s.isBlank(text) {
+		return nil
+	}
+	origin, parsed, err := s.parse(text)
+	if err == nil && !l.begun {
+		l.origin, l.begun = origin, true
+	}
+	// Else a stray "/etc/passwd" among scraped links would be read from this machine.
+	if err == nil && origin != l.origin {
+		err = entry.Refusal(fmt.Sprintf("it is on %s, and the list is on %s", origin, l.origin), "move it to a list of its own")
+	}
+	if err != nil {
+		l.flawed, parsed = true, line{key: entry.Path(place), flaw: err}
+	}
+	parsed.place = place
+	if l.pending = append(l.pending, parsed.pack()); len(l.pending) < batchSize {
+		return nil
+	}
+	err, l.pending = l.Add(l.pending...), l.pending[:0]
+	return err
+}
+
+// line is what the list says about a key.
+type line struct {
+	key     entry.Path
+	target  string // a URL, or a path in the list's origin
+	place   string
+	flaw    error
+	keyless bool // it could not be read, and its place stands in for a key
+}
+
+func (l *line) asDir() *line {
+	return &line{key: l.key + "/", target: l.target + "/", place: l.place, flaw: l.flaw}
+}
+
+// pack puts the target first, so that a repeated line cannot hide another one.
+func (l *line) pack() [2]string {
+	fields := []string{l.target, l.place}
+	if l.flaw != nil {
+		fields = append(fields, l.flaw.Error(), entry.CureOf(l.flaw))
+	}
+	return [2]string{string(l.key), strings.Join(fields, "\x00")}
+}
+
+// settle makes one line of all that have the key.
+func settle(key entry.Path, packed []string) line {
+	first, last := strings.Split(packed[0], "\x00"), strings.Split(packed[len(packed)-1], "\x00")
+	l := line{key: key, target: first[0], place: first[1]}
+	if len(first) > 2 {
+		l.flaw, l.keyless = entry.Refusal(first[2], first[3]), true
+	} else if first[0] != last[0] {
+		l.flaw = entry.Refusal(fmt.Sprintf("%s and %s give this key to different things", first[1], last[1]),
+			"remove one, or give it another key after a tab")
+	}
+	return l
+}

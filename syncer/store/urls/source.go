@@ -1,0 +1,251 @@
+// Package urls puts a list behind store.Source: of URLs, of local paths, or of
+// one bucket's objects.
+//
+// A path of this source is a line's key. The whole list is read into a table on
+// disk before anything is listed, so that memory stays flat and neither of two
+// lines with one key is sent. Only a line's leaving the list is absence: what a
+// line names and cannot be had is a failure, and so never deletes anything.
+//
+// Any part of a line may be a secret, so errors name lines by their numbers, and
+// URLs without their queries and passwords.
+package urls
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+	"sync-agent/watcher/filter"
+)
+
+// Table gathers values under keys, outside memory.
+type Table interface {
+	Add(pairs ...[2]string) error
+	Get(key string) ([]string, error)
+	Each(visit func(key string, values []string) error) error
+	Close() error
+}
+
+type Options struct {
+	Syntax
+	// Path is a list, or a folder of lists.
+	Path   string
+	Filter *filter.Filter // judges the keys
+	// Reach opens a line's origin, unless that is the web. It is called once for each.
+	Reach    func(context.Context, Origin) (store.Source, error)
+	NewTable func() (Table, error)
+	Link     *pace.Link
+}
+
+type Source struct {
+	Options
+	web *web
+
+	mu      sync.RWMutex
+	list    *list // nil until it is first needed
+	unused  bool  // no scan has listed it yet
+	reached map[Origin]store.Source
+}
+
+// New reads nothing yet.
+func New(opts Options) *Source {
+	return &Source{Options: opts, web: newWeb(opts.Link, isPrivate), reached: map[Origin]store.Source{}}
+}
+
+func (s *Source) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.list != nil {
+		s.list.Close()
+	}
+	s.web.close()
+	for _, from := range s.reached {
+		if connected, ok := from.(interface{ Close() }); ok {
+			connected.Close()
+		}
+	}
+}
+
+func (s *Source) Check(ctx context.Context) error {
+	current, err := s.load(ctx, false)
+	if err != nil || current.from == nil {
+		return err
+	}
+	return current.from.Check(ctx)
+}
+
+// load reads the list if it has not been read, and anew for each scan after the first.
+func (s *Source) load(ctx context.Context, forScan bool) (*list, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.list == nil || forScan && !s.unused && !s.list.piped {
+		fresh, err := s.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if s.list != nil {
+			s.list.Close()
+		}
+		s.list, s.unused = fresh, true
+	}
+	s.unused = s.unused && !forScan
+	return s.list, nil
+}
+
+const (
+	batchSize = 1024
+	// lookers examine local files side by side, as on cold disks a stat mostly waits.
+	lookers = 8
+)
+
+// Scan makes no request: what is remote shows its version only once it is opened.
+func (s *Source) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visitor) error {
+	current, err := s.load(ctx, true)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(lookers)
+	var lines []line
+	flush := func() {
+		batch := lines
+		lines = nil
+		group.Go(func() error {
+			items := make([]entry.Item, len(batch))
+			for i := range batch {
+				items[i] = s.examine(ctx, current, &batch[i])
+			}
+			return visitor.Visit(entry.Batch{Dir: scope.Dir, Extent: entry.Piece, Items: items})
+		})
+	}
+	err = current.Each(func(key string, values []string) error {
+		if entry.Path(key).Within(scope.Dir) {
+			lines = append(lines, settle(entry.Path(key), values))
+		}
+		if len(lines) == batchSize {
+			flush()
+		}
+		return context.Cause(ctx)
+	})
+	flush()
+	// A line that cannot be read may have been that of any key.
+	if err := cmp.Or(group.Wait(), err); err != nil || current.flawed {
+		return err
+	}
+	return visitor.Complete(scope.Dir, true)
+}
+
+func (s *Source) examine(ctx context.Context, current *list, l *line) entry.Item {
+	item := entry.Item{Entry: entry.Entry{Path: l.key, Size: entry.UnknownSize}}
+	if l.key.IsDir() {
+		item.Kind = entry.Dir
+	}
+	err := s.admit(l)
+	if err == nil && current.origin.Local {
+		var content *store.Content
+		if content, err = s.open(ctx, current, l); errors.Is(err, entry.ErrNowDir) {
+			content, err = s.open(ctx, current, l.asDir()) // as find prints it
+		}
+		if err == nil {
+			item.Entry = content.Entry
+			content.Close()
+		}
+	}
+	if errors.Is(err, entry.ErrExcluded) {
+		item.Verdict = entry.Excluded
+	} else if err != nil {
+		item.Verdict, item.Err = entry.Unreadable, err
+	}
+	return item
+}
+
+func (s *Source) admit(l *line) error {
+	if !l.keyless && s.Filter.Check(l.key) != "" {
+		return entry.ErrExcluded
+	}
+	return l.flaw
+}
+
+func (s *Source) Open(ctx context.Context, path entry.Path, _ int64) (*store.Content, error) {
+	current, l, err := s.find(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return s.open(ctx, current, l)
+}
+
+// Address is what a path's line names, in full. Secret says that a query or a
+// password has been left out of it.
+func (s *Source) Address(ctx context.Context, path entry.Path) (address string, secret bool, err error) {
+	current, l, err := s.find(ctx, path)
+	switch {
+	case err != nil:
+		return "", false, err
+	case current.from != nil:
+		return current.origin.Join(l.target), false, nil
+	}
+	u, err := parseURL(l.target)
+	if err != nil {
+		return "", false, err
+	}
+	return shown(u), u.User != nil || u.RawQuery != "", nil
+}
+
+func (s *Source) find(ctx context.Context, path entry.Path) (*list, *line, error) {
+	s.mu.RLock()
+	if s.list == nil {
+		s.mu.RUnlock()
+		if _, err := s.load(ctx, false); err != nil {
+			return nil, nil, err
+		}
+		s.mu.RLock()
+	}
+	defer s.mu.RUnlock()
+	key := path
+	values, err := s.list.Get(string(key))
+	if len(values) == 0 && err == nil && path.IsDir() && s.list.origin.Local {
+		key = path.Bare()
+		values, err = s.list.Get(string(key))
+	}
+	if len(values) == 0 {
+		return nil, nil, cmp.Or(err, entry.ErrAbsent)
+	}
+	l := new(settle(key, values))
+	if key != path {
+		l = l.asDir()
+	}
+	return s.list, l, s.admit(l)
+}
+
+func (s *Source) open(ctx context.Context, current *list, l *line) (content *store.Content, err error) {
+	if s.Filter.Check(l.key) != "" {
+		return nil, entry.ErrExcluded
+	}
+	if current.from == nil {
+		content, err = s.web.open(ctx, l.target, l.key)
+	} else {
+		content, err = current.from.Open(ctx, entry.Path(l.target), entry.UnknownSize)
+	}
+	switch {
+	case errors.Is(err, entry.ErrAbsent) && !errors.Is(err, entry.ErrNowDir):
+		cure := "mend or remove the line"
+		if current.origin.Local {
+			cure += "; a path must not lead through a link"
+		}
+		return nil, entry.Refusal(fmt.Sprintf("%s names %s, which is not there", l.place, current.origin.Join(l.target)), cure)
+	case err != nil:
+		return nil, err
+	}
+	if content.Path = l.key; s.Filter.Empty(&content.Entry) != "" {
+		content.Close()
+		return nil, entry.ErrExcluded
+	}
+	return content, nil
+}

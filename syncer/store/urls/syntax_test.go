@@ -1,0 +1,62 @@
+package urls
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"sync-agent/state/entry"
+)
+
+func TestLinesGiveTheirKeys(t *testing.T) {
+	base, bucket := &Origin{Root: "/srv", Local: true}, &Origin{Root: "s3://b/p/"}
+	for _, c := range []struct {
+		Syntax
+		line, key, refusal string
+	}{
+		{line: "https://h/a/b%20c+d.txt?sig=1#top", key: "a/b c+d.txt"},
+		{line: " HTTP://h/a//./b \t", key: "a//./b"},
+		{line: `"https://h/a"` + "\t" + `"k\n"`, key: "k\n"},
+		{line: "https://h/a b", key: "a b"},
+		{line: "https://h/a?sig=1 key", refusal: "goes on"},
+		{line: "https://h/a https://h/b", refusal: "goes on"},
+		{line: "https://h/a\thttps://h/b?sig=1", refusal: "key is a URL"},
+		{line: "https://h/a\tk\t12", refusal: "columns"},
+		{line: "https://h/dir/", refusal: "slash"},
+		{line: "https://h", refusal: "empty"},
+		{line: "ftp://h/a", refusal: "not an http"},
+		{line: "url", refusal: "heading"},
+		{Syntax: Syntax{Strip: 12}, line: "https://h/é/b%20c?sig=1", key: "b c"},
+		{Syntax: Syntax{Strip: 8}, line: "https://u:word@h/a", refusal: "password"},
+		{Syntax: Syntax{Strip: 99}, line: "https://h/a", refusal: "listStrip"},
+		{line: "/srv/a", key: "srv/a"},
+		{Syntax: Syntax{Strip: 5}, line: "/srv/a", key: "a"},
+		{Syntax: Syntax{Base: base}, line: "./d/", key: "d/"},
+		{Syntax: Syntax{Base: base}, line: "/srv/a", key: "a"},
+		{Syntax: Syntax{Base: base}, line: "d/../../a", refusal: "leads out"},
+		{line: "s3://b/p/a%20b", key: "p/a%20b"},
+		{Syntax: Syntax{Base: bucket}, line: "s3://b/p/a", key: "a"},
+		{Syntax: Syntax{Base: bucket}, line: "../a//b", key: "../a//b"},
+	} {
+		_, l, err := c.parse(c.line)
+		if c.refusal == "" && (err != nil || string(l.key) != c.key) || c.refusal != "" && (err == nil || !strings.Contains(entry.Explain(err), c.refusal)) {
+			t.Errorf("%q gives %q, %v", c.line, l.key, err)
+		}
+	}
+}
+
+func TestAWrittenLineReadsBackExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", " ", "\t", "\n", "\r", `"`, `\`, "#", "/", "\xff", "é", "\uFEFF", "\u3000", "%41"}
+	for range 2000 {
+		key := ""
+		for range random.IntN(6) {
+			key += pieces[random.IntN(len(pieces))]
+		}
+		text := Line("s3://b/"+key, entry.Path(key))
+		_, l, err := Syntax{}.parse(text)
+		if err != nil || string(l.key) != key || l.target != key || strings.ContainsAny(text, "\r\n") {
+			t.Fatalf("%q gives %+v, %v", text, l, err)
+		}
+	}
+}
