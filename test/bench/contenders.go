@@ -14,6 +14,7 @@ const (
 	copyLarge
 	rescan
 	watch
+	check
 )
 
 // Everything goes to the same place.
@@ -48,16 +49,19 @@ var (
 		copyLarge: {"sync", "--once", "--json"},
 		rescan:    {"sync", "--once", "--json"},
 		watch:     {"sync", "--json", "-D", "rescanInterval=0"},
+		check:     {"verify", "--json"},
 	}}
 	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"copy"},
 		copyLarge: {"copy"},
 		rescan:    {"copy"},
+		check:     {"check"},
 	}}
 	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
 		copySmall: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
 		copyLarge: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M"},
 		rescan:    {"copy", "--size-only", "--fast-list"},
+		check:     {"check", "--checkers=64"},
 	}}
 	// For a first copy, cp is much faster than s5cmd's sync.
 	s5cmd = contender{program: "s5cmd", destination: "s3://" + bucket + "/" + prefix, args: map[work][]string{

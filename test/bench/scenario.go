@@ -15,7 +15,7 @@ type scenario struct {
 func (s scenario) String() string { return s.name }
 
 var scenarios = []scenario{
-	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot,
+	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
 	latency, backlog, burst, idle,
 }
 

@@ -1,0 +1,184 @@
+// Package inventory writes what a source holds, as a list that a later job can
+// take as its source, or as JSON.
+//
+// The listing goes into a table on disk first. So the output is sorted and has no
+// repeats, and a listing that breaks off writes nothing.
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/configs"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store/urls"
+)
+
+type Options struct {
+	Console *report.Console
+	Config  *configs.Config
+	Output  string // a file, or empty for stdout
+}
+
+func Run(ctx context.Context, options Options) (err error) {
+	jobs := options.Config.Jobs
+	if jobs[0].Group != jobs[len(jobs)-1].Group {
+		return entry.Refusal("the config has several jobs, and a list has one source", "pick one with --job NAME")
+	}
+	l := &lister{console: options.Console, ctx: ctx}
+	out := options.Console
+	var draft *report.Draft
+	if options.Output != "" {
+		if draft, err = report.NewDraft(options.Output); err != nil {
+			return err
+		}
+		defer draft.Discard()
+		options.Config.AddOwnPaths(options.Output, draft.Temporary())
+		out = draft.Console
+	}
+	if l.Wiring, err = job.Wire(ctx, options.Config, &jobs[0], job.Options{Observer: &report.Run{Console: options.Console, Job: jobs[0].Name}}); err != nil {
+		return err
+	}
+	defer l.Close()
+	if l.lines, err = state.NewGroups(); err != nil {
+		return err
+	}
+	defer l.lines.Close()
+	if err := l.CheckSource(ctx); err != nil {
+		return err
+	}
+	if err := l.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, l); err != nil {
+		return err
+	}
+	if err := l.write(out); err != nil {
+		return err
+	}
+	if draft != nil {
+		err = draft.Keep()
+	}
+	if err == nil && l.total.Fail > 0 {
+		return report.Incomplete
+	}
+	return err
+}
+
+type lister struct {
+	*job.Wiring
+	ctx     context.Context
+	console *report.Console
+	lines   *state.Groups // by path
+
+	mu    sync.Mutex
+	total summaryLine
+}
+
+type entryLine struct {
+	Type    string     `json:"type"`
+	Path    entry.Path `json:"path"`
+	Kind    string     `json:"kind"`
+	Source  entry.Path `json:"source"`
+	Size    *int64     `json:"size,omitempty"`
+	ModTime string     `json:"mtime,omitempty"`
+	ETag    string     `json:"etag,omitempty"`
+}
+
+type summaryLine struct {
+	Type     string `json:"type"`
+	Job      string `json:"job"`
+	Files    int64  `json:"files"`
+	Excluded int64  `json:"excluded"`
+	Fail     int64  `json:"fail"`
+}
+
+func (*lister) Enter(entry.Path, entry.Volume) error { return nil }
+func (*lister) Complete(entry.Path, bool) error      { return nil }
+
+func (l *lister) Visit(batch entry.Batch) error {
+	var lines [][2]string
+	now := time.Now()
+	for i := range batch.Items {
+		switch item := &batch.Items[i]; {
+		case item.Verdict == entry.Unreadable:
+			l.fail(item.Path, item.Err)
+		case item.Verdict == entry.Excluded, item.Verdict == entry.Eligible && l.Rules.MinAge.Reached(&item.Entry, now).After(now):
+			l.mu.Lock()
+			l.total.Excluded++
+			l.mu.Unlock()
+		case item.Verdict == entry.Eligible && item.Kind != entry.ImpliedDir:
+			if line, err := l.spell(&item.Entry); errors.Is(err, state.ErrState) {
+				return err
+			} else if err != nil {
+				l.fail(item.Path, err)
+			} else {
+				lines = append(lines, [2]string{string(item.Path), line})
+			}
+		}
+	}
+	return l.lines.Add(lines...)
+}
+
+func (l *lister) fail(path entry.Path, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.total.Fail++
+	l.console.Logf("[%s] %s: %s", entry.Fail, path, entry.Explain(err))
+}
+
+func (l *lister) spell(e *entry.Entry) (string, error) {
+	address, secret, err := l.address(e.Path)
+	switch {
+	case err != nil:
+		return "", err
+	case !l.console.JSON && secret:
+		return "", entry.Refusal("its URL has a query or a password, which is never written out", "give the job the original list, with the same filters")
+	case !l.console.JSON:
+		return urls.Line(address, e.Path), nil
+	}
+	line := entryLine{Type: "entry", Path: e.Path, Kind: "file", Source: entry.Path(address), ETag: e.ETag}
+	if e.Path.IsDir() {
+		line.Kind = "dir"
+	} else if e.Size != entry.UnknownSize {
+		line.Size, line.ModTime = &e.Size, e.ModTime.Std().UTC().Format(time.RFC3339Nano)
+	}
+	if e.Kind == entry.Link {
+		line.Kind = "link"
+	}
+	text, err := json.Marshal(line)
+	return string(text), err
+}
+
+func (l *lister) address(path entry.Path) (address string, secret bool, err error) {
+	if list, ok := l.Source.(*urls.Source); ok {
+		return list.Address(l.ctx, path)
+	}
+	origin := urls.Origin{Root: l.Config.From.String()}
+	if l.Tree != nil {
+		origin = urls.Origin{Root: filepath.ToSlash(l.Tree.Root), Local: true}
+	}
+	return origin.Join(string(path)), false, nil
+}
+
+func (l *lister) write(out *report.Console) error {
+	err := l.lines.Each(func(path string, lines []string) error {
+		if !entry.Path(path).IsDir() {
+			l.total.Files++
+		}
+		out.Printf("%s", lines[0])
+		return context.Cause(l.ctx)
+	})
+	if l.total.Type, l.total.Job = "summary", l.Config.Name; err == nil && l.console.JSON {
+		report.Emit(l.console, l.total)
+	} else if err == nil {
+		err = out.Flush()
+		l.console.Logf("%s: listed %s; excluded %d, fail %d", entry.Printable(l.total.Job), report.Files(l.total.Files), l.total.Excluded, l.total.Fail)
+	}
+	return cmp.Or(err, out.Flush())
+}

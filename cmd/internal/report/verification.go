@@ -1,0 +1,126 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/verify"
+)
+
+// Verification tells of one job's comparison: its findings as they come, and then its summary.
+type Verification struct {
+	Console *Console
+	Saved   *Draft // gets what --json prints; may be nil
+	Job     string
+
+	checked atomic.Int64
+}
+
+type findingLine struct {
+	Type   string        `json:"type"`
+	Job    string        `json:"job"`
+	Status verify.Result `json:"status"`
+	Path   entry.Path    `json:"path"`
+	Key    entry.Path    `json:"key,omitempty"`
+	Size   int64         `json:"size"`
+	Proof  verify.Proof  `json:"proof,omitempty"`
+	Cause  string        `json:"cause,omitempty"`
+	Cure   string        `json:"cure,omitempty"`
+}
+
+// Repaired is the status of a path that was wrong, and was the same once it had been sent again.
+const Repaired verify.Result = "repaired"
+
+func (v *Verification) Found(f *verify.Finding) {
+	v.checked.Add(1)
+	c := v.Console
+	if !c.Verbose && (f.Result == verify.Same || f.Result == verify.Excluded || f.Result == verify.TooYoung) {
+		return
+	}
+	line := findingLine{Type: "file", Job: v.Job, Status: f.Result, Path: f.Path, Key: entry.Path(f.Key), Size: f.Size, Proof: f.Proof}
+	text := fmt.Sprintf("[%s] %s", f.Result, f.Path)
+	if f.Err != nil {
+		line.Cause, line.Cure, text = f.Err.Error(), entry.CureOf(f.Err), text+": "+entry.Explain(f.Err)
+	} else if f.Proof != "" {
+		text += " (by " + string(f.Proof) + ")"
+	}
+	tell(v, line, text)
+}
+
+func tell[T any](v *Verification, line T, text string) {
+	if v.Saved != nil {
+		Emit(v.Saved.Console, line)
+	}
+	if v.Console.JSON {
+		Emit(v.Console, line)
+	} else {
+		v.Console.Printf("%s", text)
+	}
+}
+
+// ShowProgress writes a line now and then, until stop is called.
+func (v *Verification) ShowProgress() (stop func()) {
+	return every(plainInterval, func() {
+		v.Console.Logf("%s: %s looked at", entry.Printable(v.Job), Files(v.checked.Load()))
+		_ = v.Console.Flush() // the last Flush reports a failure
+	})
+}
+
+// Refuse tells why a comparison could not begin, or go on.
+func (v *Verification) Refuse(err error) {
+	v.Console.Error(v.Job, err)
+	if v.Saved != nil {
+		Emit(v.Saved.Console, errorLine{Type: "error", Job: v.Job, Cause: err.Error(), Cure: entry.CureOf(err)})
+	}
+}
+
+// Verdict is the outcome of a job's comparison.
+type Verdict struct {
+	Type        string    `json:"type"`
+	Job         string    `json:"job"`
+	Source      string    `json:"source"`
+	Destination string    `json:"destination"`
+	Began       time.Time `json:"began"`
+	Deep        bool      `json:"deep"`
+	// Verified is true if and only if the exit code for this job is 0.
+	Verified bool `json:"verified"`
+	verify.Counts
+	Repaired int64   `json:"repaired"`
+	Seconds  float64 `json:"seconds"`
+	Error    string  `json:"error,omitempty"`
+}
+
+// Summarize ends the job's output. An error says why the comparison did not get to its end.
+func (v *Verification) Summarize(verdict Verdict, err error) {
+	took := time.Since(verdict.Began).Round(time.Millisecond)
+	verdict.Type, verdict.Job, verdict.Seconds = "summary", v.Job, took.Seconds()
+	outcome := "verified"
+	if err != nil {
+		v.Refuse(err)
+		verdict.Error = entry.Explain(err)
+	}
+	if !verdict.Verified {
+		outcome = "NOT verified"
+	}
+	var proofs []string
+	for _, proof := range slices.Sorted(maps.Keys(verdict.Proofs)) {
+		proofs = append(proofs, fmt.Sprintf(", %s by %s", humanize.Comma(verdict.Proofs[proof]), proof))
+	}
+	if verdict.Repaired > 0 {
+		proofs = append(proofs, fmt.Sprintf(", %d repaired", verdict.Repaired))
+	}
+	young := ""
+	if verdict.TooYoung > 0 {
+		young = fmt.Sprintf(", too_young %d", verdict.TooYoung)
+	}
+	tell(v, verdict, fmt.Sprintf("%s: found %d, same %d (%s%s), missing %d, different %d, unverified %d, excluded %d%s, extra %d; %s in %s",
+		entry.Printable(v.Job), verdict.Found, verdict.Same, Bytes(verdict.Bytes), strings.Join(proofs, ""),
+		verdict.Missing, verdict.Different, verdict.Unverified, verdict.Excluded, young, verdict.Extra, outcome, took))
+}

@@ -1,0 +1,105 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// difference is an error that says how the two sides were found to differ.
+type difference string
+
+func (d difference) Error() string { return string(d) }
+
+const otherBytes difference = "its bytes differ"
+
+var (
+	errMissing  = errors.New("missing")
+	errTooYoung = errors.New("too young")
+	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced", "run with --deep to read it")
+)
+
+// judge finds the cheapest proof that the pair is the same, or fails.
+func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
+	switch {
+	case p.rival != "":
+		return "", sharedKey(p)
+	case p.Kind == entry.ImpliedDir && !c.limits.Local && (p.object == nil || !c.Deep):
+		return "", nil
+	case p.object != nil && p.Path.IsDir() && !c.Deep:
+		return "", nil
+	case c.limits.Local: // a look at it costs no request
+	case p.object == nil && !p.Path.IsDir() && (p.Size != entry.UnknownSize || c.MinAge == 0):
+		return "", errMissing
+	case p.object != nil && p.ETag != "" && p.Size == p.object.Size && !c.Deep:
+		if proof, err := c.byVersions(&p.Entry, p.object); proof != "" || err != nil {
+			return proof, err
+		}
+	}
+	content, err := c.Source.Open(ctx, p.Path, p.Size)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	if now := time.Now(); p.Size == entry.UnknownSize && c.MinAge.Reached(&content.Entry, now).After(now) {
+		return "", errTooYoung
+	}
+	p.Size = content.Size
+	head, err := c.locate(ctx, p, content)
+	switch {
+	case err != nil:
+		return "", err
+	case p.Path.IsDir():
+	case content.Size != p.object.Size:
+		return "", difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
+	case c.limits.Local && isLink(content, p.key) != (head.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink):
+		return "", difference("it is a link on one side only")
+	case !c.Deep && c.limits.Local && c.hasETag(ctx, head, content.ETag):
+		return ByETag, nil
+	case !c.Deep && !c.limits.Local:
+		return c.prove(ctx, content, p.object)
+	default:
+		err = c.compareBytes(ctx, content, p.object)
+	}
+	if err == nil && c.Deep {
+		err = c.compareAttrs(content, head)
+	}
+	return ByBytes, err
+}
+
+// isLink takes the key in a directory, which has lost the suffix that marks an object as a link.
+func isLink(content *store.Content, key entry.Key) bool {
+	return content.Kind == entry.Link || strings.HasSuffix(string(content.Path), store.LinkSuffix) && !strings.HasSuffix(string(key), store.LinkSuffix) ||
+		content.Meta != nil && content.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink
+}
+
+// locate settles the pair's key and object. It asks a server only for a deep
+// comparison, or where the listing cannot tell: some list no markers.
+func (c *comparison) locate(ctx context.Context, p *pair, content *store.Content) (*store.Head, error) {
+	key, err := c.Destination.Key(&content.Entry, content.Meta)
+	if err != nil {
+		return nil, err
+	}
+	if key != p.key {
+		p.key, p.object = key, nil
+		if err := c.strays.Add([2]string{string(key), tagKnown}); err != nil {
+			return nil, err
+		}
+	}
+	if p.object != nil && !c.Deep && !c.limits.Local {
+		return nil, nil
+	}
+	head, err := c.Destination.Head(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, errMissing
+	} else if err != nil {
+		return nil, err
+	}
+	p.object = &head.Object
+	return head, nil
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// Nobody has a state here: every contender reads each file and holds it against the listing's MD5.
+var verify = scenario{
+	name:      "verify",
+	goal:      "2x rclone check",
+	input:     unchanged.input,
+	work:      check,
+	endpoints: "far",
+	needsSink: true,
+	run: func(t *trial) (result, error) {
+		err := inParallel(len(t.source.files), func(i int) error {
+			name := t.source.files[i].name
+			return t.sink.Preload(prefix+name, filepath.Join(t.source.dir, name))
+		})
+		if err != nil {
+			return result{}, err
+		}
+		r, err := t.measure(check)
+		if err != nil || r.capped {
+			return r, err
+		}
+		all := fmt.Sprintf(" %d matching files", len(t.source.files))
+		if t.isAgent() {
+			all = fmt.Sprintf(`"etag":%d}`, len(t.source.files))
+		}
+		if last := t.lastLine(""); !strings.Contains(last, all) {
+			return r, fmt.Errorf("it did not match every file: %.400s", last)
+		}
+		return r, nil
+	},
+}
