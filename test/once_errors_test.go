@@ -1,0 +1,114 @@
+package test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
+)
+
+// onceWantOneMessage requires exit code 1 and one line that has the texts.
+func onceWantOneMessage(t *testing.T, result rig.Result, texts ...string) {
+	t.Helper()
+	onceEqual(t, "the number of lines", strings.Count(result.WantExit(1).WantStderr(texts...).Stderr, "\n"), 1)
+}
+
+func TestOnceRefusesBadInputWithOneMessage(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "x"})
+	source, dest := j.source.Root, j.bucket.URL(oncePrefix)
+	for name, test := range map[string]struct{ args, says []string }{
+		"no source":        {[]string{source + "/missing", dest}, []string{source + "/missing"}},
+		"source is a file": {[]string{source + "/f", dest}, []string{source + "/f", "directory"}},
+		"empty source":     {[]string{"", dest}, []string{"source"}},
+		"no bucket":        {[]string{source, "s3://no-such-bucket/p"}, []string{"no-such-bucket", "create the bucket"}},
+		"unknown remote":   {[]string{source, "nas://b/p"}, []string{`"nas"`, "remotes"}},
+		"wrong secret":     {[]string{source, dest, "-D", "accessKeyId=" + s3server.AccessKey, "-D", "secretAccessKey=wrong"}, []string{"secret key"}},
+		"wrong key":        {[]string{source, dest, "-D", "accessKeyId=wrong", "-D", "secretAccessKey=wrong"}, []string{"access key"}},
+		"unknown setting":  {[]string{source, dest, "-D", "exludes=x"}, []string{"exludes", `"excludes"`}},
+		"unknown provider": {[]string{source, dest, "--provider", "mino"}, []string{"mino", "minio"}},
+		"bad pattern":      {[]string{source, dest, "--exclude", "a["}, []string{"a["}},
+		"no excludeFrom":   {[]string{source, dest, "-D", "excludeFrom=missing"}, []string{"excludeFrom", "missing"}},
+		"no TLS there":     {[]string{source, dest, "--endpoint", strings.TrimPrefix(j.proxy.Endpoint(), "http://")}, []string{"http://"}},
+		"state is a file":  {[]string{source, dest, "--state", source + "/f"}, []string{"state", "--state"}},
+	} {
+		t.Run(name, func(t *testing.T) { onceWantOneMessage(t, rig.NewAgent(t, j.proxy).Sync(test.args...), test.says...) })
+	}
+	onceWantOneMessage(t, j.agent.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "").Sync(source, dest), "AWS_ACCESS_KEY_ID")
+	j.wantRequests(0, onceWrites...)
+}
+
+func TestOnceCannotRunWithADeadEndpoint(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "x"})
+	j.proxy.SetOutage(true)
+	onceWantOneMessage(t, j.sync(), j.proxy.Endpoint(), "cannot be reached")
+}
+
+func TestOnceExitsWith2ForUsage(t *testing.T) {
+	t.Parallel()
+	agent := rig.NewAgent(t, nil)
+	for _, args := range [][]string{{"sync", "--once"}, {"sync", "--once", "only-source"}, {"sync", "--onec"}, {"snyc"}, {"explain"}} {
+		onceEqual(t, "stdout", agent.Run(args...).WantExit(2).WantStderr("--help").Stdout, "")
+	}
+}
+
+func TestOnceRefusesAJobThatIsRunning(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "x"})
+	hold := j.proxy.On(s3op.PutObject).Key("p/f").Hold()
+	first := j.start()
+	hold.Await(1)
+	onceWantOneMessage(t, j.sync("-D", "name=another"), "another agent")
+	j.agent.Run("status").WantExit(0).WantStdout("inprogress", "f")
+	hold.Release()
+	first.Wait().WantExit(0)
+}
+
+func TestOnceNamesADamagedStateAndItsCure(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "x"})
+	j.want(rig.Counts{OK: 1})
+	files, err := filepath.Glob(j.agent.State + "/*/state.db")
+	onceCheck(t, err)
+	sound, err := os.ReadFile(files[0])
+	onceCheck(t, err)
+	for _, damaged := range []string{rig.Random(1, len(sound)), string(sound[:len(sound)/2])} {
+		onceCheck(t, os.WriteFile(files[0], []byte(damaged), 0o600))
+		onceWantOneMessage(t, j.sync(), "damaged", filepath.Dir(files[0]), "move")
+		onceWantOneMessage(t, j.agent.Run("status"), "damaged")
+	}
+	j.loseState()
+	j.want(rig.Counts{Skip: 1})
+}
+
+func TestOnceNamesAFullStateAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "one"})
+	rig.Tmpfs(t, j.agent.State, 2*rig.MiB)
+	j.want(rig.Counts{OK: 1})
+	j.source.Write(rig.Files{"f": "two"})
+	filler := filepath.Join(j.agent.State, "filler")
+	fill := func() {
+		if os.WriteFile(filler, make([]byte, 2*rig.MiB), 0o600) == nil {
+			t.Fatal("the disk is not full")
+		}
+	}
+	fill()
+	onceWantOneMessage(t, j.sync(), "no room", "free some space")
+	onceCheck(t, os.Remove(filler))
+
+	hold := j.proxy.On(s3op.PutObject).Hold()
+	run := j.start()
+	hold.Await(1)
+	fill()
+	hold.Release()
+	onceWantOneMessage(t, run.Wait().WantCounts(rig.Counts{Pending: 1}), "no room")
+	onceCheck(t, os.Remove(filler))
+	j.sync().WantExit(0)
+	j.wantMirrored()
+}

@@ -1,0 +1,255 @@
+package test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
+)
+
+// holdThirdPart begins a pass, and returns when the server has two parts and the next is held.
+func (j *onceJob) holdThirdPart() (*rig.Process, *rig.Hold) {
+	j.t.Helper()
+	hold := j.proxy.On(s3op.UploadPart).After(2).Hold()
+	run := j.start()
+	hold.Await(1)
+	return run, hold
+}
+
+// killMidway leaves an upload of three parts with two at the server. It returns the size of the other.
+func (j *onceJob) killMidway() int64 {
+	j.t.Helper()
+	run, hold := j.holdThirdPart()
+	run.Kill()
+	hold.Drop()
+	return j.proxy.Requests(s3op.UploadPart)[2].Size
+}
+
+func TestOnceResumesAfterAKillWithoutSendingAPartAgain(t *testing.T) {
+	t.Parallel()
+	j := newOnceLargeJob(t)
+	missing := j.killMidway()
+	j.bucket.WantFiles(oncePrefix, nil)
+	if rig.ServerKind() != s3server.SeaweedFS { // its pages of parts do not advance
+		j.proxy.On(s3op.ListParts).Do(rig.RewriteRequest(func(r *http.Request) { r.URL.RawQuery += "&max-parts=1" }))
+	}
+	onceEqual(t, "bytes", j.want(rig.Counts{OK: 1}, "-D", "partSize=6MiB").Summary().Bytes, missing)
+	j.wantRequests(1, s3op.UploadPart, s3op.CreateMultipartUpload)
+	j.wantMirrored()
+	j.wantNoOpenUploads("big")
+	j.agent.Run("status", "--runs").WantStdout("killed", "complete")
+}
+
+func TestOnceResumesFromItsOwnRecordIfItMayNotRead(t *testing.T) {
+	t.Parallel()
+	j := newOnceLargeJob(t)
+	j.denyReads()
+	run, hold := j.holdThirdPart()
+	run.Eventually("two parts are recorded", func() bool {
+		type transfer struct{ Done int64 }
+		status := rig.Lines[struct {
+			Run struct{ Transfers []transfer }
+		}](j.agent.Run("status", "--json"), "status")
+		return status[0].Run.Transfers[0].Done+j.proxy.Requests(s3op.UploadPart)[2].Size == onceInParts
+	})
+	run.Signal(syscall.SIGINT)
+	run.Wait().WantExit(130).WantCounts(rig.Counts{Pending: 1})
+	hold.Drop()
+	j.want(rig.Counts{OK: 1}).WantStderr("list of parts")
+	j.wantRequests(1, s3op.UploadPart)
+	j.wantMirrored()
+}
+
+func TestOnceStartsAfreshWhenItsCheckpointIsNoUse(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		spoil func(*onceJob)
+		want  rig.Counts
+	}{
+		"aborted":  {func(j *onceJob) { j.bucket.Abort(j.uploads("big")[0]) }, rig.Counts{OK: 1}},
+		"edited":   {func(j *onceJob) { j.source.Write(rig.Files{"big": rig.Random(2, onceInParts)}) }, rig.Counts{OK: 1}},
+		"shrunk":   {func(j *onceJob) { j.source.Write(rig.Files{"big": "small"}) }, rig.Counts{OK: 1}},
+		"deleted":  {func(j *onceJob) { j.source.Remove("big") }, rig.Counts{Vanished: 1}},
+		"now link": {func(j *onceJob) { j.source.Write(rig.Files{"big.rclonelink": "t"}) }, rig.Counts{OK: 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newOnceLargeJob(t)
+			j.killMidway()
+			test.spoil(j)
+			j.want(test.want)
+			j.wantMirrored()
+			j.wantNoOpenUploads("big")
+		})
+	}
+}
+
+func TestOnceAbortsOnlyItsOwnDeadUploads(t *testing.T) {
+	t.Parallel()
+	j := newOnceJobOn(t, onceFullBucket(t), rig.Files{"f": "in parts"}, "-D", "smallFileThreshold=1B")
+	hold := j.proxy.On(s3op.CompleteMultipartUpload).Hold()
+	run := j.start()
+	hold.Await(1)
+	run.Kill()
+	hold.Drop()
+	theirs := j.uploads("f")[0]
+	j.loseState()
+
+	// The server begins an upload whose ID never arrives.
+	hold = j.proxy.On(s3op.CreateMultipartUpload).HoldReply()
+	run = j.start()
+	hold.Await(1)
+	run.Kill()
+	hold.Drop()
+	j.want(rig.Counts{OK: 1})
+	if open := j.uploads("f"); len(open) != 1 || open[0] != theirs {
+		t.Fatalf("the open uploads are %v, want only %v", open, theirs)
+	}
+}
+
+func TestOnceSettlesAnUnclearCompletion(t *testing.T) {
+	t.Parallel()
+	for name, fault := range map[string]rig.Action{
+		"reply lost":     rig.DropReply(),
+		"reply cut":      rig.CutReply(),
+		"error in a 200": rig.Fail(http.StatusOK, "InternalError"),
+		"upload gone":    rig.Fail(http.StatusNotFound, "NoSuchUpload"),
+		"empty 200":      func(*rig.Exchange) *rig.Reply { return &rig.Reply{Status: http.StatusOK} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newOnceJob(t, rig.Files{"f": "new version"}, "-D", "smallFileThreshold=1B")
+			j.bucket.PutWithMetadata("p/f", "old version", map[string]string{"mtime": "1"})
+			j.proxy.On(s3op.CompleteMultipartUpload).Times(1).Do(fault)
+			j.want(rig.Counts{OK: 1})
+			if name != "upload gone" {
+				j.wantRequests(1, s3op.UploadPart)
+			}
+			j.wantMirrored()
+			j.wantNoOpenUploads("f")
+		})
+	}
+}
+
+func TestOnceKnowsItsWritesAfterAKillBeforeTheRecord(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"whole": "w", "parts": "in parts", "edited": "1"}, "-D", "smallFileThreshold=2B")
+	hold := j.proxy.On(s3op.PutObject, s3op.CompleteMultipartUpload).Where(func(r rig.Request) bool { return r.Key != oncePrefix }).HoldReply()
+	run := j.start()
+	hold.Await(3)
+	run.Kill()
+	hold.Drop()
+	j.source.Write(rig.Files{"edited": "2"})
+	j.date("edited", onceLongAgo)
+	onceEqual(t, "found", j.sync().WantExit(0).Summary().Found, 3)
+	j.wantRequests(0, s3op.UploadPart)
+	j.wantMirrored()
+}
+
+func TestOnceNeverStoresAMixOfTwoVersions(t *testing.T) {
+	t.Parallel()
+	second := rig.Random(2, onceInParts)
+	for name, change := range map[string]func(*onceJob){
+		"rewritten": func(j *onceJob) {
+			file, err := os.OpenFile(j.source.Path("big"), os.O_WRONLY, 0)
+			onceCheck(j.t, err)
+			defer file.Close()
+			_, err = file.WriteString(second)
+			onceCheck(j.t, err)
+			j.date("big", onceLongAgo)
+		},
+		"truncated": func(j *onceJob) { onceCheck(j.t, os.Truncate(j.source.Path("big"), 10)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newOnceLargeJob(t)
+			j.date("big", onceLongAgo)
+			run, hold := j.holdThirdPart()
+			change(j)
+			hold.Release()
+			run.Wait().WantExit(0).WantCounts(rig.Counts{OK: 1})
+			j.wantMirrored()
+			j.wantNoOpenUploads("big")
+		})
+	}
+}
+
+func TestOnceLeavesTheOldVersionWhenATransferFails(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "one"}, "-D", "smallFileThreshold=1B")
+	j.want(rig.Counts{OK: 1})
+	j.source.Write(rig.Files{"f": "two"})
+	refusal := j.proxy.On(s3op.UploadPart).Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+	onceWantFailure(t, j.want(rig.Counts{Fail: 1}), "f", "AccessDenied")
+	j.bucket.WantFiles(oncePrefix, rig.Files{"f": "one"})
+	refusal.Remove()
+	j.want(rig.Counts{OK: 1})
+	j.wantMirrored()
+	j.wantNoOpenUploads("f")
+}
+
+func TestOnceFitsPartsToTheLimitAndRefusesAnImpossibleSize(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, nil, "-D", "partSize=5MiB", "-D", "concurrency=1")
+	rig.Tmpfs(t, j.source.Root, rig.MiB)
+	j.source.Write(rig.Files{"sparse": ""})
+	onceCheck(t, os.Truncate(j.source.Path("sparse"), 60<<40))
+	onceWantFailure(t, j.want(rig.Counts{Fail: 1}), "sparse", "at most")
+
+	const size = 60 << 30
+	onceCheck(t, os.Truncate(j.source.Path("sparse"), size))
+	hold := j.proxy.On(s3op.UploadPart).Hold()
+	j.start()
+	hold.Await(1)
+	if part := j.proxy.Requests(s3op.UploadPart)[0].Size; part*10_000 < size {
+		t.Fatalf("parts of %d bytes would be more than 10,000", part)
+	}
+}
+
+func TestOnceLeavesAFileThatGrowsPending(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"log": "one\n"}, "-D", "smallFileThreshold=1B")
+	growth := j.proxy.On(s3op.UploadPart).Do(rig.Call(func(rig.Request) {
+		if file, err := os.OpenFile(j.source.Path("log"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			fmt.Fprintln(file, "more")
+			file.Close()
+		}
+	}))
+	j.want(rig.Counts{Pending: 1}).WantStdout("changed")
+	growth.Remove()
+	j.want(rig.Counts{OK: 1})
+	j.wantMirrored()
+}
+
+func TestOnceFinishesAfterKillsEverLaterInTheRun(t *testing.T) {
+	t.Parallel()
+	j := newOnceJobOn(t, onceFullBucket(t), rig.Files{"whole": "w", "parts": "in parts", "link.rclonelink": "t", "empty/": ""}, "-D", "smallFileThreshold=2B", "-D", "concurrency=1")
+	for requests := 0; ; requests++ {
+		var reached atomic.Bool
+		hold := j.proxy.On().Where(func(r rig.Request) bool { return r.Op != s3op.ListObjects }).After(requests).Optional()
+		stop := hold.Do(func(x *rig.Exchange) *rig.Reply {
+			if !reached.Load() {
+				x.Next()
+			}
+			reached.Store(true)
+			return nil
+		})
+		run := j.start()
+		rig.Eventually(t, "the run gets that far", func() bool { return reached.Load() || run.Exited() })
+		run.Kill()
+		stop.Remove()
+		if !reached.Load() {
+			run.Wait().WantExit(0)
+			break
+		}
+	}
+	j.wantMirrored()
+	j.wantNoOpenUploads("parts")
+	j.want(rig.Counts{Skip: 3})
+}
