@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store/s3"
 	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
@@ -27,6 +28,7 @@ type Config struct {
 	remotes   map[string]Remote // the declared ones, by lower-case name
 	overrides []layer           // the variables and the flags
 	own       []string          // of all the jobs, whether picked or not
+	total     *pace.Limit
 }
 
 // OwnPaths are the files and folders that the agent itself writes, and never syncs.

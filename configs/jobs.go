@@ -18,7 +18,7 @@ func (c *Config) addJobs(settings Settings, sourceOnly bool) (err error) {
 	if err := settings.validate(sourceOnly); err != nil {
 		return err
 	}
-	if err := c.validateTotals(&settings); err != nil {
+	if err := c.shareTotals(&settings); err != nil {
 		return err
 	}
 	c.own = append(c.own, settings.ownPaths()...)
@@ -79,14 +79,6 @@ func (s *Settings) validate(sourceOnly bool) error {
 	}
 	_, err := store.NewNaming(s.NameEncoding)
 	return cmp.Or(err, s.TimingSettings.validate())
-}
-
-// validateTotals makes sure that the agent's timetable, which goes by its jobs' zone, has one meaning.
-func (c *Config) validateTotals(next *Settings) error {
-	if Timetable(c.TotalBandwidth).Varies() && len(c.Jobs) > 0 && c.Jobs[0].TimeZone.Location().String() != next.TimeZone.Location().String() {
-		return entry.Refusal("totalBandwidth has hours, and the jobs differ in their timeZone", "give all jobs the same one")
-	}
-	return validateRates("totalBandwidth", c.TotalBandwidth)
 }
 
 func (j *Job) readPatterns() error {

@@ -15,7 +15,7 @@ import (
 type Rate pace.Step
 
 // slowestRate keeps a connection from being silent for longer than servers allow.
-const slowestRate = 1000
+const slowestRate = 10_000
 
 var (
 	rateSyntax = regexp.MustCompile(`^(?:(.*?) )?(?:(?i:off|unlimited)|(\d+(?:\.\d+)? ?(?i:[kmgt]i?)?)((?i:bits?/s|b/s|bps)))$`)
@@ -47,7 +47,7 @@ func (r *Rate) UnmarshalText(text []byte) error {
 		return errors.New("that could mean bits or bytes; write Mbit/s or MB/s")
 	}
 	if r.PerSecond < slowestRate {
-		return errors.New("write 1kB/s or more, or off for no limit; window is what stops transfers")
+		return errors.New("write 10kB/s or more, or off for no limit; window is what stops transfers")
 	}
 	return nil
 }
@@ -64,8 +64,7 @@ func (r Rate) MarshalText() (text []byte, err error) {
 	return append(append(text, size...), "/s"...), err
 }
 
-// Timetable is the rates as the limiter takes them.
-func Timetable(rates []Rate) (table pace.Timetable) {
+func timetable(rates []Rate) (table pace.Timetable) {
 	for _, rate := range rates {
 		table = append(table, pace.Step(rate))
 	}

@@ -1,10 +1,7 @@
 package configs
 
 import (
-	"errors"
-	"net/url"
 	"slices"
-	"strconv"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -29,55 +26,43 @@ func (t *TimingSettings) validate() error {
 	return validateRates("bandwidth", t.Bandwidth)
 }
 
+// Shifts are the job's window as pace takes it.
+func (t *TimingSettings) Shifts() (shifts pace.Shifts) {
+	for _, hours := range t.Window {
+		shifts = append(shifts, pace.Hours(hours))
+	}
+	return shifts
+}
+
+// Limit makes the job's limit, or returns nil if it has none.
+func (t *TimingSettings) Limit() *pace.Limit {
+	return newLimit(t.Bandwidth, t.RequestsPerSecond, t.TimeZone)
+}
+
+// TotalLimit is the one limit that all the jobs share, or nil.
+func (c *Config) TotalLimit() *pace.Limit { return c.total }
+
+func newLimit(rates []Rate, requests PerSecond, zone TimeZone) *pace.Limit {
+	if requests == 0 && !slices.ContainsFunc(rates, func(rate Rate) bool { return rate.PerSecond > 0 }) {
+		return nil
+	}
+	return pace.NewLimit(pace.LimitOptions{Bandwidth: timetable(rates), Zone: zone.Location(), Requests: float64(requests)})
+}
+
+// shareTotals makes sure that the agent's timetable, which goes by its jobs' zone, has one meaning.
+func (c *Config) shareTotals(next *Settings) error {
+	if len(c.Jobs) == 0 {
+		c.total = newLimit(c.TotalBandwidth, c.TotalRequestsPerSecond, next.TimeZone)
+	} else if timetable(c.TotalBandwidth).Varies() && c.Jobs[0].TimeZone.Location().String() != next.TimeZone.Location().String() {
+		return entry.Refusal("totalBandwidth has hours, and the jobs differ in their timeZone", "give all jobs the same one")
+	}
+	return validateRates("totalBandwidth", c.TotalBandwidth)
+}
+
 func validateRates(key string, rates []Rate) error {
 	always := func(rate Rate) bool { return rate.Hours == pace.Always() }
 	if first := slices.IndexFunc(rates, always); first >= 0 && slices.ContainsFunc(rates[first+1:], always) {
 		return entry.Refusal(key+" has two rates for the same hours", "keep one, or put hours in front: 08:00-18:00 2MiB/s")
 	}
-	return nil
-}
-
-// ReportSettings say who hears of a job's results, and where they are written down.
-type ReportSettings struct {
-	NotifyCommand     []string `key:"notifyCommand"`
-	NotifyURL         Webhook  `key:"notifyURL" secret:"true"`
-	Record            string   `key:"record" path:"true"`
-	RecordSize        Size     `key:"recordSize"`
-	COSResultDir      string   `key:"cosResultDir" path:"true"`
-	COSErrorLog       string   `key:"cosErrorLog" path:"true"`
-	OsstransferLogDir string   `key:"osstransferLogDir" path:"true"`
-}
-
-const rotationsKept = 9
-
-// Rotations are the names that a record goes by: its own, and then ever older ones.
-func Rotations(path string) []string {
-	names := []string{path}
-	for age := 1; age <= rotationsKept; age++ {
-		names = append(names, path+"."+strconv.Itoa(age))
-	}
-	return names
-}
-
-// ownPaths are those that the agent writes for this job.
-func (s *Settings) ownPaths() []string {
-	own := []string{s.Mount, s.COSResultDir, s.OsstransferLogDir}
-	for _, file := range []string{s.Record, s.COSErrorLog} {
-		if file != "" {
-			own = append(own, Rotations(file)...)
-		}
-	}
-	return slices.DeleteFunc(own, func(path string) bool { return path == "" })
-}
-
-// Webhook is a URL of which any part but the host may be a secret.
-type Webhook string
-
-func (w *Webhook) UnmarshalText(text []byte) error {
-	parsed, err := url.Parse(string(text))
-	if len(text) > 0 && (err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http") {
-		return errors.New("write a URL that starts with https:// or http://")
-	}
-	*w = Webhook(text)
 	return nil
 }

@@ -13,7 +13,7 @@ const (
 func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentMark, true) }
 
 // Impatient marks requests that someone is waiting for. They get a few quick
-// tries and never sit out an outage.
+// tries, never sit out an outage, and pass shut gates.
 func Impatient(ctx context.Context) context.Context {
 	return context.WithValue(ctx, impatientMark, true)
 }

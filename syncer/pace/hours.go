@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"context"
 	"slices"
 	"time"
 )
@@ -60,4 +61,46 @@ func (t Timetable) At(moment time.Time) (perSecond float64) {
 // Varies reports whether the hour matters.
 func (t Timetable) Varies() bool {
 	return slices.ContainsFunc(t, func(step Step) bool { return step.Hours != Always() })
+}
+
+// Shifts are the hours in which something may run. None at all means always.
+type Shifts []Hours
+
+func (s Shifts) Contains(moment time.Time) bool {
+	return len(s) == 0 || slices.ContainsFunc(s, func(h Hours) bool { return h.Contains(moment) })
+}
+
+// Opens is the first moment from now on that is inside the shifts. Trying each
+// minute needs no knowledge of clock changes.
+func (s Shifts) Opens(now time.Time) time.Time {
+	for !s.Contains(now) {
+		now = nextMinute(now)
+	}
+	return now
+}
+
+func nextMinute(now time.Time) time.Time { return now.Truncate(time.Minute).Add(time.Minute) }
+
+// Keep has the gate open during the shifts only, from before it returns until ctx
+// ends. It calls changed with the next opening when it shuts, and with zero when it opens.
+func (s Shifts) Keep(ctx context.Context, zone *time.Location, gate *Switch, changed func(opens time.Time)) {
+	look := func() time.Duration {
+		now := time.Now().In(zone)
+		if inside := s.Contains(now); inside && gate.IsShut() {
+			gate.Open()
+			changed(time.Time{})
+		} else if !inside && !gate.IsShut() {
+			gate.Shut()
+			changed(s.Opens(now))
+		}
+		return nextMinute(now).Sub(now) // no longer, since the clock may be set
+	}
+	if len(s) == 0 {
+		return
+	}
+	go func(wait time.Duration) {
+		for Sleep(ctx, wait) == nil {
+			wait = look()
+		}
+	}(look())
 }

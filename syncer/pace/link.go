@@ -62,7 +62,10 @@ type Options struct {
 	OutageTimeout time.Duration
 	Gates         []Gate
 	Meters        []Meter
-	Observer      Observer
+	// Limits let requests in, by the bandwidth that is left in the direction of Flow.
+	Limits   Limits
+	Flow     Direction
+	Observer Observer
 }
 
 // Link paces the requests to one endpoint.
@@ -166,14 +169,14 @@ func (l *Link) attempt(ctx context.Context, size int64, request func() error) er
 	if err != nil {
 		return err
 	}
-	for _, gate := range l.Gates {
-		if err := gate.Wait(ctx); err != nil {
-			l.release(slot, err)
-			return err
-		}
+	acquired := time.Now()
+	if err := l.clear(ctx, size); err != nil {
+		l.release(slot, err)
+		return err
 	}
 	slot.began = time.Now()
 	err = request()
+	slot.held = l.Limits.heldSince(acquired)
 	l.release(slot, err)
 	if ctx.Err() != nil {
 		return err
@@ -207,7 +210,9 @@ func (l *Link) awaitTurn(ctx context.Context) (release func(), err error) {
 	}
 	delay := t.delays.NextBackOff()
 	if l.OutageTimeout > 0 {
+		l.mu.Lock()
 		delay = min(delay, time.Until(t.since.Add(l.OutageTimeout)))
+		l.mu.Unlock()
 	}
 	select {
 	case <-time.After(delay):

@@ -2,6 +2,7 @@ package pace
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -46,5 +47,20 @@ func (s *Switch) Wait(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
+	}
+}
+
+// Switches is a Gate that is open while all of them are.
+type Switches []*Switch
+
+func (all Switches) Wait(ctx context.Context) error {
+	for {
+		shut := slices.IndexFunc(all, (*Switch).IsShut)
+		if shut < 0 {
+			return nil
+		}
+		if err := all[shut].Wait(ctx); err != nil {
+			return err
+		}
 	}
 }

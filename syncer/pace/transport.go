@@ -73,6 +73,9 @@ type conn struct {
 	close context.CancelFunc
 	// sendingSince is when the present request's first bytes left, in Unix nanoseconds.
 	sendingSince atomic.Int64
+
+	mu       sync.Mutex
+	metering int // reads and writes that wait in a meter; both share the deadline
 }
 
 func (c *conn) Read(p []byte) (int, error) {
@@ -113,15 +116,16 @@ func (c *conn) Write(p []byte) (written int, err error) {
 }
 
 func (c *conn) extend(grace time.Duration) {
-	if c.link.StallTimeout > 0 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link.StallTimeout > 0 && c.metering == 0 {
 		_ = c.SetDeadline(time.Now().Add(c.link.StallTimeout + grace)) // a closed connection fails by itself
 	}
 }
 
 func (c *conn) meter(direction Direction, n int) error {
 	if len(c.link.Meters) > 0 {
-		_ = c.SetDeadline(time.Time{}) // waiting for our own limit is no stall
-		defer c.extend(0)
+		defer c.suspend()()
 	}
 	for _, meter := range c.link.Meters {
 		if err := meter.Take(c.open, direction, n); err != nil {
@@ -129,6 +133,20 @@ func (c *conn) meter(direction Direction, n int) error {
 		}
 	}
 	return nil
+}
+
+// suspend lifts the deadline, since waiting for our own limit is no stall.
+func (c *conn) suspend() (resume func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.metering++
+	_ = c.SetDeadline(time.Time{}) // a closed connection fails by itself
+	return func() {
+		c.mu.Lock()
+		c.metering--
+		c.mu.Unlock()
+		c.extend(0)
+	}
 }
 
 // ReadFrom sends a body in larger writes than io.Copy's own.

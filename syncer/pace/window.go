@@ -32,6 +32,7 @@ type slot struct {
 	weight  int
 	size    int64
 	urgent  bool
+	held    bool // by a limit, so its time says nothing about the endpoint
 	round   int
 	began   time.Time
 	granted chan struct{}
@@ -116,6 +117,8 @@ func (w *Window) release(s *slot, err error) {
 	switch {
 	case s.round != w.tuner.round.id || w.tuner.fixed:
 		// It began under another limit, and says nothing about this one.
+	case err == nil && s.held:
+		w.tuner.forget(time.Now())
 	case err == nil:
 		w.tuner.succeeded(s, time.Now())
 	case entry.ClassOf(err) == entry.Throttled, IsStall(err):

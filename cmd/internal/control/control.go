@@ -36,6 +36,10 @@ type Live struct {
 	Paused bool
 	Run    *syncer.Live // nil between runs
 	Page   string       // the status page's address with its token, if the agent listens
+
+	WindowOpens time.Time // zero unless the job is outside its window
+	NextRun     time.Time // of the schedule or a retry; zero during a run
+	Exhausted   bool      // the schedule has started all its executions
 }
 
 // Job is what a socket stands for.

@@ -3,9 +3,11 @@ package daemon
 import (
 	"context"
 
+	"sync-agent/cmd/internal/alert"
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
+	"sync-agent/syncer"
 )
 
 // serve runs one job until ctx ends or the job cannot go on. The others are not held up by it.
@@ -18,15 +20,50 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	} else {
 		defer unmount()
 	}
-	summary := j.Engine.Serve(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	notifier := alert.Notifier{Config: j.Config, Note: j.Note}
+	notifier.Watch(ctx, j)
+	j.KeepWindow(ctx)
+	var summary syncer.Summary
+	if j.Scheduled() {
+		summary.Err = j.Runner.Serve(ctx, func(run *syncer.Summary) {
+			d.summarize(name, run)
+			notifier.RunEnded(ctx, run)
+		})
+	} else {
+		summary = j.Engine.Serve(ctx)
+	}
 	if summary.Err != nil {
+		cancel()
+		defer notifier.RunEnded(ctx, &summary)
 		d.log.Error("the job cannot run: "+entry.Explain(summary.Err), "job", name)
 		j.Close() // so that status shows it as stopped
 		return report.CouldNotRun
+	}
+	if j.Scheduled() {
+		d.log.Info("stopped", "job", name)
+		return report.Done
 	}
 	d.log.Info("stopped: "+report.Tally(&summary.Counts), "job", name)
 	if d.Console.JSON {
 		report.Emit(d.Console, report.NewSummaryLine(name, &summary))
 	}
 	return report.Done
+}
+
+// summarize tells of the end of a run of a scheduled job.
+func (d *daemon) summarize(name string, run *syncer.Summary) {
+	tell, text := d.log.Info, "the run is complete: "+report.Tally(&run.Counts)
+	if report.ExitOf(run) != report.Done {
+		tell, text = d.log.Error, "the run is incomplete: "+report.Tally(&run.Counts)
+	}
+	if run.Err != nil {
+		text += "; " + entry.Explain(run.Err)
+	}
+	tell(text, "job", name, "execution", run.ID)
+	if d.Console.JSON {
+		report.Emit(d.Console, report.NewSummaryLine(name, run))
+		_ = d.Console.Flush() // the job matters more than a reader that has left
+	}
 }

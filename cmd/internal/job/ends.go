@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
@@ -88,9 +87,10 @@ func (w *Wiring) wireDirectory() error {
 	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
 		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
 	}
-	options := pace.Options{Concurrency: cmp.Or(int(w.Config.Concurrency), diskWrites), Observer: linkObserver{wiring: w, endpoint: w.Config.To.Path}}
-	if !w.options.Patient {
-		options.OutageTimeout = time.Duration(w.Config.OutageTimeout)
+	options := w.linkOptions(w.Config.To.Path)
+	options.Concurrency = cmp.Or(options.Concurrency, diskWrites)
+	if len(w.Links) > 0 {
+		options.Limits, options.Meters = nil, nil // they are for the network, where there is one
 	}
 	link := pace.NewLink(options)
 	w.Links = append(w.Links, link)

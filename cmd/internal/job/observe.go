@@ -26,6 +26,9 @@ func (all *observers) Note(note syncer.Note) {
 // Observe adds a listener, before the job is opened.
 func (w *Wiring) Observe(observer syncer.Observer) { w.observer = append(w.observer, observer) }
 
+// Note tells the job's listeners of news that does not come from its engine.
+func (w *Wiring) Note(note syncer.Note) { w.observer.Note(note) }
+
 // Traffic counts a job's requests.
 type Traffic struct {
 	Requests atomic.Int64
@@ -48,7 +51,11 @@ func (o linkObserver) Requested(err error) {
 func (o linkObserver) Interrupted(cause error) {
 	note := syncer.Note{Kind: syncer.Recovery, Text: o.endpoint + " answers again; resumed"}
 	if cause != nil {
-		note = syncer.Note{Kind: syncer.Trouble, Text: fmt.Sprintf("paused until %s works again: %s", o.endpoint, entry.Explain(cause))}
+		paused := "paused"
+		if timeout := o.wiring.outageTimeout(); timeout > 0 {
+			paused = fmt.Sprintf("paused for up to %s (outageTimeout)", timeout)
+		}
+		note = syncer.Note{Kind: syncer.Trouble, Text: fmt.Sprintf("%s until %s works again: %s", paused, o.endpoint, entry.Explain(cause))}
 	}
 	o.wiring.observer.Note(note)
 }

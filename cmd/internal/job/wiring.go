@@ -39,13 +39,15 @@ type Wiring struct {
 	Page    string // the status page's address; set before Open
 
 	options  Options
+	window   *pace.Switch
 	gates    []pace.Gate
+	limits   pace.Limits
 	observer observers
 	closers  []func()
 }
 
 type Options struct {
-	// Patient jobs wait out an outage however long it lasts.
+	// Patient jobs run until they are stopped: by their schedule, or else watching, and waiting out any outage.
 	Patient  bool
 	DryRun   bool
 	Observer syncer.Observer // may be nil
@@ -54,9 +56,10 @@ type Options struct {
 func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, options Options) (*Wiring, error) {
 	w := &Wiring{
 		Agent: agent, Config: config, options: options,
-		Budget: pace.NewBudget(int64(config.Memory)), Pause: &pace.Switch{}, Traffic: &Traffic{},
+		Budget: pace.NewBudget(int64(config.Memory)), Pause: &pace.Switch{}, Traffic: &Traffic{}, window: &pace.Switch{},
 	}
-	w.gates = []pace.Gate{w.Pause}
+	w.gates = []pace.Gate{pace.Switches{w.Pause, w.window}}
+	w.wireLimits()
 	if options.Observer != nil {
 		w.observer = observers{options.Observer}
 	}
@@ -88,16 +91,28 @@ func (w *Wiring) wireRules(context.Context) (err error) {
 
 // link makes the pacing of one endpoint.
 func (w *Wiring) link(endpoint string) *pace.Link {
-	options := pace.Options{
-		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout),
-		Gates: w.gates, Observer: linkObserver{wiring: w, endpoint: endpoint},
-	}
-	if !w.options.Patient {
-		options.OutageTimeout = time.Duration(w.Config.OutageTimeout)
-	}
-	link := pace.NewLink(options)
+	link := pace.NewLink(w.linkOptions(endpoint))
 	w.Links = append(w.Links, link)
 	return link
+}
+
+func (w *Wiring) linkOptions(endpoint string) pace.Options {
+	options := pace.Options{
+		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout), OutageTimeout: w.outageTimeout(),
+		Gates: w.gates, Limits: w.limits, Meters: w.limits.Meters(), Observer: linkObserver{wiring: w, endpoint: endpoint},
+	}
+	if w.Source == nil { // then this is the source's own link
+		options.Flow = pace.Received
+	}
+	return options
+}
+
+// outageTimeout is zero for a job that watches. A run has to end, so that it can be told of and retried.
+func (w *Wiring) outageTimeout() time.Duration {
+	if w.options.Patient && !w.Scheduled() {
+		return 0
+	}
+	return time.Duration(w.Config.OutageTimeout)
 }
 
 // openBucket fills in the options that say where the bucket is.

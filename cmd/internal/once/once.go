@@ -1,11 +1,12 @@
-// Package once makes one pass of each of a config's jobs, side by side, so that a
-// dead destination holds up no other.
+// Package once makes one run of each of a config's jobs, side by side, so that a
+// dead destination holds up no other, and only the jobs that fail are retried.
 package once
 
 import (
 	"context"
 	"sync"
 
+	"sync-agent/cmd/internal/alert"
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
@@ -19,19 +20,21 @@ type Options struct {
 	DryRun  bool
 }
 
-// pass is one job's part.
-type pass struct {
-	job     *job.Job // nil if it could not be opened
-	report  *report.Run
-	summary syncer.Summary
+// part is one job's share.
+type part struct {
+	job      *job.Job // nil if it could not be opened
+	report   *report.Run
+	notifier alert.Notifier
+	summary  syncer.Summary
 }
 
 func Run(ctx context.Context, options Options) report.Exit {
-	passes := make([]pass, len(options.Config.Jobs))
+	parts := make([]part, len(options.Config.Jobs))
 	var gauges []report.Gauge
-	for i := range passes {
-		p, config := &passes[i], &options.Config.Jobs[i]
+	for i := range parts {
+		p, config := &parts[i], &options.Config.Jobs[i]
 		p.report = &report.Run{Console: options.Console, Job: config.Name, DryRun: options.DryRun}
+		p.notifier = alert.Notifier{Config: config, Note: p.report.Note}
 		wiring, err := job.Wire(ctx, options.Config, config, job.Options{DryRun: options.DryRun, Observer: p.report})
 		if err == nil {
 			defer wiring.Close()
@@ -42,19 +45,39 @@ func Run(ctx context.Context, options Options) report.Exit {
 		}
 	}
 	stopProgress := options.Console.ShowProgress(gauges)
-	var running sync.WaitGroup
-	for i := range passes {
-		if p := &passes[i]; p.job != nil {
-			running.Go(func() { p.summary = p.job.Engine.Once(ctx, state.ByHand) })
-		}
+	var running, notifying sync.WaitGroup
+	for i := range parts {
+		running.Go(func() {
+			p := &parts[i]
+			if p.run(ctx, options.DryRun); !options.DryRun {
+				notifying.Go(func() { p.notifier.RunEnded(ctx, &p.summary) })
+			}
+		})
 	}
 	running.Wait()
 	stopProgress()
 
-	codes := make([]report.Exit, len(passes))
-	for i := range passes {
-		passes[i].report.Summarize(&passes[i].summary)
-		codes[i] = report.ExitOf(&passes[i].summary)
+	codes := make([]report.Exit, len(parts))
+	for i := range parts {
+		parts[i].report.Summarize(&parts[i].summary)
+		codes[i] = report.ExitOf(&parts[i].summary)
 	}
+	_ = options.Console.Flush() // a slow notice must not hold the summary back; the last flush reports a failure
+	notifying.Wait()
 	return report.Worst(codes...)
+}
+
+// run makes a dry run at any hour, and only once.
+func (p *part) run(ctx context.Context, dry bool) {
+	if p.job == nil {
+		return
+	} else if dry {
+		p.summary = p.job.Engine.Once(ctx, state.ByHand)
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.notifier.Watch(ctx, p.job)
+	p.job.KeepWindow(ctx)
+	p.summary = p.job.Runner.Run(ctx, p.report.Retrying)
 }

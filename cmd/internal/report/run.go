@@ -49,6 +49,13 @@ func (r *Run) File(event syncer.FileEvent) {
 	}
 }
 
+// Retrying forgets the failures so far: those that remain will be told again.
+func (r *Run) Retrying() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.problems = nil
+}
+
 func intent(event *syncer.FileEvent) string {
 	switch {
 	case event.Status == entry.Deleted:

@@ -1,0 +1,110 @@
+// Package alert tells a command or a webhook that a run has ended, or that a job
+// has become unhealthy or well again.
+//
+// Both get the same JSON object, on stdin or as the body, so no name ever passes
+// through a shell or an address. A notice that cannot be delivered is a warning
+// and changes nothing about the job.
+package alert
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"time"
+
+	"sync-agent/cmd/internal/report"
+	"sync-agent/configs"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
+)
+
+// Notifier speaks for one job.
+type Notifier struct {
+	Config *configs.Job
+	Note   func(syncer.Note)
+}
+
+type event string
+
+const (
+	runEnded  event = "run_ended"
+	unhealthy event = "unhealthy"
+	healthy   event = "healthy"
+)
+
+type notice struct {
+	Event       event     `json:"event"`
+	Time        time.Time `json:"time"`
+	Host        string    `json:"host"`
+	Job         string    `json:"job"`
+	Source      string    `json:"source"`
+	Destination string    `json:"destination"`
+	// OK is false for all that somebody should look at.
+	OK        bool                `json:"ok"`
+	Causes    []string            `json:"causes,omitempty"`
+	StartedBy state.Starter       `json:"started_by,omitempty"`
+	Summary   *report.SummaryLine `json:"summary,omitempty"`
+}
+
+// RunEnded returns once the notice is delivered or given up, even if ctx has ended.
+func (n Notifier) RunEnded(ctx context.Context, summary *syncer.Summary) {
+	ended := notice{
+		Event: runEnded, OK: report.ExitOf(summary) == report.Done,
+		StartedBy: summary.StartedBy, Summary: new(report.NewSummaryLine(n.Config.Name, summary)),
+	}
+	if summary.Err != nil {
+		ended.Causes = []string{entry.Explain(summary.Err)}
+	}
+	n.send(context.WithoutCancel(ctx), &ended)
+}
+
+// Health is a job that can say what is wrong with it.
+type Health interface {
+	// Troubles knows nothing between runs.
+	Troubles() (causes []string, known bool)
+}
+
+// steadyLooks, a second apart, must agree before a change is told: a hiccup wakes nobody.
+const steadyLooks = 5
+
+// Watch tells of changes in the job's health, until ctx ends.
+func (n Notifier) Watch(ctx context.Context, job Health) {
+	if len(n.Config.NotifyCommand) == 0 && n.Config.NotifyURL == "" {
+		return
+	}
+	go func() {
+		for well, looks := true, 0; pace.Sleep(ctx, time.Second) == nil; {
+			causes, known := job.Troubles()
+			if !known || well == (len(causes) == 0) {
+				looks = 0
+			} else if looks++; looks == steadyLooks {
+				well, looks = !well, 0
+				change := notice{Event: unhealthy, OK: well, Causes: causes}
+				if well {
+					change.Event = healthy
+				}
+				n.send(ctx, &change)
+			}
+		}
+	}()
+}
+
+func (n Notifier) send(ctx context.Context, news *notice) {
+	news.Time, news.Job, news.Source, news.Destination = time.Now(), n.Config.Name, n.Config.From.String(), n.Config.To.String()
+	news.Host, _ = os.Hostname()  // a notice without it is better than none
+	body, _ := json.Marshal(news) // plain values always marshal
+	body = append(body, '\n')
+	warn := func(setting string, err error) {
+		if err != nil && ctx.Err() == nil {
+			n.Note(syncer.Note{Kind: syncer.Warning, Text: setting + " failed: " + entry.Explain(err)})
+		}
+	}
+	if len(n.Config.NotifyCommand) > 0 {
+		warn("notifyCommand", runCommand(ctx, n.Config.NotifyCommand, body))
+	}
+	if n.Config.NotifyURL != "" {
+		warn("notifyURL", post(ctx, n.Config.NotifyURL, body))
+	}
+}
