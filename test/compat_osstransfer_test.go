@@ -65,4 +65,10 @@ func TestCompatOsstransferLists(t *testing.T) {
 		}
 	}
 	agent.Run("verify", "--config", config).WantExit(1).WantStderr("only lists", "agent list")
+
+	bucket := rig.NewBucket(t)
+	agent.WriteFile("listed", agent.Run("sync", "--config", config).Stdout)
+	agent.Run("sync", "--config", agent.WriteFile("transfer.yml", "jobType: transfer\nsourceType: urlfile\nurlType: onlyUrl\nfilePath: listed\n"+
+		compatOsstransferEnd("src", old, "")+compatOsstransferEnd("des", bucket, "in"))).WantExit(0)
+	bucket.WantFiles("in", rig.Files{"wanted": "a"})
 }

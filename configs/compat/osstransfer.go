@@ -58,22 +58,26 @@ func (o *osstransfer) source(listOnly bool) (folder string) {
 		return string(start[min(strip, int64(len(start))):])
 	case "urlfile", "disklistfile":
 		if o.word("urlType", "onlyUrl") == "" && kind == "urlfile" {
-			o.refuse("urlType", "is not onlyUrl, and the format of Osstransfer's own lists is not published", "write one URL a line, and set urlType: onlyUrl")
+			o.refuse("urlType", "is not onlyUrl, and the format of Osstransfer's own lists is not published", "write one URL a line, or make the list with agent list, and set urlType: onlyUrl")
 		}
 		job.Source, job.ListStrip = "urls:"+o.requiredPath("filePath"), strip
-		if kind == "disklistfile" {
-			job.ListBase, job.Symlinks = string(filepath.Separator), "follow"
+		if o.text("src.endpoint") != "" {
+			o.sourceRemote("generic") // for a list that listObject wrote
 		}
 		return ""
 	default:
-		remote := o.endpoint("src.endpoint", map[string]string{"s3file": "generic", "aliyunfile": "oss"}[kind], true)
-		o.keys(&remote, "src.access.id", "src.secret.key")
-		remote.Anonymous = remote.AccessKeyID.IsZero()
-		o.remotes[sourceRemote] = remote
+		o.sourceRemote(map[string]string{"s3file": "generic", "aliyunfile": "oss"}[kind])
 		folder = job.narrowTo(o.text("src.prefix"))
 		job.Source = o.bucket(sourceRemote, "src.bucket", folder)
 		return folder
 	}
+}
+
+func (o *osstransfer) sourceRemote(provider string) {
+	remote := o.endpoint("src.endpoint", provider, true)
+	o.keys(&remote, "src.access.id", "src.secret.key")
+	remote.Anonymous = remote.AccessKeyID.IsZero()
+	o.remotes[sourceRemote] = remote
 }
 
 func (o *osstransfer) destination(folder string) {
