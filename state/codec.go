@@ -130,6 +130,14 @@ func subtree(dir entry.Path) (from, until []byte) {
 	return []byte(dir), append([]byte(dir.Bare()), '/'+1)
 }
 
+// dirRange is subtree, or without deep the range of dir alone.
+func dirRange(dir entry.Path, deep bool) (from, until []byte) {
+	if deep {
+		return subtree(dir)
+	}
+	return []byte(dir), append([]byte(dir), 0)
+}
+
 func split(path entry.Path) (dir, name []byte) {
 	parent, base := path.Split()
 	return []byte(parent), []byte(base)

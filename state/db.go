@@ -34,8 +34,9 @@ type Reader struct {
 // DB is the state, held for writing.
 type DB struct {
 	*Reader
-	lock *flock.Flock
-	temp string // a dry run's copy, removed on Close
+	lock    *flock.Flock
+	created bool   // by this process
+	temp    string // a dry run's copy, removed on Close
 
 	mu       sync.Mutex
 	writer   *sql.DB
@@ -43,6 +44,7 @@ type DB struct {
 	change   int64
 	whenFull func(cause error) bool
 
+	intents   intents
 	strangers atomic.Bool // that table may have rows; when not, each file is spared two statements
 }
 

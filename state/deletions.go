@@ -10,7 +10,7 @@ type Deletions struct {
 	Waiting   int64 // gone from the source, and not confirmed
 	LastDay   int64 // deleted in the last 24 hours without confirmation
 	Confirmed time.Time
-	// Unsettled is set while more paths are being found missing.
+	// Unsettled is set while more paths are being found missing, or deleted.
 	Unsettled bool
 }
 
@@ -18,17 +18,22 @@ func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
 	err = r.pool.QueryRowContext(background, `SELECT files, confirmed,
 		orphans - (SELECT count(*) FROM files WHERE gone <= job.confirmed AND name != x''),
 		(SELECT coalesce(sum(files), 0) FROM deletions WHERE hour >= ?),
-		EXISTS (SELECT 1 FROM queue WHERE reason = 1 AND due <= ? AND cause IS NULL)
+		EXISTS (SELECT 1 FROM queue WHERE reason > 0 AND due <= ? AND cause IS NULL)
 		FROM job, counts`, hourOf(now)-24, packTime(now),
 	).Scan(&d.Files, packedTime{&d.Confirmed}, &d.Waiting, &d.LastDay, &d.Unsettled)
 	return d, r.describe(err)
 }
 
-// GoneBetween reports whether any object's path went missing after one moment and up to another.
-func (r *Reader) GoneBetween(after, until time.Time) (bool, error) {
-	found, err := r.number("SELECT EXISTS (SELECT 1 FROM files WHERE gone > ? AND gone <= ? AND etag IS NOT NULL)", packTime(after), packTime(until))
+// DeletionsWaiting reports whether a path that went missing by then still has its
+// object, leaving aside those whose deletion has failed.
+func (r *Reader) DeletionsWaiting(until time.Time) (bool, error) {
+	found, err := r.number("SELECT EXISTS (SELECT 1 "+orphansUntil+" AND q.cause IS NOT NULL))", 0, packTime(until))
 	return found == 1, err
 }
+
+// orphansUntil selects by a range of times, and ends inside a test for a row in the queue.
+const orphansUntil = `FROM files f JOIN dirs d ON d.id = f.dir WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL
+	AND NOT EXISTS (SELECT 1 FROM queue q WHERE q.dir = d.path AND q.name = f.name`
 
 // ConfirmDeletions lets all that are waiting go ahead, and returns their number.
 func (db *DB) ConfirmDeletions(now time.Time) (count int64, err error) {
@@ -40,27 +45,26 @@ func (db *DB) ConfirmDeletions(now time.Time) (count int64, err error) {
 	return count, err
 }
 
-// QueueRemovals queues the deletion of what went missing after one moment and up to another.
-func (db *DB) QueueRemovals(after, until time.Time) (queued int64, err error) {
-	for from := packTime(after); err == nil; {
-		var last int64
-		last, err = db.number("SELECT max(gone) FROM (SELECT gone FROM files WHERE gone > ? AND gone <= ? ORDER BY gone LIMIT ?)",
-			from, packTime(until), page)
+// QueueRemovals queues the deletion of what went missing by then. A path that is in
+// the queue already has its turn in a later call.
+func (db *DB) QueueRemovals(until time.Time) (queued int, err error) {
+	for after := int64(0); ; {
+		// All paths of one commit have one time, so a page ends with all that have its last.
+		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+orphansUntil+") ORDER BY f.gone LIMIT ?3)", after, packTime(until), page)
 		if err != nil || last == 0 {
-			break
+			return queued, err
 		}
+		var rows int64
 		err = db.write(func(t *tx) {
-			// A path that is in the queue already may have come back; Remove looks before it acts.
-			rows := t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
-				SELECT ?1 + row_number() OVER (), d.path, f.name, ?1 + 1, 2, 0, ?2, 0
-				FROM files f JOIN dirs d ON d.id = f.dir WHERE f.gone > ?3 AND f.gone <= ?4 AND f.etag IS NOT NULL
-				ON CONFLICT (dir, name) DO UPDATE SET reason = 2, change = ?1 + 1, due = 0`, db.change, time.Now().UnixNano(), from, last)
+			rows = t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
+				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, 2, 0, ?4, 0 `+orphansUntil+")",
+				after, last, db.change, time.Now().UnixNano())
 			db.change += rows
-			queued += rows
 		})
-		from = last
+		if queued, after = queued+int(rows), last; err != nil {
+			return queued, err
+		}
 	}
-	return queued, err
 }
 
 func (t *tx) countDeletions(files int, now time.Time) {

@@ -109,10 +109,7 @@ func scanPath(rows *sql.Rows) (path entry.Path, err error) {
 
 // Walk visits, a page at a time, the records in dir, and with deep those below it too.
 func (r *Reader) Walk(dir entry.Path, deep bool, visit func([]entry.Record) error) error {
-	at, until := subtree(dir)
-	if !deep {
-		until = append([]byte(dir), 0)
-	}
+	at, until := dirRange(dir, deep)
 	for name := []byte{}; ; {
 		// The rest of one directory and then the later ones, so that each is a seek.
 		records, err := collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ?", at, name, page)

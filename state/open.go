@@ -100,7 +100,7 @@ func lockAndOpen(dir string) (*DB, error) {
 func (db *DB) open() error {
 	// SQLite would create the file readable by all; its WAL takes the file's mode.
 	file, err := os.OpenFile(db.file(), os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600)
-	if err == nil {
+	if db.created = err == nil; db.created {
 		file.Close()
 	} else if !errors.Is(err, fs.ErrExist) {
 		return db.describe(err)
@@ -247,7 +247,15 @@ func (r *Reader) Close() error {
 	return r.pool.Close()
 }
 
+// Close removes a state that it made for a job which never got going, so that a
+// mistyped bucket does not stay in agent status for ever.
 func (db *DB) Close() error {
+	if db.created && db.pool != nil && db.temp == "" {
+		used, err := db.number("SELECT scanned + audited + executions + EXISTS (SELECT 1 FROM queue) + EXISTS (SELECT 1 FROM dirs) > 0 FROM job")
+		if err == nil && used == 0 {
+			db.temp = db.dir
+		}
+	}
 	errs := []error{db.Reader.Close()}
 	if db.conn != nil {
 		errs = append(errs, db.conn.Close())

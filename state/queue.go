@@ -45,6 +45,7 @@ type Task struct {
 	Since       time.Time
 	Attempts    int
 	Cause, Cure string        // of the last failure
+	Tried       *entry.Key    // see Intend
 	Prior       *entry.Record // nil if the path has none
 }
 
@@ -62,7 +63,7 @@ func (db *DB) Enqueue(notices []Notice) error {
 			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
 			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due) VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7)
 				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5,
-					due = iif(due <= ?6 AND ?7 > ?6, ?7, min(due, ?7)),
+					due = iif(due <= ?6 AND ?7 > due, ?7, min(due, ?7)),
 					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
 				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due))
 		}
@@ -86,7 +87,7 @@ func (db *DB) Withdraw(paths []entry.Path) error {
 		return nil
 	}
 	now := time.Now().UnixNano()
-	const renew = "UPDATE queue SET change = ?1, reason = iif(due > ?2 AND reason = 0, 1, reason), due = min(due, ?2) WHERE "
+	const renew = "UPDATE queue SET change = ?1, reason = iif(due > ?2 AND reason = 0 AND cause IS NULL, 1, reason), due = min(due, ?2) WHERE "
 	return db.write(func(t *tx) {
 		for _, path := range paths {
 			if path.IsDir() {
@@ -119,7 +120,7 @@ func (db *DB) RetryFailed() (count int64, err error) {
 }
 
 const (
-	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, ` + recordColumns + `
+	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, q.tried, ` + recordColumns + `
 		FROM queue q LEFT JOIN dirs d ON d.path = q.dir LEFT JOIN files f ON f.dir = d.id AND f.name = q.name `
 	notBusy = " AND q.id NOT IN (SELECT value FROM json_each(?)) "
 )
@@ -128,11 +129,15 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 	var dir, name string
 	var cause, cure sql.NullString
 	var reason, attempts int64
+	var tried []byte
 	var row recordRow
 	err = rows.Scan(append([]any{
-		&task.ID, &dir, &name, &task.Change, &reason, &task.Size, packedTime{&task.Since}, packedTime{&task.Due}, &attempts, &cause, &cure,
+		&task.ID, &dir, &name, &task.Change, &reason, &task.Size, packedTime{&task.Since}, packedTime{&task.Due}, &attempts, &cause, &cure, &tried,
 	}, row.fields()...)...)
 	task.Path, task.Reason, task.Attempts, task.Cause, task.Cure = entry.Path(dir+name), Reason(reason), int(attempts), cause.String, cure.String
+	if tried != nil {
+		task.Tried = new(entry.Key(tried))
+	}
 	if err == nil && row.version != nil {
 		task.Prior = new(entry.Record)
 		*task.Prior, err = row.record(task.Path)
@@ -167,6 +172,20 @@ func (r *Reader) NextDue(now time.Time) (next time.Time, err error) {
 func (r *Reader) Task(path entry.Path) (*Task, error) {
 	dir, name := split(path)
 	return first(r, scanTask, selectTasks+"WHERE q.dir = ? AND q.name = ?", dir, name)
+}
+
+// Queued reports whether the path has a row.
+func (r *Reader) Queued(path entry.Path) (bool, error) {
+	dir, name := split(path)
+	found, err := r.number("SELECT EXISTS (SELECT 1 FROM queue WHERE dir = ? AND name = ?)", dir, name)
+	return found == 1, err
+}
+
+// AnyQueued reports whether a path in dir has a row, or with deep, a path below it.
+func (r *Reader) AnyQueued(dir entry.Path, deep bool) (bool, error) {
+	from, until := dirRange(dir, deep)
+	found, err := r.number("SELECT EXISTS (SELECT 1 FROM queue WHERE dir >= ? AND dir < ?)", from, until)
+	return found == 1, err
 }
 
 // Failures returns up to limit failed tasks with IDs above after, oldest first.

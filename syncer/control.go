@@ -95,7 +95,7 @@ func (j *Job) Wait(ctx context.Context) error {
 		if err := d.releaseIfSettled(); err != nil {
 			return err
 		}
-		waiting, err := j.State.GoneBetween(d.guard.releasedUntil(), found)
+		waiting, err := j.State.DeletionsWaiting(found)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sync-agent/state"
@@ -18,15 +19,17 @@ const indexPage = 4096
 // For paths that have not changed it writes nothing.
 type diff struct {
 	*run
-	counted bool // its paths make up the run's "found"
-	virgin  bool // it is the first scan of an empty index, which need not be read
+	counted   bool         // its paths make up the run's "found"
+	hinted    bool         // it follows events
+	overtaken atomic.Int64 // how many of its old files have gone ahead of the backlog
+	virgin    bool         // it is the first scan of an empty index, which need not be read
 
 	mu   sync.Mutex
 	seen *state.Inventory // the paths of listings that come in pieces; made on demand
 }
 
-func (r *run) scan(ctx context.Context, scope entry.Scope, counted bool) error {
-	d := &diff{run: r, counted: counted, virgin: counted && !r.indexed}
+func (r *run) scan(ctx context.Context, scope entry.Scope, d *diff) error {
+	d.run, d.virgin = r, d.counted && !r.indexed
 	err := r.Source.Scan(ctx, scope, d)
 	if d.seen != nil {
 		d.seen.Close()
@@ -51,6 +54,10 @@ func (d *diff) Visit(batch entry.Batch) error {
 			return err
 		}
 	}
+	queued, err := d.queuedAmong(batch)
+	if err != nil {
+		return err
+	}
 	covered, missing, err := d.compare(batch)
 	if err != nil {
 		return err
@@ -73,19 +80,19 @@ func (d *diff) Visit(batch entry.Batch) error {
 			}
 		case item.Verdict == entry.Excluded:
 			d.passOver(item, entry.ConditionNotMatch, "")
-		case covered[i] && (!d.Resend || !d.counted):
+		case covered[i] && !queued[item.Path] && (!d.resend || !d.counted):
 			d.passOver(item, entry.Skip, "")
 		case d.daemon == nil && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
 			d.passOver(item, entry.ConditionNotMatch, TooYoung)
 		default:
-			notices = append(notices, state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.dueTime(&item.Entry, now)})
+			notices = append(notices, state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry, now)})
 			if !item.Path.IsDir() {
 				files, bytes = files+1, bytes+max(item.Size, 0)
 			}
 			if batch.Extent == entry.Named && !item.Path.IsDir() {
 				missing = append(missing, item.Path+"/") // it may have been a directory
-				err = cmp.Or(err, d.noticeOtherNames(item, &notices))
 			}
+			err = cmp.Or(err, d.noticeOtherNames(item, &notices))
 		}
 	}
 	// The missing go first: an object may have to make way for a directory of its name.
@@ -94,6 +101,16 @@ func (d *diff) Visit(batch entry.Batch) error {
 	}
 	d.tally.queued(files, bytes)
 	return d.enqueue(notices)
+}
+
+// due lets the files of a directory that was just moved count as fresh, though their
+// ctimes are old; but only so many, or they would crowd out all other changes.
+func (d *diff) due(e *entry.Entry, now time.Time) time.Time {
+	due := d.dueTime(e, now)
+	if due.IsZero() && d.hinted && d.overtaken.Add(1) <= 256 {
+		return now
+	}
+	return due
 }
 
 // otherType is the path that the same name has as a directory if it is a file's, and the reverse.
@@ -108,6 +125,29 @@ func (d *diff) passOver(item *entry.Item, status entry.Status, detail Detail) {
 	if d.counted {
 		d.report(&FileEvent{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
 	}
+}
+
+// queuedAmong finds the items whose records may be about to change, or be wrong
+// already. Such a record covers nothing: a directory that is swapped out and back
+// brings back the old stat while another version is on its way. It is asked before
+// the index, so that no commit falls between the two unseen.
+func (d *diff) queuedAmong(batch entry.Batch) (map[entry.Path]bool, error) {
+	if d.daemon == nil && !d.leftovers || d.virgin {
+		return nil, nil
+	}
+	if some, err := d.State.AnyQueued(batch.Dir, d.Tree == nil); !some {
+		return nil, err
+	}
+	queued := map[entry.Path]bool{}
+	for i := range batch.Items {
+		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
+			var err error
+			if queued[item.Path], err = d.State.Queued(item.Path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return queued, nil
 }
 
 // compare says which items their records cover, and which recorded paths a whole listing lacks.
@@ -179,7 +219,7 @@ func (d *diff) eachChild(dir entry.Path, visit func(entry.Path, *entry.Record) e
 
 // noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
 func (d *diff) noticeOtherNames(item *entry.Item, notices *[]state.Notice) error {
-	if !item.Linked {
+	if !item.Linked || !d.hinted {
 		return nil
 	}
 	others, err := d.State.ByInode(item.Inode, indexPage)

@@ -34,7 +34,7 @@ func (d *daemon) followHints(ctx context.Context) error {
 			if d.volumes.awayAt(dir) != nil {
 				continue // it is scanned when it returns
 			}
-			if err := d.scan(ctx, entry.Scope{Dir: dir, Names: slices.Collect(maps.Keys(names))}, false); err != nil {
+			if err := d.scan(ctx, entry.Scope{Dir: dir, Names: slices.Collect(maps.Keys(names))}, &diff{hinted: true}); err != nil {
 				return err
 			}
 		}
@@ -63,16 +63,16 @@ func (d *daemon) followDescents(ctx context.Context) error {
 		d.descents = map[entry.Path]struct{}{}
 		d.mu.Unlock()
 		for _, dir := range entry.Topmost(maps.Keys(dirs)) {
-			group.Go(func() error { return d.scanBelow(ctx, dir) })
+			group.Go(func() error { return d.scanBelow(ctx, dir, true) })
 		}
 	}
 }
 
-func (d *daemon) scanBelow(ctx context.Context, dir entry.Path) error {
+func (d *daemon) scanBelow(ctx context.Context, dir entry.Path, hinted bool) error {
 	if dir != entry.Root && d.volumes.awayAt(dir.Parent()) != nil {
 		return nil
 	}
-	return d.persist(ctx, func() error { return d.scan(ctx, entry.Scope{Dir: dir}, false) })
+	return d.persist(ctx, func() error { return d.scan(ctx, entry.Scope{Dir: dir}, &diff{hinted: hinted}) })
 }
 
 // pollUnwatched stands in for the watches that the system refused.
@@ -83,7 +83,7 @@ func (d *daemon) pollUnwatched(ctx context.Context) error {
 		}
 		began := time.Now()
 		for _, dir := range d.watcher.Unwatched() {
-			if err := d.scanBelow(ctx, dir); err != nil {
+			if err := d.scanBelow(ctx, dir, false); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
+	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
@@ -32,9 +33,12 @@ func (j *Job) Once(ctx context.Context, by state.Starter) Summary {
 	})
 }
 
-func (r *run) park() error {
-	err := r.State.Park()
+func (r *run) park() (err error) {
+	if err := r.State.Park(); err != nil {
+		return err
+	}
 	r.atStart.Change = r.State.Change()
+	r.leftovers, err = r.State.AnyQueued(entry.Root, true)
 	return err
 }
 
@@ -54,7 +58,12 @@ func (r *run) pass(ctx context.Context) error {
 		r.note(Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
 	}
 	// Deletions come last, since a renamed file is copied from its old key.
-	return cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx))
+	if err := cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx)); err != nil {
+		return err
+	}
+	// But for the files that have waited for a directory of their name to go.
+	r.lastPass.Store(true)
+	return cmp.Or(r.State.Unpark(), r.workOff(ctx))
 }
 
 // workOff drains the queue, and waits for what is due later in this run: archived objects.

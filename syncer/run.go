@@ -25,17 +25,20 @@ type run struct {
 	limits     store.Limits
 	dispatcher *dispatcher
 	volumes    *volumes
-	guard      guard
 	tally      tally
 	claims     sync.Map // entry.Key to the entry.Path that is being written there
 
-	began    time.Time
-	atStart  state.Job
-	uploads  sync.Map // the entry.Paths that may have a checkpoint
-	warned   sync.Map // the transfer.Checks that have been reported
-	indexed  bool     // there were records at the start
-	scanning atomic.Bool
-	diskFull atomic.Pointer[error]
+	began     time.Time
+	atStart   state.Job
+	uploads   sync.Map // the entry.Paths that may have a checkpoint
+	warned    sync.Map // the transfer.Checks that have been reported
+	indexed   bool     // there were records at the start
+	resend    bool
+	leftovers bool        // the queue had rows at the start
+	blind     atomic.Bool // the credentials cannot look at the destination
+	lastPass  atomic.Bool // a one-off run has done its deletions
+	scanning  atomic.Bool
+	diskFull  atomic.Pointer[error]
 }
 
 // Summary is the result of a run.
@@ -57,6 +60,7 @@ func (j *Job) execute(ctx context.Context, by state.Starter, d *daemon, body fun
 		summary.Ended, summary.Err = time.Now(), err
 		return summary
 	}
+	r.resend = j.Resend && by != state.ByRetry // what is left to send again is in the queue
 	j.current.Store(r)
 	defer j.current.Store(nil)
 	if summary.Err = r.preflight(ctx); summary.Err == nil {
@@ -126,6 +130,9 @@ func (r *run) preflight(ctx context.Context) error {
 const checkListing transfer.Check = "list the destination, to find what is there already or has gone missing"
 
 func (r *run) unchecked(check transfer.Check) {
+	if check == checkListing || check == transfer.CheckOccupant {
+		r.blind.Store(true)
+	}
 	if _, told := r.warned.LoadOrStore(check, true); !told {
 		r.note(Warning, "these credentials could not %s", check)
 	}
@@ -163,7 +170,7 @@ func (r *run) checkRecord(ctx context.Context, audited time.Time) error {
 func (r *run) scanAll(ctx context.Context, counted bool) error {
 	r.scanning.Store(true)
 	defer r.scanning.Store(false)
-	if err := r.scan(ctx, entry.Scope{Dir: entry.Root}, counted); err != nil {
+	if err := r.scan(ctx, entry.Scope{Dir: entry.Root}, &diff{counted: counted}); err != nil {
 		return err
 	}
 	if err := r.volumes.refresh(); err != nil {

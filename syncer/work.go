@@ -3,7 +3,6 @@ package syncer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"sync-agent/state"
@@ -51,7 +50,8 @@ func (w *work) do() {
 		// Thawing takes from minutes to two days, so it is asked about ever more rarely.
 		w.Again, w.unfinished = time.Now().Add(min(max(time.Since(w.began)/4, time.Second), 15*time.Minute)), true
 	default:
-		w.Outcome = state.Outcome{Task: w.Task, Failure: err, Again: w.retryTime(w.Task.Attempts)}
+		w.Outcome = state.Outcome{Task: w.Task, Back: w.Back, Failure: err, Again: w.retryTime(w.Task.Attempts)}
+		w.Refused = errors.Is(err, transfer.ErrConflict) || errors.Is(err, store.ErrDenied)
 		w.event.Status, w.event.Err, w.event.Detail = entry.Fail, err, ""
 	}
 }
@@ -75,9 +75,11 @@ func (w *work) attempt() error {
 	if cause := w.volumes.awayAt(w.Task.Path); cause != nil {
 		return w.waitForVolume(cause)
 	}
+	wasGone := w.Task.Prior != nil && !w.Task.Prior.Gone.IsZero()
 	content, err := w.Source.Open(w.ctx, w.Task.Path, w.Task.Size)
 	switch {
 	case errors.Is(err, entry.ErrExcluded):
+		w.Back = wasGone // what is excluded is never deleted
 		return w.drop(entry.ConditionNotMatch, "")
 	case errors.Is(err, entry.ErrAbsent):
 		return w.absent(errors.Is(err, entry.ErrNowDir))
@@ -85,6 +87,7 @@ func (w *work) attempt() error {
 		return err
 	}
 	defer content.Close()
+	w.Back = wasGone
 	w.event.Size, w.event.ModTime = content.Size, content.ModTime.Std()
 	if w.Filter.Empty(&content.Entry) != "" {
 		return w.drop(entry.ConditionNotMatch, "")
@@ -100,7 +103,27 @@ func (w *work) attempt() error {
 	} else if w.MinAge.Reached(&content.Entry, w.Began).After(w.Began) {
 		return w.drop(entry.ConditionNotMatch, TooYoung)
 	}
+	if blocked, err := w.waitsForDirectory(); blocked || err != nil {
+		return err
+	}
 	return w.send(content)
+}
+
+// waitsForDirectory lets a file go after the objects of a directory whose name it has
+// taken, since a server on a file system cannot hold both.
+func (w *work) waitsForDirectory() (bool, error) {
+	late := w.Task.Since.Add(w.Settle + time.Second)
+	if w.Tree == nil || w.Task.Prior != nil || w.Task.Path.IsDir() ||
+		w.daemon == nil && (!w.indexed || w.lastPass.Load()) || w.daemon != nil && w.Began.After(late) {
+		return false, nil
+	}
+	blocked, err := w.State.HasDir(w.Task.Path + "/")
+	if blocked {
+		if w.Again, w.unfinished = state.Parked, true; w.daemon != nil {
+			w.Again = late
+		}
+	}
+	return blocked, err
 }
 
 func (w *work) waitForVolume(cause error) error {
@@ -148,6 +171,10 @@ func (w *work) send(content *store.Content) error {
 	} else if err != nil {
 		return err
 	}
+	former, err := w.former(request.Key)
+	if err != nil {
+		return err
+	}
 	flight := w.tally.takeOff(content.Path, content.Size)
 	request.Progress = func(bytes int64, sent bool) { w.tally.advance(flight, bytes, sent) }
 	w.event.Key = request.Key
@@ -162,101 +189,13 @@ func (w *work) send(content *store.Content) error {
 		return err
 	}
 	w.uploads.Delete(content.Path)
-	if prior := w.Task.Prior; result.Record != nil && prior != nil && prior.Key != request.Key {
-		if err := w.supersede(prior); err != nil {
+	if result.Record != nil && former != nil && former.Key != request.Key {
+		if err := w.supersede(former); err != nil {
 			return err
 		}
 	}
 	w.conclude(result)
 	return nil
-}
-
-// request gathers all that is known about the content's key.
-func (w *work) request(content *store.Content) (request transfer.Request, err error) {
-	prior := w.Task.Prior
-	if prior != nil && prior.DestETag == "" {
-		prior = nil
-	}
-	request = transfer.Request{Content: content, Interrupted: w.Task.Since.Before(w.began) && w.Task.Cause == ""}
-	if request.Key, err = w.Destination.Key(&content.Entry, content.Meta); err != nil {
-		if content.Kind == entry.ImpliedDir {
-			err = store.ErrNoObject // its files will say what is wrong with their keys
-		}
-		return request, err
-	}
-	if prior == nil || prior.Key != request.Key {
-		if request.Stranger, err = w.State.Stranger(request.Key); err != nil {
-			return request, err
-		}
-	}
-	if content.Kind == entry.ImpliedDir {
-		if prior == nil && request.Stranger == nil && !w.limits.Local && !w.needsMarker(&content.Entry) {
-			return request, store.ErrNoObject
-		}
-		content.Kind = entry.Dir // a marker that is there must stay true
-	}
-	if prior != nil && prior.Key == request.Key {
-		request.Prior = prior
-	} else if request.Prior, err = w.claim(request.Key); err != nil {
-		return request, err
-	}
-	if request.Twin, err = w.twin(content, request.Key); err != nil {
-		return request, err
-	}
-	request.Upload, err = w.checkpoint()
-	return request, err
-}
-
-// needsMarker is true of a directory that would inherit its owner from the top of
-// a bucket, which can have no marker to inherit from.
-func (w *work) needsMarker(dir *entry.Entry) bool {
-	if dir.Path == entry.Root || dir.Path.Parent() != entry.Root || dir.UID == 0 && dir.GID == 0 && dir.Xattrs == "" {
-		return false
-	}
-	_, err := w.Destination.Key(&entry.Entry{Path: entry.Root, Kind: entry.Dir}, nil)
-	return errors.Is(err, store.ErrNoObject)
-}
-
-// claim makes sure that no other path has the key. If one had it and has left the
-// source, its record is returned, as the prior of whatever takes its place.
-func (w *work) claim(key entry.Key) (*entry.Record, error) {
-	path := w.Task.Path
-	if w.Tree != nil && string(key) == string(path) && !store.MayBeShared(key) {
-		return nil, nil
-	}
-	rival, taken := w.claims.LoadOrStore(key, path)
-	if !taken {
-		w.claimed = &key
-	}
-	holder, err := w.State.KeyHolder(key)
-	if holder != nil && holder.Gone.IsZero() {
-		rival = holder.Path
-	}
-	if rival != path {
-		return nil, entry.WithCure(fmt.Errorf("its key %s is also that of %s", entry.Printable(string(key)), rival), "rename or exclude one of the two")
-	}
-	if holder != nil {
-		w.Displaced = holder.Path
-	}
-	return holder, err
-}
-
-// twin finds the record of a renamed file under its old name. The inode is only a
-// guess: the mover compares digests before it copies.
-func (w *work) twin(content *store.Content, key entry.Key) (*entry.Record, error) {
-	prior := w.Task.Prior
-	if content.Inode == 0 || content.Size == 0 || !w.indexed && w.daemon == nil || prior != nil && prior.Inode == content.Inode && prior.Key == key {
-		return nil, nil
-	}
-	candidates, err := w.State.ByInode(content.Inode, 16)
-	var best *entry.Record
-	for i := range candidates {
-		c := &candidates[i]
-		if c.Key != key && c.Size == content.Size && c.Doubt != entry.DoubtObject && (best == nil || c.Uploaded.After(best.Uploaded)) {
-			best = c
-		}
-	}
-	return best, err
 }
 
 func (w *work) conclude(result transfer.Result) {

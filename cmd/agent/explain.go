@@ -118,5 +118,6 @@ func pathIn(source, written string, jobs []job.Known) (entry.Path, bool) {
 	if !filepath.IsAbs(source) {
 		return entry.Path(written), true // a key
 	}
-	return localfs.Under(source, filepath.Join(source, written))
+	path, inside := localfs.Under(source, filepath.Join(source, written))
+	return path, inside && !filepath.IsAbs(written)
 }

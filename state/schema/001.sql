@@ -88,13 +88,14 @@ CREATE TABLE queue (
     since    INTEGER NOT NULL,
     due      INTEGER NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
+    tried    BLOB,                -- a key that may have been written without being recorded
     cause    TEXT,                -- of the last failure
     cure     TEXT,
     UNIQUE (dir, name)
 ) STRICT;
 CREATE INDEX queue_by_due ON queue (due);
 CREATE INDEX queue_failed ON queue (id) WHERE cause IS NOT NULL;
-CREATE INDEX queue_missing ON queue (due) WHERE reason = 1;
+CREATE INDEX queue_missing ON queue (due) WHERE reason > 0;
 
 CREATE TRIGGER task_added AFTER INSERT ON queue WHEN new.name != x'' BEGIN
     UPDATE counts SET waiting = waiting + 1, waiting_bytes = waiting_bytes + max(new.size, 0);

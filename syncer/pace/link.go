@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +36,9 @@ const impatientTries = 6
 var (
 	// ErrUnreachable is how an Impatient request fails during an outage.
 	ErrUnreachable = errors.New("it cannot be reached")
-	ErrGaveUp      = errors.New("gave up")
+	// ErrHopeless marks an endpoint's refusal that only a change of settings can cure.
+	ErrHopeless = errors.New("a setting is refused")
+	ErrGaveUp   = errors.New("gave up")
 )
 
 // Gate holds requests back, as a pause or a time window does.
@@ -84,6 +87,7 @@ type Link struct {
 type trouble struct {
 	since  time.Time
 	outage error         // set once the endpoint, not some file, is known to be at fault
+	failed int           // requests that have used up their tries
 	turn   chan struct{} // held by the one request that may try during an outage
 	delays backoff.BackOff
 	over   chan struct{}
@@ -128,6 +132,8 @@ func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
 			return context.Cause(ctx)
 		case class == entry.ThisFile:
 			return err
+		case l.OutageTimeout > 0 && errors.Is(err, ErrHopeless):
+			return err
 		case impatient(ctx):
 			if class == entry.ThisEndpoint {
 				return err
@@ -138,7 +144,7 @@ func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
 		default:
 			probeAt, limit := patience(class)
 			down := class == entry.ThisEndpoint || tries+1 >= probeAt && l.isDown(ctx)
-			if gaveUp := l.failed(err, down); gaveUp != nil {
+			if gaveUp := l.failed(err, down, tries+1 >= limit); gaveUp != nil {
 				return gaveUp
 			}
 			if down {
@@ -234,7 +240,7 @@ func (l *Link) isDown(ctx context.Context) bool {
 }
 
 // failed notes a failure, and returns an error once it is time to give up.
-func (l *Link) failed(err error, down bool) error {
+func (l *Link) failed(err error, down, lastTry bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {
@@ -242,18 +248,23 @@ func (l *Link) failed(err error, down bool) error {
 		l.ailing.Store(true)
 	}
 	if down && l.trouble.outage == nil {
-		l.trouble.outage = err
+		l.trouble.outage, l.trouble.since = err, time.Now()
 		if l.Observer != nil {
 			l.Observer.Interrupted(err)
 		}
 	}
-	if l.probe == nil || l.OutageTimeout == 0 || time.Since(l.trouble.since) < l.OutageTimeout {
+	if lastTry {
+		l.trouble.failed++
+	}
+	// An endpoint that answers the probe and fails all else is down too.
+	hopeless := down || l.trouble.failed >= 100
+	if !hopeless || l.OutageTimeout == 0 || time.Since(l.trouble.since) < l.OutageTimeout {
 		return nil
 	}
 	return &entry.Failure{
 		Class: entry.ThisEndpoint,
 		Err:   fmt.Errorf("%w after %s (outageTimeout): %w", ErrGaveUp, l.OutageTimeout, err),
-		Cure:  "progress is saved; run again when the endpoint is back",
+		Cure:  strings.TrimPrefix(entry.CureOf(err)+"; progress is saved, so run again then", "; "),
 	}
 }
 

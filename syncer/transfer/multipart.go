@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -105,10 +106,10 @@ type base struct {
 	origin   *store.Origin
 	partSize int64
 	digests  []entry.Digest // nil if it is the source itself, and so all its parts will do
+	useless  atomic.Bool    // the server has failed to copy a part, or to prove it
 }
 
-// findBase offers an earlier version only where the server checks the whole
-// result against our checksum, or where that version is this one entirely.
+// findBase offers an earlier version if any of its parts is still the same.
 func (m *move) findBase(ctx context.Context) (*base, error) {
 	if m.noReuse || !m.limits.CopiesParts {
 		return nil, nil
@@ -118,18 +119,14 @@ func (m *move) findBase(ctx context.Context) (*base, error) {
 	}
 	for _, record := range []*entry.Record{m.Twin, m.Prior} {
 		from := m.originOf(record)
-		if from == nil || m.remote() || m.Resend || record.PartSize == 0 || len(record.Parts) == 0 || divideUp(m.Size, record.PartSize) > int64(m.limits.MaxParts) {
+		if from == nil || m.remote() || m.Resend || record.PartSize == 0 || divideUp(m.Size, record.PartSize) > int64(m.limits.MaxParts) {
 			continue
 		}
-		usable := m.limits.Checksum == entry.CRC64NVME && m.limits.Conditional
-		if !usable && m.Size > m.limits.MaxCopySize {
-			var err error
-			if usable, err = m.sameBytes(ctx, record); err != nil {
-				return nil, err
+		for i, digest := range record.Parts[:min(int64(len(record.Parts)), divideUp(m.Size, record.PartSize))] {
+			found, err := m.digestAt(ctx, int64(i)*record.PartSize, record.PartSize)
+			if err != nil || found == digest {
+				return &base{origin: from, partSize: record.PartSize, digests: record.Parts}, err
 			}
-		}
-		if usable {
-			return &base{origin: from, partSize: record.PartSize, digests: record.Parts}, nil
 		}
 	}
 	return nil, nil
@@ -178,9 +175,16 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 	part = entry.Part{Number: number, Size: min(m.Upload.PartSize, m.Size-offset)}
 	copyPart := func() bool {
 		part.ETag, err = m.Destination.CopyPart(ctx, m.Upload, number, part.Size, base.origin)
-		return err == nil || fatal(ctx, err) != nil
+		// A part of our own file counts only if the server finds our MD5 in what it copied.
+		proven := base.digests == nil || SameETag(part.ETag, hex.EncodeToString(part.Checksum.Sum))
+		if err == nil && proven || fatal(ctx, err) != nil {
+			return true
+		}
+		base.useless.Store(true)
+		return false
 	}
-	if base != nil && base.digests == nil && m.Upload.Algorithm != entry.CRC64NVME && copyPart() {
+	usable := base != nil && !base.useless.Load() && m.Upload.Algorithm == entry.MD5
+	if usable && base.digests == nil && copyPart() {
 		return part, Copied, err
 	}
 	p, err := m.prepare(ctx, offset, part.Size, m.Upload.Algorithm, io.Discard)
@@ -193,7 +197,7 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 		part.ETag = listed.ETag
 		return part, Adopted, err
 	}
-	if base != nil && number <= len(base.digests) && base.digests[number-1] == p.digest && copyPart() {
+	if usable && number <= len(base.digests) && base.digests[number-1] == p.digest && copyPart() {
 		return part, Copied, err
 	}
 	part.ETag, err = m.Destination.PutPart(ctx, m.Upload, number, p.Body)

@@ -28,8 +28,8 @@ const conflictCure = "keep the one you want by hand, or set overwrite: always to
 // mustLook reports whether the key needs a look before anything is written.
 func (m *move) mustLook() bool {
 	switch {
-	case m.Upload != nil:
-		return true // it may have completed
+	case m.Upload != nil, m.Interrupted:
+		return true // a write of ours may have landed
 	case m.Prior != nil:
 		return m.Prior.Doubt == entry.DoubtObject
 	case m.Stranger != nil, m.partSize() > 0:
@@ -110,6 +110,8 @@ func (m *move) decideBlind() (result Result, done bool, err error) {
 	switch {
 	case doubted:
 		m.Prior = nil // a listing has said that it is not ours
+	case m.Interrupted && m.Prior != nil && m.Overwrite != Never:
+		m.Prior, m.occupant = nil, &store.Head{} // the record may be a write behind
 	case !m.refused:
 	case m.Overwrite == Never || m.Overwrite == Newer:
 		return Result{Action: Kept}, true, nil

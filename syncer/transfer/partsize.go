@@ -1,5 +1,7 @@
 package transfer
 
+import "cmp"
+
 const (
 	mib             = 1 << 20
 	defaultPartSize = 8 * mib
@@ -9,7 +11,7 @@ const (
 func (m *move) partSize() int64 {
 	threshold := m.Threshold
 	if threshold == 0 {
-		threshold = max(m.PartSize, defaultPartSize) + 1
+		threshold = cmp.Or(m.PartSize, defaultPartSize) + 1
 	}
 	if m.Size == 0 || m.Size < threshold && m.Size <= m.limits.MaxPartSize {
 		return 0

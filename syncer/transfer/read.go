@@ -145,12 +145,17 @@ func (m *move) hashesTo(ctx context.Context, partSize int64, digests []entry.Dig
 		partSize = m.Size
 	}
 	for i, digest := range digests {
-		offset, digester := int64(i)*partSize, newDigester()
-		if err := stream(ctx, m.Content, offset, min(partSize, m.Size-offset), digester); err != nil || digestOf(digester) != digest {
+		if found, err := m.digestAt(ctx, int64(i)*partSize, partSize); err != nil || found != digest {
 			return false, err
 		}
 	}
 	return len(digests) > 0 || m.Size == 0, nil
+}
+
+func (m *move) digestAt(ctx context.Context, offset, partSize int64) (entry.Digest, error) {
+	digester := newDigester()
+	err := stream(ctx, m.Content, offset, min(partSize, m.Size-offset), digester)
+	return digestOf(digester), err
 }
 
 // confirm makes sure that the bytes with these digests are one version of the

@@ -63,9 +63,8 @@ func (m *move) begin(ctx context.Context, base *base) error {
 		Entry: m.Entry, Key: m.Key, Token: rand.Text(), Algorithm: m.limits.Checksum, PartSize: m.partSize(), Began: time.Now(),
 	}
 	if base != nil {
-		if upload.PartSize = base.partSize; base.digests == nil {
-			upload.Algorithm = entry.MD5 // copied parts have no CRC of ours to join
-		}
+		// Servers refuse a copied part in an upload that is checked by CRC.
+		upload.PartSize, upload.Algorithm = base.partSize, entry.MD5
 	}
 	if m.WholeMD5 && m.target.Meta.MD5() == nil {
 		if err := m.attachMD5(ctx); err != nil {

@@ -83,8 +83,10 @@ type Request struct {
 	Twin     *entry.Record // a record under another key that may have the same bytes
 	Stranger *entry.Object // what a listing showed at Key, if there is no Prior
 	Upload   *entry.Upload // the path's checkpoint
-	// Interrupted is set if an earlier run may have written the key without recording it.
+	// Interrupted is set if an earlier try may have written the key without recording it.
 	Interrupted bool
+	// Intend, if set, is called before the key can be written.
+	Intend func() error
 	// Progress is told of bytes as the server acknowledges them, and whether they were sent.
 	Progress func(bytes int64, sent bool)
 }
@@ -187,6 +189,11 @@ func (m *move) attempt(ctx context.Context, look bool) (Result, error) {
 	}
 	if m.Thaw != nil && !m.DryRun {
 		if err := m.Thaw(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	if m.Intend != nil {
+		if err := m.Intend(); err != nil {
 			return Result{}, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
 )
 
 // Exit is a process's exit code. As an error it means that all has been said already.
@@ -47,7 +48,7 @@ func ExitOf(summary *syncer.Summary) Exit {
 	switch {
 	case errors.Is(summary.Err, ErrInterrupted):
 		return Interrupted
-	case !summary.Started, errors.Is(summary.Err, state.ErrState):
+	case !summary.Started, errors.Is(summary.Err, state.ErrState), errors.Is(summary.Err, pace.ErrHopeless):
 		return CouldNotRun
 	case summary.Err != nil, !summary.Counts.Complete():
 		return Incomplete

@@ -60,6 +60,9 @@ func (c *Console) ShowProgress(gauges []Gauge) (stop func()) {
 				bars[i].SetCurrent(int64(share * 1000))
 			}
 		}
+		if !term.IsTerminal(int(os.Stdout.Fd())) {
+			_ = c.Flush() // the last Flush reports a failure
+		}
 	})
 	return func() {
 		stopReading()
