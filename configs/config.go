@@ -74,6 +74,10 @@ type Remote struct {
 	Anonymous       bool          `key:"anonymous"`
 	CAFile          string        `key:"caFile" path:"true"`
 	Proxy           string        `key:"proxy"`
+
+	Checksum          s3.Checksum   `key:"checksum" oneof:"md5 crc64nvme"`
+	ConditionalWrites s3.Conditions `key:"conditionalWrites" oneof:"enforced unsupported"`
+	DisableServerCopy bool          `key:"disableServerCopy"`
 }
 
 // Settings is a job as it is written. A `path` is taken from the config file's

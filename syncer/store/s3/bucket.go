@@ -64,6 +64,10 @@ type Remote struct {
 	Anonymous       bool
 	CAFile          string
 	Proxy           string
+
+	Checksum          Checksum
+	ConditionalWrites Conditions
+	DisableServerCopy bool
 }
 
 type Options struct {
@@ -77,10 +81,6 @@ type Options struct {
 	KMSKeyID             string
 	// DropLongHeaders leaves out the headers that the provider cannot hold, which otherwise fail their object.
 	DropLongHeaders bool
-
-	Checksum          Checksum
-	ConditionalWrites Conditions
-	DisableServerCopy bool
 
 	Link *pace.Link
 	// Dial replaces the network, for tests.

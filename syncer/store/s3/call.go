@@ -82,7 +82,9 @@ func (b *Bucket) sign(ctx context.Context, r *request, route *route) (*http.Requ
 	address.RawQuery = strings.ReplaceAll(r.query.Encode(), "+", "%20")
 	header := make(http.Header, len(r.header)+8)
 	maps.Copy(header, r.header)
-	b.setCondition(header, r.condition)
+	if b.sends(r.condition) {
+		b.provider.setCondition(header, r.condition)
+	}
 	signed := (&http.Request{Method: r.method, URL: &address, Host: address.Host, Header: header}).WithContext(ctx)
 
 	// A body is covered by its checksum header, which is signed.

@@ -10,16 +10,23 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) setCondition(header http.Header, condition store.Condition) {
+func (p *Provider) setCondition(header http.Header, condition store.Condition) {
 	switch {
-	case condition.IfAbsent && b.noCreateOnly.Load():
-	case condition.IfAbsent && b.provider.CreateOnlyHeader != "":
-		header[b.provider.CreateOnlyHeader] = []string{"true"}
+	case condition.IfAbsent && p.CreateOnlyHeader != "":
+		header[p.CreateOnlyHeader] = []string{"true"}
 	case condition.IfAbsent:
 		header["If-None-Match"] = []string{"*"}
-	case condition.IfETag != "" && !b.noIfMatch.Load():
+	case condition.IfETag != "":
 		header["If-Match"] = []string{quoted(condition.IfETag)}
 	}
+}
+
+// sends reports whether the server is thought to take the condition.
+func (b *Bucket) sends(condition store.Condition) bool {
+	if condition.IfAbsent {
+		return !b.noCreateOnly.Load()
+	}
+	return !b.noIfMatch.Load()
 }
 
 // dropCondition stops sending a condition that the server does not implement.
@@ -45,8 +52,7 @@ func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
 	if r.condition == (store.Condition{}) || b.provider.CreateOnly != Enforced {
 		return nil
 	}
-	dropped := r.condition.IfAbsent && b.noCreateOnly.Load() || !r.condition.IfAbsent && b.noIfMatch.Load()
-	if !dropped && (b.provider.ConditionalCopy || !r.copies()) {
+	if b.sends(r.condition) && (b.provider.ConditionalCopy || !r.copies()) {
 		return nil
 	}
 	var etag string

@@ -35,7 +35,7 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 		opts.StorageClass = class
 	}
 	b.opts = opts
-	b.provider.overrule(&opts)
+	b.provider.overrule(&opts.Remote)
 	return nil
 }
 
@@ -79,20 +79,20 @@ func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
 }
 
 // overrule applies what the user knows better than the profile.
-func (p *Provider) overrule(opts *Options) {
-	switch opts.Checksum {
+func (p *Provider) overrule(remote *Remote) {
+	switch remote.Checksum {
 	case ContentMD5:
 		p.Checksum = entry.MD5
 	case CRC64NVME:
 		p.Checksum = entry.CRC64NVME
 	}
-	switch opts.ConditionalWrites {
+	switch remote.ConditionalWrites {
 	case ConditionsEnforced:
 		p.CreateOnly, p.IfMatch = Enforced, Enforced
 	case ConditionsUnsupported:
 		p.CreateOnly, p.IfMatch = Absent, Absent
 	}
-	if opts.DisableServerCopy {
+	if remote.DisableServerCopy {
 		p.NoPinnedCopy, p.NoPartCopy = true, true
 	}
 }

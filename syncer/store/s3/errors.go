@@ -180,6 +180,8 @@ func networkFailure(err error) error {
 	}
 	if pace.IsStall(err) {
 		err = fmt.Errorf("the connection made no progress (stallTimeout): %w", err)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the connection was closed: %w", err)
 	}
 	return &entry.Failure{Class: entry.Passing, Err: err, Cure: "check the endpoint and the network"}
 }

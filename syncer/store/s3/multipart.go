@@ -21,6 +21,12 @@ func (b *Bucket) ofUpload(method string, upload *entry.Upload) *request {
 	return r
 }
 
+func (b *Bucket) ofPart(upload *entry.Upload, number int) *request {
+	r := b.ofUpload(http.MethodPut, upload)
+	r.query.Set("partNumber", strconv.Itoa(number))
+	return r
+}
+
 func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.Upload) (string, error) {
 	r, err := b.creation(http.MethodPost, target)
 	if err != nil {
@@ -48,18 +54,16 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 }
 
 func (b *Bucket) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
-	r := b.ofUpload(http.MethodPut, upload)
-	r.query.Set("partNumber", strconv.Itoa(number))
+	r := b.ofPart(upload, number)
 	r.body = body
 	return b.send(ctx, r)
 }
 
 func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int, size int64, from *store.Origin) (string, error) {
-	r := b.ofUpload(http.MethodPut, upload)
-	r.query.Set("partNumber", strconv.Itoa(number))
+	r := b.ofPart(upload, number)
 	first := int64(number-1) * upload.PartSize
 	r.header.Set("X-Amz-Copy-Source-Range", fmt.Sprintf("bytes=%d-%d", first, first+size-1))
-	return b.copy(ctx, r, from)
+	return b.finish(ctx, copying(r, from))
 }
 
 type partElement struct {
@@ -101,6 +105,12 @@ func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part,
 }
 
 func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (string, error) {
+	r := b.completion(upload, whole)
+	r.condition = target.Condition
+	return b.finish(ctx, r)
+}
+
+func (b *Bucket) completion(upload *entry.Upload, whole entry.Checksum) *request {
 	var document struct {
 		XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ CompleteMultipartUpload"`
 		Part    []partElement
@@ -114,13 +124,12 @@ func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entr
 	}
 	r := withDocument(b.ofUpload(http.MethodPost, upload), document)
 	r.header.Del("Content-Md5") // here servers take checksum headers for the object's
-	r.condition = target.Condition
 	if whole.Algorithm == entry.CRC64NVME {
 		setChecksum(r.header, whole)
 		r.header.Set("X-Amz-Checksum-Type", "FULL_OBJECT")
 		r.header.Set("X-Amz-Mp-Object-Size", strconv.FormatInt(upload.Entry.Size, 10))
 	}
-	return b.finish(ctx, r)
+	return r
 }
 
 func (b *Bucket) Abort(ctx context.Context, upload *entry.Upload) error {

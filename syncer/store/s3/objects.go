@@ -114,34 +114,39 @@ func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Orig
 	if b.provider.Checksum == entry.CRC64NVME {
 		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
 	}
-	return b.copy(ctx, r, from)
+	return b.finish(ctx, copying(r, from))
 }
 
-// copy makes r take its bytes from exactly that version of an object.
-func (b *Bucket) copy(ctx context.Context, r *request, from *store.Origin) (string, error) {
+// copying makes r take its bytes from exactly that version of an object.
+func copying(r *request, from *store.Origin) *request {
 	r.header.Set("X-Amz-Copy-Source", httpbinding.EscapePath("/"+from.Bucket+"/"+from.Key, false))
 	r.header.Set("X-Amz-Copy-Source-If-Match", quoted(from.ETag))
-	return b.finish(ctx, r)
+	return r
 }
 
 // finish makes a request whose outcome comes in a document, after the status.
-func (b *Bucket) finish(ctx context.Context, r *request) (string, error) {
+func (b *Bucket) finish(ctx context.Context, r *request) (etag string, err error) {
+	err = b.call(ctx, r, func(reply *http.Response) error {
+		etag, err = outcomeOf(reply)
+		return err
+	})
+	return etag, r.unmet(err)
+}
+
+func outcomeOf(reply *http.Response) (etag string, err error) {
 	var result struct {
 		XMLName xml.Name
 		ETag    string
 		Code    string
 		Message string
 	}
-	err := b.call(ctx, r, func(reply *http.Response) error {
-		if err := decodeInto(&result)(reply); err != nil {
-			return err
-		}
-		if result.XMLName.Local == "Error" {
-			return (&Error{Status: http.StatusInternalServerError, Code: result.Code, Message: result.Message}).classify()
-		}
-		return acknowledged(result.ETag)
-	})
-	return bare(result.ETag), r.unmet(err)
+	if err := decodeInto(&result)(reply); err != nil {
+		return "", err
+	}
+	if result.XMLName.Local == "Error" {
+		return "", (&Error{Status: http.StatusInternalServerError, Code: result.Code, Message: result.Message}).classify()
+	}
+	return bare(result.ETag), acknowledged(result.ETag)
 }
 
 func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {

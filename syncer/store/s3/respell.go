@@ -3,25 +3,43 @@ package s3
 import (
 	"context"
 	"strings"
+	"unicode/utf8"
 )
 
 // blot is what servers written in Go list in place of a control character, if
 // they ignore the request for encoding.
 const blot = "\uFFFD"
 
+// blotted is what a blot can stand for, in order.
+const blotted = "\x01\x02\x03\x04\x05\x06\a\b\v\f\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\uFFFD\uFFFE\uFFFF"
+
+func blotOut(name string) string {
+	return strings.Map(func(character rune) rune {
+		if strings.ContainsRune(blotted, character) {
+			return utf8.RuneError
+		}
+		return character
+	}, name)
+}
+
 // respeller finds the names behind blots, by asking which prefixes exist.
 type respeller struct {
 	bucket *Bucket
 	under  string
 	exists map[string]*listResult
-	taken  map[string]bool
+	// latest is the last spelling given to each listed name, since several keys may share one.
+	latest map[string]string
 }
 
 func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) error {
+	// SeaweedFS encodes its keys but blots its cursors, which then skip keys.
+	if strings.Contains(result.NextMarker+result.NextContinuationToken, blot) {
+		result.NextMarker, result.NextContinuationToken = "", ""
+	}
 	if !l.encoded || result.EncodingType == "url" {
 		return nil
 	}
-	r := respeller{bucket: b, under: l.prefix, exists: map[string]*listResult{}, taken: map[string]bool{}}
+	r := respeller{bucket: b, under: l.prefix, exists: map[string]*listResult{}, latest: map[string]string{blotOut(l.marker): l.marker}}
 	for i, name := range result.names() {
 		if !strings.Contains(*name, blot) {
 			continue
@@ -36,11 +54,9 @@ func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) er
 			return err
 		}
 		if spelling != "" { // else it has been deleted meanwhile
-			*name, r.taken[spelling] = spelling, true
+			r.latest[*name] = spelling
+			*name = spelling
 		}
-	}
-	if strings.Contains(result.NextMarker+result.NextContinuationToken, blot) {
-		result.NextMarker, result.NextContinuationToken = "", "" // they would skip keys
 	}
 	return nil
 }
@@ -48,9 +64,9 @@ func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) er
 // find spells the blot between known and rest, and those after it. A nil object is a folder.
 func (r *respeller) find(ctx context.Context, known, rest string, object *listedObject) (string, error) {
 	literal, rest, more := strings.Cut(rest, blot)
-	for _, character := range blot + "\x01\x02\x03\x04\x05\x06\a\b\v\f\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\uFFFE\uFFFF" {
+	for _, character := range blotted {
 		guess := known + string(character) + literal
-		if r.taken[guess] && !more || !strings.HasPrefix(guess, r.under) && !strings.HasPrefix(r.under, guess) {
+		if !more && guess <= r.latest[blotOut(guess)] || !strings.HasPrefix(guess, r.under) && !strings.HasPrefix(r.under, guess) {
 			continue
 		}
 		// A folder is asked for once, however many keys it has.

@@ -1,0 +1,87 @@
+// Package check tests each of a config's jobs without running it. It takes no
+// lock and keeps no state, so it is safe beside a running agent.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+	"sync-agent/syncer/store/s3"
+)
+
+type Options struct {
+	Console *report.Console
+	Config  *configs.Config
+	// DestinationOnly says that each job's one location is to be tested as a destination.
+	DestinationOnly bool
+}
+
+func Run(ctx context.Context, options Options) report.Exit {
+	code := report.Done
+	for i := range options.Config.Jobs {
+		config := &options.Config.Jobs[i]
+		sheet := report.NewChecklist(options.Console, config.Name)
+		examine(ctx, options, config, sheet)
+		if ctx.Err() != nil {
+			return report.Interrupted
+		}
+		code = report.Worst(code, sheet.Summarize())
+	}
+	return code
+}
+
+// examine goes on to the destination after a bad source, so that one run tells all.
+func examine(ctx context.Context, options Options, config *configs.Job, sheet *report.Checklist) {
+	fatal := func(name string, err error) {
+		if err != nil && ctx.Err() == nil {
+			sheet.Fatal(name, err)
+		}
+	}
+	wire := job.Wire
+	if options.DestinationOnly {
+		wire = job.WireDestination
+	}
+	wiring, err := wire(ctx, options.Config, config, job.Options{})
+	if err != nil {
+		fatal("config", err)
+		return
+	}
+	defer wiring.Close()
+	sheet.Add(store.Finding{Name: "config", Grade: store.Good, Detail: "the settings are valid"})
+	if !options.DestinationOnly {
+		fatal("state", writable(options.Config.StateDir, "state", "pass --state DIR, or set stateDir", sheet))
+		fatal("source", sample(ctx, wiring, sheet))
+	}
+	if bucket, ok := wiring.Destination.(*s3.Bucket); ok {
+		fatal("destination", bucket.Examine(ctx, config.Deletes == configs.Mirror, sheet.Add))
+	} else {
+		fatal("destination", writable(wiring.Config.To.Path, "destination", "let the agent's user write there", sheet))
+	}
+}
+
+// writable tries the nearest folder that exists, as a job would create the rest.
+func writable(dir, name, cure string, sheet *report.Checklist) error {
+	for existing := dir; ; existing = filepath.Dir(existing) {
+		file, err := os.CreateTemp(existing, ".sync-agent-check-")
+		if errors.Is(err, fs.ErrNotExist) && existing != filepath.Dir(existing) {
+			continue
+		}
+		if err == nil {
+			err = errors.Join(file.Close(), os.Remove(file.Name()))
+		}
+		if err != nil {
+			return entry.WithCure(fmt.Errorf("write in %s: %w", dir, err), cure)
+		}
+		sheet.Add(store.Finding{Name: name, Grade: store.Good, Detail: dir + " can be written"})
+		return nil
+	}
+}

@@ -1,0 +1,184 @@
+package s3
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store"
+)
+
+func putSample(t *testing.T, b *Bucket, target store.Target) error {
+	_, err := b.Put(pace.Impatient(t.Context()), target, sampleBody(b.Limits().Checksum))
+	return err
+}
+
+func TestLearnsTheBucketsRegion(t *testing.T) {
+	t.Parallel()
+	for name, redirect := range map[string]func(http.ResponseWriter){
+		"in a header": func(w http.ResponseWriter) {
+			w.Header().Set("X-Amz-Bucket-Region", "eu-west-3")
+			w.Header().Set("Location", "http://elsewhere.test/")
+			w.WriteHeader(http.StatusMovedPermanently)
+		},
+		"in the document": func(w http.ResponseWriter) {
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-3</Region></Error>")
+		},
+	} {
+		var hosts []string
+		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+			if hosts = append(hosts, r.Host); !strings.Contains(r.Header.Get("Authorization"), "/eu-west-3/s3/") {
+				redirect(w)
+			}
+		})
+		must(t, errors.Join(putSample(t, b, sampleTarget("a")), putSample(t, b, sampleTarget("b"))))
+		if want := strings.Repeat("bucket.s3.test", 3); strings.Join(hosts, "") != want {
+			t.Errorf("%s: requests went to %q", name, hosts)
+		}
+	}
+}
+
+func TestFollowsNoRedirect(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+		if r.Host != "bucket.s3.test" {
+			t.Errorf("a signed request went to %s", r.Host)
+		}
+		http.Redirect(w, r, "http://elsewhere.test/", http.StatusTemporaryRedirect)
+	})
+	wantError(t, b.Check(t.Context()), "307", "check the region")
+}
+
+type notices struct{ heard []string }
+
+func (*notices) Requested(error)       {}
+func (*notices) Interrupted(error)     {}
+func (n *notices) Noticed(news string) { n.heard = append(n.heard, news) }
+
+func TestSignsWithTheServersTime(t *testing.T) {
+	t.Parallel()
+	for _, skew := range []time.Duration{20*time.Minute + 30*time.Second, -3*time.Hour - 30*time.Second} {
+		var observer notices
+		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+			now := time.Now().Add(skew)
+			w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
+			if signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")); now.Sub(signed).Abs() > 15*time.Minute {
+				refuse(w, 403, "RequestTimeTooSkewed")
+			}
+		}, func(o *Options) { o.Link.Observer = &observer })
+		_, err := b.Head(pace.Impatient(t.Context()), "a") // whose refusal has no code
+		must(t, errors.Join(err, putSample(t, b, sampleTarget("a"))))
+		if want := strings.TrimSuffix(skew.String(), "30s"); len(observer.heard) != 1 || !strings.Contains(observer.heard[0], want) {
+			t.Errorf("notices for %s: %q", skew, observer.heard)
+		}
+	}
+}
+
+// The engine skips its own look where the profile promises conditions.
+func TestAPromisedConditionHoldsWhereTheServerLacksIt(t *testing.T) {
+	t.Parallel()
+	var written []string
+	b := mockBucket(t, "minio", func(w http.ResponseWriter, r *http.Request) {
+		switch copies := r.Header.Get("X-Amz-Copy-Source") != ""; {
+		case r.Method == http.MethodHead && r.URL.Path != "/taken":
+			w.WriteHeader(http.StatusNotFound)
+		case r.Method == http.MethodHead:
+		case !copies && r.Header.Get("If-None-Match")+r.Header.Get("If-Match") != "":
+			refuse(w, 501, "NotImplemented")
+		default:
+			written = append(written, r.URL.Path)
+			fmt.Fprint(w, "<CopyObjectResult><ETag>x</ETag></CopyObjectResult>")
+		}
+	})
+	copySample := func(target store.Target) error {
+		_, err := b.Copy(t.Context(), target, b.Origin("from", "x", 1))
+		return err
+	}
+	for _, write := range []func(store.Target) error{copySample, func(target store.Target) error { return putSample(t, b, target) }} {
+		for _, condition := range []store.Condition{{IfAbsent: true}, {IfETag: "stale"}} {
+			if err := write(store.Target{Key: "taken", Condition: condition}); !errors.Is(err, store.ErrPrecondition) {
+				t.Errorf("%+v: %v", condition, err)
+			}
+		}
+		must(t, write(store.Target{Key: "free", Condition: store.Condition{IfAbsent: true}}))
+		must(t, write(store.Target{Key: "taken", Condition: store.Condition{IfETag: otherETag}}))
+	}
+	if got := strings.Join(written, ""); got != "/free/taken/free/taken" {
+		t.Errorf("written: %s", got)
+	}
+}
+
+func TestReadsRepliesThatRepeatAControlCharacter(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("uploads") {
+			fmt.Fprint(w, `<?xml version="1.0"?><InitiateMultipartUploadResult xmlns="urn:s3"><Key>a&#x3;&#4;`+"\x05</Key><UploadId>i&#38;d</UploadId></InitiateMultipartUploadResult>")
+			return
+		}
+		fmt.Fprint(w, "\n\n<Error><Key>a&#x3;</Key><Code>NoSuchUpload</Code></Error>")
+	})
+	upload := &entry.Upload{Key: "a\x03\x04\x05"}
+	id, err := b.Begin(pace.Impatient(t.Context()), sampleTarget(upload.Key), upload)
+	if must(t, err); id != "i&d" {
+		t.Errorf("the upload's ID is %q", id)
+	}
+	if _, err := b.Complete(pace.Impatient(t.Context()), sampleTarget(upload.Key), upload, entry.Checksum{}); !errors.Is(err, store.ErrNoSuchUpload) {
+		t.Errorf("an error with status 200 gave %v", err)
+	}
+}
+
+func TestHeadersThatAProviderCannotHold(t *testing.T) {
+	t.Parallel()
+	disposition := func(length int) store.Meta {
+		return store.Meta{Headers: map[string]string{"Content-Disposition": strings.Repeat("x", length), "Content-Type": "text/plain"}}
+	}
+	for _, c := range []struct {
+		provider, header, flaw string
+		meta                   store.Meta
+	}{
+		{"jd", "Content-Disposition", "has 101 bytes, and the limit is 100", disposition(101)},
+		{"jd", "Content-Disposition", "", disposition(100)},
+		{"aws", "Content-Disposition", "", disposition(101)},
+		{"oss", "X-Amz-Meta-A_b", "underscore", store.Meta{User: map[string]string{"a_b": "c"}, Headers: disposition(1).Headers}},
+	} {
+		for _, drop := range []bool{false, true} {
+			var sent http.Header
+			b := mockBucket(t, c.provider, func(_ http.ResponseWriter, r *http.Request) { sent = r.Header }, func(o *Options) { o.DropLongHeaders = drop })
+			target := store.Target{Key: "a", Meta: c.meta}
+			err := putSample(t, b, target)
+			if c.flaw != "" && !drop {
+				_, beginErr := b.Begin(t.Context(), target, &entry.Upload{})
+				wantError(t, err, c.flaw, "dropLongHeaders")
+				wantError(t, beginErr, c.flaw)
+			} else if must(t, err); (sent.Get(c.header) == "") != (c.flaw != "") || sent.Get("Content-Type") == "" {
+				t.Errorf("%s, drop %t: sent %v", c.provider, drop, sent)
+			}
+		}
+	}
+}
+
+func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
+	t.Parallel()
+	for _, provider := range []string{"gcs", "r2"} {
+		b := mockBucket(t, provider, func(w http.ResponseWriter, r *http.Request) {
+			if strings.Contains(r.Header.Get("Authorization"), "accept-encoding") {
+				refuse(w, 403, "SignatureDoesNotMatch")
+			} else if r.Header.Get("Accept-Encoding") == "gzip" {
+				w.Header().Set("Content-Encoding", "gzip")
+				fmt.Fprint(w, "stored")
+			} else {
+				fmt.Fprint(w, "unzipped")
+			}
+		})
+		got := make([]byte, 6)
+		if must(t, b.Read(pace.Impatient(t.Context()), "a", otherETag, got, 0)); string(got) != "stored" {
+			t.Errorf("%s gave %q", provider, got)
+		}
+	}
+}

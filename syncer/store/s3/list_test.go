@@ -1,0 +1,236 @@
+package s3
+
+import (
+	"cmp"
+	"crypto/md5"
+	"encoding/hex"
+	"encoding/xml"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"sync-agent/state/entry"
+)
+
+// lister is a server that lists keys, with the faults that are switched on.
+type lister struct {
+	noToken, ignoresToken, freshTokens, ignoresMarker, noNextMarker bool
+	shuffles, hashOrder, emptyPages, circles                        bool
+	refusesV2, refusesEncoding, plainMarker                         bool
+	ignoresEncoding                                                 bool // and writes control characters as references
+	blots                                                           bool // ignores it, and writes U+FFFD for them
+	blotsToken                                                      bool
+
+	keys               []string
+	pageSize, requests int
+	dice               *rand.Rand
+}
+
+func (s *lister) compare(a, b string) int {
+	if s.hashOrder && a != "" && b != "" {
+		return strings.Compare(etagOf(a), etagOf(b))
+	}
+	return strings.Compare(a, b)
+}
+
+func etagOf(key string) string { return fmt.Sprintf("%x", md5.Sum([]byte(key))) }
+
+func (s *lister) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.requests++
+	query := r.URL.Query()
+	v2, encodes := query.Get("list-type") == "2", query.Has("encoding-type")
+	if v2 && s.refusesV2 {
+		refuse(w, 501, "NotImplemented")
+		return
+	} else if encodes && s.refusesEncoding {
+		refuse(w, 400, "InvalidArgument")
+		return
+	}
+	encodes = encodes && !s.ignoresEncoding && !s.blots
+	after, wasEmpty := s.cursor(query)
+	names, folders := s.namesAfter(query, after)
+	size, _ := strconv.Atoi(query.Get("max-keys"))
+	size = cmp.Or(size, s.pageSize)
+	truncated, empty := len(names) > size, s.emptyPages && v2 && !wasEmpty
+	if names = names[:min(size, len(names))]; empty {
+		names, truncated = nil, true
+	} else if truncated {
+		after = names[len(names)-1]
+	}
+	if s.shuffles {
+		s.dice.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	}
+	fmt.Fprintf(w, "<ListBucketResult><IsTruncated>%t</IsTruncated>", truncated)
+	if encodes {
+		fmt.Fprint(w, "<EncodingType>url</EncodingType>")
+	}
+	switch {
+	case v2 && (s.blots || s.blotsToken):
+		fmt.Fprintf(w, "<NextContinuationToken>%s</NextContinuationToken>", (&lister{blots: true}).spell(after, false))
+	case v2 && !s.noToken:
+		fmt.Fprintf(w, "<NextContinuationToken>%x %t %d</NextContinuationToken>", after, empty, map[bool]int{true: s.requests}[s.freshTokens])
+	case !v2 && !s.noNextMarker:
+		fmt.Fprintf(w, "<NextMarker>%s</NextMarker>", s.spell(after, encodes && !s.plainMarker))
+	}
+	for _, name := range names {
+		if folders[name] {
+			fmt.Fprintf(w, "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>", s.spell(name, encodes))
+		} else {
+			fmt.Fprintf(w, "<Contents><Key>%s</Key><ETag>%s</ETag></Contents>", s.spell(name, encodes), etagOf(name))
+		}
+	}
+	fmt.Fprint(w, "</ListBucketResult>")
+}
+
+func (s *lister) cursor(query url.Values) (after string, wasEmpty bool) {
+	token := query.Get("continuation-token")
+	switch {
+	case query.Has("marker") && !s.ignoresMarker:
+		return query.Get("marker"), false
+	case s.ignoresToken, s.circles && s.requests%4 == 0:
+		return "", false
+	case s.blots, s.blotsToken:
+		return token, false
+	}
+	digits, rest, _ := strings.Cut(token, " ")
+	decoded, _ := hex.DecodeString(digits)
+	return string(decoded), strings.HasPrefix(rest, "true")
+}
+
+func (s *lister) namesAfter(query url.Values, after string) (names []string, folders map[string]bool) {
+	folders = map[string]bool{}
+	for _, key := range s.keys {
+		rest, under := strings.CutPrefix(key, query.Get("prefix"))
+		if name, _, deeper := strings.Cut(rest, "/"); under && deeper && query.Has("delimiter") {
+			key = query.Get("prefix") + name + "/"
+			folders[key] = true
+		}
+		if under && s.compare(key, after) > 0 {
+			names = append(names, key)
+		}
+	}
+	slices.SortFunc(names, s.compare)
+	return slices.Compact(names), folders
+}
+
+func (s *lister) spell(name string, encodes bool) string {
+	if encodes {
+		return url.QueryEscape(name)
+	}
+	var text strings.Builder
+	for _, r := range name {
+		if r < ' ' && !s.blots {
+			fmt.Fprintf(&text, "&#x%x;", r)
+		} else {
+			_ = xml.EscapeText(&text, []byte(string(r)))
+		}
+	}
+	return text.String()
+}
+
+// oddKeys are under p/, with markers, doubled slashes and names that are each other's prefixes.
+func oddKeys(dice *rand.Rand) []string {
+	pieces := []string{"a", "b", "/", "/", "/", ".", " ", "+", "%41", "\x03", "\x04", "\r", "\n", "é", "e\u0301", "\u3000", "&", "\uFFFD", "\uFDD0"}
+	keys := []string{"p/"}
+	for range 40 {
+		key := keys[dice.IntN(len(keys))]
+		for range 1 + dice.IntN(2) {
+			key += pieces[dice.IntN(len(pieces))]
+		}
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func listAll(t *testing.T, server *lister) (keys []string, err error) {
+	b := mockBucket(t, "generic", server.ServeHTTP, func(o *Options) { o.Prefix = "p/" })
+	var mu sync.Mutex
+	err = b.List(t.Context(), func(objects []entry.Object) error {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, object := range objects {
+			keys = append(keys, "p/"+string(object.Key))
+		}
+		return nil
+	})
+	slices.Sort(keys)
+	return keys, err
+}
+
+func TestListGivesEachKeyOnceWhateverTheServerDoes(t *testing.T) {
+	t.Parallel()
+	for name, faults := range map[string]lister{
+		"well behaved":                 {},
+		"no token":                     {noToken: true},
+		"no cursor at all":             {noToken: true, noNextMarker: true},
+		"first page for ever":          {ignoresToken: true},
+		"the same under new tokens":    {ignoresToken: true, freshTokens: true},
+		"goes back to the start":       {circles: true, freshTokens: true},
+		"shuffled":                     {shuffles: true},
+		"shuffled, with no cursor":     {shuffles: true, noToken: true, noNextMarker: true},
+		"its own order":                {hashOrder: true},
+		"its own order, by marker":     {hashOrder: true, refusesV2: true},
+		"its own order, with no token": {hashOrder: true, noToken: true},
+		"empty truncated pages":        {emptyPages: true},
+		"version 1 only":               {refusesV2: true},
+		"refuses encoding":             {refusesEncoding: true},
+		"ignores encoding":             {ignoresEncoding: true},
+		"leaves the marker plain":      {refusesV2: true, plainMarker: true},
+		"blots only its token":         {blotsToken: true},
+		"blots control characters":     {blots: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for seed, pageSize := range []int{2, 2, 3, 7, 1000} {
+				server := faults
+				server.dice, server.pageSize = rand.New(rand.NewPCG(uint64(seed), 1)), pageSize
+				want := oddKeys(server.dice)
+				server.keys = append([]string{"o", "p", "p0/a"}, want...)
+				got, err := listAll(t, &server)
+				must(t, err)
+				if !slices.Equal(got, want) {
+					t.Fatalf("seed %d:\n got %q\nwant %q", seed, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestListFailsIfNoCursorMoves(t *testing.T) {
+	t.Parallel()
+	_, err := listAll(t, &lister{ignoresToken: true, ignoresMarker: true, pageSize: 2, keys: []string{"p/a", "p/b", "p/c"}})
+	wantError(t, err, "the listing is incomplete", "set provider")
+}
+
+func TestListRefusesWhatIsNoListingOfThePrefix(t *testing.T) {
+	t.Parallel()
+	for reply, want := range map[string]string{
+		"<ListBucketResult><Contents><Key>other</Key></Contents></ListBucketResult>": "not under the prefix",
+		"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>":       "incomplete",
+		"<Error><Code>NoSuchKey</Code></Error>":                                      "NoSuchKey",
+	} {
+		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }, func(o *Options) { o.Prefix = "p/" })
+		wantError(t, b.List(t.Context(), func([]entry.Object) error { return nil }), want)
+	}
+}
+
+func TestListKnowsWhichArchivesNeedAThaw(t *testing.T) {
+	t.Parallel()
+	for provider, want := range map[string]bool{"cos": true, "gcs": false} {
+		b := mockBucket(t, provider, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, "<ListBucketResult><Contents><Key>a</Key><StorageClass>ARCHIVE</StorageClass></Contents></ListBucketResult>")
+		})
+		var got []entry.Object
+		must(t, b.List(t.Context(), func(objects []entry.Object) error { got = objects; return nil }))
+		if len(got) != 1 || got[0].Archived != want {
+			t.Errorf("%s: %+v", provider, got)
+		}
+	}
+}

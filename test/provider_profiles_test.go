@@ -1,0 +1,199 @@
+package test
+
+import (
+	"bytes"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+)
+
+// providerRule is true of a request that a service documents it will refuse or mishandle.
+type providerRule func(rig.Request) bool
+
+func providerNoHeader(prefixes ...string) providerRule {
+	return func(r rig.Request) bool {
+		for name := range r.Header {
+			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func providerNoQuery(name string) providerRule {
+	return func(r rig.Request) bool { return r.Query.Has(name) }
+}
+
+func providerNoOp(op s3op.Op) providerRule { return func(r rig.Request) bool { return r.Op == op } }
+
+func providerNoConditions(r rig.Request) bool {
+	return r.Op != s3op.GetObject && providerNoHeader("If-None-Match", "If-Match")(r)
+}
+
+// providerMD5Only covers the services that refuse or ignore the newer checksums.
+func providerMD5Only(r rig.Request) bool {
+	return r.Op != s3op.HeadObject && providerNoHeader("X-Amz-Checksum", "X-Amz-Sdk-Checksum")(r) ||
+		(r.Op == s3op.PutObject || r.Op == s3op.UploadPart) && r.Header.Get("Content-Md5") == ""
+}
+
+func providerNoChunks(r rig.Request) bool {
+	return r.Size < 0 || r.Header.Get("X-Amz-Trailer") != "" || strings.Contains(r.Header.Get("Content-Encoding"), "aws-chunked") ||
+		strings.HasPrefix(r.Header.Get("X-Amz-Content-Sha256"), "STREAMING")
+}
+
+// providerServices is written from the vendors' documents, apart from the agent's own table.
+var providerServices = map[string]struct {
+	host, region string // BUCKET stands for the bucket's name
+	ownEndpoint  bool
+	keyBytes     int
+	infrequent   string // what Standard_IA is called, if it exists
+	createOnly   string // the header that keeps a write from replacing
+	refuses      []providerRule
+}{
+	"aws": {host: "BUCKET.s3.eu-west-3.amazonaws.com", region: "eu-west-3", keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match"},
+	"cos": {
+		host: "BUCKET.cos.ap-guangzhou.myqcloud.com", region: "ap-guangzhou", keyBytes: 850, infrequent: "STANDARD_IA", createOnly: "X-Cos-Forbid-Overwrite",
+		refuses: []providerRule{providerMD5Only, providerNoConditions},
+	},
+	"oss": {
+		host: "BUCKET.s3.oss-cn-hangzhou.aliyuncs.com", region: "cn-hangzhou", keyBytes: 1023, infrequent: "STANDARD_IA", createOnly: "X-Oss-Forbid-Overwrite",
+		refuses: []providerRule{providerMD5Only, providerNoConditions},
+	},
+	"obs": {
+		host: "BUCKET.obs.cn-north-4.myhuaweicloud.com", region: "cn-north-4", keyBytes: 1024, infrequent: "STANDARD_IA",
+		refuses: []providerRule{providerMD5Only, providerNoConditions, providerNoQuery("list-type"), providerNoQuery("encoding-type")},
+	},
+	"jd": {
+		host: "BUCKET.s3.cn-north-1.jdcloud-oss.com", region: "cn-north-1", keyBytes: 1022, infrequent: "STANDARD_IA",
+		refuses: []providerRule{providerMD5Only, providerNoHeader("X-Amz-Copy-Source")},
+	},
+	"bos": {
+		host: "BUCKET.s3.bj.bcebos.com", region: "bj", keyBytes: 1024, infrequent: "STANDARD_IA",
+		refuses: []providerRule{providerMD5Only, providerNoQuery("fetch-owner"), providerNoOp(s3op.UploadPartCopy)},
+	},
+	"qiniu": {
+		host: "s3.cn-east-1.qiniucs.com", region: "cn-east-1", keyBytes: 750, infrequent: "LINE",
+		refuses: []providerRule{providerMD5Only, providerNoQuery("encoding-type"), providerNoOp(s3op.UploadPartCopy)},
+	},
+	"r2": {
+		host: "0a1b.r2.cloudflarestorage.com", region: "auto", ownEndpoint: true, keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match",
+		refuses: []providerRule{providerNoOp(s3op.UploadPartCopy)},
+	},
+	"b2": {
+		host: "BUCKET.s3.us-west-004.backblazeb2.com", region: "us-west-004", keyBytes: 1024,
+		refuses: []providerRule{providerMD5Only, providerNoConditions},
+	},
+	"gcs": {
+		host: "BUCKET.storage.googleapis.com", region: "auto", keyBytes: 1024, infrequent: "NEARLINE",
+		refuses: []providerRule{providerMD5Only, providerNoConditions, providerNoQuery("x-id"), providerNoOp(s3op.UploadPartCopy)},
+	},
+	"minio":     {host: "minio.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, createOnly: "If-None-Match"},
+	"ceph":      {host: "ceph.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []providerRule{providerMD5Only}},
+	"seaweedfs": {host: "seaweedfs.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []providerRule{providerMD5Only}},
+	"generic":   {host: "generic.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []providerRule{providerMD5Only}},
+}
+
+var providerETag = regexp.MustCompile(`[0-9a-fA-F]{32}`)
+
+// providerUpperCase spells ETags as OSS does.
+func providerUpperCase(g *providerGateway) {
+	g.On().Do(rig.RewriteRequest(func(r *http.Request) {
+		for _, name := range []string{"If-Match", "X-Amz-Copy-Source-If-Match"} {
+			if etag := r.Header.Get(name); etag != "" {
+				r.Header.Set(name, strings.ToLower(etag))
+			}
+		}
+	}))
+	g.On(s3op.PutObject, s3op.HeadObject, s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) {
+		r.Header.Set("Etag", strings.ToUpper(r.Header.Get("Etag")))
+		r.Body = providerETag.ReplaceAllFunc(r.Body, bytes.ToUpper)
+	}))
+}
+
+func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
+	t.Parallel()
+	large := rig.Random(1, 5*rig.MiB+rig.KiB)
+	for name, service := range providerServices {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			bucket := rig.NewBucket(t)
+			g := newProviderGateway(t, bucket, strings.Replace(service.host, "BUCKET", bucket.Name, 1), service.region)
+			for i, rule := range append(service.refuses, providerNoChunks) {
+				g.On().Where(rule).Optional().Do(rig.Call(func(r rig.Request) {
+					t.Errorf("%s %v with %v breaks rule %d", r.Op, r.Query, r.Header, i)
+				}), rig.Fail(400, "InvalidArgument"))
+			}
+			g.On().Do(checkIgnoring("X-Amz-Storage-Class"))
+			if name == "oss" {
+				providerUpperCase(g)
+			}
+			tooLong := strings.Repeat(strings.Repeat("d", 99)+"/", 11)[:service.keyBytes-len("p/")] + "x"
+			source := rig.NewTree(t, rig.Files{"a b+c%20#?é.txt": "odd", "dir/moved": "twin", "large": large, tooLong: "x"})
+			args := []string{source.Root, name + "://" + bucket.Name + "/p", "-D", "partSize=5MiB", "-D", "smallFileThreshold=5MiB"}
+			if service.ownEndpoint {
+				args = append(args, "--endpoint", service.host)
+			} else {
+				args = append(args, "--region", service.region)
+			}
+			if service.infrequent != "" {
+				args = append(args, "-D", "storageClass=Standard_IA")
+			}
+			agent := providerAgent(t, g)
+
+			first := agent.Sync(args...).WantExit(3).WantCounts(rig.Counts{OK: 3, Fail: 1})
+			if !strings.Contains(first.Stdout+first.Stderr, "cannot hold this key") {
+				t.Errorf("the long key is not named:\n%s", first.Stdout)
+			}
+			for _, r := range g.Requests(s3op.PutObject, s3op.CreateMultipartUpload) {
+				if class := r.Header.Get("X-Amz-Storage-Class"); class != service.infrequent {
+					t.Errorf("%s has the class %q", r.Key, class)
+				}
+			}
+			for _, r := range g.Requests(s3op.PutObject, s3op.CompleteMultipartUpload) {
+				if service.createOnly != "" && r.Header.Get(service.createOnly) == "" {
+					t.Errorf("%s lacks %s", r.Key, service.createOnly)
+				}
+			}
+			if parts := g.On(s3op.UploadPart).Part(1).Requests(); len(parts) != 1 || parts[0].Size != 5*rig.MiB {
+				t.Errorf("first parts: %v", parts)
+			}
+
+			// An overwrite, and renames that the server could copy.
+			source.Remove(tooLong[:99])
+			source.Write(rig.Files{"a b+c%20#?é.txt": "changed"})
+			source.Rename("large", "renamed")
+			agent.Sync(append(args, "-D", "deletes=mirror")...).WantExit(0)
+			bucket.WantTree("p", source)
+		})
+	}
+}
+
+func TestProviderJDNamesAHeaderThatItCannotHold(t *testing.T) {
+	t.Parallel()
+	from, to := rig.NewBucket(t), rig.NewBucket(t)
+	if _, err := from.Client.PutObject(t.Context(), &s3.PutObjectInput{
+		Bucket: &from.Name, Key: new("a"), Body: strings.NewReader("hello"),
+		CacheControl: new("no-store"), ContentDisposition: new("attachment; filename=" + strings.Repeat("x", 80)),
+	}); err != nil {
+		t.Fatal(err)
+	}
+	agent := rig.NewAgent(t, from)
+	args := []string{"--provider", "jd", "-D", "addressing=path", from.URL(""), to.URL("")}
+	agent.Sync(args...).WantExit(3).WantStdout("Content-Disposition has 101 bytes", "dropLongHeaders")
+	to.WantFiles("", nil)
+
+	agent.Sync(append(args, "-D", "dropLongHeaders=true")...).WantExit(0)
+	to.WantFiles("", rig.Files{"a": "hello"})
+	if head := to.Head("a"); aws.ToString(head.ContentDisposition) != "" || aws.ToString(head.CacheControl) != "no-store" {
+		t.Errorf("Content-Disposition %q, Cache-Control %q", aws.ToString(head.ContentDisposition), aws.ToString(head.CacheControl))
+	}
+}
