@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
 )
 
@@ -77,7 +76,7 @@ func (s *Settings) validate(sourceOnly bool) error {
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):
 		return entry.Refusal("kmsKeyId has no effect by itself", "set serverSideEncryption: aws:kms too")
 	}
-	_, err := store.NewNaming(s.NameEncoding)
+	_, err := entry.NewNaming(s.NameEncoding)
 	return cmp.Or(err, s.TimingSettings.validate())
 }
 

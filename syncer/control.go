@@ -33,6 +33,11 @@ func (j *Job) Live() *Live {
 	if full := r.diskFull.Load(); full != nil {
 		causes = append(causes, *full)
 	}
+	if r.daemon != nil {
+		for _, cause := range r.daemon.failing.Range {
+			causes = append(causes, cause.(error))
+		}
+	}
 	for _, cause := range append(causes, j.Links.Outage()) {
 		if cause != nil {
 			live.Troubles = append(live.Troubles, entry.Explain(cause))

@@ -21,6 +21,7 @@ type daemon struct {
 	*run
 	watcher *watcher.Watcher // nil unless the source is a directory
 	started atomic.Bool
+	failing sync.Map // the errors of the listings that are being repeated
 
 	scanWanted    chan struct{}
 	descentWanted chan struct{}
@@ -76,8 +77,10 @@ func (d *daemon) serve(ctx context.Context) error {
 // persist repeats a listing until it works. Only broken state ends a daemon.
 func (d *daemon) persist(ctx context.Context, list func() error) error {
 	delays := pace.Backoff(time.Second, 10*time.Minute)
+	var err error
+	defer d.failing.Delete(&err)
 	for failed := false; ; failed = true {
-		err := list()
+		err = list()
 		if ctx.Err() != nil || errors.Is(err, state.ErrState) && !errors.Is(err, state.ErrFull) {
 			return err
 		}
@@ -87,7 +90,7 @@ func (d *daemon) persist(ctx context.Context, list func() error) error {
 			}
 			return nil
 		}
-		if !failed {
+		if d.failing.Store(&err, err); !failed {
 			d.note(Trouble, "%s", entry.Explain(err))
 		}
 		if err := pace.Sleep(ctx, delays.NextBackOff()); err != nil {

@@ -59,7 +59,7 @@ func TestExtendedAttributesThatDoNotFitAreMarkedAsLost(t *testing.T) {
 func TestKeysAreUTF8AndEveryCollisionIsForeseen(t *testing.T) {
 	pieces := []string{"a", "/a", "\xff", "%FF", "\xe9", "é", "\xd6\xd0", "中", "\x81", "\\", LinkSuffix}
 	for _, charset := range []string{"", "latin1", "gbk", "shift_jis"} {
-		naming, err := NewNaming(charset)
+		naming, err := entry.NewNaming(charset)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +69,7 @@ func TestKeysAreUTF8AndEveryCollisionIsForeseen(t *testing.T) {
 			for range dice.IntN(4) {
 				file.Path += entry.Path(pieces[dice.IntN(len(pieces))])
 			}
-			key := naming.Key(&file)
+			key := KeyOf(&file, naming)
 			if !utf8.ValidString(string(key)) || strings.ContainsRune(string(key), utf8.RuneError) || strings.Count(string(key), "/") != strings.Count(string(file.Path), "/") {
 				t.Fatalf("in %q, %q has the key %q", charset, file.Path, key)
 			}

@@ -163,6 +163,8 @@ func (m *move) overPrior(ctx context.Context) (result Result, done bool, err err
 func (m *move) condition() store.Condition {
 	switch {
 	case m.Overwrite == Always:
+	case m.Path.IsDir() && m.Size == 0 && m.Overwrite != Never:
+		// A marker has no bytes to lose, and to some servers any folder is one that exists.
 	case m.Prior == nil && m.occupant == nil:
 		return store.Condition{IfAbsent: true}
 	case m.blind:

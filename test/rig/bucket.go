@@ -93,9 +93,16 @@ type Upload struct{ Key, ID string }
 func (b *Bucket) Uploads() []Upload {
 	b.t.Helper()
 	page, err := b.Client.ListMultipartUploads(b.t.Context(), &s3.ListMultipartUploadsInput{Bucket: &b.Name})
+	if err != nil && strings.Contains(err.Error(), "NoSuchUpload") { // the fake, before its first upload
+		return nil
+	}
 	check(b.t, err)
 	var uploads []Upload
 	for _, upload := range page.Uploads {
+		// MinIO lists the uploads of all its buckets.
+		if _, err := b.Client.ListParts(b.t.Context(), &s3.ListPartsInput{Bucket: &b.Name, Key: upload.Key, UploadId: upload.UploadId}); err != nil {
+			continue
+		}
 		uploads = append(uploads, Upload{Key: *upload.Key, ID: *upload.UploadId})
 	}
 	return uploads

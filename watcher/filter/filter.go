@@ -29,6 +29,7 @@ type Options struct {
 	ExcludeRegex, IncludeRegex []string
 	Base                       string
 	IgnoreEmpty                bool
+	NameEncoding               string
 	// Own are the agent's own files and folders, which no pattern brings back.
 	Own []entry.Path
 }
@@ -37,6 +38,7 @@ type Filter struct {
 	excludes, includes []*rule
 	expressions        expressions
 	ignoreEmpty        bool
+	naming             entry.Naming
 	own                []entry.Path
 }
 
@@ -61,7 +63,13 @@ func New(opts Options) (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{excludes: excludes, includes: includes, expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own}, nil
+	naming, err := entry.NewNaming(opts.NameEncoding)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{
+		naming: naming, excludes: excludes, includes: includes, expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own,
+	}, nil
 }
 
 // Child judges a path whose parent is known to pass. The result is empty if the
@@ -73,13 +81,13 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	if slices.Contains(f.own, path.Bare()) {
 		return agentsOwn
 	}
-	if rule := lastMatch(f.excludes, path); rule != nil && !rule.negated {
+	if rule := f.lastMatch(f.excludes, path); rule != nil && !rule.negated {
 		return rule.exclusion
 	}
 	if len(f.includes) > 0 && !path.IsDir() && !f.included(path) {
 		return notIncluded
 	}
-	return f.expressions.judge(path)
+	return f.expressions.judge(path, f.naming)
 }
 
 // Empty judges by size, which is the one thing that a name does not tell.
@@ -112,7 +120,7 @@ func (f *Filter) Selective() bool { return len(f.includes)+len(f.expressions.inc
 // includes its contents.
 func (f *Filter) included(path entry.Path) bool {
 	for ; path != entry.Root; path = path.Parent() {
-		if rule := lastMatch(f.includes, path); rule != nil {
+		if rule := f.lastMatch(f.includes, path); rule != nil {
 			return !rule.negated
 		}
 	}

@@ -30,11 +30,11 @@ func compileExpressions(opts Options) (x expressions, err error) {
 	return x, err
 }
 
-func (x *expressions) judge(path entry.Path) Exclusion {
+func (x *expressions) judge(path entry.Path, naming entry.Naming) Exclusion {
 	if len(x.excludes)+len(x.includes) == 0 || path.IsDir() {
 		return ""
 	}
-	full := x.base + string(path)
+	full := x.base + string(naming.Spell(path))
 	matches := func(expression *regexp.Regexp) bool { return expression.MatchString(full) }
 	if i := slices.IndexFunc(x.excludes, matches); i >= 0 {
 		return Exclusion(fmt.Sprintf("it is excluded by %q (excludeRegex)", x.excludes[i]))

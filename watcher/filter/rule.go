@@ -1,10 +1,13 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -52,24 +55,45 @@ func parse(pattern Pattern) (*rule, error) {
 	return r, nil
 }
 
-// toGlob bridges the two places where doublestar and gitignore differ: braces
-// are plain text, and "dir/**" matches what is inside dir but not dir.
+// toGlob bridges the places where doublestar and gitignore differ: braces are plain
+// text, "dir/**" matches what is inside dir but not dir, any run of stars is one or
+// two, classes may be POSIX's, and bytes need not be UTF-8.
 func toGlob(text string) string {
-	var glob strings.Builder
-	for i := 0; i < len(text); i++ {
+	segments := strings.Split(glyphs.ReplaceAllStringFunc(distinct(text), func(glyph string) string {
 		switch {
-		case text[i] == '\\' && i+1 < len(text):
-			glob.WriteByte('\\')
-			i++
-		case text[i] == '{' || text[i] == '}':
-			glob.WriteByte('\\')
+		case glyph[0] == '\\':
+			return glyph
+		case glyph[0] == '[':
+			return cmp.Or(posixClasses[glyph], glyph)
+		case glyph[0] == '*':
+			return "**"
 		}
-		glob.WriteByte(text[i])
+		return `\` + glyph
+	}), "/")
+	for i, segment := range segments {
+		if segment != "**" && !strings.Contains(segment, `\*`) {
+			segments[i] = strings.ReplaceAll(segment, "**", "*")
+		}
 	}
-	if strings.HasSuffix(text, "/**") {
-		glob.WriteString("/*")
+	if last := len(segments) - 1; last > 0 && segments[last] == "**" {
+		segments = append(segments, "*")
 	}
-	return glob.String()
+	return strings.Join(segments, "/")
+}
+
+var (
+	glyphs       = regexp.MustCompile(`(?s)\\.|\[:[a-z]+:\]|\*{2,}|[{}]`)
+	posixClasses = map[string]string{
+		"[:alnum:]": "0-9A-Za-z", "[:alpha:]": "A-Za-z", "[:blank:]": " \t", "[:cntrl:]": "\x01-\x1f\x7f",
+		"[:digit:]": "0-9", "[:graph:]": `"-.0-~!`, "[:lower:]": "a-z", "[:print:]": " -.0-~",
+		"[:punct:]": `"-.:-@\[-` + "`" + `\{-~!`, "[:space:]": " \t-\r", "[:upper:]": "A-Z", "[:xdigit:]": "0-9A-Fa-f",
+	}
+)
+
+// distinct gives each byte that is not UTF-8 a private rune of its own. The matcher
+// would take them all for the same character.
+func distinct(text string) string {
+	return entry.ReplaceBadBytes(text, func(b byte) string { return string(0x10FF00 + rune(b)) })
 }
 
 // alsoFrom lets an absolute path under root match that path, whether it is read
@@ -80,7 +104,7 @@ func (r *rule) alsoFrom(root string) error {
 			return entry.Refusal("it names the source itself", "name a path inside the source")
 		}
 		if rest, ok := strings.CutPrefix(r.text, spelling+"/"); ok {
-			r.globs = slices.Compact(append(r.globs, toGlob(rest), Literal(rest)))
+			r.globs = slices.Compact(append(r.globs, toGlob(rest), distinct(Literal(rest))))
 		}
 	}
 	return nil
@@ -97,9 +121,15 @@ func (r *rule) matches(path entry.Path) bool {
 	return slices.ContainsFunc(r.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, subject) })
 }
 
-func lastMatch(rules []*rule, path entry.Path) *rule {
+// lastMatch tries a path that is not UTF-8 both as it is and as its key spells it,
+// which is the only way that a config file can.
+func (f *Filter) lastMatch(rules []*rule, path entry.Path) *rule {
+	spelled := path
+	if len(rules) > 0 && !utf8.ValidString(string(path)) {
+		path, spelled = entry.Path(distinct(string(path))), f.naming.Spell(path)
+	}
 	for _, rule := range slices.Backward(rules) {
-		if rule.matches(path) {
+		if rule.matches(path) || spelled != path && rule.matches(spelled) {
 			rule.matched.Store(true)
 			return rule
 		}

@@ -47,7 +47,7 @@ func (w *Wiring) overlap() error {
 }
 
 func (w *Wiring) wireBucket(ctx context.Context) error {
-	naming, err := store.NewNaming(w.Config.NameEncoding)
+	naming, err := entry.NewNaming(w.Config.NameEncoding)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 		Filter: filter.Options{
 			Excludes: config.ExcludePatterns, Includes: config.IncludePatterns,
 			ExcludeRegex: config.ExcludeRegex, IncludeRegex: config.IncludeRegex, IgnoreEmpty: config.IgnoreEmptyFiles,
+			NameEncoding: config.NameEncoding,
 		},
 		Links: config.Symlinks, FollowInto: config.FollowInto,
 		MinAge: engine.MinAge, Mirror: engine.Mirror, Overwrite: engine.Overwrite,

@@ -75,7 +75,7 @@ type Options struct {
 	Bucket string
 	Prefix string // empty, or ending in a slash
 
-	Naming               store.Naming
+	Naming               entry.Naming
 	StorageClass         string
 	ServerSideEncryption string
 	KMSKeyID             string
