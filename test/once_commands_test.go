@@ -105,6 +105,39 @@ func TestOnceRunsTheConfigThatInitWrites(t *testing.T) {
 	j.bucket.WantFiles(oncePrefix, rig.Files{"f": "x"})
 }
 
+func TestOnceStatusAndExplainTellWhereEachPathStands(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"synced": "123", "edited": "1", "gone": "1", "refused": "12", "young": "", "d/x.tmp": ""},
+		"--exclude", "*.tmp", "-D", "ignoreModifiedTimeLessThanSeconds=3600")
+	for _, name := range []string{"synced", "edited", "gone", "refused"} {
+		j.date(name, onceLongAgo)
+	}
+	j.agent.Run("status", j.source.Root, j.bucket.URL(oncePrefix)).WantExit(0).WantStdout("never_run")
+	j.proxy.On(s3op.PutObject).Key("p/refused").Do(rig.Fail(403, "AccessDenied"))
+	j.want(rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 2})
+	j.source.Remove("gone")
+	j.source.Chmod("edited", 0o600)
+	j.proxy.ClearLog()
+
+	type status struct {
+		State                         string
+		Files, Bytes, Backlog, Failed int
+	}
+	result := j.agent.Run("status", "--json", "--failed", "--runs").WantExit(0)
+	onceEqual(t, "the status", rig.Lines[status](result, "status")[0], status{State: "stopped", Files: 3, Bytes: 5, Backlog: 1, Failed: 1})
+	onceEqual(t, "the failure", rig.Lines[onceFileLine](result, "failure")[0].Path, "refused")
+	onceEqual(t, "the run", rig.Lines[rig.Counts](result, "run")[0], rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 2})
+
+	for path, says := range map[string][]string{
+		j.source.Path("synced"): {": synced: "}, "edited": {"waiting", "changed"}, "gone": {"orphan"}, "refused": {"failed", "AccessDenied"},
+		"young": {"waiting", "ignoreModifiedTimeLessThanSeconds"}, "d/x.tmp": {"excluded", "*.tmp"}, "never": {"unknown"},
+	} {
+		j.agent.Run("explain", path).WantExit(0).WantStdout(says...)
+	}
+	j.agent.Run("explain", j.agent.Home).WantExit(1).WantStderr(j.source.Root)
+	j.wantRequests(0)
+}
+
 func TestOnceHasAVersionAndCompletion(t *testing.T) {
 	t.Parallel()
 	agent := rig.NewAgent(t, nil)

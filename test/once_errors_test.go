@@ -29,7 +29,7 @@ func TestOnceRefusesBadInputWithOneMessage(t *testing.T) {
 		"unknown remote":   {[]string{source, "nas://b/p"}, []string{`"nas"`, "remotes"}},
 		"wrong secret":     {[]string{source, dest, "-D", "accessKeyId=" + s3server.AccessKey, "-D", "secretAccessKey=wrong"}, []string{"secret key"}},
 		"wrong key":        {[]string{source, dest, "-D", "accessKeyId=wrong", "-D", "secretAccessKey=wrong"}, []string{"access key"}},
-		"unknown setting":  {[]string{source, dest, "-D", "exludes=x"}, []string{"exludes", `"excludes"`}},
+		"unknown setting":  {[]string{source, dest, "-D", "excluds=x"}, []string{"excluds", `"excludes"`}},
 		"unknown provider": {[]string{source, dest, "--provider", "mino"}, []string{"mino", "minio"}},
 		"bad pattern":      {[]string{source, dest, "--exclude", "a["}, []string{"a["}},
 		"no excludeFrom":   {[]string{source, dest, "-D", "excludeFrom=missing"}, []string{"excludeFrom", "missing"}},

@@ -76,6 +76,42 @@ func TestOnceNeverSendsItsOwnState(t *testing.T) {
 	j.bucket.WantFiles(oncePrefix, rig.Files{"f": "1"})
 }
 
+func TestOnceLinkModes(t *testing.T) {
+	t.Parallel()
+	content := rig.Random(1, 100*rig.KiB)
+	outside := rig.NewTree(t, rig.Files{"secret": "outside"})
+	files := rig.Files{
+		"v1/f": content, "cur.rclonelink": "v1", "file.rclonelink": "v1/f", "v1/up.rclonelink": "..",
+		"broken.rclonelink": "nowhere", "out.rclonelink": outside.Path("secret"), "outdir.rclonelink": outside.Root,
+	}
+	t.Run("keep", func(t *testing.T) {
+		j := newOnceJob(t, files)
+		j.want(rig.Counts{OK: 7})
+		j.wantMirrored()
+		j.source.Write(rig.Files{"cur.rclonelink": "v2"})
+		j.want(rig.Counts{OK: 1, Skip: 6})
+		j.wantMirrored()
+	})
+	t.Run("skip", func(t *testing.T) {
+		j := newOnceJob(t, files, "-D", "symlinks=skip")
+		j.want(rig.Counts{OK: 1, ConditionNotMatch: 6})
+		j.bucket.WantFiles(oncePrefix, rig.Files{"v1/f": content})
+	})
+	t.Run("follow", func(t *testing.T) {
+		j := newOnceJob(t, files, "-D", "symlinks=follow")
+		result := j.want(rig.Counts{OK: 3, Fail: 5})
+		for path, cause := range map[string]string{"v1/up/": "back", "cur/up/": "back", "broken": "nowhere", "out": "out of", "outdir": "out of"} {
+			onceWantFailure(t, result, path, cause)
+		}
+		want := rig.Files{"v1/f": content, "cur/f": content, "file": content}
+		j.bucket.WantFiles(oncePrefix, want)
+
+		j.want(rig.Counts{OK: 2, Skip: 3, ConditionNotMatch: 3}, "-D", "followInto="+outside.Root, "--exclude", "up", "--exclude", "broken")
+		want["out"], want["outdir/secret"] = "outside", "outside"
+		j.bucket.WantFiles(oncePrefix, want)
+	})
+}
+
 func TestOnceDoesNotFollowALinkToWhatIsExcluded(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"private/key": "k", "key.rclonelink": "private/key", "dir.rclonelink": "private"})
@@ -125,4 +161,12 @@ func TestOnceFailsWhatItCannotReadAndDeletesNothingForIt(t *testing.T) {
 	j.wantMirrored()
 	j.want(rig.Counts{Skip: 4})
 	j.agent.Run("status", "--json").WantStdout(`"failed":0`, `"backlog":0`)
+}
+
+func TestOnceSupersedesLinksWhenItBeginsToFollowThem(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"d/f": "x", "file.rclonelink": "d/f", "dir.rclonelink": "d"})
+	j.want(rig.Counts{OK: 3})
+	j.want(rig.Counts{OK: 2, Skip: 1}, "-D", "symlinks=follow")
+	j.bucket.WantFiles(oncePrefix, rig.Files{"d/f": "x", "file": "x", "dir/f": "x"})
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,6 +94,24 @@ func (j *onceJob) want(counts rig.Counts, flags ...string) rig.Result {
 		exit = 3
 	}
 	return j.sync(flags...).WantCounts(counts).WantExit(exit)
+}
+
+// killAfterWrites lets that many writes through, and kills the pass when the server has done one more.
+// It reports false if the pass ended first.
+func (j *onceJob) killAfterWrites(writes int) bool {
+	j.t.Helper()
+	var last sync.Once
+	var reached atomic.Bool
+	rule := j.proxy.On(onceWrites...).After(writes).Optional().Do(func(x *rig.Exchange) *rig.Reply {
+		last.Do(func() { x.Next() })
+		reached.Store(true)
+		return nil
+	})
+	defer rule.Remove()
+	run := j.start()
+	rig.Eventually(j.t, "the pass gets that far", func() bool { return reached.Load() || run.Exited() })
+	run.Kill()
+	return reached.Load()
 }
 
 func (j *onceJob) wantMirrored() {

@@ -94,6 +94,13 @@ func TestOnceLetsOneBadFileStopNothingElse(t *testing.T) {
 	j.wantMirrored()
 }
 
+func TestOnceBlamesTheFileAndNotTheEndpointForItsOwnErrors(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"broken": "1"}, "-D", "outageTimeout=500ms")
+	j.proxy.On(s3op.PutObject).Key("p/broken").Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
+	onceWantFailure(t, j.want(rig.Counts{Fail: 1}), "broken", "InternalError")
+}
+
 func TestOnceCutsAStalledRequest(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"small": "s", "large": rig.Random(1, 6*rig.MiB)}, "-D", "stallTimeout=2s")
@@ -101,6 +108,19 @@ func TestOnceCutsAStalledRequest(t *testing.T) {
 	j.proxy.On(s3op.PutObject).Key("p/large").Times(1).Do(rig.Stall())
 	j.proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return !r.Query.Has("max-keys") }).Times(1).Do(rig.StallReply())
 	j.want(rig.Counts{OK: 2})
+	j.wantMirrored()
+}
+
+func TestOnceWaitsOutAnOutage(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.RandomFiles(1, 3, 10))
+	outage := j.proxy.On().After(2).Do(rig.Cut())
+	run := j.start()
+	run.AwaitOutput("5m0s")
+	j.agent.Run("status").WantStdout("blocked")
+	outage.Await(outage.Fired() + 3)
+	outage.Remove()
+	run.Wait().WantExit(0).WantCounts(rig.Counts{OK: 3})
 	j.wantMirrored()
 }
 

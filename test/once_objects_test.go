@@ -155,6 +155,16 @@ func TestOnceFailsOneOfTwoPathsThatShareAKey(t *testing.T) {
 	j.bucket.WantFiles(oncePrefix, before)
 }
 
+func TestOnceHandsAKeyOnWhenItsHolderLeaves(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"\xe9t\xe9": "summer"}, "-D", "nameEncoding=latin1")
+	j.want(rig.Counts{OK: 1})
+	j.source.Rename("\xe9t\xe9", "été") // as convmv does
+	j.sync().WantExit(0)
+	j.want(rig.Counts{Skip: 1}, "-D", "deletes=mirror")
+	j.wantMirrored()
+}
+
 func TestOnceNamesWhatTheDestinationCannotHold(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat(strings.Repeat("d", 200)+"/", 5) + strings.Repeat("f", 30)
@@ -185,4 +195,15 @@ func TestOncePutsTheContentsUnderThePrefixHoweverItIsSpelled(t *testing.T) {
 	j.agent.Sync("alias", j.bucket.URL("p/")).WantCounts(rig.Counts{Skip: 1})
 	j.agent.Sync(j.source.Root, "s3://"+j.bucket.Name).WantCounts(rig.Counts{OK: 1})
 	j.bucket.WantFiles("", rig.Files{"p/d/f": "x", "d/f": "x", "pp/d/f": "a neighbour"})
+}
+
+func TestOnceMirrorsADirectoryThatBecameAFile(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"full/f": "old", "empty/": "", "other": "x"}, "-D", "deletes=mirror")
+	j.want(rig.Counts{OK: 2})
+	j.source.Remove("full")
+	j.source.Remove("empty")
+	j.source.Write(rig.Files{"full": "1", "empty": "2"})
+	j.want(rig.Counts{OK: 2, Skip: 1, Deleted: 1})
+	j.wantMirrored()
 }

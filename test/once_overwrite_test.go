@@ -192,3 +192,22 @@ func TestOnceDoesNotReplaceAStrangerBlindlyAfterAKill(t *testing.T) {
 	j.want(rig.Counts{Fail: 1})
 	onceEqual(t, "the body", j.bucket.Get("p/f"), "theirs")
 }
+
+func TestOnceOverwritesNoStrangerThatItHadNotTriedBeforeAKill(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.RandomFiles(1, 10, 5), "-D", "concurrency=1")
+	for name := range j.source.Files() {
+		j.date(name, onceLongAgo)
+		j.bucket.Put(oncePrefix+name, "theirs")
+	}
+	j.denyReads()
+	hold := j.proxy.On(s3op.PutObject).Hold()
+	run := j.start()
+	hold.Await(1)
+	run.Kill()
+	hold.Drop()
+	// Of the few that were in flight, it cannot tell whether it wrote them.
+	if summary := j.sync().WantExit(3).Summary(); summary.Fail < 7 {
+		t.Fatalf("only %d of 10 objects were spared", summary.Fail)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -194,6 +193,16 @@ func TestOnceLeavesTheOldVersionWhenATransferFails(t *testing.T) {
 	j.wantNoOpenUploads("f")
 }
 
+func TestOnceSendsOnlyTheChangedPartsOfALargeFile(t *testing.T) {
+	t.Parallel()
+	j := newOnceLargeJob(t)
+	j.want(rig.Counts{OK: 1})
+	edited := "edit" + rig.Random(1, onceInParts)[4:] + "appended"
+	j.source.Write(rig.Files{"big": edited})
+	onceEqual(t, "bytes", j.want(rig.Counts{OK: 1}).Summary().Bytes, int64(len(edited)-oncePart))
+	j.wantMirrored()
+}
+
 func TestOnceFitsPartsToTheLimitAndRefusesAnImpossibleSize(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, nil, "-D", "partSize=5MiB", "-D", "concurrency=1")
@@ -229,27 +238,13 @@ func TestOnceLeavesAFileThatGrowsPending(t *testing.T) {
 
 func TestOnceFinishesAfterKillsEverLaterInTheRun(t *testing.T) {
 	t.Parallel()
-	j := newOnceJobOn(t, onceFullBucket(t), rig.Files{"whole": "w", "parts": "in parts", "link.rclonelink": "t", "empty/": ""}, "-D", "smallFileThreshold=2B", "-D", "concurrency=1")
-	for requests := 0; ; requests++ {
-		var reached atomic.Bool
-		hold := j.proxy.On().Where(func(r rig.Request) bool { return r.Op != s3op.ListObjects }).After(requests).Optional()
-		stop := hold.Do(func(x *rig.Exchange) *rig.Reply {
-			if !reached.Load() {
-				x.Next()
-			}
-			reached.Store(true)
-			return nil
-		})
-		run := j.start()
-		rig.Eventually(t, "the run gets that far", func() bool { return reached.Load() || run.Exited() })
-		run.Kill()
-		stop.Remove()
-		if !reached.Load() {
-			run.Wait().WantExit(0)
-			break
-		}
+	j := newOnceJob(t, rig.Files{"whole": "w", "parts": "in parts", "link.rclonelink": "t", "empty/": ""}, "-D", "smallFileThreshold=2B", "-D", "concurrency=1")
+	for writes := 0; j.killAfterWrites(writes); {
+		writes++
 	}
 	j.wantMirrored()
-	j.wantNoOpenUploads("parts")
+	if rig.ServerKind() != s3server.SeaweedFS { // it does not date open uploads, so none can be taken for ours
+		j.wantNoOpenUploads("parts")
+	}
 	j.want(rig.Counts{Skip: 3})
 }
