@@ -116,6 +116,24 @@ func TestMonitorDoesNotTakeAYoungFileForAStall(t *testing.T) {
 	})
 }
 
+func TestMonitorSumsScheduledRunsAndSeesThemFail(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"in/a": "123"}), rig.NewBucket(t)
+	agent := rig.NewAgent(t, bucket)
+	m := monitorStart(t, agent, "-D", "name=j", "-D", "schedule=@every 24h", "-D", "stallTimeout=500ms", source.Path("in"), bucket.URL("p"))
+	m.awaitMetrics(map[string]float64{`sent_bytes_total{job_name="j"}`: 3})
+	m.awaitHealth(http.StatusOK, "j: ok (waiting)")
+	agent.Run("status").WantStdout("next run")
+
+	source.Write(rig.Files{"in/b": "12345"})
+	agent.Run("status", "--wait").WantExit(0)
+	m.awaitMetrics(map[string]float64{`sent_bytes_total{job_name="j"}`: 8, `files_total{status="ok",job_name="j"}`: 2})
+
+	source.Rename("in", "away")
+	agent.Run("rescan").WantExit(0)
+	m.awaitHealth(http.StatusServiceUnavailable, "j: stuck")
+}
+
 func TestMonitorAcrossReloads(t *testing.T) {
 	t.Parallel()
 	source, bucket := rig.NewTree(t, rig.Files{"a": "123"}), rig.NewBucket(t)

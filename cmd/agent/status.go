@@ -32,7 +32,7 @@ func statusCommand(app *cli.App) *cobra.Command {
 
 With --wait, have the running agent scan, and return when all that had changed
 before the call is at the destination. The exit code is then 3 if anything has
-failed or is held, and 1 if no agent is running.
+failed or is held, and 1 if no agent is running. A scheduled job makes a run.
 
 With --web, print the address of the running agent's status page. It holds a
 token: whoever has it can see the names of files, until the agent stops.`,
@@ -118,7 +118,7 @@ func (v *statusView) show(ctx context.Context, known job.Known) error {
 	if v.failed && err == nil {
 		err = v.showFailures(reader, status.Job)
 	}
-	if err == nil && v.wait && (status.Failed > 0 || status.Run != nil && status.Run.Counts.DeletesHeld > 0) {
+	if err == nil && v.wait && (status.Failed > 0 || reply.Count > 0 || status.Run != nil && status.Run.Counts.DeletesHeld > 0) {
 		return report.Incomplete
 	}
 	return err

@@ -74,7 +74,7 @@ func (s *service) ready(ctx context.Context, g *generation) {
 func underWay(j *job.Job) bool {
 	run := j.Engine.Live()
 	if run == nil {
-		return !j.Config.Schedule.IsZero()
+		return j.Scheduled()
 	}
 	recorded, err := j.Engine.State.Job()
 	return run.Scanning || err == nil && !recorded.Scanned.IsZero()

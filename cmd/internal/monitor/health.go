@@ -35,9 +35,19 @@ func (t *tracker) stalledFor(r *reading, due bool, now time.Time) time.Duration 
 			t.progressed = now
 		}
 	default:
-		t.progressed = now
+		if r.lastError() == "" || r.State == report.Paused {
+			t.progressed = now
+		}
 	}
 	return now.Sub(t.progressed)
+}
+
+// lastError is why the last run ended early, unless another is under way.
+func (r *reading) lastError() string {
+	if r.LastRun == nil {
+		return ""
+	}
+	return r.LastRun.Error
 }
 
 func (r *reading) stuck() bool {

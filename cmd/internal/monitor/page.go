@@ -74,11 +74,12 @@ func (r *reading) view(after int64) jobView {
 		Status: r.Status, Stuck: r.stuck(), Problems: r.Obstacles(),
 		Samples: slices.DeleteFunc(slices.Clone(r.samples), func(s sample) bool { return s.At <= after }),
 	}
+	view.Source, view.Destination = r.job.Config.From.String(), r.job.Config.To.String() // as the config has them
 	switch {
 	case r.err != nil:
 		view.Problems = append(view.Problems, entry.Explain(r.err))
-	case r.State == report.Stopped && r.LastRun != nil && r.LastRun.Error != "":
-		view.Problems = append(view.Problems, r.LastRun.Error)
+	case r.lastError() != "":
+		view.Problems = append(view.Problems, r.lastError())
 	}
 	for i := range r.failures {
 		view.Failures = append(view.Failures, report.NewFailureLine(r.Job, &r.failures[i]))

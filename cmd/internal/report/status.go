@@ -19,6 +19,8 @@ const (
 	NeverRun Phase = "never_run"
 	Stopped  Phase = "stopped"
 	Paused   Phase = "paused"
+	// Waiting jobs wait for their window or their next run.
+	Waiting Phase = "waiting"
 	// Blocked jobs wait for something outside: an endpoint, a disk or a confirmation.
 	Blocked  Phase = "blocked"
 	Scanning Phase = "scanning"
@@ -27,7 +29,9 @@ const (
 )
 
 // AgentPhases are those that a job of a running agent can be in.
-func AgentPhases() []Phase { return []Phase{Stopped, Paused, Blocked, Scanning, Syncing, Idle} }
+func AgentPhases() []Phase {
+	return []Phase{Stopped, Paused, Waiting, Blocked, Scanning, Syncing, Idle}
+}
 
 // Status is a job at a glance, and its form in JSON.
 type Status struct {
@@ -48,6 +52,10 @@ type Status struct {
 	Failed        int64     `json:"failed"`
 	LastScan      time.Time `json:"last_scan,omitzero"`
 	LastAudit     time.Time `json:"last_audit,omitzero"`
+
+	WindowOpens time.Time `json:"window_opens,omitzero"`
+	NextRun     time.Time `json:"next_run,omitzero"`
+	Exhausted   bool      `json:"exhausted,omitempty"` // the schedule has started all its executions
 
 	Run     *syncer.Live `json:"run,omitempty"`
 	LastRun *RunLine     `json:"last_run,omitempty"` // unless one is under way
@@ -79,6 +87,7 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 	}
 	if live != nil {
 		status.PID, status.Run = live.PID, live.Run
+		status.WindowOpens, status.NextRun, status.Exhausted = live.WindowOpens, live.NextRun, live.Exhausted
 	}
 	if status.Run != nil {
 		return status, nil
@@ -96,10 +105,14 @@ func phaseOf(job *state.Job, live *control.Live) Phase {
 		return Stopped
 	case live.Paused:
 		return Paused
+	case !live.NextRun.IsZero():
+		return Waiting
 	case live.Run == nil:
 		return Idle
 	case len(live.Run.Troubles) > 0 || live.Run.Counts.DeletesHeld > 0:
 		return Blocked
+	case !live.WindowOpens.IsZero():
+		return Waiting
 	case live.Run.Scanning:
 		return Scanning
 	case job.Waiting > job.Failed || live.Run.InProgress > 0 || !live.Run.Daemon:
@@ -136,6 +149,15 @@ func (s *Status) Lines(now time.Time) []string {
 		add("last scan", "none has finished")
 	} else {
 		add("last scan", "%s ago", now.Sub(s.LastScan).Round(time.Second))
+	}
+	const moment = "2006-01-02 15:04:05 MST"
+	if !s.WindowOpens.IsZero() {
+		add("window", "closed; it opens at %s", s.WindowOpens.Local().Format(moment))
+	}
+	if !s.NextRun.IsZero() {
+		add("next run", "%s", s.NextRun.Local().Format(moment))
+	} else if s.Exhausted {
+		add("next run", "none: all executions are used; agent rescan starts another")
 	}
 	if s.LastRun != nil {
 		add("last run", "%s", s.LastRun)

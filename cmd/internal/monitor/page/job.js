@@ -3,7 +3,7 @@
 import { longestSpan, plotBacklog, plotThroughput } from "./plot.js";
 import { bytes, count, duration, element, files, fill, moment, visible } from "./text.js";
 
-const stateTones = { idle: "good", scanning: "busy", syncing: "busy", stopped: "bad" };
+const stateTones = { idle: "good", scanning: "busy", syncing: "busy", waiting: "plain", stopped: "bad" };
 const resultTones = { complete: "good", running: "busy", incomplete: "wait", killed: "bad" };
 const transfersShown = 5;
 
@@ -23,7 +23,10 @@ export class Card {
     fill(part("state"), job.stuck && job.state !== "stopped" ? `${job.state}, stuck` : job.state.replaceAll("_", " "));
     fill(part("route"), `${visible(job.source)} → ${visible(job.destination)}`);
     fill(part("problems"), ...problems(job));
-    part("overall").firstChild.style.width = percent(job.files + job.bytes, job.files + job.bytes + job.backlog + job.backlog_bytes);
+    // Files count too, or a backlog of empty ones would look like none.
+    const share = percent(job.files + job.bytes, job.files + job.bytes + job.backlog + job.backlog_bytes);
+    part("overall").firstChild.style.width = share;
+    fill(part("share"), `${share} stored`);
     fill(part("figures"), ...figures(job, now));
     plotThroughput(part("throughput"), this.samples);
     plotBacklog(part("backlog"), this.samples);
@@ -33,12 +36,17 @@ export class Card {
   }
 }
 
-const percent = (done, all) => `${all > 0 ? ((100 * done) / all).toFixed(1) : 100}%`;
+const percent = (done, all) => `${all > 0 ? Math.floor((100 * done) / all) : 100}%`;
 
 function problems(job) {
   const notices = (job.problems ?? []).map((text) => element("p", "notice", text));
-  const advice = job.run?.watching?.advice;
-  return advice ? [...notices, element("p", "notice wait", advice)] : notices;
+  const remarks = [
+    job.window_opens && `The window is closed. It opens ${moment(job.window_opens)}.`,
+    job.next_run && `The next run is ${moment(job.next_run)}.`,
+    job.exhausted && "All scheduled runs have been made. agent rescan starts another.",
+    job.run?.watching?.advice,
+  ].filter(Boolean);
+  return [...notices, ...remarks.map((text) => element("p", "notice remark", text))];
 }
 
 function figures(job, now) {
@@ -49,7 +57,7 @@ function figures(job, now) {
   return [
     job.backlog > 0
       ? figure("Behind by", duration(job.oldest_seconds), "the oldest waiting change")
-      : figure("Behind by", "nothing", job.state === "scanning" ? "as far as the scan has come" : "no change is waiting"),
+      : figure("Behind by", "nothing", job.state === "scanning" || !job.run ? "as far as scans have found" : "no change is waiting"),
     figure("Waiting", files(job.backlog), bytes(job.backlog_bytes) + (job.failed > 0 ? `, ${count(job.failed)} failed` : "")),
     figure("Stored", files(job.files), bytes(job.bytes)),
     figure("Last full scan", scanned, watching ? `watching ${count(watching.watches)} ${watching.watches === 1 ? "directory" : "directories"}` : ""),

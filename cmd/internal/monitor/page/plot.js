@@ -28,7 +28,7 @@ export function plotBacklog(figure, samples) {
 /** The first round figure that is above the value, where each unit is base times the last. */
 function ceiling(value, base) {
   const unit = base ** Math.floor(Math.log(Math.max(value, 1)) / Math.log(base));
-  return unit * ([2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500].find((step) => step * unit > value) ?? base);
+  return unit * ([2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 750].find((step) => step * unit > value) ?? base);
 }
 
 function shape(tag, attributes) {
@@ -40,9 +40,10 @@ function shape(tag, attributes) {
 function plot(figure, title, latest, points, base, label) {
   const [first, last] = [points[0]?.at ?? 0, points.at(-1)?.at ?? 0];
   const span = Math.min(Math.max(Math.floor((last - first) / 60_000), 1) * 60_000, longestSpan);
-  const shown = points.filter((point) => point.at >= last - span);
-  const top = ceiling(Math.max(...shown.map((point) => point.value), 0) * 1.15, base);
-  const x = (at) => (100 - (100 * (last - at)) / span).toFixed(2);
+  // One point from beyond the left edge lets the line reach it.
+  const shown = points.filter((_, i) => (points[i + 1]?.at ?? last) > last - span);
+  const top = ceiling(Math.max(...shown.map((point) => point.value), 4) * 1.15, base);
+  const x = (at) => Math.max(100 - (100 * (last - at)) / span, 0).toFixed(2);
   const line = shown.map((point) => `${x(point.at)},${(100 - (100 * point.value) / top).toFixed(2)}`).join(" ");
   const svg = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": `${title}: ${latest}` });
   svg.append(shape("polygon", { points: `${x(shown[0]?.at ?? last)},100 ${line} 100,100` }), shape("polyline", { points: line }));
