@@ -14,6 +14,7 @@ const (
 	copyLarge
 	rescan
 	watch
+	listen
 	check
 )
 
@@ -49,6 +50,7 @@ var (
 		copyLarge: {"sync", "--once", "--json"},
 		rescan:    {"sync", "--once", "--json"},
 		watch:     {"sync", "--json", "-D", "rescanInterval=0"},
+		listen:    {"sync", "-D", "listen=127.0.0.1:0"},
 		check:     {"verify", "--json"},
 	}}
 	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{

@@ -16,7 +16,7 @@ func (s scenario) String() string { return s.name }
 
 var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
-	latency, backlog, burst, idle,
+	latency, backlog, burst, idle, status,
 }
 
 // upload times the first copy of the source.

@@ -28,7 +28,7 @@ type watcher struct {
 // watching runs observe beside a watching contender. It adds the contender's CPU and requests since it
 // caught up, or else since it started, and its peak memory.
 func (t *trial) watching(observe func(*watcher) (result, error)) (result, error) {
-	process, err := t.start(watch)
+	process, err := t.start(t.work)
 	if err != nil {
 		return result{}, err
 	}
