@@ -66,6 +66,11 @@ func TestCheckPassesARealServerAndTouchesNothing(t *testing.T) {
 	} {
 		checkWant(t, run, name, "ok")
 	}
+	if rig.ServerKind() == s3server.SeaweedFS {
+		checkWant(t, run, "folders", "warn", "without its metadata")
+	} else {
+		checkWant(t, run, "folders", "ok")
+	}
 	checkWant(t, run, "versioning", "warn", "keeps no old versions", "replaces its only copy")
 	if summaries := rig.Lines[struct{ OK, Fail int }](run, "summary"); len(summaries) != 1 || summaries[0].OK < 17 || summaries[0].Fail != 0 {
 		t.Errorf("summaries: %+v", summaries)

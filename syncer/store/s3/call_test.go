@@ -182,3 +182,23 @@ func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedSettingIsNotWaitedOut(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		status     int
+		code, cure string
+	}{
+		{400, "InvalidStorageClass", "storageClass"}, {400, "InvalidBucketName", "bucket's name"},
+		{403, "PathStyleDomainForbidden", "addressing: virtual"}, {400, "PublicEndpointForbidden", "addressing: domain"},
+		{501, "NotImplemented", "serverSideEncryption"}, {400, "KMS.NotFoundException", "kmsKeyId"},
+		{400, "KeyTooLongError", ""}, // only this file's
+	} {
+		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { refuse(w, c.status, c.code) },
+			func(o *Options) { o.ServerSideEncryption = "aws:kms" })
+		err := putSample(t, b, store.Target{Key: "a", Condition: store.Condition{IfAbsent: true}})
+		if wantError(t, err, c.code, c.cure); errors.Is(err, pace.ErrHopeless) != (c.cure != "") {
+			t.Errorf("%s: %v", c.code, err)
+		}
+	}
+}

@@ -42,6 +42,12 @@ func (e *Error) notImplemented() bool {
 	return e.Status == http.StatusNotImplemented || e.Code == "NotImplemented"
 }
 
+// concernsEncryption goes by the words, since each server has its own code for it.
+func (e *Error) concernsEncryption() bool {
+	words := strings.ToLower(e.Code + e.Message)
+	return e.notImplemented() || e.Status == http.StatusBadRequest && (strings.Contains(words, "encryption") || strings.Contains(words, "kms"))
+}
+
 type diagnosis struct {
 	class   entry.Class
 	meaning error
@@ -61,16 +67,21 @@ var (
 	nameClash    = diagnosis{class: entry.Passing, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
 )
 
+// wrongSetting is for a refusal that every request would meet, however long it waited.
+func wrongSetting(cure string) diagnosis {
+	return diagnosis{class: entry.ThisEndpoint, meaning: pace.ErrHopeless, cure: cure}
+}
+
 var byCode = map[string]diagnosis{
 	"NoSuchKey":    {meaning: store.ErrNotFound},
 	"NoSuchUpload": {meaning: store.ErrNoSuchUpload},
 	"NoSuchBucket": {class: entry.ThisEndpoint, cure: "create the bucket, or check its name, the region and the endpoint"},
 
-	"InvalidBucketName":          {class: entry.ThisEndpoint, cure: "check the bucket's name"},
-	"InvalidStorageClass":        {class: entry.ThisEndpoint, cure: "set storageClass to one that the provider has"},
-	"PathStyleDomainForbidden":   {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
-	"PublicEndpointForbidden":    {class: entry.ThisEndpoint, cure: "use the internal endpoint, or a custom domain with addressing: domain"},
-	"SecondLevelDomainForbidden": {class: entry.ThisEndpoint, cure: "set provider, or addressing: virtual"},
+	"InvalidBucketName":          wrongSetting("check the bucket's name"),
+	"InvalidStorageClass":        wrongSetting("set storageClass to one that the provider has"),
+	"PathStyleDomainForbidden":   wrongSetting("set provider, or addressing: virtual"),
+	"PublicEndpointForbidden":    wrongSetting("use the internal endpoint, or a custom domain with addressing: domain"),
+	"SecondLevelDomainForbidden": wrongSetting("set provider, or addressing: virtual"),
 	"MetadataTooLarge":           {meaning: store.ErrRejected, cure: "shorten the object's metadata at the source, or exclude it"},
 	"RequestTimeTooSkewed":       {class: entry.Passing, cure: "set this machine's clock"},
 	"InvalidObjectState":         {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
@@ -83,7 +94,7 @@ var byCode = map[string]diagnosis{
 	"QuotaExceeded": outOfSpace, "XMinioStorageFull": outOfSpace, "XMinioAdminBucketQuotaExceeded": outOfSpace,
 	"BadDigest": damaged, "InvalidDigest": damaged, "XAmzContentChecksumMismatch": damaged,
 	"IncompleteBody": damaged, "RequestTimeout": damaged,
-	"SlowDown": throttled, "RequestRateLimitExceeded": throttled,
+	"SlowDown": throttled, "KMS.ThrottlingException": throttled, "ThrottlingException": throttled, "RequestRateLimitExceeded": throttled,
 	"PreconditionFailed": changed, "FileAlreadyExists": changed, "ConditionalRequestConflict": changed,
 	"OperationAborted": serverFault,
 	// Passing, because a file that became a directory is being removed meanwhile.
@@ -121,6 +132,10 @@ func (e *Error) classify() *entry.Failure {
 	if !known {
 		found = byStatus(e.Status)
 	}
+	return e.diagnosed(found)
+}
+
+func (e *Error) diagnosed(found diagnosis) *entry.Failure {
 	e.meaning = found.meaning
 	return &entry.Failure{Class: found.class, Err: e, Cure: found.cure}
 }
@@ -139,6 +154,8 @@ func (b *Bucket) refusal(ctx context.Context, r *request, sent *http.Request, vi
 	case refused.Status == http.StatusForbidden && b.learnClock(sent, reply, failure):
 	case refused.notImplemented() && b.dropCondition(r, sent):
 		failure.Class = entry.Passing
+	case r.header.Get(encryptionHeader) != "" && !r.copies() && failure.Class == entry.ThisFile && refused.concernsEncryption():
+		return refused.diagnosed(wrongSetting("set up encryption on the server, or change serverSideEncryption and kmsKeyId"))
 	case refused.Status == http.StatusBadRequest && sent.Method == http.MethodHead:
 		// A HEAD has no room to say that the token expired; the link's probe can tell.
 		failure.Class = entry.Passing

@@ -109,6 +109,7 @@ func (e *examination) tests() []test {
 		{name: "clock", run: e.clock},
 		{"read", e.readBack, "s3:GetObject", "nothing can be adopted, verified in depth or restored"},
 		{"metadata", e.metadata, "s3:GetObject", "it could not be read back"},
+		{"folders", e.folders, "s3:GetObject", "a marker could not be read back"},
 		{"storage-class", e.storageClass, "s3:GetObject", "it could not be read back"},
 		{name: "encryption", run: e.encryption},
 		{"list", e.listing, "s3:ListBucket", "the job cannot see what is there already, or has gone missing"},

@@ -94,6 +94,23 @@ func (e *examination) metadata(ctx context.Context) (store.Finding, error) {
 	return good("times, modes and owners are kept"), nil
 }
 
+func (e *examination) folders(ctx context.Context) (store.Finding, error) {
+	const marker = "folder/"
+	private := store.Content{Entry: entry.Entry{Path: marker, Kind: entry.Dir, Attrs: entry.Attrs{Mode: entry.ModeDir | 0o700}}}
+	e.keys[marker] = true
+	if _, err := e.Put(ctx, store.Target{Key: marker, Meta: store.MetaOf(&private, 0)}, bodyOf(nil, nil, e.provider.Checksum)); err != nil {
+		return store.Finding{}, err
+	}
+	head, err := e.Head(ctx, marker)
+	if err != nil {
+		return store.Finding{}, err
+	}
+	if head.Meta.Attrs().Mode != private.Mode {
+		return risky("look at the folders' permissions after a restore", "a folder's marker comes back without its metadata, so a restore cannot know folders' modes, owners and ACLs"), nil
+	}
+	return good("a folder's marker keeps its mode and owner"), nil
+}
+
 // vendorHeader finds X-Amz-NAME, or the same with a vendor's prefix.
 func vendorHeader(header http.Header, name string) string {
 	for _, found := range slices.Sorted(maps.Keys(header)) {

@@ -42,7 +42,7 @@ func (b *Bucket) creation(method string, target store.Target) (*request, error) 
 	}
 	for name, value := range map[string]string{
 		"X-Amz-Storage-Class":                         b.opts.StorageClass,
-		"X-Amz-Server-Side-Encryption":                b.opts.ServerSideEncryption,
+		encryptionHeader:                              b.opts.ServerSideEncryption,
 		"X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": b.opts.KMSKeyID,
 	} {
 		if value != "" {
@@ -52,7 +52,10 @@ func (b *Bucket) creation(method string, target store.Target) (*request, error) 
 	return r, nil
 }
 
-const metaPrefix = "x-amz-meta-"
+const (
+	metaPrefix       = "x-amz-meta-"
+	encryptionHeader = "X-Amz-Server-Side-Encryption"
+)
 
 func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (string, error) {
 	r, err := b.creation(http.MethodPut, target)
