@@ -14,20 +14,20 @@ import (
 const page = 1024
 
 const (
-	recordColumns = `f.version, f.doubt, f.gone, f.key, f.etag, f.checksum, f.uploaded, f.part_size, f.digests`
+	recordColumns = `f.version, f.doubt, f.gone, f.key, f.etag, f.checksum, f.uploaded, f.part_size, f.digests, f.target`
 	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
 )
 
 // recordRow receives recordColumns, which are all NULL after a join that found nothing.
 type recordRow struct {
-	version, key, checksum, digests []byte
-	doubt, uploaded, partSize       sql.NullInt64
-	gone                            time.Time
-	etag                            packedETag
+	version, key, checksum, digests, target []byte
+	doubt, uploaded, partSize               sql.NullInt64
+	gone                                    time.Time
+	etag                                    packedETag
 }
 
 func (row *recordRow) fields() []any {
-	return []any{&row.version, &row.doubt, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded, &row.partSize, &row.digests}
+	return []any{&row.version, &row.doubt, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded, &row.partSize, &row.digests, &row.target}
 }
 
 func (row *recordRow) record(path entry.Path) (entry.Record, error) {
@@ -35,7 +35,7 @@ func (row *recordRow) record(path entry.Path) (entry.Record, error) {
 	record := entry.Record{
 		Entry: version, Key: entry.Key(path), DestETag: string(row.etag), Checksum: unpackChecksum(row.checksum),
 		Parts: unpackDigests(row.digests), PartSize: row.partSize.Int64, Uploaded: time.Unix(row.uploaded.Int64, 0),
-		Doubt: entry.Doubt(row.doubt.Int64), Gone: row.gone,
+		Doubt: entry.Doubt(row.doubt.Int64), Gone: row.gone, Target: string(row.target),
 	}
 	if row.key != nil {
 		record.Key = entry.Key(row.key)
@@ -164,11 +164,11 @@ func (t *tx) putRecord(r *entry.Record) {
 	if string(r.Key) != string(r.Path) && r.DestETag != "" {
 		key = []byte(r.Key)
 	}
-	t.exec(`INSERT INTO files VALUES (?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?)
+	t.exec(`INSERT INTO files VALUES (?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, nullif(?, x''))
 		ON CONFLICT DO UPDATE SET version = ?3, doubt = ?4, gone = NULL, size = ?5, inode = nullif(?6, 0),
-			key = ?7, etag = ?8, checksum = ?9, uploaded = ?10, part_size = ?11, digests = ?12`,
+			key = ?7, etag = ?8, checksum = ?9, uploaded = ?10, part_size = ?11, digests = ?12, target = excluded.target`,
 		t.dirID(dir), []byte(name), packVersion(&r.Entry), int64(r.Doubt), r.Size, int64(r.Inode), key,
-		packedETag(r.DestETag).column(), packChecksum(r.Checksum), r.Uploaded.Unix(), r.PartSize, packDigests(r.Parts))
+		packedETag(r.DestETag).column(), packChecksum(r.Checksum), r.Uploaded.Unix(), r.PartSize, packDigests(r.Parts), []byte(r.Target))
 }
 
 const byPath = "dir = (SELECT id FROM dirs WHERE path = ?) AND name = ?"

@@ -8,6 +8,7 @@ type Record struct {
 	Key      Key
 	DestETag string // empty for an ImpliedDir, which has no object
 	Checksum Checksum
+	Target   string // a Link's bytes, so that it can be shown without a request
 	// Parts has the digest of each piece of PartSize bytes. It has one digest,
 	// and PartSize is zero, when the content was hashed whole.
 	Parts    []Digest

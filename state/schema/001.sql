@@ -51,6 +51,7 @@ CREATE TABLE files (
     uploaded  INTEGER NOT NULL, -- Unix seconds
     part_size INTEGER NOT NULL,
     digests   BLOB,             -- 16 bytes a part
+    target    BLOB,             -- of a link
     PRIMARY KEY (dir, name)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX files_by_inode ON files (inode) WHERE inode IS NOT NULL;

@@ -153,6 +153,11 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 			return Result{}, abandonErr
 		}
 	}
+	if err == nil && result.Record != nil && request.Kind == entry.Link {
+		target := make([]byte, request.Size)
+		err = request.ReadAt(ctx, target, 0)
+		result.Record.Target = string(target)
+	}
 	return result, err
 }
 
