@@ -15,6 +15,9 @@ const (
 	rescan
 	watch
 	listen
+	viewJob
+	viewBucket
+	viewAlone // a job's view, with no peer to compare
 	check
 )
 
@@ -46,12 +49,15 @@ var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned}
 
 var (
 	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
-		copySmall: {"sync", "--once", "--json"},
-		copyLarge: {"sync", "--once", "--json"},
-		rescan:    {"sync", "--once", "--json"},
-		watch:     {"sync", "--json", "-D", "rescanInterval=0"},
-		listen:    {"sync", "-D", "listen=127.0.0.1:0"},
-		check:     {"verify", "--json"},
+		copySmall:  {"sync", "--once", "--json"},
+		copyLarge:  {"sync", "--once", "--json"},
+		rescan:     {"sync", "--once", "--json"},
+		watch:      {"sync", "--json", "-D", "rescanInterval=0"},
+		listen:     {"sync", "-D", "listen=127.0.0.1:0"},
+		check:      {"verify", "--json"},
+		viewJob:    {"mount"},
+		viewBucket: {"mount"},
+		viewAlone:  {"mount"},
 	}}
 	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"copy"},
@@ -60,10 +66,12 @@ var (
 		check:     {"check"},
 	}}
 	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
-		copySmall: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
-		copyLarge: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M"},
-		rescan:    {"copy", "--size-only", "--fast-list"},
-		check:     {"check", "--checkers=64"},
+		copySmall:  {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
+		copyLarge:  {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M"},
+		rescan:     {"copy", "--size-only", "--fast-list"},
+		viewJob:    rcloneMount,
+		viewBucket: rcloneMount,
+		check:      {"check", "--checkers=64"},
 	}}
 	// For a first copy, cp is much faster than s5cmd's sync.
 	s5cmd = contender{program: "s5cmd", destination: "s3://" + bucket + "/" + prefix, args: map[work][]string{

@@ -17,6 +17,7 @@ func (s scenario) String() string { return s.name }
 var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
 	latency, backlog, burst, idle, status,
+	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket,
 }
 
 // upload times the first copy of the source.

@@ -2,10 +2,39 @@ package daemon
 
 import (
 	"context"
+	"slices"
 
 	"sync-agent/cmd/internal/job"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
 )
 
-func (d *daemon) mountView(context.Context, *job.Job) (unmount func(), err error) {
-	return func() {}, nil
+// mountView serves the job's view, if it has one, until unmount is called.
+func (d *daemon) mountView(ctx context.Context, j *job.Job) (unmount func(), err error) {
+	dir, log := j.Config.Mount, d.log.With("job", j.Config.Name)
+	if dir == "" {
+		return func() {}, nil
+	}
+	first := &j.Agent.Jobs[slices.IndexFunc(j.Agent.Jobs, func(other configs.Job) bool { return other.Mount == dir })]
+	if first.Name != j.Config.Name && first.Group == j.Config.Group {
+		return func() {}, nil // of several destinations, the first is shown
+	} else if first.Name != j.Config.Name {
+		return nil, entry.Refusal("job "+first.Name+" is mounted on "+dir, "give each job its own mount")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	mounted, ended := make(chan struct{}), make(chan error, 1)
+	go func() { ended <- j.ServeView(ctx, job.View{Dir: dir, Log: log, Mounted: func() { close(mounted) }}) }()
+	select {
+	case err := <-ended:
+		stop()
+		return func() {}, err
+	case <-mounted:
+	}
+	log.Info("mounted", "dir", dir)
+	return func() {
+		stop()
+		if err := <-ended; err != nil {
+			log.Error(entry.Explain(err))
+		}
+	}, nil
 }

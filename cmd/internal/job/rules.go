@@ -75,6 +75,16 @@ func (r *Rules) String() string {
 	return string(text)
 }
 
+// lastRules are those that the job last ran with.
+func lastRules(reader *state.Reader) (*Rules, error) {
+	text, err := reader.Rules()
+	if err != nil {
+		return nil, err
+	}
+	rules := new(Rules)
+	return rules, json.Unmarshal([]byte(text), rules)
+}
+
 // Explain uses the rules of the last run if asked to, or if there is no config.
 func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanation, err error) {
 	rules := k.Rules
@@ -85,11 +95,7 @@ func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanatio
 		return none, err
 	}
 	if reader != nil && (asLastRun || rules == nil) {
-		text, err := reader.Rules()
-		if rules = new(Rules); err == nil {
-			err = json.Unmarshal([]byte(text), rules)
-		}
-		if err != nil {
+		if rules, err = lastRules(reader); err != nil {
 			return none, err
 		}
 	}

@@ -1,0 +1,106 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"sync-agent/configs"
+	"sync-agent/fusefs"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/localfs"
+)
+
+// viewPatience is the longest that someone who reads the view waits on a stall or an outage.
+const viewPatience = 15 * time.Second
+
+// View is where and for whom a view is served.
+type View struct {
+	Dir        string // absolute
+	AllowOther bool
+	Log        *slog.Logger
+	// Mounted is called once the view can be used.
+	Mounted func()
+}
+
+// ServeView serves the job's view until ctx ends or it is unmounted. It needs no
+// lock, and makes no request before a file is read.
+func (w *Wiring) ServeView(ctx context.Context, view View) error {
+	if w.Config.To.Kind != configs.Bucket {
+		return entry.Refusal("the job's destination is a directory, and needs no view", "look in "+w.Config.To.String())
+	}
+	options := view.options(w.Config, w.Config.To)
+	if w.Tree != nil {
+		if path, inside := localfs.Under(w.Tree.Root, options.Dir); inside && w.Filter.Check(path+"/") == "" {
+			return entry.Refusal(view.Dir+" is in the job's source, so the view would be synced too",
+				"mount it elsewhere, exclude that folder, or name it in the job's mount setting")
+		}
+	}
+	reader, err := state.OpenReader(w.StateDir())
+	if errors.Is(err, state.ErrNoState) {
+		return entry.WithCure(err, "run agent sync first, pass the --state that it was given, or mount the bucket by its location")
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+	last, err := lastRules(reader)
+	if err != nil {
+		return err
+	}
+	options.HiddenParents = last.Links == localfs.FollowLinks || w.Rules.Links == localfs.FollowLinks
+	bucket, err := openForView(ctx, w.Config, w.Config.To)
+	if err != nil {
+		return err
+	}
+	defer bucket.Close()
+	options.Index, options.Objects = fusefs.JobIndex{State: reader}, bucket
+	return fusefs.Serve(ctx, options, view.Mounted)
+}
+
+// ServeBucket is ServeView for the bucket that config has as its source, with no state.
+func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Duration, view View) error {
+	if config.From.Kind != configs.Bucket {
+		return entry.Refusal(config.From.String()+" is not a bucket", "write REMOTE://BUCKET/PREFIX, or mount a job's view with --config FILE")
+	}
+	bucket, err := openForView(ctx, config, config.From)
+	if err != nil {
+		return err
+	}
+	defer bucket.Close()
+	if err := bucket.Check(ctx); err != nil {
+		return err
+	}
+	options := view.options(config, config.From)
+	options.Index, options.Objects = fusefs.NewBucketIndex(ctx, bucket, staleness), bucket
+	return fusefs.Serve(ctx, options, view.Mounted)
+}
+
+func (v View) options(config *configs.Job, shown configs.Location) fusefs.Options {
+	return fusefs.Options{
+		Dir: localfs.RealPath(v.Dir), Name: shown.String(), Prefix: shown.Prefix,
+		Memory: int64(config.Memory), AllowOther: v.AllowOther || config.AllowOther, Log: v.Log,
+	}
+}
+
+// openForView gives the bucket a link of its own, so that no pause, window or backlog holds up a read.
+func openForView(ctx context.Context, config *configs.Job, location configs.Location) (*s3.Bucket, error) {
+	atMost := func(setting configs.Duration) time.Duration {
+		if setting == 0 {
+			return viewPatience
+		}
+		return min(time.Duration(setting), viewPatience)
+	}
+	link := pace.NewLink(pace.Options{
+		Concurrency: int(config.Concurrency), StallTimeout: atMost(config.StallTimeout), OutageTimeout: atMost(config.OutageTimeout),
+	})
+	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Link: link})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return bucket, nil
+}

@@ -1,0 +1,103 @@
+package fusefs
+
+import (
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"sync-agent/state/entry"
+)
+
+// handles numbers what is open.
+type handles[T File | Dir] struct {
+	last atomic.Uint64
+	open sync.Map
+}
+
+func (h *handles[T]) add(opened *T) uint64 {
+	id := h.last.Add(1)
+	h.open.Store(id, opened)
+	return id
+}
+
+func (h *handles[T]) get(id uint64) *T {
+	opened, _ := h.open.Load(id)
+	return opened.(*T)
+}
+
+func (a *adapter) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	a.inodes.countOpen(in.NodeId, 1)
+	out.Fh = a.files.add(a.reader.Open(a.inodes.node(in.NodeId)))
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH
+	return fuse.OK
+}
+
+func (a *adapter) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+	file := a.files.get(in.Fh)
+	n, err := file.ReadAt(buffer[:in.Size], int64(in.Offset))
+	if err != nil {
+		return nil, a.readStatus(err, file.node) // with any result, go-fuse would report success
+	}
+	return fuse.ReadResultData(buffer[:n]), fuse.OK
+}
+
+func (a *adapter) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.Status) {
+	return []byte(a.inodes.node(in.NodeId).Target), fuse.OK
+}
+
+// readStatus sees to it that a file that has moved on is found anew by the next open.
+func (a *adapter) readStatus(err error, node *Node) fuse.Status {
+	status := a.status(err, node.Path)
+	switch status {
+	case fuse.Status(syscall.ESTALE):
+		a.ns.index.Doubt(node)
+		go a.expire(node)
+	case fuse.EINTR: // only the view's end cancels a read, and trying again would not help
+		return fuse.Status(syscall.ENOTCONN)
+	}
+	return status
+}
+
+func (a *adapter) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
+	a.files.get(in.Fh).Close()
+	a.files.open.Delete(in.Fh)
+	a.inodes.countOpen(in.NodeId, -1)
+}
+
+func (a *adapter) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	out.Fh = a.dirs.add(a.ns.OpenDir(a.inodes.node(in.NodeId).Path))
+	return fuse.OK
+}
+
+func (a *adapter) ReleaseDir(in *fuse.ReleaseIn) { a.dirs.open.Delete(in.Fh) }
+
+// ReadDirPlus saves a lookup for each name. The kernel uses no other kind of readdir.
+func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	ctx, cancel := interruptible(interrupt)
+	defer cancel()
+	dir, now := a.dirs.get(in.Fh), time.Now()
+	dots := [...]fuse.DirEntry{
+		{Name: ".", Mode: entry.ModeDir, Ino: inodeNumber(dir.path)},
+		{Name: "..", Mode: entry.ModeDir, Ino: inodeNumber(dir.path.Parent())},
+	}
+	const first = uint64(len(dots))
+	for _, dot := range dots[min(in.Offset, first):] {
+		out.AddDirLookupEntry(dot)
+	}
+	added := false
+	err := dir.Read(ctx, max(in.Offset, first)-first, func(node *Node, next uint64) bool {
+		slot := out.AddDirLookupEntry(fuse.DirEntry{Name: node.Name(), Mode: node.Type(), Ino: inodeNumber(node.Path), Off: first + next})
+		if slot != nil && now.Before(node.Expires) {
+			a.introduce(node, slot)
+		}
+		added = added || slot != nil
+		return slot != nil
+	})
+	if added {
+		return fuse.OK // the kernel must get the lookups that were counted; the next call meets the error
+	}
+	return a.status(err, dir.path)
+}

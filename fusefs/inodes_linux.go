@@ -1,0 +1,127 @@
+package fusefs
+
+import (
+	"sync"
+
+	"sync-agent/state/entry"
+)
+
+const rootID = 1
+
+// inodes holds what the kernel refers to by number. The kernel keeps an inode
+// until memory runs short, so a walk of a large tree would fill this table: past
+// a limit, the oldest are offered back.
+type inodes struct {
+	limit   int
+	crowded chan struct{}
+
+	mu     sync.Mutex
+	byID   map[uint64]*inode
+	byPath map[entry.Path]*inode // the latest version
+	lastID uint64
+	clock  uint64 // counts lookups
+	swept  uint64 // the clock when crowded was last signalled
+}
+
+type inode struct {
+	id      uint64
+	node    *Node
+	lookups uint64
+	used    uint64 // the clock at the last lookup
+	opened  int
+}
+
+func newInodes(root *Node, limit int) *inodes {
+	top := &inode{id: rootID, node: root, lookups: 1}
+	return &inodes{
+		limit: limit, crowded: make(chan struct{}, 1), lastID: rootID,
+		byID: map[uint64]*inode{rootID: top}, byPath: map[entry.Path]*inode{entry.Root: top},
+	}
+}
+
+// remember counts one lookup of a node, and returns its number.
+func (t *inodes) remember(node *Node) uint64 {
+	kept := *node // not the page that it may lie in
+	kept.Parts = nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	in := t.byPath[node.Path]
+	if in == nil || !node.Path.IsDir() && (in.node.version() != node.version() || in.node.Kind != node.Kind) {
+		t.lastID++
+		in = &inode{id: t.lastID}
+		t.byID[in.id], t.byPath[node.Path] = in, in
+	}
+	t.clock++
+	in.node, in.lookups, in.used = &kept, in.lookups+1, t.clock
+	if len(t.byID) > t.limit && t.clock-t.swept > uint64(t.limit/4) {
+		t.swept = t.clock
+		select {
+		case t.crowded <- struct{}{}:
+		default:
+		}
+	}
+	return in.id
+}
+
+func (t *inodes) forget(id, lookups uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	in := t.byID[id]
+	if in == nil || id == rootID {
+		return
+	}
+	if in.lookups -= lookups; in.lookups == 0 {
+		delete(t.byID, id)
+		if t.byPath[in.node.Path] == in {
+			delete(t.byPath, in.node.Path)
+		}
+	}
+}
+
+// node is never nil for a number that the kernel holds.
+func (t *inodes) node(id uint64) *Node {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byID[id].node
+}
+
+func (t *inodes) update(id uint64, node *Node) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.byID[id].node = node
+}
+
+// countOpen notes that a file was opened or, with -1, closed.
+func (t *inodes) countOpen(id uint64, change int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if in := t.byID[id]; in != nil { // the kernel may forget a file before it tells of the close
+		in.opened += change
+	}
+}
+
+// dirID returns zero if the kernel does not hold the directory.
+func (t *inodes) dirID(dir entry.Path) uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if in := t.byPath[dir]; in != nil {
+		return in.id
+	}
+	return 0
+}
+
+// oldest returns the files and directories to offer back.
+func (t *inodes) oldest() (files []*Node, dirs []uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, in := range t.byPath {
+		switch {
+		case t.clock-in.used < uint64(t.limit*3/4), in.opened > 0, in.id == rootID:
+		case in.node.Path.IsDir():
+			dirs = append(dirs, in.id)
+		default:
+			files = append(files, in.node)
+		}
+	}
+	return files, dirs
+}

@@ -1,0 +1,112 @@
+package fusefs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+)
+
+// jobStaleness keeps the view within a second of a running agent.
+const jobStaleness = 750 * time.Millisecond
+
+// JobIndex reads a job's state, and makes no request. Beside the job's records it
+// has the strangers: what the last audit found at the destination without one.
+type JobIndex struct{ State *state.Reader }
+
+func recorded(record *entry.Record) *Node {
+	if record == nil {
+		return nil
+	}
+	return &Node{Record: *record, Expires: time.Now().Add(jobStaleness)}
+}
+
+func (x JobIndex) Root() (*Node, error) {
+	record, err := x.State.Lookup(entry.Root)
+	return recorded(cmp.Or(record, &entry.Record{})), err
+}
+
+func (x JobIndex) Find(_ context.Context, path entry.Path) (dir, file *Node, err error) {
+	if dir, err = x.find(path+"/", x.State.Folder); err == nil {
+		file, err = x.find(path, x.State.Lookup)
+	}
+	return dir, file, err
+}
+
+func (x JobIndex) find(path entry.Path, lookup func(entry.Path) (*entry.Record, error)) (*Node, error) {
+	if record, err := lookup(path); record != nil || err != nil {
+		return recorded(record), err
+	}
+	strangers, err := x.State.Strangers(path.Parent(), path, 1)
+	if len(strangers) == 0 || entry.Path(strangers[0].Key) != path {
+		return nil, err
+	}
+	return new(nodeOf(&strangers[0], time.Now().Add(jobStaleness))), nil
+}
+
+func (x JobIndex) List(_ context.Context, dir entry.Path) (Folder, error) {
+	return jobFolder{state: x.State, dir: dir}, nil
+}
+
+func (x JobIndex) Glance(ctx context.Context, dir entry.Path) (Folder, error) {
+	return x.List(ctx, dir)
+}
+
+func (x JobIndex) Standing(node *Node) (Standing, string, error) {
+	// The queue first: a commit between the two reads then errs towards Stale.
+	task, err := x.State.Task(node.Path)
+	if err != nil {
+		return "", "", err
+	}
+	record, err := x.State.Lookup(node.Path)
+	switch {
+	case err != nil:
+		return "", "", err
+	case task != nil && task.Cause != "":
+		return Failed, task.Cause, nil
+	case task != nil && task.Reason == state.Changed:
+		return Stale, "", nil
+	case record == nil, !record.Gone.IsZero():
+		return Orphan, "", nil
+	case task != nil, record.Doubt == entry.DoubtObject, record.DestETag != node.DestETag:
+		return Stale, "", nil
+	}
+	return Synced, "", nil
+}
+
+// Doubt leaves it to the job's next audit.
+func (JobIndex) Doubt(*Node) {}
+
+type jobFolder struct {
+	state *state.Reader
+	dir   entry.Path
+}
+
+func (f jobFolder) From(path entry.Path, limit int) ([]Node, error) {
+	expires := time.Now().Add(jobStaleness)
+	path = max(path, f.dir+"\x00") // past the directory's own record
+	// Strangers first: one that is adopted meanwhile is then found twice, and not missed.
+	strangers, strangersErr := f.state.Strangers(f.dir, path, limit)
+	files, filesErr := f.state.Children(f.dir, string(path[len(f.dir):]), limit)
+	folders, foldersErr := f.state.Folders(f.dir, path, limit)
+	if err := cmp.Or(strangersErr, filesErr, foldersErr); err != nil {
+		return nil, err
+	}
+	nodes := make([]Node, 0, len(files)+len(folders)+len(strangers))
+	for _, records := range [][]entry.Record{files, folders} {
+		for i := range records {
+			nodes = append(nodes, Node{Record: records[i], Expires: expires})
+		}
+	}
+	for i := range strangers {
+		nodes = append(nodes, nodeOf(&strangers[i], expires))
+	}
+	if len(nodes) > len(files) {
+		slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Path, b.Path) })
+		nodes = slices.CompactFunc(nodes, func(a, b Node) bool { return a.Path == b.Path })
+	}
+	return nodes[:min(len(nodes), limit)], nil
+}

@@ -1,0 +1,133 @@
+package fusefs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"sync-agent/state/entry"
+)
+
+const (
+	// pageSize is how many nodes are taken from a Folder at a time.
+	pageSize = 256
+	// maxNameBytes is what programs make room for.
+	maxNameBytes = 255
+)
+
+// Namespace makes a tree of an index, by one rule for lookups and listings: a
+// directory hides a file of the same name, and a name that no file can have is
+// hidden with all that is below it.
+type Namespace struct {
+	index    Index
+	prefix   string
+	log      *slog.Logger
+	reported *lru.Cache[entry.Path, struct{}]
+}
+
+// NewNamespace takes the prefix that makes the index's keys whole.
+func NewNamespace(index Index, prefix string, log *slog.Logger) *Namespace {
+	reported, _ := lru.New[entry.Path, struct{}](1024) // the size is positive
+	return &Namespace{index: index, prefix: prefix, log: log, reported: reported}
+}
+
+var ErrNoSuchName = errors.New("no such name")
+
+const shadowed = "a directory has the same name"
+
+// flaw says why no file can have this name, if so.
+func flaw(name string) string {
+	switch {
+	case name == "", name == ".", name == "..":
+		return fmt.Sprintf("no file can be named %q", name)
+	case strings.ContainsAny(name, "/\x00"):
+		return "no file's name can hold a slash or a NUL"
+	case len(name) > maxNameBytes:
+		return fmt.Sprintf("its name is longer than %d bytes", maxNameBytes)
+	}
+	return ""
+}
+
+func (ns *Namespace) hide(node *Node, why string) {
+	if known, _ := ns.reported.ContainsOrAdd(node.Path, struct{}{}); !known {
+		ns.log.Warn("hidden from the view: "+why+"; fetch it by its key with an S3 client", "path", node.Path)
+	}
+}
+
+// Lookup fails with ErrNoSuchName if dir has no such name.
+func (ns *Namespace) Lookup(ctx context.Context, dir entry.Path, name string) (*Node, error) {
+	if flaw(name) != "" {
+		return nil, ErrNoSuchName
+	}
+	subdir, file, err := ns.index.Find(ctx, dir+entry.Path(name))
+	switch {
+	case err != nil:
+		return nil, err
+	case subdir != nil && file != nil:
+		ns.hide(file, shadowed)
+		return subdir, nil
+	case subdir != nil:
+		return subdir, nil
+	case file != nil:
+		return file, nil
+	}
+	return nil, ErrNoSuchName
+}
+
+// Refresh returns a directory as it is now, or nil if it is no more.
+func (ns *Namespace) Refresh(ctx context.Context, dir entry.Path) (*Node, error) {
+	if dir == entry.Root {
+		return ns.index.Root()
+	}
+	node, _, err := ns.index.Find(ctx, dir.Bare())
+	return node, err
+}
+
+// page returns the next nodes of the tree from a path on, and none only at the end.
+func (ns *Namespace) page(folder Folder, from entry.Path) ([]Node, error) {
+	for {
+		nodes, err := folder.From(from, pageSize)
+		if err != nil || len(nodes) == 0 {
+			return nil, err
+		}
+		shown := make([]Node, 0, len(nodes))
+		for i := range nodes {
+			why := flaw(nodes[i].Name())
+			if hidden, err := isShadowed(folder, nodes, i); err != nil {
+				return nil, err
+			} else if hidden {
+				why = shadowed
+			}
+			if why == "" {
+				shown = append(shown, nodes[i])
+			} else {
+				ns.hide(&nodes[i], why)
+			}
+		}
+		if len(shown) > 0 {
+			return shown, nil
+		}
+		from = nodes[len(nodes)-1].Path + "\x00"
+	}
+}
+
+// isShadowed looks further than the next node: "a-1" comes between "a" and "a/".
+func isShadowed(folder Folder, page []Node, i int) (bool, error) {
+	if page[i].Path.IsDir() {
+		return false, nil
+	}
+	dir := page[i].Path + "/"
+	if next := slices.IndexFunc(page[i+1:], func(n Node) bool { return n.Path >= dir }); next >= 0 {
+		return page[i+1+next].Path == dir, nil
+	}
+	if len(page) < pageSize {
+		return false, nil
+	}
+	node, err := exactly(folder, dir)
+	return node != nil, err
+}

@@ -1,0 +1,169 @@
+package fusefs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newState(t *testing.T) *state.DB {
+	db, err := state.Open(state.Options{StateDir: t.TempDir()})
+	must(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// settle records the keys or, with forget, takes their records away.
+func settle(t *testing.T, db *state.DB, forget bool, keys ...entry.Key) {
+	outcomes := make([]state.Outcome, len(keys))
+	for i, key := range keys {
+		outcomes[i] = state.Outcome{Task: &state.Task{Notice: state.Notice{Path: entry.Path(key)}}, Forget: forget}
+		if !forget {
+			outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key)}, Key: key, DestETag: "etag"}
+		}
+	}
+	_, err := db.Settle(outcomes)
+	must(t, err)
+}
+
+// indexesOf gives both kinds. The job has records of every other key, and knows the rest as strangers.
+func indexesOf(t *testing.T, sizes map[entry.Key]int64) map[string]Index {
+	db := newState(t)
+	strangers, err := state.NewInventory()
+	must(t, err)
+	defer strangers.Close()
+	var own []entry.Key
+	for i, key := range slices.Sorted(maps.Keys(sizes)) {
+		if i%2 == 0 {
+			own = append(own, key)
+		} else {
+			must(t, strangers.AddAll([]entry.Object{{Key: key, ETag: "etag"}}))
+		}
+	}
+	settle(t, db, false, own...)
+	must(t, db.FinishAudit(strangers, time.Now()))
+	return map[string]Index{"job": JobIndex{State: db.Reader}, "bucket": newFakeBucket(sizes).index(t)}
+}
+
+// readSome returns up to limit paths after an offset, and the offset after them.
+func readSome(t *testing.T, dir *Dir, offset uint64, limit int) (paths []entry.Path, next uint64) {
+	t.Helper()
+	must(t, dir.Read(t.Context(), offset, func(node *Node, after uint64) bool {
+		if len(paths) == limit {
+			return false
+		}
+		paths, next = append(paths, node.Path), after
+		return true
+	}))
+	return paths, next
+}
+
+// treeOf applies the rule in the plainest way.
+func treeOf(sizes map[entry.Key]int64) []entry.Path {
+	tree := map[entry.Path]bool{}
+	for key := range sizes {
+		path := entry.Root
+		for part := range strings.SplitAfterSeq(string(key), "/") {
+			if name := strings.TrimSuffix(part, "/"); strings.Trim(name, ".") == "" && len(name) < 3 || strings.Contains(name, "\x00") {
+				break
+			}
+			path += entry.Path(part)
+			tree[path] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree)), func(path entry.Path) bool { return tree[path+"/"] && !path.IsDir() })
+}
+
+// walk lists a tree, and requires that a lookup finds the same under each name.
+func walk(t *testing.T, ns *Namespace, dir entry.Path) (all []entry.Path) {
+	paths, _ := readSome(t, ns.OpenDir(dir), 0, -1)
+	for _, path := range paths {
+		node, err := ns.Lookup(t.Context(), dir, string(path.Bare()[len(dir):]))
+		if err != nil || node.Path != path {
+			t.Fatalf("%q is listed, and a lookup gives %+v, %v", path, node, err)
+		}
+		if all = append(all, path); path.IsDir() {
+			all = append(all, walk(t, ns, path)...)
+		}
+	}
+	return all
+}
+
+func TestAnyKeysFormOneTree(t *testing.T) {
+	t.Parallel()
+	pieces := []string{"a", "a", "b", "-", ".", "/", "/", "0", "\xff", "\x00"}
+	for seed := range uint64(15) {
+		random, sizes := rand.New(rand.NewPCG(seed, 0)), map[entry.Key]int64{}
+		for range 60 {
+			var key entry.Key
+			for range 1 + random.IntN(5) {
+				key += entry.Key(pieces[random.IntN(len(pieces))])
+			}
+			sizes[key] = 0
+		}
+		for kind, index := range indexesOf(t, sizes) {
+			if got, want := walk(t, quietNamespace(index), entry.Root), treeOf(sizes); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %s:\n got %q\nwant %q", seed, kind, got, want)
+			}
+		}
+	}
+}
+
+func TestADirectoryWinsAcrossPages(t *testing.T) {
+	t.Parallel()
+	sizes := map[entry.Key]int64{"out": 0, "out/file": 0}
+	for i := range fullPage + 1 {
+		sizes[entry.Key(fmt.Sprint("out-", i))] = 0
+	}
+	for kind, index := range indexesOf(t, sizes) {
+		ns := quietNamespace(index)
+		if node, err := ns.Lookup(t.Context(), entry.Root, "out"); err != nil || node.Path != "out/" {
+			t.Errorf("%s, before a listing: %+v, %v", kind, node, err)
+		}
+		if _, err := ns.Lookup(t.Context(), entry.Root, "out-"); !errors.Is(err, ErrNoSuchName) {
+			t.Errorf("%s, a name that is not there: %v", kind, err)
+		}
+		if got, _ := readSome(t, ns.OpenDir(entry.Root), 0, -1); len(got) != fullPage+2 || slices.Contains(got, "out") {
+			t.Errorf("%s lists %d names, from %q on", kind, len(got), got[0])
+		}
+	}
+}
+
+func TestOffsetsHoldWhileADirectoryChanges(t *testing.T) {
+	t.Parallel()
+	db := newState(t)
+	var keys []entry.Key
+	for i := range 2 * pageSize {
+		keys = append(keys, entry.Key(fmt.Sprintf("f%03d", i)))
+	}
+	settle(t, db, false, keys...)
+	dir := quietNamespace(JobIndex{State: db.Reader}).OpenDir(entry.Root)
+	_, saved := readSome(t, dir, 0, 10)
+	readSome(t, dir, saved, -1)
+	settle(t, db, true, keys[5:10]...)
+	settle(t, db, false, "early")
+	if rest, _ := readSome(t, dir, saved, -1); len(rest) != len(keys)-10 || rest[0] != "f010" {
+		t.Errorf("after the saved offset: %d names, from %s on", len(rest), rest[0])
+	}
+	if first, _ := readSome(t, dir, 0, 1); first[0] != "early" {
+		t.Errorf("a rewind starts with %s", first[0])
+	}
+	if err := dir.Read(t.Context(), saved+1, nil); err == nil {
+		t.Error("an offset that was never given out is taken")
+	}
+}

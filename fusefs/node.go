@@ -1,0 +1,98 @@
+// Package fusefs is the read-only view of a destination.
+//
+// An Index says what is there: a job's state, or a bucket's listings. A Namespace
+// makes a tree of either, and a Reader fetches the bytes. Neither knows of FUSE;
+// the files named for Linux put them under the kernel.
+//
+// The kernel is never told of a change. Each Node says until when it may be
+// believed, and the kernel asks again after that. Each version of a file is an
+// inode of its own, so that the page cache cannot mix two.
+package fusefs
+
+import (
+	"context"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"sync-agent/state/entry"
+)
+
+// Node is a file, a link or a directory at the destination. Its Mode is zero if
+// its owner and mode are not known.
+type Node struct {
+	entry.Record
+	Expires time.Time
+}
+
+// nodeOf takes a key that ends in a slash for a directory.
+func nodeOf(object *entry.Object, expires time.Time) Node {
+	node := Node{Expires: expires}
+	if node.Path = entry.Path(object.Key); !node.Path.IsDir() {
+		node.Key, node.DestETag, node.Size = object.Key, object.ETag, object.Size
+		// A listing may have fractions of a second, which a HEAD lacks.
+		node.ModTime.Sec, node.Uploaded = object.Modified.Unix(), object.Modified
+	}
+	return node
+}
+
+func (n *Node) Name() string {
+	_, name := n.Path.Bare().Split()
+	return name
+}
+
+// Type is the type bits of its mode.
+func (n *Node) Type() uint32 {
+	switch {
+	case n.Path.IsDir():
+		return entry.ModeDir
+	case n.Kind == entry.Link:
+		return entry.ModeLink
+	}
+	return entry.ModeFile
+}
+
+// inodeNumber is the same for a path in every mount.
+func inodeNumber(path entry.Path) uint64 { return xxh3.HashString(string(path)) | 1 }
+
+// version identifies a node's bytes.
+type version struct {
+	key  entry.Key
+	etag string
+	size int64
+}
+
+func (n *Node) version() version { return version{key: n.Key, etag: n.DestETag, size: n.Size} }
+
+// Index is what a destination holds, whether or not that forms a tree.
+type Index interface {
+	Root() (*Node, error)
+	// Find returns the directory and the file with that path, which has no final
+	// slash. Either may be nil.
+	Find(ctx context.Context, path entry.Path) (dir, file *Node, err error)
+	// List is for someone who reads the directory, and may go on to its neighbours.
+	List(ctx context.Context, dir entry.Path) (Folder, error)
+	// Glance is List, or nil if that would take more than one request.
+	Glance(ctx context.Context, dir entry.Path) (Folder, error)
+	// Standing says how far a node's migration is, or nothing if there is none.
+	Standing(node *Node) (standing Standing, cause string, err error)
+	// Doubt is told of a node that the destination no longer has.
+	Doubt(node *Node)
+}
+
+// Folder is what lies directly in one directory.
+type Folder interface {
+	// From returns nodes in the order of their paths, from the given one on. There
+	// are fewer than limit only at the end.
+	From(path entry.Path, limit int) ([]Node, error)
+}
+
+// Standing is how an object compares with its source.
+type Standing string
+
+const (
+	Synced Standing = "synced"
+	Stale  Standing = "stale"
+	Failed Standing = "failed"
+	Orphan Standing = "orphan"
+)

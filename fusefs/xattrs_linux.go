@@ -1,0 +1,51 @@
+package fusefs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+)
+
+func (a *adapter) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, out []byte) (uint32, fuse.Status) {
+	node := a.inodes.node(in.NodeId)
+	if a.access.ACLs && (name == posixACL || name == posixDefaultACL) {
+		acl := a.access.ACL(node, name)
+		return reply(out, acl, acl != "")
+	}
+	if !strings.HasPrefix(name, "user.") {
+		return 0, fuse.ENOTSUP // after which ls stops asking for each file's label and ACL
+	}
+	values, err := a.ns.Xattrs(node)
+	if err != nil {
+		return 0, a.status(err, node.Path)
+	}
+	value, found := values[name]
+	return reply(out, value, found)
+}
+
+func (a *adapter) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, out []byte) (uint32, fuse.Status) {
+	node := a.inodes.node(in.NodeId)
+	values, err := a.ns.Xattrs(node)
+	if err != nil {
+		return 0, a.status(err, node.Path)
+	}
+	names := slices.Sorted(maps.Keys(values))
+	for _, name := range []string{posixACL, posixDefaultACL} {
+		if a.access.ACLs && a.access.ACL(node, name) != "" {
+			names = append(names, name)
+		}
+	}
+	return reply(out, strings.Join(append(names, ""), "\x00"), true)
+}
+
+func reply(out []byte, value string, found bool) (uint32, fuse.Status) {
+	switch {
+	case !found:
+		return 0, fuse.ENOATTR
+	case copy(out, value) < len(value):
+		return uint32(len(value)), fuse.ERANGE
+	}
+	return uint32(len(value)), fuse.OK
+}

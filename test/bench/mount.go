@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/moby/sys/mountinfo"
+
+	"sync-agent/test/rig/child"
+)
+
+var rcloneMount = []string{"mount", "--read-only", "--use-server-modtime", "--vfs-read-chunk-streams=16", "--vfs-read-chunk-size=4M"}
+
+// viewing is a use of a fresh mount. Its scripts get the view as $1 and the source as $2.
+type viewing struct {
+	timed string
+	// check runs afterwards, with what timed printed in the file $3.
+	check string
+}
+
+var (
+	listing = viewing{timed: `ls -lR "$1"`, check: `test "$(grep -c '^-' "$3")" = "$(find "$2" -type f | wc -l)"`}
+	finding = viewing{timed: `find "$1" -type f | wc -l`, check: `test "$(cat "$3")" = "$(find "$2" -type f | wc -l)"`}
+	// The check reads what the kernel has kept, or else reads again.
+	reading  = viewing{timed: `cat "$1"/* >/dev/null`, check: `diff -r "$1" "$2"`}
+	agreeing = viewing{
+		timed: `diff -r --no-dereference "$2" "$1"; rsync -ancOi --delete "$2/" "$1/"; tar -C "$1" -c . | tar -C "$2" -d`,
+		check: `cat "$3"; test ! -s "$3"
+			all() { cd "$1"; find . \( -type d -printf '%p %m %U %G\n' \) -o -printf '%p %y %m %U %G %s %T@ %l\n' | sort | cksum; }
+			test "$(all "$1")" = "$(all "$2")"`,
+	}
+)
+
+var (
+	mountList       = listing.scenario("mount-list", "10x, with no requests", small.input, viewJob)
+	mountListBucket = listing.scenario("mount-list-bucket", "2x", small.input, viewBucket)
+	mountLarge      = reading.scenario("mount-large", "2x", input{files: 1, size: 1 << 30}, viewJob)
+	mountSmall      = reading.scenario("mount-small", "5x", input{files: 200, size: 4 << 10, unscaled: true}, viewJob)
+	mountGoroot     = agreeing.scenario("mount-goroot", "diff, rsync, tar and find agree with the source", input{goroot: true}, viewAlone)
+	mountFind       = finding.scenario("mount-find", "peak memory under 300 MB", millionTree, viewAlone)
+	mountFindBucket = finding.scenario("mount-find-bucket", "peak memory under 300 MB", input{files: million}, viewBucket)
+)
+
+func (v viewing) scenario(name, goal string, in input, w work) scenario {
+	return scenario{name: name, goal: goal, input: in, work: w, endpoints: "far", needsSink: true, run: v.run}
+}
+
+// run gives the script's time, with the CPU, memory and requests of the program that serves the mount.
+func (v viewing) run(t *trial) (r result, err error) {
+	if err := t.prime(); err != nil {
+		return r, err
+	}
+	dir, printed := filepath.Join(t.dir, "view"), filepath.Join(t.dir, "printed")
+	server, unmount, err := t.mount(dir)
+	if err != nil {
+		return r, err
+	}
+	defer unmount()
+	script := func(text string) *exec.Cmd {
+		return t.command(contender{program: "sh"}, "-ec", text, "sh", dir, t.source.dir, printed)
+	}
+	if server.atRest, _, err = server.usage(); err != nil {
+		return r, err
+	}
+	took, err := measure(script(`exec >"$3"; `+v.timed), t.limit())
+	if err != nil {
+		return r, t.failure(err)
+	}
+	r, _, err = server.usage()
+	if r.time, r.capped = took.Wall, took.Capped; err != nil || r.capped {
+		return r, err
+	}
+	if err := t.runUntimed(script(v.check)); err != nil {
+		return r, fmt.Errorf("the view is not the source: %w", err)
+	}
+	return r, nil
+}
+
+// mount starts the contender's view on dir, and waits for it without looking inside.
+func (t *trial) mount(dir string) (server *watcher, unmount func(), err error) {
+	cmd := t.job(t.work)
+	if t.work == viewBucket || !t.isAgent() {
+		cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, t.source.dir) })
+	}
+	cmd.Args = append(cmd.Args, dir)
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return nil, nil, err
+	}
+	process, err := child.Start(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	unmount = func() {
+		_ = exec.Command("fusermount3", "-u", "-z", dir).Run() // It may never have been mounted.
+		process.Kill()
+	}
+	for began := time.Now(); !process.Exited() && time.Since(began) < giveUpTime; time.Sleep(pollInterval) {
+		if mounts, _ := mountinfo.GetMounts(mountinfo.SingleEntryFilter(dir)); len(mounts) > 0 {
+			return &watcher{trial: t, process: process}, unmount, nil
+		}
+	}
+	unmount()
+	return nil, nil, t.failure(errors.New("did not mount"))
+}

@@ -1,0 +1,53 @@
+package test
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"sync-agent/test/rig"
+)
+
+func TestMountComesAndGoes(t *testing.T) {
+	t.Parallel()
+	j := mountJobOf(t, rig.Files{"file": "x"})
+	crashed := j.syncAndMount(t)
+	dir := crashed.Root
+	crashed.wantFiles(rig.Files{"file": "x"})
+	j.agent.Run(append(j.with("mount"), dir)...).WantExit(1).WantStderr("already")
+	crashed.process.Kill()
+
+	busy := mountAt(t, j.agent, dir, j.with()...)
+	open, err := os.Open(busy.Path("file"))
+	mountMust(t, err)
+	defer open.Close()
+	busy.process.Signal(syscall.SIGINT)
+	busy.process.Wait().WantExit(0).WantStderr("cleared the mount")
+	if mountedOn(t, dir) {
+		t.Fatal("a signal left it mounted")
+	}
+
+	byHand := mountAt(t, j.agent, dir, j.with()...)
+	mountMust(t, unix.Unmount(dir, unix.MNT_DETACH))
+	byHand.process.Wait().WantExit(0)
+}
+
+func TestMountRefusesWhatCannotWork(t *testing.T) {
+	t.Parallel()
+	j := mountJobOf(t, rig.Files{"file": "x"})
+	dir := mountPoint(t)
+	mount := func(dir string) rig.Result { return j.agent.Run(append(j.with("mount"), dir)...) }
+	mount(dir).WantExit(1).WantStderr("has not run yet", "agent sync")
+	j.agent.Sync(j.with()...).WantExit(0)
+	mount(j.source.Path("inside")).WantExit(1).WantStderr("would be synced too")
+	mount(j.agent.State).WantExit(1).WantStderr("is not empty")
+	mount(j.agent.WriteFile("plain", "x")).WantExit(1).WantStderr("name an empty folder")
+	j.agent.Run("mount", j.bucket.URL("p")).WantExit(2).WantStderr("DIR")
+	j.agent.Run("mount", dir).WantExit(2).WantStderr("--config")
+	j.agent.Run("mount", j.source.Root, dir).WantExit(1).WantStderr("is not a bucket")
+	j.agent.Run("mount", "s3://no-such-bucket", dir).WantExit(1).WantStderr("NoSuchBucket")
+	config := j.agent.WriteFile("two.yaml", "jobs: [{name: one, source: /a, destination: 's3://b/1'}, {name: two, source: /b, destination: 's3://b/2'}]")
+	j.agent.Run("mount", "--config", config, dir).WantExit(1).WantStderr("--job", "one, two")
+}
