@@ -174,13 +174,23 @@ func TestDaemonSendsTheFinalContentOfAPreallocatedFile(t *testing.T) {
 
 func TestDaemonSendsFreshChangesAheadOfTheBacklog(t *testing.T) {
 	t.Parallel()
-	files := rig.RandomFiles(1, 40, 10)
+	files := rig.RandomFiles(1, 200, 10)
 	files["d000/huge"] = strings.Repeat("x", 17*rig.MiB)
-	j := newDaemonJob(t, files)
+	j := newDaemonJobOn(t, rig.NewFakeBucket(t), files, "settle=0")
+	outside := rig.NewTree(t, rig.Files{"in/f": "old"})
+	time.Sleep(3500 * time.Millisecond) // until none of these is fresh
 	backlog := j.proxy.On(s3op.PutObject, s3op.UploadPart).Where(func(r rig.Request) bool { return r.Size >= 10 }).Hold()
 	j.launch()
 	backlog.Await(8)
+	j.awaitBacklog(len(files))
+
 	j.deliver(rig.Files{"fresh": "1", "new/dir/fresh": "2"})
+	j.must(os.Rename(outside.Path("in"), j.source.Path("in")))
+	j.awaitObjects(rig.Files{"in/f": "old"})
+	for name := range files {
+		j.source.Write(rig.Files{name: "edited"})
+	}
+	j.Eventually("an edit of a file in the backlog has arrived", func() bool { return len(j.bucket.Keys(daemonKey("d"))) > 0 })
 	backlog.Release()
 	j.awaitIdle()
 	j.bucket.WantTree(daemonPrefix, j.source)
