@@ -111,6 +111,7 @@ func TestListsAreReadAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%s gives %q", name, got)
 		}
 	}
+	agent.Run("list", "urls:"+agent.WriteFile("empty", "\n")).WantExit(1).WantStderr("is empty")
 	agent.Run("list", "urls:"+agent.WriteFile("no mark", utf16[2:])).WantExit(1).WantStderr("save it as UTF-8")
 	agent.Run("list", "urls:"+agent.WriteFile("long", first+"\n"+strings.Repeat("x", 64*rig.KiB+1))).WantExit(1).WantStderr("line 2", "64 KiB")
 }

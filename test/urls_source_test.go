@@ -246,6 +246,12 @@ func TestURLsListsOfPathsStayInside(t *testing.T) {
 	source.Write(rig.Files{"a": "9"})
 	agent.Sync(args...).WantCounts(rig.Counts{OK: 1, Skip: 2, ConditionNotMatch: 1, Fail: 4})
 
+	source.Chmod("private", 0o700)
+	agent.Sync("-D", "listBase="+source.Root, urlsList(agent, "private/p", "typo/x"), bucket.URL("folders")).WantCounts(rig.Counts{OK: 1, Fail: 1})
+	if mode := bucket.Head("folders/private/").Metadata["mode"]; mode != "040700" {
+		t.Errorf("the private folder has mode %s", mode)
+	}
+
 	list = urlsList(agent, source.Path("a")+"\ta", source.Path("private/p")+"\tp", agent.State+"/x\tstate")
 	agent.Sync("--exclude", source.Path("private"), list, bucket.URL("absolute")).WantExit(0).WantCounts(rig.Counts{OK: 1, ConditionNotMatch: 2})
 	agent.Sync("-D", "symlinks=follow", list, bucket.URL("absolute")).WantExit(1).WantStderr("listBase")
@@ -253,4 +259,17 @@ func TestURLsListsOfPathsStayInside(t *testing.T) {
 	site := urlsServer(t, map[string]http.HandlerFunc{"/": urlsFile("v1", "body")})
 	agent.Sync(urlsList(agent, site+"/a", outside.Path("secret")), bucket.URL("mixed")).WantExit(3).WantStdout("a list of its own")
 	bucket.WantFiles("mixed", rig.Files{"a": "body"})
+}
+
+func TestURLsListIsReadAgainByTheAgent(t *testing.T) {
+	t.Parallel()
+	site := urlsServer(t, map[string]http.HandlerFunc{"/": urlsFile("v1", "body")})
+	bucket := rig.NewBucket(t)
+	agent := rig.NewAgent(t, bucket)
+	daemon := agent.Start("sync", urlsList(agent, site+"/a"), bucket.URL("web"))
+	bucket.AwaitFiles("web", rig.Files{"a": "body"})
+	urlsList(agent, site+"/a", site+"/b")
+	agent.Run("rescan").WantExit(0)
+	bucket.AwaitFiles("web", rig.Files{"a": "body", "b": "body"})
+	daemon.Stop().WantExit(0)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -14,12 +15,16 @@ import (
 // smallObject is a size up to which reading an object costs about what asking after it does.
 const smallObject = 1 << 20
 
-// md5ETag matches the ETags that stand for bytes, whichever server made them.
 var md5ETag = regexp.MustCompile(`^(?i)[0-9a-f]{32}(-\d+)?$`)
+
+// standsForBytes is true of the ETags that mean the same on any server. Zeros are a placeholder.
+func standsForBytes(etag string) bool {
+	return md5ETag.MatchString(etag) && strings.Trim(etag[:32], "0") != ""
+}
 
 // byVersions reads nothing: it goes by what a remote source and the destination say they hold.
 func (c *comparison) byVersions(version *entry.Entry, object *entry.Object) (Proof, error) {
-	if transfer.SameETag(version.ETag, object.ETag) && md5ETag.MatchString(object.ETag) {
+	if transfer.SameETag(version.ETag, object.ETag) && standsForBytes(object.ETag) {
 		return ByETag, nil
 	}
 	record, err := c.recordOf(version.Path, object)
@@ -113,7 +118,7 @@ func (c *comparison) byChecksum(ctx context.Context, content *store.Content, obj
 // hasETag reads a local destination's file, to spare fetching the source's object.
 // If it cannot, comparing the bytes will say why.
 func (c *comparison) hasETag(ctx context.Context, local *store.Head, etag string) bool {
-	if !md5ETag.MatchString(etag) {
+	if !standsForBytes(etag) {
 		return false
 	}
 	file, err := local.Open(ctx)

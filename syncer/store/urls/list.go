@@ -25,12 +25,14 @@ const maxLine = 64 << 10
 // list is one reading of the list's files.
 type list struct {
 	Table
-	origin  Origin
-	from    store.Source // nil for the web
-	begun   bool         // a line has settled the origin
-	flawed  bool         // some line has no key
-	piped   bool         // it cannot be read again
-	pending [][2]string
+	origin   Origin
+	from     store.Source // nil for the web
+	written  bool         // it has a line, if only a comment
+	begun    bool         // a line has settled the origin
+	flawed   bool         // some line has no key
+	piped    bool         // it cannot be read again
+	previous string       // the last target whose folders were added
+	pending  [][2]string
 }
 
 func (s *Source) read(ctx context.Context) (*list, error) {
@@ -42,7 +44,9 @@ func (s *Source) read(ctx context.Context) (*list, error) {
 	if s.Base != nil {
 		l.origin, l.begun = *s.Base, true
 	}
-	if err = s.readFiles(ctx, l); err == nil {
+	if err = s.readFiles(ctx, l); err == nil && !l.written {
+		err = entry.Refusal("the list "+s.Path+" is empty", "check what wrote it; a list that is meant to name nothing needs a # comment")
+	} else if err == nil {
 		err = l.Add(l.pending...)
 	}
 	if l.from = s.reached[l.origin]; err == nil && l.from == nil && l.origin != theWeb {
@@ -125,7 +129,7 @@ func scanLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
 }
 
 func (s *Source) take(l *list, text, place string) error {
-	if s.isBlank(text) {
+	if l.written = l.written || trim(text) != ""; s.isBlank(text) {
 		return nil
 	}
 	origin, parsed, err := s.parse(text)
@@ -140,11 +144,32 @@ func (s *Source) take(l *list, text, place string) error {
 		l.flawed, parsed = true, line{key: entry.Path(place), flaw: err}
 	}
 	parsed.place = place
-	if l.pending = append(l.pending, parsed.pack()); len(l.pending) < batchSize {
+	if l.pending = append(l.pending, parsed.pack()); err == nil && origin.Local && !parsed.renamed {
+		l.addFolders(&parsed)
+	}
+	if len(l.pending) < batchSize {
 		return nil
 	}
 	err, l.pending = l.Add(l.pending...), l.pending[:0]
 	return err
+}
+
+// implied is the place of a folder that no line names. It sorts after those of lines.
+const implied = "the folder of a listed file"
+
+// addFolders lists the folders in a file's key, so that a private one stays private.
+func (l *list) addFolders(file *line) {
+	above, aligned := strings.CutSuffix(file.target, string(file.key))
+	if !aligned || !entry.Path(above).IsDir() {
+		return
+	}
+	for dir := file.key; dir != entry.Root; {
+		if dir = dir.Parent(); l.previous != "" && strings.HasPrefix(l.previous, above+string(dir)) {
+			break // they came with the line before
+		}
+		l.pending = append(l.pending, (&line{key: dir, target: above + string(dir), place: implied}).pack())
+	}
+	l.previous = file.target
 }
 
 // line is what the list says about a key.
@@ -153,6 +178,7 @@ type line struct {
 	target  string // a URL, or a path in the list's origin
 	place   string
 	flaw    error
+	renamed bool // its key is given, not derived
 	keyless bool // it could not be read, and its place stands in for a key
 }
 
@@ -175,7 +201,7 @@ func settle(key entry.Path, packed []string) line {
 	l := line{key: key, target: first[0], place: first[1]}
 	if len(first) > 2 {
 		l.flaw, l.keyless = entry.Refusal(first[2], first[3]), true
-	} else if first[0] != last[0] {
+	} else if first[0] != last[0] && (first[1] != implied || last[1] != implied) {
 		l.flaw = entry.Refusal(fmt.Sprintf("%s and %s give this key to different things", first[1], last[1]),
 			"remove one, or give it another key after a tab")
 	}

@@ -118,9 +118,12 @@ func (s *Source) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visi
 		batch := lines
 		lines = nil
 		group.Go(func() error {
-			items := make([]entry.Item, len(batch))
+			items := make([]entry.Item, 0, len(batch))
 			for i := range batch {
-				items[i] = s.examine(ctx, current, &batch[i])
+				// What is wrong with a folder that no line names, its files will say.
+				if item := s.examine(ctx, current, &batch[i]); item.Verdict == entry.Eligible || batch[i].place != implied {
+					items = append(items, item)
+				}
 			}
 			return visitor.Visit(entry.Batch{Dir: scope.Dir, Extent: entry.Piece, Items: items})
 		})
@@ -234,6 +237,8 @@ func (s *Source) open(ctx context.Context, current *list, l *line) (content *sto
 		content, err = current.from.Open(ctx, entry.Path(l.target), entry.UnknownSize)
 	}
 	switch {
+	case err != nil && l.place == implied:
+		return nil, entry.ErrExcluded // its marker stays as it is
 	case errors.Is(err, entry.ErrAbsent) && !errors.Is(err, entry.ErrNowDir):
 		cure := "mend or remove the line"
 		if current.origin.Local {

@@ -94,7 +94,7 @@ func (s Syntax) parse(text string) (origin Origin, l line, err error) {
 		return origin, l, err
 	}
 	if len(fields) == 2 {
-		key = fields[1]
+		key, l.renamed = fields[1], true
 	} else if s.Strip > 0 {
 		if key, err = s.stripped(fields[0], origin); err != nil {
 			return origin, l, err
