@@ -87,6 +87,8 @@ func TestListIsNeverSilentlyShort(t *testing.T) {
 	}
 
 	source := rig.NewTree(t, rig.Files{"a": "1", "shut/b": "2"})
+	output.Write(rig.Files{"link.rclonelink": "list"})
+	rig.NewAgent(t, nil).Run("list", "-o", output.Path("link"), source.Root).WantExit(1).WantStderr("is a link")
 	source.Chmod("shut", 0)
 	agent := rig.NewAgent(t, nil).Unprivileged()
 	agent.Run("list", source.Root).WantExit(3).WantStdout("\ta\n").WantStderr("[fail] shut/")

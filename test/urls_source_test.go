@@ -247,9 +247,10 @@ func TestURLsListsOfPathsStayInside(t *testing.T) {
 	agent.Sync(args...).WantCounts(rig.Counts{OK: 1, Skip: 2, ConditionNotMatch: 1, Fail: 4})
 
 	source.Chmod("private", 0o700)
-	agent.Sync("-D", "listBase="+source.Root, urlsList(agent, "private/p", "typo/x"), bucket.URL("folders")).WantCounts(rig.Counts{OK: 1, Fail: 1})
-	if mode := bucket.Head("folders/private/").Metadata["mode"]; mode != "040700" {
-		t.Errorf("the private folder has mode %s", mode)
+	copied := rig.NewTree(t, nil)
+	agent.Sync("-D", "listBase="+source.Root, urlsList(agent, "private/p", "typo/x"), copied.Root).WantCounts(rig.Counts{OK: 1, Fail: 1})
+	if info, err := os.Stat(copied.Path("private")); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the private folder is %v, %v", info, err)
 	}
 
 	list = urlsList(agent, source.Path("a")+"\ta", source.Path("private/p")+"\tp", agent.State+"/x\tstate")

@@ -24,16 +24,24 @@ type Draft struct {
 func NewDraft(path string) (*Draft, error) {
 	d := &Draft{path: path}
 	info, err := os.Lstat(path)
-	if err == nil && !info.Mode().IsRegular() {
-		d.file, err = os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0) // such as /dev/stdout, which must not be replaced
-	} else {
+	switch {
+	case err != nil || info.Mode().IsRegular():
 		d.file, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".")
+	case isRegular(path):
+		return nil, entry.Refusal(path+" is a link", "name the file itself")
+	default:
+		d.file, err = os.OpenFile(path, os.O_WRONLY, 0) // a pipe or a device must not be replaced
 	}
 	if err != nil {
 		return nil, d.describe(err)
 	}
 	d.Console = &Console{stdout: bufio.NewWriter(d.file), stderr: os.Stderr}
 	return d, nil
+}
+
+func isRegular(path string) bool {
+	target, err := os.Stat(path)
+	return err == nil && target.Mode().IsRegular()
 }
 
 // Temporary is the file's name until it is kept.
