@@ -21,7 +21,9 @@ func packVersion(e *entry.Entry) []byte {
 	packed := make([]byte, 0, 48+len(e.ETag)+len(e.Xattrs))
 	for _, field := range [...]uint64{
 		uint64(e.Kind), uint64(e.Size), e.Inode, uint64(e.Mode), uint64(e.UID), uint64(e.GID),
-		uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec), uint64(e.ChangeTime.Sec), uint64(e.ChangeTime.Nsec),
+		uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec),
+		// The two times are often equal, and then this takes two bytes.
+		uint64(e.ChangeTime.Sec ^ e.ModTime.Sec), uint64(e.ChangeTime.Nsec ^ e.ModTime.Nsec),
 		uint64(len(e.ETag)), e.MetaSum,
 	} {
 		packed = binary.AppendUvarint(packed, field)
@@ -44,7 +46,7 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 	return entry.Entry{
 		Path: path, Kind: entry.Kind(f[0]), Size: int64(f[1]), Inode: f[2], MetaSum: f[11],
 		ModTime:    entry.Time{Sec: int64(f[6]), Nsec: int32(f[7])},
-		ChangeTime: entry.Time{Sec: int64(f[8]), Nsec: int32(f[9])},
+		ChangeTime: entry.Time{Sec: int64(f[8] ^ f[6]), Nsec: int32(f[9] ^ f[7])},
 		ETag:       string(packed[:f[10]]),
 		Attrs:      entry.Attrs{Mode: uint32(f[3]), UID: uint32(f[4]), GID: uint32(f[5]), Xattrs: entry.Xattrs(packed[f[10]:])},
 	}, nil

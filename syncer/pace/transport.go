@@ -103,16 +103,19 @@ func (c *conn) Write(p []byte) (written int, err error) {
 		if err = c.meter(Sent, n); err != nil {
 			break
 		}
-		now := time.Now().UnixNano()
-		c.sendingSince.CompareAndSwap(0, now)
-		// What the kernel has buffered still has to drain before a reply can come,
-		// which on a slow link takes about as long as the sending so far.
-		sending := time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.link.StallTimeout)))
-		c.extend(sending)
+		c.sending()
 		n, err = c.Conn.Write(p[written : written+n])
 		written += n
 	}
 	return written, err
+}
+
+// sending moves the deadline on before a write. What the kernel has buffered still has to
+// drain before a reply can come, which on a slow link takes about as long as the sending so far.
+func (c *conn) sending() {
+	now := time.Now().UnixNano()
+	c.sendingSince.CompareAndSwap(0, now)
+	c.extend(time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.link.StallTimeout))))
 }
 
 func (c *conn) extend(grace time.Duration) {
@@ -151,9 +154,14 @@ func (c *conn) suspend() (resume func()) {
 
 // ReadFrom sends a body in larger writes than io.Copy's own.
 func (c *conn) ReadFrom(body io.Reader) (int64, error) {
+	sent, err := c.sendFile(body)
+	if err != nil {
+		return sent, err
+	}
 	buffer := BorrowBuffer()
 	defer ReturnBuffer(buffer)
-	return io.CopyBuffer(struct{ io.Writer }{c}, body, buffer[:])
+	copied, err := io.CopyBuffer(struct{ io.Writer }{c}, body, buffer[:])
+	return sent + copied, err
 }
 
 func (c *conn) Close() error {

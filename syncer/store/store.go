@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"time"
 
 	"sync-agent/state/entry"
@@ -35,6 +36,8 @@ type Content struct {
 	Checksums []entry.Checksum
 	// Origin is set if the content is an object that a server may be able to copy.
 	Origin *Origin
+	// File is set for a regular file of this machine, whose bytes can be sent without being read.
+	File *os.File
 	// Thaw is set if the content may be archived. It returns nil once it can be read.
 	Thaw func(context.Context) error
 }

@@ -200,8 +200,23 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 	if usable && number <= len(base.digests) && base.digests[number-1] == p.digest && copyPart() {
 		return part, Copied, err
 	}
-	part.ETag, err = m.Destination.PutPart(ctx, m.Upload, number, p.Body)
+	part.ETag, err = m.Destination.PutPart(ctx, m.Upload, number, m.unpinned(p.Body, offset))
 	return part, Sent, err
+}
+
+// unpinned lets a part's first try go straight from the file. Nothing shows until
+// the upload completes, and confirm comes before that.
+func (m *move) unpinned(body store.Body, offset int64) store.Body {
+	if pinned, first := body.Open, true; m.File != nil {
+		body.Open = func() io.Reader {
+			if !first {
+				return pinned() // which tells a changed file from a bad connection
+			}
+			first = false
+			return io.NewSectionReader(m.File, offset, body.Size)
+		}
+	}
+	return body
 }
 
 // isPart reports whether a part that the server lists has our part's bytes.

@@ -14,7 +14,7 @@ import (
 // its target, and a directory has none.
 type Opened struct {
 	entry.Entry
-	file   *os.File
+	File   *os.File // nil unless it is a regular file
 	target string
 }
 
@@ -28,6 +28,18 @@ func (t *Tree) Open(path entry.Path) (*Opened, error) {
 		return nil, describe("open", err)
 	}
 	return opened, nil
+}
+
+// OpenListed is Open for what a listing has shown to be no special file, and so needs no look first.
+func (t *Tree) OpenListed(path entry.Path) (*Opened, error) {
+	if t.Links != FollowLinks && t.Filter.Check(path) == "" {
+		if file, err := openPlain(t.Abs(path), forReading); err == nil {
+			if opened, err := asRegular(file, path); err == nil {
+				return opened, nil
+			}
+		}
+	}
+	return t.Open(path) // a link, or something to explain
 }
 
 func (t *Tree) open(path entry.Path) (*Opened, error) {
@@ -64,7 +76,11 @@ func (t *Tree) open(path entry.Path) (*Opened, error) {
 	case !st.is(entry.ModeFile):
 		return nil, excluded(specialFile)
 	}
-	return openRegular(parent, name, path)
+	file, err := openAt(parent, name)
+	if err != nil {
+		return nil, err
+	}
+	return asRegular(file, path)
 }
 
 func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
@@ -73,12 +89,9 @@ func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
 	return &Opened{Entry: link, target: target}, err
 }
 
-func openRegular(parent *os.File, name string, path entry.Path) (*Opened, error) {
-	file, err := openAt(parent, name)
-	if err != nil {
-		return nil, err
-	}
-	opened := &Opened{file: file}
+// asRegular closes a file that is anything else.
+func asRegular(file *os.File, path entry.Path) (*Opened, error) {
+	opened := &Opened{File: file}
 	st, err := statOf(file)
 	if err == nil && !st.is(entry.ModeFile) {
 		err = entry.ErrAbsent // swapped since the look; that change brings it back here
@@ -96,8 +109,8 @@ func openRegular(parent *os.File, name string, path entry.Path) (*Opened, error)
 
 // ReadAt fills p. A file that has become too short is entry.ErrChanged.
 func (o *Opened) ReadAt(p []byte, offset int64) error {
-	var from io.ReaderAt = o.file
-	if o.file == nil {
+	var from io.ReaderAt = o.File
+	if o.File == nil {
 		from = strings.NewReader(o.target)
 	}
 	n, err := from.ReadAt(p, offset)
@@ -112,10 +125,10 @@ func (o *Opened) ReadAt(p []byte, offset int64) error {
 
 // Current is the open file's version now, whatever has become of its name.
 func (o *Opened) Current() (entry.Entry, error) {
-	if o.file == nil {
+	if o.File == nil {
 		return o.Entry, nil
 	}
-	st, err := statOf(o.file)
+	st, err := statOf(o.File)
 	if err != nil {
 		return entry.Entry{}, describe("stat", err)
 	}
@@ -123,8 +136,8 @@ func (o *Opened) Current() (entry.Entry, error) {
 }
 
 func (o *Opened) Close() error {
-	if o.file == nil {
+	if o.File == nil {
 		return nil
 	}
-	return o.file.Close()
+	return o.File.Close()
 }

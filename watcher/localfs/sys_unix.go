@@ -3,9 +3,11 @@
 package localfs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -13,11 +15,13 @@ import (
 	"sync-agent/state/entry"
 )
 
-// purpose is the flags with which a directory is opened.
+// purpose is the flags with which something is opened.
 type purpose int
 
 const (
 	forListing purpose = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	// O_NONBLOCK, so that a pipe swapped in after the look cannot hang the open.
+	forReading purpose = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC | noAccessTime
 	forLookup          = forListing | lookupOnly
 )
 
@@ -30,7 +34,7 @@ func uninterrupted[T any](call func() (T, error)) (T, error) {
 	}
 }
 
-// openPlain opens a directory by an absolute path, in which no part may be a link.
+// openPlain opens by an absolute path, in which no part may be a link.
 func openPlain(abs string, why purpose) (*os.File, error) {
 	fd, err := uninterrupted(func() (int, error) { return openNoLinks(abs, why) })
 	if err != nil {
@@ -46,7 +50,8 @@ func openStepwise(abs string, why purpose) (int, error) {
 		return -1, err
 	}
 	defer func() { unix.Close(fd) }()
-	for name := range strings.FieldsFuncSeq(abs, func(r rune) bool { return r == '/' }) {
+	dir, last := filepath.Split(abs)
+	for name := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
 		next, err := unix.Openat(fd, name, int(forLookup), 0)
 		if err != nil {
 			return -1, err
@@ -54,16 +59,14 @@ func openStepwise(abs string, why purpose) (int, error) {
 		unix.Close(fd)
 		fd = next
 	}
-	return unix.Openat(fd, ".", int(why), 0)
+	return unix.Openat(fd, cmp.Or(last, "."), int(why), 0)
 }
 
 func openAt(dir *os.File, name string) (*os.File, error) {
-	// O_NONBLOCK, so that a pipe swapped in after the look cannot hang the open.
-	flags := unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
 	fd, err := uninterrupted(func() (int, error) {
-		fd, err := unix.Openat(int(dir.Fd()), name, flags|noAccessTime, 0)
+		fd, err := unix.Openat(int(dir.Fd()), name, int(forReading), 0)
 		if errors.Is(err, unix.EPERM) { // only the owner may leave the access time alone
-			return unix.Openat(int(dir.Fd()), name, flags, 0)
+			return unix.Openat(int(dir.Fd()), name, int(forReading&^noAccessTime), 0)
 		}
 		return fd, err
 	})

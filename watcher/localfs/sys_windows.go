@@ -19,6 +19,7 @@ type purpose uint32
 
 const (
 	forListing purpose = windows.GENERIC_READ
+	forReading purpose = windows.GENERIC_READ
 	forLookup  purpose = windows.FILE_READ_ATTRIBUTES
 )
 
@@ -57,7 +58,7 @@ func extended(abs string) string {
 }
 
 func openAt(dir *os.File, name string) (*os.File, error) {
-	return openPlain(filepath.Join(dir.Name(), name), forListing)
+	return openPlain(filepath.Join(dir.Name(), name), forReading)
 }
 
 func statAt(dir *os.File, name string) (stat, error) {

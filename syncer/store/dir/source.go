@@ -17,12 +17,16 @@ func (s Source) Check(context.Context) error {
 	return err
 }
 
-func (s Source) Open(_ context.Context, path entry.Path, _ int64) (*store.Content, error) {
-	opened, err := s.Tree.Open(path)
+func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Content, error) {
+	open := s.Tree.Open
+	if size > 0 {
+		open = s.OpenListed
+	}
+	opened, err := open(path)
 	if err != nil {
 		return nil, err
 	}
-	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}}, nil
+	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}, File: opened.File}, nil
 }
 
 type localBytes struct{ *localfs.Opened }

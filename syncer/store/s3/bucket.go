@@ -101,6 +101,7 @@ type Bucket struct {
 	listV1       atomic.Bool
 	listPlain    atomic.Bool
 	noCreateOnly atomic.Bool
+	foundEmpty   atomic.Pointer[time.Time]
 	noIfMatch    atomic.Bool
 }
 

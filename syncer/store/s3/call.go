@@ -46,6 +46,9 @@ func (b *Bucket) call(ctx context.Context, r *request, read func(*http.Response)
 
 func (b *Bucket) try(ctx context.Context, r *request, read func(*http.Response) error) error {
 	r.tries++
+	if r.method != http.MethodGet {
+		b.foundEmpty.Store(nil)
+	}
 	if err := b.lookFirst(ctx, r); err != nil {
 		return err
 	}

@@ -37,13 +37,19 @@ func (b *Bucket) Check(ctx context.Context) error {
 }
 
 func (b *Bucket) probe(ctx context.Context) error {
-	_, err := b.tryListing(ctx, &listing{prefix: b.opts.Prefix, pageSize: 1})
+	result, err := b.tryListing(ctx, &listing{prefix: b.opts.Prefix, pageSize: 1})
+	if err == nil && len(result.Contents) == 0 && !result.IsTruncated {
+		b.foundEmpty.Store(new(time.Now()))
+	}
 	return err
 }
 
 // List reads a small prefix in one request, and splits a large one by its
 // folders for as long as that gives idle listers something to do.
 func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) error {
+	if at := b.foundEmpty.Swap(nil); at != nil && time.Since(*at) < time.Second {
+		return nil // Check has just listed all there is
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(listers)
 	var (
