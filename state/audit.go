@@ -58,9 +58,11 @@ func (t *tx) noteStrangers() {
 	t.db.strangers.Store(found)
 }
 
+func (db *DB) HasStrangers() bool { return db.strangers.Load() }
+
 // Stranger returns what the last listing showed under a key without a record, or nil.
 func (db *DB) Stranger(key entry.Key) (*entry.Object, error) {
-	if !db.strangers.Load() {
+	if !db.HasStrangers() {
 		return nil, nil
 	}
 	return first(db.Reader, scanObject, "SELECT key, size, etag, modified, 0 FROM strangers WHERE key = ?", []byte(key))

@@ -33,6 +33,7 @@ func (r *Reader) DeletionsWaiting(until time.Time) (bool, error) {
 
 // orphansUntil selects by a range of times, and ends inside a test for a row in the queue.
 const orphansUntil = `FROM files f JOIN dirs d ON d.id = f.dir WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL
+	AND NOT EXISTS (SELECT 1 FROM queue renamed WHERE renamed.inode = f.inode)
 	AND NOT EXISTS (SELECT 1 FROM queue q WHERE q.dir = d.path AND q.name = f.name`
 
 // ConfirmDeletions lets all that are waiting go ahead, and returns their number.

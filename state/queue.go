@@ -35,6 +35,8 @@ type Notice struct {
 	Reason Reason
 	Size   int64
 	Due    time.Time // zero for the backlog, which is served in order
+	// Inode, if set, keeps the object of any former name of the file until this one is stored.
+	Inode uint64
 }
 
 // Task is a path's row in the queue.
@@ -61,11 +63,12 @@ func (db *DB) Enqueue(notices []Notice) error {
 		for _, notice := range notices {
 			dir, name := split(notice.Path)
 			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
-			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due) VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7)
-				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5,
+			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due, inode)
+				VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7, nullif(?8, 0))
+				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5, inode = excluded.inode,
 					due = iif(due <= ?6 AND ?7 > due, ?7, min(due, ?7)),
 					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
-				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due))
+				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due), int64(notice.Inode))
 		}
 	})
 }

@@ -27,7 +27,7 @@ func (w *work) absent(nowDir bool) error {
 	}
 	w.Vanished = w.event.Status == entry.Vanished
 
-	stray, err := w.unrecorded()
+	stray, err := w.unrecorded(w.Task.Tried)
 	switch {
 	case err != nil:
 		return err
@@ -57,13 +57,13 @@ func (w *work) absent(nowDir bool) error {
 	return nil
 }
 
-// unrecorded finds an object that an earlier try of this task wrote, and that a
-// kill or a lost reply kept from being recorded. The record has no version.
-func (w *work) unrecorded() (*entry.Record, error) {
-	if w.Task.Tried == nil {
+// unrecorded finds an object that this job wrote at the key, and that a kill or a
+// lost reply kept from being recorded. The record has no version.
+func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
+	if key == nil {
 		return nil, nil
 	}
-	head, err := w.Destination.Head(w.ctx, *w.Task.Tried)
+	head, err := w.Destination.Head(w.ctx, *key)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
 		return nil, nil
 	} else if err != nil {

@@ -58,7 +58,11 @@ func (d *daemon) serve(ctx context.Context) error {
 	group.Go(func() error { return d.rescans(ctx) })
 	group.Go(func() error {
 		// Changes are recorded from the start, but nothing is sent on a record that may be wrong.
-		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, d.atStart.Audited) }); err != nil {
+		audited := d.atStart.Audited
+		if audited.Unix() > 0 {
+			audited = time.Now() // a spot check will do; an audit that is due runs beside the transfers
+		}
+		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited) }); err != nil {
 			return err
 		}
 		group.Go(func() error { return d.audits(ctx) })

@@ -82,10 +82,13 @@ func (d *diff) Visit(batch entry.Batch) error {
 			d.passOver(item, entry.ConditionNotMatch, "")
 		case covered[i] && !queued[item.Path] && (!d.resend || !d.counted):
 			d.passOver(item, entry.Skip, "")
-		case d.daemon == nil && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
+		case d.daemon == nil && !d.Mirror && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
 			d.passOver(item, entry.ConditionNotMatch, TooYoung)
 		default:
 			notices = append(notices, state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry, now)})
+			if d.Mirror {
+				notices[len(notices)-1].Inode = item.Inode
+			}
 			if !item.Path.IsDir() {
 				files, bytes = files+1, bytes+max(item.Size, 0)
 			}
@@ -170,7 +173,10 @@ func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path,
 	}
 	listed := make(map[entry.Path]int, len(batch.Items))
 	for i := range batch.Items {
-		listed[batch.Items[i].Path] = i
+		item := &batch.Items[i]
+		if listed[item.Path] = i; item.Verdict == entry.Unreadable {
+			listed[otherType(item.Path)] = i // there is no telling which it is
+		}
 	}
 	err = d.eachChild(batch.Dir, func(path entry.Path, record *entry.Record) error {
 		if i, found := listed[path]; found {

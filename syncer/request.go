@@ -11,16 +11,42 @@ import (
 
 // former is the path's object that a write to key would supersede, after clearing
 // away any other that an earlier try left unrecorded.
-func (w *work) former(key entry.Key) (*entry.Record, error) {
+func (w *work) former(content *store.Content, key entry.Key) (*entry.Record, error) {
 	prior := w.Task.Prior
+	if prior == nil && w.Task.Tried == nil && w.State.HasStrangers() {
+		return w.otherTypeStranger(content)
+	}
 	if w.Task.Tried == nil || *w.Task.Tried == key {
 		return prior, nil
 	}
-	stray, err := w.unrecorded()
+	stray, err := w.unrecorded(w.Task.Tried)
 	if err != nil || stray != nil && prior != nil && stray.Key == prior.Key {
 		return stray, err
 	}
 	return prior, w.supersede(stray)
+}
+
+// otherTypeStranger is for a file that became a link, or the reverse, while the state was lost.
+func (w *work) otherTypeStranger(content *store.Content) (*entry.Record, error) {
+	if w.Tree == nil || content.Path.IsDir() || w.limits.Local {
+		return nil, nil
+	}
+	other := entry.Entry{Path: content.Path, Kind: entry.Link}
+	if content.Kind == entry.Link {
+		other.Kind = entry.File
+	}
+	key, err := w.Destination.Key(&other, nil)
+	if err != nil {
+		return nil, nil //nolint:nilerr // what can have no key has no object
+	}
+	if listed, err := w.State.Stranger(key); listed == nil {
+		return nil, err
+	}
+	stray, err := w.unrecorded(&key)
+	if stray == nil || stray.Kind != other.Kind {
+		return nil, err
+	}
+	return stray, nil
 }
 
 // request gathers all that is known about the content's key.

@@ -101,6 +101,9 @@ func (w *work) attempt() error {
 			w.daemon.descend(content.Path) // a scan could not read it
 		}
 	} else if w.MinAge.Reached(&content.Entry, w.Began).After(w.Began) {
+		if w.Mirror {
+			w.Again = state.NextRun // while it waits, so does the deletion of any old name of it
+		}
 		return w.drop(entry.ConditionNotMatch, TooYoung)
 	}
 	if blocked, err := w.waitsForDirectory(); blocked || err != nil {
@@ -171,7 +174,7 @@ func (w *work) send(content *store.Content) error {
 	} else if err != nil {
 		return err
 	}
-	former, err := w.former(request.Key)
+	former, err := w.former(content, request.Key)
 	if err != nil {
 		return err
 	}

@@ -89,12 +89,14 @@ CREATE TABLE queue (
     since    INTEGER NOT NULL,
     due      INTEGER NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
+    inode    INTEGER,             -- holds back the deletion of this file's old name
     tried    BLOB,                -- a key that may have been written without being recorded
     cause    TEXT,                -- of the last failure
     cure     TEXT,
     UNIQUE (dir, name)
 ) STRICT;
 CREATE INDEX queue_by_due ON queue (due);
+CREATE INDEX queue_by_inode ON queue (inode) WHERE inode IS NOT NULL;
 CREATE INDEX queue_failed ON queue (id) WHERE cause IS NOT NULL;
 CREATE INDEX queue_missing ON queue (due) WHERE reason > 0;
 

@@ -59,6 +59,8 @@ type Observer interface {
 type Options struct {
 	// Concurrency fixes the number of requests in flight; zero lets it adapt.
 	Concurrency int
+	// Sharers is how many jobs share the process's file descriptors.
+	Sharers int
 	// StallTimeout cuts a connection that moves no bytes for this long.
 	StallTimeout time.Duration
 	// OutageTimeout is how long requests keep being tried while none succeeds; zero is for ever.
@@ -94,7 +96,9 @@ type trouble struct {
 }
 
 func NewLink(opts Options) *Link {
-	return &Link{Options: opts, Window: newWindow(opts.Concurrency)}
+	// A slot may hold a socket, an open file and the next one; the rest is for the state and the scan.
+	most := max((descriptorLimit()/max(opts.Sharers, 1)-100)/4, minLimit)
+	return &Link{Options: opts, Window: newWindow(opts.Concurrency, most)}
 }
 
 // SetProbe gives the link a cheap request that succeeds if the endpoint is up.

@@ -18,6 +18,7 @@ const (
 // paid. Latency alone would mislead: a real service's varies whatever the load.
 type tuner struct {
 	limit int
+	most  int
 	fixed bool
 	round round
 	rate  float64 // bytes a second in the last crowded round
@@ -40,11 +41,11 @@ type round struct {
 	slotSeconds float64
 }
 
-func newTuner(fixed int) tuner {
+func newTuner(fixed, most int) tuner {
 	if fixed > 0 {
-		return tuner{limit: fixed, fixed: true}
+		return tuner{limit: min(fixed, most), fixed: true}
 	}
-	return tuner{limit: firstLimit}
+	return tuner{limit: min(firstLimit, most), most: min(MaxSlots, most)}
 }
 
 func (t *tuner) succeeded(s *slot, now time.Time) {
@@ -93,12 +94,12 @@ func (t *tuner) next(rate float64) int {
 }
 
 func (t *tuner) trial() int {
-	limit := min(2*t.limit, MaxSlots)
+	limit := min(2*t.limit, t.most)
 	if t.downward {
 		// Below this, a narrower window saves nothing that matters.
 		limit = min(t.limit, max(t.limit*2/3, firstLimit/2))
 	} else if t.wary {
-		limit = min(t.limit+t.limit/4+1, MaxSlots)
+		limit = min(t.limit+t.limit/4+1, t.most)
 	}
 	t.before = t.limit
 	if limit == t.limit {

@@ -49,7 +49,7 @@ func TestTunerFillsALinkWithoutFloodingIt(t *testing.T) {
 		"crawling":   {simulatedLink{latency: time.Second, perSecond: 0.5}, 0.9, firstLimit / 2},
 		"throttling": {simulatedLink{latency: 50 * time.Millisecond, perSecond: 1e6, throttleAt: 20}, 0.6, 20},
 	} {
-		tuner, now := newTuner(0), time.Unix(0, 0)
+		tuner, now := newTuner(0, MaxSlots), time.Unix(0, 0)
 		used, limit, refused := test.link.run(&tuner, &now)
 		if used < test.minUse || limit > test.maxLimit+0.01 || refused > 0.05 {
 			t.Errorf("%s: it used %.2f of the link with %.0f slots, and %.3f of its requests were refused", name, used, limit, refused)
@@ -58,7 +58,7 @@ func TestTunerFillsALinkWithoutFloodingIt(t *testing.T) {
 }
 
 func TestTunerRecoversWhenThrottlingEnds(t *testing.T) {
-	tuner, now := newTuner(0), time.Unix(0, 0)
+	tuner, now := newTuner(0, MaxSlots), time.Unix(0, 0)
 	link := simulatedLink{latency: 50 * time.Millisecond, perSecond: 1e6, throttleAt: 4, jitter: 0.2}
 	link.run(&tuner, &now)
 	link.throttleAt = 0

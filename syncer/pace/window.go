@@ -38,7 +38,7 @@ type slot struct {
 	granted chan struct{}
 }
 
-func newWindow(fixed int) *Window { return &Window{tuner: newTuner(fixed)} }
+func newWindow(fixed, most int) *Window { return &Window{tuner: newTuner(fixed, most)} }
 
 // Capacity is how many requests of this size may be in flight just now.
 func (w *Window) Capacity(size int64) int {

@@ -46,7 +46,7 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 	}
 	record.PartSize = m.partSize()
 	digests := newSplitter(record.PartSize, newDigester)
-	likeness, proof, err := Compare(ctx, m.Content, head, digests)
+	likeness, proof, err := Compare(ctx, m.Content, head, digests, record.PartSize)
 	if err != nil || likeness != Identical {
 		return nil, err
 	}
@@ -62,7 +62,8 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 
 // Compare holds a content against what a destination says of an object of the same
 // size, without reading the object. If it must read the content, also sees the bytes.
-func Compare(ctx context.Context, content *store.Content, head *store.Head, also io.Writer) (Likeness, entry.Checksum, error) {
+// A multipart ETag is tried with the usual part sizes, and with any that are given.
+func Compare(ctx context.Context, content *store.Content, head *store.Head, also io.Writer, partSizes ...int64) (Likeness, entry.Checksum, error) {
 	if head.Open != nil && content.Size > 0 {
 		return compareLocal(ctx, content, head, also)
 	}
@@ -83,7 +84,7 @@ func Compare(ctx context.Context, content *store.Content, head *store.Head, also
 		err := stream(ctx, content, 0, content.Size, hasher, also)
 		return likenessOf(hasher.Sum(nil), claims[0].Sum), claims[0], err
 	}
-	return compareETag(ctx, content, head.ETag, also)
+	return compareETag(ctx, content, head.ETag, also, partSizes)
 }
 
 // compareLocal is for an object on this machine. If the content is remote, its own
@@ -117,7 +118,7 @@ func likenessOf(ours, theirs []byte) Likeness {
 
 // compareETag can prove likeness but never a difference: encryption, and some
 // providers, make ETags that only look like MD5s.
-func compareETag(ctx context.Context, content *store.Content, etag string, also io.Writer) (Likeness, entry.Checksum, error) {
+func compareETag(ctx context.Context, content *store.Content, etag string, also io.Writer, given []int64) (Likeness, entry.Checksum, error) {
 	digits, suffix, inParts := strings.Cut(etag, "-")
 	claimed, err := hex.DecodeString(digits)
 	if err != nil || len(claimed) != md5.Size {
@@ -126,7 +127,7 @@ func compareETag(ctx context.Context, content *store.Content, etag string, also 
 	partSizes := []int64{0}
 	if inParts {
 		count, _ := strconv.ParseInt(suffix, 10, 64) // no size gives zero parts
-		partSizes = likelyPartSizes(content.Size, count)
+		partSizes = likelyPartSizes(content.Size, count, given...)
 	}
 	if len(partSizes) == 0 {
 		return Unproven, entry.Checksum{}, nil
@@ -151,7 +152,7 @@ func compareETag(ctx context.Context, content *store.Content, etag string, also 
 }
 
 // likelyPartSizes are the usual tools' part sizes that give this many parts.
-func likelyPartSizes(size, count int64) []int64 {
+func likelyPartSizes(size, count int64, given ...int64) []int64 {
 	if count <= 0 {
 		return nil
 	}
@@ -159,7 +160,7 @@ func likelyPartSizes(size, count int64) []int64 {
 	for _, mibs := range []int64{5, 8, 10, 15, 16, 32, 50, 64, 100, 128, 256} {
 		sizes = append(sizes, mibs*mib)
 	}
-	sizes = slices.DeleteFunc(sizes, func(partSize int64) bool { return divideUp(size, partSize) != count })
+	sizes = slices.DeleteFunc(append(sizes, given...), func(partSize int64) bool { return partSize == 0 || divideUp(size, partSize) != count })
 	slices.Sort(sizes)
 	if sizes = slices.Compact(sizes); count == 1 {
 		return sizes[:min(len(sizes), 1)] // they all hash alike

@@ -95,8 +95,13 @@ func (t *Tree) locate(path entry.Path) (string, error) {
 	}
 	target, err := filepath.EvalSymlinks(t.Abs(path))
 	if err != nil {
-		if info, lstatErr := os.Lstat(t.Abs(path)); lstatErr == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return "", entry.Refusal("the link leads nowhere: "+reason(err).Error(), "mend or exclude the link, or set symlinks: keep")
+		// What lay behind a link that leads nowhere now cannot be said to be gone.
+		for at := path; at != entry.Root; at = at.Parent() {
+			if info, lstatErr := os.Lstat(t.Abs(at)); lstatErr == nil && info.Mode()&fs.ModeSymlink != 0 {
+				if _, err := os.Stat(t.Abs(at)); err != nil {
+					return "", entry.Refusal("the link leads nowhere: "+reason(err).Error(), "mend or exclude the link, or set symlinks: keep")
+				}
+			}
 		}
 		return "", err
 	}

@@ -98,6 +98,7 @@ func (w *Wiring) link(endpoint string) *pace.Link {
 
 func (w *Wiring) linkOptions(endpoint string) pace.Options {
 	options := pace.Options{
+		Sharers:     len(w.Agent.Jobs),
 		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout), OutageTimeout: w.outageTimeout(),
 		Gates: w.gates, Limits: w.limits, Meters: w.limits.Meters(), Observer: linkObserver{wiring: w, endpoint: endpoint},
 	}

@@ -118,7 +118,7 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 	if sum := head.Meta.MD5(); sum != nil && head.Meta.User[store.MetaWriter] != "" {
 		content.Checksums = append(content.Checksums, entry.Checksum{Algorithm: entry.MD5, Sum: sum})
 	}
-	if head.Archived && bytes.held == nil && head.Size > 0 {
+	if head.Archived && !s.provider.InstantArchive && bytes.held == nil && head.Size > 0 {
 		content.Thaw = func(ctx context.Context) error { return s.thaw(ctx, bytes) }
 	}
 	return content, nil

@@ -1,0 +1,3 @@
+package pace
+
+func descriptorLimit() int { return 1 << 20 }
