@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -104,8 +105,12 @@ func TestOnceBlamesTheFileAndNotTheEndpointForItsOwnErrors(t *testing.T) {
 func TestOnceCutsAStalledRequest(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"small": "s", "large": rig.Random(1, 6*rig.MiB)}, "-D", "stallTimeout=2s")
+	j.bucket.Put("p/small", "old") // so that there is something to list
+	if err := os.Chtimes(j.source.Path("small"), time.Time{}, time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
 	j.proxy.On(s3op.PutObject).Key("p/small").Times(1).Do(rig.Stall())
-	j.proxy.On(s3op.PutObject).Key("p/large").Times(1).Do(rig.Stall())
+	j.proxy.On(s3op.UploadPart, s3op.PutObject).Key("p/large").Times(1).Do(rig.Stall())
 	j.proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return !r.Query.Has("max-keys") }).Times(1).Do(rig.StallReply())
 	j.want(rig.Counts{OK: 2})
 	j.wantMirrored()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
 )
 
 func restoreRun(t *testing.T, program string, args ...string) string {
@@ -30,7 +32,11 @@ func restoreRun(t *testing.T, program string, args ...string) string {
 // restoreWantSame has rsync compare contents, times, modes, owners, links, ACLs and extended attributes.
 func restoreWantSame(t *testing.T, original, restored string) {
 	t.Helper()
-	if differences := restoreRun(t, "rsync", "-ancOJiAX", "--delete", original+"/", restored+"/"); differences != "" {
+	differences := restoreRun(t, "rsync", "-ancOJiAX", "--delete", original+"/", restored+"/")
+	if rig.ServerKind() == s3server.SeaweedFS { // it keeps no metadata for folders
+		differences = regexp.MustCompile(`(?m)^\.d.*\n`).ReplaceAllString(differences, "")
+	}
+	if differences != "" {
 		t.Fatalf("rsync would change:\n%s", differences)
 	}
 }
@@ -77,6 +83,7 @@ func TestRestoreBringsBackATreeAsItWas(t *testing.T) {
 	whole := filepath.Join(rig.Dir(t), "not/there/yet")
 	agent.Sync(bucket.URL("p"), whole).WantExit(0).WantCounts(rig.Counts{OK: files})
 	restoreWantSame(t, source.Root, whole)
+	restoreWantMode(t, whole+"/private", 0o700)
 	agent.Sync(bucket.URL("p"), whole).WantExit(0).WantCounts(rig.Counts{Skip: files})
 
 	// This folder has no marker: its owner is known only from one above it.
@@ -129,7 +136,11 @@ func TestRestoreAsAUserFillsReadOnlyFoldersAndGrantsNothingNew(t *testing.T) {
 	agent := rig.NewAgent(t, bucket).Unprivileged()
 	target := filepath.Join(agent.Home, "out")
 	agent.Sync(bucket.URL("p"), target).WantExit(0).WantCounts(rig.Counts{OK: 2})
-	restoreWantMode(t, target+"/ro", 0o555)
+	if rig.ServerKind() == s3server.SeaweedFS {
+		restoreWantMode(t, target+"/ro", 0o700) // a folder whose mode is lost is private
+	} else {
+		restoreWantMode(t, target+"/ro", 0o555)
+	}
 	restoreWantMode(t, target+"/no-mode", 0o600)
 	if info, err := os.Stat(target + "/ro/sub/setuid"); err != nil || info.Mode() != 0o755 {
 		t.Fatalf("got %v, %v; want no setuid, no setgid, and no more for our group than for anyone", info.Mode(), err)

@@ -158,7 +158,8 @@ func (m Meta) Implied() Meta {
 	return implied
 }
 
-// UnknownFolder stands for the top of a bucket, which can have no marker and may have been private.
+// UnknownFolder stands for one that may have been private: the top of a bucket,
+// which can have no marker, or one whose marker has no mode.
 func UnknownFolder() Meta { return Meta{User: map[string]string{metaMode: "040700"}} }
 
 // Sum tells whether any of the metadata has changed.

@@ -168,6 +168,8 @@ func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error
 			return &meta, nil
 		case err == nil && meta.Attrs().Mode != 0:
 			return new(meta.Implied()), nil
+		case err == nil && key == own && s.hasMarker(ctx, key):
+			return new(store.UnknownFolder()), nil
 		case err != nil && !errors.Is(err, store.ErrNotFound) && (key == own || !errors.Is(err, store.ErrDenied)):
 			return nil, fmt.Errorf("look up the folder %s: %w", key, err)
 		case dir != entry.Root:
@@ -175,6 +177,13 @@ func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error
 		}
 	}
 	return nil, nil
+}
+
+// hasMarker is needed because SeaweedFS answers for every folder, and for none with
+// its metadata. In doubt it says yes, which keeps the folder private.
+func (s *Source) hasMarker(ctx context.Context, dir entry.Path) bool {
+	first, err := s.fetch(ctx, &listing{prefix: string(dir), pageSize: 1})
+	return err != nil || first.decode() != nil || len(first.Contents) > 0 && first.Contents[0].Key == string(dir)
 }
 
 // objectBytes reads one version of an object.
