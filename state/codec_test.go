@@ -62,6 +62,7 @@ func TestACutVersionIsABadRow(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	db, opts := openFresh(t)
+	succeed(t, db.MarkScanned(time.Now()))
 	succeed(t, db.write(func(tx *tx) { tx.exec("PRAGMA user_version = 1000") }))
 	succeed(t, db.Close())
 	_, writeErr := Open(opts)

@@ -69,12 +69,14 @@ func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	prior := w.Task.Prior
-	if head.Meta.User[store.MetaWriter] != w.atStart.Writer || prior != nil && prior.Key == head.Key && verify.Bears(&head.Object, prior) {
-		return nil, nil
-	}
 	written := entry.Entry{Path: w.Task.Path, Size: head.Size, Attrs: head.Meta.Attrs()}
 	written.ModTime, _ = head.Meta.ModTime()
+	prior := w.Task.Prior
+	recorded := prior != nil && prior.DestETag != "" && prior.Key == head.Key && verify.Bears(&head.Object, prior) &&
+		prior.Attrs == written.Attrs && prior.ModTime == written.ModTime
+	if recorded || head.Meta.User[store.MetaWriter] != w.atStart.Writer {
+		return nil, nil
+	}
 	if written.Mode&entry.ModeType == entry.ModeLink {
 		written.Kind = entry.Link
 	}

@@ -56,7 +56,9 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 	}
 	if m.Prior != nil && SameETag(head.ETag, m.Prior.DestETag) && head.Size == m.Prior.Size && !m.ownUpload(head) {
 		m.Prior = new(*m.Prior)
-		m.Prior.DestETag = head.ETag
+		if m.Prior.DestETag = head.ETag; m.attrsOutdated(head) {
+			m.Prior.Entry = entry.Entry{Path: m.Path, Size: head.Size} // an ETag does not cover attributes
+		}
 		return result, false, nil
 	}
 	m.Prior = nil

@@ -19,6 +19,8 @@ const (
 	viewBucket
 	viewAlone // a job's view, with no peer to compare
 	check
+	download
+	relay
 )
 
 // Everything goes to the same place.
@@ -55,6 +57,8 @@ var (
 		watch:      {"sync", "--json", "-D", "rescanInterval=0"},
 		listen:     {"sync", "-D", "listen=127.0.0.1:0"},
 		check:      {"verify", "--json"},
+		download:   {"sync", "--once", "--json"},
+		relay:      {"sync", "--once", "--json"},
 		viewJob:    {"mount"},
 		viewBucket: {"mount"},
 		viewAlone:  {"mount"},
@@ -64,6 +68,8 @@ var (
 		copyLarge: {"copy"},
 		rescan:    {"copy"},
 		check:     {"check"},
+		download:  {"copy"},
+		relay:     {"copy"},
 	}}
 	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
 		copySmall:  {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
@@ -78,6 +84,7 @@ var (
 		copySmall: {"cp"},
 		copyLarge: {"cp"},
 		rescan:    {"sync"},
+		download:  {"cp"}, // it takes one endpoint, and so cannot relay
 	}}
 	s5cmdTuned = contender{program: "s5cmd", tuned: true, destination: s5cmd.destination, args: map[work][]string{
 		copyLarge: {"cp", "-c", "32", "-p", "16"},
@@ -86,6 +93,8 @@ var (
 		copySmall: {"mirror", "--quiet"},
 		copyLarge: {"mirror", "--quiet"},
 		rescan:    {"mirror", "--quiet"},
+		download:  {"mirror", "--quiet"},
+		relay:     {"mirror", "--quiet"},
 		watch:     {"mirror", "--quiet", "--watch"},
 	}}
 )

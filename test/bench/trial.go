@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"sync-agent/test/bench/sink"
 	"sync-agent/test/rig/child"
 	"sync-agent/test/rig/s3server"
 )
@@ -25,6 +26,7 @@ type trial struct {
 	contender
 	*endpoint
 	bench  *bench
+	kind   endpointKind
 	work   work
 	source *tree
 	dir    string
@@ -50,7 +52,7 @@ func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tre
 	// No contender pays for cleaning up after the one before.
 	runtime.GC()
 	syscall.Sync()
-	return s.run(&trial{contender: c, endpoint: e, bench: b, work: s.work, source: source, dir: dir, output: output})
+	return s.run(&trial{contender: c, endpoint: e, kind: kind, bench: b, work: s.work, source: source, dir: dir, output: output})
 }
 
 func (t *trial) stateDir() string { return filepath.Join(t.dir, "state") }
@@ -103,9 +105,11 @@ func (t *trial) runUntimed(cmd *exec.Cmd) error {
 }
 
 // measure times one run of the contender.
-func (t *trial) measure(w work) (result, error) {
+func (t *trial) measure(w work) (result, error) { return t.measureCommand(t.job(w)) }
+
+func (t *trial) measureCommand(cmd *exec.Cmd) (result, error) {
 	before := t.traffic()
-	u, err := measure(t.job(w), t.limit())
+	u, err := measure(cmd, t.limit())
 	after := t.traffic()
 	return result{
 		time: u.Wall, cpu: u.CPU, peak: u.Peak, capped: u.Capped,
@@ -137,9 +141,13 @@ func (t *trial) prime() error {
 	if t.isAgent() {
 		return errors.Join(t.runUntimed(t.job(copySmall)), t.checkArrived())
 	}
+	return t.preload(t.sink)
+}
+
+func (t *trial) preload(into *sink.Sink) error {
 	return inParallel(len(t.source.files), func(i int) error {
 		name := t.source.files[i].name
-		return t.sink.Preload(prefix+name, filepath.Join(t.source.dir, name))
+		return into.Preload(prefix+name, filepath.Join(t.source.dir, name))
 	})
 }
 

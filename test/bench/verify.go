@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 )
 
@@ -15,11 +14,7 @@ var verify = scenario{
 	endpoints: "far",
 	needsSink: true,
 	run: func(t *trial) (result, error) {
-		err := inParallel(len(t.source.files), func(i int) error {
-			name := t.source.files[i].name
-			return t.sink.Preload(prefix+name, filepath.Join(t.source.dir, name))
-		})
-		if err != nil {
+		if err := t.preload(t.sink); err != nil {
 			return result{}, err
 		}
 		r, err := t.measure(check)
