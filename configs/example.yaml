@@ -34,5 +34,13 @@ jobs:
     # rescanInterval: 1h
     # auditInterval: 24h
 
+    # Examples; by default a job watches, at any hour and at full speed.
+    # window: ["22:00-06:00"]
+    # timeZone: Europe/Berlin
+    # bandwidth: ["Mon-Fri 08:00-18:00 2MiB/s", "20MiB/s"]
+    # schedule: "30 2 * * *"
+    # notifyCommand: [/usr/local/bin/alert]
+    # record: /var/log/sync-agent/projects.jsonl
+
     # storageClass: STANDARD
     # serverSideEncryption: AES256

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,10 +46,15 @@ func findField(key string, fields []field) (field, error) {
 	}
 	nearest := slices.MinFunc(fields, func(a, b field) int { return distance(a) - distance(b) })
 	if !strings.EqualFold(nearest.key, key) {
-		return field{}, entry.Refusal(fmt.Sprintf("%.64q is not a setting", key), fmt.Sprintf("did you mean %q?", nearest.key))
+		return field{}, entry.Refusal(fmt.Sprintf("%.64q is not a setting", keyOnly(key)), fmt.Sprintf("did you mean %q?", nearest.key))
 	}
 	return nearest, nil
 }
+
+var pastKey = regexp.MustCompile(`(?s)([^\pL\pN_.-]).+`)
+
+// keyOnly cuts off what follows a mistyped separator, since that may be a secret.
+func keyOnly(written string) string { return pastKey.ReplaceAllString(written, "$1...") }
 
 func (f field) isList() bool { return f.Type.Kind() == reflect.Slice }
 

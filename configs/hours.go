@@ -31,13 +31,13 @@ func (z TimeZone) MarshalText() ([]byte, error) { return []byte(z.Location().Str
 
 func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Local) }
 
-// Hours is written as 22:00-06:00, Mon-Fri 22:00-06:00 or Sat-Sun.
+// Hours is written as 22:00-06:00 or Mon-Fri 22:00-06:00.
 type Hours pace.Hours
 
 var (
 	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?):(\d\d)-(\d\d?):(\d\d))?$`)
 	dash        = regexp.MustCompile(` ?[-–—~] ?`)
-	errHours    = errors.New("write hours from 00:00 to 24:00, days, or both, such as 22:00-06:00, Sat-Sun or Mon-Fri 18:00-08:00")
+	errHours    = errors.New("write hours from 00:00 to 24:00, after their days if any, such as 22:00-06:00 or Sat-Sun 00:00-24:00")
 )
 
 // plain undoes what input methods and word processors make of digits, dashes and spaces.
@@ -46,9 +46,17 @@ func plain(text []byte) string {
 	return strings.ReplaceAll(dash.ReplaceAllString(spaced, "-"), ", ", ",")
 }
 
-func (h *Hours) UnmarshalText(text []byte) (err error) {
-	parts := hoursSyntax.FindStringSubmatch(strings.ToLower(plain(text)))
-	if parts == nil || parts[0] == "" {
+// UnmarshalText takes no days without hours: a list splits "Sat,Sun 10:00-12:00" at its comma.
+func (h *Hours) UnmarshalText(text []byte) error {
+	if !strings.Contains(plain(text), ":") {
+		return errHours
+	}
+	return h.read(plain(text))
+}
+
+func (h *Hours) read(text string) (err error) {
+	parts := hoursSyntax.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
 		return errHours
 	}
 	*h = Hours(pace.Always())

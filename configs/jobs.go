@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sync-agent/state/entry"
 	"sync-agent/watcher/filter"
@@ -65,7 +67,7 @@ func (s *Settings) validate(sourceOnly bool) error {
 		return entry.Refusal("the source is missing or empty", "set it to a directory, REMOTE://BUCKET/PREFIX or urls:FILE")
 	case len(s.Destination) == 0 && !sourceOnly, slices.Contains(s.Destination, ""):
 		return entry.Refusal("the destination is missing or empty", "set it to REMOTE://BUCKET/PREFIX or a directory")
-	case s.Name != entry.Printable(s.Name):
+	case strings.ContainsFunc(s.Name, unicode.IsControl):
 		return entry.Refusal("the name has control characters", "use plain text")
 	case s.PartSize != 0 && (s.PartSize < 5*mib || s.PartSize > 5<<30):
 		return entry.Refusal("partSize is outside what S3 allows", "use 5MiB to 5GiB, or leave it out")
@@ -76,18 +78,26 @@ func (s *Settings) validate(sourceOnly bool) error {
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):
 		return entry.Refusal("kmsKeyId has no effect by itself", "set serverSideEncryption: aws:kms too")
 	}
-	_, err := entry.NewNaming(s.NameEncoding)
-	return cmp.Or(err, s.TimingSettings.validate())
+	return s.TimingSettings.validate()
 }
 
 func (j *Job) readPatterns() error {
+	naming, err := entry.NewNaming(j.NameEncoding)
+	if err != nil {
+		return err
+	}
 	for _, path := range j.ExcludeFrom {
 		text, err := ReadText(path)
 		if err != nil {
 			return fmt.Errorf("read excludeFrom: %w", err)
 		}
 		for i, line := range strings.Split(text, "\n") {
-			j.ExcludePatterns = append(j.ExcludePatterns, filter.Pattern{Text: line, Origin: fmt.Sprintf("%s, line %d", path, i+1)})
+			origin := fmt.Sprintf("%s, line %d", path, i+1)
+			// As it stands, such a line would miss the UTF-8 name that it means.
+			if !utf8.ValidString(line) && j.NameEncoding == "" && !strings.HasPrefix(line, "#") {
+				return entry.Refusal(origin+" is not UTF-8", "save the file as UTF-8, or set nameEncoding to its character set")
+			}
+			j.ExcludePatterns = append(j.ExcludePatterns, filter.Pattern{Text: string(naming.Spell(entry.Path(line))), Origin: origin})
 		}
 	}
 	j.ExcludePatterns = append(j.ExcludePatterns, patternsOf(j.Excludes, "excludes")...)

@@ -38,7 +38,8 @@ func set(into layer, f field, text, baseDir string) (err error) {
 		return err
 	}
 	var items []string
-	if json.Unmarshal([]byte(text), &items) != nil {
+	if json.Unmarshal([]byte(text), &items) != nil || items == nil {
+		items = nil // [1] is a pattern, and leaves an empty item behind
 		for item := range strings.SplitSeq(text, ",") {
 			items = append(items, strings.TrimSpace(item))
 		}
@@ -75,7 +76,7 @@ func assignments(pairs []string, baseDir string) (values layer, remotes map[stri
 	for _, pair := range pairs {
 		key, text, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, nil, entry.Refusal(fmt.Sprintf("-D %.64s has no value", pair), "write -D KEY=VALUE")
+			return nil, nil, entry.Refusal(fmt.Sprintf("-D %.64s has no value", keyOnly(pair)), "write -D KEY=VALUE")
 		}
 		into, owner := values, reflect.TypeFor[settable]()
 		if parts := strings.Split(strings.ToLower(key), "."); len(parts) == 3 && parts[0] == "remotes" {

@@ -11,7 +11,7 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// Rate is a line of a timetable: 10MiB/s, 80Mbit/s or off, after the Hours in which it holds, if any.
+// Rate is a line of a timetable: 10MiB/s, 80Mbit/s or off, after the hours or days in which it holds, if any.
 type Rate pace.Step
 
 // slowestRate keeps a connection from being silent for longer than servers allow.
@@ -28,14 +28,9 @@ func (r *Rate) UnmarshalText(text []byte) error {
 		return errRate
 	}
 	hours, amount, unit := parts[1], parts[2], parts[3]
-	*r = Rate{Hours: pace.Always()}
-	if hours != "" {
-		if err := (*Hours)(&r.Hours).UnmarshalText([]byte(hours)); err != nil {
-			return err
-		}
-	}
-	if amount == "" {
-		return nil
+	*r = Rate{}
+	if err := (*Hours)(&r.Hours).read(hours); err != nil || amount == "" {
+		return err
 	}
 	number, err := humanize.ParseBytes(amount)
 	switch r.PerSecond = float64(number); {
@@ -43,8 +38,8 @@ func (r *Rate) UnmarshalText(text []byte) error {
 		return errRate
 	case unit == "bps", strings.HasPrefix(strings.ToLower(unit), "bit"):
 		r.PerSecond /= 8
-	case unit != "B/s" && !strings.HasSuffix(strings.ToLower(amount), "i"):
-		return errors.New("that could mean bits or bytes; write Mbit/s or MB/s")
+	case !strings.EqualFold(unit, "B/s") || unit[0] != 'B':
+		return errors.New("that could mean bits or bytes; write Mbit/s, MB/s or MiB/s")
 	}
 	if r.PerSecond < slowestRate {
 		return errors.New("write 10kB/s or more, or off for no limit; window is what stops transfers")

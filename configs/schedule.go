@@ -43,8 +43,7 @@ func (s *Schedule) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf(`%w; write "[SECOND] MINUTE HOUR DAY MONTH WEEKDAY" with 0 or SUN for Sunday, such as "30 2 * * *", or "@every 30m"`, err)
 	}
-	// A field of nothing but commas matches no time, and the library would search for ever.
-	if s.spec = parsed.(*cron.SpecSchedule); s.spec.Second == 0 || s.spec.Minute == 0 || s.spec.Hour == 0 || s.Next(time.Now().UTC()).IsZero() {
+	if s.spec = parsed.(*cron.SpecSchedule); s.Next(time.Now().UTC()).IsZero() {
 		return errors.New("no such time ever comes; check the day and the month")
 	}
 	return nil

@@ -26,7 +26,14 @@ type yamlFile struct {
 	budget int // values left to read; aliases could multiply them without end
 }
 
+// pastedSpace is a no-break or full-width space where YAML wants a plain one. It would become part of a key or a value.
+var pastedSpace = regexp.MustCompile(`(?m)^[ -]*(?:\w+: *)?[\x{a0}\x{3000}]`)
+
 func parseYAML(path, text string) (tree, error) {
+	if at := pastedSpace.FindStringIndex(text); at != nil {
+		line := 1 + strings.Count(text[:at[0]], "\n")
+		return nil, entry.Refusal(fmt.Sprintf("%s, line %d has a no-break or full-width space", path, line), "replace them with plain spaces")
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var root, extra yaml.Node
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
