@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"time"
 
 	"sync-agent/cmd/internal/report"
@@ -74,21 +75,29 @@ func (n Notifier) Watch(ctx context.Context, job Health) {
 	if len(n.Config.NotifyCommand) == 0 && n.Config.NotifyURL == "" {
 		return
 	}
-	go func() {
-		for well, looks := true, 0; pace.Sleep(ctx, time.Second) == nil; {
-			causes, known := job.Troubles()
-			if !known || well == (len(causes) == 0) {
-				looks = 0
-			} else if looks++; looks == steadyLooks {
-				well, looks = !well, 0
-				change := notice{Event: unhealthy, OK: well, Causes: causes}
-				if well {
-					change.Event = healthy
-				}
-				n.send(ctx, &change)
-			}
+	if argv := n.Config.NotifyCommand; len(argv) > 0 {
+		// Better said now than when there is something to tell.
+		if _, err := exec.LookPath(argv[0]); err != nil {
+			n.Note(syncer.Note{Kind: syncer.Warning, Text: "notifyCommand will fail: " + entry.Explain(errNoProgram)})
 		}
-	}()
+	}
+	go followHealth(ctx, job, func(change *notice) { n.send(ctx, change) })
+}
+
+func followHealth(ctx context.Context, job Health, tell func(*notice)) {
+	for well, looks := true, 0; pace.Sleep(ctx, time.Second) == nil; {
+		causes, known := job.Troubles()
+		if !known || well == (len(causes) == 0) {
+			looks = 0
+		} else if looks++; looks == steadyLooks {
+			well, looks = !well, 0
+			change := notice{Event: unhealthy, OK: well, Causes: causes}
+			if well {
+				change.Event = healthy
+			}
+			tell(&change)
+		}
+	}
 }
 
 func (n Notifier) send(ctx context.Context, news *notice) {

@@ -25,6 +25,8 @@ const (
 	postRetries    = 3
 )
 
+var errNoProgram = entry.Refusal("it names no program that can be run", `no shell reads it; write a list, such as ["/usr/local/bin/alert", "--urgent"]`)
+
 // runCommand never repeats the arguments, which may hold a secret.
 func runCommand(ctx context.Context, argv []string, input []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
@@ -35,8 +37,8 @@ func runCommand(ctx context.Context, argv []string, input []byte) error {
 	command.WaitDelay = time.Second
 	err := command.Run()
 	switch {
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return entry.Refusal("there is no such program", `no shell reads it; write a list, such as ["/usr/local/bin/alert", "--urgent"]`)
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+		return errNoProgram
 	case err != nil && ctx.Err() != nil:
 		return entry.Refusal("it was ended after "+commandTimeout.String(), "have it do long work in the background")
 	}
