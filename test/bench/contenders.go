@@ -15,6 +15,7 @@ const (
 	rescan
 	watch
 	listen
+	limited
 	viewJob
 	viewBucket
 	viewAlone // a job's view, with no peer to compare
@@ -56,6 +57,7 @@ var (
 		rescan:     {"sync", "--once", "--json"},
 		watch:      {"sync", "--json", "-D", "rescanInterval=0"},
 		listen:     {"sync", "-D", "listen=127.0.0.1:0"},
+		limited:    {"sync", "--once"},
 		check:      {"verify", "--json"},
 		download:   {"sync", "--once", "--json"},
 		relay:      {"sync", "--once", "--json"},

@@ -18,6 +18,7 @@ var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
 	restoreSmall, restoreLarge, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status,
+	limitsSmall, limitsLarge,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket,
 }
 
