@@ -41,7 +41,7 @@ func Run(ctx context.Context, options Options) report.Exit {
 			p.job, err = wiring.Open()
 		}
 		if p.summary.Err = err; err == nil {
-			gauges = append(gauges, report.Gauge{Job: config.Name, Live: p.job.Engine.Live})
+			gauges = append(gauges, report.Gauge{Job: config.Name, Live: p.progress})
 		}
 	}
 	stopProgress := options.Console.ShowProgress(gauges)
@@ -65,6 +65,14 @@ func Run(ctx context.Context, options Options) report.Exit {
 	_ = options.Console.Flush() // a slow notice must not hold the summary back; the last flush reports a failure
 	notifying.Wait()
 	return report.Worst(codes...)
+}
+
+// progress is silent outside the window, where it would call the job stalled all night.
+func (p *part) progress() *syncer.Live {
+	if live := p.job.Live(); live.WindowOpens.IsZero() {
+		return live.Run
+	}
+	return nil
 }
 
 // run makes a dry run at any hour, and only once.
