@@ -56,12 +56,12 @@ func limitsScenario(name string, in input, limits ...limit) scenario {
 
 // rateUnder measures from the first request on, so a burst at the start counts too.
 func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
-	relay, err := startRelay(t.sink.Address())
+	tap, err := startTap(t.sink.Address())
 	if err != nil {
 		return 0, err
 	}
-	defer relay.Close()
-	value, count := fmt.Sprint(l.perSecond, "B/s"), relay.sent.Load
+	defer tap.Close()
+	value, count := fmt.Sprint(l.perSecond, "B/s"), tap.sent.Load
 	if l.requests {
 		value, count = fmt.Sprint(l.perSecond), func() int64 { return t.sink.Traffic().Requests }
 	}
@@ -76,7 +76,7 @@ func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
 	before := count()
 	process, err := child.Start(t.command(t.contender, slices.Concat(t.args[limited], []string{
 		"--config", file, "-D", l.setting + "=" + value, "--state", t.stateDir(), "--provider", t.provider,
-		"--endpoint", strings.Replace(t.url, t.sink.Address(), relay.Addr().String(), 1),
+		"--endpoint", strings.Replace(t.url, t.sink.Address(), tap.Addr().String(), 1),
 	})...))
 	if err != nil {
 		return 0, err
@@ -94,31 +94,31 @@ func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
 	return float64(count()-before) / time.Since(began).Seconds(), nil
 }
 
-// relay counts bytes as they leave the client; the sink counts only bodies that have arrived whole.
-type relay struct {
+// tap counts bytes as they leave the client; the sink counts only bodies that have arrived whole.
+type tap struct {
 	net.Listener
 	sent atomic.Int64
 }
 
-func startRelay(to string) (*relay, error) {
+func startTap(to string) (*tap, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{Listener: listener}
+	c := &tap{Listener: listener}
 	go func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go r.serve(client, to)
+			go c.serve(client, to)
 		}
 	}()
-	return r, nil
+	return c, nil
 }
 
-func (r *relay) serve(client net.Conn, to string) {
+func (c *tap) serve(client net.Conn, to string) {
 	defer client.Close()
 	server, err := net.Dial("tcp", to)
 	if err != nil {
@@ -126,10 +126,10 @@ func (r *relay) serve(client net.Conn, to string) {
 	}
 	defer server.Close()
 	go func() { _, _ = io.Copy(client, server) }() // both end when the client hangs up
-	_, _ = io.Copy(io.MultiWriter(r, server), client)
+	_, _ = io.Copy(io.MultiWriter(c, server), client)
 }
 
-func (r *relay) Write(p []byte) (int, error) {
-	r.sent.Add(int64(len(p)))
+func (c *tap) Write(p []byte) (int, error) {
+	c.sent.Add(int64(len(p)))
 	return len(p), nil
 }
