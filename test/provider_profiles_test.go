@@ -33,7 +33,7 @@ func providerNoQuery(name string) providerRule {
 	return func(r rig.Request) bool { return r.Query.Has(name) }
 }
 
-func providerNoOp(op s3op.Op) providerRule { return func(r rig.Request) bool { return r.Op == op } }
+func providerNoPartCopy(r rig.Request) bool { return r.Op == s3op.UploadPartCopy }
 
 func providerNoConditions(r rig.Request) bool {
 	return r.Op != s3op.GetObject && providerNoHeader("If-None-Match", "If-Match")(r)
@@ -78,15 +78,15 @@ var providerServices = map[string]struct {
 	},
 	"bos": {
 		host: "BUCKET.s3.bj.bcebos.com", region: "bj", keyBytes: 1024, infrequent: "STANDARD_IA",
-		refuses: []providerRule{providerMD5Only, providerNoQuery("fetch-owner"), providerNoOp(s3op.UploadPartCopy)},
+		refuses: []providerRule{providerMD5Only, providerNoQuery("fetch-owner"), providerNoPartCopy},
 	},
 	"qiniu": {
 		host: "s3.cn-east-1.qiniucs.com", region: "cn-east-1", keyBytes: 750, infrequent: "LINE",
-		refuses: []providerRule{providerMD5Only, providerNoQuery("encoding-type"), providerNoOp(s3op.UploadPartCopy)},
+		refuses: []providerRule{providerMD5Only, providerNoQuery("encoding-type"), providerNoPartCopy},
 	},
 	"r2": {
 		host: "0a1b.r2.cloudflarestorage.com", region: "auto", ownEndpoint: true, keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match",
-		refuses: []providerRule{providerNoOp(s3op.UploadPartCopy)},
+		refuses: []providerRule{providerNoPartCopy},
 	},
 	"b2": {
 		host: "BUCKET.s3.us-west-004.backblazeb2.com", region: "us-west-004", keyBytes: 1024,
@@ -94,7 +94,7 @@ var providerServices = map[string]struct {
 	},
 	"gcs": {
 		host: "BUCKET.storage.googleapis.com", region: "auto", keyBytes: 1024, infrequent: "NEARLINE",
-		refuses: []providerRule{providerMD5Only, providerNoConditions, providerNoQuery("x-id"), providerNoOp(s3op.UploadPartCopy)},
+		refuses: []providerRule{providerMD5Only, providerNoConditions, providerNoQuery("x-id"), providerNoPartCopy},
 	},
 	"minio":     {host: "minio.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, createOnly: "If-None-Match"},
 	"ceph":      {host: "ceph.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []providerRule{providerMD5Only}},
@@ -121,7 +121,6 @@ func providerUpperCase(g *providerGateway) {
 
 func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 	t.Parallel()
-	large := rig.Random(1, 5*rig.MiB+rig.KiB)
 	for name, service := range providerServices {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -136,9 +135,13 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 			if name == "oss" {
 				providerUpperCase(g)
 			}
+			size := 4 * rig.KiB // an upload of one part makes the same requests
+			if name == "aws" || name == "r2" {
+				size += 5 * rig.MiB
+			}
 			tooLong := strings.Repeat(strings.Repeat("d", 99)+"/", 11)[:service.keyBytes-len("p/")] + "x"
-			source := rig.NewTree(t, rig.Files{"a b+c%20#?é.txt": "odd", "dir/moved": "twin", "large": large, tooLong: "x"})
-			args := []string{source.Root, name + "://" + bucket.Name + "/p", "-D", "partSize=5MiB", "-D", "smallFileThreshold=5MiB"}
+			source := rig.NewTree(t, rig.Files{"a b+c%20#?é.txt": "odd", "dir/moved": "twin", "large": rig.Random(1, size), tooLong: "x"})
+			args := []string{source.Root, name + "://" + bucket.Name + "/p", "-D", "partSize=5MiB", "-D", "smallFileThreshold=1KiB"}
 			if service.ownEndpoint {
 				args = append(args, "--endpoint", service.host)
 			} else {
@@ -163,7 +166,7 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 					t.Errorf("%s lacks %s", r.Key, service.createOnly)
 				}
 			}
-			if parts := g.On(s3op.UploadPart).Part(1).Requests(); len(parts) != 1 || parts[0].Size != 5*rig.MiB {
+			if parts := g.On(s3op.UploadPart).Part(1).Requests(); len(parts) != 1 || parts[0].Size != int64(min(size, 5*rig.MiB)) {
 				t.Errorf("first parts: %v", parts)
 			}
 

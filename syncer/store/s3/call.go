@@ -39,12 +39,15 @@ type request struct {
 	tries     int
 }
 
+// replyReader need not close the body.
+type replyReader func(*http.Response) error
+
 // call sends a request under the link's retry policy. read sees each good reply.
-func (b *Bucket) call(ctx context.Context, r *request, read func(*http.Response) error) error {
+func (b *Bucket) call(ctx context.Context, r *request, read replyReader) error {
 	return b.opts.Link.Do(ctx, r.body.Size+r.download, func() error { return b.try(ctx, r, read) })
 }
 
-func (b *Bucket) try(ctx context.Context, r *request, read func(*http.Response) error) error {
+func (b *Bucket) try(ctx context.Context, r *request, read replyReader) error {
 	r.tries++
 	if r.method != http.MethodGet {
 		b.foundEmpty.Store(nil)
@@ -154,7 +157,7 @@ func withDocument[T any](r *request, document T) *request {
 
 // decodeInto reads an XML reply whose root element T names. A 200 may still hold
 // an error, or nothing at all.
-func decodeInto[T any](document *T) func(*http.Response) error {
+func decodeInto[T any](document *T) replyReader {
 	return func(reply *http.Response) error {
 		text, err := io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxReplyBytes))
 		if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {

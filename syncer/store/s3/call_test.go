@@ -169,7 +169,9 @@ func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
 		b := mockBucket(t, provider, func(w http.ResponseWriter, r *http.Request) {
 			if strings.Contains(r.Header.Get("Authorization"), "accept-encoding") {
 				refuse(w, 403, "SignatureDoesNotMatch")
-			} else if r.Header.Get("Accept-Encoding") == "gzip" {
+				return
+			}
+			if r.Header.Get("Accept-Encoding") == "gzip" {
 				w.Header().Set("Content-Encoding", "gzip")
 				fmt.Fprint(w, "stored")
 			} else {

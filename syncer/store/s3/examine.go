@@ -33,10 +33,13 @@ type examination struct {
 const (
 	sampleKey entry.Key = "sample"
 	// spareKey is for writes that may or may not get through.
-	spareKey         entry.Key = "spare"
-	sampleBytes                = "This object was written by agent check, and may be deleted.\n"
-	controlCharacter           = "\x03"
-	otherETag                  = "0123456789abcdef0123456789abcdef"
+	spareKey entry.Key = "spare"
+)
+
+const (
+	sampleBytes      = "This object was written by agent check, and may be deleted.\n"
+	controlCharacter = "\x03"
+	otherETag        = "0123456789abcdef0123456789abcdef"
 )
 
 // Examine tries all that a job needs of the bucket, and removes what it wrote.

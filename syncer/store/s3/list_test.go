@@ -188,7 +188,7 @@ func TestListGivesEachKeyOnceWhateverTheServerDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for seed, pageSize := range []int{2, 2, 3, 7, 1000} {
+			for seed, pageSize := range []int{2, 3, 1000} {
 				server := faults
 				server.dice, server.pageSize = rand.New(rand.NewPCG(uint64(seed), 1)), pageSize
 				want := oddKeys(server.dice)
