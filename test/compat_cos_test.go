@@ -78,11 +78,12 @@ func TestCompatCOSRunsOnceInItsOwnWords(t *testing.T) {
 
 func TestCompatCOSIsCheckedVerifiedAndRecorded(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a.txt": "four", "out.rclonelink": rig.NewTree(t, nil).Root}), rig.NewBucket(t)
+	source, bucket := rig.NewTree(t, rig.Files{"a.txt": "four"}), rig.NewBucket(t)
 	tool, config := compatCOSTool(t, bucket, "migrateLocal", "localPath="+source.Root)
 	agent := compatAgent(t, bucket)
 
-	agent.Run("check", "--config", config).WantExit(0)
+	agent.Run("check", "--config", config).WantExit(0).WantStdout(bucket.Name)
+	source.Write(rig.Files{"out.rclonelink": rig.NewTree(t, nil).Root})
 	agent.Run("sync", "--config", config).WantExit(3).WantStdout("[fail] out", "followInto")
 	info, err := os.Stat(source.Path("a.txt"))
 	if err != nil {
