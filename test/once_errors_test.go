@@ -1,6 +1,8 @@
 package test
 
 import (
+	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +49,13 @@ func TestOnceCannotRunWithADeadEndpoint(t *testing.T) {
 	j := newOnceJob(t, rig.Files{"f": "x"})
 	j.proxy.SetOutage(true)
 	onceWantOneMessage(t, j.sync(), j.proxy.Endpoint(), "cannot be reached")
+}
+
+func TestOnceStopsAtOnceForASettingThatTheServerRefuses(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.RandomFiles(1, 3, 1), "-D", "storageClass=TPYO")
+	j.proxy.On(s3op.PutObject).Do(rig.Fail(http.StatusBadRequest, "InvalidStorageClass"))
+	j.sync().WantExit(1).WantStderr("storageClass")
 }
 
 func TestOnceExitsWith2ForUsage(t *testing.T) {
@@ -111,4 +120,43 @@ func TestOnceNamesAFullStateAndLosesNothing(t *testing.T) {
 	onceCheck(t, os.Remove(filler))
 	j.sync().WantExit(0)
 	j.wantMirrored()
+}
+
+func TestOnceKeepsSecretsSecret(t *testing.T) {
+	t.Parallel()
+	const token, password = "session-token-0123456789", "password-0123456789"
+	j := newOnceJobOn(t, rig.NewFakeBucket(t), rig.Files{"f": "x", "refused": "y"}, "-v")
+	j.agent.Setenv("AWS_SESSION_TOKEN", token)
+	j.proxy.On(s3op.PutObject).Key("p/refused").Do(func(*rig.Exchange) *rig.Reply {
+		// As S3 answers a wrong signature.
+		return &rig.Reply{Status: http.StatusForbidden, Body: []byte("<Error><Code>AccessDenied</Code><CanonicalRequest>" + token + "</CanonicalRequest></Error>")}
+	})
+	var seen strings.Builder
+	for _, result := range []rig.Result{
+		j.want(rig.Counts{OK: 1, Fail: 1}),
+		j.agent.Run("status", "--failed", "--runs", "--json"),
+		j.agent.Run("explain", "refused"),
+		j.sync("--endpoint", strings.Replace(j.proxy.Endpoint(), "://", "://user:"+password+"@", 1)).WantExit(1),
+		j.sync("-D", "proxy=user:"+password+"@").WantExit(1),
+		j.agent.Sync(j.source.Root, "s3://user:"+password+"@bucket/p").WantExit(1),
+		j.agent.Sync("--config", j.agent.WriteFile("a.yaml", "remotes:\n  r:\n    secretAccessKey:"+password+"\n")).WantExit(1),
+		j.agent.Sync("--config", j.agent.WriteFile("b.yaml", "remotes:\n  r: {secretAccessKey:"+password+"}\n")).WantExit(1),
+		j.sync("-D", "secretAccessKey:"+password).WantExit(1),
+	} {
+		seen.WriteString(result.Stdout + result.Stderr)
+	}
+	onceCheck(t, filepath.Walk(j.agent.State, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %s", path, info.Mode())
+		}
+		return err
+	}))
+	for _, content := range rig.TreeAt(t, j.agent.State).Files() {
+		seen.WriteString(content)
+	}
+	for _, secret := range []string{s3server.SecretKey, token, password} {
+		if strings.Contains(seen.String(), secret) {
+			t.Errorf("%s is in the output or the state", secret)
+		}
+	}
 }

@@ -170,3 +170,11 @@ func TestOnceSupersedesLinksWhenItBeginsToFollowThem(t *testing.T) {
 	j.want(rig.Counts{OK: 2, Skip: 1}, "-D", "symlinks=follow")
 	j.bucket.WantFiles(oncePrefix, rig.Files{"d/f": "x", "file": "x", "dir/f": "x"})
 }
+
+func TestOnceExcludesNamesThatAreNotUTF8Exactly(t *testing.T) {
+	t.Parallel()
+	const temporary, chinese = "\xc1\xd9\xca\xb1", "\xd6\xd0\xce\xc4"
+	j := newOnceJob(t, rig.Files{"a\xff": "", "a\xfe": "", temporary + "/f": "", chinese + "/f": ""}, "-D", "nameEncoding=gbk")
+	j.want(rig.Counts{OK: 2, ConditionNotMatch: 2}, "--exclude", "a\xff", "--exclude", "临时/")
+	j.bucket.WantFiles(oncePrefix, rig.Files{"a%FE": "", "中文/f": ""})
+}
