@@ -52,7 +52,9 @@ func TestOnceResumesFromItsOwnRecordIfItMayNotRead(t *testing.T) {
 	run, hold := j.holdThirdPart()
 	run.Eventually("two parts are recorded", func() bool {
 		type transfer struct{ Done int64 }
-		status := rig.Lines[struct{ Run struct{ Transfers []transfer } }](j.agent.Run("status", "--json"), "status")
+		status := rig.Lines[struct {
+			Run struct{ Transfers []transfer }
+		}](j.agent.Run("status", "--json"), "status")
 		return status[0].Run.Transfers[0].Done+j.proxy.Requests(s3op.UploadPart)[2].Size == onceInParts
 	})
 	run.Signal(syscall.SIGINT)
