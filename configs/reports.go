@@ -49,7 +49,10 @@ func Rotations(path string) []string {
 
 // ownPaths are those that the agent writes for this job.
 func (s *Settings) ownPaths() []string {
-	own := []string{s.Mount, s.COSResultDir}
+	own := []string{s.Mount}
+	if s.COSResultDir != "" {
+		own = append(own, filepath.Join(s.COSResultDir, "????-??-??.out"))
+	}
 	audit, successes := s.OsstransferLogs()
 	for _, file := range []string{s.Record, s.COSErrorLog, audit, successes} {
 		if file != "" {

@@ -2,7 +2,6 @@ package state
 
 import (
 	"database/sql"
-	"os"
 	"time"
 
 	"sync-agent/state/entry"
@@ -14,17 +13,9 @@ import (
 type Inventory struct{ scratch *Reader }
 
 func NewInventory() (*Inventory, error) {
-	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-16384&_stmt_cache_size=8&_mutex=no")
-	scratch := &Reader{dir: os.TempDir(), pool: pool}
+	scratch, err := newScratch("objects (key BLOB PRIMARY KEY, size INTEGER, etag TEXT, modified INTEGER, archived INTEGER)")
 	if err != nil {
-		return nil, scratch.describe(err)
-	}
-	pool.SetMaxOpenConns(1) // the database belongs to its connection
-	_, err = pool.ExecContext(background, `CREATE TABLE objects (
-		key BLOB PRIMARY KEY, size INTEGER, etag TEXT, modified INTEGER, archived INTEGER) WITHOUT ROWID; BEGIN`)
-	if err != nil {
-		pool.Close()
-		return nil, scratch.describe(err)
+		return nil, err
 	}
 	return &Inventory{scratch}, nil
 }

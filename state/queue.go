@@ -64,13 +64,25 @@ func (db *DB) Enqueue(notices []Notice) error {
 			dir, name := split(notice.Path)
 			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
 			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due, inode)
-				VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7, nullif(?8, 0))
+				VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7, ?8)
 				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5, inode = excluded.inode,
 					due = iif(due <= ?6 AND ?7 > due, ?7, min(due, ?7)),
 					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
-				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due), int64(notice.Inode))
+				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due), t.heldInode(&notice))
 		}
 	})
+}
+
+// heldInode is NULL for a file that is stored under this name already, and for one
+// that must itself wait for the deletion of a directory whose name it has taken.
+func (t *tx) heldInode(notice *Notice) sql.NullInt64 {
+	if notice.Inode == 0 {
+		return sql.NullInt64{}
+	}
+	dir, name := split(notice.Path)
+	_, free := t.number("SELECT 1 FROM files WHERE "+byPath+" AND inode = ? UNION ALL SELECT 1 FROM dirs WHERE path = ?",
+		dir, name, int64(notice.Inode), []byte(notice.Path+"/"))
+	return sql.NullInt64{Int64: int64(notice.Inode), Valid: !free}
 }
 
 // Fail notes a failure that a scan met, to be tried again when due.

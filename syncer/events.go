@@ -15,15 +15,16 @@ type Observer interface {
 
 // FileEvent says what became of a path. An OK is told only once it is committed.
 type FileEvent struct {
-	Path    entry.Path
-	Status  entry.Status
-	Key     entry.Key // empty unless the path was opened
-	Size    int64
-	Sent    int64 // bytes
-	ModTime time.Time
-	Took    time.Duration
-	Detail  Detail
-	Err     error // for Fail and Pending
+	Path     entry.Path
+	Status   entry.Status
+	Key      entry.Key // empty unless the path was opened
+	Size     int64
+	Sent     int64 // bytes
+	ModTime  time.Time
+	Took     time.Duration
+	Detail   Detail
+	Repeated bool  // a Fail that the daemon has told and counted before
+	Err      error // for Fail and Pending
 }
 
 // Detail refines a status.

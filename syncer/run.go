@@ -191,7 +191,9 @@ func (r *run) scanAll(ctx context.Context, counted bool) error {
 // report counts an event and passes it on. Directories are news only when they fail.
 func (r *run) report(event *FileEvent) {
 	if !event.Path.IsDir() || event.Status == entry.Fail || event.Status == entry.ConditionNotMatch {
-		r.tally.count(event)
+		if !event.Repeated {
+			r.tally.count(event)
+		}
 		r.Observer.File(*event)
 	}
 }

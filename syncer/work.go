@@ -51,6 +51,7 @@ func (w *work) do() {
 		w.Again, w.unfinished = time.Now().Add(min(max(time.Since(w.began)/4, time.Second), 15*time.Minute)), true
 	default:
 		w.Outcome = state.Outcome{Task: w.Task, Back: w.Back, Failure: err, Again: w.retryTime(w.Task.Attempts)}
+		w.event.Repeated = w.daemon != nil && w.Task.Cause != "" && w.Task.Since.After(w.began)
 		w.Refused = errors.Is(err, transfer.ErrConflict) || errors.Is(err, store.ErrDenied)
 		w.event.Status, w.event.Err, w.event.Detail = entry.Fail, err, ""
 	}

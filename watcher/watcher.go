@@ -8,6 +8,7 @@ package watcher
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -45,6 +46,11 @@ type Watcher struct {
 
 func New(tree *localfs.Tree) *Watcher {
 	w := &Watcher{tree: tree, pending: make(chan struct{}, 1), watches: newWatches()}
+	// Elsewhere fsnotify holds open what it watches: on macOS every file, excluded or
+	// not, and on Windows each directory, so that users cannot rename those above it.
+	if runtime.GOOS != "linux" {
+		return w
+	}
 	if w.events, w.watches.shortage = fsnotify.NewBufferedWatcher(4096); w.events != nil {
 		go w.read()
 	}

@@ -31,6 +31,7 @@ type Options struct {
 	IgnoreEmpty                bool
 	NameEncoding               string
 	// Own are the agent's own files and folders, which no pattern brings back.
+	// In them a "?" also stands for a digit, as in the names of daily files.
 	Own []entry.Path
 }
 
@@ -78,7 +79,7 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	if path == entry.Root {
 		return ""
 	}
-	if slices.Contains(f.own, path.Bare()) {
+	if slices.ContainsFunc(f.own, func(own entry.Path) bool { return isOwn(own, path.Bare()) }) {
 		return agentsOwn
 	}
 	if rule := f.lastMatch(f.excludes, path); rule != nil && !rule.negated {
@@ -88,6 +89,18 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 		return notIncluded
 	}
 	return f.expressions.judge(path, f.naming)
+}
+
+func isOwn(own, path entry.Path) bool {
+	if len(own) != len(path) {
+		return false
+	}
+	for i := range len(own) {
+		if own[i] != path[i] && (own[i] != '?' || path[i] < '0' || path[i] > '9') {
+			return false
+		}
+	}
+	return true
 }
 
 // Empty judges by size, which is the one thing that a name does not tell.

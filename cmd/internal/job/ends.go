@@ -109,11 +109,9 @@ func (w *Wiring) wireDirectory() error {
 func (w *Wiring) folder(ctx context.Context, path entry.Path) (*store.Meta, error) {
 	if bucket, ok := w.Source.(*s3.Source); ok {
 		return bucket.Folder(ctx, path)
-	} else if w.Tree == nil {
-		return nil, nil
 	}
 	content, err := w.Source.Open(ctx, path, 0)
-	if errors.Is(err, entry.ErrAbsent) {
+	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrExcluded) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

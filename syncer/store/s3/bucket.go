@@ -113,6 +113,9 @@ type route struct {
 
 // Open makes no request.
 func Open(ctx context.Context, opts Options) (*Bucket, error) {
+	if strings.Contains(opts.Bucket+opts.Endpoint, ".oss-dls.") {
+		return nil, entry.Refusal("OSS-HDFS does not speak S3", "mount it with jindo-fuse DIR -ouri=oss://BUCKET.ENDPOINT/, and give agent sync that directory")
+	}
 	config, err := loadConfig(ctx, opts.Remote)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -79,9 +80,13 @@ func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor)
 			return err
 		}
 	}
+	var warned atomic.Bool
 	err := s.List(ctx, func(objects []entry.Object) error {
 		items := make([]entry.Item, len(objects))
 		for i := range objects {
+			if s.provider.reserves(s.opts.Prefix+string(objects[i].Key)) && s.opts.Link.Observer != nil && !warned.Swap(true) {
+				s.opts.Link.Observer.Noticed(".dlsdata/ holds the blocks of OSS-HDFS, and a copy of them is no backup: mount the bucket with jindo-fuse and sync that folder")
+			}
 			if items[i].Entry = entryOf(&objects[i]); s.Filter.Judge(&items[i].Entry) != "" {
 				items[i].Verdict = entry.Excluded
 			}
