@@ -32,8 +32,8 @@ var (
 	}
 )
 
-// onceFullBucket is on the real server, unless that is SeaweedFS, which keeps no metadata on markers
-// and does not date open uploads.
+// onceFullBucket is on the real server, unless that is SeaweedFS, which keeps no metadata on markers,
+// does not date open uploads, and refuses a file where a folder was.
 func onceFullBucket(t *testing.T) *rig.Bucket {
 	t.Helper()
 	if rig.ServerKind() == s3server.SeaweedFS {

@@ -199,7 +199,7 @@ func TestOncePutsTheContentsUnderThePrefixHoweverItIsSpelled(t *testing.T) {
 
 func TestOnceMirrorsADirectoryThatBecameAFile(t *testing.T) {
 	t.Parallel()
-	j := newOnceJob(t, rig.Files{"full/f": "old", "empty/": "", "other": "x"}, "-D", "deletes=mirror")
+	j := newOnceJobOn(t, onceFullBucket(t), rig.Files{"full/f": "old", "empty/": "", "other": "x"}, "-D", "deletes=mirror")
 	j.want(rig.Counts{OK: 2})
 	j.source.Remove("full")
 	j.source.Remove("empty")
