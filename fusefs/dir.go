@@ -11,9 +11,9 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Dir is an open directory. An offset stands for "after this name" for as long as
-// it is open, so a name that is there all the while comes exactly once, whatever
-// else comes and goes.
+// Dir is an open directory. An offset stands for "after this name" at least until a
+// rewind, so a name that is there all the while comes exactly once, whatever else
+// comes and goes.
 type Dir struct {
 	ns   *Namespace
 	path entry.Path
@@ -22,9 +22,12 @@ type Dir struct {
 	folder Folder
 	// names holds those handed out, each ended by a NUL. An offset is a length of it.
 	names []byte
+	// detours counts the times that a name was followed by another than before.
+	detours int
 	// page holds the nodes that follow pageFrom.
 	page     []Node
 	pageFrom entry.Path
+	lastPage bool
 }
 
 // OpenDir makes no request.
@@ -65,19 +68,21 @@ func (d *Dir) list(ctx context.Context) (Folder, error) {
 	if err != nil {
 		return d.folder, err
 	}
-	d.page, d.pageFrom = nil, ""
+	d.page, d.lastPage = nil, false
+	if d.detours > 2 { // else whoever polls a changing directory would pile up copies of it
+		d.names, d.detours = nil, 0
+	}
 	return folder, nil
 }
 
 func (d *Dir) nodesFrom(from entry.Path) ([]Node, error) {
 	at, _ := slices.BinarySearchFunc(d.page, from, func(n Node, path entry.Path) int { return cmp.Compare(n.Path, path) })
-	atEnd := len(d.page) == 0 && d.pageFrom == from && from != d.path
-	if atEnd || from >= d.pageFrom && at < len(d.page) {
+	if from >= d.pageFrom && (at < len(d.page) || d.lastPage) {
 		return d.page[at:], nil
 	}
-	page, err := d.ns.page(d.folder, from)
+	page, last, err := d.ns.page(d.folder, from)
 	if err == nil {
-		d.page, d.pageFrom = page, from
+		d.page, d.pageFrom, d.lastPage = page, from, last
 	}
 	return page, err
 }
@@ -88,6 +93,8 @@ func (d *Dir) offsetAfter(previous uint64, node *Node) uint64 {
 	known, _, found := bytes.Cut(d.names[previous:], []byte{0})
 	if found && string(known) == name {
 		return previous + uint64(len(name)) + 1
+	} else if found {
+		d.detours++
 	}
 	d.names = append(append(d.names, name...), 0)
 	return uint64(len(d.names))

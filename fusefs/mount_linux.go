@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,11 +55,15 @@ func Serve(ctx context.Context, opts Options, mounted func()) error {
 		close(unmounted)
 	}()
 	go adapter.shed(ctx)
+	ours := viewsOn(opts.Dir)
 	mounted()
 	select {
 	case <-unmounted:
 		return nil
 	case <-ctx.Done():
+	}
+	if !slices.Equal(viewsOn(opts.Dir), ours) {
+		return nil // it was detached while in use, and what is there now is not ours to unmount
 	}
 	if err := detach(opts.Dir); err != nil {
 		return err
@@ -101,12 +106,20 @@ func checkFUSE() error {
 	return device.Close()
 }
 
-// prepare leaves an empty directory, with no view on it that a crash left behind.
-func prepare(dir string, log *slog.Logger) error {
-	views, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { // without the table, none is cleared
+// viewsOn returns the device numbers of the views that are mounted on dir.
+func viewsOn(dir string) (devices []int) {
+	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { // without the table, none is known
 		return m.Mountpoint != dir || m.FSType != "fuse."+subtype, false
 	})
-	for range views {
+	for _, mount := range mounts {
+		devices = append(devices, mount.Minor)
+	}
+	return devices
+}
+
+// prepare leaves an empty directory, with no view on it that a crash left behind.
+func prepare(dir string, log *slog.Logger) error {
+	for range viewsOn(dir) {
 		// Unlike stat, statfs is never answered from the kernel's cache.
 		if err := unix.Statfs(dir, &unix.Statfs_t{}); !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
 			return entry.Refusal("a view is mounted on "+dir+" already", "use it, stop the agent that serves it, or choose another folder")

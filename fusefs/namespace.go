@@ -88,18 +88,18 @@ func (ns *Namespace) Refresh(ctx context.Context, dir entry.Path) (*Node, error)
 	return node, err
 }
 
-// page returns the next nodes of the tree from a path on, and none only at the end.
-func (ns *Namespace) page(folder Folder, from entry.Path) ([]Node, error) {
+// page returns the next nodes of the tree from a path on. Only the last may be empty.
+func (ns *Namespace) page(folder Folder, from entry.Path) (page []Node, last bool, err error) {
 	for {
 		nodes, err := folder.From(from, pageSize)
-		if err != nil || len(nodes) == 0 {
-			return nil, err
+		if err != nil {
+			return nil, false, err
 		}
 		shown := make([]Node, 0, len(nodes))
 		for i := range nodes {
 			why := flaw(nodes[i].Name())
 			if hidden, err := isShadowed(folder, nodes, i); err != nil {
-				return nil, err
+				return nil, false, err
 			} else if hidden {
 				why = shadowed
 			}
@@ -109,8 +109,8 @@ func (ns *Namespace) page(folder Folder, from entry.Path) ([]Node, error) {
 				ns.hide(&nodes[i], why)
 			}
 		}
-		if len(shown) > 0 {
-			return shown, nil
+		if last = len(nodes) < pageSize; last || len(shown) > 0 {
+			return shown, last, nil
 		}
 		from = nodes[len(nodes)-1].Path + "\x00"
 	}

@@ -166,4 +166,11 @@ func TestOffsetsHoldWhileADirectoryChanges(t *testing.T) {
 	if err := dir.Read(t.Context(), saved+1, nil); err == nil {
 		t.Error("an offset that was never given out is taken")
 	}
+	for i := range 10 {
+		settle(t, db, false, entry.Key(fmt.Sprint(9-i)))
+		readSome(t, dir, 0, -1)
+	}
+	if once := len(keys) * len("f000\x00"); len(dir.names) > 5*once {
+		t.Errorf("polling has piled up %d bytes of names, where one pass has %d", len(dir.names), once)
+	}
 }

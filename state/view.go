@@ -7,12 +7,14 @@ import (
 	"sync-agent/state/entry"
 )
 
+// The limits here are sums, since SQLite plans a statement anew for each value of a bare one.
+
 // Folders returns, in path order, up to limit of the directories directly in dir
 // that have an object in or below them, from the given path on. One whose own
 // record has not arrived has only its Path.
 func (r *Reader) Folders(dir, from entry.Path, limit int) ([]entry.Record, error) {
 	return collect(r, scanFolder, selectFolders+`d.parent = (SELECT id FROM dirs WHERE path = ?) AND d.path >= ?
-		ORDER BY d.path LIMIT ?`, []byte(dir), []byte(from), limit)
+		ORDER BY d.path LIMIT ? + 0`, []byte(dir), []byte(from), limit)
 }
 
 // Folder is Folders for one directory below the root, or nil.
@@ -42,7 +44,7 @@ func (r *Reader) Strangers(dir, from entry.Path, limit int) ([]entry.Object, err
 	// Rows are taken in growing steps, since a directory makes the rest of a step useless.
 	for step := 1; len(found) < limit; {
 		objects, err := collect(r, scanObject, `SELECT key, size, etag, modified, 0 FROM strangers
-			WHERE key >= ? AND key > ? AND key < ? ORDER BY key LIMIT ?`, []byte(max(from, dir)), []byte(dir), until, min(step, limit-len(found)))
+			WHERE key >= ? AND key > ? AND key < ? ORDER BY key LIMIT ? + 0`, []byte(max(from, dir)), []byte(dir), until, min(step, limit-len(found)))
 		if err != nil || len(objects) == 0 {
 			return found, err
 		}
@@ -66,5 +68,5 @@ func (r *Reader) Strangers(dir, from entry.Path, limit int) ([]entry.Object, err
 
 // From returns up to limit objects in key order, from the given key on.
 func (inv *Inventory) From(key entry.Key, limit int) ([]entry.Object, error) {
-	return collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ?", []byte(key), limit)
+	return collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", []byte(key), limit)
 }

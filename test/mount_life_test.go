@@ -29,7 +29,14 @@ func TestMountComesAndGoes(t *testing.T) {
 		t.Fatal("a signal left it mounted")
 	}
 
+	replaced := mountAt(t, j.agent, dir, j.with()...)
+	inside, err := os.Open(dir)
+	mountMust(t, err, unix.Unmount(dir, unix.MNT_DETACH))
+	defer inside.Close()
+	mountMust(t, os.RemoveAll(j.source.Root)) // the view outlives the source
 	byHand := mountAt(t, j.agent, dir, j.with()...)
+	replaced.process.Stop().WantExit(0)
+	byHand.wantFiles(rig.Files{"file": "x"})
 	mountMust(t, unix.Unmount(dir, unix.MNT_DETACH))
 	byHand.process.Wait().WantExit(0)
 }
