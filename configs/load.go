@@ -104,7 +104,8 @@ func readFile(flags *Flags, workDir string) (tree, error) {
 		return readImported(flags, flags.Imported)
 	}
 	path := cmp.Or(flags.File, os.Getenv(envPrefix+"CONFIG"))
-	if path == "" && len(flags.Locations) == 0 && flags.StateDir == "" {
+	// On Windows the default is not absolute: it would be a folder on the current drive, which any user can make.
+	if path == "" && len(flags.Locations) == 0 && flags.StateDir == "" && filepath.IsAbs(DefaultFile) {
 		if file, err := os.Open(DefaultFile); err == nil {
 			file.Close()
 			path = DefaultFile

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -37,10 +38,10 @@ func openPlain(abs string, why purpose) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	final := make([]uint16, windows.MAX_LONG_PATH)
-	_, err = windows.GetFinalPathNameByHandle(handle, &final[0], uint32(len(final)), 0)
-	if err == nil && !strings.EqualFold(windows.UTF16ToString(final), extended(abs)) {
-		err = entry.Refusal("its real path is "+windows.UTF16ToString(final), "name the source by its real or UNC path")
+	final, err := finalPath(handle)
+	// The top of a share comes with or without a final separator.
+	if err == nil && !strings.EqualFold(strings.TrimSuffix(final, `\`), strings.TrimSuffix(extended(abs), `\`)) {
+		err = entry.Refusal("its real path is "+final, "name the source by its real or UNC path")
 	}
 	if err != nil {
 		_ = windows.CloseHandle(handle)
@@ -49,8 +50,22 @@ func openPlain(abs string, why purpose) (*os.File, error) {
 	return os.NewFile(uintptr(handle), abs), nil
 }
 
+func finalPath(handle windows.Handle) (string, error) {
+	for size := uint32(windows.MAX_PATH); ; {
+		buffer := make([]uint16, size)
+		needed, err := windows.GetFinalPathNameByHandle(handle, &buffer[0], size, 0)
+		if err != nil || needed < size {
+			return windows.UTF16ToString(buffer), err
+		}
+		size = needed + 1
+	}
+}
+
 // extended spells a path in the form that has no length limit.
 func extended(abs string) string {
+	if strings.HasPrefix(abs, `\\?\`) {
+		return abs
+	}
 	if share, ok := strings.CutPrefix(abs, `\\`); ok {
 		return `\\?\UNC\` + share
 	}
@@ -85,6 +100,7 @@ func statOf(file *os.File) (stat, error) {
 		return stat{}, err
 	}
 	var basic struct { // FILE_BASIC_INFO
+		_                                   [0]int64 // the call wants it aligned so
 		created, accessed, written, changed windows.Filetime
 		attributes, _                       uint32
 	}
@@ -92,12 +108,11 @@ func statOf(file *os.File) (stat, error) {
 	if err != nil {
 		return stat{}, err
 	}
-	changed := basic.changed.Nanoseconds()
 	st := stat{
 		size: info.Size(), modTime: entry.TimeOf(info.ModTime()),
-		changeTime: entry.Time{Sec: changed / 1e9, Nsec: int32(changed % 1e9)},
+		changeTime: entry.TimeOf(time.Unix(0, basic.changed.Nanoseconds())),
 		device:     uint64(identity.VolumeSerialNumber), links: uint64(identity.NumberOfLinks),
-		inode: uint64(identity.FileIndexHigh)<<32 | uint64(identity.FileIndexLow),
+		inode: fileID(handle, &identity),
 	}
 	// Windows ACLs are not carried, so files are described as their owner's alone.
 	switch target, linkErr := linkTarget(file, &identity); {
@@ -109,6 +124,16 @@ func statOf(file *os.File) (stat, error) {
 		st.mode = entry.ModeFile | uint32(info.Mode().Perm()&0o600)
 	}
 	return st, nil
+}
+
+// fileID folds the ID of 128 bits, since on ReFS the older one of 64 is not unique. On NTFS the two are equal.
+func fileID(handle windows.Handle, identity *windows.ByHandleFileInformation) uint64 {
+	var id struct{ volume, low, high uint64 } // FILE_ID_INFO
+	if windows.GetFileInformationByHandleEx(handle, windows.FileIdInfo, (*byte)(unsafe.Pointer(&id)), uint32(unsafe.Sizeof(id))) != nil {
+		return uint64(identity.FileIndexHigh)<<32 | uint64(identity.FileIndexLow) // FAT and some shares have no other
+	}
+	const odd = 0x9e3779b97f4a7c15 // spreads the high half, as both are small counters
+	return id.low ^ id.high*odd
 }
 
 // linkTarget fails for anything but a symbolic link or a junction.
