@@ -1,22 +1,121 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PREFIX ?= /usr/local
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+NFPM_VERSION := v2.48.0
+NFPM := bin/nfpm-$(NFPM_VERSION)
 
-.PHONY: build test soak lint vet bench demo clean
+# Every target builds with the same flags, and so from the same cache: SQLite alone takes a minute.
+# The tags keep out what glibc loads at run time, without which the packages' binary could not be static.
+TAGS := sqlite_omit_load_extension
+ifeq ($(shell uname),Linux)
+TAGS := $(TAGS),netgo,osusergo
+endif
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=$(TAGS)
+export CGO_CFLAGS ?= -O2
+LDFLAGS := -X main.version=$(VERSION)
+
+.PHONY: build install uninstall package windows cross tools
+.PHONY: test test-page test-packages soak lint vet bench demo clean
 
 build:
-	go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/agent ./cmd/agent
+	go build -ldflags "$(LDFLAGS)" -o bin/ ./cmd/...
+	touch bin/agent
+
+# Up to date after make, so that sudo make install needs no Go.
+bin/agent: go.mod $(shell find cmd configs fusefs state syncer watcher -type f 2>/dev/null)
+	go build -ldflags "$(LDFLAGS)" -o $@ ./cmd/agent
+	touch $@
+
+# Installing -----------------------------------------------------------------
+
+# The binary to install. The man page and the completions come from bin/agent, which is sure to run here.
+BINARY := bin/agent
+ROOT := $(DESTDIR)$(PREFIX)
+UNIT := lib/systemd/system/sync-agent.service
+MAN := share/man/man1/agent.1
+BASH := share/bash-completion/completions/agent
+ZSH := share/zsh/site-functions/_agent
+FISH := share/fish/vendor_completions.d/agent.fish
+
+install: bin/agent
+	umask 022 && mkdir -p "$(ROOT)" && cd "$(ROOT)" && \
+		mkdir -p bin share/sync-agent share/doc/sync-agent $(dir $(UNIT) $(MAN) $(BASH) $(ZSH) $(FISH))
+	install -m 755 $(BINARY) "$(ROOT)/bin/agent"
+	install -m 644 configs/example.yaml configs/service/alerts.yaml "$(ROOT)/share/sync-agent"
+	cp -R docs/. "$(ROOT)/share/doc/sync-agent" && chmod -R u=rwX,go=rX "$(ROOT)/share/doc/sync-agent"
+	umask 022 && sed 's|/usr/bin/agent|$(PREFIX)/bin/agent|' configs/service/sync-agent.service >"$(ROOT)/$(UNIT)"
+	umask 022 && bin/agent man >"$(ROOT)/$(MAN)"
+	umask 022 && bin/agent completion bash >"$(ROOT)/$(BASH)"
+	umask 022 && bin/agent completion zsh >"$(ROOT)/$(ZSH)"
+	umask 022 && bin/agent completion fish >"$(ROOT)/$(FISH)"
+
+# The config and the state stay.
+uninstall:
+	cd "$(ROOT)" && rm -rf bin/agent share/sync-agent share/doc/sync-agent $(UNIT) $(MAN) $(BASH) $(ZSH) $(FISH)
+
+# A package's version must begin with a digit, and rise with every commit.
+PACKAGE_VERSION ?= $(shell (git describe --tags --match 'v[0-9]*' 2>/dev/null || \
+	echo v0.0.0-$$(git rev-list --count HEAD)-g$$(git rev-parse --short HEAD)) | sed 's/^v//; s/-\([0-9]*\)-g/+\1.g/; s/-/~/g')
+ARCH = $(shell go env GOARCH)
+TARBALL = sync-agent-$(PACKAGE_VERSION)-linux-$(ARCH)
+
+package: bin/agent $(NFPM)
+	rm -rf dist
+	go build -ldflags "$(LDFLAGS) -s -linkmode external -extldflags -static" -o dist/stage/agent ./cmd/agent
+	$(MAKE) -s install BINARY=dist/stage/agent DESTDIR=dist/stage PREFIX=/usr
+	$(MAKE) -s install BINARY=dist/stage/agent DESTDIR=dist/stage/tar PREFIX=/usr/local
+	gzip -9n dist/stage/usr/$(MAN)
+	for format in deb rpm; do \
+		VERSION=$(PACKAGE_VERSION) ARCH=$(ARCH) $(NFPM) package -f configs/service/nfpm.yaml -p $$format -t dist/ || exit; \
+	done
+	mv dist/stage/tar/usr/local dist/stage/$(TARBALL)
+	tar -czf dist/$(TARBALL).tar.gz --owner=0 --group=0 -C dist/stage $(TARBALL)
+	rm -rf dist/stage
+	cd dist && sha256sum sync-agent* >SHA256SUMS
+
+# Other systems --------------------------------------------------------------
+
+# Their own resolvers know of VPNs and the like, so netgo is left out.
+PORTABLE := GOFLAGS="$(GOFLAGS) -tags=sqlite_omit_load_extension"
+WINDOWS := $(PORTABLE) GOOS=windows GOARCH=amd64 CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc
+MACOS := $(PORTABLE) GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOWORK="$(CURDIR)/tools/macos/go.work"
+VET_PRODUCT := $(GOLANGCI_LINT) run --allow-parallel-runners --tests=false --enable-only govet \
+	./cmd/agent/... ./cmd/internal/... ./configs/... ./fusefs/... ./state/... ./syncer/... ./watcher/...
+
+windows:
+	$(WINDOWS) go build -ldflags "$(LDFLAGS)" -o bin/agent.exe ./cmd/agent
+
+cross: windows $(GOLANGCI_LINT)
+	$(WINDOWS) $(VET_PRODUCT)
+	$(MACOS) go build -o /dev/null ./cmd/agent
+	$(MACOS) $(VET_PRODUCT)
+
+# Testing --------------------------------------------------------------------
+
+# make lint has vetted all of it.
+GO_TEST := go test -vet=off -timeout 15m
 
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
+RACE ?= true
+PACKAGES ?= ./...
 test: bin/versitygw
-	go test -race -timeout 15m $(TESTFLAGS) ./...
+	$(GO_TEST) -race=$(RACE) $(TESTFLAGS) $(PACKAGES)
+
+# Needs chromium. SCREENSHOTS=DIR keeps pictures of the page.
+test-page: bin/versitygw
+	TEST_SCREENSHOTS="$(abspath $(SCREENSHOTS))" $(GO_TEST) -tags=$(TAGS),browser -run '^TestPage' $(TESTFLAGS) ./test
+
+# Needs root, dpkg, rpm, man, systemd-analyze and promtool. What it installs, only it can see.
+test-packages: package bin/versitygw
+	$(GO_TEST) -tags=$(TAGS),packages -count=1 -run '^TestPackage' $(TESTFLAGS) ./test
 
 # The model test, for much longer than in make test.
 soak: bin/versitygw
 	TEST_SOAK=1 go test -timeout 12h -run Model $(TESTFLAGS) ./test
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages ./...
 
 vet:
 	go vet ./...
@@ -30,11 +129,17 @@ demo: build bin/versitygw
 	go run ./test/demo
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
+
+tools: bin/versitygw $(GOLANGCI_LINT) $(NFPM)
 
 bin/versitygw: tools/go.mod
-	go build -C tools -o ../$@ github.com/versity/versitygw/cmd/versitygw
+	go build -C tools -ldflags -s -o ../$@ github.com/versity/versitygw/cmd/versitygw
 
 $(GOLANGCI_LINT):
-	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	GOBIN="$(CURDIR)/bin" go install -ldflags -s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/golangci-lint $@
+
+$(NFPM):
+	GOBIN="$(CURDIR)/bin" go install -ldflags -s github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv bin/nfpm $@

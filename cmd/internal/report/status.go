@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"sync-agent/cmd/internal/control"
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -175,7 +177,7 @@ func (s *Status) Lines(now time.Time) []string {
 	if watching := s.Run.Watching; watching != nil && watching.Advice != "" {
 		add("watching", "%s", watching.Advice)
 	} else if watching != nil {
-		add("watching", "%d directories", watching.Watches)
+		add("watching", "%s", english.Plural(watching.Watches, "directory", "directories"))
 	}
 	for _, obstacle := range s.Obstacles() {
 		add("blocked", "%s", obstacle)

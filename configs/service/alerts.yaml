@@ -1,0 +1,69 @@
+# Prometheus rules for sync-agent. SyncAgentDown expects the scrape job to be named sync-agent.
+groups:
+  - name: sync-agent
+    rules:
+      - alert: SyncAgentDown
+        expr: up{job="sync-agent"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. See systemctl status sync-agent."
+
+      - alert: SyncAgentStuck
+        expr: sync_agent_healthy == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job_name }} has stopped or makes no progress. agent status gives the cause."
+
+      - alert: SyncAgentBehind
+        # A failed path is the oldest change for as long as it fails, and has its own alert.
+        expr: |
+          sync_agent_oldest_change_age_seconds > 6 * 3600
+          and sync_agent_backlog_files > sync_agent_failed_files
+          unless ignoring (state) max_over_time(sync_agent_state{state="waiting"}[6h]) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A change of {{ $labels.job_name }} has waited more than six hours. See agent status."
+
+      - alert: SyncAgentFilesFailing
+        expr: sync_agent_failed_files > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Paths of {{ $labels.job_name }} keep failing. agent status --failed lists causes and cures."
+
+      - alert: SyncAgentScanOverdue
+        # A job that has never finished a scan is given a day from the agent's start.
+        expr: |
+          time() - sync_agent_last_scan_timestamp_seconds > 26 * 3600
+          and ignoring (job_name) (time() - sync_agent_start_time_seconds > 26 * 3600)
+          or time() - (sync_agent_last_scan_timestamp_seconds > 0) > 26 * 3600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job_name }} has not finished a scan for more than a day. See agent status."
+
+      - alert: SyncAgentRequestsFailing
+        # Errors of the kind "file" include answers that were asked for, such as "not found".
+        expr: |
+          sum without (kind) (rate(sync_agent_request_errors_total{kind!="file"}[10m]))
+          / rate(sync_agent_requests_total[10m]) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "More than a fifth of the requests of {{ $labels.job_name }} fail. Try agent check."
+
+      - alert: SyncAgentDeletionsHeld
+        expr: sync_agent_held_deletions > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Much has vanished from the source of {{ $labels.job_name }}. If that is meant, run agent confirm-deletes."
+
+      - alert: SyncAgentOutOfWatches
+        expr: sync_agent_polled_directories > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.job_name }} polls some directories. agent status names the limit to raise."

@@ -1,0 +1,126 @@
+//go:build packages
+
+package test
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"sync-agent/test/rig"
+)
+
+// packageWantWorking does what a new user does after installing under the prefix.
+func packageWantWorking(t *testing.T, m *packageMachine, prefix string) {
+	t.Helper()
+	m.want("command -v agent", prefix+"/bin/agent")
+	m.want("MANWIDTH=200 man --warnings -l "+prefix+"/share/man/man1/agent.1* 2>/run/warnings; test ! -s /run/warnings",
+		"agent sync [SOURCE DEST]", "--dry-run", "EXIT STATUS")
+	m.want("bash -c '. "+prefix+"/share/bash-completion/completions/agent; complete -p agent'", "__start_agent")
+	m.run(`cd "$1/share"; test -s fish/vendor_completions.d/agent.fish -a -s zsh/*/_agent -a -s sync-agent/alerts.yaml -a -s doc/sync-agent/operating.md`, prefix)
+	if complaints := m.run(`systemd-analyze verify --man=no "$1/lib/systemd/system/sync-agent.service" 2>&1 | grep sync-agent || true`, prefix); complaints != "" {
+		t.Error(complaints)
+	}
+
+	unit := m.unit(prefix)
+	m.run(`test ! -e "$1"; mkdir -p /etc/sync-agent; agent config init "$1"; cmp "$1" "$2/share/sync-agent/example.yaml"`, unit["AssertFileNotEmpty"], prefix)
+	m.want("! "+unit["ExecCondition"], "still names my-bucket")
+
+	source, bucket, view := rig.NewTree(t, rig.Files{"a.txt": "one", "private/b.txt": "two"}), rig.NewBucket(t), rig.Dir(t)
+	m.run(`chown -R nobody "$1"; chmod -R go= "$1"`, source.Path("private"))
+	m.run(`sed -i "$1" /etc/sync-agent/config.yaml`, fmt.Sprintf(
+		`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; s|source: .*|source: %s\n    mount: %s|`,
+		bucket.Provider(), bucket.Endpoint(), bucket.Name, source.Root, view))
+	stop := m.serve(unit)
+	source.Write(rig.Files{"later.txt": "three"})
+	m.want("agent status --wait", "projects: ", "3 files")
+	bucket.WantTree("projects", source)
+	rig.Eventually(t, "the view shows the files", func() bool {
+		output, _ := m.command(`cd "$1"; cat a.txt private/b.txt later.txt`, view).Output()
+		return string(output) == "onetwothree"
+	})
+	stop()
+	m.run(`test -z "$(ls "$1")"`, view)
+}
+
+func TestPackageDeb(t *testing.T) {
+	t.Parallel()
+	m := packageNewMachine(t)
+	m.run(`dpkg --no-triggers -i "$1"`, packageFile(t, "dist/*.deb"))
+	packageWantWorking(t, m, "/usr")
+	m.run(`dpkg --no-triggers --purge sync-agent; test ! -e /usr/bin/agent -a -s /etc/sync-agent/config.yaml -a -s /var/lib/sync-agent/*/state.db`)
+}
+
+func TestPackageRPM(t *testing.T) {
+	t.Parallel()
+	m := packageNewMachine(t)
+	// Debian's rpm knows of no installed shell, and has to be told that this is meant.
+	m.run(`rpm -i --nodeps --force-debian "$1"`, packageFile(t, "dist/*.rpm"))
+	packageWantWorking(t, m, "/usr")
+}
+
+func TestPackageTarball(t *testing.T) {
+	t.Parallel()
+	m := packageNewMachine(t)
+	m.run(`tar -xf "$1" -C /usr/local --strip-components=1 --no-overwrite-dir`, packageFile(t, "dist/*.tar.gz"))
+	packageWantWorking(t, m, "/usr/local")
+
+	binary, err := elf.NewFile(strings.NewReader(m.run("cat /usr/local/bin/agent")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
+		t.Error("the binary needs libraries")
+	}
+}
+
+// This installs the last commit, not the working tree.
+func TestPackageFromAClone(t *testing.T) {
+	t.Parallel()
+	m, clone := packageNewMachine(t), filepath.Join(rig.Dir(t), "clone")
+	install := m.command(`git clone -q "file://$1" "$2"; make -C "$2" install; rm -rf "$2"`, filepath.Dir(packageFile(t, "go.mod")), clone)
+	install.Env = os.Environ() // for Go and its caches
+	packageOutput(t, install)
+	packageWantWorking(t, m, "/usr/local")
+}
+
+func TestPackageUnitLeavesTheViewVisible(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile(packageFile(t, "configs/service/sync-agent.service"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// How the settings begin that give a service a mount namespace, by systemd.exec(5).
+	for _, setting := range []string{
+		"Protect", "Private", "ReadOnlyPaths", "ReadWritePaths", "InaccessiblePaths", "ExecPaths", "NoExecPaths",
+		"Bind", "TemporaryFileSystem", "Root", "Mount", "ProcSubset", "DynamicUser", "LogNamespace",
+	} {
+		if strings.Contains(string(text), "\n"+setting) {
+			t.Errorf("the unit sets %s...", setting)
+		}
+	}
+}
+
+func TestPackageMetricsAndAlerts(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	m := monitorStart(t, rig.NewAgent(t, bucket), "-D", `name=a\b "c" é`, source.Root, bucket.URL("p"))
+	m.awaitHealth(200, "idle")
+	_, metrics := m.get("/metrics")
+	lint := exec.Command("promtool", "check", "metrics")
+	lint.Stdin = strings.NewReader(metrics)
+	packageOutput(t, lint)
+
+	packageOutput(t, exec.Command("promtool", "test", "rules", packageFile(t, "test/testdata/alerts_test.yaml")))
+	used := packageOutput(t, exec.Command("grep", "-o", "sync_agent_[a-z_]*", packageFile(t, "configs/service/alerts.yaml")))
+	for name := range strings.FieldsSeq(used) {
+		if !strings.Contains(metrics, "# TYPE "+name+" ") {
+			t.Errorf("an alert uses %s, which the agent does not have", name)
+		}
+	}
+}
