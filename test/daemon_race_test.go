@@ -112,3 +112,25 @@ func TestDaemonCountsAFailedFileThatVanishes(t *testing.T) {
 		t.Errorf("%d vanished, want 1", got)
 	}
 }
+
+func TestDaemonUndoesAModeThatAKillLeftUnrecorded(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"d/", "d/f"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newDaemonJobOn(t, rig.NewFakeBucket(t), rig.Files{"d/f": "1"})
+			j.source.Chmod(name, 0o700)
+			j.start()
+			reply := j.proxy.On(s3op.PutObject, s3op.CopyObject).Key(daemonKey(name)).HoldReply()
+			j.source.Chmod(name, 0o777)
+			reply.Await(1)
+			j.Kill()
+			reply.Drop()
+			j.source.Chmod(name, 0o700)
+			j.once().WantExit(0)
+			if mode := j.bucket.Head(daemonKey(name)).Metadata["mode"]; !strings.HasSuffix(mode, "700") {
+				t.Errorf("the object's mode is %s, want 700", mode)
+			}
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"os"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -65,7 +66,7 @@ func TestMirrorDeletesAFileThatCameBackAndLeftAgain(t *testing.T) {
 	j.settings = []string{"deletes=mirror", "deleteDelay=1s", "ignoreModifiedTimeLessThanSeconds=3600"}
 	j.start()
 	j.source.Remove("f")
-	j.source.Remove("clock")
+	j.must(os.Rename(j.source.Path("clock"), rig.NewTree(t, nil).Path("clock"))) // so that f cannot get its inode
 	j.awaitStatus("both are missed", func(s daemonStatus) bool { return s.Orphans == 2 || s.Files < 3 })
 	j.source.Write(rig.Files{"f": "3"})
 	j.Eventually("the delay has ended", func() bool { return len(j.bucket.Keys(daemonKey("clock"))) == 0 })
@@ -96,4 +97,42 @@ func TestMirrorLeavesWhatIsExcludedOrUnreadable(t *testing.T) {
 	j.source.Chmod("locked", 0o755)
 	j.deliver(rig.Files{"locked/x/g": "4"})
 	j.command("status", "--wait").WantExit(0)
+}
+
+func TestMirrorKeepsWhatIsBehindALinkThatLeadsNowhere(t *testing.T) {
+	t.Parallel()
+	elsewhere := rig.NewTree(t, rig.Files{"data/f": "1"})
+	j := newMirrorJob(t, rig.Files{"stays": "0", "link.rclonelink": elsewhere.Path("data")}, "symlinks=follow", "followInto="+elsewhere.Root)
+	j.once().WantExit(0)
+	elsewhere.Rename("data", "away")
+	j.once().WantExit(3)
+	j.bucket.WantFiles(daemonPrefix, rig.Files{"stays": "0", "link/f": "1"})
+}
+
+func TestMirrorKeepsTheOldNameUntilTheNewOneIsStored(t *testing.T) {
+	t.Parallel()
+	j := newMirrorJob(t, rig.Files{"stays": "0", "old": "the only copy"})
+	j.once().WantExit(0)
+	j.source.Rename("old", "new")
+	refusal := j.proxy.On(s3op.PutObject, s3op.CopyObject).Do(rig.Fail(403, "AccessDenied"))
+	j.once().WantExit(3)
+	j.wantNoDeletes()
+	refusal.Remove()
+	j.once().WantExit(0)
+	j.bucket.WantTree(daemonPrefix, j.source)
+}
+
+func TestMirrorDeletesAMarkerThatAKillLeftUnrecorded(t *testing.T) {
+	t.Parallel()
+	j := newDaemonJobOn(t, rig.NewFakeBucket(t), rig.Files{"stays": "0", "d/f": "1"}, "deletes=mirror").start()
+	reply := j.puts("d/").HoldReply()
+	j.source.Remove("d/f")
+	reply.Await(1)
+	j.Kill()
+	reply.Drop()
+	j.source.Remove("d")
+	j.once().WantExit(0)
+	if left := j.bucket.Keys(daemonKey("d/")); len(left) > 0 {
+		t.Errorf("%v are left", left)
+	}
 }
