@@ -104,6 +104,7 @@ type Settings struct {
 	Settle         Duration  `key:"settle"`
 	RescanInterval *Duration `key:"rescanInterval"`
 	AuditInterval  Duration  `key:"auditInterval"`
+	ScanRate       uint32    `key:"scanRate"`
 
 	Overwrite   transfer.Overwrite `key:"overwrite" oneof:"safe always newer never"`
 	Adopt       transfer.Proof     `key:"adopt" oneof:"checksum size"`
@@ -172,6 +173,6 @@ func (j *Job) Engine() syncer.Settings {
 		MinAge: filter.MinAge(time.Duration(j.MinAge) * time.Second), Settle: time.Duration(j.Settle),
 		RescanInterval: (*time.Duration)(j.RescanInterval), AuditInterval: time.Duration(j.AuditInterval),
 		Mirror: j.Deletes == Mirror, MaxDeletes: syncer.DeleteCap(j.MaxDeletes), DeleteDelay: time.Duration(j.DeleteDelay),
-		AcceptSource: j.AcceptSource,
+		AcceptSource: j.AcceptSource, ScanRate: int(j.ScanRate),
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"iter"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -138,6 +140,22 @@ func dirRange(dir entry.Path, deep bool) (from, until []byte) {
 		return subtree(dir)
 	}
 	return []byte(dir), append([]byte(dir), 0)
+}
+
+// inBulk cuts names into the arguments of a few shapes of statement, which all stay
+// prepared. A statement costs several times what a row does.
+func inBulk[Name ~string](names []Name) iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		for len(names) > 0 {
+			args := make([]any, min(1<<(bits.Len(uint(len(names)))-1), rowsPerInsert))
+			for i := range args {
+				args[i] = []byte(names[i])
+			}
+			if names = names[len(args):]; !yield(args) {
+				return
+			}
+		}
+	}
 }
 
 func split(path entry.Path) (dir, name []byte) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -61,6 +62,28 @@ func (r *Reader) Lookup(path entry.Path) (*entry.Record, error) {
 // Versions returns up to limit records of one directory, in name order, from the
 // given name on. It is made for speed, and fills in only what Covers needs.
 func (r *Reader) Versions(dir entry.Path, from string, limit int) ([]entry.Record, error) {
+	return r.versions(dir, "name >= ? ORDER BY name LIMIT ?", []byte(from), limit)
+}
+
+// VersionsOf is Versions for those of the given names that have records.
+func (r *Reader) VersionsOf(dir entry.Path, names []string) (records []entry.Record, err error) {
+	for args := range inBulk(slices.Sorted(slices.Values(names))) {
+		some, err := r.versions(dir, "name IN (?"+strings.Repeat(", ?", len(args)-1)+")", args...)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, some...)
+	}
+	return records, nil
+}
+
+// CountPresent counts the records in dir, or with deep below it too, whose paths are still in the source.
+func (r *Reader) CountPresent(dir entry.Path, deep bool) (int64, error) {
+	from, until := dirRange(dir, deep)
+	return r.number("SELECT count(*) FROM dirs d JOIN files f ON f.dir = d.id WHERE d.path >= ? AND d.path < ? AND f.gone IS NULL", from, until)
+}
+
+func (r *Reader) versions(dir entry.Path, which string, args ...any) ([]entry.Record, error) {
 	var name, version sql.RawBytes
 	var doubtAndGone int64
 	return collect(r, func(rows *sql.Rows) (record entry.Record, err error) {
@@ -73,7 +96,7 @@ func (r *Reader) Versions(dir entry.Path, from string, limit int) ([]entry.Recor
 		record.Entry, err = unpackVersion(dir+entry.Path(name), version)
 		return record, err
 	}, `SELECT name, version, coalesce(gone, 0) & ~3 | doubt FROM files
-		WHERE dir = (SELECT id FROM dirs WHERE path = ?) AND name >= ? ORDER BY name LIMIT ?`, []byte(dir), []byte(from), limit)
+		WHERE dir = (SELECT id FROM dirs WHERE path = ?) AND `+which, append([]any{[]byte(dir)}, args...)...)
 }
 
 // Children returns up to limit records of one directory, in name order, from the given name on.

@@ -2,6 +2,7 @@ package state
 
 import (
 	"database/sql"
+	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -22,24 +23,32 @@ func NewInventory() (*Inventory, error) {
 
 func (inv *Inventory) Close() error { return inv.scratch.Close() }
 
-// Add reports whether the key is new. An object that is there already stays as it was.
-func (inv *Inventory) Add(object entry.Object) (added bool, err error) {
-	result, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?, ?)",
-		[]byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
-	if err != nil {
-		return false, inv.scratch.describe(err)
-	}
-	rows, _ := result.RowsAffected() // this driver always knows
-	return rows == 1, nil
-}
-
+// AddAll leaves an object that is there already as it was.
 func (inv *Inventory) AddAll(objects []entry.Object) error {
 	for _, object := range objects {
-		if _, err := inv.Add(object); err != nil {
-			return err
+		_, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?, ?)",
+			[]byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
+		if err != nil {
+			return inv.scratch.describe(err)
 		}
 	}
 	return nil
+}
+
+// AddKeys adds objects of which only the keys matter, and returns those that are new.
+func (inv *Inventory) AddKeys(keys []entry.Key) (map[entry.Key]bool, error) {
+	added := make(map[entry.Key]bool, len(keys))
+	for args := range inBulk(keys) {
+		query := "INSERT OR IGNORE INTO objects SELECT column1, 0, '', 0, 0 FROM (VALUES (?)" + strings.Repeat(", (?)", len(args)-1) + ") RETURNING key"
+		fresh, err := collect(inv.scratch, scanPath, query, args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range fresh {
+			added[entry.Key(key)] = true
+		}
+	}
+	return added, nil
 }
 
 // Get returns nil if the key is not there.

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"sync-agent/state"
 	"sync-agent/state/entry"
 )
@@ -19,17 +21,23 @@ const indexPage = 4096
 // For paths that have not changed it writes nothing.
 type diff struct {
 	*run
-	counted   bool         // its paths make up the run's "found"
-	hinted    bool         // it follows events
-	overtaken atomic.Int64 // how many of its old files have gone ahead of the backlog
-	virgin    bool         // it is the first scan of an empty index, which need not be read
+	ctx       context.Context
+	limiter   *rate.Limiter // nil without a scanRate
+	counted   bool          // its paths make up the run's "found"
+	hinted    bool          // it follows events
+	overtaken atomic.Int64  // how many of its old files have gone ahead of the backlog
+	virgin    bool          // it is the first scan of an empty index, which need not be read
 
-	mu   sync.Mutex
-	seen *state.Inventory // the paths of listings that come in pieces; made on demand
+	mu      sync.Mutex
+	seen    *state.Inventory     // the paths of listings that come in pieces; made on demand
+	matched map[entry.Path]int64 // by a listing's Dir: how many of its paths have records that are not gone
 }
 
 func (r *run) scan(ctx context.Context, scope entry.Scope, d *diff) error {
 	d.run, d.virgin = r, d.counted && !r.indexed
+	if d.ctx = ctx; r.ScanRate > 0 && !d.hinted {
+		d.limiter = rate.NewLimiter(rate.Limit(r.ScanRate), r.ScanRate)
+	}
 	err := r.Source.Scan(ctx, scope, d)
 	if d.seen != nil {
 		d.seen.Close()
@@ -48,6 +56,11 @@ func (d *diff) Enter(dir entry.Path, volume entry.Volume) error {
 }
 
 func (d *diff) Visit(batch entry.Batch) error {
+	for left := len(batch.Items); left > 0 && d.limiter != nil; left -= d.ScanRate {
+		if err := d.limiter.WaitN(d.ctx, min(left, d.ScanRate)); err != nil {
+			return cmp.Or(context.Cause(d.ctx), err)
+		}
+	}
 	if batch.Extent == entry.Piece {
 		var err error
 		if batch.Items, err = d.unseen(batch.Items); err != nil {
@@ -128,99 +141,6 @@ func (d *diff) passOver(item *entry.Item, status entry.Status, detail Detail) {
 	if d.counted {
 		d.report(&FileEvent{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
 	}
-}
-
-// queuedAmong finds the items whose records may be about to change, or be wrong
-// already. Such a record covers nothing: a directory that is swapped out and back
-// brings back the old stat while another version is on its way. It is asked before
-// the index, so that no commit falls between the two unseen.
-func (d *diff) queuedAmong(batch entry.Batch) (map[entry.Path]bool, error) {
-	if d.daemon == nil && !d.leftovers || d.virgin {
-		return nil, nil
-	}
-	if some, err := d.State.AnyQueued(batch.Dir, d.Tree == nil); !some {
-		return nil, err
-	}
-	queued := map[entry.Path]bool{}
-	for i := range batch.Items {
-		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-			var err error
-			if queued[item.Path], err = d.State.Queued(item.Path); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return queued, nil
-}
-
-// compare says which items their records cover, and which recorded paths a whole listing lacks.
-func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path, err error) {
-	covered = make([]bool, len(batch.Items))
-	if d.virgin {
-		return covered, nil, nil
-	}
-	if batch.Extent != entry.Whole {
-		for i := range batch.Items {
-			if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-				record, err := d.State.Lookup(item.Path)
-				if err != nil {
-					return nil, nil, err
-				}
-				covered[i] = record != nil && record.Covers(&item.Entry)
-			}
-		}
-		return covered, nil, nil
-	}
-	listed := make(map[entry.Path]int, len(batch.Items))
-	for i := range batch.Items {
-		item := &batch.Items[i]
-		if listed[item.Path] = i; item.Verdict == entry.Unreadable {
-			listed[otherType(item.Path)] = i // there is no telling which it is
-		}
-	}
-	err = d.eachChild(batch.Dir, func(path entry.Path, record *entry.Record) error {
-		if i, found := listed[path]; found {
-			covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
-		} else if record == nil || record.Gone.IsZero() {
-			missing = append(missing, path)
-		}
-		if len(missing) < indexPage {
-			return nil
-		}
-		full := missing
-		missing = nil
-		return d.noticeMissing(full)
-	})
-	return covered, missing, err
-}
-
-// eachChild visits what the index has directly in dir; subdirectories come without a record.
-func (d *diff) eachChild(dir entry.Path, visit func(entry.Path, *entry.Record) error) error {
-	for from, more := "", true; more; {
-		records, err := d.State.Versions(dir, from, indexPage)
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = visit(records[i].Path, &records[i])
-		}
-		if err != nil {
-			return err
-		}
-		if more = len(records) == indexPage; more {
-			_, from = (records[indexPage-1].Path + "\x00").Split()
-		}
-	}
-	for after, more := dir, true; more; {
-		subdirs, err := d.State.Subdirs(dir, after, indexPage)
-		for i := 0; i < len(subdirs) && err == nil; i++ {
-			err = visit(subdirs[i], nil)
-		}
-		if err != nil {
-			return err
-		}
-		if more = len(subdirs) == indexPage; more {
-			after = subdirs[indexPage-1]
-		}
-	}
-	return nil
 }
 
 // noticeOtherNames covers a file's hard links, since a write gives an event for one name only.

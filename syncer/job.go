@@ -27,6 +27,7 @@ type Settings struct {
 	Settle time.Duration
 	// RescanInterval is nil for automatic, and zero for never.
 	RescanInterval *time.Duration
+	ScanRate       int           // paths a second; zero is no limit
 	AuditInterval  time.Duration // zero is never again after the first
 
 	Mirror      bool

@@ -22,17 +22,19 @@ func (d *diff) unseen(items []entry.Item) ([]entry.Item, error) {
 			return nil, err
 		}
 	}
-	fresh := make([]entry.Item, 0, len(items))
+	keys := make([]entry.Key, len(items))
 	for i := range items {
-		added, err := d.seen.Add(entry.Object{Key: entry.Key(items[i].Path)})
-		if err != nil {
-			return nil, err
-		}
-		if added {
+		keys[i] = entry.Key(items[i].Path)
+	}
+	added, err := d.seen.AddKeys(keys)
+	fresh := make([]entry.Item, 0, len(added))
+	for i, key := range keys {
+		if added[key] {
 			fresh = append(fresh, items[i])
+			delete(added, key)
 		}
 	}
-	return fresh, nil
+	return fresh, err
 }
 
 // Complete finds the recorded paths that none of the pieces had.
@@ -44,11 +46,22 @@ func (d *diff) Complete(dir entry.Path, deep bool) error {
 		object, err := d.seen.Get(entry.Key(path))
 		return object == nil, err
 	}
-	if deep {
+	// If the pieces met as many records as there are, none is missing.
+	present, err := d.State.CountPresent(dir, deep)
+	d.mu.Lock()
+	allMet := present == d.matched[dir]
+	d.mu.Unlock()
+	each := d.eachChild
+	switch {
+	case err != nil, deep && allMet:
+		return err
+	case deep:
 		return d.noticeMissingBelow(dir, absent)
+	case allMet:
+		each = d.eachSubdir
 	}
 	var missing []entry.Path
-	err := d.eachChild(dir, func(path entry.Path, record *entry.Record) error {
+	err = each(dir, func(path entry.Path, record *entry.Record) error {
 		if record != nil && !record.Gone.IsZero() {
 			return nil
 		}

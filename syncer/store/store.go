@@ -38,6 +38,8 @@ type Content struct {
 	Origin *Origin
 	// File is set for a regular file of this machine, whose bytes can be sent without being read.
 	File *os.File
+	// Done, if set, is told of a range that is not likely to be read again.
+	Done func(offset, size int64)
 	// Thaw is set if the content may be archived. It returns nil once it can be read.
 	Thaw func(context.Context) error
 }

@@ -157,6 +157,9 @@ func (m *move) sendParts(ctx context.Context, onServer map[int]entry.Part, base 
 			if parts[i] = part; way == Copied {
 				copied.Add(part.Size)
 			}
+			if m.Done != nil {
+				m.Done(int64(i)*upload.PartSize, part.Size)
+			}
 			m.Progress(part.Size, way == Sent)
 			return m.Journal.SavePart(m.Path, part)
 		})

@@ -12,11 +12,12 @@ import (
 
 // endpointKind is a real server, or else the sink behind a link.
 type endpointKind struct {
-	name   string
-	server s3server.Kind
-	needs  string // a program on PATH
-	link   sink.Link
-	tls    bool
+	name    string
+	server  s3server.Kind
+	needs   string // a program on PATH
+	link    sink.Link
+	generic bool // the agent is not told the provider, and so sends Content-MD5
+	tls     bool
 }
 
 func (k endpointKind) String() string { return k.name }
@@ -24,6 +25,9 @@ func (k endpointKind) String() string { return k.name }
 var endpointKinds = withTLS(
 	endpointKind{name: "near"},
 	endpointKind{name: "far", link: sink.Link{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}},
+	endpointKind{name: "near-md5", generic: true},
+	endpointKind{name: "slow", link: sink.Link{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000}},
+	endpointKind{name: "throttled", link: sink.Link{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000, MostAtOnce: 20}},
 	endpointKind{name: "versity", server: s3server.Versity},
 	endpointKind{name: "minio", server: s3server.MinIO, needs: "minio"},
 	endpointKind{name: "seaweedfs", server: s3server.SeaweedFS, needs: "weed"},
@@ -67,7 +71,11 @@ func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, 
 		if err != nil {
 			return nil, err
 		}
-		return &endpoint{url: s3server.Endpoint(s.Address(), cert), provider: s3server.MinIO.Provider(), sink: s, stop: s.Close}, nil
+		provider := s3server.MinIO.Provider()
+		if k.generic {
+			provider = "generic"
+		}
+		return &endpoint{url: s3server.Endpoint(s.Address(), cert), provider: provider, sink: s, stop: s.Close}, nil
 	}
 	server, err := s3server.Start(k.server, dir, cert)
 	if err != nil {

@@ -16,7 +16,7 @@ func (s scenario) String() string { return s.name }
 
 var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
-	restoreSmall, restoreLarge, bucketsSmall, bucketsLarge,
+	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status,
 	limitsSmall, limitsLarge,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket,

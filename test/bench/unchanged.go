@@ -14,3 +14,10 @@ var unchanged = scenario{
 		return t.measureRescan()
 	},
 }
+
+// unchangedFlat has them all in one directory.
+var unchangedFlat = func() scenario {
+	flat := unchanged
+	flat.name, flat.input.perDir, flat.endpoints = "unchanged-flat", 0, "near"
+	return flat
+}()

@@ -16,6 +16,7 @@ type Opened struct {
 	entry.Entry
 	File   *os.File // nil unless it is a regular file
 	target string
+	cold   bool // nobody was using it
 }
 
 // Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply.
@@ -104,7 +105,16 @@ func asRegular(file *os.File, path entry.Path) (*Opened, error) {
 		file.Close()
 		return nil, err
 	}
+	opened.cold = isCold(file, opened.Size)
 	return opened, nil
+}
+
+// Done takes a range out of the page cache again if we brought the file in, so
+// that a first sync does not push out what the server's users are working with.
+func (o *Opened) Done(offset, size int64) {
+	if o.cold {
+		uncache(o.File, offset, size)
+	}
 }
 
 // ReadAt fills p. A file that has become too short is entry.ErrChanged.
@@ -139,5 +149,6 @@ func (o *Opened) Close() error {
 	if o.File == nil {
 		return nil
 	}
+	o.Done(0, 0) // all of it
 	return o.File.Close()
 }

@@ -26,7 +26,7 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 	if err != nil {
 		return nil, err
 	}
-	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}, File: opened.File}, nil
+	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}, File: opened.File, Done: opened.Done}, nil
 }
 
 type localBytes struct{ *localfs.Opened }

@@ -8,6 +8,8 @@ import (
 	"net"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"sync-agent/test/rig/s3op"
 )
 
@@ -17,6 +19,9 @@ const readBufferSize = 16 << 10
 func (s *Sink) serve(conn net.Conn) {
 	if s.link.BytesPerSecond > 0 {
 		conn = &pacedConn{Conn: conn, rate: s.link.BytesPerSecond}
+	}
+	if s.link.TotalPerSecond > 0 {
+		conn = sharedConn{Conn: conn, total: s.total}
 	}
 	paced, _ := conn.(*pacedConn)
 	if s.tls != nil {
@@ -35,11 +40,16 @@ func (s *Sink) serve(conn net.Conn) {
 				return
 			}
 		}
-		if r.readBody(in) != nil {
+		crowded := s.writing.Add(1) > int64(s.link.MostAtOnce) && s.link.MostAtOnce > 0
+		err = r.readBody(in)
+		time.Sleep(s.link.Delay)
+		if s.writing.Add(-1); err != nil {
 			return
 		}
-		time.Sleep(s.link.Delay)
-		answer, err := s.handle(r)
+		answer, err := reply{}, error(errSlowDown)
+		if !crowded {
+			answer, err = s.handle(r)
+		}
 		if errors.Is(err, errStalled) {
 			_, _ = io.Copy(io.Discard, in) // until either side closes
 			return
@@ -90,6 +100,20 @@ func (s *Sink) handle(r *request) (reply, error) {
 		return xmlReply("<VersioningConfiguration/>"), nil
 	}
 	return reply{}, errNotImplemented
+}
+
+// sharedConn takes its turn on a narrow line.
+type sharedConn struct {
+	net.Conn
+	total *rate.Limiter
+}
+
+const sharedRead = 8 << 10
+
+func (c sharedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p[:min(len(p), sharedRead)])
+	time.Sleep(c.total.ReserveN(time.Now(), n).Delay())
+	return n, err
 }
 
 // pacedConn holds a connection to a rate. One clock serves both directions, as HTTP/1.1 takes turns.

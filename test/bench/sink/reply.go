@@ -40,6 +40,7 @@ var (
 	errPrecondition   = refusal{http.StatusPreconditionFailed, "PreconditionFailed"}
 	errInvalidRange   = refusal{http.StatusRequestedRangeNotSatisfiable, "InvalidRange"}
 	errNotImplemented = refusal{http.StatusNotImplemented, "NotImplemented"}
+	errSlowDown       = refusal{http.StatusServiceUnavailable, "SlowDown"}
 
 	errStalled = errors.New("left unanswered")
 )

@@ -16,12 +16,15 @@ import (
 	"time"
 
 	"github.com/tidwall/btree"
+	"golang.org/x/time/rate"
 )
 
 // Link is the network that a sink imitates. The zero value adds nothing.
 type Link struct {
 	Delay          time.Duration // added to each request
 	BytesPerSecond int           // of each connection, in each direction
+	TotalPerSecond int           // bytes that all connections together may bring
+	MostAtOnce     int           // requests under way; more are answered 503 SlowDown
 }
 
 // Sink is a running endpoint.
@@ -31,6 +34,8 @@ type Sink struct {
 	tls      *tls.Config
 	requests atomic.Int64
 	received atomic.Int64
+	writing  atomic.Int64
+	total    *rate.Limiter
 
 	mu       sync.Mutex
 	conns    map[net.Conn]chan struct{} // each with what is closed when it has been served
@@ -54,6 +59,7 @@ func Start(link Link, config *tls.Config) (*Sink, error) {
 		link: link, listener: listener, tls: config,
 		conns: map[net.Conn]chan struct{}{}, uploads: map[string]*upload{}, seen: map[Content]bool{},
 	}
+	s.total = rate.NewLimiter(rate.Limit(link.TotalPerSecond), 2*sharedRead)
 	go s.accept()
 	return s, nil
 }
