@@ -35,8 +35,11 @@ var status = scenario{
 		if err != nil {
 			return result{}, err
 		}
-		start := time.Now()
-		return t.watching(func(w *watcher) (result, error) { return w.askWhileBusy(start) })
+		start, primed := time.Now(), t.traffic().Requests
+		return t.watching(func(w *watcher) (result, error) {
+			w.atRest.requests = primed
+			return w.askWhileBusy(start)
+		})
 	},
 }
 
