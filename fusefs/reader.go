@@ -12,8 +12,8 @@ import (
 
 const (
 	// maxPiece is long enough to hide a request's latency, and short enough that the
-	// first of many parallel ones is soon there.
-	maxPiece = 2 << 20
+	// first of many parallel ones is soon there. Under 2 MiB, it takes one slot of the link.
+	maxPiece = 15 * minPiece
 	minPiece = 128 << 10
 	// abandonedAfter is how long bytes that were fetched ahead wait for their reader.
 	abandonedAfter = 20 * time.Second
