@@ -3,10 +3,15 @@ package fusefs
 import (
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"sync-agent/state/entry"
 )
 
 const rootID = 1
+
+// inodeNumber is the same for a path in every mount.
+func inodeNumber(path entry.Path) uint64 { return xxh3.HashString(string(path)) | 1 }
 
 // inodes holds what the kernel refers to by number. The kernel keeps an inode
 // until memory runs short, so a walk of a large tree would fill this table: past

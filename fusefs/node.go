@@ -13,8 +13,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"sync-agent/state/entry"
 )
 
@@ -51,9 +49,6 @@ func (n *Node) Type() uint32 {
 	}
 	return entry.ModeFile
 }
-
-// inodeNumber is the same for a path in every mount.
-func inodeNumber(path entry.Path) uint64 { return xxh3.HashString(string(path)) | 1 }
 
 // version identifies a node's bytes.
 type version struct {
