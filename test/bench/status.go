@@ -50,13 +50,12 @@ func (w *watcher) askWhileBusy(start time.Time) (result, error) {
 			return result{}, w.failure(errors.New("stopped watching"))
 		}
 		time.Sleep(pollInterval)
-		address, _ := w.askStatus("--web") // it fails until the agent has started
+		address, _, _ := w.askStatus("--web") // it fails until the agent has started
 		page = strings.Replace(strings.TrimSpace(string(address)), "/?", "/status.json?", 1)
 	}
 	var commands, pages []time.Duration
 	for {
-		began := time.Now()
-		output, err := w.askStatus("--json")
+		output, took, err := w.askStatus("--json")
 		answered := time.Now()
 		var job struct {
 			State    string
@@ -67,7 +66,7 @@ func (w *watcher) askWhileBusy(start time.Time) (result, error) {
 			return result{}, w.failure(err)
 		}
 		if job.Run.InProgress > 0 {
-			commands, pages = append(commands, answered.Sub(began)), append(pages, time.Since(answered))
+			commands, pages = append(commands, took), append(pages, time.Since(answered))
 		} else if job.State == "idle" && job.LastScan.After(start) {
 			break
 		}
@@ -87,12 +86,16 @@ func (w *watcher) askWhileBusy(start time.Time) (result, error) {
 	}, nil
 }
 
-func (w *watcher) askStatus(flag string) ([]byte, error) {
+// askStatus is timed by a process of its own, since this one is busy being the sink.
+func (w *watcher) askStatus(flag string) ([]byte, time.Duration, error) {
 	var output bytes.Buffer
 	cmd := w.command(w.contender, "status", flag, "--state", w.stateDir())
-	cmd.Stdout = &output
-	err := cmd.Run()
-	return output.Bytes(), err
+	cmd.Stderr = &output // measure sends all output there
+	u, err := measure(cmd, w.limit())
+	if err != nil {
+		return nil, 0, fmt.Errorf("%w: %s", err, &output)
+	}
+	return output.Bytes(), u.Wall, nil
 }
 
 func fetch(address string) error {
