@@ -55,7 +55,7 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 	if prior != nil && prior.DestETag == "" {
 		prior = nil
 	}
-	request = transfer.Request{Content: content}
+	request = transfer.Request{Content: content, Restless: w.restless}
 	if request.Key, err = w.Destination.Key(&content.Entry, content.Meta); err != nil {
 		if content.Kind == entry.ImpliedDir {
 			err = store.ErrNoObject // its files will say what is wrong with their keys

@@ -22,6 +22,7 @@ type work struct {
 	event      FileEvent  // without a Status if there is nothing to tell
 	done       int64      // bytes that progress has been told of
 	claimed    *entry.Key // until the commit
+	restless   bool       // the file has been seen not to hold still
 	unfinished bool       // this run will come back to it
 	fatal      error      // ends the run; the task stays as it was
 }
@@ -37,6 +38,7 @@ func (w *work) do() {
 	err := w.attempt()
 	for try := 0; try < onceRetries && w.daemon == nil && errors.Is(err, entry.ErrChanged); try++ {
 		if err = pace.Sleep(w.ctx, onceRetryDelay); err == nil {
+			w.restless = true
 			err = w.attempt()
 		}
 	}
@@ -98,6 +100,7 @@ func (w *work) attempt() error {
 			w.Again = ready
 			return nil
 		}
+		w.restless = w.Task.Attempts > 0 || w.Settle > 0 && time.Since(content.ChangeTime.Std()) < w.Settle
 		if content.Path.IsDir() && w.Task.Cause != "" {
 			w.daemon.descend(content.Path) // a scan could not read it
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3server"
 )
 
 // A server on a file system takes the file only once the directory's objects are gone.
@@ -14,6 +15,10 @@ func TestMirrorReplacesADirectoryByAFile(t *testing.T) {
 	j.source.Rename("d/f", "f")
 	j.source.Remove("d")
 	j.source.Rename("f", "d")
+	if rig.ServerKind() == s3server.SeaweedFS { // it keeps an emptied folder for a while
+		j.once().WantExit(3).WantStdout("a folder of this name")
+		return
+	}
 	j.once().WantExit(0)
 	j.bucket.WantTree(daemonPrefix, j.source)
 }

@@ -46,6 +46,9 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 	if base != nil && base.partSize != m.Upload.PartSize {
 		base = nil
 	}
+	if now, err := m.Current(); err != nil || !m.Restless && now.Size != m.Size {
+		return Result{}, cmp.Or(err, entry.ErrChanged) // while it waited for its turn
+	}
 	copied, err := m.sendParts(ctx, onServer, base)
 	if err != nil {
 		return Result{}, m.giveUpOn(err, store.ErrNoSuchUpload)

@@ -171,7 +171,9 @@ func (m *move) confirm(ctx context.Context, partSize int64, digests []entry.Dige
 	if !m.stale && (!m.unsure || partSize == 0) {
 		return nil
 	}
-	if now.Size < m.Size || now.Size == m.Size && now.ModTime != m.ModTime {
+	// An upload in parts has seen the file unchanged at its start, and is dear to begin again.
+	grew := now.Size > m.Size && (m.Restless || m.Upload != nil)
+	if !grew && (now.Size != m.Size || now.ModTime != m.ModTime) {
 		return entry.ErrChanged
 	}
 	same, err := m.hashesTo(ctx, partSize, digests)

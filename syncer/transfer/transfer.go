@@ -85,6 +85,10 @@ type Request struct {
 	Upload   *entry.Upload // the path's checkpoint
 	// Interrupted is set if an earlier try may have written the key without recording it.
 	Interrupted bool
+	// Restless is set for a file that is not expected to hold still. If it grows, the
+	// length seen at open is sent. Otherwise growth is taken for a rewrite, of which
+	// that length would be a fragment.
+	Restless bool
 	// Intend, if set, is called before the key can be written.
 	Intend func() error
 	// Progress is told of bytes as the server acknowledges them, and whether they were sent.
@@ -177,6 +181,10 @@ func (m *move) run(ctx context.Context) (result Result, err error) {
 		default:
 			return result, err
 		}
+	}
+	if errors.Is(err, store.ErrPrecondition) && m.target.IfAbsent {
+		// Each look has found nothing there.
+		err = entry.WithCure(err, "a folder of this name may be in the way at the destination; remove it there")
 	}
 	return result, err
 }

@@ -161,7 +161,7 @@ func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID
 	}
 	began := ours.Began.Add(time.Duration(b.clockOffset.Load()))
 	for _, found := range open.Upload {
-		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || found.Initiated.Sub(began).Abs() > time.Minute {
+		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || !found.Initiated.IsZero() && found.Initiated.Sub(began).Abs() > time.Minute {
 			continue
 		}
 		stray := &entry.Upload{Key: ours.Key, ID: found.UploadID}
