@@ -139,6 +139,7 @@ func (db *DB) Change() int64 {
 }
 
 // collect runs a query to its end, so that no cursor stays open for the caller.
+// Queries say "LIMIT ? + 0" because SQLite plans a bare "LIMIT ?" anew for each value.
 func collect[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := r.pool.QueryContext(background, query, args...)
 	if err != nil {

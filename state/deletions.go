@@ -51,7 +51,7 @@ func (db *DB) ConfirmDeletions(now time.Time) (count int64, err error) {
 func (db *DB) QueueRemovals(until time.Time) (queued int, err error) {
 	for after := int64(0); ; {
 		// All paths of one commit have one time, so a page ends with all that have its last.
-		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+orphansUntil+") ORDER BY f.gone LIMIT ?3)", after, packTime(until), page)
+		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+orphansUntil+") ORDER BY f.gone LIMIT ?3 + 0)", after, packTime(until), page)
 		if err != nil || last == 0 {
 			return queued, err
 		}

@@ -70,7 +70,7 @@ func (g *Groups) Get(key string) ([]string, error) {
 		err = rows.Scan(&value)
 		return value, err
 	}
-	values, err := collect(g.scratch, scan, "SELECT value FROM pairs WHERE key = ? ORDER BY value LIMIT ?", []byte(key), page)
+	values, err := collect(g.scratch, scan, "SELECT value FROM pairs WHERE key = ? ORDER BY value LIMIT ? + 0", []byte(key), page)
 	if len(values) < page {
 		return values, err
 	}
@@ -88,7 +88,7 @@ func (g *Groups) HasBelow(dir string) (bool, error) {
 // Each visits every key, in order, with what Get returns.
 func (g *Groups) Each(visit func(key string, values []string) error) error {
 	for from := []byte{}; ; {
-		pairs, err := collect(g.scratch, scanPair, "SELECT key, value FROM pairs WHERE key >= ? ORDER BY key, value LIMIT ?", from, page)
+		pairs, err := collect(g.scratch, scanPair, "SELECT key, value FROM pairs WHERE key >= ? ORDER BY key, value LIMIT ? + 0", from, page)
 		if err != nil || len(pairs) == 0 {
 			return err
 		}

@@ -62,7 +62,7 @@ func (r *Reader) Lookup(path entry.Path) (*entry.Record, error) {
 // Versions returns up to limit records of one directory, in name order, from the
 // given name on. It is made for speed, and fills in only what Covers needs.
 func (r *Reader) Versions(dir entry.Path, from string, limit int) ([]entry.Record, error) {
-	return r.versions(dir, "name >= ? ORDER BY name LIMIT ?", []byte(from), limit)
+	return r.versions(dir, "name >= ? ORDER BY name LIMIT ? + 0", []byte(from), limit)
 }
 
 // VersionsOf is Versions for those of the given names that have records.
@@ -101,14 +101,14 @@ func (r *Reader) versions(dir entry.Path, which string, args ...any) ([]entry.Re
 
 // Children returns up to limit records of one directory, in name order, from the given name on.
 func (r *Reader) Children(dir entry.Path, from string, limit int) ([]entry.Record, error) {
-	return collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ?", []byte(dir), []byte(from), limit)
+	return collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ? + 0", []byte(dir), []byte(from), limit)
 }
 
 // Subdirs returns up to limit of the directories directly in dir that hold any
 // record, in order, after the given one.
 func (r *Reader) Subdirs(dir, after entry.Path, limit int) ([]entry.Path, error) {
 	return collect(r, scanPath, `SELECT path FROM dirs
-		WHERE parent = (SELECT id FROM dirs WHERE path = ?) AND path > ? ORDER BY path LIMIT ?`, []byte(dir), []byte(after), limit)
+		WHERE parent = (SELECT id FROM dirs WHERE path = ?) AND path > ? ORDER BY path LIMIT ? + 0`, []byte(dir), []byte(after), limit)
 }
 
 // HasDir reports whether any record lies in or below dir.
@@ -135,9 +135,9 @@ func (r *Reader) Walk(dir entry.Path, deep bool, visit func([]entry.Record) erro
 	at, until := dirRange(dir, deep)
 	for name := []byte{}; ; {
 		// The rest of one directory and then the later ones, so that each is a seek.
-		records, err := collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ?", at, name, page)
+		records, err := collect(r, scanRecord, selectRecords+"WHERE d.path = ? AND f.name >= ? ORDER BY f.name LIMIT ? + 0", at, name, page)
 		if err == nil && len(records) == 0 {
-			records, err = collect(r, scanRecord, selectRecords+"WHERE d.path > ? AND d.path < ? ORDER BY d.path, f.name LIMIT ?", at, until, page)
+			records, err = collect(r, scanRecord, selectRecords+"WHERE d.path > ? AND d.path < ? ORDER BY d.path, f.name LIMIT ? + 0", at, until, page)
 		}
 		if err != nil || len(records) == 0 {
 			return err
@@ -152,7 +152,7 @@ func (r *Reader) Walk(dir entry.Path, deep bool, visit func([]entry.Record) erro
 
 // ByInode returns the records of a file's other names, past and present.
 func (r *Reader) ByInode(inode uint64, limit int) ([]entry.Record, error) {
-	return collect(r, scanRecord, selectRecords+"WHERE f.inode = ? LIMIT ?", int64(inode), limit)
+	return collect(r, scanRecord, selectRecords+"WHERE f.inode = ? LIMIT ? + 0", int64(inode), limit)
 }
 
 // KeyHolder returns the record whose object has this key, or nil.

@@ -69,7 +69,7 @@ func (inv *Inventory) Take(key entry.Key) (*entry.Object, error) {
 // Each visits the objects in key order, a page at a time.
 func (inv *Inventory) Each(visit func([]entry.Object) error) error {
 	for from := []byte{}; ; {
-		objects, err := collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ?", from, page)
+		objects, err := collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", from, page)
 		if err != nil || len(objects) == 0 {
 			return err
 		}

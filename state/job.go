@@ -103,5 +103,5 @@ func (r *Reader) Runs(limit int) ([]Run, error) {
 		}
 		err = json.Unmarshal(counts, &run.Counts)
 		return run, err
-	}, "SELECT id, started_by, began, ended, counts, error FROM runs ORDER BY id DESC LIMIT ?", limit)
+	}, "SELECT id, started_by, began, ended, counts, error FROM runs ORDER BY id DESC LIMIT ? + 0", limit)
 }

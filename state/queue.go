@@ -162,12 +162,12 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 
 // Oldest returns the tasks that are due, longest due first, but for the busy IDs.
 func (r *Reader) Oldest(now time.Time, busy []int64, limit int) ([]Task, error) {
-	return collect(r, scanTask, selectTasks+"WHERE q.due <= ?"+notBusy+"ORDER BY q.due, q.id LIMIT ?", packTime(now), jsonList(busy), limit)
+	return collect(r, scanTask, selectTasks+"WHERE q.due <= ?"+notBusy+"ORDER BY q.due, q.id LIMIT ? + 0", packTime(now), jsonList(busy), limit)
 }
 
 // Newest returns the tasks that came due after since, latest first, but for the busy IDs.
 func (r *Reader) Newest(since, now time.Time, busy []int64, limit int) ([]Task, error) {
-	return collect(r, scanTask, selectTasks+"WHERE q.due > ? AND q.due <= ?"+notBusy+"ORDER BY q.due DESC LIMIT ?",
+	return collect(r, scanTask, selectTasks+"WHERE q.due > ? AND q.due <= ?"+notBusy+"ORDER BY q.due DESC LIMIT ? + 0",
 		packTime(since), packTime(now), jsonList(busy), limit)
 }
 
@@ -205,7 +205,7 @@ func (r *Reader) AnyQueued(dir entry.Path, deep bool) (bool, error) {
 
 // Failures returns up to limit failed tasks with IDs above after, oldest first.
 func (r *Reader) Failures(after int64, limit int) ([]Task, error) {
-	return collect(r, scanTask, selectTasks+"WHERE q.cause IS NOT NULL AND q.id > ? ORDER BY q.id LIMIT ?", after, limit)
+	return collect(r, scanTask, selectTasks+"WHERE q.cause IS NOT NULL AND q.id > ? ORDER BY q.id LIMIT ? + 0", after, limit)
 }
 
 // Behind reports whether any change from before the moment has been neither

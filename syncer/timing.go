@@ -18,9 +18,6 @@ func (r *run) dueTime(e *entry.Entry, now time.Time) time.Time {
 	}
 	// Quiet time counts from the ctime, which no program can put back.
 	due := earliest(e.ChangeTime.Std(), now).Add(r.Settle)
-	if ofAge := r.MinAge.Reached(e, now); ofAge.After(due) {
-		due = earliest(ofAge, now.Add(24*time.Hour))
-	}
 	if now.Sub(due) > freshFor {
 		return time.Time{}
 	}
@@ -30,7 +27,8 @@ func (r *run) dueTime(e *entry.Entry, now time.Time) time.Time {
 // readyTime is when the daemon may send this version: once it is of age, and
 // either quiet or kept waiting long enough.
 func (r *run) readyTime(e *entry.Entry, task *state.Task, now time.Time) time.Time {
-	if ofAge := r.MinAge.Reached(e, now); ofAge.After(now) {
+	sent := task.Prior != nil && task.Prior.SameVersion(e) // and only to be checked again
+	if ofAge := r.MinAge.Reached(e, now); ofAge.After(now) && !sent {
 		return earliest(ofAge, now.Add(24*time.Hour))
 	}
 	changed := e.ChangeTime.Std()

@@ -166,9 +166,12 @@ func (m *move) confirm(ctx context.Context, partSize int64, digests []entry.Dige
 	if err != nil {
 		return err
 	}
+	touched := !now.SameVersion(&m.Entry)
+	// A ctime also moves when a name comes or goes, which leaves nothing to send.
+	now.ChangeTime = m.ChangeTime
 	m.stale = !now.SameVersion(&m.Entry)
 	// The parts of a file are read so far apart that an unsure stat cannot vouch for them.
-	if !m.stale && (!m.unsure || partSize == 0) {
+	if !touched && (!m.unsure || partSize == 0) {
 		return nil
 	}
 	// An upload in parts has seen the file unchanged at its start, and is dear to begin again.
