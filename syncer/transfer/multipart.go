@@ -197,7 +197,7 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 	if err != nil {
 		return part, Sent, err
 	}
-	defer p.release()
+	defer func() { p.release(err == nil) }()
 	part.Checksum, part.Digest = p.Checksum, p.digest
 	if held, err := m.isPart(ctx, listed, part, offset); held || err != nil {
 		part.ETag = listed.ETag

@@ -4,6 +4,7 @@ import "cmp"
 
 const (
 	mib             = 1 << 20
+	smallPartSize   = 5 * mib
 	defaultPartSize = 8 * mib
 )
 
@@ -19,10 +20,8 @@ func (m *move) partSize() int64 {
 	size := m.PartSize
 	switch {
 	case size != 0:
-	case m.Links.Slow():
-		size = m.limits.MinPartSize // less to lose when a part is cut
-	case m.remote():
-		size = defaultPartSize // parts wait in memory
+	case m.Links.Slow(), m.remote():
+		size = smallPartSize // less to lose when a part is cut, and more parts in the memory budget
 	default:
 		size = automaticPartSize(m.Size)
 	}

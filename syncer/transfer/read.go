@@ -28,12 +28,13 @@ const (
 type piece struct {
 	store.Body
 	digest  entry.Digest
-	release func()
+	release func(sent bool) // once it is sent, nothing reads its bytes any more
 }
 
 // prepare reads a range once, for its sums. Also sees the bytes too.
 func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.Algorithm, also io.Writer) (piece, error) {
-	p := piece{Body: store.Body{Size: size}, release: func() {}}
+	p := piece{Body: store.Body{Size: size}, release: func(bool) {}}
+	var held []byte
 	hold := size <= smallPiece
 	if !hold && m.remote() {
 		reserved := int64(remoteChunk)
@@ -43,12 +44,17 @@ func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.
 		if err := m.Budget.Reserve(ctx, reserved); err != nil {
 			return p, err
 		}
-		p.release = func() { m.Budget.Release(reserved) }
+		p.release = func(sent bool) {
+			if sent && cap(held) == smallPartSize {
+				m.buffers.Put((*[smallPartSize]byte)(held[:smallPartSize]))
+			}
+			m.Budget.Release(reserved)
+		}
 	}
 	checksummer := newChecksummer(algorithm)
 	var err error
 	if hold {
-		held := make([]byte, size)
+		held = m.buffer(size)
 		err = m.ReadAt(ctx, held, offset)
 		checksummer.Write(held)
 		_, _ = also.Write(held) // a hash takes everything
@@ -64,10 +70,20 @@ func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.
 		}
 	}
 	if err != nil {
-		p.release()
+		p.release(false)
 	}
 	p.Checksum = entry.Checksum{Algorithm: algorithm, Sum: checksummer.Sum(nil)}
 	return p, err
+}
+
+// buffer reuses those of the usual part size, whose fresh pages would cost more than filling them.
+func (m *Mover) buffer(size int64) []byte {
+	if size == smallPartSize {
+		if used, ok := m.buffers.Get().(*[smallPartSize]byte); ok {
+			return used[:]
+		}
+	}
+	return make([]byte, size)
 }
 
 // Section reads a range of a content, in large requests if it is remote.

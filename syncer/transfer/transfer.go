@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -63,9 +64,10 @@ const (
 // Mover moves objects to one destination, many at once.
 type Mover struct {
 	Options
-	limits store.Limits
-	parts  *turnstile
-	large  *semaphore.Weighted
+	limits  store.Limits
+	parts   *turnstile
+	large   *semaphore.Weighted
+	buffers sync.Pool
 }
 
 func New(opts Options) *Mover {

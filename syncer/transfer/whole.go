@@ -19,16 +19,18 @@ const (
 func (m *move) putWhole(ctx context.Context) (Result, error) {
 	hasher := md5.New()
 	var also io.Writer = hasher
-	if m.limits.Checksum == entry.MD5 {
+	// A remote source's MD5 is only needed to check the read, for which its CRC will do.
+	crcWillDo := m.remote() && checksumBy(m.limits.Checksum, m.Checksums) != nil
+	if m.limits.Checksum == entry.MD5 || crcWillDo {
 		also = io.Discard
 	}
 	p, err := m.prepare(ctx, 0, m.Size, m.limits.Checksum, also)
 	if err != nil {
 		return Result{}, err
 	}
-	defer p.release()
+	defer p.release(false)
 	wholeMD5 := p.Checksum
-	if wholeMD5.Algorithm != entry.MD5 {
+	if also != io.Discard {
 		wholeMD5 = entry.Checksum{Algorithm: entry.MD5, Sum: hasher.Sum(nil)}
 	}
 	digests := []entry.Digest{p.digest}

@@ -88,7 +88,7 @@ func (d *Draft) Commit(attrs entry.Attrs, modTime *entry.Time, replace bool) (e 
 			return e, false, err
 		}
 	}
-	if err := d.Sync(); err != nil && !unsupported(err) {
+	if err := d.place.disk.sync(d.File); err != nil && !unsupported(err) {
 		return e, false, err
 	}
 	// Closed first: a network or FUSE file system may report a failed write only now.

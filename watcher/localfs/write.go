@@ -33,6 +33,7 @@ var (
 type Writer struct {
 	root string
 	salt string
+	disk *syncer
 
 	mu       sync.Mutex
 	renamed  map[entry.Path]struct{} // directories whose new names are not on the disk yet
@@ -42,7 +43,10 @@ type Writer struct {
 // NewWriter takes a root without links, which need not exist yet. Writers with
 // different salts never share a temporary name.
 func NewWriter(root, salt string) *Writer {
-	return &Writer{root: root, salt: salt, renamed: map[entry.Path]struct{}{}, unlocked: map[entry.Path]uint32{}}
+	return &Writer{
+		root: root, salt: salt, disk: &syncer{open: map[uint64]*syncRound{}},
+		renamed: map[entry.Path]struct{}{}, unlocked: map[entry.Path]uint32{},
+	}
 }
 
 func (w *Writer) abs(path entry.Path) string {

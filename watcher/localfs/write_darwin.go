@@ -11,3 +11,7 @@ func renameExclusive(dirFD int, from, to string) error {
 }
 
 func startWriteback(*os.File, int64, int64) {}
+
+func syncFileSystem(*os.File) bool { return false }
+
+func writeError(*os.File) error { return nil }

@@ -13,3 +13,14 @@ func renameExclusive(dirFD int, from, to string) error {
 func startWriteback(file *os.File, offset, size int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // only a head start
 }
+
+// syncFileSystem is only for local ones: a network or FUSE file system may not pass it on.
+func syncFileSystem(file *os.File) bool {
+	volume, err := fileSystemOf(file)
+	return err == nil && !volume.Silent && unix.Syncfs(int(file.Fd())) == nil
+}
+
+// writeError is needed because syncfs tells of failed writes only since Linux 5.8.
+func writeError(file *os.File) error {
+	return unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE)
+}

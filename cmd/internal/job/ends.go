@@ -81,7 +81,7 @@ func (a apart) Check(ctx context.Context) error {
 }
 
 // diskWrites is how many files are written and synced at once.
-const diskWrites = 64
+const diskWrites = 384
 
 func (w *Wiring) wireDirectory() error {
 	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
