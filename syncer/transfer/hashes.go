@@ -5,8 +5,10 @@ import (
 	"encoding/binary"
 	"hash"
 	"hash/crc64"
+	"sync"
 
 	"github.com/minio/crc64nvme"
+	md5simd "github.com/minio/md5-simd"
 	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
@@ -26,6 +28,10 @@ func newChecksummer(algorithm entry.Algorithm) hash.Hash {
 		return md5.New()
 	}
 }
+
+// md5Lanes hashes many parts side by side with vector instructions. One MD5 alone
+// cannot be sped up, and is slower than a fast link.
+var md5Lanes = sync.OnceValue(md5simd.NewServer)
 
 // checksumBy returns nil if none of the checksums uses that algorithm.
 func checksumBy(algorithm entry.Algorithm, checksums []entry.Checksum) []byte {

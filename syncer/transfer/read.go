@@ -52,6 +52,11 @@ func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.
 		}
 	}
 	checksummer := newChecksummer(algorithm)
+	if algorithm == entry.MD5 && m.Upload != nil {
+		lane := md5Lanes().NewHash()
+		defer lane.Close()
+		checksummer = lane
+	}
 	var err error
 	if hold {
 		held = m.buffer(size)
