@@ -1,0 +1,27 @@
+package filter
+
+import (
+	"strings"
+	"testing"
+
+	"sync-agent/state/entry"
+)
+
+func FuzzLiteralExcludesExactlyItsName(f *testing.F) {
+	f.Add("a*[b]{c,d}", "a[b]c")
+	f.Add("\xff **", "\xfe **")
+	f.Add("[:digit:]", "1")
+	f.Fuzz(func(t *testing.T, name, other string) {
+		if name == "" || other == "" || name == "." || strings.ContainsAny(name+other, "/\x00\r\t%") {
+			return
+		}
+		_, _ = New(Options{Excludes: []Pattern{{Text: name}}}) // as a pattern it may be refused, but no more
+		filter, err := New(Options{Excludes: []Pattern{{Text: Literal(name)}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if filter.Check(entry.Path(name)) == "" || (filter.Check(entry.Path(other)) != "") != (name == other) {
+			t.Errorf("%q does not tell %q from %q", Literal(name), name, other)
+		}
+	})
+}
