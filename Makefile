@@ -122,8 +122,8 @@ vet:
 
 # For example: make bench BENCHFLAGS="-scenarios small -scale 0.1". BENCHFLAGS=-h lists the rest.
 bench: build bin/versitygw
-	go build -o bin/bench ./test/bench
-	bin/bench $(BENCHFLAGS)
+	go build -o bin/ ./test/bench ./test/bench/floor
+	PATH="$(CURDIR)/bin:$$PATH" bin/bench $(BENCHFLAGS)
 
 demo: build bin/versitygw
 	go run ./test/demo

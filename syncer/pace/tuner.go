@@ -95,6 +95,9 @@ func (t *tuner) next(rate float64) int {
 
 func (t *tuner) trial() int {
 	limit := min(2*t.limit, t.most)
+	if t.round.id == 0 && t.round.work > float64(t.round.weight*bytesPerSlot/2) {
+		limit = min(4*t.limit, t.most) // a round of parts takes long, and they are few
+	}
 	if t.downward {
 		// Below this, a narrower window saves nothing that matters.
 		limit = min(t.limit, max(t.limit*2/3, firstLimit/2))

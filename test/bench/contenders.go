@@ -48,7 +48,7 @@ func (c contender) String() string {
 
 func (c contender) isAgent() bool { return c.program == agent.program }
 
-var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned}
+var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, floor}
 
 var (
 	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
@@ -90,6 +90,13 @@ var (
 	}}
 	s5cmdTuned = contender{program: "s5cmd", tuned: true, destination: s5cmd.destination, args: map[work][]string{
 		copyLarge: {"cp", "-c", "32", "-p", "16"},
+	}}
+	// The floor is no peer. It runs only against the sink, which asks nothing more of it.
+	floor = contender{program: "floor", destination: bucket + "/" + folder, args: map[work][]string{
+		copySmall: {"put"},
+		copyLarge: {"put"},
+		rescan:    {"stat"},
+		download:  {"get"},
 	}}
 	mc = contender{program: "mc", destination: "remote/" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"mirror", "--quiet"},

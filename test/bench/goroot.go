@@ -12,6 +12,7 @@ var goroot = scenario{
 	goal:      "rclone finds no difference, and a second run uploads nothing",
 	input:     input{goroot: true},
 	work:      copySmall,
+	hasFloor:  true,
 	endpoints: "versity,minio,far",
 	run: func(t *trial) (result, error) {
 		r, err := upload(t)

@@ -127,7 +127,7 @@ func (b *bench) compare(ctx context.Context, s scenario, kind endpointKind) erro
 	fmt.Printf("\n%s, %s: %s. Goal: %s\n", s, kind, source, s.goal)
 	var rows []*row
 	for _, c := range b.contenders {
-		if c.args[s.work] != nil {
+		if c.args[s.work] != nil && (c.program != floor.program || s.hasFloor && kind.server == "") {
 			rows = append(rows, &row{contender: c})
 		}
 	}

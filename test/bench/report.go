@@ -68,7 +68,7 @@ func printTable(w io.Writer, rows []*row, measures string) {
 		return
 	}
 	us := rows[ours]
-	peers := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r == us || r.err != nil })
+	peers := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r == us || r.err != nil || r.program == floor.program })
 	slices.SortStableFunc(peers, func(a, b *row) int { return cmp.Compare(a.middle().time, b.middle().time) })
 	if i := slices.IndexFunc(peers, func(r *row) bool { return !r.tuned }); i >= 0 {
 		printRatios(w, "at its defaults", peers[i], us)

@@ -19,7 +19,7 @@ var (
 )
 
 func fromBucket(name string, in input, w work, run func(*trial) (result, error)) scenario {
-	return scenario{name: name, goal: "2x", input: in, work: w, endpoints: "far", needsSink: true, run: run}
+	return scenario{name: name, goal: "2x", input: in, work: w, endpoints: "far", needsSink: true, hasFloor: in == small.input, run: run}
 }
 
 // restore is not quite fair to the agent, which alone syncs each file to the disk before it says ok.

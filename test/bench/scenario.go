@@ -8,6 +8,7 @@ type scenario struct {
 	work      work
 	endpoints string // those used unless -endpoints is given
 	needsSink bool   // it watches or steers the server
+	hasFloor  bool
 	measures  string // what its time means, if not the wall time of a run
 	run       func(*trial) (result, error)
 }

@@ -6,6 +6,7 @@ var single = scenario{
 	goal:      "no slower",
 	input:     input{files: 1, size: 4 << 10},
 	work:      copySmall,
+	hasFloor:  true,
 	endpoints: "near,far,far-tls",
 	run:       upload,
 }

@@ -5,6 +5,7 @@ var unchanged = scenario{
 	goal:      "5x, with at most 10 requests",
 	input:     input{files: 300_000, perDir: 100, size: 64},
 	work:      rescan,
+	hasFloor:  true,
 	endpoints: "near",
 	needsSink: true,
 	run: func(t *trial) (result, error) {
