@@ -156,8 +156,8 @@ func TestRestoreStaysInsideItsDirectory(t *testing.T) {
 	}
 	bucket.PutWithMetadata("p/raw", "x", map[string]string{"sync-path": "Li4="}) // ".."
 	rig.NewAgent(t, bucket).Sync("-D", "overwrite=always", bucket.URL("p"), parent.Path("out")).
-		WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: 6})
-	want := rig.Files{"out/good": "from the bucket", "out/over": "from the bucket", "out/planted.rclonelink": outside.Root}
+		WantExit(3).WantCounts(rig.Counts{OK: 3, Fail: 5})
+	want := rig.Files{"out/good": "from the bucket", "out/over": "from the bucket", "out/raw": "x", "out/planted.rclonelink": outside.Root}
 	if diff := want.Diff(parent.Files()) + (rig.Files{"victim": "untouched"}).Diff(outside.Files()); diff != "" {
 		t.Fatal(diff)
 	}

@@ -95,11 +95,15 @@ func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 }
 
 // respell takes the names from raw, matched from the end, since either path may
-// start higher up than the other.
+// start higher up than the other. Metadata outlives a rename in the bucket, so a
+// name that no longer spells its raw one stays.
 func respell(path, raw entry.Path) entry.Path {
 	names, rawNames := strings.Split(string(path), "/"), strings.Split(string(raw), "/")
-	shared := min(len(names), len(rawNames))
-	copy(names[len(names)-shared:], rawNames[len(rawNames)-shared:])
+	for back := 1; back <= min(len(names), len(rawNames)); back++ {
+		if name, rawName := &names[len(names)-back], rawNames[len(rawNames)-back]; entry.Spells(entry.Path(*name), entry.Path(rawName)) {
+			*name = rawName
+		}
+	}
 	return entry.Path(strings.Join(names, "/"))
 }
 

@@ -84,7 +84,7 @@ func (d *Destination) putLink(ctx context.Context, target store.Target, body sto
 		}
 		made, err := d.writer.Symlink(&link, string(leadsTo), !target.IfAbsent)
 		etag = objectOf(&made).ETag
-		return err
+		return d.orBlocked(ctx, target.Key, err)
 	})
 	return etag, err
 }
@@ -141,15 +141,20 @@ func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target s
 		modTime = &stated
 	}
 	made, whole, err := draft.Commit(attrsOf(target.Meta, false), modTime, !target.IfAbsent)
-	if errors.Is(err, localfs.ErrExists) {
-		if _, headErr := d.Head(ctx, target.Key); errors.Is(headErr, store.ErrNotFound) {
-			err = localfs.ErrBlocked
-		}
-	}
 	if err == nil && !whole {
 		target.Meta.LoseXattrs()
 	}
-	return objectOf(&made).ETag, err
+	return objectOf(&made).ETag, d.orBlocked(ctx, target.Key, err)
+}
+
+// orBlocked tells a name that a directory has from one that another file has taken.
+func (d *Destination) orBlocked(ctx context.Context, key entry.Key, err error) error {
+	if errors.Is(err, localfs.ErrExists) {
+		if _, headErr := d.Head(ctx, key); errors.Is(headErr, store.ErrNotFound) {
+			return localfs.ErrBlocked
+		}
+	}
+	return err
 }
 
 // An upload is a draft, written at its parts' offsets.
