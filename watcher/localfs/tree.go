@@ -73,6 +73,18 @@ func Under(root, abs string) (entry.Path, bool) {
 	return entry.Path(filepath.ToSlash(rest)), ok
 }
 
+// Holds reports whether abs is dir or lies in it, also if dir has a second name
+// there, as a bind mount or a file system that ignores case gives it.
+func Holds(dir, abs string) bool {
+	_, holds := Under(dir, abs)
+	info, err := os.Stat(dir)
+	for last := ""; err == nil && !holds && abs != last; last, abs = abs, filepath.Dir(abs) {
+		above, err := os.Stat(abs)
+		holds = err == nil && os.SameFile(info, above)
+	}
+	return holds
+}
+
 // Abs is the path's name on this machine.
 func (t *Tree) Abs(path entry.Path) string {
 	return filepath.Join(t.Root, filepath.FromSlash(string(path)))

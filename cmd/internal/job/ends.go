@@ -96,11 +96,8 @@ func (w *Wiring) wireDirectory() error {
 	w.Links = append(w.Links, link)
 	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link})
 	w.Destination, w.Identity.Destination = destination, destination.String()
-	if w.Tree != nil {
-		_, inside := localfs.Under(w.Tree.Root, destination.String())
-		if _, above := localfs.Under(destination.String(), w.Tree.Root); inside || above {
-			return w.overlap()
-		}
+	if w.Tree != nil && (localfs.Holds(w.Tree.Root, destination.String()) || localfs.Holds(destination.String(), w.Tree.Root)) {
+		return w.overlap()
 	}
 	return nil
 }
