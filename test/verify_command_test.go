@@ -117,8 +117,8 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 
 	want := map[string]string{"large": "unverified", "locked": "unverified", "shut/": "unverified"}
 	verifyWant(t, agent, 3, want, source.Root, bucket.URL("b")).WantStdout("--deep")
-	delete(want, "large")
-	verifyWant(t, agent, 3, want, "--deep", source.Root, bucket.URL("b"))
+	want["small"], want["large"] = "different", "different" // they have no modes
+	verifyWant(t, agent, 3, want, "--deep", source.Root, bucket.URL("b")).WantStdout("its bytes are the same")
 }
 
 func TestVerifyDeepSeesWhatChecksumsCannot(t *testing.T) {

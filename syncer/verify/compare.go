@@ -104,7 +104,9 @@ func (c *comparison) settle(ctx context.Context, p *pair) error {
 	case ctx.Err() != nil || entry.ClassOf(err) == entry.ThisEndpoint:
 		return err
 	case errors.Is(err, errMissing):
-		finding.Result = Missing
+		if finding.Result = Missing; p.Path.IsDir() && !c.limits.Local {
+			finding.Err = errNoMarker
+		}
 	case errors.Is(err, errTooYoung):
 		finding.Result = TooYoung
 	case errors.Is(err, entry.ErrExcluded):

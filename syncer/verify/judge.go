@@ -20,6 +20,7 @@ const otherBytes difference = "its bytes differ"
 
 var (
 	errMissing  = errors.New("missing")
+	errNoMarker = errors.New("the folder has no marker object, which would keep its mode and owner, or keep it when empty")
 	errTooYoung = errors.New("too young")
 	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced", "run with --deep to read it")
 )

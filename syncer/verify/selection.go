@@ -41,7 +41,8 @@ func (s sieve) Visit(batch entry.Batch) error {
 		if err != nil {
 			return err
 		}
-		if len(found) > 0 && item.Verdict != entry.Absent {
+		// A folder comes twice, and the engine takes each path of a piece once: it must be the folder's own entry.
+		if len(found) > 0 && item.Verdict != entry.Absent && item.Verdict != entry.Subdir {
 			items = append(items, item)
 		}
 	}

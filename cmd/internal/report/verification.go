@@ -106,8 +106,13 @@ func (v *Verification) Summarize(verdict Verdict, err error) {
 		v.Refuse(err)
 		verdict.Error = entry.Explain(err)
 	}
-	if !verdict.Verified {
+	switch {
+	case !verdict.Verified:
 		outcome = "NOT verified"
+	case verdict.TooYoung > 0:
+		outcome = "verified, EXCEPT " + Files(verdict.TooYoung) + " too young to be sent,"
+	case verdict.Same == 0:
+		outcome = "no file to compare,"
 	}
 	var proofs []string
 	for _, proof := range slices.Sorted(maps.Keys(verdict.Proofs)) {

@@ -1,0 +1,56 @@
+package test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"sync-agent/test/rig"
+)
+
+func TestVerifyDeepWantsTheAttributesOfAdoptedObjects(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"tool": "#!/bin/sh"}), rig.NewBucket(t)
+	source.Chmod("tool", 0o750)
+	bucket.Put("b/tool", "#!/bin/sh")
+	agent := rig.NewAgent(t, bucket)
+	agent.Sync(source.Root, bucket.URL("b")).WantExit(0).WantCounts(rig.Counts{Skip: 1})
+
+	verifyWant(t, agent, 0, nil, source.Root, bucket.URL("b"))
+	verifyWant(t, agent, 3, map[string]string{"tool": "different"}, "--deep", source.Root, bucket.URL("b")).WantStdout("no mode or owner")
+	verifyWant(t, agent, 0, map[string]string{"tool": "repaired"}, "--deep", "--repair", source.Root, bucket.URL("b"))
+	restored := rig.Dir(t)
+	agent.Sync(bucket.URL("b"), restored).WantExit(0)
+	restoreWantMode(t, restored+"/tool", 0o750)
+}
+
+func TestVerifyRepairsAFolder(t *testing.T) {
+	t.Parallel()
+	source, target := rig.NewTree(t, rig.Files{"private/f": "1", "plain/f": "2"}), rig.TreeAt(t, rig.Dir(t))
+	source.Chmod("private", 0o700)
+	agent := rig.NewAgent(t, nil)
+	agent.Sync(source.Root, target.Root).WantExit(0)
+	target.Chmod("private", 0o777)
+	target.Chmod("plain", 0o700)
+
+	verifyWant(t, agent, 0, map[string]string{"private/": "repaired", "plain/": "repaired"}, "--deep", "--repair", source.Root, target.Root).
+		WantStdout("its mode is 0700, and 0777 at the destination")
+	restoreWantSame(t, source.Root, target.Root)
+}
+
+func TestVerifyRefusesTheSourceUnderASecondName(t *testing.T) {
+	t.Parallel()
+	source, alias := rig.NewTree(t, rig.Files{"d/f": "1"}), rig.Dir(t)
+	rig.Bind(t, source.Root, alias)
+	agent := rig.NewAgent(t, nil)
+	agent.Run("verify", "--deep", source.Root, alias).WantExit(1).WantStderr("overlap")
+	agent.Sync(source.Root, filepath.Join(alias, "copy")).WantExit(1).WantStderr("overlap")
+	agent.Sync(filepath.Join(alias, "d"), source.Root).WantExit(1).WantStderr("overlap")
+}
+
+func TestVerifyDoesNotCallUncomparedFilesVerified(t *testing.T) {
+	t.Parallel()
+	source, target := rig.NewTree(t, rig.Files{"new": "1"}), rig.Dir(t)
+	agent := rig.NewAgent(t, nil)
+	agent.Run("verify", "-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, target).WantExit(0).WantStdout("EXCEPT 1 file too young")
+	agent.Run("verify", rig.Dir(t), target).WantExit(0).WantStdout("no file to compare")
+}
