@@ -86,3 +86,6 @@ func firstShowing(wall time.Time, zone *time.Location) time.Time {
 		moment = change
 	}
 }
+
+// Fields are the values that a schedule by the clock allows, or nil for an interval.
+func (s Schedule) Fields() *cron.SpecSchedule { return s.spec }

@@ -33,7 +33,7 @@ const (
 type Identity struct {
 	Source      string
 	Destination string
-	Scope       string
+	Scope       string // the span of a shard, or empty
 }
 
 // Dir is the folder, under the state directory, of the job with this identity.
@@ -42,6 +42,15 @@ func (id Identity) Dir(stateDir string) string { return filepath.Join(stateDir, 
 func (id Identity) hash(salt string) string {
 	sum := sha256.Sum256([]byte(strings.Join([]string{id.Source, id.Destination, id.Scope, salt}, "\x00")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// writer marks the job's objects. The shards of a job share one, whichever machine runs them.
+func (id Identity) writer() string {
+	if id.Scope != "" {
+		return Identity{Source: id.Source, Destination: id.Destination}.hash("")
+	}
+	host, _ := os.Hostname() // without one, only machines with equal paths look alike
+	return id.hash(host)
 }
 
 type Options struct {
@@ -123,11 +132,10 @@ func (db *DB) open() error {
 }
 
 func (db *DB) register(opts Options) error {
-	host, _ := os.Hostname() // without one, only machines with equal paths look alike
 	return db.write(func(t *tx) {
 		t.exec(`INSERT INTO job (name, source, destination, scope, writer, naming)
 			SELECT ?, ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM job)`,
-			opts.Name, opts.Source, opts.Destination, opts.Scope, opts.hash(host), opts.Naming)
+			opts.Name, opts.Source, opts.Destination, opts.Scope, opts.writer(), opts.Naming)
 		if t.exec("UPDATE job SET naming = ?1 WHERE naming != ?1", opts.Naming) > 0 {
 			t.exec("UPDATE files SET doubt = max(doubt, ?) WHERE key IS NOT NULL", entry.DoubtSource)
 		}

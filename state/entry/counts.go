@@ -61,3 +61,23 @@ func (c *Counts) Count(status Status, n int64) {
 
 // Complete reports whether nothing is left to do.
 func (c *Counts) Complete() bool { return c.Fail == 0 && c.Pending == 0 && c.DeletesHeld == 0 }
+
+// Add takes in the counts of another part of the source.
+func (c *Counts) Add(other *Counts) {
+	c.Found += other.Found
+	c.OK += other.OK
+	c.Skip += other.Skip
+	c.ConditionNotMatch += other.ConditionNotMatch
+	c.Vanished += other.Vanished
+	c.Fail += other.Fail
+	c.Pending += other.Pending
+	c.Deleted += other.Deleted
+	c.Bytes += other.Bytes
+	c.TooYoung += other.TooYoung
+	c.Kept += other.Kept
+	c.Adopted += other.Adopted
+	c.AdoptedBytes += other.AdoptedBytes
+	c.Copied += other.Copied
+	c.XattrsDropped += other.XattrsDropped
+	c.DeletesHeld += other.DeletesHeld
+}

@@ -56,6 +56,17 @@ func Spells(name, raw Path) bool {
 	return slices.ContainsFunc(charsets, func(charset encoding.Encoding) bool { return Naming{charset}.Spell(raw) == name })
 }
 
+// LinkSuffix ends the key of a symbolic link, as rclone has it.
+const LinkSuffix = ".rclonelink"
+
+// Key names the object for an entry of a file system.
+func (n Naming) Key(e *Entry) Key {
+	if e.Kind == Link {
+		return Key(n.Spell(e.Path) + LinkSuffix)
+	}
+	return Key(n.Spell(e.Path))
+}
+
 // ReplaceBadBytes replaces each byte that is not part of a UTF-8 character.
 func ReplaceBadBytes(text string, with func(byte) string) string {
 	var replaced strings.Builder

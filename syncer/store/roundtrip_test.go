@@ -69,7 +69,7 @@ func TestKeysAreUTF8AndEveryCollisionIsForeseen(t *testing.T) {
 			for range dice.IntN(4) {
 				file.Path += entry.Path(pieces[dice.IntN(len(pieces))])
 			}
-			key := KeyOf(&file, naming)
+			key := naming.Key(&file)
 			if !utf8.ValidString(string(key)) || strings.ContainsRune(string(key), utf8.RuneError) || strings.Count(string(key), "/") != strings.Count(string(file.Path), "/") {
 				t.Fatalf("in %q, %q has the key %q", charset, file.Path, key)
 			}

@@ -62,7 +62,8 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 		return result, false, nil
 	}
 	m.Prior = nil
-	if m.ownUpload(head) && m.resumable() {
+	// Another machine may have finished the upload, and then its parts are not all known here.
+	if m.ownUpload(head) && m.resumable() && int64(len(m.Upload.Parts)) == divideUp(m.Size, m.Upload.PartSize) {
 		return m.completed(head.ETag), true, nil
 	}
 	record, err := m.identify(ctx, head)

@@ -28,6 +28,8 @@ type Options struct {
 	Deep bool
 	// Partial is for a Selection: nothing is extra, and its directories count as files do.
 	Partial bool
+	// Span is what both sides were opened with.
+	Span entry.Span
 	// Found hears of every path, from many goroutines. Its error ends the run.
 	Found func(Finding) error
 }

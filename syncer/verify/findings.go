@@ -91,3 +91,22 @@ func (c *Counts) Revise(second *Counts) {
 		c.Proofs[proof] += count
 	}
 }
+
+// Add takes in the counts of another span.
+func (c *Counts) Add(other *Counts) {
+	c.Found += other.Found
+	c.Same += other.Same
+	c.Missing += other.Missing
+	c.Different += other.Different
+	c.Unverified += other.Unverified
+	c.Excluded += other.Excluded
+	c.TooYoung += other.TooYoung
+	c.Extra += other.Extra
+	c.Bytes += other.Bytes
+	if c.Proofs == nil {
+		c.Proofs = map[Proof]int64{}
+	}
+	for proof, count := range other.Proofs {
+		c.Proofs[proof] += count
+	}
+}

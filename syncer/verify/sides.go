@@ -197,7 +197,7 @@ func (c *comparison) findExtra(ctx context.Context) error {
 		default:
 			if path.IsDir() {
 				// A folder that holds anything is accounted for by that, or reported through it.
-				if holds, err := c.sides.HasBelow(key); holds || err != nil {
+				if holds, err := c.sides.HasBelow(key); holds || err != nil || c.Span.Cuts(entry.Key(key)) {
 					return err
 				}
 			}

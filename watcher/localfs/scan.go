@@ -91,8 +91,8 @@ func (s *scan) list(d *directory) error {
 	case !last:
 		return s.listInPieces(d, names)
 	}
-	items := s.examine(d, names)
-	items = append(items, entry.Item{Entry: s.ownEntry(d, !slices.ContainsFunc(items, occupies))})
+	items := s.examineSpan(d, names)
+	items = append(items, s.ownItems(d, slices.ContainsFunc(items, occupies))...)
 	return s.deliver(d, entry.Whole, items)
 }
 
@@ -109,7 +109,7 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 		pieces.Add(1)
 		err := s.share(func() error {
 			defer pieces.Done()
-			items := s.examine(d, piece)
+			items := s.examineSpan(d, piece)
 			mu.Lock()
 			occupied = occupied || slices.ContainsFunc(items, occupies)
 			mu.Unlock()
@@ -126,7 +126,7 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 		}
 	}
 	pieces.Wait()
-	if err := s.deliver(d, entry.Piece, []entry.Item{{Entry: s.ownEntry(d, !occupied)}}); err != nil {
+	if err := s.deliver(d, entry.Piece, s.ownItems(d, occupied)); err != nil {
 		return err
 	}
 	return s.visitor.Complete(d.path, false)

@@ -32,6 +32,9 @@ type Options struct {
 	Filter     *filter.Filter
 	Links      LinkMode
 	FollowInto []string // absolute folders, besides the root, that links may lead into
+	// Span is what a scan lists, by the keys that Naming gives.
+	Span   entry.Span
+	Naming entry.Naming
 }
 
 // Tree reads one directory tree.

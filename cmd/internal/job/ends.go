@@ -94,7 +94,7 @@ func (w *Wiring) wireDirectory() error {
 	}
 	link := pace.NewLink(options)
 	w.Links = append(w.Links, link)
-	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link})
+	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link, Span: w.span, Naming: w.naming})
 	w.Destination, w.Identity.Destination = destination, destination.String()
 	if w.Tree != nil && (localfs.Holds(w.Tree.Root, destination.String()) || localfs.Holds(destination.String(), w.Tree.Root)) {
 		return w.overlap()

@@ -22,7 +22,7 @@ func (w *Wiring) wireList() error {
 	link := w.link(w.Config.From.String())
 	options := urls.Options{
 		Syntax: urls.Syntax{Strip: int(w.Config.ListStrip)},
-		Path:   w.Config.From.Path, Link: link,
+		Path:   w.Config.From.Path, Link: link, Span: w.span, Naming: w.naming,
 		NewTable: func() (urls.Table, error) { return state.NewGroups() },
 		Reach: func(ctx context.Context, origin urls.Origin) (store.Source, error) {
 			if origin.Local {

@@ -34,6 +34,9 @@ func (j *Job) windowOpens() time.Time {
 // wireLimits always puts a limit of the job's own first, since that keeps its requests in line.
 func (w *Wiring) wireLimits() {
 	own, total := w.Config.Limit(), w.Agent.TotalLimit()
+	if w.options.Shard != nil {
+		own = w.options.Shard.Limit
+	}
 	if total != nil && own == nil {
 		own = pace.NewLimit(pace.LimitOptions{})
 	}

@@ -12,6 +12,7 @@ import (
 
 	"sync-agent/configs"
 	"sync-agent/state"
+	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
@@ -39,6 +40,8 @@ type Wiring struct {
 	Page    string // the status page's address; set before Open
 
 	options  Options
+	span     entry.Span
+	naming   entry.Naming
 	window   *pace.Switch
 	gates    []pace.Gate
 	limits   pace.Limits
@@ -51,6 +54,14 @@ type Options struct {
 	Patient  bool
 	DryRun   bool
 	Observer syncer.Observer // may be nil
+	Shard    *Shard          // nil for the whole job
+}
+
+// Shard is a part of a job, with a state of its own.
+type Shard struct {
+	Span entry.Span
+	// Limit stands in for the job's own, so that it holds from one shard to the next. It may be nil.
+	Limit *pace.Limit
 }
 
 func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, options Options) (*Wiring, error) {
@@ -59,6 +70,9 @@ func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, optio
 		Budget: pace.NewBudget(int64(config.Memory)), Pause: &pace.Switch{}, Traffic: &Traffic{}, window: &pace.Switch{},
 	}
 	w.gates = []pace.Gate{pace.Switches{w.Pause, w.window}}
+	if shard := options.Shard; shard != nil {
+		w.span, w.Scope = shard.Span, shard.Span.String()
+	}
 	w.wireLimits()
 	if options.Observer != nil {
 		w.observer = observers{options.Observer}
@@ -83,8 +97,14 @@ func (w *Wiring) Close() {
 func (w *Wiring) StateDir() string { return w.Dir(w.Agent.StateDir) }
 
 func (w *Wiring) wireRules(context.Context) (err error) {
+	if w.naming, err = entry.NewNaming(w.Config.NameEncoding); err != nil {
+		return err
+	}
 	if w.Rules, err = rulesOf(w.Agent, w.Config); err == nil {
 		w.Filter, w.Tree, err = w.Rules.build()
+	}
+	if w.Tree != nil {
+		w.Tree.Span, w.Tree.Naming = w.span, w.naming
 	}
 	return err
 }
@@ -119,7 +139,7 @@ func (w *Wiring) outageTimeout() time.Duration {
 // openBucket fills in the options that say where the bucket is.
 func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
 	options.Remote, options.Bucket, options.Prefix = location.Remote, location.Bucket, location.Prefix
-	options.Link = w.link(location.String())
+	options.Link, options.Span = w.link(location.String()), w.span
 	bucket, err := s3.Open(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)

@@ -69,21 +69,33 @@ func (p *pass) run(ctx context.Context) report.Exit {
 	p.verdict = report.Verdict{Source: p.config.From.String(), Destination: p.config.To.String(), Began: time.Now().UTC(), Deep: p.Deep}
 	mirror := p.config.Deletes == configs.Mirror
 	err := p.verify(ctx)
-	counts := &p.verdict.Counts
+	return Conclude(p.report, p.verdict, Ending{Mirror: mirror, Started: p.started, Err: err})
+}
+
+// Ending is what decides a verdict besides its counts.
+type Ending struct {
+	Mirror  bool
+	Started bool
+	Err     error
+}
+
+// Conclude judges a comparison and tells the outcome.
+func Conclude(to *report.Verification, verdict report.Verdict, end Ending) report.Exit {
+	counts, err := &verdict.Counts, end.Err
 	if err == nil && counts.Found == counts.Excluded && counts.Extra > 0 {
 		err = entry.Refusal("the source has no files, and the destination has", "check the source's path, and that it is mounted")
 	}
 	// A job that keeps what was deleted has extra objects by design.
-	p.verdict.Verified = err == nil && counts.Faults() == 0 && (counts.Extra == 0 || !mirror)
-	if p.started {
-		p.report.Summarize(p.verdict, err)
+	verdict.Verified = err == nil && counts.Faults() == 0 && (counts.Extra == 0 || !end.Mirror)
+	if end.Started {
+		to.Summarize(verdict, err)
 	} else {
-		p.report.Refuse(err)
+		to.Refuse(err)
 	}
 	switch {
-	case p.verdict.Verified:
+	case verdict.Verified:
 		return report.Done
-	case !p.started, errors.Is(err, state.ErrState):
+	case !end.Started, errors.Is(err, state.ErrState):
 		return report.CouldNotRun
 	}
 	return report.Incomplete

@@ -27,6 +27,9 @@ type Options struct {
 	Folder func(ctx context.Context, dir entry.Path) (*store.Meta, error)
 	// Link pauses the job while the disk is full or away, as it does for a server.
 	Link *pace.Link
+	// Span is what List lists, by the keys that Naming gives.
+	Span   entry.Span
+	Naming entry.Naming
 }
 
 // Destination writes a tree. Its keys are the files' own paths, and an ETag is a stat.
@@ -40,7 +43,7 @@ type Destination struct {
 func NewDestination(opts Options) *Destination {
 	// The pattern is valid.
 	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}})
-	tree := localfs.New(localfs.Options{Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks})
+	tree := localfs.New(localfs.Options{Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming})
 	d := &Destination{opts: opts, tree: tree, writer: localfs.NewWriter(tree.Root, opts.Salt)}
 	opts.Link.SetProbe(d.Check)
 	return d

@@ -73,7 +73,8 @@ type Remote struct {
 type Options struct {
 	Remote
 	Bucket string
-	Prefix string // empty, or ending in a slash
+	Prefix string     // empty, or ending in a slash
+	Span   entry.Span // what List lists
 
 	Naming               entry.Naming
 	StorageClass         string

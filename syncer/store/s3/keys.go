@@ -15,7 +15,7 @@ import (
 func (b *Bucket) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	key := entry.Key(e.Path)
 	if meta == nil {
-		key = store.KeyOf(e, b.opts.Naming)
+		key = b.opts.Naming.Key(e)
 	}
 	full := b.opts.Prefix + string(key)
 	if full == "" {

@@ -59,6 +59,20 @@ func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) err
 	errSplit := errors.New("worth splitting")
 	list = func(dir entry.Key) error {
 		defer unfinished.Add(-1)
+		split := func(page Page) error {
+			unfinished.Add(int64(len(page.Folders)))
+			for _, folder := range page.Folders {
+				if !group.TryGo(func() error { return list(folder) }) {
+					if err := list(folder); err != nil {
+						return err
+					}
+				}
+			}
+			return visit(page.Objects)
+		}
+		if b.opts.Span.Cuts(dir) {
+			return b.listCut(ctx, dir, split)
+		}
 		first := true
 		err := b.pages(ctx, dir, false, func(page Page, more bool) error {
 			if first && more && unfinished.Load() < listers/2 {
@@ -70,17 +84,7 @@ func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) err
 		if !errors.Is(err, errSplit) {
 			return err
 		}
-		return b.ListDir(ctx, dir, func(page Page) error {
-			unfinished.Add(int64(len(page.Folders)))
-			for _, folder := range page.Folders {
-				if !group.TryGo(func() error { return list(folder) }) {
-					if err := list(folder); err != nil {
-						return err
-					}
-				}
-			}
-			return visit(page.Objects)
-		})
+		return b.ListDir(ctx, dir, split)
 	}
 	unfinished.Add(1)
 	group.Go(func() error { return list("") })

@@ -25,6 +25,7 @@ type lister struct {
 	refusesV2, refusesEncoding, plainMarker                         bool
 	ignoresEncoding                                                 bool // and writes control characters as references
 	blots                                                           bool // ignores it, and writes U+FFFD for them
+	walkOrder                                                       bool // sorts a folder without its slash
 	blotsToken                                                      bool
 
 	keys               []string
@@ -35,6 +36,9 @@ type lister struct {
 func (s *lister) compare(a, b string) int {
 	if s.hashOrder && a != "" && b != "" {
 		return strings.Compare(etagOf(a), etagOf(b))
+	}
+	if s.walkOrder {
+		return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
 	}
 	return strings.Compare(a, b)
 }
@@ -93,6 +97,8 @@ func (s *lister) cursor(query url.Values) (after string, wasEmpty bool) {
 	switch {
 	case query.Has("marker") && !s.ignoresMarker:
 		return query.Get("marker"), false
+	case query.Has("start-after") && !s.ignoresMarker:
+		return query.Get("start-after"), false
 	case s.ignoresToken, s.circles && s.requests%4 == 0:
 		return "", false
 	case s.blots, s.blotsToken:

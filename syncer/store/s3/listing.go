@@ -19,7 +19,7 @@ type listing struct {
 	byDirectory bool
 	pageSize    int    // zero leaves it to the server
 	token       string // where to go on in version 2
-	marker      string // and in version 1
+	marker      string // and in version 1; also where to start
 
 	v1, encoded bool // how the last try asked
 }
@@ -62,6 +62,7 @@ func (l *listing) query() url.Values {
 	set(l.v1, "marker", l.marker)
 	set(!l.v1, "list-type", "2")
 	set(!l.v1, "continuation-token", l.token)
+	set(!l.v1 && l.token == "", "start-after", l.marker)
 	set(l.encoded, "encoding-type", "url")
 	set(l.byDirectory, "delimiter", "/")
 	set(l.pageSize > 0, "max-keys", strconv.Itoa(l.pageSize))

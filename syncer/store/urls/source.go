@@ -38,6 +38,9 @@ type Options struct {
 	// Path is a list, or a folder of lists.
 	Path   string
 	Filter *filter.Filter // judges the keys
+	// Span is what a scan lists, by the keys that Naming gives.
+	Span   entry.Span
+	Naming entry.Naming
 	// Reach opens a line's origin, unless that is the web. It is called once for each.
 	Reach    func(context.Context, Origin) (store.Source, error)
 	NewTable func() (Table, error)
@@ -120,8 +123,9 @@ func (s *Source) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visi
 		group.Go(func() error {
 			items := make([]entry.Item, 0, len(batch))
 			for i := range batch {
+				item := s.examine(ctx, current, &batch[i])
 				// What is wrong with a folder that no line names, its files will say.
-				if item := s.examine(ctx, current, &batch[i]); item.Verdict == entry.Eligible || batch[i].place != implied {
+				if (item.Verdict == entry.Eligible || batch[i].place != implied) && s.Span.Holds(s.Naming.Key(&item.Entry)) {
 					items = append(items, item)
 				}
 			}
@@ -129,7 +133,7 @@ func (s *Source) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visi
 		})
 	}
 	err = current.Each(func(key string, values []string) error {
-		if entry.Path(key).Within(scope.Dir) {
+		if entry.Path(key).Within(scope.Dir) && s.Span.MayHold(s.Naming.Spell(entry.Path(key))) {
 			lines = append(lines, settle(entry.Path(key), values))
 		}
 		if len(lines) == batchSize {
