@@ -15,8 +15,11 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath -tags=$(TAGS)
 export CGO_CFLAGS ?= -O2
 LDFLAGS := -X main.version=$(VERSION)
 
+# Temporal's libraries are large, so they are built only once: not for the race detector or other systems.
+WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
+
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-page test-packages soak lint vet bench demo clean
+.PHONY: test test-fleet test-page test-packages soak lint vet bench demo clean
 
 build:
 	go build -ldflags "$(LDFLAGS)" -o bin/ ./cmd/...
@@ -81,7 +84,7 @@ PORTABLE := GOFLAGS="$(GOFLAGS) -tags=sqlite_omit_load_extension"
 WINDOWS := $(PORTABLE) GOOS=windows GOARCH=amd64 CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc
 MACOS := $(PORTABLE) GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOWORK="$(CURDIR)/tools/macos/go.work"
 VET_PRODUCT := $(GOLANGCI_LINT) run --allow-parallel-runners --tests=false --enable-only govet \
-	./cmd/agent/... ./cmd/internal/... ./configs/... ./fusefs/... ./state/... ./syncer/... ./watcher/...
+	$$($(call WITHOUT_FLEET,./cmd/...)) ./configs/... ./fusefs/... ./state/... ./syncer/... ./watcher/...
 
 windows:
 	$(WINDOWS) go build -ldflags "$(LDFLAGS)" -o bin/agent.exe ./cmd/agent
@@ -98,9 +101,13 @@ GO_TEST := go test -vet=off -timeout 15m
 
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
 RACE ?= true
-PACKAGES ?= ./...
+PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
 test: bin/versitygw
 	$(GO_TEST) -race=$(RACE) $(TESTFLAGS) $(PACKAGES)
+
+# Needs temporal. Its tests mostly wait, so they all run at once.
+test-fleet: bin/versitygw
+	$(GO_TEST) -tags=$(TAGS),fleet -parallel 16 $(TESTFLAGS) ./cmd/internal/fleet ./test/fleet
 
 # Needs chromium. SCREENSHOTS=DIR keeps pictures of the page.
 test-page: bin/versitygw
@@ -115,7 +122,7 @@ soak: bin/versitygw
 	TEST_SOAK=1 go test -timeout 12h -run Model $(TESTFLAGS) ./test
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet ./...
 
 vet:
 	go vet ./...

@@ -28,9 +28,9 @@ func (s Span) Cuts(dir Key) bool {
 	return inside(s.After) || inside(s.Through)
 }
 
-// MayHold is for a spelled path whose type is not known yet.
+// MayHold is for a spelled path whose type is not known yet. It is true of the folders above the span too.
 func (s Span) MayHold(name Path) bool {
-	return s.Holds(Key(name)) || s.Holds(Key(name+LinkSuffix)) || s.Meets(Key(name+"/"))
+	return s.Holds(Key(name)) || s.Holds(Key(name+LinkSuffix)) || s.Meets(Key(name.Bare()+"/"))
 }
 
 // Meets reports whether the span may hold any of the folder's keys.

@@ -22,6 +22,7 @@ const (
 	check
 	download
 	relay
+	sharded
 )
 
 // Everything goes to the same place.
@@ -61,6 +62,7 @@ var (
 		check:      {"verify", "--json"},
 		download:   {"sync", "--once", "--json"},
 		relay:      {"sync", "--once", "--json"},
+		sharded:    {"run", "--json"},
 		viewJob:    {"mount"},
 		viewBucket: {"mount"},
 		viewAlone:  {"mount"},

@@ -46,8 +46,10 @@ func (k endpointKind) unfitFor(s scenario) string {
 	if s.needsSink && k.server != "" {
 		return "it needs the near or the far endpoint"
 	}
-	if _, err := exec.LookPath(k.needs); k.needs != "" && err != nil {
-		return k.needs + " is not on PATH"
+	for _, program := range []string{k.needs, s.needs} {
+		if _, err := exec.LookPath(program); program != "" && err != nil {
+			return program + " is not on PATH"
+		}
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ type scenario struct {
 	endpoints string // those used unless -endpoints is given
 	needsSink bool   // it watches or steers the server
 	hasFloor  bool
+	needs     string // a program on PATH
 	measures  string // what its time means, if not the wall time of a run
 	run       func(*trial) (result, error)
 }
@@ -20,6 +21,7 @@ var scenarios = []scenario{
 	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status,
 	limitsSmall, limitsLarge,
+	fleetScaling, fleetObjects, fleetBytes,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket,
 }
 

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,8 @@ type Agent struct {
 	Home   string // also the working directory
 	State  string // passed as --state unless empty; the agent creates it
 	Target Target // passed as --endpoint and --provider unless nil
+	// Program is another binary to run in place of agent, or empty.
+	Program string
 
 	t            testing.TB
 	env          []string
@@ -95,7 +98,7 @@ func (a *Agent) Start(args ...string) *Process {
 // and Target go last, each only if args lacks it.
 func (a *Agent) Command(args ...string) *exec.Cmd {
 	a.t.Helper()
-	cmd := exec.Command(Binary(a.t), args...)
+	cmd := exec.Command(cmp.Or(a.Program, Binary(a.t)), args...)
 	addFlag := func(flag, value string) {
 		given := func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") }
 		if value != "" && !slices.ContainsFunc(args, given) {

@@ -14,7 +14,10 @@ import (
 	"sync-agent/test/rig/child"
 )
 
-var builtAgent = sync.OnceValues(buildAgent)
+var (
+	builtAgent = sync.OnceValues(func() (string, error) { return build("agent") })
+	builtFleet = sync.OnceValues(func() (string, error) { return build("agent-fleet") })
+)
 
 // Binary returns the path of the agent, built with the race detector if the tests are.
 func Binary(t testing.TB) string {
@@ -24,17 +27,25 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-func buildAgent() (string, error) {
+// FleetBinary is Binary for agent-fleet.
+func FleetBinary(t testing.TB) string {
+	t.Helper()
+	path, err := builtFleet()
+	check(t, err)
+	return path
+}
+
+func build(name string) (string, error) {
 	root, err := child.ModuleRoot()
 	if err != nil {
 		return "", err
 	}
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	path := filepath.Join(scratch(), "agent")
-	build := exec.Command("go", "build", "-C", root, "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, "./cmd/agent")
+	path := filepath.Join(scratch(), name)
+	build := exec.Command("go", "build", "-C", root, "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, "./cmd/"+name)
 	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the agent: %w\n%s", err, output)
+		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
 	}
 	return path, dependOnSources(root)
 }

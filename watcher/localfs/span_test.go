@@ -69,7 +69,7 @@ func TestSpansScanEachPathOnceWhereverTheyAreCut(t *testing.T) {
 		if cut == "" {
 			continue
 		}
-		got := append(scan(entry.Span{Through: cut}).items, scan(entry.Span{After: cut}).items...)
+		got := slices.Concat(scan(entry.Span{Through: cut}).items, scan(entry.Span{After: cut}).items)
 		if slices.Sort(got); !slices.Equal(got, whole.items) {
 			t.Errorf("cut at %q:\n got %q\nwant %q", cut, got, whole.items)
 		}

@@ -47,7 +47,7 @@ func (s *Source) read(ctx context.Context) (*list, error) {
 	if err = s.readFiles(ctx, l); err == nil && !l.written {
 		err = entry.Refusal("the list "+s.Path+" is empty", "check what wrote it; a list that is meant to name nothing needs a # comment")
 	} else if err == nil {
-		err = l.Add(l.pending...)
+		err = s.store(l)
 	}
 	if l.from = s.reached[l.origin]; err == nil && l.from == nil && l.origin != theWeb {
 		if l.from, err = s.Reach(ctx, l.origin); err == nil {
@@ -150,8 +150,14 @@ func (s *Source) take(l *list, text, place string) error {
 	if len(l.pending) < batchSize {
 		return nil
 	}
-	err, l.pending = l.Add(l.pending...), l.pending[:0]
-	return err
+	return s.store(l)
+}
+
+// store puts the pending lines in the table, but for those that lie outside the span.
+func (s *Source) store(l *list) error {
+	lines := slices.DeleteFunc(l.pending, func(packed [2]string) bool { return !s.Span.MayHold(s.Naming.Spell(entry.Path(packed[0]))) })
+	l.pending = l.pending[:0]
+	return l.Add(lines...)
 }
 
 // implied is the place of a folder that no line names. It sorts after those of lines.

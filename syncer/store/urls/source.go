@@ -133,7 +133,7 @@ func (s *Source) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visi
 		})
 	}
 	err = current.Each(func(key string, values []string) error {
-		if entry.Path(key).Within(scope.Dir) && s.Span.MayHold(s.Naming.Spell(entry.Path(key))) {
+		if entry.Path(key).Within(scope.Dir) {
 			lines = append(lines, settle(entry.Path(key), values))
 		}
 		if len(lines) == batchSize {

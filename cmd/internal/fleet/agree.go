@@ -1,0 +1,81 @@
+package fleet
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"sync-agent/cmd/internal/job"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+)
+
+// Each worker has its own config and mounts. Unless they agree, the shards would
+// add up to something that nobody asked for, and still end without a failure.
+
+// Digest stands for the settings that decide what is stored. Those of speed and reporting may differ.
+func Digest(config *configs.Job) string {
+	s := config.Settings
+	s.TimingSettings, s.ReportSettings = configs.TimingSettings{}, configs.ReportSettings{}
+	s.Concurrency, s.Memory, s.StallTimeout, s.OutageTimeout, s.AcceptSource = 0, 0, 0, 0, false
+	s.Excludes, s.ExcludeFrom = nil, nil
+	for _, pattern := range config.ExcludePatterns {
+		s.Excludes = append(s.Excludes, pattern.Text)
+	}
+	return digestOf(s)
+}
+
+// endsOf covers the endpoints too.
+func endsOf(wiring *job.Wiring) string {
+	return digestOf([]string{wiring.Identity.Source, wiring.Identity.Destination})
+}
+
+func digestOf[T any](value T) string {
+	text, _ := json.Marshal(value) // plain values always marshal
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// CanSync refuses a job that is only safe on one machine.
+func CanSync(config *configs.Job) error {
+	if config.Deletes == configs.Mirror {
+		return entry.Refusal("deletes: mirror is not for a fleet, since no shard can hold its deletions against maxDeletes for the whole job",
+			"set deletes: keep; agent-fleet verify lists what is extra")
+	}
+	return nil
+}
+
+func (w *jobWorker) accept(order Order) error {
+	if order.Settings != "" && order.Settings != Digest(w.config) {
+		return entry.Refusal(fmt.Sprintf("%s has other settings for this job than the run has", w.id),
+			"give the same config and flags to every worker and to this command, and restart the workers")
+	} else if order.Action == Sync {
+		return CanSync(w.config)
+	}
+	return nil
+}
+
+// sameView makes sure that this worker sees the source and the destination as the one that cut them did.
+func (w *jobWorker) sameView(wiring *job.Wiring, t *task) error {
+	if endsOf(wiring) != t.Ends {
+		return entry.Refusal(fmt.Sprintf("%s reaches the source or the destination by another path or endpoint than the run does", w.id),
+			"use the same ones on every worker")
+	}
+	for _, top := range t.Mounts {
+		if wiring.Filter.Check(top) != "" {
+			continue
+		}
+		if volume, err := wiring.Tree.Volume(top); err != nil || !volume.Mounted {
+			return entry.Refusal(fmt.Sprintf("%s was a mount when the source was cut, and is not on %s", wiring.Tree.Abs(top), w.id), cureByRecut)
+		}
+	}
+	return nil
+}
+
+const cureByRecut = "mount the source there, or if it has changed so, run with --recut"
+
+// errHollow is for a shard in which nothing was found, though each had files when it was cut.
+func (w *jobWorker) errHollow() error {
+	return entry.Refusal(fmt.Sprintf("%s finds no files in a part of the source that had some", w.id), cureByRecut)
+}

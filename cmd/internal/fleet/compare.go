@@ -1,0 +1,40 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state"
+	"sync-agent/syncer/verify"
+)
+
+// compare prints every finding here, since the run has room only for some.
+func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
+	if err := cmp.Or(wiring.CheckSource(ctx), wiring.Destination.Check(ctx)); err != nil {
+		return err
+	}
+	index, err := state.OpenReader(wiring.StateDir())
+	if err == nil { // it only spares requests
+		defer index.Close()
+	}
+	told := &report.Verification{Console: s.log.Console, Job: s.config.Name}
+	defer told.ShowProgress()()
+	s.outcome.Started = true
+	s.outcome.Compared, err = verify.Compare(ctx, verify.Options{
+		Source: wiring.Source, Destination: wiring.Destination, Filter: wiring.Filter, MinAge: wiring.Rules.MinAge,
+		Budget: wiring.Budget, Index: index, Span: s.Span, Deep: s.Order.Deep,
+		Found: func(f verify.Finding) error {
+			if told.Found(&f); f.Result != verify.Same && f.Result != verify.Excluded && f.Result != verify.TooYoung {
+				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Fault: faultOf(f.Err)})
+			}
+			return nil
+		},
+	})
+	_ = s.log.Console.Flush() // the run's own report does not depend on it
+	if err == nil && s.outcome.Compared.Found == 0 {
+		return s.unlessKnown(index)
+	}
+	return err
+}

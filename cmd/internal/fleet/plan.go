@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"sync-agent/cmd/internal/alert"
+	"sync-agent/cmd/internal/job"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+)
+
+// Plan cuts the source, unless the last run's cuts will do.
+func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
+	naming, _ := entry.NewNaming(w.config.NameEncoding) // the config has been checked
+	found := &survey{naming: naming, room: maxSamples}
+	defer heartbeat(ctx, func() checkpoint { return checkpoint{Counts: entry.Counts{Found: found.found()}} })()
+	p := plan{Settings: Digest(w.config), Source: w.config.From.String(), Destination: w.config.To.String(), Mirror: w.config.Deletes == configs.Mirror}
+	kept, err := w.keptLayout(ctx)
+	if err != nil {
+		return p, err
+	}
+	p.Layout, err = w.layOut(ctx, order, kept, found)
+	if ctx.Err() != nil {
+		return p, ctx.Err()
+	}
+	p.Refusal = faultOf(err)
+	return p, nil
+}
+
+func (w *jobWorker) layOut(ctx context.Context, order Order, kept layout, found *survey) (layout, error) {
+	if err := w.accept(order); err != nil {
+		return layout{}, err
+	}
+	wiring, err := w.connect(ctx, job.Options{Observer: w.log})
+	if err != nil {
+		return layout{}, err
+	}
+	defer wiring.Close()
+	if kept.Ends == endsOf(wiring) && !order.Recut && (order.Shards == 0 || order.Shards == kept.Asked) {
+		return kept, nil
+	}
+	if err := wiring.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, found); err != nil {
+		return layout{}, fmt.Errorf("list the source: %w", err)
+	}
+	if found.found() == 0 {
+		return layout{}, entry.Refusal(fmt.Sprintf("%s finds no files in the source that it can read and the filters pass", w.id),
+			"check the source's path, that it is mounted there, and the excludes")
+	}
+	fresh := layout{Ends: endsOf(wiring), Asked: order.Shards, Cuts: found.cuts(order.Shards), Mounts: found.mounts}
+	fresh.Homes = make([]string, len(fresh.Cuts)+1)
+	if order.Action == Sync {
+		// Now, too, since a run may not live to see its end.
+		err = w.keep(ctx, fresh)
+	}
+	return fresh, err
+}
+
+func (w *jobWorker) keptLayout(ctx context.Context) (kept layout, err error) {
+	answer, err := w.temporal.QueryWorkflow(ctx, layoutID(w.config.Name), "", layoutQuery)
+	if err == nil {
+		err = answer.Get(&kept)
+	} else if isNotFound(err) {
+		err = nil
+	}
+	return kept, err
+}
+
+func isNotFound(err error) bool {
+	_, is := errors.AsType[*serviceerror.NotFound](err)
+	return is
+}
+
+func (w *jobWorker) keep(ctx context.Context, l layout) error {
+	_, err := w.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: layoutID(w.config.Name), TaskQueue: jobQueue(w.config.Name),
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+	}, keepLayout, l)
+	return err
+}
+
+// Conclude leaves the layout for the next run, and sends the job's one notice.
+func (w *jobWorker) Conclude(ctx context.Context, ended result, l layout) error {
+	defer heartbeat(ctx, func() checkpoint { return checkpoint{} })()
+	if len(l.Homes) > 0 {
+		if err := w.keep(ctx, l); err != nil {
+			return err
+		}
+	}
+	alert.Notifier{Config: w.config, Note: w.log.Note}.RunEnded(ctx, ended.summary())
+	return nil
+}

@@ -1,0 +1,65 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+
+	"sync-agent/cmd/internal/proof"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer"
+	"sync-agent/syncer/verify"
+)
+
+// err is why the run did not get to its end. It is the last of the faults, if there are any.
+func (r *result) err() error {
+	if r.Exit == report.Interrupted {
+		return report.ErrInterrupted
+	} else if len(r.Faults) > 0 {
+		return r.Faults[len(r.Faults)-1].err()
+	}
+	return nil
+}
+
+// summary is the run as if one engine had made it.
+func (r *result) summary() *syncer.Summary {
+	s := &syncer.Summary{Run: state.Run{StartedBy: state.ByHand, Began: r.Began, Ended: r.Ended, Counts: r.Counts}, Started: r.Started, Err: r.err()}
+	if r.Order.Scheduled {
+		s.StartedBy = state.BySchedule
+	}
+	if s.Err != nil {
+		s.Error = entry.Explain(s.Err)
+	}
+	return s
+}
+
+// tell prints what agent sync --once, or agent verify, would have.
+func (r *result) tell(console *report.Console) report.Exit {
+	job := r.Order.Job
+	for i := range len(r.Faults) - 1 {
+		console.Error(job, r.Faults[i].err())
+	}
+	if unlisted := r.Problems.Unlisted; unlisted > 0 {
+		console.Logf("%s: %d more paths are listed only by the workers", entry.Printable(job), unlisted)
+	}
+	slices.SortFunc(r.Problems.Listed, func(a, b problem) int { return cmp.Compare(a.Path, b.Path) })
+	if r.Order.Action == Verify {
+		return r.tellVerdict(&report.Verification{Console: console, Job: job})
+	}
+	told := &report.Run{Console: console, Job: job}
+	for _, p := range r.Problems.Listed {
+		told.File(syncer.FileEvent{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
+	}
+	summary := r.summary()
+	told.Summarize(summary)
+	return report.Worst(r.Exit, report.ExitOf(summary))
+}
+
+func (r *result) tellVerdict(told *report.Verification) report.Exit {
+	for _, p := range r.Problems.Listed {
+		told.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Err: p.Fault.err()})
+	}
+	verdict := report.Verdict{Source: r.Source, Destination: r.Destination, Began: r.Began, Deep: r.Order.Deep, Counts: r.Compared}
+	return report.Worst(r.Exit, proof.Conclude(told, verdict, proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}))
+}

@@ -1,0 +1,147 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/semaphore"
+
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/configs"
+	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
+)
+
+// jobWorker holds one job's activities.
+type jobWorker struct {
+	temporal client.Client
+	agent    *configs.Config
+	config   *configs.Job
+	id       string
+	log      report.Log
+	limit    *pace.Limit
+	// turn lets one shard run at a time, from either queue: one fills the machine's link and its memory budget.
+	turn *semaphore.Weighted
+}
+
+// Work takes the shards of the config's jobs until ctx ends, and then hands back those that it has.
+func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
+	// The shards' states have a folder to themselves, or they would swamp agent status.
+	agent := *config
+	agent.AddOwnPaths(config.StateDir)
+	agent.StateDir = filepath.Join(config.StateDir, "fleet")
+	id, err := workerID(agent.StateDir)
+	if err != nil {
+		return fmt.Errorf("name this worker: %w", err)
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	defer stop(nil)
+	logger := f.console.Logger(config.LogFormat == configs.JSONLogs)
+	for i := range agent.Jobs {
+		config := &agent.Jobs[i]
+		w := &jobWorker{
+			temporal: f.temporal, agent: &agent, config: config, id: id, limit: config.Limit(), turn: semaphore.NewWeighted(1),
+			log: report.Log{Console: f.console, Logger: logger, Job: config.Name},
+		}
+		// A worker that cannot work would fail one shard after another.
+		wiring, err := w.connect(ctx, job.Options{})
+		if err != nil {
+			return fmt.Errorf("%s: %w", config.Name, err)
+		}
+		wiring.Close()
+		for _, queue := range []string{jobQueue(config.Name), workerQueue(config.Name, id)} {
+			poller := w.poller(ctx, queue, stop)
+			if err := poller.Start(); err != nil {
+				return fmt.Errorf("ask Temporal for work: %w", err)
+			}
+			stopping.Go(func() {
+				<-ctx.Done()
+				poller.Stop()
+			})
+		}
+		w.note("%s is waiting for shards", id)
+	}
+	<-ctx.Done()
+	if err := context.Cause(ctx); !errors.Is(err, report.ErrInterrupted) {
+		return err
+	}
+	return nil
+}
+
+func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) worker.Worker {
+	poller := worker.New(w.temporal, queue, worker.Options{
+		Identity: w.id, BackgroundActivityContext: ctx, OnFatalError: fail, WorkerStopTimeout: 3 * time.Second,
+		MaxConcurrentActivityExecutionSize: 1, DisableEagerActivities: true, MaxHeartbeatThrottleInterval: heartbeatInterval / 2,
+		DisableWorkflowWorker: queue != jobQueue(w.config.Name),
+		// A dead worker holds up the workflow that it had cached for this long.
+		StickyScheduleToStartTimeout: 2 * time.Second,
+	})
+	poller.RegisterActivity(w)
+	if queue == jobQueue(w.config.Name) {
+		poller.RegisterWorkflow(runJob)
+		poller.RegisterWorkflow(runScheduled)
+		poller.RegisterWorkflow(keepLayout)
+	}
+	return poller
+}
+
+// workerID is kept with the states, since it is they that a shard comes back for.
+func workerID(dir string) (string, error) {
+	file := filepath.Join(dir, "worker")
+	id, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id) == 0 {
+		host, _ := os.Hostname() // it is only there for people
+		id = []byte(cmp.Or(host, "worker") + "-" + rand.Text()[:8])
+		err = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, id, 0o600))
+	}
+	return string(id), err
+}
+
+func (w *jobWorker) note(format string, args ...any) {
+	w.log.Note(syncer.Note{Text: fmt.Sprintf(format, args...)})
+}
+
+// connect wires the job, and makes sure that both ends can be used.
+func (w *jobWorker) connect(ctx context.Context, options job.Options) (*job.Wiring, error) {
+	wiring, err := job.Wire(ctx, w.agent, w.config, options)
+	if err != nil {
+		return nil, err
+	}
+	if err = wiring.CheckSource(ctx); err == nil {
+		err = wiring.Destination.Check(ctx)
+	}
+	if err != nil {
+		wiring.Close()
+		return nil, err
+	}
+	return wiring, nil
+}
+
+// heartbeat tells Temporal that the activity lives, and hears if it is cancelled, until stop is called.
+func heartbeat(ctx context.Context, latest func() checkpoint) (stop func()) {
+	beating, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for pace.Sleep(beating, heartbeatInterval) == nil {
+			activity.RecordHeartbeat(ctx, latest())
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -1,0 +1,179 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state/entry"
+)
+
+const (
+	heartbeatInterval = time.Second
+	// silenceLimit is how long a worker may say nothing before it is taken for dead.
+	silenceLimit = 15 * time.Second
+	// takeovers ends a shard that kills every worker it is given to. They are not
+	// the job's retries, which are for files and are made where the state is.
+	takeovers = 20
+	// longestActivity is there because Temporal needs a limit. Heartbeats are the real one.
+	longestActivity = 365 * 24 * time.Hour
+
+	orderMemo    = "order"
+	progressMemo = "progress"
+	layoutQuery  = "layout"
+)
+
+func activityOptions() workflow.ActivityOptions {
+	return workflow.ActivityOptions{
+		StartToCloseTimeout: longestActivity, HeartbeatTimeout: silenceLimit, WaitForCancellation: true,
+		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: takeovers, MaximumInterval: silenceLimit},
+	}
+}
+
+// run is the state of one workflow.
+type run struct {
+	result
+	layout layout
+	done   int
+}
+
+// runJob ends with a result even if it is refused or cancelled: the counts tell what was done.
+func runJob(ctx workflow.Context, order Order) (result, error) {
+	r := &run{result: result{Order: order, Began: workflow.Now(ctx)}}
+	ctx = workflow.WithActivityOptions(ctx, activityOptions())
+	var p plan
+	if err := workflow.ExecuteActivity(ctx, (*jobWorker).Plan, order).Get(ctx, &p); err != nil {
+		r.add(lost("the listing of the source", err))
+	} else if p.Refusal != nil {
+		r.outcome = refused(p.Refusal)
+	} else {
+		r.layout, r.Order.Settings, r.Source, r.Destination, r.Mirror = p.Layout, p.Settings, p.Source, p.Destination, p.Mirror
+		r.runShards(ctx)
+	}
+	if r.Ended = workflow.Now(ctx); ctx.Err() != nil {
+		r.Exit = report.Interrupted
+	}
+	if r.publish(ctx); order.Action == Sync {
+		ctx, _ = workflow.NewDisconnectedContext(ctx)
+		ctx = workflow.WithScheduleToCloseTimeout(ctx, 5*time.Minute)
+		brief := r.result
+		brief.Problems = problems{} // with the layout they could pass the limit of a payload
+		// Without it the next run is slower, and no less right.
+		_ = workflow.ExecuteActivity(ctx, (*jobWorker).Conclude, brief, r.layout).Get(ctx, nil)
+	}
+	return r.result, nil
+}
+
+// runShards gives each worker its own shards one by one, so that a wait means that it is away.
+func (r *run) runShards(ctx workflow.Context) {
+	r.publish(ctx)
+	running := workflow.NewWaitGroup(ctx)
+	start := func(work func(workflow.Context)) {
+		running.Add(1)
+		workflow.Go(ctx, func(ctx workflow.Context) {
+			defer running.Done()
+			work(ctx)
+		})
+	}
+	anywhere := func(t task) {
+		start(func(ctx workflow.Context) { r.settle(ctx, t, workflow.ExecuteActivity(ctx, (*jobWorker).Shard, t)) })
+	}
+	homes := slices.Clone(r.layout.Homes)
+	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
+		start(func(ctx workflow.Context) {
+			present := home != ""
+			for i := range homes {
+				if homes[i] != home {
+					continue
+				}
+				t := r.task(i)
+				if present = present && r.runAt(ctx, home, &t); !present {
+					anywhere(t)
+				}
+			}
+		})
+	}
+	running.Wait(ctx)
+}
+
+func (r *run) task(shard int) task {
+	t := task{Order: r.Order, Number: shard + 1, Span: r.layout.span(shard), Ends: r.layout.Ends}
+	for _, top := range r.layout.Mounts {
+		if t.Span.Meets(entry.Key(entry.Naming{}.Spell(top))) {
+			t.Mounts = append(t.Mounts, top)
+		}
+	}
+	return t
+}
+
+// runAt reports whether that worker saw the task through. If not, the task has its last checkpoint.
+func (r *run) runAt(ctx workflow.Context, home string, t *task) bool {
+	options := activityOptions()
+	options.TaskQueue, options.ScheduleToStartTimeout, options.RetryPolicy.MaximumAttempts = workerQueue(r.Order.Job, home), silenceLimit, 1
+	future := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), (*jobWorker).Shard, *t)
+	err := future.Get(ctx, nil)
+	if err == nil {
+		r.settle(ctx, *t, future)
+	} else if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
+		_ = timeout.LastHeartbeatDetails(&t.Resume) // there are none if it never began
+	} else if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		_ = failure.Details(&t.Resume)
+	}
+	return err == nil
+}
+
+func (r *run) settle(ctx workflow.Context, t task, future workflow.Future) {
+	ended := new(outcome)
+	if err := future.Get(ctx, ended); err != nil {
+		ended = lost(fmt.Sprint("shard ", t.Number), err)
+	}
+	if ended.Worker != "" {
+		r.layout.Homes[t.Number-1] = ended.Worker
+	}
+	if r.add(ended); ended.Exit != report.Interrupted {
+		r.done++
+	}
+	r.publish(ctx)
+}
+
+// lost is the outcome of an activity that gave none.
+func lost(what string, err error) *outcome {
+	if temporal.IsCanceledError(err) {
+		return &outcome{Exit: report.Interrupted}
+	}
+	return &outcome{Exit: report.Incomplete, Faults: []fault{{
+		Cause: fmt.Sprintf("no worker saw %s through: %v", what, err), Cure: "see the workers' logs, and run again",
+	}}}
+}
+
+// publish uses the memo, which unlike a query can be read while no worker is up.
+func (r *run) publish(ctx workflow.Context) {
+	now := progress{Shards: len(r.layout.Homes), Done: r.done, Exit: r.Exit, Counts: r.Counts, Compared: r.Compared}
+	_ = workflow.UpsertMemo(ctx, map[string]any{progressMemo: now}) // plain values always encode
+}
+
+// keepLayout holds a layout until the next replaces it. A finished run could not,
+// since Temporal forgets those after a few days.
+func keepLayout(ctx workflow.Context, kept layout) error {
+	if err := workflow.SetQueryHandler(ctx, layoutQuery, func() (layout, error) { return kept, nil }); err != nil {
+		return err
+	}
+	return workflow.Await(ctx, func() bool { return false })
+}
+
+// runScheduled starts a run under the job's one ID, so that it cannot overlap one made by hand.
+func runScheduled(ctx workflow.Context, order Order) error {
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: runID(order.Job, order.Action), Memo: map[string]any{orderMemo: order}, WaitForCancellation: true,
+	})
+	err := workflow.ExecuteChildWorkflow(ctx, runJob, order).Get(ctx, nil)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+//go:build fleet
+
+package fleet
+
+import (
+	"crypto/tls"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"testing"
+
+	"sync-agent/test/rig"
+)
+
+func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "secret": "2"}), rig.NewBucket(t)
+	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
+	g.worker("-D", "deletes=mirror")
+	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("deletes: mirror")
+	g.run("run", "--exclude", "secret").WantExit(1).WantStderr("other settings")
+	g.run("run", "--shards", "1001").WantExit(2)
+
+	byName := g.machine()
+	byName.Target = nil
+	byName.Run("run", "--job", g.name, "--temporal", g.address).WantExit(1).WantStderr("deletes: mirror")
+	byName.Run("run", "--job", g.name, "--temporal", g.address, "--exclude", "secret").WantExit(1).WantStderr("would be ignored")
+	bucket.WantFiles("p", rig.Files{})
+}
+
+func TestAnUnmountedSourceIsNoEmptyOne(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "disk/": ""}), rig.NewBucket(t)
+	unmount := rig.Tmpfs(t, source.Path("disk"), rig.MiB)
+	source.Write(rig.Files{"disk/b": "2"})
+	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
+	g.worker()
+	g.run("run").WantExit(0)
+	unmount()
+	g.run("verify").WantExit(1).WantStderr("was a mount")
+	g.run("run").WantExit(1).WantStderr("was a mount")
+	source.Remove("a")
+	g.run("run", "--recut").WantExit(1).WantStderr("finds no files")
+}
+
+func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
+	t.Parallel()
+	const key = "an-api-key"
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
+
+	// The development server has neither, so a gateway in front of it asks for them.
+	plain := &http.Transport{Protocols: new(http.Protocols)}
+	plain.Protocols.SetUnencryptedHTTP2(true)
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: g.address})
+	forward.Transport, forward.ErrorHandler = plain, func(http.ResponseWriter, *http.Request, error) {}
+	gateway := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	cert := rig.Certificate(t)
+	gateway.EnableHTTP2, gateway.TLS = true, cert.ServerConfig().Clone()
+	gateway.TLS.NextProtos, gateway.TLS.ClientAuth = []string{"h2"}, tls.RequireAnyClientCert
+	gateway.StartTLS()
+	t.Cleanup(gateway.Close)
+
+	g.worker()
+	g.address = gateway.Listener.Addr().String()
+	secure := []string{"run", "--temporal-ca", cert.File, "--temporal-cert", cert.File, "--temporal-key", cert.KeyFile}
+	g.run(secure...).WantExit(1).WantStderr("401")
+	g.console.Setenv("TEMPORAL_API_KEY", key)
+	g.run("run", "--temporal-plaintext").WantExit(1).WantStderr("needs TLS")
+	if untrusted := g.run("run").WantExit(1).WantStderr("certificate"); strings.Contains(untrusted.Stdout+untrusted.Stderr, key) {
+		t.Error("the key was printed")
+	}
+	g.run(secure...).WantExit(0).WantCounts(rig.Counts{OK: 1})
+}

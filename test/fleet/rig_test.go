@@ -1,0 +1,106 @@
+//go:build fleet
+
+// Package fleet runs the built agent-fleet against a real Temporal server.
+package fleet
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3server"
+	"sync-agent/test/rig/temporal"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// The server ends with the tests' process, and writes nothing to its home.
+var server = sync.OnceValues(func() (*temporal.Server, error) { return temporal.Start(filepath.Join(os.TempDir(), "no-home")) })
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// group is one job, named after its test, and its workers.
+type group struct {
+	t       *testing.T
+	name    string
+	config  string
+	target  rig.Target
+	address string
+	console *rig.Agent
+}
+
+// newGroup takes settings as the lines of a job.
+func newGroup(t *testing.T, target rig.Target, source, destination string, settings ...string) *group {
+	g := &group{t: t, name: t.Name() + filepath.Base(rig.Dir(t)), target: target, address: must(server())(t).Address}
+	config := fmt.Sprintf("remotes:\n  s3: {accessKeyId: %s, secretAccessKey: %s}\njobs:\n- name: %s\n  source: %s\n  destination: %s\n",
+		s3server.AccessKey, s3server.SecretKey, g.name, source, destination)
+	for _, setting := range settings {
+		config += "  " + setting + "\n"
+	}
+	g.console = g.machine()
+	g.config = g.console.WriteFile("config.yaml", config)
+	return g
+}
+
+func (g *group) machine() *rig.Agent {
+	machine := rig.NewAgent(g.t, g.target)
+	machine.Program = rig.FleetBinary(g.t)
+	return machine
+}
+
+func (g *group) startOn(machine *rig.Agent, args ...string) *rig.Process {
+	return machine.Start(append(args, "--config", g.config, "--temporal", g.address)...)
+}
+
+func (g *group) start(args ...string) *rig.Process {
+	return g.startOn(g.console, append(args, "--json")...)
+}
+
+func (g *group) run(args ...string) rig.Result { return g.start(args...).Wait() }
+
+func (g *group) worker(flags ...string) *rig.Process {
+	worker := g.startOn(g.machine(), append([]string{"worker"}, flags...)...)
+	worker.AwaitOutput("waiting for shards")
+	return worker
+}
+
+func (g *group) workers(count int) (workers []*rig.Process) {
+	for range count {
+		workers = append(workers, g.worker())
+	}
+	return workers
+}
+
+type status struct {
+	State       string
+	Shards      int
+	ShardsDone  int `json:"shards_done"`
+	OpenUploads int `json:"open_uploads"`
+	Workers     []string
+	NextRun     string `json:"next_run"`
+}
+
+func (g *group) status() status { return rig.Lines[status](g.run("status").WantExit(0), "status")[0] }
+
+// agent runs the one-machine binary on the same job, with no state.
+func (g *group) agent(args ...string) rig.Result {
+	return rig.NewAgent(g.t, g.target).Run(append(args, "--json", "--config", g.config)...)
+}
+
+type verdict struct {
+	Found, Same, Missing, Different, Unverified, Excluded, Extra int
+	Verified                                                     bool
+}
+
+func verdictOf(result rig.Result) verdict { return rig.Lines[verdict](result, "summary")[0] }
