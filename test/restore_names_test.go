@@ -13,12 +13,12 @@ func TestRestoreFollowsARenameInTheBucketOfANameThatIsNotUTF8(t *testing.T) {
 		agent := rig.NewAgent(t, bucket)
 		agent.Sync("-D", "nameEncoding="+encoding, rig.NewTree(t, rig.Files{"\xd6\xd0/f": "1"}).Root, bucket.URL("p")).WantExit(0)
 		metadata := bucket.Head("p/" + folder + "/f").Metadata
-		bucket.PutWithMetadata("p/"+folder+"/f.bak", "2", metadata)
-		bucket.PutWithMetadata("p/文/f", "3", metadata)
+		bucket.PutWithMetadata("p/"+folder+"/f.bak", "1", metadata)
+		bucket.PutWithMetadata("p/文/f", "1", metadata)
 
 		target := rig.TreeAt(t, rig.Dir(t))
-		agent.Sync(bucket.URL("p"), target.Root).WantExit(0)
-		if diff := (rig.Files{"\xd6\xd0/f": "1", "\xd6\xd0/f.bak": "2", "文/f": "3"}).Diff(target.Files()); diff != "" {
+		agent.Sync(bucket.URL("p"), target.Root).WantExit(0).WantStdout(`"key":"\"\\xd6\\xd0/f.bak\""`)
+		if diff := (rig.Files{"\xd6\xd0/f": "1", "\xd6\xd0/f.bak": "1", "文/f": "1"}).Diff(target.Files()); diff != "" {
 			t.Errorf("in %q: %s", encoding, diff)
 		}
 	}

@@ -22,7 +22,7 @@ type explainLine struct {
 	Path     entry.Path      `json:"path"`
 	State    syncer.Standing `json:"state"`
 	Why      string          `json:"why"`
-	Key      entry.Key       `json:"key,omitempty"`
+	Key      entry.Path      `json:"key,omitempty"`
 	Size     int64           `json:"size,omitempty"`
 	Checksum string          `json:"checksum,omitempty"`
 	Uploaded time.Time       `json:"uploaded,omitzero"`
@@ -84,7 +84,7 @@ func explain(console *report.Console, jobs []job.Known, written string, asLastRu
 func printExplanation(console *report.Console, name string, path entry.Path, explanation *syncer.Explanation) {
 	line := explainLine{Type: "explain", Job: name, Path: path, State: explanation.Standing, Why: explanation.Why}
 	if record := explanation.Record; record != nil && record.DestETag != "" {
-		line.Key, line.Size, line.Checksum, line.Uploaded = record.Key, record.Size, record.Checksum.String(), record.Uploaded
+		line.Key, line.Size, line.Checksum, line.Uploaded = entry.Path(record.Key), record.Size, record.Checksum.String(), record.Uploaded
 	}
 	if console.JSON {
 		report.Emit(console, line)
@@ -93,7 +93,7 @@ func printExplanation(console *report.Console, name string, path entry.Path, exp
 	console.Printf("%s: %s: %s: %s", entry.Printable(name), path, line.State, entry.Printable(line.Why))
 	if !line.Uploaded.IsZero() {
 		console.Printf("  the destination has %s as %s since %s %s",
-			report.Bytes(line.Size), entry.Path(line.Key), line.Uploaded.Format(time.DateTime), line.Checksum)
+			report.Bytes(line.Size), line.Key, line.Uploaded.Format(time.DateTime), line.Checksum)
 	}
 }
 

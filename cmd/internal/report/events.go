@@ -14,7 +14,7 @@ type FileLine struct {
 	Job    string        `json:"job"`
 	Status entry.Status  `json:"status"`
 	Path   entry.Path    `json:"path"`
-	Key    entry.Key     `json:"key,omitempty"`
+	Key    entry.Path    `json:"key,omitempty"`
 	Size   int64         `json:"size"`
 	Bytes  int64         `json:"bytes,omitempty"`
 	Detail syncer.Detail `json:"detail,omitempty"`
@@ -24,7 +24,7 @@ type FileLine struct {
 
 func NewFileLine(job string, event *syncer.FileEvent) FileLine {
 	line := FileLine{
-		Type: "file", Job: job, Status: event.Status, Path: event.Path, Key: event.Key,
+		Type: "file", Job: job, Status: event.Status, Path: event.Path, Key: entry.Path(event.Key),
 		Size: max(event.Size, 0), Bytes: event.Sent, Detail: event.Detail,
 	}
 	if event.Err != nil {
