@@ -86,7 +86,7 @@ func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
 	}
 	want["stray"] = "extra"
 	proxy.ClearLog()
-	verifyWant(t, agent, 0, want, append(job, "--repair")...).WantStdout(`"repaired":6`)
+	verifyWant(t, agent, 0, want, append(job, "--repair")...).WantStdout(`"repaired":6`, `"proofs":{"bytes":`)
 	if n := len(proxy.On(s3op.PutObject).Key("b/same").Requests()); n > 0 {
 		t.Error("the repair sent a file that was right")
 	}

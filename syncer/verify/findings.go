@@ -62,7 +62,9 @@ func (c *Counts) count(f *Finding) {
 	case Same:
 		c.Same++
 		c.Bytes += f.Size
-		c.Proofs[f.Proof]++
+		if f.Proof != "" { // a repaired folder has no bytes to prove
+			c.Proofs[f.Proof]++
+		}
 	case Missing:
 		c.Missing++
 	case Different:
