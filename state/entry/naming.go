@@ -2,17 +2,11 @@ package entry
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/japanese"
-	"golang.org/x/text/encoding/korean"
-	"golang.org/x/text/encoding/simplifiedchinese"
-	"golang.org/x/text/encoding/traditionalchinese"
 )
 
 // Naming spells a file system's paths, which are bytes, in UTF-8, as keys must be.
@@ -48,12 +42,6 @@ func (n Naming) Spell(path Path) Path {
 		}
 	}
 	return Path(strings.Join(names, "/"))
-}
-
-// Spells reports whether name is how some Naming spells raw.
-func Spells(name, raw Path) bool {
-	charsets := slices.Concat([]encoding.Encoding{nil}, simplifiedchinese.All, traditionalchinese.All, japanese.All, korean.All, charmap.All)
-	return slices.ContainsFunc(charsets, func(charset encoding.Encoding) bool { return Naming{charset}.Spell(raw) == name })
 }
 
 // LinkSuffix ends the key of a symbolic link, as rclone has it.

@@ -65,11 +65,12 @@ type place struct {
 func (w *Writer) open(path entry.Path) (*place, error) {
 	abs := w.abs(path)
 	dir, err := openPlain(filepath.Dir(abs), forLookup)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, entry.ErrAbsent
-	} else if isAbsent(err) {
+	case isAbsent(err):
 		return nil, ErrBlocked
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	name := filepath.Base(abs)
@@ -131,12 +132,12 @@ func (w *Writer) withDir(path entry.Path, do func(*os.File) error) error {
 }
 
 // create makes something under the temporary name.
-func (p *place) create(make func() error) error {
+func (p *place) create(makeTemp func() error) error {
 	return p.change(func() error {
-		err := make()
+		err := makeTemp()
 		if errors.Is(err, fs.ErrExist) {
 			if err = p.removeTemp(); err == nil {
-				err = make()
+				err = makeTemp()
 			}
 		}
 		return err

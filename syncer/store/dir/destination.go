@@ -97,19 +97,6 @@ func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	return entry.Key(path), nil
 }
 
-// respell takes the names from raw, matched from the end, since either path may
-// start higher up than the other. Metadata outlives a rename in the bucket, so a
-// name that no longer spells its raw one stays.
-func respell(path, raw entry.Path) entry.Path {
-	names, rawNames := strings.Split(string(path), "/"), strings.Split(string(raw), "/")
-	for back := 1; back <= min(len(names), len(rawNames)); back++ {
-		if name, rawName := &names[len(names)-back], rawNames[len(rawNames)-back]; entry.Spells(entry.Path(*name), entry.Path(rawName)) {
-			*name = rawName
-		}
-	}
-	return entry.Path(strings.Join(names, "/"))
-}
-
 func objectOf(e *entry.Entry) entry.Object {
 	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: "directory"}
 	if !e.Path.IsDir() {

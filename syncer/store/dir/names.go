@@ -1,0 +1,42 @@
+package dir
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/traditionalchinese"
+
+	"sync-agent/state/entry"
+)
+
+// respell takes the names from raw, matched from the end, since either path may
+// start higher up than the other. Metadata outlives a rename in the bucket, so a
+// name that no longer spells its raw one stays.
+func respell(path, raw entry.Path) entry.Path {
+	names, rawNames := strings.Split(string(path), "/"), strings.Split(string(raw), "/")
+	for back := 1; back <= min(len(names), len(rawNames)); back++ {
+		if name, rawName := &names[len(names)-back], rawNames[len(rawNames)-back]; spells(entry.Path(*name), entry.Path(rawName)) {
+			*name = rawName
+		}
+	}
+	return entry.Path(strings.Join(names, "/"))
+}
+
+// spells reports whether raw becomes name under some nameEncoding: an object does not say which it had.
+func spells(name, raw entry.Path) bool {
+	if (entry.Naming{}).Spell(raw) == name {
+		return true
+	}
+	charsets := slices.Concat(simplifiedchinese.All, traditionalchinese.All, japanese.All, korean.All, charmap.All)
+	return slices.ContainsFunc(charsets, func(charset encoding.Encoding) bool {
+		label, _ := htmlindex.Name(charset) // one without a label cannot have been configured
+		naming, err := entry.NewNaming(label)
+		return err == nil && naming.Spell(raw) == name
+	})
+}
