@@ -71,7 +71,9 @@ func (m *midway) wantCompleteAndSentOnce() {
 	m.bucket.WantTree("p", m.source)
 	var sent int64
 	for _, request := range m.proxy.Requests(s3op.PutObject, s3op.UploadPart) {
-		sent += request.Size
+		if request.ServerStatus < 500 { // SeaweedFS fails some writes while it makes room for a new bucket
+			sent += request.Size
+		}
 	}
 	if twice := sent - m.total; twice*20 >= m.total {
 		m.t.Errorf("%d of %d bytes were sent twice", twice, m.total)
