@@ -26,7 +26,7 @@ func NewGroups() (*Groups, error) {
 
 // newScratch makes a temporary database with one table.
 func newScratch(table string) (*Reader, error) {
-	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-16384&_stmt_cache_size=16&_mutex=no")
+	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-8192&_stmt_cache_size=16&_mutex=no")
 	scratch := &Reader{dir: os.TempDir(), pool: pool}
 	if err != nil {
 		return nil, scratch.describe(err)

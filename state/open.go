@@ -114,7 +114,7 @@ func (db *DB) open() error {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return db.describe(err)
 	}
-	if db.writer, err = connect(db.file(), url.Values{"_synchronous": {"NORMAL"}, "_cache_size": {"-16384"}}); err != nil {
+	if db.writer, err = connect(db.file(), url.Values{"_synchronous": {"NORMAL"}, "_cache_size": {"-12288"}}); err != nil {
 		return db.describe(err)
 	}
 	if db.conn, err = db.writer.Conn(background); err != nil {

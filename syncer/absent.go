@@ -145,8 +145,8 @@ func (w *work) remove(record *entry.Record) (deleted bool, err error) {
 	return true, w.Destination.Delete(w.ctx, record.Key)
 }
 
-// holds reports whether the destination has the recorded object. Where it may not
-// look, the record is believed.
+// holds reports whether the destination has the recorded object, or a later one of this
+// job's that a kill kept from being recorded. Where it may not look, the record is believed.
 func (w *work) holds(record *entry.Record) (bool, error) {
 	head, err := w.Destination.Head(w.ctx, record.Key)
 	switch {
@@ -158,5 +158,5 @@ func (w *work) holds(record *entry.Record) (bool, error) {
 	case err != nil:
 		return false, err
 	}
-	return verify.Bears(&head.Object, record), nil
+	return verify.Bears(&head.Object, record) || head.Meta.User[store.MetaWriter] == w.atStart.Writer, nil
 }

@@ -123,5 +123,5 @@ func when(due, now time.Time) string {
 	case due.After(now):
 		return "in " + due.Sub(now).Round(100*time.Millisecond).String()
 	}
-	return "now"
+	return "as soon as the agent may send"
 }

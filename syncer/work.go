@@ -170,12 +170,13 @@ func (w *work) checkpoint() (*entry.Upload, error) {
 
 func (w *work) send(content *store.Content) error {
 	request, err := w.request(content)
-	if errors.Is(err, store.ErrNoObject) && content.Size > 0 {
+	switch {
+	case errors.Is(err, store.ErrNoObject) && content.Size > 0:
 		return entry.Refusal("the object that is named like the source's prefix holds data, and would have an empty key", "give the destination a prefix")
-	} else if errors.Is(err, store.ErrNoObject) {
+	case errors.Is(err, store.ErrNoObject):
 		w.Record = &entry.Record{Entry: content.Entry, Uploaded: w.Began}
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	former, err := w.former(content, request.Key)

@@ -51,6 +51,7 @@ func TestOnceTakesETagsAsOpaque(t *testing.T) {
 	const etag = "0123456789abcdef0123456789abcdef"
 	j.proxy.On().Do(rig.RewriteReply(func(r *rig.Reply) {
 		r.Header.Set("ETag", `"`+etag+`"`)
+		r.Header.Set("X-Amz-Server-Side-Encryption", "aws:kms")
 		r.Body = regexp.MustCompile(`<ETag>.*?</ETag>`).ReplaceAll(r.Body, []byte("<ETag>"+etag+"</ETag>"))
 	}))
 	j.want(rig.Counts{OK: 1})

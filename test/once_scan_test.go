@@ -89,3 +89,13 @@ func TestOnceWithLostStateKnowsItsOwnPartsAndOldTypes(t *testing.T) {
 	j.want(rig.Counts{OK: 1, Skip: 1})
 	j.wantMirrored()
 }
+
+func TestOnceAdoptsNothingOnAStaleMD5(t *testing.T) {
+	t.Parallel()
+	j := newOnceJob(t, rig.Files{"f": "right"}, "-D", "checksum=md5")
+	j.want(rig.Counts{OK: 1})
+	j.bucket.PutWithMetadata("p/f", "wrong", j.bucket.Head("p/f").Metadata)
+	onceCheck(t, os.RemoveAll(j.agent.State))
+	j.want(rig.Counts{OK: 1})
+	j.wantMirrored()
+}

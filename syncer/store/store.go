@@ -130,6 +130,8 @@ type Head struct {
 	Meta Meta
 	// Checksums are those of the whole object that the server itself computed.
 	Checksums []entry.Checksum
+	// Encrypted objects have ETags that only look like MD5s.
+	Encrypted bool
 	// Open is set if the object is on this machine, and so can be compared byte for byte.
 	Open func(context.Context) (*Content, error)
 }

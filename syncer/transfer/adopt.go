@@ -44,6 +44,11 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 	if m.Adopt == BySize && !m.wrote && !m.wroteIt(head) && !m.recorded {
 		return record, nil
 	}
+	// An MD5 in the metadata outlives the bytes that it was stated for. It proves nothing
+	// beside an ETag that is an MD5 itself, or where our own object has been replaced.
+	if plainETag := len(head.ETag) == 2*md5.Size && !head.Encrypted; (plainETag || m.recorded && !m.Interrupted) && !m.wrote {
+		head = &store.Head{Object: head.Object, Checksums: head.Checksums, Open: head.Open}
+	}
 	record.PartSize = m.partSize()
 	digests := newSplitter(record.PartSize, newDigester)
 	likeness, proof, err := Compare(ctx, m.Content, head, digests, record.PartSize)

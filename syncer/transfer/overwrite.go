@@ -147,11 +147,12 @@ func modTimeOf(meta store.Meta, otherwise entry.Time) time.Time {
 func (m *move) overPrior(ctx context.Context) (result Result, done bool, err error) {
 	prior := m.Prior
 	same := prior.SameVersion(&m.Entry) && prior.Doubt == entry.NoDoubt
-	if same {
+	switch {
+	case same:
 		m.unsure = false // the record was made on a stat that could be trusted
-	} else if m.remote() {
+	case m.remote():
 		same = prior.ETag == m.ETag && prior.Size == m.Size && prior.MetaSum == m.MetaSum
-	} else if prior.Attrs == m.Attrs && (prior.ModTime == m.ModTime || m.Path.IsDir()) {
+	case prior.Attrs == m.Attrs && (prior.ModTime == m.ModTime || m.Path.IsDir()):
 		if same, err = m.sameBytes(ctx, prior); err != nil {
 			return result, false, err
 		}

@@ -60,12 +60,12 @@ func parse(pattern Pattern) (*rule, error) {
 // two, classes may be POSIX's, and bytes need not be UTF-8.
 func toGlob(text string) string {
 	segments := strings.Split(glyphs.ReplaceAllStringFunc(distinct(text), func(glyph string) string {
-		switch {
-		case glyph[0] == '\\':
+		switch glyph[0] {
+		case '\\':
 			return glyph
-		case glyph[0] == '[':
+		case '[':
 			return cmp.Or(posixClasses[glyph], glyph)
-		case glyph[0] == '*':
+		case '*':
 			return "**"
 		}
 		return `\` + glyph

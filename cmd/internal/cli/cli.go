@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -74,9 +73,6 @@ func (app *App) completeJob(*cobra.Command, []string, string) (names []string, _
 
 // Run carries out the command line.
 func (app *App) Run() report.Exit {
-	// Never touched, so it takes no memory; but the collector counts it, and so does
-	// not run hundreds of times a second while the real heap is small.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
 	command, err := app.Root.ExecuteContextC(app.untilSignal())
 	code, said := errors.AsType[report.Exit](err)
 	switch {

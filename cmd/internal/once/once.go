@@ -29,6 +29,7 @@ type part struct {
 }
 
 func Run(ctx context.Context, options Options) report.Exit {
+	job.TuneCollector(options.Config, false)
 	parts := make([]part, len(options.Config.Jobs))
 	var gauges []report.Gauge
 	for i := range parts {

@@ -29,6 +29,7 @@ type Options struct {
 }
 
 func Run(ctx context.Context, options Options) (err error) {
+	job.TuneCollector(options.Config, true)
 	var saved *report.Draft
 	if options.Report != "" {
 		if saved, err = report.NewDraft(options.Report); err != nil {

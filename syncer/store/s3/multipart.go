@@ -48,7 +48,10 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 		return "", entry.Refusal("the server began an upload but gave it no ID", "check that the endpoint is an S3 service")
 	}
 	if r.tries > 1 {
-		_ = b.abortUnanswered(ctx, upload, result.UploadID) // at worst an empty upload stays
+		// If this is cut short, the checkpoint stays without an ID, and the next try clears them all.
+		if err := b.abortUnanswered(ctx, upload, result.UploadID); err != nil && ctx.Err() != nil {
+			return "", err
+		}
 	}
 	return result.UploadID, nil
 }
@@ -165,8 +168,11 @@ func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID
 			continue
 		}
 		stray := &entry.Upload{Key: ours.Key, ID: found.UploadID}
-		if parts, err := b.Parts(ctx, stray); err != nil || len(parts) > 0 {
+		parts, err := b.Parts(ctx, stray)
+		if len(parts) > 0 || errors.Is(err, store.ErrNoSuchUpload) || errors.Is(err, store.ErrNotFound) {
 			continue
+		} else if err != nil {
+			return err
 		}
 		if err := b.Abort(ctx, stray); err != nil {
 			return err

@@ -216,6 +216,7 @@ func headOf(key entry.Key, reply *http.Response) *store.Head {
 	}
 	head.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // without one it is as old as can be
 	head.Archived = archived(header.Get("X-Amz-Storage-Class")) && !strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`)
+	head.Encrypted = header.Get("X-Amz-Server-Side-Encryption") != ""
 	for _, name := range keptHeaders {
 		if value := header.Get(name); value != "" {
 			head.Meta.Headers[name] = value
