@@ -96,14 +96,20 @@ cross: windows $(GOLANGCI_LINT)
 
 # Testing --------------------------------------------------------------------
 
-# make lint has vetted all of it.
-GO_TEST := go test -vet=off -timeout 15m
+# make vet has vetted all of it.
+# The agent is built from inside the tests, so a cached result could be stale. Many tests mostly wait.
+GO_TEST := go test -vet=off -timeout 15m -count=1 -parallel 6
 
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
 RACE ?= true
 PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
+# Outside CI, a machine that lacks what these tests need still runs all the others.
+SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes)|VerifyRepairsAFolder)
+LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
+	$(foreach program,fusermount3 rsync setfacl setfattr,$(if $(shell command -v $(program)),,$(program)))))
 test: bin/versitygw
-	$(GO_TEST) -race=$(RACE) $(TESTFLAGS) $(PACKAGES)
+	$(GO_TEST) -race=$(RACE) $(if $(LACKING),-skip '$(SYSTEM_TESTS)') $(TESTFLAGS) $(PACKAGES)
+	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
 
 # Needs temporal. Its tests mostly wait, so they all run at once.
 test-fleet: bin/versitygw
@@ -115,7 +121,7 @@ test-page: bin/versitygw
 
 # Needs root, dpkg, rpm, man, systemd-analyze and promtool. What it installs, only it can see.
 test-packages: package bin/versitygw
-	$(GO_TEST) -tags=$(TAGS),packages -count=1 -run '^TestPackage' $(TESTFLAGS) ./test
+	$(GO_TEST) -tags=$(TAGS),packages -run '^TestPackage' $(TESTFLAGS) ./test
 
 # The model test, for much longer than in make test.
 soak: bin/versitygw
