@@ -124,7 +124,7 @@ func (s *stream) window() int64 {
 	case s.start > 0 && s.read <= 2*maxPiece:
 		return s.read // random reads of long records look like this
 	}
-	return 4 * s.read
+	return 8 * s.read
 }
 
 func (f *File) readAhead(s *stream) {
@@ -135,7 +135,7 @@ func (f *File) readAhead(s *stream) {
 		f.streaming = true
 		f.reader.streaming.Add(1)
 	}
-	window := min(s.window(), f.reader.memory/(1+f.reader.streaming.Load()))
+	window := min(s.window(), f.reader.memory*3/4/max(f.reader.streaming.Load(), 1)) // the rest is for small files
 	size := min(max(window/4/minPiece, 1)*minPiece, maxPiece)
 	for s.fetched < min(s.end+window, f.node.Size) {
 		piece := f.reader.fetchAhead(f.node.version(), s.fetched, min(size, f.node.Size-s.fetched))

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"math"
+	"slices"
 	"time"
 
 	"sync-agent/state/entry"
@@ -98,8 +99,19 @@ func (db *DB) Fail(path entry.Path, failure error, due time.Time) error {
 
 // Withdraw tells the rows of paths that were not found, and of all below them, to look again now.
 func (db *DB) Withdraw(paths []entry.Path) error {
-	if len(paths) == 0 {
-		return nil
+	// Most have no rows, and a read does not wait for the writer.
+	var err error
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path entry.Path) bool {
+		var queued bool
+		if path.IsDir() && err == nil {
+			queued, err = db.AnyQueued(path, true)
+		} else if err == nil {
+			queued, err = db.Queued(path)
+		}
+		return !queued
+	})
+	if len(paths) == 0 || err != nil {
+		return err
 	}
 	now := time.Now().UnixNano()
 	const renew = "UPDATE queue SET change = ?1, reason = iif(due > ?2 AND reason = 0 AND cause IS NULL, 1, reason), due = min(due, ?2) WHERE "

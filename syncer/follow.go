@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,13 +31,17 @@ func (d *daemon) followHints(ctx context.Context) error {
 		if err := d.volumes.refresh(); err != nil {
 			return err
 		}
+		// Side by side, so that under load they wait for the writer together and not in turn.
+		var looks errgroup.Group
+		looks.SetLimit(32)
 		for dir, names := range hints.Names {
-			if d.volumes.awayAt(dir) != nil {
-				continue // it is scanned when it returns
+			if d.volumes.awayAt(dir) == nil { // otherwise it is scanned when it returns
+				scope := entry.Scope{Dir: dir, Names: slices.Collect(maps.Keys(names))}
+				looks.Go(func() error { return d.scan(ctx, scope, &diff{hinted: true}) })
 			}
-			if err := d.scan(ctx, entry.Scope{Dir: dir, Names: slices.Collect(maps.Keys(names))}, &diff{hinted: true}); err != nil {
-				return err
-			}
+		}
+		if err := looks.Wait(); err != nil {
+			return err
 		}
 	}
 }
@@ -121,7 +126,15 @@ func (d *daemon) rescans(ctx context.Context) error {
 		scan := func() error { return d.persist(ctx, func() error { return d.scanAll(ctx, first) }) }
 		var err error
 		if d.watcher != nil {
-			err = d.watcher.Sweep(scan)
+			err = d.watcher.Sweep(func() error {
+				// A first scan queues every file, and would be slow to reach the last directories.
+				if first && !d.indexed && d.ScanRate == 0 {
+					var ahead sync.WaitGroup
+					defer ahead.Wait()
+					ahead.Go(func() { _ = d.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, watchOnly{&diff{run: d.run}}) }) // the scan meets the same errors
+				}
+				return scan()
+			})
 		} else {
 			err = scan()
 		}
@@ -143,6 +156,12 @@ func (d *daemon) rescans(ctx context.Context) error {
 		}
 	}
 }
+
+// watchOnly sets the watches of the directories that it enters, and nothing more.
+type watchOnly struct{ *diff }
+
+func (watchOnly) Visit(entry.Batch) error         { return nil }
+func (watchOnly) Complete(entry.Path, bool) error { return nil }
 
 func (d *daemon) rescanInterval(lastScan time.Duration) time.Duration {
 	if d.RescanInterval != nil {

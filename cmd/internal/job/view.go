@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,7 +97,8 @@ func openForView(ctx context.Context, config *configs.Job, location configs.Loca
 		return min(time.Duration(setting), viewPatience)
 	}
 	link := pace.NewLink(pace.Options{
-		Concurrency: int(config.Concurrency), StallTimeout: atMost(config.StallTimeout), OutageTimeout: atMost(config.OutageTimeout),
+		// The reader's memory bounds its requests, and it asks for no more than is being read.
+		Concurrency: cmp.Or(int(config.Concurrency), 192), StallTimeout: atMost(config.StallTimeout), OutageTimeout: atMost(config.OutageTimeout),
 	})
 	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Link: link})
 	if err != nil {
