@@ -157,10 +157,19 @@ func (d *daemon) rescans(ctx context.Context) error {
 	}
 }
 
-// watchOnly sets the watches of the directories that it enters, and nothing more.
+// watchOnly sets the watches of the directories that it enters, and queues nothing.
 type watchOnly struct{ *diff }
 
-func (watchOnly) Visit(entry.Batch) error         { return nil }
+// Visit makes up for the events that came before the watch.
+func (w watchOnly) Visit(batch entry.Batch) error {
+	for i := range batch.Items {
+		if item := &batch.Items[i]; item.Verdict == entry.Eligible && !item.Path.IsDir() && item.ChangeTime.Std().After(w.began) {
+			w.daemon.watcher.Hint(item.Path)
+		}
+	}
+	return nil
+}
+
 func (watchOnly) Complete(entry.Path, bool) error { return nil }
 
 func (d *daemon) rescanInterval(lastScan time.Duration) time.Duration {
