@@ -74,6 +74,10 @@ func (a *adapter) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 
 func (a *adapter) ReleaseDir(in *fuse.ReleaseIn) { a.dirs.open.Delete(in.Fh) }
 
+// introducedPerDir bounds the inodes that reading one directory makes, since the kernel
+// takes none of them back while it does so. Later names are looked up when they are used.
+const introducedPerDir = 512 << 10 // bytes of names, which is what an offset counts
+
 // ReadDirPlus saves a lookup for each name. The kernel uses no other kind of readdir.
 func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	ctx, cancel := interruptible(interrupt)
@@ -90,7 +94,7 @@ func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *f
 	added := false
 	err := dir.Read(ctx, max(in.Offset, first)-first, func(node *Node, next uint64) bool {
 		slot := out.AddDirLookupEntry(fuse.DirEntry{Name: node.Name(), Mode: node.Type(), Ino: inodeNumber(node.Path), Off: first + next})
-		if slot != nil && now.Before(node.Expires) {
+		if slot != nil && next <= introducedPerDir && now.Before(node.Expires) {
 			a.introduce(node, slot)
 		}
 		added = added || slot != nil
