@@ -2,7 +2,7 @@ package state
 
 import (
 	"database/sql"
-	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -162,23 +162,28 @@ func (r *Reader) KeyHolder(key entry.Key) (*entry.Record, error) {
 		selectRecords+"WHERE d.path = ? AND f.name = ? AND f.key IS NULL AND f.etag IS NOT NULL", []byte(key), dir, name)
 }
 
-// Sample returns up to n records with objects, from all over the index.
-func (r *Reader) Sample(n int) ([]entry.Record, error) {
+// Sample returns n records from all over the index, or all that there are, whose
+// objects were stored by the given time. Zero is any time.
+func (r *Reader) Sample(n int, storedBy time.Time) (sample []entry.Record, err error) {
+	until := int64(math.MaxInt64)
+	if !storedBy.IsZero() {
+		until = storedBy.Unix()
+	}
+	picked := func(record entry.Record) bool {
+		return slices.ContainsFunc(sample, func(other entry.Record) bool { return other.Path == record.Path })
+	}
 	dirs, err := r.number("SELECT max(id) FROM dirs")
-	sample := map[entry.Path]entry.Record{}
-	for i := 0; i < n && err == nil; i++ {
+	for err == nil && len(sample) < n && dirs >= 0 {
 		start := rand.Int64N(dirs + 1)
-		if i == n-1 && len(sample) == 0 {
-			start = 0 // the later directories hold no objects
-		}
 		var near []entry.Record
-		near, err = collect(r, scanRecord, selectRecords+"WHERE f.dir >= ? AND f.etag IS NOT NULL ORDER BY f.dir, f.name LIMIT 64", start)
-		if len(near) > 0 {
-			picked := near[rand.IntN(len(near))]
-			sample[picked.Path] = picked
+		near, err = collect(r, scanRecord, selectRecords+"WHERE f.dir >= ? AND f.etag IS NOT NULL AND f.uploaded <= ? ORDER BY f.dir, f.name LIMIT 64", start, until)
+		if near = slices.DeleteFunc(near, picked); len(near) > 0 {
+			sample = append(sample, near[rand.IntN(len(near))])
+		} else {
+			dirs = start - 1
 		}
 	}
-	return slices.Collect(maps.Values(sample)), err
+	return sample, err
 }
 
 func (t *tx) putRecord(r *entry.Record) {

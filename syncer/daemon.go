@@ -62,7 +62,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		if audited.Unix() > 0 {
 			audited = time.Now() // a spot check will do; an audit that is due runs beside the transfers
 		}
-		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited) }); err != nil {
+		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited, time.Time{}) }); err != nil {
 			return err
 		}
 		group.Go(func() error { return d.audits(ctx) })
@@ -109,16 +109,17 @@ func (d *daemon) audits(ctx context.Context) error {
 	if job, err := d.State.Job(); err == nil && job.Audited.Unix() > 0 {
 		audited = job.Audited
 	}
-	for outages := d.Links.Outages(); ; {
+	for checked := (time.Time{}); ; {
 		if err := pace.Sleep(ctx, upkeepInterval); err != nil {
 			return err
 		}
 		due := d.AuditInterval > 0 && time.Since(audited).Abs() >= d.AuditInterval
-		if !due && outages == d.Links.Outages() {
+		outage := d.Links.LastOutage()
+		if !due && outage.Equal(checked) {
 			continue
 		}
-		outages = d.Links.Outages()
-		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited) }); err != nil {
+		checked = outage
+		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited, checked) }); err != nil {
 			return err
 		}
 		if due {

@@ -17,7 +17,7 @@ import (
 // Once makes one pass over the source. Transfers begin while it still scans.
 func (j *Job) Once(ctx context.Context, by state.Starter) Summary {
 	return j.execute(ctx, by, nil, func(r *run) error {
-		if err := r.checkRecord(ctx, r.atStart.Audited); err != nil {
+		if err := r.checkRecord(ctx, r.atStart.Audited, time.Time{}); err != nil {
 			return err
 		}
 		if err := r.park(); err != nil {

@@ -139,11 +139,12 @@ func (r *run) unchecked(check transfer.Check) {
 }
 
 // checkRecord makes sure that the index can be trusted: by a full audit if one is
-// due, or if a spot check finds anything amiss.
-func (r *run) checkRecord(ctx context.Context, audited time.Time) error {
+// due, or if a spot check finds anything amiss. After an outage, that check leaves out
+// what has been stored since, which would be there even in a bucket made anew.
+func (r *run) checkRecord(ctx context.Context, audited, outage time.Time) error {
 	due := r.limits.Local || audited.Unix() <= 0 || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
 	if !due {
-		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination)
+		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination, outage)
 		if errors.Is(err, store.ErrDenied) {
 			r.unchecked(transfer.CheckOccupant)
 		}

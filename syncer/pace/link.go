@@ -77,17 +77,18 @@ type Options struct {
 type Link struct {
 	Options
 	*Window
-	probe   func(context.Context) error
-	probes  singleflight.Group
-	ailing  atomic.Bool  // trouble is not nil; spares healthy requests the lock
-	outages atomic.Int64 // those that are over
-	mu      sync.Mutex
-	trouble *trouble
+	probe      func(context.Context) error
+	probes     singleflight.Group
+	ailing     atomic.Bool // trouble is not nil; spares healthy requests the lock
+	mu         sync.Mutex
+	trouble    *trouble
+	lastOutage time.Time // see Links.LastOutage
 }
 
 // trouble lasts from a failure to the next success.
 type trouble struct {
-	since  time.Time
+	began  time.Time
+	since  time.Time     // from when it counts towards OutageTimeout
 	outage error         // set once the endpoint, not some file, is known to be at fault
 	failed int           // requests that have used up their tries
 	turn   chan struct{} // held by the one request that may try during an outage
@@ -248,7 +249,7 @@ func (l *Link) failed(err error, down, lastTry bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {
-		l.trouble = &trouble{since: time.Now(), turn: make(chan struct{}, 1), delays: requestBackoff(), over: make(chan struct{})}
+		l.trouble = &trouble{began: time.Now(), since: time.Now(), turn: make(chan struct{}, 1), delays: requestBackoff(), over: make(chan struct{})}
 		l.ailing.Store(true)
 	}
 	if down && l.trouble.outage == nil {
@@ -279,7 +280,7 @@ func (l *Link) recovered() {
 		return
 	}
 	if l.trouble.outage != nil {
-		l.outages.Add(1)
+		l.lastOutage = l.trouble.began
 		if l.Observer != nil {
 			l.Observer.Interrupted(nil)
 		}

@@ -1,6 +1,9 @@
 package pace
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Links are the links that a job's bytes cross: none, one, or two for a copy between buckets.
 type Links []*Link
@@ -33,10 +36,14 @@ func (links Links) Outage() error {
 	return nil
 }
 
-// Outages counts those that are over.
-func (links Links) Outages() (count int64) {
+// LastOutage is when the latest outage that is over began, or zero.
+func (links Links) LastOutage() (began time.Time) {
 	for _, link := range links {
-		count += link.outages.Load()
+		link.mu.Lock()
+		if link.lastOutage.After(began) {
+			began = link.lastOutage
+		}
+		link.mu.Unlock()
 	}
-	return count
+	return began
 }

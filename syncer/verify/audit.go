@@ -19,10 +19,11 @@ import (
 
 const spotChecks = 4
 
-// SpotCheck looks at a few recorded objects, and reports whether all are as
-// recorded. That is enough to notice an emptied or recreated bucket.
-func SpotCheck(ctx context.Context, index *state.Reader, destination store.Reader) (bool, error) {
-	sample, err := index.Sample(spotChecks)
+// SpotCheck looks at a few of the objects that were stored by the given time, if any,
+// and reports whether all are as recorded. That is enough to notice a bucket that has
+// been emptied or made anew since.
+func SpotCheck(ctx context.Context, index *state.Reader, destination store.Reader, storedBy time.Time) (bool, error) {
+	sample, err := index.Sample(spotChecks, storedBy)
 	if err != nil {
 		return false, err
 	}
