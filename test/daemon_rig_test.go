@@ -15,16 +15,11 @@ import (
 
 const daemonPrefix = "backup"
 
-// daemonJob is a source, a bucket behind a proxy, and the agent between them. Rescans are off, so
-// that none can make up for a missed event. For the same reason tests of the watcher await the
-// bucket, and not status --wait, which scans.
+// daemonJob has rescans off, so that none can make up for a missed event. For the same reason tests
+// of the watcher await the bucket, and not status --wait, which scans.
 type daemonJob struct {
 	*rig.Process
-	t        *testing.T
-	source   *rig.Tree
-	bucket   *rig.Bucket
-	proxy    *rig.Proxy
-	agent    *rig.Agent
+	jobFixture
 	settings []string
 }
 
@@ -36,8 +31,7 @@ func newDaemonJob(t *testing.T, files rig.Files, settings ...string) *daemonJob 
 
 func newDaemonJobOn(t *testing.T, bucket *rig.Bucket, files rig.Files, settings ...string) *daemonJob {
 	t.Helper()
-	proxy := rig.NewProxy(t, bucket)
-	return &daemonJob{t: t, source: rig.NewTree(t, files), bucket: bucket, proxy: proxy, agent: rig.NewAgent(t, proxy), settings: settings}
+	return &daemonJob{jobFixture: newJobFixture(t, bucket, files), settings: settings}
 }
 
 func (j *daemonJob) args(more ...string) []string {
@@ -158,13 +152,6 @@ func (j *daemonJob) awaitObjects(files rig.Files) {
 func (j *daemonJob) awaitSource() { j.t.Helper(); j.awaitObjects(j.source.Files()) }
 func (j *daemonJob) awaitMirror() { j.t.Helper(); j.bucket.AwaitTree(daemonPrefix, j.source) }
 
-func (j *daemonJob) wantRequests(want int, ops ...s3op.Op) {
-	j.t.Helper()
-	if got := j.proxy.Requests(ops...); len(got) != want {
-		j.t.Fatalf("%d requests of %v, want %d: %+v", len(got), ops, want, got)
-	}
-}
-
 func (j *daemonJob) wantNoDeletes() {
 	j.t.Helper()
 	j.wantRequests(0, s3op.DeleteObject, s3op.DeleteObjects)
@@ -174,13 +161,6 @@ func (j *daemonJob) wantLogged(times int, text string) {
 	j.t.Helper()
 	if got := strings.Count(j.Stderr(), text); got != times {
 		j.t.Fatalf("%q is logged %d times, want %d", text, got, times)
-	}
-}
-
-func (j *daemonJob) must(err error) {
-	j.t.Helper()
-	if err != nil {
-		j.t.Fatal(err)
 	}
 }
 

@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
 	"sync-agent/test/rig/s3server"
@@ -44,12 +42,8 @@ func onceFullBucket(t *testing.T) *rig.Bucket {
 
 // onceJob is a tree that is synced through a proxy to the prefix of a bucket.
 type onceJob struct {
-	t      *testing.T
-	source *rig.Tree
-	bucket *rig.Bucket
-	proxy  *rig.Proxy
-	agent  *rig.Agent
-	flags  []string // for every run
+	jobFixture
+	flags []string // for every run
 }
 
 func newOnceJob(t *testing.T, files rig.Files, flags ...string) *onceJob {
@@ -59,8 +53,7 @@ func newOnceJob(t *testing.T, files rig.Files, flags ...string) *onceJob {
 
 func newOnceJobOn(t *testing.T, bucket *rig.Bucket, files rig.Files, flags ...string) *onceJob {
 	t.Helper()
-	proxy := rig.NewProxy(t, bucket)
-	return &onceJob{t: t, source: rig.NewTree(t, files), bucket: bucket, proxy: proxy, agent: rig.NewAgent(t, proxy), flags: flags}
+	return &onceJob{jobFixture: newJobFixture(t, bucket, files), flags: flags}
 }
 
 // newOnceLargeJob has the file "big", whose parts go one at a time.
@@ -117,31 +110,6 @@ func (j *onceJob) killAfterWrites(writes int) bool {
 func (j *onceJob) wantMirrored() {
 	j.t.Helper()
 	j.bucket.WantTree(oncePrefix, j.source)
-}
-
-func (j *onceJob) wantRequests(count int, ops ...s3op.Op) {
-	j.t.Helper()
-	if got := j.proxy.Requests(ops...); len(got) != count {
-		j.t.Fatalf("%d requests of %v, want %d: %+v", len(got), ops, count, got)
-	}
-}
-
-// uploads asks by key, since MinIO otherwise lists those of every bucket.
-func (j *onceJob) uploads(name string) (open []rig.Upload) {
-	j.t.Helper()
-	page, err := j.bucket.Client.ListMultipartUploads(j.t.Context(), &s3.ListMultipartUploadsInput{Bucket: &j.bucket.Name, Prefix: new(oncePrefix + name)})
-	onceCheck(j.t, err)
-	for _, upload := range page.Uploads {
-		open = append(open, rig.Upload{Key: *upload.Key, ID: *upload.UploadId})
-	}
-	return open
-}
-
-func (j *onceJob) wantNoOpenUploads(name string) {
-	j.t.Helper()
-	if open := j.uploads(name); len(open) > 0 {
-		j.t.Fatalf("uploads are left open: %v", open)
-	}
 }
 
 func (j *onceJob) loseState() { onceCheck(j.t, os.RemoveAll(j.agent.State)) }

@@ -70,7 +70,7 @@ func TestOnceNamesAConflictWithAWriteSinceTheLastRun(t *testing.T) {
 	hold.Release()
 	onceWantFailure(t, run.Wait().WantExit(3).WantCounts(rig.Counts{Fail: 3}), "known", "conflict")
 	j.bucket.WantFiles(oncePrefix, theirs)
-	j.wantNoOpenUploads("parts")
+	j.wantNoOpenUploads()
 
 	j.want(rig.Counts{OK: 3}, "-D", "overwrite=always")
 	j.wantMirrored()

@@ -41,7 +41,7 @@ func TestOnceResumesAfterAKillWithoutSendingAPartAgain(t *testing.T) {
 	onceEqual(t, "bytes", j.want(rig.Counts{OK: 1}, "-D", "partSize=6MiB").Summary().Bytes, missing)
 	j.wantRequests(1, s3op.UploadPart, s3op.CreateMultipartUpload)
 	j.wantMirrored()
-	j.wantNoOpenUploads("big")
+	j.wantNoOpenUploads()
 	j.agent.Run("status", "--runs").WantStdout("killed", "complete")
 }
 
@@ -71,7 +71,7 @@ func TestOnceStartsAfreshWhenItsCheckpointIsNoUse(t *testing.T) {
 		spoil func(*onceJob)
 		want  rig.Counts
 	}{
-		"aborted":  {func(j *onceJob) { j.bucket.Abort(j.uploads("big")[0]) }, rig.Counts{OK: 1}},
+		"aborted":  {func(j *onceJob) { j.bucket.Abort(j.bucket.Uploads()[0]) }, rig.Counts{OK: 1}},
 		"edited":   {func(j *onceJob) { j.source.Write(rig.Files{"big": rig.Random(2, onceInParts)}) }, rig.Counts{OK: 1}},
 		"shrunk":   {func(j *onceJob) { j.source.Write(rig.Files{"big": "small"}) }, rig.Counts{OK: 1}},
 		"deleted":  {func(j *onceJob) { j.source.Remove("big") }, rig.Counts{Vanished: 1}},
@@ -84,7 +84,7 @@ func TestOnceStartsAfreshWhenItsCheckpointIsNoUse(t *testing.T) {
 			test.spoil(j)
 			j.want(test.want)
 			j.wantMirrored()
-			j.wantNoOpenUploads("big")
+			j.wantNoOpenUploads()
 		})
 	}
 }
@@ -97,7 +97,7 @@ func TestOnceAbortsOnlyItsOwnDeadUploads(t *testing.T) {
 	hold.Await(1)
 	run.Kill()
 	hold.Drop()
-	theirs := j.uploads("f")[0]
+	theirs := j.bucket.Uploads()[0]
 	j.loseState()
 
 	// The server begins an upload whose ID never arrives.
@@ -107,7 +107,7 @@ func TestOnceAbortsOnlyItsOwnDeadUploads(t *testing.T) {
 	run.Kill()
 	hold.Drop()
 	j.want(rig.Counts{OK: 1})
-	if open := j.uploads("f"); len(open) != 1 || open[0] != theirs {
+	if open := j.bucket.Uploads(); len(open) != 1 || open[0] != theirs {
 		t.Fatalf("the open uploads are %v, want only %v", open, theirs)
 	}
 }
@@ -131,7 +131,7 @@ func TestOnceSettlesAnUnclearCompletion(t *testing.T) {
 				j.wantRequests(1, s3op.UploadPart)
 			}
 			j.wantMirrored()
-			j.wantNoOpenUploads("f")
+			j.wantNoOpenUploads()
 		})
 	}
 }
@@ -174,7 +174,7 @@ func TestOnceNeverStoresAMixOfTwoVersions(t *testing.T) {
 			hold.Release()
 			run.Wait().WantExit(0).WantCounts(rig.Counts{OK: 1})
 			j.wantMirrored()
-			j.wantNoOpenUploads("big")
+			j.wantNoOpenUploads()
 		})
 	}
 }
@@ -190,7 +190,7 @@ func TestOnceLeavesTheOldVersionWhenATransferFails(t *testing.T) {
 	refusal.Remove()
 	j.want(rig.Counts{OK: 1})
 	j.wantMirrored()
-	j.wantNoOpenUploads("f")
+	j.wantNoOpenUploads()
 }
 
 func TestOnceSendsOnlyTheChangedPartsOfALargeFile(t *testing.T) {
@@ -244,7 +244,7 @@ func TestOnceFinishesAfterKillsEverLaterInTheRun(t *testing.T) {
 	}
 	j.wantMirrored()
 	if rig.ServerKind() != s3server.SeaweedFS { // it does not date open uploads, so none can be taken for ours
-		j.wantNoOpenUploads("parts")
+		j.wantNoOpenUploads()
 	}
 	j.want(rig.Counts{Skip: 3})
 }
