@@ -8,7 +8,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Job is the state at a glance. Reading it costs the same at any size.
+// Job is the state at a glance. Reading it costs the same at any size, but for a step over each failed path.
 type Job struct {
 	Identity
 	Name   string
@@ -20,7 +20,7 @@ type Job struct {
 	Orphans               int64 // of Files: gone from the source
 	Waiting, WaitingBytes int64
 	Failed                int64
-	OldestWaiting         time.Time
+	OldestWaiting         time.Time // of the paths that have not failed; zero if there is none
 
 	Scanned   time.Time // the end of the last complete scan
 	Audited   time.Time
@@ -36,7 +36,7 @@ func (r *Reader) Job() (Job, error) {
 			&j.Files, &j.Bytes, &j.Orphans, &j.Waiting, &j.WaitingBytes, &j.Failed, packedTime{&j.OldestWaiting})
 		return j, err
 	}, `SELECT name, source, destination, scope, writer, scanned, audited, confirmed, executions, change,
-		files, bytes, orphans, waiting, waiting_bytes, failed, (SELECT since FROM queue ORDER BY id LIMIT 1) FROM job, counts`)
+		files, bytes, orphans, waiting, waiting_bytes, failed, (SELECT since FROM queue WHERE cause IS NULL ORDER BY id LIMIT 1) FROM job, counts`)
 	if err != nil {
 		return Job{}, err
 	} else if job == nil {

@@ -107,6 +107,22 @@ func TestMonitorHealthSeesUploadsThatHang(t *testing.T) {
 	m.awaitHealth(http.StatusServiceUnavailable, "stuck")
 }
 
+func TestMonitorDoesNotTakeALowBandwidthOrAFailedFileForAStall(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"refused": "1"}), rig.NewBucket(t)
+	proxy := rig.NewProxy(t, bucket)
+	proxy.On(s3op.PutObject).Key("p/refused").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+	m := monitorStart(t, rig.NewAgent(t, proxy), "-D", "name=j", "-D", "bandwidth=8KiB/s", source.Root, bucket.URL("p"))
+	m.awaitMetrics(map[string]float64{`failed_files{job_name="j"}`: 1})
+	m.awaitMetrics(map[string]float64{`oldest_change_age_seconds{job_name="j"}`: 0})
+
+	source.Remove("refused")
+	source.Write(rig.Files{"slow": rig.Random(1, 4*rig.MiB)})
+	m.Eventually("the file has been on its way for a while, and that is no stall", func() bool {
+		return m.metric(`oldest_change_age_seconds{job_name="j"}`) > 3 && m.metric(`stalled_seconds{job_name="j"}`) == 0
+	})
+}
+
 func TestMonitorDoesNotTakeAYoungFileForAStall(t *testing.T) {
 	t.Parallel()
 	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)

@@ -51,6 +51,11 @@ func TestVerifyDoesNotCallUncomparedFilesVerified(t *testing.T) {
 	t.Parallel()
 	source, target := rig.NewTree(t, rig.Files{"new": "1"}), rig.Dir(t)
 	agent := rig.NewAgent(t, nil)
-	agent.Run("verify", "-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, target).WantExit(0).WantStdout("EXCEPT 1 file too young")
 	agent.Run("verify", rig.Dir(t), target).WantExit(0).WantStdout("no file to compare")
+	job := []string{"-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, target}
+	verifyWant(t, agent, 3, map[string]string{"new": "too_young"}, append(job, "--repair")...).WantStdout(`"verified":false`)
+	agent.Sync(source.Root, target).WantExit(0)
+	verifyWant(t, agent, 0, nil, job...).WantStdout(`"same":1`)
+	source.Write(rig.Files{"new": "2"})
+	verifyWant(t, agent, 3, map[string]string{"new": "too_young"}, job...)
 }

@@ -23,8 +23,8 @@ times and extended attributes.
 unless overwrite is never or newer, and it deletes nothing.
 
 Exit codes: 0 every file is the same at the destination; 1 could not run; 2 usage;
-3 something is missing, different or unverified, or is extra and deletes is mirror;
-130 interrupted.`,
+3 something is missing, different, unverified or too young to have been sent, or is
+extra and deletes is mirror; 130 interrupted.`,
 		Example: `  agent verify /srv/projects s3://my-bucket/projects
   agent verify --deep --report proof.jsonl --config /etc/sync-agent/config.yaml
   agent verify --repair --job projects`,

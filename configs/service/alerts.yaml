@@ -17,10 +17,8 @@ groups:
           summary: "{{ $labels.job_name }} has stopped or makes no progress. agent status gives the cause."
 
       - alert: SyncAgentBehind
-        # A failed path is the oldest change for as long as it fails, and has its own alert.
         expr: |
           sync_agent_oldest_change_age_seconds > 6 * 3600
-          and sync_agent_backlog_files > sync_agent_failed_files
           unless ignoring (state) max_over_time(sync_agent_state{state="waiting"}[6h]) == 1
         for: 15m
         labels: {severity: warning}

@@ -25,6 +25,7 @@ type Limit struct {
 	requests *rate.Limiter
 	flows    [Received + 1]flow
 	lastHeld atomic.Int64 // when it last kept anything waiting, in Unix nanoseconds
+	holding  atomic.Int64 // how many it keeps waiting now
 }
 
 // flow is one direction of a limit.
@@ -92,6 +93,8 @@ func (l *Limit) hold(ctx context.Context, delay time.Duration) error {
 	if delay <= 0 {
 		return nil
 	}
+	l.holding.Add(1)
+	defer l.holding.Add(-1)
 	defer func() { l.lastHeld.Store(time.Now().UnixNano()) }()
 	return Sleep(ctx, delay)
 }

@@ -78,6 +78,7 @@ type Link struct {
 	Options
 	*Window
 	probe      func(context.Context) error
+	crawled    atomic.Int64 // when a request older than StallTimeout last moved bytes, in Unix nanoseconds
 	probes     singleflight.Group
 	ailing     atomic.Bool // trouble is not nil; spares healthy requests the lock
 	mu         sync.Mutex

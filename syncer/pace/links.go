@@ -26,6 +26,16 @@ func (links Links) Workers(size int64) int {
 
 func (links Links) Slow() bool { return slices.ContainsFunc(links, (*Link).Slow) }
 
+// Crawling reports whether requests have been getting on since then, though none may
+// have ended: at the pace of a user's limit, or over a link so slow that each takes long.
+// One that hangs does not count, since it moves its bytes at once and is then cut.
+func (links Links) Crawling(since time.Time) bool {
+	return slices.ContainsFunc(links, func(link *Link) bool {
+		return link.crawled.Load() > since.UnixNano() || link.Limits.heldSince(since) ||
+			slices.ContainsFunc(link.Limits, func(limit *Limit) bool { return limit.holding.Load() > 0 })
+	})
+}
+
 // Outage is the cause for which one of the links is paused, or nil.
 func (links Links) Outage() error {
 	for _, link := range links {

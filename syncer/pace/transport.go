@@ -73,6 +73,7 @@ type conn struct {
 	close context.CancelFunc
 	// sendingSince is when the present request's first bytes left, in Unix nanoseconds.
 	sendingSince atomic.Int64
+	began        atomic.Int64 // the same, but kept while the reply comes
 
 	mu       sync.Mutex
 	metering int // reads and writes that wait in a meter; both share the deadline
@@ -88,6 +89,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.sendingSince.Store(0)
 	if n > 0 && err == nil {
+		c.moved(time.Now().UnixNano())
 		err = c.meter(Received, n)
 	}
 	return n, err
@@ -114,8 +116,17 @@ func (c *conn) Write(p []byte) (written int, err error) {
 // drain before a reply can come, which on a slow link takes about as long as the sending so far.
 func (c *conn) sending() {
 	now := time.Now().UnixNano()
-	c.sendingSince.CompareAndSwap(0, now)
+	if c.sendingSince.CompareAndSwap(0, now) {
+		c.began.Store(now)
+	}
+	c.moved(now)
 	c.extend(time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.link.StallTimeout))))
+}
+
+func (c *conn) moved(now int64) {
+	if now-c.began.Load() > int64(c.link.StallTimeout) {
+		c.link.crawled.Store(now)
+	}
 }
 
 func (c *conn) extend(grace time.Duration) {

@@ -1,5 +1,3 @@
-// Package verify checks what the engine otherwise takes on trust: that the
-// destination still holds what the record says, and that it equals the source.
 package verify
 
 import (

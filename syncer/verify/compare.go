@@ -1,10 +1,16 @@
+// Package verify checks what the engine otherwise takes on trust: that the
+// destination still holds what the record says (audit.go), and that it equals the source.
+//
+// A comparison lists both sides into one table on disk (sides.go), and so trusts
+// the order of neither listing. It then pairs each path with its object (pairs.go),
+// and looks for the cheapest proof that the two are the same (judge.go, proofs.go).
+// People wipe servers on its word: whatever has no proof is a fault.
 package verify
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -37,12 +43,11 @@ type Options struct {
 // comparers is enough to fill a far link with requests for small objects.
 const comparers = 128
 
-// comparison lists both sides into one table on disk, under the destination's
-// keys, and then goes through that. So it trusts the order of neither listing.
 type comparison struct {
 	Options
 	limits store.Limits
-	sides  *state.Groups
+	// sides has both listings, under the destination's keys.
+	sides *state.Groups
 	// strays has the objects that no path had in sides, and what may yet explain them.
 	strays *state.Groups
 
@@ -105,18 +110,18 @@ func (c *comparison) settle(ctx context.Context, p *pair) error {
 	case err == nil:
 	case ctx.Err() != nil || entry.ClassOf(err) == entry.ThisEndpoint:
 		return err
+	case (differs || errors.Is(err, errMissing)) && c.heldBack(ctx, p):
+		finding.Result, finding.Err = TooYoung, errTooYoung
 	case errors.Is(err, errMissing):
 		if finding.Result = Missing; p.Path.IsDir() && !c.limits.Local {
 			finding.Err = errNoMarker
 		}
-	case errors.Is(err, errTooYoung):
-		finding.Result = TooYoung
 	case errors.Is(err, entry.ErrExcluded):
 		finding.Result = Excluded
 	case differs:
 		finding.Result, finding.Err = Different, err
 	case errors.Is(err, store.ErrPrecondition), errors.Is(err, entry.ErrChanged), errors.Is(err, entry.ErrAbsent):
-		finding.Result, finding.Err = Unverified, entry.WithCure(fmt.Errorf("a side has changed since it was listed: %w", err), "run again when it is quiet")
+		finding.Result, finding.Err = Unverified, changedMeanwhile(err)
 	default:
 		finding.Result, finding.Err = Unverified, err
 	}

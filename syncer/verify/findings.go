@@ -36,7 +36,7 @@ type Finding struct {
 	Key    entry.Key
 	Size   int64
 	Proof  Proof // for Same
-	Err    error // how it is Different, or why it is Unverified
+	Err    error // why it is not Same, where the Result does not say it all
 }
 
 // Counts sums up a comparison. Directories are counted only where something is wrong.
@@ -55,7 +55,7 @@ type Counts struct {
 }
 
 // Faults is how many of the source's paths are not known to be at the destination.
-func (c *Counts) Faults() int64 { return c.Missing + c.Different + c.Unverified }
+func (c *Counts) Faults() int64 { return c.Missing + c.Different + c.Unverified + c.TooYoung }
 
 func (c *Counts) count(f *Finding) {
 	switch f.Result {

@@ -21,7 +21,7 @@ const otherBytes difference = "its bytes differ"
 var (
 	errMissing  = errors.New("missing")
 	errNoMarker = errors.New("the folder has no marker object, which would keep its mode and owner, or keep it when empty")
-	errTooYoung = errors.New("too young")
+	errTooYoung = entry.Refusal("this version is not at the destination, as the job holds young files back", "wait, or sync once with -D ignoreModifiedTimeLessThanSeconds=0")
 	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced", "run with --deep to read it")
 )
 
@@ -29,13 +29,13 @@ var (
 func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
 	switch {
 	case p.rival != "":
-		return "", sharedKey(p)
+		return "", entry.WithCure(fmt.Errorf("its key is also that of %s", p.rival), "rename or exclude one of the two")
 	case p.Kind == entry.ImpliedDir && !c.limits.Local && (p.object == nil || !c.Deep):
 		return "", nil
 	case p.object != nil && p.Path.IsDir() && !c.Deep:
 		return "", nil
 	case c.limits.Local: // a look at it costs no request
-	case p.object == nil && !p.Path.IsDir() && (p.Size != entry.UnknownSize || c.MinAge == 0):
+	case p.object == nil && !p.Path.IsDir():
 		return "", errMissing
 	case p.object != nil && p.ETag != "" && p.Size == p.object.Size && !c.Deep:
 		if proof, err := c.byVersions(&p.Entry, p.object); proof != "" || err != nil {
@@ -47,9 +47,6 @@ func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
 		return "", err
 	}
 	defer content.Close()
-	if now := time.Now(); p.Size == entry.UnknownSize && c.MinAge.Reached(&content.Entry, now).After(now) {
-		return "", errTooYoung
-	}
 	p.Size = content.Size
 	head, err := c.locate(ctx, p, content)
 	switch {
@@ -71,6 +68,24 @@ func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
 		err = c.compareAttrs(content, head)
 	}
 	return ByBytes, err
+}
+
+// heldBack reports whether the job would not send the path yet.
+func (c *comparison) heldBack(ctx context.Context, p *pair) bool {
+	if c.MinAge == 0 {
+		return false
+	}
+	content, err := c.Source.Open(ctx, p.Path, entry.UnknownSize)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	now := time.Now()
+	return c.MinAge.Reached(&content.Entry, now).After(now)
+}
+
+func changedMeanwhile(err error) error {
+	return entry.WithCure(fmt.Errorf("a side has changed since it was listed: %w", err), "run again when it is quiet")
 }
 
 // isLink takes the key in a directory, which has lost the suffix that marks an object as a link.

@@ -44,7 +44,7 @@ func (r *reading) expose(e *exposition) {
 	add("stored_bytes", "Size of the files recorded at the destination.", float64(r.Bytes))
 	add("backlog_files", "Changes that wait, the failed ones included.", float64(r.Backlog))
 	add("backlog_bytes", "Size of the changes that wait.", float64(r.BacklogBytes))
-	add("oldest_change_age_seconds", "How long the oldest waiting change has waited.", r.OldestSeconds)
+	add("oldest_change_age_seconds", "How long the oldest change has waited, failed paths aside.", r.OldestSeconds)
 	add("failed_files", "Paths that have failed and wait for another try.", float64(r.Failed))
 	add("last_scan_timestamp_seconds", "End of the last complete scan of the source, or 0.", unixSeconds(r.LastScan))
 	add("last_audit_timestamp_seconds", "Time of the last audit of the destination, or 0.", unixSeconds(r.LastAudit))

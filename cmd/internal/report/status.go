@@ -49,7 +49,7 @@ type Status struct {
 	Orphans      int64 `json:"orphans"`
 	Backlog      int64 `json:"backlog"`
 	BacklogBytes int64 `json:"backlog_bytes"`
-	// OldestSeconds is the age of the oldest waiting change.
+	// OldestSeconds is the age of the oldest waiting change that has not failed.
 	OldestSeconds float64   `json:"oldest_seconds"`
 	Failed        int64     `json:"failed"`
 	LastScan      time.Time `json:"last_scan,omitzero"`
@@ -117,7 +117,7 @@ func phaseOf(job *state.Job, live *control.Live) Phase {
 		return Waiting
 	case live.Run.Scanning:
 		return Scanning
-	case job.Waiting > job.Failed || live.Run.InProgress > 0 || !live.Run.Daemon:
+	case !job.OldestWaiting.IsZero() || live.Run.InProgress > 0 || !live.Run.Daemon:
 		return Syncing
 	}
 	return Idle
@@ -139,9 +139,12 @@ func (s *Status) Lines(now time.Time) []string {
 		stored += fmt.Sprintf(" (%d no longer in the source)", s.Orphans)
 	}
 	add("stored", "%s", stored)
-	if s.Backlog == 0 {
+	switch {
+	case s.Backlog == 0:
 		add("backlog", "none")
-	} else {
+	case s.OldestSeconds == 0:
+		add("backlog", "%s, %s", Files(s.Backlog), Bytes(s.BacklogBytes))
+	default:
 		add("backlog", "%s, %s; the oldest has waited %s", Files(s.Backlog), Bytes(s.BacklogBytes), time.Duration(s.OldestSeconds)*time.Second)
 	}
 	if s.Failed > 0 {

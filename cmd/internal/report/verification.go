@@ -41,7 +41,7 @@ const Repaired verify.Result = "repaired"
 func (v *Verification) Found(f *verify.Finding) {
 	v.checked.Add(1)
 	c := v.Console
-	if !c.Verbose && (f.Result == verify.Same || f.Result == verify.Excluded || f.Result == verify.TooYoung) {
+	if !c.Verbose && (f.Result == verify.Same || f.Result == verify.Excluded) {
 		return
 	}
 	line := findingLine{Type: "file", Job: v.Job, Status: f.Result, Path: f.Path, Key: entry.Path(f.Key), Size: f.Size, Proof: f.Proof}
@@ -109,8 +109,6 @@ func (v *Verification) Summarize(verdict Verdict, err error) {
 	switch {
 	case !verdict.Verified:
 		outcome = "NOT verified"
-	case verdict.TooYoung > 0:
-		outcome = "verified, EXCEPT " + Files(verdict.TooYoung) + " too young to be sent,"
 	case verdict.Same == 0:
 		outcome = "no file to compare,"
 	}

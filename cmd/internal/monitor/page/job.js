@@ -55,8 +55,10 @@ function figures(job, now) {
   const watching = job.run?.watching;
   const scanned = job.last_scan ? `${duration((now - Date.parse(job.last_scan)) / 1000)} ago` : "none yet";
   return [
-    job.backlog > 0
+    job.oldest_seconds > 0
       ? figure("Behind by", duration(job.oldest_seconds), "the oldest waiting change")
+      : job.failed > 0
+      ? figure("Behind by", "failures", "no other change is waiting")
       : figure("Behind by", "nothing", job.state === "scanning" || !job.run ? "as far as scans have found" : "no change is waiting"),
     figure("Waiting", files(job.backlog), bytes(job.backlog_bytes) + (job.failed > 0 ? `, ${count(job.failed)} failed` : "")),
     figure("Stored", files(job.files), bytes(job.bytes)),
