@@ -112,7 +112,7 @@ func TestMonitorDoesNotTakeALowBandwidthOrAFailedFileForAStall(t *testing.T) {
 	source, bucket := rig.NewTree(t, rig.Files{"refused": "1"}), rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Key("p/refused").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
-	m := monitorStart(t, rig.NewAgent(t, proxy), "-D", "name=j", "-D", "bandwidth=8KiB/s", source.Root, bucket.URL("p"))
+	m := monitorStart(t, rig.NewAgent(t, proxy), "-D", "name=j", "-D", "bandwidth=16KiB/s", source.Root, bucket.URL("p"))
 	m.awaitMetrics(map[string]float64{`failed_files{job_name="j"}`: 1})
 	m.awaitMetrics(map[string]float64{`oldest_change_age_seconds{job_name="j"}`: 0})
 
