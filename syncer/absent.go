@@ -38,11 +38,14 @@ func (w *work) absent(nowDir bool) error {
 	case stray != nil:
 		prior, w.Record = stray, stray
 	}
+	retyped, err := w.retyped(prior)
 	switch {
+	case err != nil:
+		return err
 	case prior == nil:
 	case prior.DestETag == "":
 		w.Gone = true
-	case w.Overwrite != transfer.Never && (nowDir || w.emptyDirNowFile()):
+	case w.Overwrite != transfer.Never && (nowDir || retyped || w.emptyDirNowFile()):
 		w.Record, w.Forget = nil, true
 		return w.supersede(prior)
 	case w.Task.Reason == state.Remove && !prior.Gone.IsZero():
@@ -63,10 +66,8 @@ func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
 	if key == nil {
 		return nil, nil
 	}
-	head, err := w.Destination.Head(w.ctx, *key)
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
-		return nil, nil
-	} else if err != nil {
+	head, err := w.headIfVisible(*key)
+	if head == nil {
 		return nil, err
 	}
 	written := entry.Entry{Path: w.Task.Path, Size: head.Size, Attrs: head.Meta.Attrs()}

@@ -198,12 +198,14 @@ func (w *work) send(content *store.Content) error {
 	}
 	w.uploads.Delete(content.Path)
 	if result.Record != nil && former != nil && former.Key != request.Key {
-		if err := w.supersede(former); err != nil {
-			return err
-		}
+		err = w.supersede(former)
+	} else if result.Record != nil {
+		err = w.supersedeCounterpart()
 	}
-	w.conclude(result)
-	return nil
+	if err == nil {
+		w.conclude(result)
+	}
+	return err
 }
 
 func (w *work) conclude(result transfer.Result) {

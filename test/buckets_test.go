@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -132,6 +133,46 @@ func TestKeysThatAreNoPathsAreCopiedAsTheyAre(t *testing.T) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 	agent.Sync(job...).WantExit(0).WantCounts(rig.Counts{Skip: len(names)})
+}
+
+func TestACopyOfABucketSupersedesAKeyThatChangedType(t *testing.T) {
+	t.Parallel()
+	tree := rig.NewTree(t, rig.Files{"a": "file", "b.rclonelink": "link", "c": "file", "d": "file", "e": "file", "kept": "file"})
+	bucket, restored := rig.NewFakeBucket(t), rig.TreeAt(t, rig.Dir(t))
+	agent := rig.NewAgent(t, bucket)
+	upload := func() { agent.Sync(tree.Root, bucket.URL("p")).WantExit(0) }
+	copyOn := func() { agent.Sync(bucket.URL("p"), bucket.URL("q")).WantExit(0) }
+	upload()
+	agent.Sync(bucket.URL("p"), restored.Root).WantExit(0)
+	// Neither another tool's key beside a folder nor a file that is only named like a link has changed its type.
+	unrelated := rig.Files{"foreign": "1", "foreign/x": "2", "named": "3", "named.rclonelink": "4"}
+	for name, body := range unrelated.Without("named.rclonelink") {
+		bucket.Put("p/"+name, body)
+	}
+	bucket.PutWithMetadata("p/named.rclonelink", "4", map[string]string{"mode": "0100644"})
+	copyOn()
+
+	// One run sees neither key of d, and both of e.
+	bucket.Delete("p/d")
+	bucket.Put("p/e.rclonelink", "link")
+	copyOn()
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		tree.Remove(name)
+	}
+	tree.Write(rig.Files{"a.rclonelink": "link", "b": "file", "c/x": "below", "d.rclonelink": "link", "e.rclonelink": "link"})
+	upload()
+	for _, name := range []string{"kept", "foreign", "named"} {
+		bucket.Delete("p/" + name)
+	}
+	copyOn()
+	want := tree.Files()
+	maps.Copy(want, unrelated)
+	bucket.WantFiles("q", want)
+
+	agent.Sync("--exclude", "foreign", "--exclude", "named*", bucket.URL("p"), restored.Root).WantExit(0)
+	if diff := tree.Files().Diff(restored.Files()); diff != "" {
+		t.Errorf("a second restore: %s", diff)
+	}
 }
 
 func TestAFailedSourceListingDeletesNothing(t *testing.T) {

@@ -184,6 +184,12 @@ func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error
 	return nil, nil
 }
 
+// HasFolder reports whether any key lies in dir.
+func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
+	first, err := s.fetch(ctx, &listing{prefix: s.opts.Prefix + string(dir), pageSize: 1})
+	return err == nil && len(first.Contents) > 0, err
+}
+
 // hasMarker is needed because SeaweedFS answers for every folder, and for none with
 // its metadata. In doubt it says yes, which keeps the folder private.
 func (s *Source) hasMarker(ctx context.Context, dir entry.Path) bool {

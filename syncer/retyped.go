@@ -1,0 +1,94 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// In a tree, a file that becomes a link or a directory keeps its path. In a source
+// bucket, one key goes and another comes, in either order and maybe in different
+// runs. The old key is superseded all the same, or the copy could not be restored.
+
+// bucketSource is a source whose paths are keys.
+type bucketSource interface {
+	HasFolder(ctx context.Context, dir entry.Path) (bool, error)
+}
+
+// retyped reports whether the task's path has left a source bucket because a
+// directory has taken its name, or a link or file that is stored by now.
+func (w *work) retyped(record *entry.Record) (bool, error) {
+	bucket, ok := w.Source.(bucketSource)
+	if !ok || record == nil || record.DestETag == "" || record.Path.IsDir() {
+		return false, nil
+	}
+	if successor, err := w.counterpart(); err != nil || successor != nil && successor.Gone.IsZero() {
+		return err == nil && w.isInSource(successor.Path), err
+	}
+	dir := entry.Path(strings.TrimSuffix(string(record.Path), store.LinkSuffix)) + "/"
+	known, err := w.State.AnyQueued(dir, true)
+	if !known && err == nil {
+		known, err = w.State.HasDir(dir)
+	}
+	if !known {
+		return false, err
+	}
+	// Other tools' keys need not form a tree: only a mode says that this was a file.
+	head, err := w.headIfVisible(record.Key)
+	if head == nil || head.Meta.Attrs().Mode == 0 {
+		return false, err
+	}
+	return bucket.HasFolder(w.ctx, dir)
+}
+
+// supersedeCounterpart is for a path of a source bucket that has just arrived.
+func (w *work) supersedeCounterpart() error {
+	_, ok := w.Source.(bucketSource)
+	if prior := w.Task.Prior; !ok || !w.indexed && w.daemon == nil || prior != nil && prior.Gone.IsZero() {
+		return nil
+	}
+	old, err := w.counterpart()
+	if old == nil || !w.hasLeft(old.Path) {
+		return err
+	}
+	w.Displaced = old.Path
+	return w.supersede(old)
+}
+
+// counterpart is the record of the link that a restore would give this file's name, or the reverse.
+func (w *work) counterpart() (*entry.Record, error) {
+	if w.limits.Local || w.Task.Path.IsDir() {
+		return nil, nil // there the two have one key
+	}
+	file := entry.Path(strings.TrimSuffix(string(w.Task.Path), store.LinkSuffix))
+	link, other := file+store.LinkSuffix, file
+	if w.Task.Path == file {
+		other = link
+	}
+	record, err := w.State.Lookup(other)
+	if record == nil || record.DestETag == "" {
+		return nil, err
+	}
+	head, err := w.headIfVisible(entry.Key(link))
+	if head == nil || head.Meta.Attrs().Mode&entry.ModeType == entry.ModeFile {
+		return nil, err
+	}
+	return record, nil
+}
+
+func (w *work) isInSource(path entry.Path) bool {
+	content, err := w.Source.Open(w.ctx, path, entry.UnknownSize)
+	return err == nil && content.Close() == nil
+}
+
+// headIfVisible is nil for an object that is not at the destination, or may not be looked at.
+func (w *work) headIfVisible(key entry.Key) (*store.Head, error) {
+	head, err := w.Destination.Head(w.ctx, key)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+		return nil, nil
+	}
+	return head, err
+}
