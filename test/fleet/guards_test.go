@@ -5,9 +5,6 @@ package fleet
 import (
 	"crypto/tls"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -22,6 +19,8 @@ func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("deletes: mirror")
 	g.run("run", "--exclude", "secret").WantExit(1).WantStderr("other settings")
 	g.run("run", "--shards", "1001").WantExit(2)
+
+	g.run("status", "--temporal-namespace", "typo").WantExit(1).WantStderr("agent-fleet: ", "--temporal-namespace")
 
 	byName := g.machine()
 	byName.Target = nil
@@ -52,22 +51,16 @@ func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
 
 	// The development server has neither, so a gateway in front of it asks for them.
-	plain := &http.Transport{Protocols: new(http.Protocols)}
-	plain.Protocols.SetUnencryptedHTTP2(true)
-	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: g.address})
-	forward.Transport, forward.ErrorHandler = plain, func(http.ResponseWriter, *http.Request, error) {}
-	gateway := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	gateway := g.gateway(func(r *http.Request) (refusal int) {
 		if r.Header.Get("Authorization") != "Bearer "+key {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
+			return http.StatusUnauthorized
 		}
-		forward.ServeHTTP(w, r)
-	}))
+		return 0
+	})
 	cert := rig.Certificate(t)
 	gateway.EnableHTTP2, gateway.TLS = true, cert.ServerConfig().Clone()
 	gateway.TLS.NextProtos, gateway.TLS.ClientAuth = []string{"h2"}, tls.RequireAnyClientCert
 	gateway.StartTLS()
-	t.Cleanup(gateway.Close)
 
 	g.worker()
 	g.address = gateway.Listener.Addr().String()
@@ -79,4 +72,16 @@ func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
 		t.Error("the key was printed")
 	}
 	g.run(secure...).WantExit(0).WantCounts(rig.Counts{OK: 1})
+}
+
+func TestARunThatNoWorkerHasBegunIsCancelledAtOnce(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
+	client := g.start("run")
+	client.Eventually("the run waits", func() bool { return g.status().State == "no_worker" })
+	g.run("cancel").WantExit(0)
+	client.Wait().WantExit(130)
+	g.worker()
+	g.run("run").WantExit(0).WantCounts(rig.Counts{OK: 1})
 }

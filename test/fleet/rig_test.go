@@ -5,6 +5,10 @@ package fleet
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -80,6 +84,26 @@ func (g *group) workers(count int) (workers []*rig.Process) {
 		workers = append(workers, g.worker())
 	}
 	return workers
+}
+
+// gateway stands in front of Temporal, and answers a call itself if refuse gives a status. It is yet to be started.
+func (g *group) gateway(refuse func(*http.Request) int) *httptest.Server {
+	plain := new(http.Protocols)
+	plain.SetUnencryptedHTTP2(true)
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: g.address})
+	forward.Transport, forward.ErrorHandler = &http.Transport{Protocols: plain}, func(http.ResponseWriter, *http.Request, error) {}
+	gateway := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if status := refuse(r); status != 0 {
+			w.WriteHeader(status)
+			return
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	gateway.Config.Protocols = new(http.Protocols)
+	gateway.Config.Protocols.SetUnencryptedHTTP2(true)
+	gateway.Config.Protocols.SetHTTP2(true)
+	g.t.Cleanup(gateway.Close)
+	return gateway
 }
 
 type status struct {

@@ -109,6 +109,7 @@ func TestTheRunAfterACancelCarriesOn(t *testing.T) {
 	t.Parallel()
 	m := startMidway(t, 2)
 	m.run("run", "--exclude", "other").WantExit(1).WantStderr("under way")
+	m.run("run", "--recut").WantExit(1).WantStderr("under way")
 	m.run("cancel").WantExit(0)
 	m.client.Wait().WantExit(130).WantCounts(rig.Counts{OK: 32, Pending: 1})
 	m.hold.Drop()

@@ -32,7 +32,7 @@ type App struct {
 }
 
 func New(name, version, short string) *App {
-	app := &App{Console: report.NewConsole()}
+	app := &App{Console: report.NewConsole(name)}
 	app.Root = &cobra.Command{
 		Use: name, Version: version, Short: short, SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {

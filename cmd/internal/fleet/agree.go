@@ -19,6 +19,7 @@ func Digest(config *configs.Job) string {
 	s := config.Settings
 	s.TimingSettings, s.ReportSettings = configs.TimingSettings{}, configs.ReportSettings{}
 	s.Concurrency, s.Memory, s.StallTimeout, s.OutageTimeout, s.AcceptSource = 0, 0, 0, 0, false
+	s.ScanRate, s.Mount, s.AllowOther = 0, "", false
 	s.Excludes, s.ExcludeFrom = nil, nil
 	for _, pattern := range config.ExcludePatterns {
 		s.Excludes = append(s.Excludes, pattern.Text)

@@ -1,13 +1,16 @@
 package fleet
 
 import (
+	"encoding/json"
+
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
 )
 
-// uploadsCarried bounds a heartbeat. The engine has fewer open, but those of failed files stay too.
-const uploadsCarried = 128
+// checkpointBytes bounds a heartbeat. Temporal keeps those of all workers in the run's one
+// record, and ends a run whose record outgrows a few megabytes.
+const checkpointBytes = 64 << 10
 
 // takeOver keeps a checkpoint that the state has already, since that one has its parts.
 func takeOver(db *state.DB, uploads []entry.Upload) error {
@@ -49,11 +52,14 @@ func (s *shard) checkpoint() checkpoint {
 
 func openUploads(index *state.Reader) (uploads []entry.Upload, err error) {
 	paths, err := index.UploadPaths()
-	for i := 0; i < min(len(paths), uploadsCarried) && err == nil; i++ {
+	for i, room := 0, checkpointBytes; i < len(paths) && room > 0 && err == nil; i++ {
 		var upload *entry.Upload
 		if upload, err = index.Upload(paths[i]); upload != nil {
 			upload.Parts = nil
-			uploads = append(uploads, *upload)
+			text, _ := json.Marshal(upload) // plain values always marshal
+			if room -= len(text); room >= 0 {
+				uploads = append(uploads, *upload)
+			}
 		}
 	}
 	return uploads, err

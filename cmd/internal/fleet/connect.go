@@ -4,11 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
 
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
@@ -48,6 +51,12 @@ func Connect(ctx context.Context, server Server, console *report.Console) (*Flee
 	if err != nil {
 		return nil, entry.WithCure(fmt.Errorf("reach Temporal at %s: %w", server.Address, err),
 			"check --temporal and the API key; pass --temporal-ca for a private authority, or --temporal-plaintext for a server without TLS")
+	}
+	// Dialling does not look at the namespace. Other errors show where they matter.
+	_, err = temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: server.Namespace})
+	if _, unknown := errors.AsType[*serviceerror.NamespaceNotFound](err); unknown {
+		temporal.Close()
+		return nil, entry.Refusal(fmt.Sprintf("Temporal has no namespace %q", server.Namespace), "check --temporal-namespace, or create it there")
 	}
 	return &Fleet{temporal: temporal, console: console}, nil
 }

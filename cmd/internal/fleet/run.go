@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
@@ -28,7 +29,7 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 	if err != nil {
 		return err
 	}
-	if other := joined.order; other.Deep != order.Deep || other.Settings != order.Settings && !other.Scheduled && order.Settings != "" {
+	if !joined.order.fulfils(order) {
 		return entry.Refusal("a run with other settings is under way", "wait for it, or end it with agent-fleet cancel")
 	}
 	waiting, stop := context.WithCancel(ctx)
@@ -46,10 +47,19 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 	case ctx.Err() != nil:
 		f.console.Logf("%s: the run goes on; the same command waits for it again, and agent-fleet cancel ends it", entry.Printable(order.Job))
 		return report.Interrupted
+	case temporal.IsTerminatedError(err):
+		f.console.Logf("%s: the run was cancelled", entry.Printable(order.Job))
+		return report.Interrupted
 	case err != nil:
-		return fmt.Errorf("wait for the run: %w", err)
+		return entry.WithCure(fmt.Errorf("wait for the run: %w", err), "see agent-fleet status; if the run goes on, the same command waits for it again")
 	}
 	return ended.tell(f.console).Err()
+}
+
+// fulfils reports whether a run of this order does all that the other asks for.
+func (o Order) fulfils(asked Order) bool {
+	return o.Deep == asked.Deep && (o.Recut || !asked.Recut) && (asked.Shards == 0 || o.Shards == asked.Shards) &&
+		(asked.Settings == "" || o.Scheduled || o.Settings == asked.Settings)
 }
 
 // Cancel asks the job's runs to end.
@@ -58,7 +68,7 @@ func (f *Fleet) Cancel(ctx context.Context, job string) error {
 	for _, action := range []Action{Sync, Verify} {
 		now, err := f.look(ctx, job, action)
 		if err == nil && now.open() {
-			if err = f.temporal.CancelWorkflow(ctx, runID(job, action), ""); err == nil {
+			if err = f.end(ctx, now); err == nil {
 				f.say(job, "cancel", fmt.Sprintf("the %s is being cancelled", action))
 			}
 			idle = false
@@ -71,6 +81,15 @@ func (f *Fleet) Cancel(ctx context.Context, job string) error {
 		f.say(job, "cancel", "no run is under way")
 	}
 	return nil
+}
+
+// end terminates a run that no worker has begun, since it takes a worker to cancel one.
+func (f *Fleet) end(ctx context.Context, run *status) error {
+	id := runID(run.Job, run.Action)
+	if run.State == unattended && run.Shards == 0 {
+		return f.temporal.TerminateWorkflow(ctx, id, "", "agent-fleet cancel")
+	}
+	return f.temporal.CancelWorkflow(ctx, id, "")
 }
 
 type newsLine struct {

@@ -2,7 +2,9 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
@@ -12,6 +14,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/pace"
 )
 
 // shard is one attempt at a task.
@@ -38,7 +41,7 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 	if err == nil {
 		defer w.turn.Release(1)
 		w.note("shard %d begins: %s %s", t.Number, t.Order.Action, t.Span)
-		err = s.run(ctx)
+		err = s.runWhenReachable(ctx)
 	}
 	switch {
 	case temporal.IsCanceledError(context.Cause(ctx)):
@@ -54,6 +57,25 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 	}
 	w.note("shard %d has ended", t.Number)
 	return s.outcome, nil
+}
+
+// runWhenReachable waits out an outage that the engine, at its start, would take for a wrong endpoint.
+// The worker would otherwise fail a shard every other second.
+func (s *shard) runWhenReachable(ctx context.Context) error {
+	for patience := time.Duration(s.config.OutageTimeout); ; {
+		err := s.run(ctx)
+		if s.outcome.Started || !errors.Is(err, pace.ErrUnreachable) {
+			s.unreachableSince = time.Time{}
+			return err
+		}
+		if s.unreachableSince.IsZero() {
+			s.unreachableSince = time.Now()
+			s.log.Note(syncer.Note{Kind: syncer.Trouble, Text: "shards wait, for up to outageTimeout: " + entry.Explain(err)})
+		}
+		if patience > 0 && time.Since(s.unreachableSince) >= patience || pace.Sleep(ctx, time.Second) != nil {
+			return err
+		}
+	}
 }
 
 func (s *shard) run(ctx context.Context) error {

@@ -18,8 +18,8 @@ import (
 type phase string
 
 const (
-	neverRun   phase = "never run"
-	unattended phase = "waiting for a worker"
+	neverRun   phase = "never_run"
+	unattended phase = "no_worker"
 	listing    phase = "listing"
 	running    phase = "running"
 	done       phase = "done"
@@ -58,6 +58,8 @@ func (s *status) String() string {
 		text += fmt.Sprintf(", %d under way", len(s.Workers))
 	}
 	switch c := s.Compared; {
+	case s.State == unattended && s.Shards == 0:
+		text += "; start agent-fleet worker for a job of this name"
 	case s.State == listing:
 		text += "; " + report.Files(s.Counts.Found) + " so far"
 	case s.Shards > 0 && s.Action == Verify:

@@ -34,6 +34,8 @@ type jobWorker struct {
 	limit    *pace.Limit
 	// turn lets one shard run at a time, from either queue: one fills the machine's link and its memory budget.
 	turn *semaphore.Weighted
+	// unreachableSince belongs to the shard whose turn it is. All shards share one outageTimeout.
+	unreachableSince time.Time
 }
 
 // Work takes the shards of the config's jobs until ctx ends, and then hands back those that it has.
@@ -92,6 +94,7 @@ func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) 
 	})
 	poller.RegisterActivity(w)
 	if queue == jobQueue(w.config.Name) {
+		// Histories hold the names of these functions and of w's methods, and a layout outlives an upgrade.
 		poller.RegisterWorkflow(runJob)
 		poller.RegisterWorkflow(runScheduled)
 		poller.RegisterWorkflow(keepLayout)

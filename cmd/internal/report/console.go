@@ -24,12 +24,16 @@ type Console struct {
 	// StatusLines makes every file's status a line of the results.
 	StatusLines bool
 
+	program string // in front of each error
+
 	mu     sync.Mutex
 	stdout *bufio.Writer
 	stderr io.Writer
 }
 
-func NewConsole() *Console { return &Console{stdout: bufio.NewWriter(os.Stdout), stderr: os.Stderr} }
+func NewConsole(program string) *Console {
+	return &Console{program: program, stdout: bufio.NewWriter(os.Stdout), stderr: os.Stderr}
+}
 
 // Printf writes a line of results, which may wait in a buffer until Flush.
 func (c *Console) Printf(format string, args ...any) {
@@ -75,7 +79,7 @@ func (c *Console) Error(job string, err error) {
 	if job != "" {
 		job = entry.Printable(job) + ": "
 	}
-	c.Logf("agent: %s%s", job, entry.Explain(err))
+	c.Logf("%s: %s%s", c.program, job, entry.Explain(err))
 }
 
 // Logger is for a process that runs for long.
