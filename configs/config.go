@@ -31,11 +31,6 @@ type Config struct {
 	total     *pace.Limit
 }
 
-// OwnPaths are the files and folders that the agent itself writes, and never syncs.
-func (c *Config) OwnPaths() []string {
-	return append([]string{c.StateDir}, c.own...)
-}
-
 // Agent holds the settings of the process as a whole.
 type Agent struct {
 	StateDir  string    `key:"stateDir" path:"true"`
@@ -141,8 +136,8 @@ const (
 	Mirror Deletes = "mirror"
 )
 
-// DefaultSettings is a job with nothing set.
-func DefaultSettings() Settings {
+// defaultSettings is a job with nothing set.
+func defaultSettings() Settings {
 	return Settings{
 		Symlinks: localfs.KeepLinks, Overwrite: transfer.Safe, Adopt: transfer.ByChecksum,
 		Settle: Duration(time.Second), AuditInterval: Duration(24 * time.Hour),

@@ -24,7 +24,7 @@ func FuzzConfig(f *testing.F) {
 		file, err := parseYAML("/conf/config.yaml", text)
 		jobs, _ := file["jobs"].([]tree)
 		for i := 0; i < len(jobs) && err == nil; i++ {
-			if err := decode(new(DefaultSettings()), jobs[i]); err != nil {
+			if err := decode(new(defaultSettings()), jobs[i]); err != nil {
 				t.Errorf("a value passed its check and does not decode: %v", err)
 			}
 		}

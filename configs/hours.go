@@ -3,7 +3,6 @@ package configs
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,8 +25,6 @@ func (z *TimeZone) UnmarshalText(text []byte) (err error) {
 	}
 	return nil
 }
-
-func (z TimeZone) MarshalText() ([]byte, error) { return []byte(z.Location().String()), nil }
 
 func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Local) }
 
@@ -107,15 +104,4 @@ func weekday(name string) time.Weekday {
 		}
 	}
 	return -1
-}
-
-func (h Hours) MarshalText() ([]byte, error) {
-	var days []string
-	for i := range time.Weekday(7) {
-		if day := (i + time.Monday) % 7; h.Days != pace.EveryDay && h.Days.Has(day) {
-			days = append(days, day.String()[:3])
-		}
-	}
-	clock := func(d time.Duration) string { return fmt.Sprintf("%02d:%02d", int(d.Hours()), int(d.Minutes())%60) }
-	return []byte(strings.TrimSpace(strings.Join(days, ",") + " " + clock(h.From) + "-" + clock(h.To))), nil
 }

@@ -1,8 +1,6 @@
 package configs
 
 import (
-	"path/filepath"
-
 	"sync-agent/state/entry"
 )
 
@@ -24,12 +22,4 @@ func (c *Config) LocateListed(job *Job, text string) (Location, error) {
 		err = c.override(&location, c.overrides...)
 	}
 	return location, err
-}
-
-// AddOwnPaths keeps a list or a report that is being written out of the sources.
-func (c *Config) AddOwnPaths(paths ...string) {
-	for _, path := range paths {
-		abs, _ := filepath.Abs(path) // Load has found the working directory
-		c.own = append(c.own, abs)
-	}
 }

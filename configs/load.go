@@ -81,7 +81,7 @@ func Load(flags Flags) (*Config, error) {
 		jobs = []tree{{}}
 	}
 	for i, written := range jobs {
-		settings := DefaultSettings()
+		settings := defaultSettings()
 		if err := decode(&settings, written, variables, given); err != nil {
 			return nil, err
 		}

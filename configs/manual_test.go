@@ -18,7 +18,7 @@ func TestTheManualHasEverySettingWithItsDefault(t *testing.T) {
 	for _, cells := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (.*?) \\| (.*) \\|$").FindAllStringSubmatch(string(page), -1) {
 		rows[cells[1]] = row{cells[2], cells[3]}
 	}
-	defaults := settable{Settings: DefaultSettings()}
+	defaults := settable{Settings: defaultSettings()}
 	for _, f := range fieldsOf(reflect.TypeFor[settable]()) {
 		documented, found := rows[f.key]
 		delete(rows, f.key)

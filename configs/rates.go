@@ -47,18 +47,6 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (r Rate) MarshalText() (text []byte, err error) {
-	if r.Hours != pace.Always() {
-		text, err = Hours(r.Hours).MarshalText()
-		text = append(text, ' ')
-	}
-	if r.PerSecond == 0 {
-		return append(text, "off"...), err
-	}
-	size, _ := Size(r.PerSecond).MarshalText() // it never fails
-	return append(append(text, size...), "/s"...), err
-}
-
 func timetable(rates []Rate) (table pace.Timetable) {
 	for _, rate := range rates {
 		table = append(table, pace.Step(rate))
@@ -76,8 +64,4 @@ func (p *PerSecond) UnmarshalText(text []byte) error {
 	}
 	*p = PerSecond(number)
 	return nil
-}
-
-func (p PerSecond) MarshalText() ([]byte, error) {
-	return strconv.AppendFloat(nil, float64(p), 'f', -1, 64), nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -45,21 +44,6 @@ func Rotations(path string) []string {
 		names = append(names, path+"."+strconv.Itoa(age))
 	}
 	return names
-}
-
-// ownPaths are those that the agent writes for this job.
-func (s *Settings) ownPaths() []string {
-	own := []string{s.Mount}
-	if s.COSResultDir != "" {
-		own = append(own, filepath.Join(s.COSResultDir, "????-??-??.out"))
-	}
-	audit, successes := s.OsstransferLogs()
-	for _, file := range []string{s.Record, s.COSErrorLog, audit, successes} {
-		if file != "" {
-			own = append(append(own, RotationLock(file)), Rotations(file)...)
-		}
-	}
-	return slices.DeleteFunc(own, func(path string) bool { return path == "" })
 }
 
 // Webhook is a URL of which any part but the host may be a secret.

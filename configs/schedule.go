@@ -22,8 +22,6 @@ type Schedule struct {
 
 func (s Schedule) IsZero() bool { return s.text == "" }
 
-func (s Schedule) MarshalText() ([]byte, error) { return []byte(s.text), nil }
-
 func (s *Schedule) UnmarshalText(text []byte) error {
 	*s = Schedule{text: strings.ToLower(plain(text))}
 	if s.text == "" {

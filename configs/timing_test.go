@@ -6,26 +6,29 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 )
 
 func TestRatesAndHoursAreReadAsPeopleTypeThem(t *testing.T) {
-	for written, want := range map[string]string{
-		"10MiB/s":             "10MiB/s",
-		" 1.5 mB/s":           "1500000B/s",
-		"80Mbit/s":            "10000000B/s",
-		"80 Mbps":             "10000000B/s",
-		"819200bit/s":         "102400B/s",
-		"OFF":                 "off",
-		"8:00 – 18:00 2MiB/s": "08:00-18:00 2MiB/s",
-		"２２：００－０６：００\u30001MiB/s":          "22:00-06:00 1MiB/s",
-		"fri-Monday unlimited":             "Mon,Fri,Sat,Sun 00:00-24:00 off",
-		"Tue, Thurs 18:00~24:00 100 KiB/s": "Tue,Thu 18:00-24:00 102400B/s",
+	always := pace.Always()
+	hours := func(days pace.Weekdays, from, to time.Duration) pace.Hours {
+		return pace.Hours{Days: days, From: from * time.Hour, To: to * time.Hour}
+	}
+	for written, want := range map[string]Rate{
+		"10MiB/s":             {Hours: always, PerSecond: 10 << 20},
+		" 1.5 mB/s":           {Hours: always, PerSecond: 1.5e6},
+		"80Mbit/s":            {Hours: always, PerSecond: 10e6},
+		"80 Mbps":             {Hours: always, PerSecond: 10e6},
+		"819200bit/s":         {Hours: always, PerSecond: 102400},
+		"OFF":                 {Hours: always},
+		"8:00 – 18:00 2MiB/s": {Hours: hours(pace.EveryDay, 8, 18), PerSecond: 2 << 20},
+		"２２：００－０６：００\u30001MiB/s":          {Hours: hours(pace.EveryDay, 22, 6), PerSecond: 1 << 20},
+		"fri-Monday unlimited":             {Hours: hours(1<<time.Friday|1<<time.Saturday|1<<time.Sunday|1<<time.Monday, 0, 24)},
+		"Tue, Thurs 18:00~24:00 100 KiB/s": {Hours: hours(1<<time.Tuesday|1<<time.Thursday, 18, 24), PerSecond: 102400},
 	} {
-		var rate, again Rate
-		err := rate.UnmarshalText([]byte(written))
-		text, _ := rate.MarshalText()
-		if err != nil || string(text) != want || again.UnmarshalText(text) != nil || again != rate {
-			t.Errorf("%q is read as %q, want %q: %v", written, text, want, err)
+		var rate Rate
+		if err := rate.UnmarshalText([]byte(written)); err != nil || rate != want {
+			t.Errorf("%q is read as %+v, want %+v: %v", written, rate, want, err)
 		}
 	}
 }

@@ -28,8 +28,6 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
-
 // Size is written with its unit, such as 64MiB.
 type Size int64
 
@@ -43,13 +41,6 @@ func (s *Size) UnmarshalText(text []byte) error {
 	}
 	*s = Size(parsed)
 	return nil
-}
-
-func (s Size) MarshalText() ([]byte, error) {
-	if s%(1<<20) == 0 {
-		return []byte(strconv.FormatInt(int64(s>>20), 10) + "MiB"), nil
-	}
-	return []byte(strconv.FormatInt(int64(s), 10) + "B"), nil
 }
 
 // DeleteCap is written as a share, such as 10%, or as a number of files.
@@ -66,11 +57,4 @@ func (c *DeleteCap) UnmarshalText(text []byte) (err error) {
 		return errors.New("write a share from 0% to 100%, or a number of files")
 	}
 	return nil
-}
-
-func (c DeleteCap) MarshalText() ([]byte, error) {
-	if c.Files > 0 {
-		return strconv.AppendInt(nil, c.Files, 10), nil
-	}
-	return append(strconv.AppendFloat(nil, c.Percent, 'f', -1, 64), '%'), nil
 }

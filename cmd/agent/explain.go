@@ -2,31 +2,13 @@ package main
 
 import (
 	"errors"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/explain"
 	"sync-agent/cmd/internal/job"
-	"sync-agent/cmd/internal/report"
-	"sync-agent/state/entry"
-	"sync-agent/syncer"
-	"sync-agent/watcher/localfs"
 )
-
-type explainLine struct {
-	Type     string          `json:"type"`
-	Job      string          `json:"job"`
-	Path     entry.Path      `json:"path"`
-	State    syncer.Standing `json:"state"`
-	Why      string          `json:"why"`
-	Key      entry.Path      `json:"key,omitempty"`
-	Size     int64           `json:"size,omitempty"`
-	Checksum string          `json:"checksum,omitempty"`
-	Uploaded time.Time       `json:"uploaded,omitzero"`
-}
 
 func explainCommand(app *cli.App) *cobra.Command {
 	return &cobra.Command{
@@ -53,71 +35,7 @@ those of the config file or, without one, those that the job last ran with.`,
 			}
 			// SOURCE and DEST alone only say which job is meant.
 			asLastRun := len(args) > 1 && len(app.Flags.Excludes)+len(app.Flags.Set) == 0
-			return explain(app.Console, jobs, args[0], asLastRun)
+			return explain.Path(app.Console, jobs, args[0], asLastRun)
 		},
 	}
-}
-
-func explain(console *report.Console, jobs []job.Known, written string, asLastRun bool) error {
-	var elsewhere []string
-	for _, known := range jobs {
-		if known.Err != nil {
-			return known.Err
-		}
-		path, inside := pathIn(known.Source, written, jobs)
-		if !inside {
-			elsewhere = append(elsewhere, known.Source)
-			continue
-		}
-		explanation, err := known.Explain(path, asLastRun)
-		if err != nil {
-			return err
-		}
-		printExplanation(console, known.Name, path, &explanation)
-	}
-	if len(elsewhere) == len(jobs) {
-		return entry.Refusal(written+" is in no job's source", "give a path under "+strings.Join(elsewhere, " or "))
-	}
-	return nil
-}
-
-func printExplanation(console *report.Console, name string, path entry.Path, explanation *syncer.Explanation) {
-	line := explainLine{Type: "explain", Job: name, Path: path, State: explanation.Standing, Why: explanation.Why}
-	if record := explanation.Record; record != nil && record.DestETag != "" {
-		line.Key, line.Size, line.Checksum, line.Uploaded = entry.Path(record.Key), record.Size, record.Checksum.String(), record.Uploaded
-	}
-	if console.JSON {
-		report.Emit(console, line)
-		return
-	}
-	console.Printf("%s: %s: %s: %s", entry.Printable(name), path, line.State, entry.Printable(line.Why))
-	if !line.Uploaded.IsZero() {
-		console.Printf("  the destination has %s as %s since %s %s",
-			report.Bytes(line.Size), line.Key, line.Uploaded.Format(time.DateTime), line.Checksum)
-	}
-}
-
-// pathIn reads a relative path from the working directory if that lands in any
-// job's source, and otherwise from each source's root.
-func pathIn(source, written string, jobs []job.Known) (entry.Path, bool) {
-	abs, _ := filepath.Abs(written) // Load has found the working directory
-	under := func(source string) (entry.Path, bool) {
-		if path, inside := localfs.Under(source, abs); inside {
-			return path, true
-		}
-		if path, inside := localfs.Under(source, filepath.Join(localfs.RealPath(filepath.Dir(abs)), filepath.Base(abs))); inside {
-			return path, true
-		}
-		return localfs.Under(source, localfs.RealPath(abs))
-	}
-	for _, known := range jobs {
-		if _, inside := under(known.Source); inside {
-			return under(source)
-		}
-	}
-	if !filepath.IsAbs(source) {
-		return entry.Path(written), true // a key
-	}
-	path, inside := localfs.Under(source, filepath.Join(source, written))
-	return path, inside && !filepath.IsAbs(written)
 }

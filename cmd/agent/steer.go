@@ -31,7 +31,7 @@ func steeringCommands(app *cli.App) []*cobra.Command {
 				if acceptSource {
 					command = control.AcceptSource
 				}
-				return eachKnownJob(c.Context(), app, args, func(ctx context.Context, known job.Known) error {
+				return app.EachJob(c.Context(), args, func(ctx context.Context, known job.Known) error {
 					count, err := steer(ctx, known, command)
 					if err == nil && app.Console.JSON {
 						report.Emit(app.Console, steeredLine{Type: command, Job: known.Name, Count: count})

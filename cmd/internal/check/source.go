@@ -35,9 +35,7 @@ type sampler struct {
 func sample(ctx context.Context, wiring *job.Wiring, sheet *report.Checklist) error {
 	ctx = pace.Impatient(ctx)
 	from := wiring.Config.From
-	if err := wiring.Source.Check(ctx); errors.Is(err, entry.ErrAbsent) {
-		return entry.Refusal(from.String()+" is not there, or is not a directory", "check the path, or mount it")
-	} else if err != nil {
+	if err := wiring.CheckSource(ctx); err != nil {
 		return err
 	}
 	s := &sampler{wiring: wiring}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
 	"sync-agent/state/entry"
@@ -156,4 +157,31 @@ func SourceAndDest(_ *cobra.Command, args []string) error {
 		return fmt.Errorf("expected SOURCE and DEST, or neither, but got %d arguments", len(args))
 	}
 	return nil
+}
+
+// EachJob is for the commands that ask about jobs. It goes on after a job's error, and returns the worst exit code.
+func (app *App) EachJob(ctx context.Context, locations []string, do func(context.Context, job.Known) error) error {
+	config, err := app.Load(locations...)
+	if err != nil {
+		return err
+	}
+	jobs, err := job.Find(ctx, config)
+	if err != nil {
+		return err
+	}
+	worst := report.Done
+	for _, known := range jobs {
+		if err = known.Err; err == nil {
+			err = do(ctx, known)
+		}
+		code, said := errors.AsType[report.Exit](err)
+		if ctx.Err() != nil {
+			return report.Interrupted
+		} else if err != nil && !said {
+			code = report.CouldNotRun
+			app.Console.Error(known.Name, err)
+		}
+		worst = report.Worst(worst, code)
+	}
+	return worst.Err()
 }

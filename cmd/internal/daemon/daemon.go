@@ -186,7 +186,7 @@ func (d *daemon) vet(ctx context.Context, wirings []*job.Wiring) error {
 		if unchanged {
 			continue
 		}
-		for _, check := range []func(context.Context) error{w.Source.Check, w.Destination.Check} {
+		for _, check := range []func(context.Context) error{w.CheckSource, w.Destination.Check} {
 			if err := check(ctx); err != nil && !errors.Is(err, pace.ErrUnreachable) {
 				return fmt.Errorf("%s: %w", w.Config.Name, err)
 			}

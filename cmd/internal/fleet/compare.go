@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 
 	"sync-agent/cmd/internal/job"
@@ -12,7 +11,7 @@ import (
 
 // compare prints every finding here, since the run has room only for some.
 func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
-	if err := cmp.Or(wiring.CheckSource(ctx), wiring.Destination.Check(ctx)); err != nil {
+	if err := wiring.CheckEnds(ctx); err != nil {
 		return err
 	}
 	index, err := state.OpenReader(wiring.StateDir())
@@ -26,7 +25,7 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 		Source: wiring.Source, Destination: wiring.Destination, Filter: wiring.Filter, MinAge: wiring.Rules.MinAge,
 		Budget: wiring.Budget, Index: index, Span: s.Span, Deep: s.Order.Deep,
 		Found: func(f verify.Finding) error {
-			if told.Found(&f); f.Result != verify.Same && f.Result != verify.Excluded && f.Result != verify.TooYoung {
+			if told.Found(&f); report.Noteworthy(&f) {
 				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Fault: faultOf(f.Err)})
 			}
 			return nil

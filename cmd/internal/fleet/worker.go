@@ -124,10 +124,7 @@ func (w *jobWorker) connect(ctx context.Context, options job.Options) (*job.Wiri
 	if err != nil {
 		return nil, err
 	}
-	if err = wiring.CheckSource(ctx); err == nil {
-		err = wiring.Destination.Check(ctx)
-	}
-	if err != nil {
+	if err := wiring.CheckEnds(ctx); err != nil {
 		wiring.Close()
 		return nil, err
 	}

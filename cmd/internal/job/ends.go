@@ -115,3 +115,23 @@ func (w *Wiring) folder(ctx context.Context, path entry.Path) (*store.Meta, erro
 	}
 	return new(store.MetaOf(content, 0)), content.Close()
 }
+
+// CheckSource is Source.Check for a command that runs no engine to word the error.
+func (w *Wiring) CheckSource(ctx context.Context) error {
+	err := w.Source.Check(ctx)
+	switch {
+	case err == nil || w.Tree == nil:
+		return err
+	case errors.Is(err, entry.ErrAbsent):
+		return entry.Refusal(fmt.Sprintf("the source %s is not there, or is not a directory", w.Tree.Root), "check the path, or mount it")
+	}
+	return fmt.Errorf("the source %s: %w", w.Tree.Root, err)
+}
+
+// CheckEnds makes sure that both the source and the destination can be used.
+func (w *Wiring) CheckEnds(ctx context.Context) error {
+	if err := w.CheckSource(ctx); err != nil {
+		return err
+	}
+	return w.Destination.Check(ctx)
+}

@@ -2,8 +2,6 @@ package job
 
 import (
 	"context"
-	"os"
-	"slices"
 	"time"
 
 	"sync-agent/cmd/internal/control"
@@ -58,42 +56,35 @@ func (w *Wiring) Open() (*Job, error) {
 func (w *Wiring) keepRecord() error {
 	recorder, err := record.Open(w.Config, w.Note)
 	if recorder != nil {
-		w.Observe(recorder)
+		w.observer = append(w.observer, recorder)
 		w.closers = append(w.closers, recorder.Close)
 	}
 	return err
 }
 
-// Live is the job's status, as far as only this process knows it.
-func (j *Job) Live() control.Live {
-	outlook := j.Runner.Outlook()
-	return control.Live{
-		PID: os.Getpid(), Paused: j.Pause.IsShut(), Run: j.Engine.Live(), Page: j.Page,
-		WindowOpens: j.windowOpens(), NextRun: outlook.NextRun, Exhausted: outlook.Exhausted,
+func (j *Job) pass(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary {
+	if acceptSource {
+		j.Engine.AcceptSource = true
+		defer func() { j.Engine.AcceptSource = j.Config.AcceptSource }()
 	}
+	return j.Engine.Once(ctx, by)
 }
 
-// Steer carries out a command from the control socket.
-func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, err error) {
-	if j.Scheduled() && slices.Contains([]control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}, command) {
-		return j.runByHand(ctx, command)
+// KeepWindow holds the job's transfers back outside its window, until ctx ends.
+// Commands that only look never call it, and so work at any hour.
+func (j *Job) KeepWindow(ctx context.Context) {
+	j.Config.Shifts().Keep(ctx, j.Config.TimeZone.Location(), j.window, func(opens time.Time) {
+		text := "the window is open"
+		if !opens.IsZero() {
+			text = "waiting for the window, which opens at " + opens.Format(time.RFC3339)
+		}
+		j.Note(syncer.Note{Text: text})
+	})
+}
+
+func (j *Job) windowOpens() time.Time {
+	if !j.window.IsShut() {
+		return time.Time{}
 	}
-	switch command {
-	case control.Pause:
-		j.Pause.Shut()
-		j.observer.Note(syncer.Note{Text: "paused by agent pause; changes are still recorded"})
-	case control.Resume:
-		j.Pause.Open()
-		j.observer.Note(syncer.Note{Text: "resumed by agent resume"})
-	case control.Retry:
-		return j.Engine.Retry()
-	case control.Rescan, control.AcceptSource:
-		return 0, j.Engine.Rescan(command == control.AcceptSource)
-	case control.ConfirmDeletes:
-		return j.Engine.State.ConfirmDeletions(time.Now())
-	case control.Wait:
-		return 0, j.Engine.Wait(ctx)
-	case control.Look:
-	}
-	return 0, nil
+	return j.Config.Shifts().Opens(time.Now().In(j.Config.TimeZone.Location()))
 }

@@ -23,9 +23,6 @@ func (all *observers) Note(note syncer.Note) {
 	}
 }
 
-// Observe adds a listener, before the job is opened.
-func (w *Wiring) Observe(observer syncer.Observer) { w.observer = append(w.observer, observer) }
-
 // Note tells the job's listeners of news that does not come from its engine.
 func (w *Wiring) Note(note syncer.Note) { w.observer.Note(note) }
 

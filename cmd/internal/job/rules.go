@@ -2,17 +2,14 @@ package job
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
 	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
@@ -83,25 +80,4 @@ func lastRules(reader *state.Reader) (*Rules, error) {
 	}
 	rules := new(Rules)
 	return rules, json.Unmarshal([]byte(text), rules)
-}
-
-// Explain uses the rules of the last run if asked to, or if there is no config.
-func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanation, err error) {
-	rules := k.Rules
-	reader, err := state.OpenReader(k.Dir)
-	if err == nil {
-		defer reader.Close()
-	} else if !errors.Is(err, state.ErrNoState) || rules == nil {
-		return none, err
-	}
-	if reader != nil && (asLastRun || rules == nil) {
-		if rules, err = lastRules(reader); err != nil {
-			return none, err
-		}
-	}
-	explainer := syncer.Explainer{MinAge: rules.MinAge, Mirror: rules.Mirror, Overwrite: rules.Overwrite, State: reader}
-	if explainer.Filter, explainer.Tree, err = rules.build(); err != nil {
-		return none, err
-	}
-	return explainer.Explain(path, time.Now())
 }

@@ -86,6 +86,23 @@ func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, optio
 	return w, nil
 }
 
+// WireDestination takes the one location of a job that was given alone for its
+// destination. The wiring has no source.
+func WireDestination(ctx context.Context, agent *configs.Config, lone *configs.Job, options Options) (*Wiring, error) {
+	if lone.From.Kind == configs.List {
+		return nil, entry.Refusal("a list of URLs cannot be a destination", "give DEST after it")
+	}
+	config := *lone
+	config.To, config.Destination = lone.From, []string{lone.Source}
+	config.From, config.Source = configs.Location{Kind: configs.List}, "" // which overlaps nothing
+	w := &Wiring{Agent: agent, Config: &config, options: options, Traffic: &Traffic{}}
+	if err := w.wireDestination(ctx); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
 func (w *Wiring) Close() {
 	for _, closer := range slices.Backward(w.closers) {
 		closer()
@@ -108,6 +125,25 @@ func (w *Wiring) wireRules(context.Context) (err error) {
 	}
 	return err
 }
+
+// wireLimits always puts a limit of the job's own first, since that keeps its requests in line.
+func (w *Wiring) wireLimits() {
+	own, total := w.Config.Limit(), w.Agent.TotalLimit()
+	if w.options.Shard != nil {
+		own = w.options.Shard.Limit
+	}
+	if total != nil && own == nil {
+		own = pace.NewLimit(pace.LimitOptions{})
+	}
+	for _, limit := range []*pace.Limit{own, total} {
+		if limit != nil {
+			w.limits = append(w.limits, limit)
+		}
+	}
+}
+
+// Scheduled reports whether the job runs by the clock, in place of watching.
+func (w *Wiring) Scheduled() bool { return w.options.Patient && !w.Config.Schedule.IsZero() }
 
 // link makes the pacing of one endpoint.
 func (w *Wiring) link(endpoint string) *pace.Link {

@@ -115,10 +115,7 @@ func (p *pass) verify(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
-	if err := w.CheckSource(ctx); err != nil {
-		return err
-	}
-	if err := w.Destination.Check(ctx); err != nil {
+	if err := w.CheckEnds(ctx); err != nil {
 		return err
 	}
 	options := verify.Options{

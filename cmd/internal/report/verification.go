@@ -38,10 +38,15 @@ type findingLine struct {
 // Repaired is the status of a path that was wrong, and was the same once it had been sent again.
 const Repaired verify.Result = "repaired"
 
+// Noteworthy findings are shown without -v.
+func Noteworthy(f *verify.Finding) bool {
+	return f.Result != verify.Same && f.Result != verify.Excluded
+}
+
 func (v *Verification) Found(f *verify.Finding) {
 	v.checked.Add(1)
 	c := v.Console
-	if !c.Verbose && (f.Result == verify.Same || f.Result == verify.Excluded) {
+	if !c.Verbose && !Noteworthy(f) {
 		return
 	}
 	line := findingLine{Type: "file", Job: v.Job, Status: f.Result, Path: f.Path, Key: entry.Path(f.Key), Size: f.Size, Proof: f.Proof}

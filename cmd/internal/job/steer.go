@@ -3,59 +3,47 @@ package job
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
-	"sync-agent/state"
 	"sync-agent/syncer"
-	"sync-agent/syncer/pace"
 )
 
-// KeepWindow holds the job's transfers back outside its window, until ctx ends.
-// Commands that only look never call it, and so work at any hour.
-func (j *Job) KeepWindow(ctx context.Context) {
-	j.Config.Shifts().Keep(ctx, j.Config.TimeZone.Location(), j.window, func(opens time.Time) {
-		text := "the window is open"
-		if !opens.IsZero() {
-			text = "waiting for the window, which opens at " + opens.Format(time.RFC3339)
-		}
-		j.Note(syncer.Note{Text: text})
-	})
-}
-
-func (j *Job) windowOpens() time.Time {
-	if !j.window.IsShut() {
-		return time.Time{}
-	}
-	return j.Config.Shifts().Opens(time.Now().In(j.Config.TimeZone.Location()))
-}
-
-// wireLimits always puts a limit of the job's own first, since that keeps its requests in line.
-func (w *Wiring) wireLimits() {
-	own, total := w.Config.Limit(), w.Agent.TotalLimit()
-	if w.options.Shard != nil {
-		own = w.options.Shard.Limit
-	}
-	if total != nil && own == nil {
-		own = pace.NewLimit(pace.LimitOptions{})
-	}
-	for _, limit := range []*pace.Limit{own, total} {
-		if limit != nil {
-			w.limits = append(w.limits, limit)
-		}
+// Live is the job's status, as far as only this process knows it.
+func (j *Job) Live() control.Live {
+	outlook := j.Runner.Outlook()
+	return control.Live{
+		PID: os.Getpid(), Paused: j.Pause.IsShut(), Run: j.Engine.Live(), Page: j.Page,
+		WindowOpens: j.windowOpens(), NextRun: outlook.NextRun, Exhausted: outlook.Exhausted,
 	}
 }
 
-// Scheduled reports whether the job runs by the clock, in place of watching.
-func (w *Wiring) Scheduled() bool { return w.options.Patient && !w.Config.Schedule.IsZero() }
-
-func (j *Job) pass(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary {
-	if acceptSource {
-		j.Engine.AcceptSource = true
-		defer func() { j.Engine.AcceptSource = j.Config.AcceptSource }()
+// Steer carries out a command from the control socket.
+func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, err error) {
+	if j.Scheduled() && slices.Contains([]control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}, command) {
+		return j.runByHand(ctx, command)
 	}
-	return j.Engine.Once(ctx, by)
+	switch command {
+	case control.Pause:
+		j.Pause.Shut()
+		j.observer.Note(syncer.Note{Text: "paused by agent pause; changes are still recorded"})
+	case control.Resume:
+		j.Pause.Open()
+		j.observer.Note(syncer.Note{Text: "resumed by agent resume"})
+	case control.Retry:
+		return j.Engine.Retry()
+	case control.Rescan, control.AcceptSource:
+		return 0, j.Engine.Rescan(command == control.AcceptSource)
+	case control.ConfirmDeletes:
+		return j.Engine.State.ConfirmDeletions(time.Now())
+	case control.Wait:
+		return 0, j.Engine.Wait(ctx)
+	case control.Look:
+	}
+	return 0, nil
 }
 
 // runByHand is what each command that would steer a watching job does to a scheduled one.

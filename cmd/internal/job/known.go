@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer"
 )
 
 // Known is a job that a command can ask about, whether or not it runs.
@@ -64,4 +66,25 @@ func discover(config *configs.Config) ([]Known, error) {
 	}
 	slices.SortStableFunc(known, func(a, b Known) int { return strings.Compare(a.Name, b.Name) })
 	return known, nil
+}
+
+// Explain uses the rules of the last run if asked to, or if there is no config.
+func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanation, err error) {
+	rules := k.Rules
+	reader, err := state.OpenReader(k.Dir)
+	if err == nil {
+		defer reader.Close()
+	} else if !errors.Is(err, state.ErrNoState) || rules == nil {
+		return none, err
+	}
+	if reader != nil && (asLastRun || rules == nil) {
+		if rules, err = lastRules(reader); err != nil {
+			return none, err
+		}
+	}
+	explainer := syncer.Explainer{MinAge: rules.MinAge, Mirror: rules.Mirror, Overwrite: rules.Overwrite, State: reader}
+	if explainer.Filter, explainer.Tree, err = rules.build(); err != nil {
+		return none, err
+	}
+	return explainer.Explain(path, time.Now())
 }

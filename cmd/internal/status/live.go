@@ -1,4 +1,4 @@
-package main
+package status
 
 import (
 	"context"
@@ -13,13 +13,13 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// watch outlasts a job's errors, since an agent that reloads or restarts is what one watches.
-func (v *statusView) watch(ctx context.Context, app *cli.App, locations []string) error {
+// Watch outlasts a job's errors, since an agent that reloads or restarts is what one watches.
+func (v *View) Watch(ctx context.Context, app *cli.App, locations []string) error {
 	app.RunsUntilStopped.Store(true)
-	v.frame = report.NewFrame(v.console)
+	v.frame = report.NewFrame(v.Console)
 	for {
-		err := eachKnownJob(ctx, app, locations, func(ctx context.Context, known job.Known) error {
-			if err := v.show(ctx, known); err != nil && ctx.Err() == nil {
+		err := app.EachJob(ctx, locations, func(ctx context.Context, known job.Known) error {
+			if err := v.Show(ctx, known); err != nil && ctx.Err() == nil {
 				v.frame.AddError(known.Name, err)
 			}
 			return nil
@@ -38,11 +38,11 @@ type pageLine struct {
 	URL  string `json:"url"`
 }
 
-// printPages prints one address for each agent that listens.
-func printPages(ctx context.Context, app *cli.App, locations []string) error {
+// PrintPages prints one address for each agent that listens.
+func PrintPages(ctx context.Context, app *cli.App, locations []string) error {
 	printed := map[string]bool{}
 	missing := entry.WithCure(control.ErrNotRunning, "start it with agent sync, with listen set")
-	err := eachKnownJob(ctx, app, locations, func(ctx context.Context, known job.Known) error {
+	err := app.EachJob(ctx, locations, func(ctx context.Context, known job.Known) error {
 		reply, err := control.Send(ctx, known.Dir, control.Look)
 		switch {
 		case errors.Is(err, control.ErrNotRunning):

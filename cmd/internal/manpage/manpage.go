@@ -1,7 +1,7 @@
-// Package manual writes the man page from the commands' own help, so that the two cannot differ.
+// Package manpage writes the man page from the commands' own help, so that the two cannot differ.
 //
 // Cobra's generator makes a page for each command, and would bring a Markdown parser into the binary.
-package manual
+package manpage
 
 import (
 	_ "embed"

@@ -1,0 +1,103 @@
+// Package status tells how jobs stand. The facts come from each job's state, which can be read
+// whether or not an agent runs; a running agent adds, through its socket, what only it knows.
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"sync-agent/cmd/internal/control"
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
+	"sync-agent/state"
+)
+
+// View is what is shown of each job.
+type View struct {
+	Console      *report.Console
+	Failed, Runs bool
+	Wait         bool // until the agent has caught up
+
+	frame *report.Frame // set while watching
+}
+
+func (v *View) Show(ctx context.Context, known job.Known) error {
+	question := control.Look
+	if v.Wait {
+		question = control.Wait
+	}
+	reply, err := control.Send(ctx, known.Dir, question)
+	if err != nil && (v.Wait || !errors.Is(err, control.ErrNotRunning)) {
+		return err
+	}
+	reader, err := state.OpenReader(known.Dir)
+	if errors.Is(err, state.ErrNoState) {
+		v.print(&report.Status{Type: "status", Job: known.Name, Source: known.Source, Destination: known.Destination, State: report.NeverRun})
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer reader.Close()
+	var live *control.Live
+	if reply != nil {
+		live = &reply.Live
+	}
+	status, err := report.NewStatus(reader, live, time.Now())
+	if err != nil {
+		return err
+	}
+	v.print(&status)
+	if v.Runs {
+		err = v.showRuns(reader, &status)
+	}
+	if v.Failed && err == nil {
+		err = v.showFailures(reader, status.Job)
+	}
+	if err == nil && v.Wait && (status.Failed > 0 || reply.Count > 0 || status.Run != nil && status.Run.Counts.DeletesHeld > 0) {
+		return report.Incomplete
+	}
+	return err
+}
+
+func (v *View) print(status *report.Status) {
+	switch {
+	case v.frame != nil:
+		v.frame.Add(status)
+	case v.Console.JSON:
+		report.Emit(v.Console, status)
+	default:
+		v.Console.Printf("%s", strings.Join(status.Lines(time.Now()), "\n"))
+	}
+}
+
+func printRow[T fmt.Stringer](console *report.Console, row T) {
+	if console.JSON {
+		report.Emit(console, row)
+	} else {
+		console.Printf("  %s", row)
+	}
+}
+
+func (v *View) showRuns(reader *state.Reader, status *report.Status) error {
+	runs, err := reader.Runs(100)
+	for i := range runs {
+		printRow(v.Console, report.NewRunLine(status.Job, &runs[i], i == 0 && status.Run != nil))
+	}
+	return err
+}
+
+func (v *View) showFailures(reader *state.Reader, name string) error {
+	for after := int64(0); ; {
+		tasks, err := reader.Failures(after, 1000)
+		if len(tasks) == 0 {
+			return err
+		}
+		for i := range tasks {
+			printRow(v.Console, report.NewFailureLine(name, &tasks[i]))
+		}
+		after = tasks[len(tasks)-1].ID
+	}
+}

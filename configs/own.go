@@ -1,0 +1,34 @@
+package configs
+
+import (
+	"path/filepath"
+	"slices"
+)
+
+// OwnPaths are the files and folders that the agent itself writes, and never syncs.
+func (c *Config) OwnPaths() []string {
+	return append([]string{c.StateDir}, c.own...)
+}
+
+// AddOwnPaths keeps a list or a report that is being written out of the sources.
+func (c *Config) AddOwnPaths(paths ...string) {
+	for _, path := range paths {
+		abs, _ := filepath.Abs(path) // Load has found the working directory
+		c.own = append(c.own, abs)
+	}
+}
+
+// ownPaths are those that the agent writes for this job.
+func (s *Settings) ownPaths() []string {
+	own := []string{s.Mount}
+	if s.COSResultDir != "" {
+		own = append(own, filepath.Join(s.COSResultDir, "????-??-??.out"))
+	}
+	audit, successes := s.OsstransferLogs()
+	for _, file := range []string{s.Record, s.COSErrorLog, audit, successes} {
+		if file != "" {
+			own = append(append(own, RotationLock(file)), Rotations(file)...)
+		}
+	}
+	return slices.DeleteFunc(own, func(path string) bool { return path == "" })
+}
