@@ -64,7 +64,9 @@ func TestOnceReadsOnlyRegularFiles(t *testing.T) {
 	j := newOnceJob(t, rig.Files{"f": "1"})
 	onceCheck(t, syscall.Mkfifo(j.source.Path("pipe"), 0o644))
 	onceCheck(t, syscall.Mknod(j.source.Path("socket"), syscall.S_IFSOCK|0o644, 0))
-	j.want(rig.Counts{OK: 1, ConditionNotMatch: 2})
+	onceCheck(t, os.Truncate(j.source.Path("f"), rig.MiB)) // a hole
+	onceCheck(t, os.Link(j.source.Path("f"), j.source.Path("second name")))
+	j.want(rig.Counts{OK: 2, ConditionNotMatch: 2})
 	j.wantMirrored()
 }
 

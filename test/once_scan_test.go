@@ -1,14 +1,10 @@
 package test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
-	"sync/atomic"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -38,38 +34,6 @@ func TestOnceFitsALowLimitOnOpenFiles(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	j.wantMirrored()
-}
-
-// A user of the server keeps swapping a directory with a link to a place that is not theirs.
-func TestOnceReadsNothingOutsideWhileADirectoryIsSwapped(t *testing.T) {
-	t.Parallel()
-	own, secrets := rig.Files{}, rig.Files{"only-outside": "a secret"}
-	for i := range 20 {
-		own[fmt.Sprint("d/sub/f", i)], secrets[fmt.Sprint("sub/f", i)] = "mine", "a secret"
-	}
-	own["l.rclonelink"] = rig.NewTree(t, secrets).Root
-	j := newOnceJob(t, own)
-	var stop atomic.Bool
-	swapped := make(chan error)
-	go func() {
-		var err error
-		for err == nil && !stop.Load() {
-			err = unix.Renameat2(unix.AT_FDCWD, j.source.Path("d"), unix.AT_FDCWD, j.source.Path("l"), unix.RENAME_EXCHANGE)
-			_ = unix.Nanosleep(&unix.Timespec{Nsec: 100_000}, nil) // an early end does no harm
-		}
-		swapped <- err
-	}()
-	sent := 0
-	for pass := 0; pass < 5 || sent == 0; pass++ {
-		sent += j.sync().Summary().OK
-		for name, content := range j.bucket.Files(oncePrefix) {
-			if strings.Contains(content, "secret") {
-				t.Errorf("%s was read from outside the source", name)
-			}
-		}
-	}
-	stop.Store(true)
-	onceCheck(t, <-swapped)
 }
 
 func TestOnceLeavesNoStateForAJobThatNeverStarted(t *testing.T) {

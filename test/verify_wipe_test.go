@@ -45,6 +45,17 @@ func TestVerifyRefusesTheSourceUnderASecondName(t *testing.T) {
 	agent.Run("verify", "--deep", source.Root, alias).WantExit(1).WantStderr("overlap")
 	agent.Sync(source.Root, filepath.Join(alias, "copy")).WantExit(1).WantStderr("overlap")
 	agent.Sync(filepath.Join(alias, "d"), source.Root).WantExit(1).WantStderr("overlap")
+
+	part, holder := rig.Dir(t), rig.NewTree(t, nil)
+	rig.Bind(t, source.Path("d"), part)
+	rig.Bind(t, source.Path("d"), holder.Path("in/side"))
+	for _, other := range []string{part, part + "/copy", holder.Root} {
+		agent.Sync(source.Root, other).WantExit(1).WantStderr("overlap")
+	}
+	agent.Run("verify", part, source.Root).WantExit(1).WantStderr("overlap")
+	agent.Sync(holder.Root, source.Path("d/copy")).WantExit(1).WantStderr("overlap")
+	agent.Sync("--exclude", "side", holder.Root, source.Path("d/copy")).WantExit(0)
+	agent.Sync(part, source.Path("beside")).WantExit(0)
 }
 
 func TestVerifyDoesNotCallUncomparedFilesVerified(t *testing.T) {

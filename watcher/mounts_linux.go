@@ -2,14 +2,10 @@ package watcher
 
 import (
 	"context"
-	"os"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"sync-agent/watcher/localfs"
 )
 
 const mountTable = "/proc/self/mountinfo"
@@ -24,7 +20,7 @@ func (w *Watcher) FollowMounts(ctx context.Context) {
 	defer unix.Close(table)
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for before := w.mounts(); ; {
+	for before := w.tree.Mounts(); ; {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
@@ -34,29 +30,10 @@ func (w *Watcher) FollowMounts(ctx context.Context) {
 			continue
 		}
 		// A quick unmount and mount can leave the table as it was, but not the watches.
-		now := w.mounts()
-		if now != before || w.events != nil && len(w.events.WatchList()) < w.Status().Watches {
+		now := w.tree.Mounts()
+		if !slices.Equal(now, before) || w.events != nil && len(w.events.WatchList()) < w.Status().Watches {
 			w.lost(false)
 		}
 		before = now
 	}
-}
-
-// mounts returns the lines of the mount table that concern the tree.
-func (w *Watcher) mounts() string {
-	table, _ := os.ReadFile(mountTable) // unreadable counts as empty
-	var relevant strings.Builder
-	for line := range strings.Lines(string(table)) {
-		fields := strings.Fields(line)
-		if len(fields) < 5 {
-			continue
-		}
-		point, err := strconv.Unquote(`"` + strings.ReplaceAll(fields[4], `"`, `\"`) + `"`) // spaces come as \040
-		path, inside := localfs.Under(w.tree.Root, point)
-		_, above := localfs.Under(point, w.tree.Root)
-		if err != nil || above || inside && w.tree.Filter.Check(path+"/") == "" {
-			relevant.WriteString(line)
-		}
-	}
-	return relevant.String()
 }

@@ -8,6 +8,7 @@ package watcher
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"syscall"
@@ -100,12 +101,8 @@ func (w *Watcher) read() {
 }
 
 func (w *Watcher) note(event fsnotify.Event) {
-	path, inside := localfs.Under(w.tree.Root, event.Name)
-	switch {
-	case !inside:
-	case path == entry.Root:
-		w.lost(false)
-	case w.tree.Filter.Child(path) == "" || w.tree.Filter.Child(path+"/") == "":
+	path, inside := localfs.Under(w.tree.Root, filepath.Clean(event.Name)) // a name in "/" comes as "//name"
+	if inside && (w.tree.Filter.Child(path) == "" || w.tree.Filter.Child(path+"/") == "") {
 		w.Hint(path)
 	}
 }

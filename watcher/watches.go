@@ -2,11 +2,9 @@ package watcher
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"sync"
-	"syscall"
 
 	"sync-agent/state/entry"
 	"sync-agent/watcher/localfs"
@@ -93,6 +91,9 @@ func (w *Watcher) unwatch(dir entry.Path) {
 	if old, known := ws.byPath[dir]; known {
 		delete(ws.byPath, dir)
 		delete(ws.byFile, old.file)
+		// fsnotify panics over a path that was swapped for another watched directory
+		// just as it was added again. By then it has forgotten the path, and it unlocks.
+		defer func() { _ = recover() }()
 		_ = w.events.Remove(w.tree.Abs(dir)) // it may have gone with its directory
 	}
 }
@@ -123,33 +124,4 @@ func (w *Watcher) Unwatched() []entry.Path {
 	w.watches.mu.Lock()
 	defer w.watches.mu.Unlock()
 	return entry.Topmost(maps.Keys(w.watches.unwatched))
-}
-
-// Status is how well the tree is covered.
-type Status struct {
-	Watches   int    `json:"watches"`
-	Polled    int    `json:"polled"`
-	Overflows int    `json:"overflows"`
-	Advice    string `json:"advice,omitempty"` // set if a limit of the system keeps directories unwatched
-}
-
-func (w *Watcher) Status() Status {
-	w.mu.Lock()
-	status := Status{Overflows: w.overflows}
-	w.mu.Unlock()
-	ws := &w.watches
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	status.Watches, status.Polled = len(ws.byPath), len(ws.unwatched)
-	switch {
-	case status.Polled == 0 || ws.shortage == nil:
-	case w.events == nil:
-		status.Advice = fmt.Sprintf("no directory can be watched (%v), so all are polled; raise fs.inotify.max_user_instances", ws.shortage)
-	case errors.Is(ws.shortage, syscall.ENOSPC):
-		status.Advice = fmt.Sprintf("out of watches, so %d directories are polled; this job needs %d: raise fs.inotify.max_user_watches by %d or more",
-			status.Polled, status.Watches+status.Polled, status.Polled)
-	default:
-		status.Advice = fmt.Sprintf("%d directories cannot be watched (%v) and are polled", status.Polled, ws.shortage)
-	}
-	return status
 }

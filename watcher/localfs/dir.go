@@ -54,22 +54,15 @@ func (t *Tree) openChild(parent *directory, path entry.Path) (*directory, error)
 			err = entry.Refusal("it leads back to a folder that contains it", "exclude it, or set symlinks: keep")
 		}
 	}
+	// Only now, so that the failure ends when the directory goes.
+	if flaw := tooDeep(path); flaw != "" {
+		err = entry.Refusal(flaw+", so nothing in it is sent", "move it higher up, or exclude it")
+	}
 	if err != nil {
 		file.Close()
 		return nil, describe("list", err)
 	}
 	return d, nil
-}
-
-// volume is zero unless the directory is the root or the top of a mount.
-func (d *directory) volume() (entry.Volume, error) {
-	mounted := isMountRoot(d.File) || d.parent != nil && d.parent.stat.device != d.stat.device
-	if !mounted && d.path != entry.Root {
-		return entry.Volume{}, nil
-	}
-	volume, err := fileSystemOf(d.File)
-	volume.Inode, volume.Mounted = d.stat.inode, mounted
-	return volume, err
 }
 
 // ownEntry describes the directory itself. It needs a marker if a restore could
@@ -157,13 +150,4 @@ func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
 		}
 	}
 	return entry.ErrExcluded
-}
-
-// statTarget looks at what a link leads to. On failure the result is still a link.
-func (t *Tree) statTarget(path entry.Path) (stat, error) {
-	abs, err := t.locate(path)
-	if err != nil {
-		return stat{mode: entry.ModeLink}, err
-	}
-	return statPath(abs)
 }

@@ -1,9 +1,12 @@
 package localfs
 
 import (
+	"fmt"
 	"os"
 	"sync"
 	"time"
+
+	"sync-agent/state/entry"
 )
 
 // worthSyncingAll is the number of files from which one sync of their whole file
@@ -13,8 +16,8 @@ const (
 	gatherFor       = 15 * time.Millisecond
 )
 
-// syncer gets files onto the disk. Those that come while a round is under way share the next.
-type syncer struct {
+// flusher gets files onto the disk. Those that come while a round is under way share the next.
+type flusher struct {
 	mu      sync.Mutex
 	open    map[uint64]*syncRound // by device
 	syncing sync.Mutex
@@ -27,7 +30,7 @@ type syncRound struct {
 	whole bool // the file system was synced, and reported no error
 }
 
-func (s *syncer) sync(file *os.File) error {
+func (s *flusher) sync(file *os.File) error {
 	st, err := statOf(file)
 	if err != nil {
 		return err
@@ -57,4 +60,20 @@ func (s *syncer) sync(file *os.File) error {
 		return writeError(file)
 	}
 	return file.Sync()
+}
+
+// Flush makes the names given so far survive a power cut. One sync of a directory serves many files.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	dirs := w.renamed
+	w.renamed = map[entry.Path]struct{}{}
+	w.mu.Unlock()
+	for path := range dirs {
+		// Some file systems cannot sync a directory, and some directories we may not read.
+		err := w.withDir(path, (*os.File).Sync)
+		if err != nil && !unsupported(err) {
+			return fmt.Errorf("sync %s: %w", w.abs(path), err)
+		}
+	}
+	return nil
 }

@@ -93,6 +93,7 @@ func (s *scan) list(d *directory) error {
 	}
 	items := s.examineSpan(d, names)
 	items = append(items, s.ownItems(d, slices.ContainsFunc(items, occupies))...)
+	d.Close() // or a deep tree would hold a descriptor for each level
 	return s.deliver(d, entry.Whole, items)
 }
 

@@ -31,7 +31,15 @@ type FileID struct{ device, inode uint64 }
 
 // Identify says which directory a path leads to just now.
 func (t *Tree) Identify(dir entry.Path) (FileID, error) {
-	st, err := t.statTarget(dir)
+	abs, err := t.locate(dir)
+	if err != nil {
+		return FileID{}, err
+	}
+	return identify(abs)
+}
+
+func identify(abs string) (FileID, error) {
+	st, err := statPath(abs)
 	if err == nil && !st.is(entry.ModeDir) {
 		err = entry.ErrAbsent
 	}

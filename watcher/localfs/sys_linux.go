@@ -18,8 +18,8 @@ const (
 
 func openNoLinks(abs string, why purpose) (int, error) {
 	fd, err := unix.Openat2(unix.AT_FDCWD, abs, &unix.OpenHow{Flags: uint64(why), Resolve: unix.RESOLVE_NO_SYMLINKS})
-	// Linux before 5.6 lacks the call, and older container profiles forbid it.
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) && why != forReading {
+	// Linux before 5.6 lacks the call, and older container profiles forbid it. It takes no path past PATH_MAX.
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, unix.EPERM) && why != forReading {
 		return openStepwise(abs, why)
 	}
 	return fd, err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,7 +44,7 @@ func openPlain(abs string, why purpose) (*os.File, error) {
 	return os.NewFile(uintptr(fd), abs), nil
 }
 
-// openStepwise is openNoLinks for kernels that cannot do it in one call.
+// openStepwise is openNoLinks where the kernel cannot do it in one call.
 func openStepwise(abs string, why purpose) (int, error) {
 	fd, err := unix.Open("/", int(forLookup), 0)
 	if err != nil {
@@ -62,14 +63,29 @@ func openStepwise(abs string, why purpose) (int, error) {
 	return unix.Openat(fd, cmp.Or(last, "."), int(why), 0)
 }
 
+// leasePatience is how long the holder of a lease, such as Samba or the NFS server
+// for a client, gets to hand it back. Because of O_NONBLOCK the kernel only asks for it.
+const (
+	leasePatience = 5 * time.Second
+	leasePoll     = 10 * time.Millisecond
+)
+
 func openAt(dir *os.File, name string) (*os.File, error) {
-	fd, err := uninterrupted(func() (int, error) {
+	open := func() (int, error) {
 		fd, err := unix.Openat(int(dir.Fd()), name, int(forReading), 0)
 		if errors.Is(err, unix.EPERM) { // only the owner may leave the access time alone
 			return unix.Openat(int(dir.Fd()), name, int(forReading&^noAccessTime), 0)
 		}
 		return fd, err
-	})
+	}
+	fd, err := uninterrupted(open)
+	for waited := time.Duration(0); errors.Is(err, unix.EWOULDBLOCK); waited += leasePoll {
+		if waited >= leasePatience {
+			return nil, entry.Refusal("another program holds a lease on it", "run again: the system takes it back within fs.lease-break-time")
+		}
+		time.Sleep(leasePoll)
+		fd, err = uninterrupted(open)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,17 +93,21 @@ func openAt(dir *os.File, name string) (*os.File, error) {
 }
 
 func statAt(dir *os.File, name string) (stat, error) {
-	return fstatat(int(dir.Fd()), name)
-}
-
-func statPath(abs string) (stat, error) { return fstatat(unix.AT_FDCWD, abs) }
-
-func fstatat(dirFD int, name string) (stat, error) {
 	return uninterrupted(func() (stat, error) {
 		var st unix.Stat_t
-		err := unix.Fstatat(dirFD, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+		err := unix.Fstatat(int(dir.Fd()), name, &st, unix.AT_SYMLINK_NOFOLLOW)
 		return fromUnix(&st), err
 	})
+}
+
+// statPath passes through no link.
+func statPath(abs string) (stat, error) {
+	dir, err := openPlain(filepath.Dir(abs), forLookup)
+	if err != nil {
+		return stat{}, err
+	}
+	defer dir.Close()
+	return statAt(dir, filepath.Base(abs))
 }
 
 func statOf(file *os.File) (stat, error) {
@@ -122,50 +142,4 @@ func readlinkAt(dir *os.File, name string) (string, error) {
 // isAbsent includes a link or a file standing where a directory of the path was.
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
-}
-
-func xattrsOf(file *os.File) (entry.Xattrs, error) {
-	fd := int(file.Fd())
-	names, err := sized(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
-	if errors.Is(err, errors.ErrUnsupported) || err == nil && names == "" {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	values := map[string]string{}
-	for name := range strings.SplitSeq(strings.TrimSuffix(names, "\x00"), "\x00") {
-		if hostBound(name) {
-			continue
-		}
-		value, err := sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
-		if errors.Is(err, noSuchXattr) {
-			continue
-		} else if err != nil {
-			return "", err
-		}
-		values[name] = value
-	}
-	return entry.PackXattrs(values), nil
-}
-
-// hostBound attributes are set by this machine's policy and mean nothing elsewhere.
-func hostBound(name string) bool {
-	return name == "security.selinux" || name == "security.ima" || name == "security.evm"
-}
-
-// sized makes an xattr call, which tells the size it needs when given no buffer.
-func sized(call func([]byte) (int, error)) (string, error) {
-	for {
-		size, err := uninterrupted(func() (int, error) { return call(nil) })
-		if err != nil || size == 0 {
-			return "", err
-		}
-		buf := make([]byte, size)
-		size, err = uninterrupted(func() (int, error) { return call(buf) })
-		if err == nil {
-			return string(buf[:size]), nil
-		} else if !errors.Is(err, unix.ERANGE) {
-			return "", err
-		}
-	}
 }

@@ -10,6 +10,10 @@ func renameExclusive(dirFD int, from, to string) error {
 	return unix.Renameat2(dirFD, from, dirFD, to, unix.RENAME_NOREPLACE)
 }
 
+const linkItself = unix.O_PATH | unix.O_NOFOLLOW
+
+func chownLink(fd, uid, gid int) error { return unix.Fchownat(fd, "", uid, gid, unix.AT_EMPTY_PATH) }
+
 func startWriteback(file *os.File, offset, size int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // only a head start
 }

@@ -3,6 +3,7 @@
 package localfs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +12,8 @@ import (
 
 	"sync-agent/state/entry"
 )
+
+var errSwapped = entry.Refusal("something else took the place of its temporary file", "keep users out of the destination, and run again")
 
 // unsupported covers the ways in which file systems say that they, or we, cannot do something.
 func unsupported(err error) bool {
@@ -62,38 +65,17 @@ func setOwner(file *os.File, uid, gid uint32) (ownerSet, groupSet bool, err erro
 	if err != nil || uid == st.uid && gid == st.gid {
 		return true, true, err
 	}
-	id := func(value uint32) int { return int(int32(value)) } // NoID is -1
+	id := func(value uint32) int { return int(int32(value)) } // noID is -1
 	if err = unix.Fchown(int(file.Fd()), id(uid), id(gid)); !unsupported(err) {
-		return uid != NoID, gid != NoID, err
+		return uid != noID, gid != noID, err
 	}
 	// A user who is not root may still choose among their own groups.
-	groupSet = gid != NoID && unix.Fchown(int(file.Fd()), -1, id(gid)) == nil
+	groupSet = gid != noID && unix.Fchown(int(file.Fd()), -1, id(gid)) == nil
 	return uid == st.uid, groupSet || gid == st.gid, nil
 }
 
 func setMode(file *os.File, mode uint32) error {
 	return unix.Fchmod(int(file.Fd()), mode&entry.ModePerm)
-}
-
-// setXattrs also removes what the file has besides, such as an ACL that it
-// inherited. It returns those that could not be set.
-func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err error) {
-	present, err := xattrsOf(file)
-	if err != nil || present == xattrs {
-		return "", err
-	}
-	wanted, failed := xattrs.Unpack(), map[string]string{}
-	for name, value := range present.Unpack() {
-		if _, keep := wanted[name]; !keep && unix.Fremovexattr(int(file.Fd()), name) != nil && name == entry.PosixACL {
-			failed[name] = value
-		}
-	}
-	for name, value := range wanted {
-		if hostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
-			failed[name] = value
-		}
-	}
-	return entry.PackXattrs(failed), nil
 }
 
 func setModTime(dir *os.File, name string, modTime entry.Time) error {
@@ -106,7 +88,17 @@ func setModTime(dir *os.File, name string, modTime entry.Time) error {
 
 // setLinkAttrs does what it can: a link's owner and time give nobody access.
 func setLinkAttrs(dir *os.File, name string, link *entry.Entry) error {
-	_ = unix.Fchownat(int(dir.Fd()), name, int(int32(link.UID)), int(int32(link.GID)), unix.AT_SYMLINK_NOFOLLOW)
+	// By its descriptor: a user of the directory may have put another's file under this name.
+	fd, err := unix.Openat(int(dir.Fd()), name, linkItself|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	opened := os.NewFile(uintptr(fd), name)
+	defer opened.Close()
+	if st, err := statOf(opened); err != nil || !st.is(entry.ModeLink) {
+		return cmp.Or(err, errSwapped)
+	}
+	_ = chownLink(fd, int(int32(link.UID)), int(int32(link.GID)))
 	if err := setModTime(dir, name, link.ModTime); !unsupported(err) {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
-	"sync-agent/watcher/localfs"
 )
 
 func (w *Wiring) wireSource(ctx context.Context) error {
@@ -96,7 +95,7 @@ func (w *Wiring) wireDirectory() error {
 	w.Links = append(w.Links, link)
 	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link, Span: w.span, Naming: w.naming})
 	w.Destination, w.Identity.Destination = destination, destination.String()
-	if w.Tree != nil && (localfs.Holds(w.Tree.Root, destination.String()) || localfs.Holds(destination.String(), w.Tree.Root)) {
+	if w.Tree != nil && destination.Overlaps(w.Tree) {
 		return w.overlap()
 	}
 	return nil

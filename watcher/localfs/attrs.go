@@ -1,0 +1,37 @@
+package localfs
+
+import (
+	"os"
+
+	"sync-agent/state/entry"
+)
+
+// noID leaves an owner or a group as it is.
+const noID = 1<<32 - 1
+
+// applyAttrs never gives more access than attrs do. What cannot be set, for lack of
+// rights or of support, narrows the mode instead.
+func applyAttrs(file *os.File, attrs entry.Attrs) (whole bool, err error) {
+	ownerSet, groupSet, err := setOwner(file, attrs.UID, attrs.GID)
+	if err != nil {
+		return false, err
+	}
+	mode := attrs.Mode
+	if !ownerSet {
+		mode &^= 0o4000
+	}
+	if !groupSet {
+		mode &^= 0o2000 | 0o070&^(mode<<3) // another group gets no more than anyone
+	}
+	unset, err := setXattrs(file, attrs.Xattrs)
+	if err != nil {
+		return false, err
+	}
+	if unset.ACLs() != "" {
+		mode &^= 0o077
+	}
+	if err := setMode(file, mode); err != nil && !unsupported(err) {
+		return false, err
+	}
+	return unset == "", nil
+}
