@@ -181,7 +181,7 @@ func (x *BucketIndex) list(dir entry.Path, whole bool) (*snapshot, error) {
 		if err := s.add(dir, page); err != nil || whole || len(s.objects)+1 < fullPage {
 			return err
 		}
-		s.objects, s.partial = nil, true
+		*s = snapshot{partial: true}
 		return errEnough
 	})
 	if err != nil && !s.partial {

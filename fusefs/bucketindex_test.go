@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"sync-agent/state/entry"
@@ -45,5 +46,14 @@ func TestAHugeListingLeavesMemory(t *testing.T) {
 	must(t, err)
 	if got := fmt.Sprint(nodes[0].Size, nodes[1].Path, nodes[2].Path, nodes[3].Path); len(s.objects) > 0 || got != "77-/7/70" {
 		t.Errorf("%d entries are in memory, and it gives %s", len(s.objects), got)
+	}
+}
+
+func TestLongKeysWeighMore(t *testing.T) {
+	t.Parallel()
+	s := &snapshot{}
+	must(t, s.add(entry.Root, s3.Page{Folders: []entry.Key{entry.Key(strings.Repeat("k", 32*usualKeyBytes))}}))
+	if s.weight() < 32 {
+		t.Errorf("it weighs %d", s.weight())
 	}
 }

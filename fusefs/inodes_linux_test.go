@@ -2,7 +2,10 @@ package fusefs
 
 import (
 	"fmt"
+	"log/slog"
 	"testing"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"sync-agent/state/entry"
 )
@@ -32,5 +35,35 @@ func TestOldInodesAreOfferedBack(t *testing.T) {
 	}
 	if table.remember(node(-1)) != open {
 		t.Error("an open file was offered back")
+	}
+}
+
+func TestReadingAHugeDirectoryMakesOnlySoManyInodes(t *testing.T) {
+	t.Parallel()
+	const nameBytes, bound = 255, introducedPerDir / 256
+	name := func(i int) string { return fmt.Sprintf("%0*d", nameBytes, i) }
+	sizes := map[entry.Key]int64{}
+	for i := range 2 * bound {
+		sizes[entry.Key(name(i))] = 1
+	}
+	a, err := newAdapter(t.Context(), Options{Index: newFakeBucket(sizes).index(t), Log: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	root, opened, listed := fuse.InHeader{NodeId: rootID}, fuse.OpenOut{}, 0
+	a.OpenDir(nil, &fuse.OpenIn{InHeader: root}, &opened)
+	for in, more := (fuse.ReadIn{InHeader: root, Fh: opened.Fh}), true; more; {
+		out := fuse.NewDirEntryList(make([]byte, 32<<10), in.Offset)
+		if status := a.ReadDirPlus(nil, &in, out); !status.Ok() {
+			t.Fatal(status)
+		}
+		names, _, err := fuse.ParseDirLookupEntries(out.Bytes())
+		must(t, err)
+		listed, in.Offset, more = listed+len(names), out.Offset, len(names) > 0
+	}
+	if made := len(a.inodes.byID) - 1; listed != 2+len(sizes) || made != bound {
+		t.Errorf("%d names were listed, and %d inodes made", listed, made)
+	}
+	var last fuse.EntryOut
+	if status := a.Lookup(nil, &root, name(len(sizes)-1), &last); !status.Ok() || last.Size != 1 {
+		t.Errorf("the last name: %v, %+v", status, last)
 	}
 }

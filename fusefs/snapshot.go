@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"sync-agent/state"
@@ -11,14 +12,19 @@ import (
 	"sync-agent/syncer/store/s3"
 )
 
-// spillAt is the size from which a directory is kept in a temporary file.
-const spillAt = 50_000
+const (
+	// spillAt is the weight from which a directory is kept in a temporary file.
+	spillAt = 50_000
+	// usualKeyBytes is the length up to which a key weighs as one entry.
+	usualKeyBytes = 128
+)
 
 // snapshot is one whole listing of a bucket's directory. It is sorted here, since
 // not every server keeps to the order or gives each key only once.
 type snapshot struct {
-	objects []entry.Object
-	spilled *state.Inventory
+	objects  []entry.Object
+	keyBytes int
+	spilled  *state.Inventory
 	// partial stands for a directory of which only the first page was asked for. It has no objects.
 	partial bool
 	marked  bool // there is an object with the directory's own key
@@ -27,17 +33,13 @@ type snapshot struct {
 
 func (s *snapshot) add(dir entry.Path, page s3.Page) (err error) {
 	for _, object := range page.Objects {
-		if entry.Path(object.Key) == dir {
-			s.marked = true
-		} else {
-			s.objects = append(s.objects, object)
-		}
+		s.keep(dir, object)
 	}
 	for _, folder := range page.Folders {
-		s.objects = append(s.objects, entry.Object{Key: folder})
+		s.keep(dir, entry.Object{Key: folder})
 	}
 	if s.spilled == nil {
-		if len(s.objects) < spillAt {
+		if s.weight() < spillAt {
 			return nil
 		}
 		if s.spilled, err = state.NewInventory(); err != nil {
@@ -48,6 +50,18 @@ func (s *snapshot) add(dir entry.Path, page s3.Page) (err error) {
 	}
 	err, s.objects = s.spilled.AddAll(s.objects), nil
 	return err
+}
+
+func (s *snapshot) keep(dir entry.Path, object entry.Object) {
+	if entry.Path(object.Key) == dir {
+		s.marked = true
+		return
+	}
+	// A server that ignores the delimiter lists a folder's keys in place of the folder.
+	if slash := strings.IndexByte(string(object.Key[len(dir):]), '/'); slash >= 0 {
+		object = entry.Object{Key: object.Key[:len(dir)+slash+1]}
+	}
+	s.objects, s.keyBytes = append(s.objects, object), s.keyBytes+len(object.Key)
 }
 
 func (s *snapshot) finish(expires time.Time) {
@@ -65,7 +79,7 @@ func (s *snapshot) weight() int {
 	if s.spilled != nil {
 		return spillAt
 	}
-	return 2 + len(s.objects)
+	return 2 + max(len(s.objects), s.keyBytes/usualKeyBytes)
 }
 
 func (s *snapshot) From(path entry.Path, limit int) (nodes []Node, err error) {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"database/sql"
 	"os"
 	"strings"
@@ -27,7 +28,9 @@ func NewGroups() (*Groups, error) {
 // newScratch makes a temporary database with one table.
 func newScratch(table string) (*Reader, error) {
 	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-8192&_stmt_cache_size=16&_mutex=no")
-	scratch := &Reader{dir: os.TempDir(), pool: pool}
+	// Errors name the folder that SQLite picks, which is not Go's.
+	dir := cmp.Or(os.Getenv("SQLITE_TMPDIR"), os.Getenv("TMPDIR"), os.Getenv("TMP"), os.Getenv("TEMP"), "/var/tmp")
+	scratch := &Reader{dir: dir, pool: pool}
 	if err != nil {
 		return nil, scratch.describe(err)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,7 +69,7 @@ func (d *Destination) Check(context.Context) error {
 func (d *Destination) Limits() store.Limits {
 	return store.Limits{
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,
-		MaxObjectSize: math.MaxInt64, Conditional: true, Local: true,
+		MaxObjectSize: store.MaxObjectBytes, Conditional: true, Local: true,
 	}
 }
 

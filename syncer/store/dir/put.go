@@ -74,6 +74,9 @@ func (d *Destination) putLink(ctx context.Context, target store.Target, body sto
 	if err != nil {
 		return "", err
 	}
+	if slices.Contains(leadsTo, 0) {
+		return "", entry.Refusal("it is marked as a link, but its bytes are no path", "exclude it")
+	}
 	link := entry.Entry{Path: entry.Path(target.Key), Attrs: target.Meta.Attrs(), ModTime: entry.TimeOf(time.Now())}
 	if modTime, ok := target.Meta.ModTime(); ok {
 		link.ModTime = modTime

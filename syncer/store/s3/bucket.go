@@ -4,6 +4,10 @@
 // per-call middleware, which costs more than a small upload itself and sends
 // headers that several providers refuse. Every operation goes through call. What
 // differs between providers is data, in one table.
+//
+// A listing has three layers: listing.go asks for one page, pages.go follows the
+// cursors without trusting them, and list.go spreads a prefix over many listers.
+// The files named examine are agent check's experiments; no job runs them.
 package s3
 
 import (
@@ -96,6 +100,8 @@ type Bucket struct {
 	signer      *v4.Signer
 	credentials *credentials
 	route       atomic.Pointer[route]
+	// The kinds of Amazon's own endpoints that the AWS settings ask for.
+	fips, dualStack bool
 
 	// What the server has taught us.
 	clockOffset  atomic.Int64 // nanoseconds by which its clock is ahead
@@ -148,6 +154,8 @@ func (b *Bucket) setRegion(ctx context.Context, region string) error {
 	}
 	if b.opts.Endpoint != "" {
 		params.Endpoint = &b.opts.Endpoint
+	} else {
+		params.UseFIPS, params.UseDualStack = &b.fips, &b.dualStack
 	}
 	resolved, err := sdk.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, params)
 	if err != nil {

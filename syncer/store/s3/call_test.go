@@ -3,6 +3,7 @@ package s3
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
+	"sync-agent/watcher/filter"
 )
 
 func putSample(t *testing.T, b *Bucket, target store.Target) error {
@@ -202,5 +204,25 @@ func TestARefusedSettingIsNotWaitedOut(t *testing.T) {
 		if wantError(t, err, c.code, c.cure); errors.Is(err, pace.ErrHopeless) != (c.cure != "") {
 			t.Errorf("%s: %v", c.code, err)
 		}
+	}
+}
+
+func TestThawsFromAnArchiveTierOfIntelligentTiering(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+		switch document, _ := io.ReadAll(r.Body); {
+		case r.Method == http.MethodHead:
+			w.Header().Set("Content-Length", "1000000")
+			w.Header().Set("X-Amz-Storage-Class", "INTELLIGENT_TIERING")
+			w.Header().Set("X-Amz-Archive-Status", "ARCHIVE_ACCESS")
+		case r.Method == http.MethodGet:
+			refuse(w, http.StatusForbidden, "InvalidObjectState")
+		case strings.Contains(string(document), "Days"):
+			refuse(w, http.StatusBadRequest, "InvalidArgument")
+		}
+	})
+	content, err := (&Source{Bucket: b, Filter: &filter.Filter{}, Thaw: true}).Open(t.Context(), "cold", entry.UnknownSize)
+	if must(t, err); content.Thaw == nil || !errors.Is(content.Thaw(t.Context()), store.ErrThawing) {
+		t.Error("it is not being thawed")
 	}
 }

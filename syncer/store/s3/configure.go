@@ -15,7 +15,10 @@ import (
 // configure fills in what the options leave open.
 func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 	if opts.Endpoint == "" && providers[opts.Provider].Endpoint == "" {
-		opts.Endpoint = aws.ToString(sdk.NewFromConfig(*config).Options().BaseEndpoint)
+		ambient := sdk.NewFromConfig(*config).Options()
+		opts.Endpoint = aws.ToString(ambient.BaseEndpoint)
+		b.fips = ambient.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled
+		b.dualStack = ambient.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled
 	}
 	if opts.Endpoint, err = normalEndpoint(opts.Endpoint); err != nil {
 		return err
@@ -27,6 +30,9 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 	}
 	if err := b.provider.locate(&opts.Remote, config.Region); err != nil {
 		return err
+	}
+	if opts.Provider == "aws" && strings.HasSuffix(opts.Bucket, "--x-s3") {
+		return entry.Refusal("directory buckets (S3 Express) are signed in a way of their own, which is not supported", "use a general purpose bucket")
 	}
 	opts.StorageClass = strings.ToUpper(opts.StorageClass)
 	if class, differs := b.provider.StorageClasses[opts.StorageClass]; differs && class == "" {

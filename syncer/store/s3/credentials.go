@@ -2,7 +2,9 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,15 +42,21 @@ func (c *credentials) get(ctx context.Context) (aws.Credentials, error) {
 	provider := c.provider
 	c.mu.Unlock()
 	keys, err := provider.Retrieve(ctx)
-	if err != nil {
-		c.reload(ctx)
-		return keys, &entry.Failure{
-			Class: entry.ThisEndpoint, Err: fmt.Errorf("no credentials: %w", err),
-			Cure: "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the remote's accessKeyId and secretAccessKey",
-		}
+	cure := "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the remote's accessKeyId and secretAccessKey"
+	switch {
+	case err == nil && !padded(keys.AccessKeyID) && !padded(keys.SecretAccessKey) && !padded(keys.SessionToken):
+		return keys, nil
+	case err == nil:
+		err, cure = errors.New("a key or the token starts or ends with a space or a line break"), "remove that; a file with Windows line ends leaves one"
+	case strings.Contains(err.Error(), "parse failed of process output"):
+		// The SDK's error repeats that output, keys and all.
+		err, cure = errors.New("credential_process did not print the expected JSON"), "run it by hand, and have it print nothing else"
 	}
-	return keys, nil
+	c.reload(ctx)
+	return keys, &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("no credentials: %w", err), Cure: cure}
 }
+
+func padded(text string) bool { return len(strings.TrimSpace(text)) != len(text) }
 
 // reload keeps the old provider if the files cannot be read just now.
 func (c *credentials) reload(ctx context.Context) {

@@ -143,11 +143,6 @@ func (e *examination) conditions(ctx context.Context) (store.Finding, error) {
 	return good("a write over an unexpected object is refused"), nil
 }
 
-func isNotImplemented(err error) bool {
-	refused, ok := errors.AsType[*Error](err)
-	return ok && refused.notImplemented()
-}
-
 func (e *examination) copies(ctx context.Context) (store.Finding, error) {
 	if e.provider.NoPinnedCopy {
 		return notable("", "not used with this remote: renamed files are sent again"), nil

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -21,10 +22,17 @@ func (b *Bucket) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	if full == "" {
 		return "", store.ErrNoObject
 	}
+	if climbs(key) {
+		return "", entry.Refusal(`its key leads out of the prefix with "..", which some servers and proxies would follow`, "exclude it, or copy it to another key first")
+	}
 	if flaw := b.provider.flaw(full); flaw != "" {
 		return "", entry.Refusal(fmt.Sprintf("%s cannot hold this key: %s", b.provider.Title, flaw), "rename or exclude it")
 	}
 	return key, nil
+}
+
+func climbs(key entry.Key) bool {
+	return strings.Contains(string(key), "..") && strings.HasPrefix(path.Clean("./"+string(key))+"/", "../")
 }
 
 func (p *Provider) flaw(key string) string {

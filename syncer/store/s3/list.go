@@ -75,7 +75,8 @@ func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) err
 		}
 		first := true
 		err := b.pages(ctx, dir, false, func(page Page, more bool) error {
-			if first && more && unfinished.Load() < listers/2 {
+			// Some servers list by folders unasked, and then leave out what is in them.
+			if first && more && unfinished.Load() < listers/2 || len(page.Folders) > 0 {
 				return errSplit
 			}
 			first = false

@@ -27,6 +27,7 @@ type lister struct {
 	blots                                                           bool // ignores it, and writes U+FFFD for them
 	walkOrder                                                       bool // sorts a folder without its slash
 	blotsToken                                                      bool
+	alwaysByFolders                                                 bool
 
 	keys               []string
 	pageSize, requests int
@@ -113,7 +114,7 @@ func (s *lister) namesAfter(query url.Values, after string) (names []string, fol
 	folders = map[string]bool{}
 	for _, key := range s.keys {
 		rest, under := strings.CutPrefix(key, query.Get("prefix"))
-		if name, _, deeper := strings.Cut(rest, "/"); under && deeper && query.Has("delimiter") {
+		if name, _, deeper := strings.Cut(rest, "/"); under && deeper && (query.Has("delimiter") || s.alwaysByFolders) {
 			key = query.Get("prefix") + name + "/"
 			folders[key] = true
 		}
@@ -238,5 +239,14 @@ func TestListKnowsWhichArchivesNeedAThaw(t *testing.T) {
 		if len(got) != 1 || got[0].Archived != want {
 			t.Errorf("%s: %+v", provider, got)
 		}
+	}
+}
+
+func TestListFollowsFoldersThatItDidNotAskFor(t *testing.T) {
+	t.Parallel()
+	want := []string{"p/a", "p/d/b", "p/d/e/c"}
+	got, err := listAll(t, &lister{alwaysByFolders: true, pageSize: 1000, keys: want})
+	if must(t, err); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

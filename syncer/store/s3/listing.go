@@ -3,14 +3,15 @@ package s3
 import (
 	"context"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 )
 
 // listing is the request for one page.
@@ -86,7 +87,6 @@ func (b *Bucket) tryListing(ctx context.Context, l *listing) (*listResult, error
 	for asked, older := *l, false; ; older = true {
 		var result listResult
 		err := b.try(ctx, &request{method: http.MethodGet, query: asked.query()}, decodeInto(&result))
-		refused, _ := errors.AsType[*Error](err)
 		switch {
 		case err == nil:
 			if *l = asked; older {
@@ -94,7 +94,7 @@ func (b *Bucket) tryListing(ctx context.Context, l *listing) (*listResult, error
 				b.listPlain.Store(!l.encoded)
 			}
 			return &result, nil
-		case refused == nil, !refused.notImplemented() && refused.Code != "InvalidArgument" && refused.Code != "InvalidRequest":
+		case !isNotImplemented(err) && codeOf(err) != "InvalidArgument" && codeOf(err) != "InvalidRequest":
 			return nil, err
 		case !asked.v1:
 			asked.v1 = true
@@ -115,12 +115,32 @@ func (r *listResult) decode() error {
 	for _, name := range r.names() {
 		decoded, err := url.QueryUnescape(*name)
 		if err != nil {
-			return entry.Refusal(fmt.Sprintf("the server listed %q, which is not URL-encoded as it says", *name), "set provider, or run agent check")
+			return entry.Refusal(fmt.Sprintf("the server listed %.200q, which is not URL-encoded as it says", *name), "set provider, or run agent check")
 		}
 		*name, markerIsPlain = decoded, markerIsPlain || decoded == r.NextMarker
 	}
 	if decoded, err := url.QueryUnescape(r.NextMarker); err == nil && !markerIsPlain {
 		r.NextMarker = decoded
+	}
+	return nil
+}
+
+// vet fails a page that no S3 server would give, since its other entries cannot be believed either.
+func (r *listResult) vet(prefix string) error {
+	unfit := func(name, flaw string) error {
+		return entry.Refusal(fmt.Sprintf("the server listed %.200q, %s", name, flaw), "check the endpoint and its addressing with agent check")
+	}
+	for _, name := range r.names() {
+		if !strings.HasPrefix(*name, prefix) {
+			return unfit(*name, "which is not under the prefix")
+		} else if len(*name) > store.MaxKeyBytes {
+			return unfit(*name, fmt.Sprintf("which is longer than %d bytes", store.MaxKeyBytes))
+		}
+	}
+	for _, object := range r.Contents {
+		if flaw := implausible(object.Size, object.ETag); flaw != "" {
+			return unfit(object.Key, "with "+flaw)
+		}
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -60,13 +59,6 @@ func (b *Bucket) PutPart(ctx context.Context, upload *entry.Upload, number int, 
 	r := b.ofPart(upload, number)
 	r.body = body
 	return b.send(ctx, r)
-}
-
-func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int, size int64, from *store.Origin) (string, error) {
-	r := b.ofPart(upload, number)
-	first := int64(number-1) * upload.PartSize
-	r.header.Set("X-Amz-Copy-Source-Range", fmt.Sprintf("bytes=%d-%d", first, first+size-1))
-	return b.finish(ctx, copying(r, from))
 }
 
 type partElement struct {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
-	"strings"
 
 	"sync-agent/state/entry"
 )
@@ -58,14 +57,14 @@ func (p *pager) next(ctx context.Context) (page Page, more bool, err error) {
 	if err == nil {
 		err = p.bucket.respell(ctx, &p.listing, result)
 	}
+	if err == nil {
+		err = result.vet(p.prefix)
+	}
 	if err != nil {
 		return page, false, err
 	}
 	var names []string
 	for _, name := range result.names() {
-		if !strings.HasPrefix(*name, p.prefix) {
-			return page, false, entry.Refusal(fmt.Sprintf("the server listed %q, which is not under the prefix", *name), "check the endpoint and its addressing with agent check")
-		}
 		names = append(names, *name)
 	}
 	if len(names) > 0 && p.isNew("page", slices.Min(names), slices.Max(names)) {

@@ -2,8 +2,11 @@ package s3
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"sync-agent/state/entry"
 )
 
 // blot is what servers written in Go list in place of a control character, if
@@ -12,6 +15,9 @@ const blot = "\uFFFD"
 
 // blotted is what a blot can stand for, in order.
 const blotted = "\x01\x02\x03\x04\x05\x06\a\b\v\f\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\uFFFD\uFFFE\uFFFF"
+
+// maxGuesses is enough for a name with a hundred blots, and ends the search on a server that says yes to all.
+const maxGuesses = 4000
 
 func blotOut(name string) string {
 	return strings.Map(func(character rune) rune {
@@ -26,7 +32,8 @@ func blotOut(name string) string {
 type respeller struct {
 	bucket *Bucket
 	under  string
-	exists map[string]*listResult
+	exists map[string]*listedObject // the first under each prefix asked for, or nil
+	asked  int                      // for the present name
 	// latest is the last spelling given to each listed name, since several keys may share one.
 	latest map[string]string
 }
@@ -39,7 +46,7 @@ func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) er
 	if !l.encoded || result.EncodingType == "url" {
 		return nil
 	}
-	r := respeller{bucket: b, under: l.prefix, exists: map[string]*listResult{}, latest: map[string]string{blotOut(l.marker): l.marker}}
+	r := respeller{bucket: b, under: l.prefix, exists: map[string]*listedObject{}, latest: map[string]string{blotOut(l.marker): l.marker}}
 	for i, name := range result.names() {
 		if !strings.Contains(*name, blot) {
 			continue
@@ -49,6 +56,7 @@ func (b *Bucket) respell(ctx context.Context, l *listing, result *listResult) er
 			object = &result.Contents[i]
 		}
 		first, rest, _ := strings.Cut(*name, blot)
+		r.asked = 0
 		spelling, err := r.find(ctx, first, rest, object)
 		if err != nil {
 			return err
@@ -95,15 +103,15 @@ func (r *respeller) find(ctx context.Context, known, rest string, object *listed
 
 // first is nil if no key has that prefix.
 func (r *respeller) first(ctx context.Context, prefix string) (*listedObject, error) {
-	if r.exists[prefix] == nil {
-		result, err := r.bucket.fetch(ctx, &listing{prefix: prefix, pageSize: 1})
-		if err != nil {
-			return nil, err
-		}
-		r.exists[prefix] = result
+	if object, known := r.exists[prefix]; known {
+		return object, nil
 	}
-	if found := r.exists[prefix].Contents; len(found) > 0 {
-		return &found[0], nil
+	if r.asked++; r.asked > maxGuesses {
+		return nil, entry.Refusal(fmt.Sprintf("the server lists a key near %.200q with U+FFFD in it, and its true spelling cannot be found", prefix), "rename it at the source, or run agent check")
 	}
-	return nil, nil
+	result, err := r.bucket.fetch(ctx, &listing{prefix: prefix, pageSize: 1})
+	if r.exists[prefix] = nil; err == nil && len(result.Contents) > 0 {
+		r.exists[prefix] = new(result.Contents[0])
+	}
+	return r.exists[prefix], err
 }

@@ -113,6 +113,15 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 	} else if err != nil {
 		return nil, err
 	}
+	if path.IsDir() {
+		head.Size = max(head.Size, 0) // servers on file systems may state none for a folder
+	}
+	if flaw := implausible(head.Size, head.ETag); flaw != "" {
+		if head.Size < 0 {
+			flaw = "no size"
+		}
+		return nil, entry.Refusal("the server describes it with "+flaw, "check any proxy between here and the endpoint")
+	}
 	bytes.etag, bytes.version = head.ETag, entryOf(&head.Object)
 	bytes.version.MetaSum = head.Meta.Sum()
 	content := &store.Content{
@@ -153,48 +162,6 @@ func (s *Source) look(ctx context.Context, key entry.Key, into *objectBytes, sma
 		}
 	}
 	return head, err
-}
-
-// Folder returns a directory's marker, or nil. For the top of the prefix that may
-// be what the nearest marker above it implies.
-func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error) {
-	if s.opts.Prefix == "" && dir == entry.Root {
-		return new(store.UnknownFolder()), nil
-	}
-	own := entry.Path(s.opts.Prefix) + dir
-	for key := own; key != entry.Root; key = key.Parent() {
-		var meta store.Meta
-		err := s.call(ctx, &request{method: http.MethodHead, key: string(key)}, func(reply *http.Response) error {
-			meta = headOf("", reply).Meta
-			return nil
-		})
-		switch {
-		case err == nil && meta.Attrs().Mode != 0 && key == own:
-			return &meta, nil
-		case err == nil && meta.Attrs().Mode != 0:
-			return new(meta.Implied()), nil
-		case err == nil && key == own && s.hasMarker(ctx, key):
-			return new(store.UnknownFolder()), nil
-		case err != nil && !errors.Is(err, store.ErrNotFound) && (key == own || !errors.Is(err, store.ErrDenied)):
-			return nil, fmt.Errorf("look up the folder %s: %w", key, err)
-		case dir != entry.Root:
-			return nil, nil
-		}
-	}
-	return nil, nil
-}
-
-// HasFolder reports whether any key lies in dir.
-func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
-	first, err := s.fetch(ctx, &listing{prefix: s.opts.Prefix + string(dir), pageSize: 1})
-	return err == nil && len(first.Contents) > 0, err
-}
-
-// hasMarker is needed because SeaweedFS answers for every folder, and for none with
-// its metadata. In doubt it says yes, which keeps the folder private.
-func (s *Source) hasMarker(ctx context.Context, dir entry.Path) bool {
-	first, err := s.fetch(ctx, &listing{prefix: string(dir), pageSize: 1})
-	return err != nil || first.decode() != nil || len(first.Contents) > 0 && first.Contents[0].Key == string(dir)
 }
 
 // objectBytes reads one version of an object.

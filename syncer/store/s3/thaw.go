@@ -44,14 +44,19 @@ func (s *Source) thaw(ctx context.Context, object *objectBytes) error {
 	if !errors.Is(err, store.ErrArchived) || !s.Thaw {
 		return err
 	}
-	r := s.object(http.MethodPost, entry.Key(object.version.Path))
-	r.query = url.Values{"restore": {""}}
-	err = s.call(ctx, withDocument(r, struct {
-		XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ RestoreRequest"`
-		Days    int
-		Tier    string `xml:"GlacierJobParameters>Tier"`
-	}{Days: thawDays, Tier: "Standard"}), nil)
-	if refused, ok := errors.AsType[*Error](err); err == nil || ok && refused.Code == "RestoreAlreadyInProgress" {
+	ask := func(days int) error {
+		r := s.object(http.MethodPost, entry.Key(object.version.Path))
+		r.query = url.Values{"restore": {""}}
+		return s.call(ctx, withDocument(r, struct {
+			XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ RestoreRequest"`
+			Days    int      `xml:",omitempty"`
+			Tier    string   `xml:"GlacierJobParameters>Tier"`
+		}{Days: days, Tier: "Standard"}), nil)
+	}
+	if err = ask(thawDays); codeOf(err) == "InvalidArgument" {
+		err = ask(0) // Intelligent-Tiering thaws for good, and refuses a number of days
+	}
+	if err == nil || codeOf(err) == "RestoreAlreadyInProgress" {
 		return store.ErrThawing
 	}
 	return fmt.Errorf("ask for it to be thawed: %w", err)

@@ -11,6 +11,18 @@ import (
 	"unicode/utf8"
 )
 
+// maxMarks bounds what parsing allocates, which is some hundred bytes for each. A full page has 20,000.
+const maxMarks = 1_000_000
+
+func marksIn(text []byte) (marks int) {
+	for _, b := range text {
+		if b == '<' || b == '=' || b < ' ' {
+			marks++
+		}
+	}
+	return marks + bytes.Count(text, []byte("&#"))
+}
+
 var (
 	// unparsable matches what XML 1.0 may forbid, and the mark that stands in for it.
 	unparsable = regexp.MustCompile(`&#(x[0-9a-fA-F]{1,5}|[0-9]{1,6});|[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}\x{FDD0}]`)
@@ -20,6 +32,9 @@ var (
 // unmarshal also takes the control characters that XML forbids. Keys may have
 // them, and servers repeat keys in listings, errors and the replies about uploads.
 func unmarshal[T any](text []byte, document *T) error {
+	if marksIn(text) > maxMarks {
+		return errors.New("it has more than a million tags, attributes and control characters")
+	}
 	*document = *new(T) // an earlier try may have filled some of it
 	err := xml.Unmarshal(text, document)
 	if _, illegal := errors.AsType[*xml.SyntaxError](err); !illegal {

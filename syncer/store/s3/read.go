@@ -1,0 +1,129 @@
+package s3
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+func (b *Bucket) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {
+	if len(p) == 0 {
+		return nil
+	}
+	if etag == "" {
+		return entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version", "write it anew through the server's S3 interface, or sync the server's own directory")
+	}
+	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
+	r := b.object(http.MethodGet, key)
+	r.download = int64(len(p))
+	r.header.Set("Range", "bytes="+span)
+	r.header.Set("If-Match", quoted(etag))
+	return b.call(ctx, r, func(reply *http.Response) error {
+		// Not every server honours the condition or the range.
+		if !strings.EqualFold(bare(reply.Header.Get("Etag")), etag) {
+			return entry.WithCure(store.ErrPrecondition, changed.cure)
+		}
+		whole := reply.StatusCode == http.StatusOK && offset == 0 && reply.ContentLength >= int64(len(p))
+		if !whole && !strings.HasPrefix(reply.Header.Get("Content-Range"), "bytes "+span+"/") {
+			return entry.Refusal("the server did not answer with the range that was asked for", "check any proxy between here and the endpoint")
+		}
+		if _, err := io.ReadFull(reply.Body, p); err != nil {
+			return networkFailure(err)
+		}
+		return nil
+	})
+}
+
+func (b *Bucket) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
+	r := b.object(http.MethodHead, key)
+	b.askForChecksums(r)
+	err = b.call(ctx, r, func(reply *http.Response) error {
+		head = headOf(key, reply)
+		head.Archived = head.Archived && !b.provider.InstantArchive
+		return nil
+	})
+	return head, err
+}
+
+func (b *Bucket) askForChecksums(r *request) {
+	if b.provider.Checksum == entry.CRC64NVME || b.provider.Name == "generic" {
+		r.header.Set("X-Amz-Checksum-Mode", "ENABLED")
+	}
+}
+
+// keptHeaders are stored with an object, and travel with a copy of it.
+var keptHeaders = []string{"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Language", "Cache-Control", "Expires"}
+
+func headOf(key entry.Key, reply *http.Response) *store.Head {
+	header := reply.Header
+	head := &store.Head{
+		Object: entry.Object{Key: key, Size: reply.ContentLength, ETag: bare(header.Get("Etag"))},
+		Meta:   store.Meta{Headers: map[string]string{}, User: map[string]string{}},
+	}
+	head.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // without one it is as old as can be
+	head.Archived = archived(header.Get("X-Amz-Storage-Class")) && !strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`) ||
+		header.Get("X-Amz-Archive-Status") != "" // an archive tier of Intelligent-Tiering
+	head.Encrypted = header.Get(encryptionHeader) != ""
+	for _, name := range keptHeaders {
+		if value := header.Get(name); value != "" {
+			head.Meta.Headers[name] = value
+		}
+	}
+	for name, values := range header {
+		// Vendors answer with x-cos-meta-, x-oss-meta- and the like, too.
+		vendor, field, ok := strings.Cut(strings.ToLower(name), "-meta-")
+		if ok && strings.HasPrefix(vendor, "x-") && strings.Count(vendor, "-") == 1 {
+			head.Meta.User[field] = strings.Join(values, ",")
+		}
+		if crc, err := strconv.ParseUint(values[0], 10, 64); err == nil && !ok && strings.HasSuffix(name, "-Crc64ecma") {
+			head.Checksums = append(head.Checksums, entry.Checksum{Algorithm: entry.CRC64ECMA, Sum: binary.BigEndian.AppendUint64(nil, crc)})
+		}
+	}
+	if crc := crcOf(header.Get(crcHeader)); crc.Algorithm != entry.NoChecksum {
+		head.Checksums = append(head.Checksums, crc)
+	}
+	return head
+}
+
+func crcOf(encoded string) entry.Checksum {
+	sum, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(sum) != 8 {
+		return entry.Checksum{}
+	}
+	return entry.Checksum{Algorithm: entry.CRC64NVME, Sum: sum}
+}
+
+// md5Of reads an ETag as the MD5 that it often is.
+func md5Of(etag string) entry.Checksum {
+	sum, err := hex.DecodeString(etag)
+	if err != nil || len(sum) != 16 {
+		return entry.Checksum{}
+	}
+	return entry.Checksum{Algorithm: entry.MD5, Sum: sum}
+}
+
+func archived(storageClass string) bool {
+	return storageClass == "GLACIER" || storageClass == "DEEP_ARCHIVE" || storageClass == "ARCHIVE" || storageClass == "COLD"
+}
+
+// implausible says what is wrong with a size and an ETag that no object can have, or is empty.
+func implausible(size int64, etag string) string {
+	const maxETagBytes = 256
+	switch {
+	case size < 0 || size > store.MaxObjectBytes:
+		return fmt.Sprintf("a size of %d bytes", size)
+	case len(etag) > maxETagBytes || strings.ContainsFunc(etag, unicode.IsControl):
+		return fmt.Sprintf("the ETag %.64q", etag)
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package s3
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+func replyOf(status int, body io.Reader) *http.Response {
+	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(body)}
+}
+
+type spaces struct{}
+
+func (spaces) Read(p []byte) (int, error) { return copy(p, strings.Repeat(" ", len(p))), nil }
+
+func TestRepliesPastTheLimitsAreRefused(t *testing.T) {
+	t.Parallel()
+	read := func(body io.Reader) error {
+		return decodeInto(new(listResult))(replyOf(http.StatusOK, io.MultiReader(strings.NewReader("<ListBucketResult>"), body)))
+	}
+	wantError(t, read(spaces{}), "longer than 32 MiB", "is an S3 service")
+	for _, mark := range []string{"<a>", "\x01", "&#1;"} {
+		wantError(t, read(strings.NewReader(strings.Repeat(mark, maxMarks))), "more than a million", "is an S3 service")
+	}
+}
+
+func TestRespellingEndsOnAServerThatHasEveryPrefix(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "<ListBucketResult><Contents><Key>other</Key></Contents></ListBucketResult>")
+	})
+	r := respeller{bucket: b, exists: map[string]*listedObject{}, asked: maxGuesses - 50}
+	_, err := r.find(t.Context(), "", strings.Repeat(blot, 12), &listedObject{})
+	wantError(t, err, "true spelling", "rename it")
+}
+
+// Whatever a server answers, a page that is taken holds only plausible objects of the prefix.
+func FuzzListing(f *testing.F) {
+	f.Add("<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated><NextMarker>p/%41</NextMarker>" +
+		"<Contents><Key>p/a+%03</Key><Size>1</Size><ETag>&quot;e&quot;</ETag><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>" +
+		"<CommonPrefixes><Prefix>p/d/</Prefix></CommonPrefixes></ListBucketResult>")
+	f.Add("<ListBucketResult><Contents><Key>p/&#x3;\x04\uFDD0</Key></Contents></ListBucketResult>")
+	f.Fuzz(func(t *testing.T, text string) {
+		var result listResult
+		if unmarshal([]byte(text), &result) != nil || result.decode() != nil || result.vet("p/") != nil {
+			return
+		}
+		p := pager{listing: listing{prefix: "p/"}, bucket: &Bucket{opts: Options{Prefix: "p/"}}}
+		for _, object := range p.pageOf(&result).Objects {
+			if object.Size < 0 || len(object.Key) > store.MaxKeyBytes || strings.ContainsAny(object.ETag, "\x00\n") {
+				t.Errorf("took %+v", object)
+			}
+		}
+	})
+}
+
+// A key comes back exactly from a server that writes it as it is, though XML forbids that.
+func FuzzKeyInAReply(f *testing.F) {
+	f.Add("a\x03&#3;\uFDD0000041<\uFFFE")
+	f.Fuzz(func(t *testing.T, key string) {
+		key = strings.ToValidUTF8(key, "")
+		var document struct{ Key string }
+		text := "<Upload><Key>" + strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;").Replace(key) + "</Key></Upload>"
+		if err := unmarshal([]byte(text), &document); err != nil || document.Key != key {
+			t.Errorf("%q came back as %q, %v", key, document.Key, err)
+		}
+	})
+}
+
+// A refusal is always an error, of one short line.
+func FuzzRefusal(f *testing.F) {
+	f.Add(uint8(103), "<Error><Code>SlowDown</Code><Message>a\nb</Message><Region>eu-west-3</Region></Error>", "Mon, 02 Jan 2006 15:04:05 GMT")
+	f.Add(uint8(1), "<html>", "")
+	b, err := Open(f.Context(), mockOptions(Remote{}, ""))
+	if err != nil {
+		f.Fatal(err)
+	}
+	via := b.route.Load()
+	f.Fuzz(func(t *testing.T, status uint8, text, date string) {
+		reply, sent := replyOf(300+int(status), strings.NewReader(text)), httptest.NewRequestWithContext(context.Background(), http.MethodPut, "/key", nil)
+		reply.Header.Set("Date", date)
+		sent.Header.Set("X-Amz-Date", "20200101T000000Z")
+		told := entry.Explain(b.refusal(t.Context(), b.object(http.MethodPut, "key"), sent, via, reply))
+		if len(told) > 5000 || strings.ContainsAny(told, "\n\x1b") {
+			t.Errorf("told as %q", told)
+		}
+		if host := b.route.Load().base.Host; !strings.HasPrefix(host, "bucket.s3.") || strings.ContainsAny(host, "/@:#?") {
+			t.Errorf("requests now go to %s", host)
+		}
+	})
+}
