@@ -37,7 +37,7 @@ func settle(t *testing.T, db *state.DB, forget bool, keys ...entry.Key) {
 			outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key)}, Key: key, DestETag: "etag"}
 		}
 	}
-	_, err := db.Settle(outcomes)
+	_, err := db.Commit(outcomes)
 	must(t, err)
 }
 

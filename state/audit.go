@@ -14,8 +14,7 @@ func (db *DB) Doubt(records []entry.Record) error {
 	notices := make([]Notice, len(records))
 	err := db.write(func(t *tx) {
 		for i := range records {
-			dir, name := split(records[i].Path)
-			t.exec("UPDATE files SET doubt = ? WHERE "+byPath, int64(entry.DoubtObject), dir, name)
+			t.doubtObject(records[i].Path)
 			notices[i] = Notice{Path: records[i].Path, Size: records[i].Size}
 		}
 	})
@@ -38,11 +37,11 @@ func (db *DB) FinishAudit(rest *Inventory, now time.Time) error {
 	}
 	err = rest.Each(func(objects []entry.Object) error {
 		db.strangers.Store(true)
-		return db.write(func(t *tx) {
-			for _, object := range objects {
-				t.exec("INSERT INTO strangers VALUES (?, ?, ?, ?)", []byte(object.Key), object.Size, object.ETag, object.Modified.Unix())
-			}
-		})
+		var args []any
+		for _, object := range objects {
+			args = append(args, []byte(object.Key), object.Size, object.ETag, object.Modified.Unix())
+		}
+		return db.write(func(t *tx) { t.execBulk("INSERT INTO strangers VALUES ", "(?, ?, ?, ?)", "", args) })
 	})
 	if err != nil {
 		return err

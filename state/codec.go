@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"iter"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -17,40 +15,49 @@ import (
 
 var errBadRow = errors.New("a row cannot be read")
 
-// packVersion puts an entry, less its path, in one column: a rescan reads every
-// row, and each further column costs calls into C.
-func packVersion(e *entry.Entry) []byte {
-	packed := make([]byte, 0, 48+len(e.ETag)+len(e.Xattrs))
-	for _, field := range [...]uint64{
-		uint64(e.Kind), uint64(e.Size), e.Inode, uint64(e.Mode), uint64(e.UID), uint64(e.GID),
-		uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec),
-		// The two times are often equal, and then this takes two bytes.
+// appendVersion packs an entry, less its path: a mask of the fields that are not zero,
+// those fields, and the two texts.
+func appendVersion(packed []byte, e *entry.Entry) []byte {
+	fields := [versionFields]uint64{
+		uint64(e.Mode), uint64(e.UID), uint64(e.GID), uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec),
+		// The two times are often equal, and then these take no room.
 		uint64(e.ChangeTime.Sec ^ e.ModTime.Sec), uint64(e.ChangeTime.Nsec ^ e.ModTime.Nsec),
-		uint64(len(e.ETag)), e.MetaSum,
-	} {
-		packed = binary.AppendUvarint(packed, field)
+		uint64(e.Kind), uint64(e.Size), e.Inode, uint64(len(e.ETag)), e.MetaSum,
+	}
+	var mask uint64
+	for i, field := range fields {
+		mask |= min(field, 1) << i
+	}
+	packed = binary.AppendUvarint(packed, mask)
+	for _, field := range fields {
+		if field != 0 {
+			packed = binary.AppendUvarint(packed, field)
+		}
 	}
 	return append(append(packed, e.ETag...), e.Xattrs...)
 }
 
+const versionFields = 12
+
 func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
-	var f [12]uint64
-	for i := range f {
-		var width int
-		if f[i], width = binary.Uvarint(packed); width <= 0 {
-			return entry.Entry{}, errBadRow
+	var f [versionFields]uint64
+	mask, width := binary.Uvarint(packed)
+	for i := 0; i < len(f) && width > 0; i++ {
+		if mask>>i&1 == 1 {
+			packed = packed[width:]
+			f[i], width = binary.Uvarint(packed)
 		}
-		packed = packed[width:]
 	}
-	if f[10] > uint64(len(packed)) {
+	if width <= 0 || f[10] > uint64(len(packed)-width) {
 		return entry.Entry{}, errBadRow
 	}
+	texts := packed[width:]
 	return entry.Entry{
-		Path: path, Kind: entry.Kind(f[0]), Size: int64(f[1]), Inode: f[2], MetaSum: f[11],
-		ModTime:    entry.Time{Sec: int64(f[6]), Nsec: int32(f[7])},
-		ChangeTime: entry.Time{Sec: int64(f[8] ^ f[6]), Nsec: int32(f[9] ^ f[7])},
-		ETag:       string(packed[:f[10]]),
-		Attrs:      entry.Attrs{Mode: uint32(f[3]), UID: uint32(f[4]), GID: uint32(f[5]), Xattrs: entry.Xattrs(packed[f[10]:])},
+		Path: path, Kind: entry.Kind(f[7]), Size: int64(f[8]), Inode: f[9], MetaSum: f[11],
+		ModTime:    entry.Time{Sec: int64(f[3]), Nsec: int32(f[4])},
+		ChangeTime: entry.Time{Sec: int64(f[5] ^ f[3]), Nsec: int32(f[6] ^ f[4])},
+		ETag:       string(texts[:f[10]]),
+		Attrs:      entry.Attrs{Mode: uint32(f[0]), UID: uint32(f[1]), GID: uint32(f[2]), Xattrs: entry.Xattrs(texts[f[10]:])},
 	}, nil
 }
 
@@ -140,22 +147,6 @@ func dirRange(dir entry.Path, deep bool) (from, until []byte) {
 		return subtree(dir)
 	}
 	return []byte(dir), append([]byte(dir), 0)
-}
-
-// inBulk cuts names into the arguments of a few shapes of statement, which all stay
-// prepared. A statement costs several times what a row does.
-func inBulk[Name ~string](names []Name) iter.Seq[[]any] {
-	return func(yield func([]any) bool) {
-		for len(names) > 0 {
-			args := make([]any, min(1<<(bits.Len(uint(len(names)))-1), rowsPerInsert))
-			for i := range args {
-				args[i] = []byte(names[i])
-			}
-			if names = names[len(args):]; !yield(args) {
-				return
-			}
-		}
-	}
 }
 
 func split(path entry.Path) (dir, name []byte) {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"reflect"
@@ -23,6 +24,9 @@ func TestARecordComesBackAsItWasStored(t *testing.T) {
 		want := &entry.Record{
 			Entry: extremeEntry, Key: "d%FF/\x01 f", DestETag: etag, Checksum: entry.Checksum{Algorithm: entry.CRC64NVME, Sum: make([]byte, 8)},
 			Parts: []entry.Digest{{1}, {15: 2}}, PartSize: 5 << 30, Uploaded: time.Unix(1e9, 0), Doubt: entry.DoubtSource,
+		}
+		if strings.EqualFold(etag, strings.Repeat("ab", 16)) {
+			want.Checksum = entry.Checksum{Algorithm: entry.MD5, Sum: bytes.Repeat([]byte{0xab}, 16)}
 		}
 		settled(t, db, Outcome{Task: noticed(t, db, want.Path, 0), Record: want})
 		got, err := db.KeyHolder(want.Key)
@@ -52,7 +56,7 @@ func TestACheckpointComesBackAsItWasStored(t *testing.T) {
 func TestACutVersionIsABadRow(t *testing.T) {
 	version := extremeEntry
 	version.Xattrs = ""
-	packed := packVersion(&version)
+	packed := appendVersion(nil, &version)
 	for length := range len(packed) {
 		if _, err := unpackVersion("f", packed[:length]); !errors.Is(err, errBadRow) {
 			t.Errorf("%d of %d bytes give %v", length, len(packed), err)

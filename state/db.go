@@ -44,16 +44,10 @@ type DB struct {
 	change   int64
 	whenFull func(cause error) bool
 
-	intents   intents
-	strangers atomic.Bool // that table may have rows; when not, each file is spared two statements
-}
+	gatherMu  sync.Mutex
+	gathering *gathering
 
-// tx is the write connection inside a transaction. Its methods do nothing after
-// the first error, which the commit then returns.
-type tx struct {
-	db   *DB
-	dirs map[entry.Path]int64
-	err  error
+	strangers atomic.Bool // that table may have rows; when not, each file is spared two statements
 }
 
 // Queries are short and take no context: to watch one, the driver would start a
@@ -62,80 +56,10 @@ var background = context.Background()
 
 func connect(file string, settings url.Values) (*sql.DB, error) {
 	settings.Set("_busy_timeout", "10000")
-	settings.Set("_stmt_cache_size", "48")
+	settings.Set("_stmt_cache_size", "96")
 	settings.Set("_mutex", "no") // database/sql gives a connection to one goroutine at a time
 	path := "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")
 	return sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}).String())
-}
-
-// WhenFull sets what a write does that fails for lack of space: it calls wait,
-// tries again if that says so, and calls it with nil once it has succeeded.
-func (db *DB) WhenFull(wait func(cause error) bool) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.whenFull = wait
-}
-
-// write runs change in one transaction, perhaps more than once.
-func (db *DB) write(change func(*tx)) error {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	for waited := false; ; waited = true {
-		t := &tx{db: db, dirs: map[entry.Path]int64{}}
-		t.exec("BEGIN IMMEDIATE")
-		change(t)
-		t.exec("UPDATE counts SET change = ?", t.nextChange())
-		t.exec("COMMIT")
-		if t.err == nil {
-			if waited {
-				db.whenFull(nil)
-			}
-			return nil
-		}
-		_, _ = db.conn.ExecContext(background, "ROLLBACK") // SQLite may have done so itself
-		err := db.describe(t.err)
-		if !errors.Is(err, ErrFull) || db.whenFull == nil || !db.whenFull(err) {
-			return err
-		}
-		_, _ = db.conn.ExecContext(background, "PRAGMA wal_checkpoint(TRUNCATE)") // gives space back if it can
-	}
-}
-
-// exec returns the number of rows changed.
-func (t *tx) exec(query string, args ...any) int64 {
-	if t.err != nil {
-		return 0
-	}
-	result, err := t.db.conn.ExecContext(background, query, args...)
-	if t.err = err; err != nil {
-		return 0
-	}
-	changed, _ := result.RowsAffected() // this driver always knows
-	return changed
-}
-
-// number runs a query for one integer.
-func (t *tx) number(query string, args ...any) (n int64, found bool) {
-	if t.err != nil {
-		return 0, false
-	}
-	err := t.db.conn.QueryRowContext(background, query, args...).Scan(&n)
-	if !errors.Is(err, sql.ErrNoRows) {
-		t.err = err
-	}
-	return n, err == nil
-}
-
-func (t *tx) nextChange() int64 {
-	t.db.change++
-	return t.db.change
-}
-
-// Change is a number that every later notice's exceeds.
-func (db *DB) Change() int64 {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	return db.change
 }
 
 // collect runs a query to its end, so that no cursor stays open for the caller.
@@ -145,16 +69,21 @@ func collect[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, ar
 	if err != nil {
 		return nil, r.describe(err)
 	}
+	all, err := scanAll(rows, scan)
+	return all, r.describe(err)
+}
+
+func scanAll[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		one, err := scan(rows)
 		if err != nil {
-			return nil, r.describe(err)
+			return nil, err
 		}
 		all = append(all, one)
 	}
-	return all, r.describe(rows.Err())
+	return all, rows.Err()
 }
 
 // first is collect for at most one row. It returns nil for none.

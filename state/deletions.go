@@ -18,7 +18,7 @@ func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
 	err = r.pool.QueryRowContext(background, `SELECT files, confirmed,
 		orphans - (SELECT count(*) FROM files WHERE gone <= job.confirmed AND name != x''),
 		(SELECT coalesce(sum(files), 0) FROM deletions WHERE hour >= ?),
-		EXISTS (SELECT 1 FROM queue WHERE reason > 0 AND due <= ? AND cause IS NULL)
+		EXISTS (SELECT 1 FROM queue WHERE reason > `+sqlChanged+` AND due <= ? AND cause IS NULL)
 		FROM job, counts`, hourOf(now)-24, packTime(now),
 	).Scan(&d.Files, packedTime{&d.Confirmed}, &d.Waiting, &d.LastDay, &d.Unsettled)
 	return d, r.describe(err)
@@ -58,7 +58,7 @@ func (db *DB) QueueRemovals(until time.Time) (queued int, err error) {
 		var rows int64
 		err = db.write(func(t *tx) {
 			rows = t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
-				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, 2, 0, ?4, 0 `+orphansUntil+")",
+				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, `+sqlRemove+`, 0, ?4, 0 `+orphansUntil+")",
 				after, last, db.change, time.Now().UnixNano())
 			db.change += rows
 		})

@@ -2,10 +2,10 @@ package state
 
 import (
 	"database/sql"
+	"encoding/hex"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -15,28 +15,32 @@ import (
 const page = 1024
 
 const (
-	recordColumns = `f.version, f.doubt, f.gone, f.key, f.etag, f.checksum, f.uploaded, f.part_size, f.digests, f.target`
+	recordColumns = `f.version, f.size, f.inode, f.doubt, f.gone, f.key, f.etag, f.checksum, f.uploaded, f.part_size, f.digests, f.target`
 	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
 )
 
 // recordRow receives recordColumns, which are all NULL after a join that found nothing.
 type recordRow struct {
 	version, key, checksum, digests, target []byte
-	doubt, uploaded, partSize               sql.NullInt64
+	size, inode, doubt, uploaded, partSize  sql.NullInt64
 	gone                                    time.Time
 	etag                                    packedETag
 }
 
 func (row *recordRow) fields() []any {
-	return []any{&row.version, &row.doubt, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded, &row.partSize, &row.digests, &row.target}
+	return []any{&row.version, &row.size, &row.inode, &row.doubt, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded, &row.partSize, &row.digests, &row.target}
 }
 
 func (row *recordRow) record(path entry.Path) (entry.Record, error) {
 	version, err := unpackVersion(path, row.version)
+	version.Size, version.Inode = row.size.Int64, uint64(row.inode.Int64)
 	record := entry.Record{
 		Entry: version, Key: entry.Key(path), DestETag: string(row.etag), Checksum: unpackChecksum(row.checksum),
 		Parts: unpackDigests(row.digests), PartSize: row.partSize.Int64, Uploaded: time.Unix(row.uploaded.Int64, 0),
 		Doubt: entry.Doubt(row.doubt.Int64), Gone: row.gone, Target: string(row.target),
+	}
+	if record.Checksum.Algorithm == entry.MD5 && len(record.Checksum.Sum) == 0 {
+		record.Checksum.Sum, _ = hex.DecodeString(record.DestETag) // it was left out for being this
 	}
 	if row.key != nil {
 		record.Key = entry.Key(row.key)
@@ -67,8 +71,12 @@ func (r *Reader) Versions(dir entry.Path, from string, limit int) ([]entry.Recor
 
 // VersionsOf is Versions for those of the given names that have records.
 func (r *Reader) VersionsOf(dir entry.Path, names []string) (records []entry.Record, err error) {
-	for args := range inBulk(slices.Sorted(slices.Values(names))) {
-		some, err := r.versions(dir, "name IN (?"+strings.Repeat(", ?", len(args)-1)+")", args...)
+	args := make([]any, len(names))
+	for i, name := range slices.Sorted(slices.Values(names)) {
+		args[i] = []byte(name)
+	}
+	for list, args := range inBulk("?", args) {
+		some, err := r.versions(dir, "name IN ("+list+")", args...)
 		if err != nil {
 			return nil, err
 		}
@@ -84,19 +92,26 @@ func (r *Reader) CountPresent(dir entry.Path, deep bool) (int64, error) {
 }
 
 func (r *Reader) versions(dir entry.Path, which string, args ...any) ([]entry.Record, error) {
+	return collect(r, versionScanner(dir), selectVersions+which, append([]any{[]byte(dir)}, args...)...)
+}
+
+const selectVersions = `SELECT name, version, size, coalesce(inode, 0), coalesce(gone, 0) & ~3 | doubt FROM files
+	WHERE dir = (SELECT id FROM dirs WHERE path = ?) AND `
+
+func versionScanner(dir entry.Path) func(*sql.Rows) (entry.Record, error) {
 	var name, version sql.RawBytes
-	var doubtAndGone int64
-	return collect(r, func(rows *sql.Rows) (record entry.Record, err error) {
-		if err := rows.Scan(&name, &version, &doubtAndGone); err != nil {
+	var size, inode, doubtAndGone int64
+	return func(rows *sql.Rows) (record entry.Record, err error) {
+		if err := rows.Scan(&name, &version, &size, &inode, &doubtAndGone); err != nil {
 			return record, err
 		}
 		if record.Doubt = entry.Doubt(doubtAndGone & 3); doubtAndGone > 3 {
 			record.Gone = time.Unix(0, doubtAndGone)
 		}
 		record.Entry, err = unpackVersion(dir+entry.Path(name), version)
+		record.Size, record.Inode = size, uint64(inode)
 		return record, err
-	}, `SELECT name, version, coalesce(gone, 0) & ~3 | doubt FROM files
-		WHERE dir = (SELECT id FROM dirs WHERE path = ?) AND `+which, append([]any{[]byte(dir)}, args...)...)
+	}
 }
 
 // Children returns up to limit records of one directory, in name order, from the given name on.
@@ -184,61 +199,4 @@ func (r *Reader) Sample(n int, storedBy time.Time) (sample []entry.Record, err e
 		}
 	}
 	return sample, err
-}
-
-func (t *tx) putRecord(r *entry.Record) {
-	dir, name := r.Path.Split()
-	var key []byte
-	if string(r.Key) != string(r.Path) && r.DestETag != "" {
-		key = []byte(r.Key)
-	}
-	t.exec(`INSERT INTO files VALUES (?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, nullif(?, x''))
-		ON CONFLICT DO UPDATE SET version = ?3, doubt = ?4, gone = NULL, size = ?5, inode = nullif(?6, 0),
-			key = ?7, etag = ?8, checksum = ?9, uploaded = ?10, part_size = ?11, digests = ?12, target = excluded.target`,
-		t.dirID(dir), []byte(name), packVersion(&r.Entry), int64(r.Doubt), r.Size, int64(r.Inode), key,
-		packedETag(r.DestETag).column(), packChecksum(r.Checksum), r.Uploaded.Unix(), r.PartSize, packDigests(r.Parts), []byte(r.Target))
-}
-
-const byPath = "dir = (SELECT id FROM dirs WHERE path = ?) AND name = ?"
-
-func (t *tx) markGone(path entry.Path, now time.Time) {
-	dir, name := split(path)
-	t.exec("UPDATE files SET gone = coalesce(gone, ?), doubt = 0 WHERE "+byPath, packTime(now), dir, name)
-	t.prune(entry.Path(dir))
-}
-
-func (t *tx) forget(path entry.Path) {
-	dir, name := split(path)
-	t.exec("DELETE FROM files WHERE "+byPath, dir, name)
-	t.prune(entry.Path(dir))
-}
-
-func (t *tx) dirID(path entry.Path) int64 {
-	id, known := t.dirs[path]
-	if !known {
-		id, known = t.number("SELECT id FROM dirs WHERE path = ?", []byte(path))
-	}
-	if !known {
-		var parent sql.NullInt64
-		if path != entry.Root {
-			parent = sql.NullInt64{Int64: t.dirID(path.Parent()), Valid: true}
-		}
-		id, _ = t.number("INSERT INTO dirs (path, parent) VALUES (?, ?) RETURNING id", []byte(path), parent)
-	}
-	t.dirs[path] = id
-	return id
-}
-
-// prune drops dir and its parents for as long as they stand for nothing on either side.
-func (t *tx) prune(dir entry.Path) {
-	for ; dir != entry.Root; dir = dir.Parent() {
-		id, unused := t.number(`DELETE FROM dirs WHERE path = ?
-			AND NOT EXISTS (SELECT 1 FROM files WHERE dir = dirs.id AND (etag IS NOT NULL OR gone IS NULL))
-			AND NOT EXISTS (SELECT 1 FROM dirs below WHERE below.parent = dirs.id) RETURNING id`, []byte(dir))
-		if !unused {
-			return
-		}
-		t.exec("DELETE FROM files WHERE dir = ?", id)
-		delete(t.dirs, dir)
-	}
 }

@@ -2,7 +2,6 @@ package state
 
 import (
 	"database/sql"
-	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -25,10 +24,12 @@ func (inv *Inventory) Close() error { return inv.scratch.Close() }
 
 // AddAll leaves an object that is there already as it was.
 func (inv *Inventory) AddAll(objects []entry.Object) error {
+	args := make([]any, 0, 5*len(objects))
 	for _, object := range objects {
-		_, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?, ?)",
-			[]byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
-		if err != nil {
+		args = append(args, []byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
+	}
+	for rows, args := range inBulk("(?, ?, ?, ?, ?)", args) {
+		if _, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES "+rows, args...); err != nil {
 			return inv.scratch.describe(err)
 		}
 	}
@@ -38,8 +39,12 @@ func (inv *Inventory) AddAll(objects []entry.Object) error {
 // AddKeys adds objects of which only the keys matter, and returns those that are new.
 func (inv *Inventory) AddKeys(keys []entry.Key) (map[entry.Key]bool, error) {
 	added := make(map[entry.Key]bool, len(keys))
-	for args := range inBulk(keys) {
-		query := "INSERT OR IGNORE INTO objects SELECT column1, 0, '', 0, 0 FROM (VALUES (?)" + strings.Repeat(", (?)", len(args)-1) + ") RETURNING key"
+	args := make([]any, len(keys))
+	for i, key := range keys {
+		args[i] = []byte(key)
+	}
+	for rows, args := range inBulk("(?, 0, '', 0, 0)", args) {
+		query := "INSERT OR IGNORE INTO objects VALUES " + rows + " RETURNING key"
 		fresh, err := collect(inv.scratch, scanPath, query, args...)
 		if err != nil {
 			return nil, err

@@ -137,7 +137,7 @@ func (db *DB) register(opts Options) error {
 			SELECT ?, ?, ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM job)`,
 			opts.Name, opts.Source, opts.Destination, opts.Scope, opts.writer(), opts.Naming)
 		if t.exec("UPDATE job SET naming = ?1 WHERE naming != ?1", opts.Naming) > 0 {
-			t.exec("UPDATE files SET doubt = max(doubt, ?) WHERE key IS NOT NULL", entry.DoubtSource)
+			t.doubtKeys()
 		}
 		t.exec("UPDATE job SET name = ?, rules = ?", opts.Name, opts.Rules)
 		t.noteStrangers()

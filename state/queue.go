@@ -22,6 +22,9 @@ const (
 	Remove
 )
 
+// The reasons, for SQL.
+const sqlChanged, sqlMissing, sqlRemove = "0", "1", "2"
+
 // Due times that no clock reaches.
 var (
 	// Parked work waits for the end of a scan.
@@ -59,31 +62,42 @@ func (db *DB) Enqueue(notices []Notice) error {
 	if len(notices) == 0 {
 		return nil
 	}
-	now := time.Now().UnixNano()
+	now := any(time.Now().UnixNano())
 	return db.write(func(t *tx) {
-		for _, notice := range notices {
+		const columns = 9
+		args := make([]any, 0, columns*len(notices))
+		for i := range notices {
+			notice := &notices[i]
 			dir, name := split(notice.Path)
-			// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
-			t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due, inode)
-				VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, ?7, ?8)
-				ON CONFLICT (dir, name) DO UPDATE SET change = ?1, size = ?5, inode = excluded.inode,
-					due = iif(due <= ?6 AND ?7 > due, ?7, min(due, ?7)),
-					reason = iif(?4 = 1 AND reason = 0 AND due <= ?6, 0, ?4)`,
-				t.nextChange(), dir, name, int64(notice.Reason), notice.Size, now, packTime(notice.Due), t.heldInode(&notice))
+			change := any(t.nextChange())
+			args = append(args, change, dir, name, change, int64(notice.Reason), notice.Size, now, packTime(notice.Due), t.heldInode(notice))
 		}
+		// A file that was ready to go stays Changed when it goes missing, to be counted as vanished.
+		t.execBulk("INSERT INTO queue (id, dir, name, change, reason, size, since, due, inode) VALUES ", "(?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))", `
+			ON CONFLICT (dir, name) DO UPDATE SET change = excluded.change, size = excluded.size, inode = excluded.inode,
+				due = iif(due <= excluded.since AND excluded.due > due, excluded.due, min(due, excluded.due)),
+				reason = iif(excluded.reason = `+sqlMissing+` AND reason = `+sqlChanged+` AND due <= excluded.since, reason, excluded.reason)`, args)
 	})
 }
 
-// heldInode is NULL for a file that is stored under this name already, and for one
+// heldInode is zero for a file that is stored under this name already, and for one
 // that must itself wait for the deletion of a directory whose name it has taken.
-func (t *tx) heldInode(notice *Notice) sql.NullInt64 {
+func (t *tx) heldInode(notice *Notice) int64 {
 	if notice.Inode == 0 {
-		return sql.NullInt64{}
+		return 0
 	}
 	dir, name := split(notice.Path)
-	_, free := t.number("SELECT 1 FROM files WHERE "+byPath+" AND inode = ? UNION ALL SELECT 1 FROM dirs WHERE path = ?",
-		dir, name, int64(notice.Inode), []byte(notice.Path+"/"))
-	return sql.NullInt64{Int64: int64(notice.Inode), Valid: !free}
+	if _, free := t.number("SELECT 1 FROM files WHERE "+byPath+" AND inode = ? UNION ALL SELECT 1 FROM dirs WHERE path = ?",
+		dir, name, int64(notice.Inode), []byte(notice.Path+"/")); free {
+		return 0
+	}
+	return int64(notice.Inode)
+}
+
+// Intend notes, before a write, which key a task is about to write. If the write
+// lands and is never recorded, the task's next worker knows to look there.
+func (db *DB) Intend(task *Task, key entry.Key) error {
+	return db.write(func(t *tx) { t.exec("UPDATE queue SET tried = ? WHERE id = ?", []byte(key), task.ID) })
 }
 
 // Fail notes a failure that a scan met, to be tried again when due.
@@ -114,7 +128,8 @@ func (db *DB) Withdraw(paths []entry.Path) error {
 		return err
 	}
 	now := time.Now().UnixNano()
-	const renew = "UPDATE queue SET change = ?1, reason = iif(due > ?2 AND reason = 0 AND cause IS NULL, 1, reason), due = min(due, ?2) WHERE "
+	const renew = "UPDATE queue SET change = ?1, due = min(due, ?2), " +
+		"reason = iif(due > ?2 AND reason = " + sqlChanged + " AND cause IS NULL, " + sqlMissing + ", reason) WHERE "
 	return db.write(func(t *tx) {
 		for _, path := range paths {
 			if path.IsDir() {
@@ -131,7 +146,9 @@ func (db *DB) Withdraw(paths []entry.Path) error {
 // Park sets aside what earlier runs left, so that each path is handled once: when
 // the scan notices it, or after the scan. It also takes back any leave to delete.
 func (db *DB) Park() error {
-	return db.write(func(t *tx) { t.exec("UPDATE queue SET due = ?, reason = min(reason, 1)", packTime(Parked)) })
+	return db.write(func(t *tx) {
+		t.exec("UPDATE queue SET due = ?, reason = min(reason, "+sqlMissing+")", packTime(Parked))
+	})
 }
 
 func (db *DB) Unpark() error {

@@ -37,7 +37,7 @@ func noticed(t *testing.T, db *DB, path entry.Path, size int64) *Task {
 func settled(t *testing.T, db *DB, outcome Outcome) (stayed bool) {
 	t.Helper()
 	outcome.Began = time.Now()
-	stayed, err := db.Settle([]Outcome{outcome})
+	stayed, err := db.Commit([]Outcome{outcome})
 	succeed(t, err)
 	return stayed
 }
@@ -119,7 +119,7 @@ func TestWalkVisitsASubtreeOnceAcrossPages(t *testing.T) {
 	}
 	succeed(t, db.write(func(tx *tx) {
 		for _, path := range paths {
-			tx.putRecord(sentRecord(path, 0))
+			tx.putRecords([]*entry.Record{sentRecord(path, 0)})
 		}
 	}))
 	visits := map[entry.Path]int{}

@@ -11,7 +11,7 @@ func (db *DB) SaveUpload(u *entry.Upload) error {
 	return db.write(func(t *tx) {
 		t.dropUpload(u.Entry.Path)
 		t.exec("INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			[]byte(u.Entry.Path), packVersion(&u.Entry), []byte(u.Key), u.ID, u.Token, int64(u.Algorithm), u.PartSize, packTime(u.Began))
+			[]byte(u.Entry.Path), appendVersion(nil, &u.Entry), []byte(u.Key), u.ID, u.Token, int64(u.Algorithm), u.PartSize, packTime(u.Began))
 		for _, part := range u.Parts {
 			t.savePart(u.Entry.Path, part)
 		}

@@ -1,6 +1,9 @@
 package syncer
 
-import "sync-agent/state/entry"
+import (
+	"sync-agent/state"
+	"sync-agent/state/entry"
+)
 
 // queuedAmong finds the items whose records may be about to change, or be wrong
 // already. Such a record covers nothing: a directory that is swapped out and back
@@ -31,6 +34,14 @@ func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path,
 	if d.virgin {
 		return covered, nil, nil
 	}
+	if batch.Extent == entry.Whole {
+		return d.compareWhole(batch, covered)
+	}
+	return covered, nil, d.compareSome(batch, covered)
+}
+
+// placesOf finds items by their paths.
+func placesOf(batch entry.Batch) map[entry.Path]int {
 	listed := make(map[entry.Path]int, len(batch.Items))
 	for i := range batch.Items {
 		item := &batch.Items[i]
@@ -38,10 +49,29 @@ func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path,
 			listed[otherType(item.Path)] = i // there is no telling which it is
 		}
 	}
-	if batch.Extent != entry.Whole {
-		return covered, nil, d.compareSome(batch, listed, covered)
+	return listed
+}
+
+func (d *diff) compareWhole(batch entry.Batch, covered []bool) (_ []bool, missing []entry.Path, err error) {
+	var summary state.Summary
+	for i := range batch.Items {
+		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
+			summary.Add(&item.Entry)
+		}
 	}
-	err = d.eachChild(batch.Dir, func(path entry.Path, record *entry.Record) error {
+	unchanged, subdirs, err := d.State.Matches(batch.Dir, summary)
+	each := d.eachChild
+	if unchanged {
+		each = d.eachSubdir
+		for i := range covered {
+			covered[i] = true
+		}
+	}
+	if err != nil || unchanged && !subdirs {
+		return covered, nil, err
+	}
+	listed := placesOf(batch)
+	err = each(batch.Dir, func(path entry.Path, record *entry.Record) error {
 		if i, found := listed[path]; found {
 			covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
 		} else if record == nil || record.Gone.IsZero() {
@@ -58,7 +88,8 @@ func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path,
 }
 
 // compareSome looks up just the batch's own paths.
-func (d *diff) compareSome(batch entry.Batch, listed map[entry.Path]int, covered []bool) error {
+func (d *diff) compareSome(batch entry.Batch, covered []bool) error {
+	listed := placesOf(batch)
 	names := map[entry.Path][]string{}
 	for i := range batch.Items {
 		if item := &batch.Items[i]; item.Verdict == entry.Eligible {

@@ -263,7 +263,7 @@ func (r *run) commit(batch []*work) commit {
 			return commit{batch: batch, err: err}
 		}
 	}
-	stayed, err := r.State.Settle(outcomes)
+	stayed, err := r.State.Commit(outcomes)
 	for i := 0; i < len(batch) && err == nil; i++ {
 		batch[i].committed()
 	}

@@ -62,18 +62,21 @@ type Entry struct {
 
 // SameVersion reports whether nothing changed between two looks at a path. It
 // tests equality and never order: clocks jump, and programs put mtimes back.
-func (e *Entry) SameVersion(other *Entry) bool {
+func (e *Entry) SameVersion(other *Entry) bool { return e.Version() == other.Version() }
+
+// Version is the entry with only the fields that tell one version from another.
+func (e *Entry) Version() Entry {
 	switch {
-	case e.ETag != "" || other.ETag != "":
+	case e.ETag != "":
 		// The time is there for an object that was written again with other metadata.
-		return e.ETag == other.ETag && e.Size == other.Size && e.ChangeTime == other.ChangeTime
+		return Entry{ETag: e.ETag, Size: e.Size, ChangeTime: e.ChangeTime}
 	case e.Path.IsDir():
-		return e.Kind == other.Kind && e.Attrs == other.Attrs
+		return Entry{Kind: e.Kind, Attrs: e.Attrs}
 	}
 	// Listings leave out a file's extended attributes; changing them moves the ctime.
-	return e.Kind == other.Kind && e.Size == other.Size && e.Inode == other.Inode &&
-		e.ModTime == other.ModTime && e.ChangeTime == other.ChangeTime &&
-		e.Mode == other.Mode && e.UID == other.UID && e.GID == other.GID
+	version := *e
+	version.Path, version.MetaSum, version.Xattrs = "", 0, ""
+	return version
 }
 
 // Unsure reports whether a write could still follow without moving the stat:

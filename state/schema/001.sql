@@ -30,9 +30,10 @@ INSERT INTO counts DEFAULT VALUES;
 -- The index: what is at the destination. ------------------------------------
 
 CREATE TABLE dirs (
-    id     INTEGER PRIMARY KEY,
-    path   BLOB NOT NULL UNIQUE, -- ends in a slash, but for the root, which is empty
-    parent INTEGER
+    id      INTEGER PRIMARY KEY,
+    path    BLOB NOT NULL UNIQUE, -- ends in a slash, but for the root, which is empty
+    parent  INTEGER,
+    summary BLOB                  -- of its records, if it is known: see summary.go
 ) STRICT;
 CREATE INDEX dirs_by_parent ON dirs (parent, path);
 
@@ -40,14 +41,14 @@ CREATE INDEX dirs_by_parent ON dirs (parent, path);
 CREATE TABLE files (
     dir       INTEGER NOT NULL,
     name      BLOB NOT NULL,
-    version   BLOB NOT NULL,    -- the source's entry, packed by codec.go
+    version   BLOB NOT NULL,    -- the source's entry but for size and inode, packed by codec.go
     doubt     INTEGER NOT NULL,
     gone      INTEGER,          -- when the source was found not to have it
     size      INTEGER NOT NULL,
     inode     INTEGER,          -- finds a renamed file, and a file's other names
     key       BLOB,             -- only where it is not the path
     etag      ANY,              -- 16 bytes if it is an MD5 in lower case, else text; NULL without an object
-    checksum  BLOB,             -- the algorithm's number, then the sum
+    checksum  BLOB,             -- the algorithm's number, then the sum unless that is the etag
     uploaded  INTEGER NOT NULL, -- Unix seconds
     part_size INTEGER NOT NULL,
     digests   BLOB,             -- 16 bytes a part

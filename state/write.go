@@ -1,0 +1,128 @@
+package state
+
+import (
+	"database/sql"
+	"errors"
+
+	"sync-agent/state/entry"
+)
+
+// tx is the write connection inside a transaction. Its methods do nothing after
+// the first error, which the commit then returns.
+type tx struct {
+	db      *DB
+	dirs    map[entry.Path]int64
+	changed map[entry.Path]bool // the directories to summarize anew
+	err     error
+}
+
+// gathering is the changes that wait for the same transaction.
+type gathering struct {
+	changes []func(*tx)
+	done    chan struct{}
+	err     error
+}
+
+// WhenFull sets what a write does that fails for lack of space: it calls wait,
+// tries again if that says so, and calls it with nil once it has succeeded.
+func (db *DB) WhenFull(wait func(cause error) bool) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.whenFull = wait
+}
+
+// write runs change in a transaction, perhaps more than once. All who come while the
+// writer is busy share its next one, since a commit costs as much as dozens of rows.
+func (db *DB) write(change func(*tx)) error {
+	db.gatherMu.Lock()
+	leads := db.gathering == nil
+	if leads {
+		db.gathering = &gathering{done: make(chan struct{})}
+	}
+	g := db.gathering
+	g.changes = append(g.changes, change)
+	db.gatherMu.Unlock()
+	if leads {
+		db.mu.Lock()
+		db.gatherMu.Lock()
+		db.gathering = nil
+		db.gatherMu.Unlock()
+		g.err = db.transact(g.changes)
+		db.mu.Unlock()
+		close(g.done)
+	}
+	<-g.done
+	return g.err
+}
+
+func (db *DB) transact(changes []func(*tx)) error {
+	for waited := false; ; waited = true {
+		t := &tx{db: db, dirs: map[entry.Path]int64{}, changed: map[entry.Path]bool{}}
+		t.exec("BEGIN IMMEDIATE")
+		for _, change := range changes {
+			change(t)
+		}
+		for dir := range t.changed {
+			t.summarize(dir)
+		}
+		t.exec("UPDATE counts SET change = ?", t.nextChange())
+		t.exec("COMMIT")
+		if t.err == nil {
+			if waited {
+				db.whenFull(nil)
+			}
+			return nil
+		}
+		_, _ = db.conn.ExecContext(background, "ROLLBACK") // SQLite may have done so itself
+		err := db.describe(t.err)
+		if !errors.Is(err, ErrFull) || db.whenFull == nil || !db.whenFull(err) {
+			return err
+		}
+		_, _ = db.conn.ExecContext(background, "PRAGMA wal_checkpoint(TRUNCATE)") // gives space back if it can
+	}
+}
+
+// exec returns the number of rows changed.
+func (t *tx) exec(query string, args ...any) int64 {
+	if t.err != nil {
+		return 0
+	}
+	result, err := t.db.conn.ExecContext(background, query, args...)
+	if t.err = err; err != nil {
+		return 0
+	}
+	changed, _ := result.RowsAffected() // this driver always knows
+	return changed
+}
+
+// execBulk is exec for a statement with a list of rows, which may be long or empty.
+func (t *tx) execBulk(before, row, after string, args []any) (changed int64) {
+	for rows, args := range inBulk(row, args) {
+		changed += t.exec(before+rows+after, args...)
+	}
+	return changed
+}
+
+// number runs a query for one integer.
+func (t *tx) number(query string, args ...any) (n int64, found bool) {
+	if t.err != nil {
+		return 0, false
+	}
+	err := t.db.conn.QueryRowContext(background, query, args...).Scan(&n)
+	if !errors.Is(err, sql.ErrNoRows) {
+		t.err = err
+	}
+	return n, err == nil
+}
+
+func (t *tx) nextChange() int64 {
+	t.db.change++
+	return t.db.change
+}
+
+// Change is a number that every later notice's exceeds.
+func (db *DB) Change() int64 {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.change
+}
