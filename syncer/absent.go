@@ -75,7 +75,7 @@ func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
 	prior := w.Task.Prior
 	recorded := prior != nil && prior.DestETag != "" && prior.Key == head.Key && verify.Bears(&head.Object, prior) &&
 		prior.Attrs == written.Attrs && prior.ModTime == written.ModTime
-	if recorded || head.Meta.User[store.MetaWriter] != w.atStart.Writer {
+	if recorded || !head.Meta.WrittenBy(w.atStart.Writer) {
 		return nil, nil
 	}
 	if written.Mode&entry.ModeType == entry.ModeLink {
@@ -159,5 +159,5 @@ func (w *work) holds(record *entry.Record) (bool, error) {
 	case err != nil:
 		return false, err
 	}
-	return verify.Bears(&head.Object, record) || head.Meta.User[store.MetaWriter] == w.atStart.Writer, nil
+	return verify.Bears(&head.Object, record) || head.Meta.WrittenBy(w.atStart.Writer), nil
 }

@@ -3,6 +3,7 @@ package syncer
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -55,7 +56,7 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 	if prior != nil && prior.DestETag == "" {
 		prior = nil
 	}
-	request = transfer.Request{Content: content, Restless: w.restless}
+	request = transfer.Request{Content: content, Restless: w.restless, Moment: min(max(w.Settle, onceRetryDelay), time.Second)}
 	if request.Key, err = w.Destination.Key(&content.Entry, content.Meta); err != nil {
 		if content.Kind == entry.ImpliedDir {
 			err = store.ErrNoObject // its files will say what is wrong with their keys

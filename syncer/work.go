@@ -100,7 +100,7 @@ func (w *work) attempt() error {
 			w.Again = ready
 			return nil
 		}
-		w.restless = w.Task.Attempts > 0 || w.Settle > 0 && time.Since(content.ChangeTime.Std()) < w.Settle
+		w.restless = w.Task.Attempts > 0 && w.Task.Cause == "" || w.Settle > 0 && time.Since(content.ChangeTime.Std()) < w.Settle
 		if content.Path.IsDir() && w.Task.Cause != "" {
 			w.daemon.descend(content.Path) // a scan could not read it
 		}

@@ -179,6 +179,29 @@ func TestOnceNeverStoresAMixOfTwoVersions(t *testing.T) {
 	}
 }
 
+func TestOnceNeverStoresTheStartOfALongerVersion(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		threshold string
+		rewrites  []string
+	}{
+		"whole":          {"1MiB", []string{"second", "the third version"}},
+		"in parts":       {"1B", []string{"second", "the third version"}},
+		"caught emptied": {"1MiB", []string{"", "written anew"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newOnceJob(t, rig.Files{"f": "first"}, "-D", "overwrite=always", "-D", "smallFileThreshold="+test.threshold)
+			j.bucket.Put("p/f", "so that each try looks here, between opening the file and reading it")
+			for try, content := range test.rewrites {
+				j.proxy.On(s3op.HeadObject).Key("p/f").Nth(try + 1).Do(rig.Call(func(rig.Request) { j.source.Write(rig.Files{"f": content}) }))
+			}
+			j.want(rig.Counts{OK: 1})
+			j.wantMirrored()
+		})
+	}
+}
+
 func TestOnceLeavesTheOldVersionWhenATransferFails(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"f": "one"}, "-D", "smallFileThreshold=1B")

@@ -35,6 +35,8 @@ const (
 	metaRawPath   = "sync-path"
 	// MetaWriter names the job that wrote an object, so that it knows its own work.
 	MetaWriter = "sync-writer"
+	// MetaCopier does so for a copy of an object, whose MetaWriter stays with the MD5 that it vouches for.
+	MetaCopier = "sync-copier"
 	// MetaUpload holds a multipart upload's token.
 	MetaUpload = "sync-upload"
 
@@ -50,6 +52,7 @@ func MetaOf(c *Content, limit int) Meta {
 		meta := Meta{Headers: c.Meta.Headers, User: map[string]string{}}
 		maps.Copy(meta.User, c.Meta.User)
 		delete(meta.User, MetaUpload)
+		delete(meta.User, MetaCopier)
 		if _, has := meta.ModTime(); !has && c.ModTime != (entry.Time{}) && meta.Fits(limit) {
 			meta.User[metaModTime] = formatTime(c.ModTime)
 		}
@@ -162,13 +165,18 @@ func (m Meta) Implied() Meta {
 // which can have no marker, or one whose marker has no mode.
 func UnknownFolder() Meta { return Meta{User: map[string]string{metaMode: "040700"}} }
 
+// WrittenBy reports whether the job with that token stored the object.
+func (m Meta) WrittenBy(job string) bool {
+	return m.User[MetaWriter] == job || m.User[MetaCopier] == job
+}
+
 // Sum tells whether any of the metadata has changed.
 func (m Meta) Sum() (sum uint64) {
 	for name, value := range m.Headers {
 		sum += xxh3.HashString(name + ":" + value)
 	}
 	for name, value := range m.User {
-		if name != MetaUpload {
+		if name != MetaUpload && name != MetaCopier {
 			sum += xxh3.HashString(name + "=" + value)
 		}
 	}

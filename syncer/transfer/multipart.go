@@ -46,9 +46,6 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 	if base != nil && base.partSize != m.Upload.PartSize {
 		base = nil
 	}
-	if now, err := m.Current(); err != nil || !m.Restless && now.Size != m.Size {
-		return Result{}, cmp.Or(err, entry.ErrChanged) // while it waited for its turn
-	}
 	copied, err := m.sendParts(ctx, onServer, base)
 	if err != nil {
 		return Result{}, m.giveUpOn(err, store.ErrNoSuchUpload)
@@ -126,7 +123,7 @@ func (m *move) findBase(ctx context.Context) (*base, error) {
 			continue
 		}
 		for i, digest := range record.Parts[:min(int64(len(record.Parts)), divideUp(m.Size, record.PartSize))] {
-			found, err := m.digestAt(ctx, int64(i)*record.PartSize, record.PartSize)
+			found, err := m.digestAt(ctx, int64(i)*record.PartSize, record.PartSize, io.Discard)
 			if err != nil || found == digest {
 				return &base{origin: from, partSize: record.PartSize, digests: record.Parts}, err
 			}
@@ -198,6 +195,9 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 		return part, Sent, err
 	}
 	defer func() { p.release(err == nil) }()
+	if err := m.keptLength(); err != nil {
+		return part, Sent, err
+	}
 	part.Checksum, part.Digest = p.Checksum, p.digest
 	if held, err := m.isPart(ctx, listed, part, offset); held || err != nil {
 		part.ETag = listed.ETag

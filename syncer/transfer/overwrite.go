@@ -82,7 +82,7 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 	return m.result(Adopted, *record), true, nil
 }
 
-func (m *move) wroteIt(head *store.Head) bool { return head.Meta.User[store.MetaWriter] == m.Writer }
+func (m *move) wroteIt(head *store.Head) bool { return head.Meta.WrittenBy(m.Writer) }
 
 // attrsOutdated is never true of another tool's file: what has no mode says
 // nothing wrong, and is adopted as it is. A marker is there only for its attributes.

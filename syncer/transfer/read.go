@@ -149,7 +149,7 @@ func (m *move) sameBytes(ctx context.Context, record *entry.Record) (bool, error
 	if same, known := m.compared[record]; known {
 		return same, nil
 	}
-	same, err := m.hashesTo(ctx, record.PartSize, record.Parts)
+	same, err := m.hashesTo(ctx, record.PartSize, record.Parts, io.Discard)
 	if same && err == nil {
 		err = m.confirm(ctx, record.PartSize, record.Parts)
 	}
@@ -160,22 +160,22 @@ func (m *move) sameBytes(ctx context.Context, record *entry.Record) (bool, error
 	return same, err
 }
 
-// hashesTo stops at the first part that differs.
-func (m *move) hashesTo(ctx context.Context, partSize int64, digests []entry.Digest) (bool, error) {
+// hashesTo stops at the first part that differs. Also sees the bytes too.
+func (m *move) hashesTo(ctx context.Context, partSize int64, digests []entry.Digest, also io.Writer) (bool, error) {
 	if partSize == 0 {
 		partSize = m.Size
 	}
 	for i, digest := range digests {
-		if found, err := m.digestAt(ctx, int64(i)*partSize, partSize); err != nil || found != digest {
+		if found, err := m.digestAt(ctx, int64(i)*partSize, partSize, also); err != nil || found != digest {
 			return false, err
 		}
 	}
 	return len(digests) > 0 || m.Size == 0, nil
 }
 
-func (m *move) digestAt(ctx context.Context, offset, partSize int64) (entry.Digest, error) {
+func (m *move) digestAt(ctx context.Context, offset, partSize int64, also io.Writer) (entry.Digest, error) {
 	digester := newDigester()
-	err := stream(ctx, m.Content, offset, min(partSize, m.Size-offset), digester)
+	err := stream(ctx, m.Content, offset, min(partSize, m.Size-offset), digester, also)
 	return digestOf(digester), err
 }
 
@@ -195,13 +195,13 @@ func (m *move) confirm(ctx context.Context, partSize int64, digests []entry.Dige
 	if !touched && (!m.unsure || partSize == 0) {
 		return nil
 	}
-	// An upload in parts has seen the file unchanged at its start, and is dear to begin again.
-	grew := now.Size > m.Size && (m.Restless || m.Upload != nil)
+	grew := now.Size > m.Size && m.mayGrow()
 	if !grew && (now.Size != m.Size || now.ModTime != m.ModTime) {
 		return entry.ErrChanged
 	}
-	same, err := m.hashesTo(ctx, partSize, digests)
-	if err == nil && !same {
+	whole := newDigester()
+	same, err := m.hashesTo(ctx, partSize, digests, whole)
+	if err == nil && (!same || grew && m.pinned != nil && digestOf(whole) != *m.pinned) {
 		return entry.ErrChanged
 	}
 	return err

@@ -87,10 +87,11 @@ type Request struct {
 	Upload   *entry.Upload // the path's checkpoint
 	// Interrupted is set if an earlier try may have written the key without recording it.
 	Interrupted bool
-	// Restless is set for a file that is not expected to hold still. If it grows, the
-	// length seen at open is sent. Otherwise growth is taken for a rewrite, of which
-	// that length would be a fragment.
+	// Restless is set for a file that is not expected to hold still. It is read once
+	// more, beforehand, so that it can be sent though it grows.
 	Restless bool
+	// Moment is how long the bytes of a restless file must last, if they are new.
+	Moment time.Duration
 	// Intend, if set, is called before the key can be written.
 	Intend func() error
 	// Progress is told of bytes as the server acknowledges them, and whether they were sent.
@@ -125,6 +126,7 @@ type move struct {
 	// Of the source.
 	unsure   bool                   // its stat cannot be trusted yet
 	stale    bool                   // it has moved on since it was opened
+	pinned   *entry.Digest          // see pin
 	compared map[*entry.Record]bool // what sameBytes has found
 
 	// Of the key.
@@ -147,10 +149,18 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 		return Result{}, entry.Refusal(fmt.Sprintf("it has %s, and the destination holds at most %s",
 			humanize.IBytes(uint64(request.Size)), humanize.IBytes(uint64(m.limits.MaxObjectSize))), "split or exclude it")
 	}
-	mv := &move{Mover: m, Request: request, unsure: request.Unsure(time.Now()), recorded: request.Prior != nil}
+	mv := &move{Mover: m, Request: request, recorded: request.Prior != nil}
+	if request.Restless && request.File != nil {
+		if err := mv.pin(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	mv.unsure = request.Unsure(time.Now())
 	mv.target = store.Target{Key: request.Key, Path: request.Path, Meta: store.MetaOf(request.Content, m.limits.MetadataBytes)}
 	if !mv.remote() {
 		mv.target.Meta.User[store.MetaWriter] = m.Writer
+	} else if mv.target.Meta.Fits(m.limits.MetadataBytes) {
+		mv.target.Meta.User[store.MetaCopier] = m.Writer
 	}
 	result, err := mv.run(ctx)
 	if mv.Upload != nil && (err == nil || mv.uploadSpoilt && ctx.Err() == nil ||
