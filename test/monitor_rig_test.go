@@ -73,9 +73,14 @@ func (m *monitored) get(path string) (status int, body string) {
 // metric is the value of a series, named without the common prefix, or -1 if there is none.
 func (m *monitored) metric(series string) float64 {
 	m.t.Helper()
+	return m.series("sync_agent_" + series)
+}
+
+func (m *monitored) series(name string) float64 {
+	m.t.Helper()
 	_, body := m.get("/metrics")
 	for line := range strings.Lines(body) {
-		if text, ok := strings.CutPrefix(line, "sync_agent_"+series+" "); ok {
+		if text, ok := strings.CutPrefix(line, name+" "); ok {
 			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 			if err != nil {
 				m.t.Fatal(err)

@@ -17,6 +17,7 @@ import (
 func (m *Monitor) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	e := exposition{byName: map[string]*strings.Builder{}}
 	e.add("start_time_seconds", "When the agent began to listen.", unixSeconds(m.began))
+	exposeProcess(&e)
 	readings := m.read()
 	for i := range readings {
 		readings[i].expose(&e)
@@ -79,7 +80,10 @@ type exposition struct {
 }
 
 func (e *exposition) add(name, help string, value float64, labels ...label) {
-	name = "sync_agent_" + name
+	e.addAs("sync_agent_"+name, help, value, labels...)
+}
+
+func (e *exposition) addAs(name, help string, value float64, labels ...label) {
 	family := e.byName[name]
 	if family == nil {
 		kind := "gauge"
