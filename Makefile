@@ -21,19 +21,22 @@ WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|interna
 .PHONY: build install uninstall package windows cross tools
 .PHONY: test test-fleet test-page test-packages soak lint vet bench demo clean
 
+PROGRAMS := agent agent-fleet
+BINARIES := $(addprefix bin/,$(PROGRAMS))
+
 build:
 	go build -ldflags "$(LDFLAGS)" -o bin/ ./cmd/...
-	touch bin/agent
+	touch $(BINARIES)
 
 # Up to date after make, so that sudo make install needs no Go.
-bin/agent: go.mod $(shell find cmd configs fusefs state syncer watcher -type f 2>/dev/null)
-	go build -ldflags "$(LDFLAGS)" -o $@ ./cmd/agent
+$(BINARIES): bin/%: go.mod $(shell find cmd configs fusefs state syncer watcher -type f 2>/dev/null)
+	go build -ldflags "$(LDFLAGS)" -o $@ ./cmd/$*
 	touch $@
 
 # Installing -----------------------------------------------------------------
 
-# The binary to install. The man page and the completions come from bin/agent, which is sure to run here.
-BINARY := bin/agent
+# Where the binaries to install are. The man page and the completions come from bin/agent, which is sure to run here.
+BUILT := bin
 ROOT := $(DESTDIR)$(PREFIX)
 UNIT := lib/systemd/system/sync-agent.service
 MAN := share/man/man1/agent.1
@@ -41,10 +44,10 @@ BASH := share/bash-completion/completions/agent
 ZSH := share/zsh/site-functions/_agent
 FISH := share/fish/vendor_completions.d/agent.fish
 
-install: bin/agent
+install: $(BINARIES)
 	umask 022 && mkdir -p "$(ROOT)" && cd "$(ROOT)" && \
 		mkdir -p bin share/sync-agent share/doc/sync-agent $(dir $(UNIT) $(MAN) $(BASH) $(ZSH) $(FISH))
-	install -m 755 $(BINARY) "$(ROOT)/bin/agent"
+	install -m 755 $(addprefix $(BUILT)/,$(PROGRAMS)) "$(ROOT)/bin"
 	install -m 644 configs/example.yaml configs/service/alerts.yaml "$(ROOT)/share/sync-agent"
 	cp -R docs/. "$(ROOT)/share/doc/sync-agent" && chmod -R u=rwX,go=rX "$(ROOT)/share/doc/sync-agent"
 	umask 022 && sed 's|/usr/bin/agent|$(PREFIX)/bin/agent|' configs/service/sync-agent.service >"$(ROOT)/$(UNIT)"
@@ -55,7 +58,7 @@ install: bin/agent
 
 # The config and the state stay.
 uninstall:
-	cd "$(ROOT)" && rm -rf bin/agent share/sync-agent share/doc/sync-agent $(UNIT) $(MAN) $(BASH) $(ZSH) $(FISH)
+	cd "$(ROOT)" && rm -rf $(BINARIES) share/sync-agent share/doc/sync-agent $(UNIT) $(MAN) $(BASH) $(ZSH) $(FISH)
 
 # A package's version must begin with a digit, and rise with every commit.
 PACKAGE_VERSION ?= $(shell (git describe --tags --match 'v[0-9]*' 2>/dev/null || \
@@ -63,11 +66,11 @@ PACKAGE_VERSION ?= $(shell (git describe --tags --match 'v[0-9]*' 2>/dev/null ||
 ARCH = $(shell go env GOARCH)
 TARBALL = sync-agent-$(PACKAGE_VERSION)-linux-$(ARCH)
 
-package: bin/agent $(NFPM)
+package: $(BINARIES) $(NFPM)
 	rm -rf dist
-	go build -ldflags "$(LDFLAGS) -s -linkmode external -extldflags -static" -o dist/stage/agent ./cmd/agent
-	$(MAKE) -s install BINARY=dist/stage/agent DESTDIR=dist/stage PREFIX=/usr
-	$(MAKE) -s install BINARY=dist/stage/agent DESTDIR=dist/stage/tar PREFIX=/usr/local
+	go build -ldflags "$(LDFLAGS) -s -linkmode external -extldflags -static" -o dist/stage/ ./cmd/...
+	$(MAKE) -s install BUILT=dist/stage DESTDIR=dist/stage PREFIX=/usr
+	$(MAKE) -s install BUILT=dist/stage DESTDIR=dist/stage/tar PREFIX=/usr/local
 	gzip -9n dist/stage/usr/$(MAN)
 	for format in deb rpm; do \
 		VERSION=$(PACKAGE_VERSION) ARCH=$(ARCH) $(NFPM) package -f configs/service/nfpm.yaml -p $$format -t dist/ || exit; \

@@ -2,7 +2,9 @@ package configs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +16,14 @@ import (
 
 // DefaultFile is read when a command is given neither a file nor a job.
 const DefaultFile = "/etc/sync-agent/config.yaml"
+
+// OrAsRoot adds to a cure, for a user who may not read DefaultFile and so has met none of its jobs.
+func OrAsRoot(cure string) string {
+	if _, err := ReadText(DefaultFile); errors.Is(err, fs.ErrPermission) {
+		return cure + "; for the jobs of " + DefaultFile + ", use sudo"
+	}
+	return cure
+}
 
 // Flags are what the command line says. They beat variables, which beat the file.
 type Flags struct {

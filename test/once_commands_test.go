@@ -97,7 +97,7 @@ func TestOnceRunsTheConfigThatInitWrites(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"f": "x", ".snapshot/f": "old"})
 	j.agent.Run("config", "init", "new.yaml").WantExit(0)
-	j.agent.Run("config", "init", "new.yaml").WantExit(1)
+	j.agent.Run("config", "init", "new.yaml").WantExit(1).WantStderr("exists already")
 	info, err := os.Stat(j.agent.Home + "/new.yaml")
 	onceCheck(t, err)
 	onceEqual(t, "the mode", info.Mode(), 0o600)

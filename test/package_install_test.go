@@ -13,12 +13,52 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/manual"
 )
 
-// packageWantWorking does what a new user does after installing under the prefix.
-func packageWantWorking(t *testing.T, m *packageMachine, prefix string) {
+// packageWantWorking types the manual's steps to a running agent, and then looks at all that is under the prefix.
+func packageWantWorking(t *testing.T, m *packageMachine, prefix string, steps manual.Block) {
 	t.Helper()
-	m.want("command -v agent", prefix+"/bin/agent")
+	source, bucket, view := rig.NewTree(t, rig.Files{"a.txt": "one", "private/b.txt": "two"}), rig.NewBucket(t), rig.Dir(t)+"/view"
+	m.run(`chown -R nobody "$1"; chmod -R go= "$1"`, source.Path("private"))
+	var stop func()
+	for _, command := range steps.Commands() {
+		line := strings.ReplaceAll(strings.TrimPrefix(command.Line, "sudo "), "/mnt/projects", view)
+		// The machine has no terminal, no network and no systemd of its own.
+		switch words := strings.Fields(line); {
+		case line == "make package": // make test-packages has
+		case words[0] == "apt":
+			m.run(`dpkg --no-triggers -i "$1"`, packageFile(t, words[2]))
+		case words[0] == "sudoedit", words[0] == "editor":
+			m.run(`cmp "$1" "$2/share/sync-agent/example.yaml"`, words[1], prefix)
+			m.want("! "+m.unit(prefix)["ExecCondition"], "still names my-bucket")
+			m.run(`sed -i "$1" "$2"`, fmt.Sprintf(
+				`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; s|source: .*|source: %s\n    mount: %s|`,
+				bucket.Provider(), bucket.Endpoint(), bucket.Name, source.Root, view), words[1])
+		case line == "systemctl enable --now sync-agent":
+			m.run(`test -s "$1"`, m.unit(prefix)["AssertFileNotEmpty"])
+			stop = m.serve(m.unit(prefix))
+			source.Write(rig.Files{"later.txt": "three"})
+		default:
+			m.run(line)
+		}
+	}
+	bucket.WantTree("projects", source)
+	rig.Eventually(t, "the view shows the files", func() bool {
+		output, _ := m.command(`cd "$1"; cat a.txt private/b.txt later.txt`, view).Output()
+		return string(output) == "onetwothree"
+	})
+	m.want("! setpriv --reuid nobody agent status", "use sudo")
+	stop()
+	m.run(`test -z "$(ls "$1")"`, view)
+	packageWantFiles(t, m, prefix)
+}
+
+func packageWantFiles(t *testing.T, m *packageMachine, prefix string) {
+	t.Helper()
+	m.want("command -v agent; agent-fleet --version", prefix+"/bin/agent", "agent-fleet version")
+	dropIn := manual.Read(t, "docs/operating.md").Block(t, "The service", "ini").Text
+	m.run(`mkdir -p "$1"; echo "$2" >"$1/override.conf"`, "/etc/systemd/system/sync-agent.service.d", dropIn)
 	m.want("MANWIDTH=200 man --warnings -l "+prefix+"/share/man/man1/agent.1* 2>/run/warnings; test ! -s /run/warnings",
 		"agent sync [SOURCE DEST]", "--dry-run", "EXIT STATUS")
 	m.want("bash -c '. "+prefix+"/share/bash-completion/completions/agent; complete -p agent'", "__start_agent")
@@ -26,33 +66,16 @@ func packageWantWorking(t *testing.T, m *packageMachine, prefix string) {
 	if complaints := m.run(`systemd-analyze verify --man=no "$1/lib/systemd/system/sync-agent.service" 2>&1 | grep sync-agent || true`, prefix); complaints != "" {
 		t.Error(complaints)
 	}
+}
 
-	unit := m.unit(prefix)
-	m.run(`test ! -e "$1"; mkdir -p /etc/sync-agent; agent config init "$1"; cmp "$1" "$2/share/sync-agent/example.yaml"`, unit["AssertFileNotEmpty"], prefix)
-	m.want("! "+unit["ExecCondition"], "still names my-bucket")
-
-	source, bucket, view := rig.NewTree(t, rig.Files{"a.txt": "one", "private/b.txt": "two"}), rig.NewBucket(t), rig.Dir(t)
-	m.run(`chown -R nobody "$1"; chmod -R go= "$1"`, source.Path("private"))
-	m.run(`sed -i "$1" /etc/sync-agent/config.yaml`, fmt.Sprintf(
-		`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; s|source: .*|source: %s\n    mount: %s|`,
-		bucket.Provider(), bucket.Endpoint(), bucket.Name, source.Root, view))
-	stop := m.serve(unit)
-	source.Write(rig.Files{"later.txt": "three"})
-	m.want("agent status --wait", "projects: ", "3 files")
-	bucket.WantTree("projects", source)
-	rig.Eventually(t, "the view shows the files", func() bool {
-		output, _ := m.command(`cd "$1"; cat a.txt private/b.txt later.txt`, view).Output()
-		return string(output) == "onetwothree"
-	})
-	stop()
-	m.run(`test -z "$(ls "$1")"`, view)
+func packageServiceSteps(t *testing.T) manual.Block {
+	return manual.Read(t, "docs/operating.md").Block(t, "The service", "sh")
 }
 
 func TestPackageDeb(t *testing.T) {
 	t.Parallel()
 	m := packageNewMachine(t)
-	m.run(`dpkg --no-triggers -i "$1"`, packageFile(t, "dist/*.deb"))
-	packageWantWorking(t, m, "/usr")
+	packageWantWorking(t, m, "/usr", manual.Read(t, "README.md").Block(t, "As a service", "sh"))
 	m.run(`dpkg --no-triggers --purge sync-agent; test ! -e /usr/bin/agent -a -s /etc/sync-agent/config.yaml -a -s /var/lib/sync-agent/*/state.db`)
 }
 
@@ -61,14 +84,16 @@ func TestPackageRPM(t *testing.T) {
 	m := packageNewMachine(t)
 	// Debian's rpm knows of no installed shell, and has to be told that this is meant.
 	m.run(`rpm -i --nodeps --force-debian "$1"`, packageFile(t, "dist/*.rpm"))
-	packageWantWorking(t, m, "/usr")
+	packageWantWorking(t, m, "/usr", packageServiceSteps(t))
 }
 
 func TestPackageTarball(t *testing.T) {
 	t.Parallel()
 	m := packageNewMachine(t)
-	m.run(`tar -xf "$1" -C /usr/local --strip-components=1 --no-overwrite-dir`, packageFile(t, "dist/*.tar.gz"))
-	packageWantWorking(t, m, "/usr/local")
+	spans := manual.Read(t, "docs/operating.md").Spans()
+	unpack := spans[slices.IndexFunc(spans, func(span string) bool { return strings.HasPrefix(span, "tar ") })]
+	m.run(`cd "$1"; `+unpack, packageFile(t, "dist"))
+	packageWantWorking(t, m, "/usr/local", packageServiceSteps(t))
 
 	binary, err := elf.NewFile(strings.NewReader(m.run("cat /usr/local/bin/agent")))
 	if err != nil {
@@ -86,7 +111,7 @@ func TestPackageFromAClone(t *testing.T) {
 	install := m.command(`git clone -q "file://$1" "$2"; make -C "$2" install; rm -rf "$2"`, filepath.Dir(packageFile(t, "go.mod")), clone)
 	install.Env = os.Environ() // for Go and its caches
 	packageOutput(t, install)
-	packageWantWorking(t, m, "/usr/local")
+	packageWantWorking(t, m, "/usr/local", packageServiceSteps(t))
 }
 
 func TestPackageUnitLeavesTheViewVisible(t *testing.T) {
@@ -117,6 +142,9 @@ func TestPackageMetricsAndAlerts(t *testing.T) {
 	packageOutput(t, lint)
 
 	packageOutput(t, exec.Command("promtool", "test", "rules", packageFile(t, "test/testdata/alerts_test.yaml")))
+	scraping := manual.Read(t, "docs/operating.md").Block(t, "Alerts", "yaml").Text
+	scraping = strings.ReplaceAll(scraping, "/usr/share/sync-agent", packageFile(t, "configs/service"))
+	packageOutput(t, exec.Command("promtool", "check", "config", rig.NewTree(t, rig.Files{"c.yml": scraping}).Path("c.yml")))
 	used := packageOutput(t, exec.Command("grep", "-o", "sync_agent_[a-z_]*", packageFile(t, "configs/service/alerts.yaml")))
 	for name := range strings.FieldsSeq(used) {
 		if !strings.Contains(metrics, "# TYPE "+name+" ") {

@@ -30,7 +30,7 @@ func packageNewMachine(t *testing.T) *packageMachine {
 			mount -t overlay overlay -o "lowerdir=/$dir,upperdir=$0/$dir,workdir=$0/$dir.work" "/$dir"
 		done
 		mount -t tmpfs tmpfs /run
-		rm -rf /etc/sync-agent /var/lib/sync-agent /usr/local/bin/agent /etc/dpkg/dpkg.cfg.d/*
+		rm -rf /etc/sync-agent /var/lib/sync-agent /usr/local/bin/agent* /etc/dpkg/dpkg.cfg.d/*
 		echo ready; exec sleep infinity`
 	var output child.Output
 	cmd := exec.Command("unshare", "--mount", "--propagation", "private", "sh", "-ec", overlay, rig.Dir(t))

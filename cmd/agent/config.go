@@ -1,16 +1,12 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"sync-agent/cmd/internal/cli"
 	"sync-agent/configs"
-	"sync-agent/state/entry"
 )
 
 func configCommand(app *cli.App) *cobra.Command {
@@ -38,15 +34,10 @@ func configInitCommand(app *cli.App) *cobra.Command {
 				app.Console.Printf("%s", strings.TrimSuffix(configs.Example, "\n"))
 				return nil
 			}
-			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-			if err == nil {
-				_, err = file.WriteString(configs.Example)
-				err = errors.Join(err, file.Close())
+			if err := configs.WriteExample(path); err != nil {
+				return err
 			}
-			if err != nil {
-				return entry.WithCure(fmt.Errorf("write the config: %w", err), "name a new file in a folder that exists")
-			}
-			app.Console.Logf("wrote %s; edit it, then try: agent sync --once --dry-run --config %s", path, path)
+			app.Console.Logf("wrote %s; edit it, then try: agent check --config %s", path, path)
 			return nil
 		},
 	}

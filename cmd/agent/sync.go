@@ -14,8 +14,9 @@ import (
 func syncCommand(app *cli.App) *cobra.Command {
 	var oneOff, dryRun, thaw bool
 	command := &cobra.Command{
-		Use:   "sync [SOURCE DEST]",
-		Short: "Catch up, then watch until stopped; or make one pass with --once",
+		Use:        "sync [SOURCE DEST]",
+		SuggestFor: []string{"backup", "copy", "cp", "mirror", "restore"},
+		Short:      "Catch up, then watch until stopped; or make one pass with --once",
 		Long: `Put the contents of SOURCE under DEST, and keep them there.
 
 A location is a directory, REMOTE://BUCKET/PREFIX or urls:FILE. Without SOURCE and

@@ -15,6 +15,7 @@ recommends: [ca-certificates, fuse3]
 contents:
   - {dst: /etc/sync-agent, type: dir, file_info: {mode: 0755}}
   - {src: dist/stage/usr/bin/agent, dst: /usr/bin/agent}
+  - {src: dist/stage/usr/bin/agent-fleet, dst: /usr/bin/agent-fleet}
   - {src: dist/stage/usr/lib/systemd/system/sync-agent.service, dst: /usr/lib/systemd/system/}
   - {src: dist/stage/usr/share/sync-agent, dst: /usr/share/sync-agent, type: tree}
   - {src: dist/stage/usr/share/doc/sync-agent, dst: /usr/share/doc/sync-agent, type: tree}

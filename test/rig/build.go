@@ -53,8 +53,8 @@ func build(name string) (string, error) {
 // dependOnSources keeps go test from reusing a result after the product has changed. It cannot see what
 // the build read, but it does note the directories that a test lists, with their files' times.
 func dependOnSources(root string) error {
-	return fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error {
-		if path == ".git" || path == "bin" {
+	return fs.WalkDir(os.DirFS(root), ".", func(path string, file fs.DirEntry, err error) error {
+		if (path == ".git" || path == "bin") && file.IsDir() { // in a worktree, .git is a file
 			return fs.SkipDir
 		}
 		return err

@@ -136,7 +136,7 @@ func (app *App) LoadJobs(locations ...string) (*configs.Config, error) {
 	case app.Flags.File != "":
 		return nil, entry.Refusal(app.Flags.File+" has no jobs", "add one under jobs:, as agent config init shows")
 	}
-	return nil, fmt.Errorf("%w: give SOURCE and DEST, or --config FILE", errUsage)
+	return nil, fmt.Errorf("%w: %s", errUsage, configs.OrAsRoot("give SOURCE and DEST, or --config FILE"))
 }
 
 // LoadSources is LoadJobs for a command that needs no destination.

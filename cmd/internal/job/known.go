@@ -62,7 +62,7 @@ func discover(config *configs.Config) ([]Known, error) {
 		if config.Picked != "" {
 			missing = fmt.Sprintf("no job named %q", config.Picked)
 		}
-		return nil, entry.Refusal(missing+" has a state in "+config.StateDir, "pass the --state or --config that agent sync was given")
+		return nil, entry.Refusal(missing+" has a state in "+config.StateDir, configs.OrAsRoot("pass the --state or --config that agent sync was given"))
 	}
 	slices.SortStableFunc(known, func(a, b Known) int { return strings.Compare(a.Name, b.Name) })
 	return known, nil
