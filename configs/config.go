@@ -82,14 +82,15 @@ type Settings struct {
 	Source      string   `key:"source" path:"location"`
 	Destination []string `key:"destination" path:"location"`
 
-	Excludes     []string         `key:"excludes"`
-	ExcludeFrom  []string         `key:"excludeFrom" path:"true"`
-	Includes     []string         `key:"includes"`
-	MinAge       uint32           `key:"ignoreModifiedTimeLessThanSeconds"`
-	Symlinks     localfs.LinkMode `key:"symlinks" oneof:"keep skip follow"`
-	FollowInto   []string         `key:"followInto" path:"true"`
-	NameEncoding string           `key:"nameEncoding"`
-	AcceptSource bool             `key:"acceptSource"`
+	Excludes          []string         `key:"excludes"`
+	ExcludeFrom       []string         `key:"excludeFrom" path:"true"`
+	Includes          []string         `key:"includes"`
+	MinAge            uint32           `key:"ignoreModifiedTimeLessThanSeconds"`
+	Symlinks          localfs.LinkMode `key:"symlinks" oneof:"keep skip follow"`
+	FollowInto        []string         `key:"followInto" path:"true"`
+	NameEncoding      string           `key:"nameEncoding"`
+	AcceptSource      bool             `key:"acceptSource"`
+	AcceptDestination bool             `key:"acceptDestination"`
 
 	ExcludeRegex     []string `key:"excludeRegex"`
 	IncludeRegex     []string `key:"includeRegex"`

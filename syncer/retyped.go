@@ -58,6 +58,25 @@ func (w *work) supersedeCounterpart() error {
 	return w.supersede(old)
 }
 
+// makeWay is for a path that arrives in a directory before it has been noticed that a
+// file or link with the name of one of its folders has left the source bucket.
+func (w *work) makeWay(key entry.Key) error {
+	if _, ok := w.Source.(bucketSource); !ok || !w.limits.Local || w.Task.Prior != nil || !w.indexed && w.daemon == nil {
+		return nil
+	}
+	for dir, _ := entry.Path(key).Split(); dir != entry.Root; dir = dir.Parent() {
+		old, err := w.State.KeyHolder(entry.Key(dir.Bare()))
+		if err != nil {
+			return err
+		}
+		if old != nil && w.hasLeft(old.Path) {
+			w.Displaced = old.Path
+			return w.supersede(old)
+		}
+	}
+	return nil
+}
+
 // counterpart is the record of the link that a restore would give this file's name, or the reverse.
 func (w *work) counterpart() (*entry.Record, error) {
 	if w.limits.Local || w.Task.Path.IsDir() {

@@ -180,6 +180,9 @@ func (w *work) send(content *store.Content) error {
 		return err
 	}
 	former, err := w.former(content, request.Key)
+	if err == nil {
+		err = w.makeWay(request.Key)
+	}
 	if err != nil {
 		return err
 	}

@@ -139,6 +139,7 @@ CREATE TABLE parts (
 -- The rest. -----------------------------------------------------------------
 
 -- The file systems of the source, so that an unmounted one is not read as emptied.
+-- Those of a destination directory are here too, under their absolute paths.
 CREATE TABLE volumes (
     path        BLOB PRIMARY KEY,
     file_system TEXT NOT NULL,

@@ -5,10 +5,7 @@ package filter
 
 import (
 	"cmp"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"sync-agent/state/entry"
 )
@@ -149,36 +146,4 @@ func (f *Filter) Unmatched() []string {
 		}
 	}
 	return idle
-}
-
-// Literal is the pattern that matches exactly this text.
-func Literal(text string) string {
-	var escaped strings.Builder
-	for i := range len(text) {
-		if strings.IndexByte(`\*?[]{}!# `, text[i]) >= 0 {
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteByte(text[i])
-	}
-	return escaped.String()
-}
-
-func compile(patterns []Pattern, roots []string) ([]*rule, error) {
-	var rules []*rule
-	for _, pattern := range patterns {
-		rule, err := parse(pattern)
-		if err != nil {
-			return nil, err
-		}
-		if rule == nil {
-			continue
-		}
-		for _, root := range roots {
-			if err := rule.alsoFrom(strings.TrimSuffix(filepath.ToSlash(root), "/")); err != nil {
-				return nil, fmt.Errorf("%s: %w", rule.label, err)
-			}
-		}
-		rules = append(rules, rule)
-	}
-	return rules, nil
 }

@@ -1,9 +1,8 @@
 package filter
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -24,6 +23,26 @@ type rule struct {
 	label     string
 	exclusion Exclusion
 	matched   atomic.Bool
+}
+
+func compile(patterns []Pattern, roots []string) ([]*rule, error) {
+	var rules []*rule
+	for _, pattern := range patterns {
+		rule, err := parse(pattern)
+		if err != nil {
+			return nil, err
+		}
+		if rule == nil {
+			continue
+		}
+		for _, root := range roots {
+			if err := rule.alsoFrom(strings.TrimSuffix(filepath.ToSlash(root), "/")); err != nil {
+				return nil, fmt.Errorf("%s: %w", rule.label, err)
+			}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
 }
 
 // parse returns nil for a blank line or a comment.
@@ -53,47 +72,6 @@ func parse(pattern Pattern) (*rule, error) {
 	}
 	r.globs = []string{glob}
 	return r, nil
-}
-
-// toGlob bridges the places where doublestar and gitignore differ: braces are plain
-// text, "dir/**" matches what is inside dir but not dir, any run of stars is one or
-// two, classes may be POSIX's, and bytes need not be UTF-8.
-func toGlob(text string) string {
-	segments := strings.Split(glyphs.ReplaceAllStringFunc(distinct(text), func(glyph string) string {
-		switch glyph[0] {
-		case '\\':
-			return glyph
-		case '[':
-			return cmp.Or(posixClasses[glyph], glyph)
-		case '*':
-			return "**"
-		}
-		return `\` + glyph
-	}), "/")
-	for i, segment := range segments {
-		if segment != "**" && !strings.Contains(segment, `\*`) {
-			segments[i] = strings.ReplaceAll(segment, "**", "*")
-		}
-	}
-	if last := len(segments) - 1; last > 0 && segments[last] == "**" {
-		segments = append(segments, "*")
-	}
-	return strings.Join(segments, "/")
-}
-
-var (
-	glyphs       = regexp.MustCompile(`(?s)\\.|\[:[a-z]+:\]|\*{2,}|[{}]`)
-	posixClasses = map[string]string{
-		"[:alnum:]": "0-9A-Za-z", "[:alpha:]": "A-Za-z", "[:blank:]": " \t", "[:cntrl:]": "\x01-\x1f\x7f",
-		"[:digit:]": "0-9", "[:graph:]": `"-.0-~!`, "[:lower:]": "a-z", "[:print:]": " -.0-~",
-		"[:punct:]": `"-.:-@\[-` + "`" + `\{-~!`, "[:space:]": " \t-\r", "[:upper:]": "A-Z", "[:xdigit:]": "0-9A-Fa-f",
-	}
-)
-
-// distinct gives each byte that is not UTF-8 a private rune of its own. The matcher
-// would take them all for the same character.
-func distinct(text string) string {
-	return entry.ReplaceBadBytes(text, func(b byte) string { return string(0x10FF00 + rune(b)) })
 }
 
 // alsoFrom lets an absolute path under root match that path, whether it is read

@@ -1,6 +1,7 @@
 package localfs
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,13 +33,13 @@ func (t *Tree) holdsPartOf(other *Tree) bool {
 	}
 	tops, ours := t.tops(), map[FileID]bool{}
 	for _, top := range tops {
-		if id, err := identify(top); err == nil {
+		if id, err := IdentifyAt(top); err == nil {
 			ours[id] = true
 		}
 	}
 	for _, dir := range other.tops() {
 		for last := ""; dir != last; last, dir = dir, filepath.Dir(dir) {
-			if id, err := identify(dir); err == nil && ours[id] {
+			if id, err := IdentifyAt(dir); err == nil && ours[id] {
 				return true
 			}
 		}
@@ -65,17 +66,29 @@ func (t *Tree) isOriginOf(mount *mountinfo.Info, tops []string) bool {
 	if _, export, remote := strings.Cut(mount.Source, ":/"); remote && origin == "/" {
 		origin = export // NFS gives every mount the same Root
 	}
-	shown, err := identify(mount.Mountpoint)
+	shown, err := IdentifyAt(mount.Mountpoint)
 	for rest := strings.TrimPrefix(origin, "/"); rest != "" && err == nil; _, rest, _ = strings.Cut(rest, "/") {
 		for _, top := range tops {
 			dir := filepath.Join(top, rest)
 			path, _ := Under(t.Root, dir)
-			if id, err := identify(dir); err == nil && id == shown && t.Filter.Check(path+"/") == "" {
+			if id, err := IdentifyAt(dir); err == nil && id == shown && t.Filter.Check(path+"/") == "" {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// VolumeAt identifies the directory at a mount point across reboots, whether or not anything is mounted there.
+func VolumeAt(abs string) (entry.Volume, FileID, error) {
+	dir, err := openPlain(abs, forLookup)
+	if err != nil {
+		return entry.Volume{}, FileID{}, err
+	}
+	defer dir.Close()
+	st, statErr := statOf(dir)
+	volume, err := fileSystemOf(dir)
+	return entry.Volume{FileSystem: volume.FileSystem, Inode: st.inode}, FileID{device: st.device, inode: st.inode}, cmp.Or(statErr, err)
 }
 
 // Volume identifies the file system at dir as a scan would report it.

@@ -24,7 +24,10 @@ type place struct {
 func (w *Writer) open(path entry.Path) (*place, error) {
 	abs := w.abs(path)
 	dir, err := openPlain(filepath.Dir(abs), forLookup)
-	switch {
+	switch forbidden := w.guard(abs); {
+	case forbidden != nil:
+		dir.Close() // which a nil file allows
+		return nil, forbidden
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, entry.ErrAbsent
 	case isAbsent(err):

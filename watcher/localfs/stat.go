@@ -35,10 +35,11 @@ func (t *Tree) Identify(dir entry.Path) (FileID, error) {
 	if err != nil {
 		return FileID{}, err
 	}
-	return identify(abs)
+	return IdentifyAt(abs)
 }
 
-func identify(abs string) (FileID, error) {
+// IdentifyAt takes an absolute path without links.
+func IdentifyAt(abs string) (FileID, error) {
 	st, err := statPath(abs)
 	if err == nil && !st.is(entry.ModeDir) {
 		err = entry.ErrAbsent

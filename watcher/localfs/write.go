@@ -24,9 +24,10 @@ var (
 // for the agent's user alone, and gets its real name only when it is complete, on
 // the disk, and has its attributes. No link is ever followed.
 type Writer struct {
-	root string
-	salt string
-	disk *flusher
+	root  string
+	salt  string
+	disk  *flusher
+	guard func(abs string) error
 
 	mu       sync.Mutex
 	renamed  map[entry.Path]struct{} // directories whose new names are not on the disk yet
@@ -34,10 +35,11 @@ type Writer struct {
 }
 
 // NewWriter takes a root without links, which need not exist yet. Writers with
-// different salts never share a temporary name.
-func NewWriter(root, salt string) *Writer {
+// different salts never share a temporary name. The guard may forbid a write. It is asked once
+// the directory is open, so that an unmount cannot come between its answer and the write.
+func NewWriter(root, salt string, guard func(abs string) error) *Writer {
 	return &Writer{
-		root: root, salt: salt, disk: &flusher{open: map[uint64]*syncRound{}},
+		root: root, salt: salt, guard: guard, disk: &flusher{open: map[uint64]*syncRound{}},
 		renamed: map[entry.Path]struct{}{}, unlocked: map[entry.Path]uint32{},
 	}
 }
@@ -62,6 +64,9 @@ func (w *Writer) withDir(path entry.Path, do func(*os.File) error) error {
 // no error if one is there already. Whole reports whether all extended attributes were set.
 func (w *Writer) Mkdir(path entry.Path, attrs entry.Attrs) (whole bool, err error) {
 	if path == entry.Root {
+		if err := w.guard(w.root); err != nil {
+			return false, err
+		}
 		if err := os.MkdirAll(filepath.Dir(w.root), 0o755); err != nil {
 			return false, err
 		}
@@ -101,7 +106,9 @@ func (w *Writer) SetDir(path entry.Path, attrs entry.Attrs) (whole bool, err err
 		w.unlocked[path], attrs.Mode = attrs.Mode, attrs.Mode|0o200
 	}
 	err = w.withDir(path, func(dir *os.File) error {
-		whole, err = applyAttrs(dir, attrs)
+		if err = w.guard(dir.Name()); err == nil {
+			whole, err = applyAttrs(dir, attrs)
+		}
 		return err
 	})
 	return whole, err

@@ -18,7 +18,8 @@ import (
 func Digest(config *configs.Job) string {
 	s := config.Settings
 	s.TimingSettings, s.ReportSettings = configs.TimingSettings{}, configs.ReportSettings{}
-	s.Concurrency, s.Memory, s.StallTimeout, s.OutageTimeout, s.AcceptSource = 0, 0, 0, 0, false
+	s.Concurrency, s.Memory, s.StallTimeout, s.OutageTimeout = 0, 0, 0, 0
+	s.AcceptSource, s.AcceptDestination = false, false
 	s.ScanRate, s.Mount, s.AllowOther = 0, "", false
 	s.Excludes, s.ExcludeFrom = nil, nil
 	for _, pattern := range config.ExcludePatterns {

@@ -93,7 +93,11 @@ func (w *Wiring) wireDirectory() error {
 	}
 	link := pace.NewLink(options)
 	w.Links = append(w.Links, link)
-	destination := dir.NewDestination(dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link, Span: w.span, Naming: w.naming})
+	into := dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link, Span: w.span, Naming: w.naming}
+	if bucket, ok := w.Source.(*s3.Source); ok {
+		into.Folder, into.HasFolder = bucket.Folder, bucket.HasFolder
+	}
+	destination := dir.NewDestination(into)
 	w.Destination, w.Identity.Destination = destination, destination.String()
 	if w.Tree != nil && destination.Overlaps(w.Tree) {
 		return w.overlap()
@@ -103,9 +107,6 @@ func (w *Wiring) wireDirectory() error {
 
 // folder asks the source about one of its directories.
 func (w *Wiring) folder(ctx context.Context, path entry.Path) (*store.Meta, error) {
-	if bucket, ok := w.Source.(*s3.Source); ok {
-		return bucket.Folder(ctx, path)
-	}
 	content, err := w.Source.Open(ctx, path, 0)
 	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrExcluded) {
 		return nil, nil

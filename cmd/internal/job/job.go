@@ -9,6 +9,7 @@ import (
 	"sync-agent/cmd/internal/schedule"
 	"sync-agent/state"
 	"sync-agent/syncer"
+	"sync-agent/syncer/store/dir"
 )
 
 // Job is a wired job that holds its lock and answers on its control socket.
@@ -33,6 +34,11 @@ func (w *Wiring) Open() (*Job, error) {
 		return nil, err
 	}
 	w.closers = append(w.closers, func() { db.Close() })
+	if directory, ok := w.Destination.(*dir.Destination); ok {
+		if err := directory.Guard(db, w.Config.AcceptDestination); err != nil {
+			return nil, err
+		}
+	}
 	settings := w.Config.Engine()
 	settings.DryRun = w.options.DryRun
 	j := &Job{Wiring: w, Engine: syncer.New(syncer.Options{

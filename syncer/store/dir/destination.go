@@ -1,3 +1,9 @@
+// Package dir puts a directory tree behind the store's interfaces.
+//
+// As a source it only passes localfs on. As a destination it does what a server
+// would: it checks checksums and conditions, shows a file only once it is whole
+// (put.go, parts.go), and pauses the job while its disk is full or away (mounts.go).
+// What a bucket leaves unsaid about folders, it infers (folders.go, inherit.go).
 package dir
 
 import (
@@ -7,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"sync-agent/state/entry"
@@ -24,6 +29,9 @@ type Options struct {
 	// Folder describes a directory of the source, or returns nil if it says nothing
 	// of its own. It is asked about each that must be made to hold a file.
 	Folder func(ctx context.Context, dir entry.Path) (*store.Meta, error)
+	// HasFolder reports whether the source has anything in a directory. It is nil
+	// unless the source lists no directories but those with markers.
+	HasFolder func(ctx context.Context, dir entry.Path) (bool, error)
 	// Link pauses the job while the disk is full or away, as it does for a server.
 	Link *pace.Link
 	// Span is what List lists, by the keys that Naming gives.
@@ -37,13 +45,15 @@ type Destination struct {
 	tree    *localfs.Tree
 	writer  *localfs.Writer
 	folders folders
+	mounts  *mounts
 }
 
 func NewDestination(opts Options) *Destination {
 	// The pattern is valid.
 	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}})
 	tree := localfs.New(localfs.Options{Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming})
-	d := &Destination{opts: opts, tree: tree, writer: localfs.NewWriter(tree.Root, opts.Salt)}
+	mounts := &mounts{tree: tree}
+	d := &Destination{opts: opts, tree: tree, mounts: mounts, writer: localfs.NewWriter(tree.Root, opts.Salt, mounts.check)}
 	opts.Link.SetProbe(d.Check)
 	return d
 }
@@ -58,7 +68,7 @@ func (d *Destination) Check(context.Context) error {
 		case errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir):
 			continue
 		case err == nil && info.IsDir():
-			return nil
+			return d.mounts.review()
 		case err == nil:
 			err = fmt.Errorf("%s is not a directory", dir)
 		}
@@ -71,94 +81,6 @@ func (d *Destination) Limits() store.Limits {
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,
 		MaxObjectSize: store.MaxObjectBytes, Conditional: true, Local: true,
 	}
-}
-
-// Key undoes what a bucket's key did to a path.
-func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
-	path := e.Path
-	if meta != nil {
-		if mode := meta.Attrs().Mode & entry.ModeType; mode == entry.ModeLink || mode == 0 && e.ETag != "" {
-			path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
-		} else if mode == entry.ModeDir && !path.IsDir() {
-			path += "/"
-		}
-		if raw, ok := meta.RawPath(); ok && raw.IsDir() == path.IsDir() {
-			path = respell(path, raw)
-		}
-	}
-	flaw := localfs.Unfit(path)
-	if flaw == "" && path.IsDir() && e.Size > 0 {
-		flaw = "it names a directory but holds data"
-	}
-	if flaw != "" {
-		return "", entry.Refusal("a directory cannot hold this key: "+flaw, "exclude it, or copy it to another key first")
-	}
-	return entry.Key(path), nil
-}
-
-func objectOf(e *entry.Entry) entry.Object {
-	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: "directory"}
-	if !e.Path.IsDir() {
-		// No inode: some network and FUSE file systems number their files anew at each mount.
-		object.ETag = fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
-		object.Modified = e.ModTime.Std()
-	}
-	return object
-}
-
-func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error) error {
-	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister(visit))
-}
-
-// lister leaves out what cannot be read; a look at such a key says why.
-type lister func([]entry.Object) error
-
-func (lister) Enter(entry.Path, entry.Volume) error { return nil }
-func (lister) Complete(entry.Path, bool) error      { return nil }
-
-func (visit lister) Visit(batch entry.Batch) error {
-	objects := make([]entry.Object, 0, len(batch.Items))
-	for i := range batch.Items {
-		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-			objects = append(objects, objectOf(&item.Entry))
-		}
-	}
-	return visit(objects)
-}
-
-func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, error) {
-	content, err := Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
-	if errors.Is(err, entry.ErrAbsent) {
-		return nil, store.ErrNotFound
-	} else if errors.Is(err, entry.ErrExcluded) {
-		return nil, entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
-	}
-	return content, err
-}
-
-func (d *Destination) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
-	content, err := d.open(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return &store.Head{
-		Object: objectOf(&content.Entry), Meta: store.MetaOf(content, 0),
-		Open: func(ctx context.Context) (*store.Content, error) { return d.open(ctx, key) },
-	}, nil
-}
-
-func (d *Destination) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {
-	content, err := d.open(ctx, key)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	err = content.ReadAt(ctx, p, offset)
-	if now, statErr := content.Current(); statErr != nil || objectOf(&now).ETag != etag {
-		return store.ErrPrecondition
-	}
-	return err
 }
 
 // Origin, CanCopy, Copy and CopyPart are for servers. Here a copy would read and write the bytes all the same.

@@ -3,6 +3,7 @@ package dir
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -20,7 +21,11 @@ type folders struct {
 	known  map[entry.Path]store.Meta // by the source's path
 }
 
-const foldersKept = 10_000
+const (
+	foldersKept = 10_000
+	// folderTries allows for deletions beside a write, which take a folder away while it is empty.
+	folderTries = 5
+)
 
 func (f *folders) forget() {
 	f.mu.Lock()
@@ -75,21 +80,23 @@ func (d *Destination) describe(ctx context.Context, source entry.Path) (store.Me
 
 // inFolder runs a write, and again after making the target's directory if that was missing.
 func (d *Destination) inFolder(ctx context.Context, path, source entry.Path, size int64, write func() error) error {
-	missing := false
-	err := d.do(ctx, size, func() error {
-		err := write()
-		if missing = errors.Is(err, entry.ErrAbsent) && path != entry.Root; missing {
-			return nil
+	for tries := 1; ; tries++ {
+		missing := false
+		err := d.do(ctx, size, func() error {
+			err := write()
+			gone := errors.Is(err, entry.ErrAbsent) || errors.Is(err, fs.ErrNotExist)
+			if missing = gone && path != entry.Root && tries < folderTries; missing {
+				return nil
+			}
+			return err
+		})
+		if !missing {
+			return err
 		}
-		return err
-	})
-	if !missing {
-		return err
+		if err := d.makeFolder(ctx, path.Parent(), source.Parent()); err != nil {
+			return err
+		}
 	}
-	if err := d.makeFolder(ctx, path.Parent(), source.Parent()); err != nil {
-		return err
-	}
-	return d.do(ctx, size, write)
 }
 
 func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) error {
@@ -104,4 +111,27 @@ func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) er
 		})
 	})
 	return err
+}
+
+func (d *Destination) putFolder(ctx context.Context, target store.Target) (string, error) {
+	path := entry.Path(target.Key)
+	etag := objectOf(&entry.Entry{Path: path}).ETag
+	source := target.Path
+	if !source.IsDir() {
+		source += "/" // its mode alone says that it is one
+	}
+	if err := d.makeFolder(ctx, path, source); err != nil || target.Meta.Attrs().Mode == 0 {
+		return etag, err
+	}
+	// First, so that after a kill the folder still shows that this is to do.
+	if err := d.passDown(ctx, path, source, target.Meta); err != nil {
+		return etag, err
+	}
+	return etag, d.do(ctx, 0, func() error {
+		whole, err := d.writer.SetDir(path, attrsOf(target.Meta, true))
+		if err == nil && !whole {
+			target.Meta.LoseXattrs()
+		}
+		return err
+	})
 }

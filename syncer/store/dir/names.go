@@ -13,7 +13,32 @@ import (
 	"golang.org/x/text/encoding/traditionalchinese"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+	"sync-agent/watcher/localfs"
 )
+
+// Key undoes what a bucket's key did to a path.
+func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
+	path := e.Path
+	if meta != nil {
+		if mode := meta.Attrs().Mode & entry.ModeType; mode == entry.ModeLink || mode == 0 && e.ETag != "" {
+			path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
+		} else if mode == entry.ModeDir && !path.IsDir() {
+			path += "/"
+		}
+		if raw, ok := meta.RawPath(); ok && raw.IsDir() == path.IsDir() {
+			path = respell(path, raw)
+		}
+	}
+	flaw := localfs.Unfit(path)
+	if flaw == "" && path.IsDir() && e.Size > 0 {
+		flaw = "it names a directory but holds data"
+	}
+	if flaw != "" {
+		return "", entry.Refusal("a directory cannot hold this key: "+flaw, "exclude it, or copy it to another key first")
+	}
+	return entry.Key(path), nil
+}
 
 // respell takes the names from raw, matched from the end, since either path may
 // start higher up than the other. Metadata outlives a rename in the bucket, so a

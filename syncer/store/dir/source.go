@@ -1,4 +1,3 @@
-// Package dir puts a directory tree behind the store's interfaces.
 package dir
 
 import (

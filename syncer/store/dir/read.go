@@ -1,0 +1,92 @@
+package dir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+func objectOf(e *entry.Entry) entry.Object {
+	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: "directory"}
+	if !e.Path.IsDir() {
+		// No inode: some network and FUSE file systems number their files anew at each mount.
+		object.ETag = fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
+		object.Modified = e.ModTime.Std()
+	}
+	return object
+}
+
+func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error) error {
+	if err := d.mounts.review(); err != nil {
+		return err
+	}
+	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister(visit))
+}
+
+// lister leaves out what cannot be read; a look at such a key says why.
+type lister func([]entry.Object) error
+
+func (lister) Enter(entry.Path, entry.Volume) error { return nil }
+func (lister) Complete(entry.Path, bool) error      { return nil }
+
+func (visit lister) Visit(batch entry.Batch) error {
+	objects := make([]entry.Object, 0, len(batch.Items))
+	for i := range batch.Items {
+		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
+			objects = append(objects, objectOf(&item.Entry))
+		}
+	}
+	return visit(objects)
+}
+
+func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, error) {
+	content, err := Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
+	if errors.Is(err, entry.ErrAbsent) {
+		return nil, store.ErrNotFound
+	} else if errors.Is(err, entry.ErrExcluded) {
+		return nil, entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
+	}
+	return content, err
+}
+
+// Head waits for a disk that is away, where any file would seem to be missing.
+func (d *Destination) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
+	look := func() error {
+		head, err = d.head(ctx, key)
+		return d.mounts.check(d.tree.Abs(entry.Path(key)))
+	}
+	if look() != nil {
+		if away := d.do(ctx, 0, look); away != nil {
+			return nil, away
+		}
+	}
+	return head, err
+}
+
+func (d *Destination) head(ctx context.Context, key entry.Key) (*store.Head, error) {
+	content, err := d.open(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return &store.Head{
+		Object: objectOf(&content.Entry), Meta: store.MetaOf(content, 0),
+		Open: func(ctx context.Context) (*store.Content, error) { return d.open(ctx, key) },
+	}, nil
+}
+
+func (d *Destination) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {
+	content, err := d.open(ctx, key)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	err = content.ReadAt(ctx, p, offset)
+	if now, statErr := content.Current(); statErr != nil || objectOf(&now).ETag != etag {
+		return store.ErrPrecondition
+	}
+	return err
+}
