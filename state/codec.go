@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -82,6 +83,16 @@ func (p *packedETag) Scan(column any) error {
 		*p = packedETag(value)
 	}
 	return nil
+}
+
+// packIntent puts the marks on a line of their own, before the key.
+func packIntent(intent entry.Intent) []byte {
+	return []byte(strings.Join(intent.Marks, " ") + "\n" + string(intent.Key))
+}
+
+func unpackIntent(packed []byte) *entry.Intent {
+	marks, key, _ := strings.Cut(string(packed), "\n")
+	return &entry.Intent{Key: entry.Key(key), Marks: strings.Fields(marks)}
 }
 
 func packChecksum(c entry.Checksum) []byte {

@@ -51,7 +51,7 @@ type Task struct {
 	Since       time.Time
 	Attempts    int
 	Cause, Cure string        // of the last failure
-	Tried       *entry.Key    // see Intend
+	Tried       *entry.Intent // see Intend
 	Prior       *entry.Record // nil if the path has none
 }
 
@@ -96,8 +96,8 @@ func (t *tx) heldInode(notice *Notice) int64 {
 
 // Intend notes, before a write, which key a task is about to write. If the write
 // lands and is never recorded, the task's next worker knows to look there.
-func (db *DB) Intend(task *Task, key entry.Key) error {
-	return db.write(func(t *tx) { t.exec("UPDATE queue SET tried = ? WHERE id = ?", []byte(key), task.ID) })
+func (db *DB) Intend(task *Task, intent entry.Intent) error {
+	return db.write(func(t *tx) { t.exec("UPDATE queue SET tried = ? WHERE id = ?", packIntent(intent), task.ID) })
 }
 
 // Fail notes a failure that a scan met, to be tried again when due.
@@ -180,7 +180,7 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 	}, row.fields()...)...)
 	task.Path, task.Reason, task.Attempts, task.Cause, task.Cure = entry.Path(dir+name), Reason(reason), int(attempts), cause.String, cure.String
 	if tried != nil {
-		task.Tried = new(entry.Key(tried))
+		task.Tried = unpackIntent(tried)
 	}
 	if err == nil && row.version != nil {
 		task.Prior = new(entry.Record)

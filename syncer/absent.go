@@ -62,11 +62,11 @@ func (w *work) absent(nowDir bool) error {
 
 // unrecorded finds an object that this job wrote at the key, and that a kill or a
 // lost reply kept from being recorded. The record has no version.
-func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
-	if key == nil {
+func (w *work) unrecorded(tried *entry.Intent) (*entry.Record, error) {
+	if tried == nil {
 		return nil, nil
 	}
-	head, err := w.headIfVisible(*key)
+	head, err := w.headIfVisible(tried.Key)
 	if head == nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (w *work) unrecorded(key *entry.Key) (*entry.Record, error) {
 	prior := w.Task.Prior
 	recorded := prior != nil && prior.DestETag != "" && prior.Key == head.Key && verify.Bears(&head.Object, prior) &&
 		prior.Attrs == written.Attrs && prior.ModTime == written.ModTime
-	if recorded || !head.Meta.WrittenBy(w.atStart.Writer) {
+	if recorded || !w.mover.Wrote(head, tried.Marks) {
 		return nil, nil
 	}
 	if written.Mode&entry.ModeType == entry.ModeLink {

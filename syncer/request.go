@@ -17,7 +17,7 @@ func (w *work) former(content *store.Content, key entry.Key) (*entry.Record, err
 	if prior == nil && w.Task.Tried == nil && w.State.HasStrangers() {
 		return w.otherTypeStranger(content)
 	}
-	if w.Task.Tried == nil || *w.Task.Tried == key {
+	if w.Task.Tried == nil || w.Task.Tried.Key == key {
 		return prior, nil
 	}
 	stray, err := w.unrecorded(w.Task.Tried)
@@ -43,7 +43,7 @@ func (w *work) otherTypeStranger(content *store.Content) (*entry.Record, error) 
 	if listed, err := w.State.Stranger(key); listed == nil {
 		return nil, err
 	}
-	stray, err := w.unrecorded(&key)
+	stray, err := w.unrecorded(&entry.Intent{Key: key})
 	if stray == nil || stray.Kind != other.Kind {
 		return nil, err
 	}
@@ -63,10 +63,12 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 		}
 		return request, err
 	}
-	request.Interrupted = w.Task.Tried != nil && *w.Task.Tried == request.Key
+	if tried := w.Task.Tried; tried != nil && tried.Key == request.Key {
+		request.Interrupted, request.Marks = true, tried.Marks
+	}
 	// A new file's unrecorded object is found by the next try anyway, so a first sync is spared this.
 	if prior != nil || w.Mirror || w.blind.Load() {
-		request.Intend = func() error { return w.State.Intend(w.Task, request.Key) }
+		request.Intend = func(intent entry.Intent) error { return w.State.Intend(w.Task, intent) }
 	}
 	if prior == nil || prior.Key != request.Key {
 		if request.Stranger, err = w.State.Stranger(request.Key); err != nil {

@@ -72,3 +72,64 @@ func TestKillLeavesACopyOfABucketKnowingItsOwnObjects(t *testing.T) {
 	agent.Run(job...).WantExit(0)
 	destination.WantFiles("q", rig.Files{"replaced": "an older file"})
 }
+
+// refuseIfMatch stands for AWS, where that header takes the right to read, or for a server without it.
+func (j *onceJob) refuseIfMatch(status int, code string) {
+	j.proxy.On().Where(func(r rig.Request) bool { return r.Header.Get("If-Match") != "" }).Do(rig.Fail(status, code))
+}
+
+func TestKillLetsNoStrangerBeReplacedByCredentialsThatMayOnlyWrite(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]func(*onceJob){
+		"at a new key":      func(*onceJob) {},
+		"at a recorded key": func(j *onceJob) { j.want(rig.Counts{OK: 2}) },
+		"If-Match denied":   func(j *onceJob) { j.refuseIfMatch(http.StatusForbidden, "AccessDenied") },
+		"If-Match unknown":  func(j *onceJob) { j.refuseIfMatch(http.StatusNotImplemented, "NotImplemented") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newKillBlindJob(t)
+			prepare(j)
+			j.source.Write(rig.Files{"whole": "2", "parts": "second"})
+			j.bucket.Put("p/whole", "theirs")
+			j.bucket.Put("p/parts", "theirs")
+			j.killAtBothWrites(j.lastWrites().Hold())
+			onceWantFailure(t, j.want(rig.Counts{Fail: 2}), "whole", "conflict")
+			j.bucket.WantFiles(oncePrefix, rig.Files{"whole": "theirs", "parts": "theirs"})
+		})
+	}
+}
+
+func TestKillLeavesCredentialsThatMayOnlyWriteKnowingTheirOwnObjects(t *testing.T) {
+	t.Parallel()
+	j := newKillBlindJob(t)
+	j.killAtBothWrites(j.lastWrites().HoldReply())
+	j.source.Write(rig.Files{"whole": "2", "parts": "second"})
+	j.killAtBothWrites(j.lastWrites().Hold())
+	j.want(rig.Counts{OK: 2})
+	j.wantMirrored()
+
+	// And where the key is on record, and the server takes no If-Match.
+	j.source.Write(rig.Files{"whole": "3", "parts": "third"})
+	j.killAtBothWrites(j.lastWrites().HoldReply())
+	j.refuseIfMatch(http.StatusForbidden, "AccessDenied")
+	j.source.Write(rig.Files{"whole": "4", "parts": "fourth"})
+	j.want(rig.Counts{OK: 2})
+	j.wantMirrored()
+}
+
+func newKillBlindJob(t *testing.T) *onceJob {
+	j := newOnceJob(t, rig.Files{"whole": "1", "parts": "first"}, "-D", "smallFileThreshold=2B")
+	j.denyReads()
+	return j
+}
+
+func (j *onceJob) lastWrites() rig.Match {
+	return j.proxy.On(s3op.PutObject, s3op.CompleteMultipartUpload).Where(func(r rig.Request) bool { return r.Key != oncePrefix })
+}
+
+func (j *onceJob) killAtBothWrites(hold *rig.Hold) {
+	run := j.start()
+	hold.Await(2)
+	killAt(hold, run)
+}

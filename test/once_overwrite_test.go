@@ -161,8 +161,7 @@ func TestOnceWorksWithCredentialsThatMayOnlyWrite(t *testing.T) {
 	t.Parallel()
 	j := newOnceJob(t, rig.Files{"f": "one", "medium": rig.Random(1, rig.MiB)})
 	j.denyReads()
-	// On AWS, If-Match takes the right to read.
-	j.proxy.On().Where(func(r rig.Request) bool { return r.Header.Get("If-Match") != "" }).Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+	j.refuseIfMatch(http.StatusForbidden, "AccessDenied")
 	j.want(rig.Counts{OK: 2}).WantStderr("could not list")
 	j.source.Write(rig.Files{"f": "two"})
 	j.source.Chmod("medium", 0o600)
@@ -191,23 +190,4 @@ func TestOnceDoesNotReplaceAStrangerBlindlyAfterAKill(t *testing.T) {
 	j.proxy.On(s3op.HeadObject).Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
 	j.want(rig.Counts{Fail: 1})
 	onceEqual(t, "the body", j.bucket.Get("p/f"), "theirs")
-}
-
-func TestOnceOverwritesNoStrangerThatItHadNotTriedBeforeAKill(t *testing.T) {
-	t.Parallel()
-	j := newOnceJob(t, rig.RandomFiles(1, 10, 5), "-D", "concurrency=1")
-	for name := range j.source.Files() {
-		j.date(name, onceLongAgo)
-		j.bucket.Put(oncePrefix+name, "theirs")
-	}
-	j.denyReads()
-	hold := j.proxy.On(s3op.PutObject).Hold()
-	run := j.start()
-	hold.Await(1)
-	run.Kill()
-	hold.Drop()
-	// Of the few that were in flight, it cannot tell whether it wrote them.
-	if summary := j.sync().WantExit(3).Summary(); summary.Fail < 7 {
-		t.Fatalf("only %d of 10 objects were spared", summary.Fail)
-	}
 }

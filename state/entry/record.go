@@ -41,6 +41,14 @@ func (r *Record) Covers(e *Entry) bool {
 	return r.SameVersion(e)
 }
 
+// Intent tells of writes to a key that may have landed without being recorded.
+type Intent struct {
+	Key Key
+	// Marks, one for each write and without white space, tell its object from anyone
+	// else's where the job's token cannot.
+	Marks []string
+}
+
 // Upload is the checkpoint of a multipart upload: a plain value, from which any
 // process with the same source can carry on.
 type Upload struct {

@@ -54,7 +54,7 @@ func MetaOf(c *Content, limit int) Meta {
 		delete(meta.User, MetaUpload)
 		delete(meta.User, MetaCopier)
 		if _, has := meta.ModTime(); !has && c.ModTime != (entry.Time{}) && meta.Fits(limit) {
-			meta.User[metaModTime] = formatTime(c.ModTime)
+			meta.SetModTime(c.ModTime)
 		}
 		return meta
 	}
@@ -64,7 +64,7 @@ func MetaOf(c *Content, limit int) Meta {
 		metaGID:  strconv.FormatUint(uint64(c.GID), 10),
 	}}
 	if !c.Path.IsDir() {
-		meta.User[metaModTime] = formatTime(c.ModTime)
+		meta.SetModTime(c.ModTime)
 	}
 	if !utf8.ValidString(string(c.Path)) {
 		meta.User[metaRawPath] = base64.StdEncoding.EncodeToString([]byte(c.Path))
@@ -103,6 +103,8 @@ func formatTime(t entry.Time) string {
 	}
 	return strconv.FormatInt(t.Sec, 10) + "." + strconv.Itoa(1e9 + int(t.Nsec))[1:]
 }
+
+func (m Meta) SetModTime(t entry.Time) { m.User[metaModTime] = formatTime(t) }
 
 func (m Meta) ModTime() (entry.Time, bool) {
 	whole, fraction, _ := strings.Cut(m.User[metaModTime], ".")

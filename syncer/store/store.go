@@ -115,6 +115,8 @@ type Target struct {
 type Condition struct {
 	IfAbsent bool
 	IfETag   string
+	// Strict makes it fail also where the provider is known not to take IfETag.
+	Strict bool
 }
 
 // Body is bytes that can be sent again, with the checksum that the server must find.

@@ -41,7 +41,7 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 	}
 	record := &entry.Record{Entry: entry.Entry{Path: m.Path, Size: m.Size}, Key: m.Key, DestETag: head.ETag}
 	// Size alone is no proof of our own write, or against a record that knows better.
-	if m.Adopt == BySize && !m.wrote && !m.wroteIt(head) && !m.recorded {
+	if m.Adopt == BySize && !m.wrote && !m.Wrote(head, m.Marks) && !m.recorded {
 		return record, nil
 	}
 	// An MD5 in the metadata outlives the bytes that it was stated for. It proves nothing

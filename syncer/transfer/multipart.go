@@ -57,7 +57,9 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 	if err := m.confirm(ctx, m.Upload.PartSize, digestsOf(m.Upload)); err != nil {
 		return Result{}, err
 	}
-	m.wrote = true
+	if err := m.announce(joinedETag(m.Upload)); err != nil {
+		return Result{}, err
+	}
 	etag, err := m.Destination.Complete(ctx, m.target, m.Upload, whole)
 	if err != nil {
 		// The reply to a try that worked may have been lost; a look at the key will tell.

@@ -42,7 +42,7 @@ func (m *move) mustLook() bool {
 // is that record's, and is done if nothing is to be written.
 func (m *move) inspect(ctx context.Context) (result Result, done bool, err error) {
 	head, err := m.Destination.Head(ctx, m.Key)
-	m.occupant = nil
+	m.occupant, m.guessed = nil, false
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		m.Prior = nil
@@ -72,7 +72,7 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 		return result, false, err
 	case record == nil:
 		return m.decide(head)
-	case m.wrote && (m.remote() || m.wroteIt(head)) && head.Meta.SameAttrs(m.target.Meta):
+	case m.wrote && (m.remote() || m.Wrote(head, m.Marks)) && head.Meta.SameAttrs(m.target.Meta):
 		m.Progress(m.Size, true) // only the reply was lost
 		return m.result(Sent, *record), true, nil
 	case m.Overwrite != Never && (m.attrsOutdated(head) || m.Resend):
@@ -81,8 +81,6 @@ func (m *move) inspect(ctx context.Context) (result Result, done bool, err error
 	}
 	return m.result(Adopted, *record), true, nil
 }
-
-func (m *move) wroteIt(head *store.Head) bool { return head.Meta.WrittenBy(m.Writer) }
 
 // attrsOutdated is never true of another tool's file: what has no mode says
 // nothing wrong, and is adopted as it is. A marker is there only for its attributes.
@@ -97,7 +95,7 @@ func (m *move) decide(head *store.Head) (result Result, done bool, err error) {
 	if m.keeps(modified, head.Size) {
 		return Result{Action: Kept}, true, nil
 	}
-	if m.Overwrite == Safe && !m.wroteIt(head) && !m.ownUpload(head) && modified.After(m.modTime()) {
+	if m.Overwrite == Safe && !m.Wrote(head, m.Marks) && !m.ownUpload(head) && modified.After(m.modified) {
 		return result, false, entry.WithCure(fmt.Errorf("%w: the destination has a newer object (%s) that this job did not write and cannot match to this file",
 			ErrConflict, modified.UTC().Format(time.RFC3339)), conflictCure)
 	}
@@ -105,36 +103,13 @@ func (m *move) decide(head *store.Head) (result Result, done bool, err error) {
 	return result, false, nil
 }
 
-// decideBlind is decide for credentials that may not look.
-func (m *move) decideBlind() (result Result, done bool, err error) {
-	m.blind = true
-	m.Unchecked(CheckOccupant)
-	doubted := m.Prior != nil && m.Prior.Doubt == entry.DoubtObject
-	switch {
-	case doubted:
-		m.Prior = nil // a listing has said that it is not ours
-	case m.Interrupted && m.Prior != nil && m.Overwrite != Never:
-		m.Prior, m.occupant = nil, &store.Head{} // the record may be a write behind
-	case !m.refused:
-	case m.Overwrite == Never || m.Overwrite == Newer:
-		return Result{Action: Kept}, true, nil
-	case m.Interrupted:
-		m.occupant = &store.Head{}
-	default:
-		err = entry.WithCure(fmt.Errorf("%w: the destination has an object that this job has no record of, and may not look at", ErrConflict), conflictCure)
-	}
-	return result, false, err
-}
-
 // keeps reports whether the policy leaves an object of that age and size alone.
 func (m *move) keeps(modified time.Time, size int64) bool {
 	if m.Overwrite == Newer && !m.Path.IsDir() {
-		return m.modTime().Before(modified) || m.modTime().Equal(modified) && size == m.Size
+		return m.modified.Before(modified) || m.modified.Equal(modified) && size == m.Size
 	}
 	return m.Overwrite == Never
 }
-
-func (m *move) modTime() time.Time { return modTimeOf(m.target.Meta, m.ModTime) }
 
 func modTimeOf(meta store.Meta, otherwise entry.Time) time.Time {
 	if modified, ok := meta.ModTime(); ok {
@@ -171,6 +146,8 @@ func (m *move) condition() store.Condition {
 		// A marker has no bytes to lose, and to some servers any folder is one that exists.
 	case m.Prior == nil && m.occupant == nil:
 		return store.Condition{IfAbsent: true}
+	case m.guessed:
+		return store.Condition{IfETag: m.occupant.ETag, Strict: !m.owned}
 	case m.blind:
 	case m.Prior != nil:
 		return store.Condition{IfETag: m.Prior.DestETag}

@@ -87,13 +87,14 @@ type Request struct {
 	Upload   *entry.Upload // the path's checkpoint
 	// Interrupted is set if an earlier try may have written the key without recording it.
 	Interrupted bool
+	Marks       []string // of those tries
 	// Restless is set for a file that is not expected to hold still. It is read once
 	// more, beforehand, so that it can be sent though it grows.
 	Restless bool
 	// Moment is how long the bytes of a restless file must last, if they are new.
 	Moment time.Duration
-	// Intend, if set, is called before the key can be written.
-	Intend func() error
+	// Intend, if set, is called before each write to the key.
+	Intend func(entry.Intent) error
 	// Progress is told of bytes as the server acknowledges them, and whether they were sent.
 	Progress func(bytes int64, sent bool)
 }
@@ -124,8 +125,9 @@ type move struct {
 	target store.Target
 
 	// Of the source.
-	unsure   bool                   // its stat cannot be trusted yet
-	stale    bool                   // it has moved on since it was opened
+	unsure   bool // its stat cannot be trusted yet
+	stale    bool // it has moved on since it was opened
+	modified time.Time
 	pinned   *entry.Digest          // see pin
 	compared map[*entry.Record]bool // what sameBytes has found
 
@@ -135,6 +137,7 @@ type move struct {
 	wrote    bool        // a write of ours may have reached it
 	refused  bool        // a conditional write has failed
 	blind    bool        // it cannot be looked at
+	guesswork
 
 	// Of the upload.
 	uploadSpoilt bool // it cannot be carried on
@@ -157,6 +160,7 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 	}
 	mv.unsure = request.Unsure(time.Now())
 	mv.target = store.Target{Key: request.Key, Path: request.Path, Meta: store.MetaOf(request.Content, m.limits.MetadataBytes)}
+	mv.modified = modTimeOf(mv.target.Meta, request.ModTime)
 	if !mv.remote() {
 		mv.target.Meta.User[store.MetaWriter] = m.Writer
 	} else if mv.target.Meta.Fits(m.limits.MetadataBytes) {
@@ -180,13 +184,18 @@ func (m *Mover) Move(ctx context.Context, request Request) (Result, error) {
 // run trusts the record first, and looks at the key when a write proves it wrong.
 func (m *move) run(ctx context.Context) (result Result, err error) {
 	look := m.mustLook()
-	for range 4 {
+	for try := 0; try < 4+len(m.refuted) && try < 4+maxMarks; try++ {
 		result, err = m.attempt(ctx, look)
 		switch {
 		case errors.Is(err, store.ErrPrecondition), errors.Is(err, errStartOver):
 			m.Interrupted = m.Interrupted || errors.Is(err, store.ErrRepeated)
 			m.refused = m.refused || errors.Is(err, store.ErrPrecondition)
 			look = true
+			m.refute(err)
+		case errors.Is(err, store.ErrDenied) && m.guessed && m.owned:
+			m.guessed, look = false, false // as for any recorded object, below
+		case errors.Is(err, store.ErrDenied) && m.guessed:
+			return result, m.blindConflict()
 		case errors.Is(err, store.ErrDenied) && m.target.IfETag != "" && !m.blind:
 			m.blind, look = true, false // on AWS, If-Match takes the right to read
 			m.Unchecked(CheckOccupant)
@@ -214,11 +223,6 @@ func (m *move) attempt(ctx context.Context, look bool) (Result, error) {
 	}
 	if m.Thaw != nil && !m.DryRun {
 		if err := m.Thaw(ctx); err != nil {
-			return Result{}, err
-		}
-	}
-	if m.Intend != nil {
-		if err := m.Intend(); err != nil {
 			return Result{}, err
 		}
 	}

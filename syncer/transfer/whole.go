@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"crypto/md5"
+	"encoding/hex"
 	"io"
 
 	"sync-agent/state/entry"
@@ -43,7 +44,13 @@ func (m *move) putWhole(ctx context.Context) (Result, error) {
 	if !m.remote() && !m.Path.IsDir() {
 		m.target.Meta.SetMD5(wholeMD5.Sum)
 	}
-	m.wrote = true
+	likelyETag := m.ETag
+	if wholeMD5.Algorithm == entry.MD5 {
+		likelyETag = hex.EncodeToString(wholeMD5.Sum)
+	}
+	if err := m.announce(likelyETag); err != nil {
+		return Result{}, err
+	}
 	etag, err := m.Destination.Put(ctx, m.target, p.Body)
 	if err != nil {
 		return Result{}, err
@@ -71,7 +78,9 @@ func (m *move) copyWhole(ctx context.Context) (result Result, done bool, err err
 			return result, false, err
 		}
 	}
-	m.wrote = true
+	if err := m.announce(from.ETag); err != nil {
+		return result, false, err
+	}
 	record.DestETag, err = m.Destination.Copy(ctx, m.target, from)
 	if err == nil && !m.remote() && record.Key != m.Key {
 		err = m.checkPin(ctx, &record, from)

@@ -49,10 +49,12 @@ func (r *request) copies() bool { return r.header.Get("X-Amz-Copy-Source") != ""
 // lookFirst tests a condition by hand where the engine relies on it and the
 // server will not: in a copy, or after the server has refused the header.
 func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
-	if r.condition == (store.Condition{}) || b.provider.CreateOnly != Enforced {
+	switch {
+	case r.condition == (store.Condition{}), b.sends(r.condition) && (b.provider.ConditionalCopy || !r.copies()):
 		return nil
-	}
-	if b.sends(r.condition) && (b.provider.ConditionalCopy || !r.copies()) {
+	case r.condition.Strict:
+		return entry.WithCure(store.ErrPrecondition, changed.cure)
+	case b.provider.CreateOnly != Enforced:
 		return nil
 	}
 	var etag string

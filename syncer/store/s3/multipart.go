@@ -47,8 +47,9 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 		return "", entry.Refusal("the server began an upload but gave it no ID", "check that the endpoint is an S3 service")
 	}
 	if r.tries > 1 {
-		// If this is cut short, the checkpoint stays without an ID, and the next try clears them all.
-		if err := b.abortUnanswered(ctx, upload, result.UploadID); err != nil && ctx.Err() != nil {
+		// If this fails, the checkpoint stays without an ID, and the next try clears them all.
+		err := b.abortUnanswered(ctx, upload, result.UploadID)
+		if err != nil && !errors.Is(err, store.ErrDenied) && !errors.Is(err, store.ErrRejected) {
 			return "", err
 		}
 	}
