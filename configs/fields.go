@@ -37,18 +37,18 @@ func fieldsOf(owner reflect.Type) []field {
 
 // findField ignores letter case. For an unknown key it names the nearest known one.
 func findField(key string, fields []field) (field, error) {
+	if i := slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.key, key) }); i >= 0 {
+		return fields[i], nil
+	}
 	distance := func(f field) int {
 		known, written := strings.ToLower(f.key), strings.ToLower(key[:min(len(key), 64)])
-		if len(written) > 3 && known != written && strings.HasPrefix(known, written) {
+		if len(written) > 3 && strings.HasPrefix(known, written) {
 			return 1 // an abbreviation
 		}
 		return levenshtein.ComputeDistance(known, written)
 	}
 	nearest := slices.MinFunc(fields, func(a, b field) int { return distance(a) - distance(b) })
-	if !strings.EqualFold(nearest.key, key) {
-		return field{}, entry.Refusal(fmt.Sprintf("%.64q is not a setting", keyOnly(key)), fmt.Sprintf("did you mean %q?", nearest.key))
-	}
-	return nearest, nil
+	return field{}, entry.Refusal(fmt.Sprintf("%.64q is not a setting", keyOnly(key)), fmt.Sprintf("did you mean %q?", nearest.key))
 }
 
 var pastKey = regexp.MustCompile(`(?s)([^\pL\pN_.-]).+`)

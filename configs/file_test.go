@@ -36,6 +36,17 @@ func TestValuesStayAsTheyWereTyped(t *testing.T) {
 	}
 }
 
+func TestAFilePastTheLimitsIsRefused(t *testing.T) {
+	for text, says := range map[string]string{
+		plainJob + strings.Repeat("#", maxFileSize): "larger than 4 MiB",
+		"jobs:\n  - &job {<<: *job}\n":              "more than a million values",
+	} {
+		if _, err := loadWritten(t, text, Flags{}); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q in it", err, says)
+		}
+	}
+}
+
 func TestAMistakeInTheFileIsNamedWithItsPlace(t *testing.T) {
 	for mistake, says := range map[string][]string{
 		"    exclude: [a]":                            {"line 4", `"excludes"`},

@@ -1,9 +1,12 @@
 package configs
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"sync-agent/configs/compat"
+	"sync-agent/syncer/pace"
 )
 
 // Whatever a config file holds, it is read or refused, and what is read decodes.
@@ -27,6 +30,61 @@ func FuzzConfig(f *testing.F) {
 			if err := decode(new(defaultSettings()), jobs[i]); err != nil {
 				t.Errorf("a value passed its check and does not decode: %v", err)
 			}
+		}
+	})
+}
+
+// Hours and rates that are taken can be kept to.
+func FuzzTimetable(f *testing.F) {
+	f.Add("Mon-Fri 22:00-06:00 80Mbit/s")
+	f.Add("ｓａｔ, sun ０:００ ～ 24:00")
+	f.Fuzz(func(t *testing.T, text string) {
+		sound := func(h pace.Hours) bool {
+			return h.Days != 0 && h.From >= 0 && h.From < pace.Day && h.To >= 0 && h.To <= pace.Day && h.From != h.To
+		}
+		if hours := new(Hours); hours.UnmarshalText([]byte(text)) == nil && !sound(pace.Hours(*hours)) {
+			t.Errorf("read as %+v", hours)
+		}
+		if rate := new(Rate); rate.UnmarshalText([]byte(text)) == nil && (!sound(rate.Hours) || rate.PerSecond != 0 && rate.PerSecond < slowestRate) {
+			t.Errorf("read as %+v", rate)
+		}
+	})
+}
+
+// A schedule that is taken has a next start, in a zone whose clocks change too.
+func FuzzSchedule(f *testing.F) {
+	f.Add("30 2 * * *", uint32(7_000_000))
+	f.Add("0 */5 1-3,7 ? jan SUN", uint32(0))
+	f.Add("@every 1.5d", uint32(1))
+	zone, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string, seconds uint32) {
+		var schedule Schedule
+		if schedule.UnmarshalText([]byte(text)) != nil || schedule.IsZero() {
+			return
+		}
+		after := time.Date(2027, 1, 1, 0, 0, int(seconds%1e9), 0, zone)
+		if next := schedule.Next(after); !next.After(after) {
+			t.Errorf("after %s comes %s", after, next)
+		}
+	})
+}
+
+// A location reads back as itself, and a refusal repeats nothing that follows the remote's name.
+func FuzzLocation(f *testing.F) {
+	for _, text := range []string{"S3://bucket//a//b/", "cos://id:hunter2@bucket/p", "urls:a/../b", "./s3://b"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		config := &Config{}
+		location, err := config.locate(absoluteLocation(text, "/work"))
+		if name, _, _ := strings.Cut(strings.ToLower(text), ":"); err != nil && strings.Contains(err.Error(), "hunter2") && !strings.Contains(name, "hunter2") {
+			t.Errorf("refused with %q", err)
+		}
+		if again, _ := config.locate(location.String()); err == nil && again != location {
+			t.Errorf("%+v reads back as %+v", location, again)
 		}
 	})
 }

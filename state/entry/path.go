@@ -74,6 +74,10 @@ func (p *Path) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// MarshalText is a Path's, since a directory's keys are its paths.
+func (k Key) MarshalText() ([]byte, error)     { return Path(k).MarshalText() }
+func (k *Key) UnmarshalText(text []byte) error { return (*Path)(k).UnmarshalText(text) }
+
 // Printable quotes text that could forge a line or steer a terminal.
 func Printable(text string) string {
 	unsafe := func(r rune) bool { return r == utf8.RuneError || !strconv.IsGraphic(r) }

@@ -1,6 +1,12 @@
 package store
 
-import "testing"
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"sync-agent/state/entry"
+)
 
 // Metadata comes from whoever can write to the bucket.
 func FuzzMetadata(f *testing.F) {
@@ -18,4 +24,20 @@ func FuzzMetadata(f *testing.F) {
 			}
 		}
 	})
+}
+
+func FuzzXattrs(f *testing.F) {
+	f.Add("user.a&b=c;", "\x00\xff+%41 ")
+	f.Fuzz(func(t *testing.T, name, value string) {
+		want := map[string]string{name: value, entry.PosixACL: ""}
+		if got, ok := decodeXattrs(encodeXattrs(entry.PackXattrs(want))); !ok || !maps.Equal(got.Unpack(), want) {
+			t.Errorf("%q came back as %q", want, got)
+		}
+	})
+}
+
+func TestXattrsThatInflatePastTheLimitCountAsLost(t *testing.T) {
+	if meta := (Meta{User: map[string]string{metaXattrs: encodeXattrs(entry.Xattrs(strings.Repeat("a", maxXattrBytes+1)))}}); !meta.XattrsLost() {
+		t.Error("they were read")
+	}
 }

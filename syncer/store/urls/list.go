@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -97,6 +98,10 @@ func (s *Source) readFile(ctx context.Context, l *list, path, name string) error
 		return unreadable(err)
 	}
 	defer file.Close()
+	return s.readLines(ctx, l, file, path, name)
+}
+
+func (s *Source) readLines(ctx context.Context, l *list, file io.Reader, path, name string) error {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLine+len("\r\n"))
 	lines.Split(scanLines)
@@ -160,9 +165,6 @@ func (s *Source) store(l *list) error {
 	return l.Add(lines...)
 }
 
-// implied is the place of a folder that no line names. It sorts after those of lines.
-const implied = "the folder of a listed file"
-
 // addFolders lists the folders in a file's key, so that a private one stays private.
 func (l *list) addFolders(file *line) {
 	above, aligned := strings.CutSuffix(file.target, string(file.key))
@@ -176,40 +178,4 @@ func (l *list) addFolders(file *line) {
 		l.pending = append(l.pending, (&line{key: dir, target: above + string(dir), place: implied}).pack())
 	}
 	l.previous = file.target
-}
-
-// line is what the list says about a key.
-type line struct {
-	key     entry.Path
-	target  string // a URL, or a path in the list's origin
-	place   string
-	flaw    error
-	renamed bool // its key is given, not derived
-	keyless bool // it could not be read, and its place stands in for a key
-}
-
-func (l *line) asDir() *line {
-	return &line{key: l.key + "/", target: l.target + "/", place: l.place, flaw: l.flaw}
-}
-
-// pack puts the target first, so that a repeated line cannot hide another one.
-func (l *line) pack() [2]string {
-	fields := []string{l.target, l.place}
-	if l.flaw != nil {
-		fields = append(fields, l.flaw.Error(), entry.CureOf(l.flaw))
-	}
-	return [2]string{string(l.key), strings.Join(fields, "\x00")}
-}
-
-// settle makes one line of all that have the key.
-func settle(key entry.Path, packed []string) line {
-	first, last := strings.Split(packed[0], "\x00"), strings.Split(packed[len(packed)-1], "\x00")
-	l := line{key: key, target: first[0], place: first[1]}
-	if len(first) > 2 {
-		l.flaw, l.keyless = entry.Refusal(first[2], first[3]), true
-	} else if first[0] != last[0] && (first[1] != implied || last[1] != implied) {
-		l.flaw = entry.Refusal(fmt.Sprintf("%s and %s give this key to different things", first[1], last[1]),
-			"remove one, or give it another key after a tab")
-	}
-	return l
 }

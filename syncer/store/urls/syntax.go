@@ -1,6 +1,7 @@
 package urls
 
 import (
+	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"unicode"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 	"sync-agent/watcher/localfs"
 )
 
@@ -102,6 +104,8 @@ func (s Syntax) parse(text string) (origin Origin, l line, err error) {
 	}
 	l.key = entry.Path(key)
 	switch isDir := origin != theWeb && entry.Path(l.target).IsDir(); {
+	case len(key) > store.MaxKeyBytes:
+		err = entry.Refusal(fmt.Sprintf("its key is longer than %d bytes", store.MaxKeyBytes), "add a tab and a shorter key")
 	case webScheme.MatchString(key) && strings.ContainsAny(key, "?@"):
 		err = entry.Refusal("its key is a URL, which may be signed", "put one URL on each line")
 	case isDir && !l.key.IsDir():

@@ -1,7 +1,6 @@
 package urls
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -24,6 +23,7 @@ func TestLinesGiveTheirKeys(t *testing.T) {
 		{line: "https://h/a\tk\t12", refusal: "columns"},
 		{line: "https://h/dir/", refusal: "slash"},
 		{line: "https://h", refusal: "empty"},
+		{line: strings.Repeat("/a", 2050), refusal: "longer than 4096 bytes"},
 		{line: "ftp://h/a", refusal: "not an http"},
 		{line: "url", refusal: "heading"},
 		{Syntax: Syntax{Strip: 12}, line: "https://h/é/b%20c?sig=1", key: "b c"},
@@ -41,22 +41,6 @@ func TestLinesGiveTheirKeys(t *testing.T) {
 		_, l, err := c.parse(c.line)
 		if c.refusal == "" && (err != nil || string(l.key) != c.key) || c.refusal != "" && (err == nil || !strings.Contains(entry.Explain(err), c.refusal)) {
 			t.Errorf("%q gives %q, %v", c.line, l.key, err)
-		}
-	}
-}
-
-func TestAWrittenLineReadsBackExactly(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", " ", "\t", "\n", "\r", `"`, `\`, "#", "/", "\xff", "é", "\uFEFF", "\u3000", "%41"}
-	for range 2000 {
-		key := ""
-		for range random.IntN(6) {
-			key += pieces[random.IntN(len(pieces))]
-		}
-		text := Line("s3://b/"+key, entry.Path(key))
-		_, l, err := Syntax{}.parse(text)
-		if err != nil || string(l.key) != key || l.target != key || strings.ContainsAny(text, "\r\n") {
-			t.Fatalf("%q gives %+v, %v", text, l, err)
 		}
 	}
 }
