@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-fleet test-page test-packages soak lint vet bench demo clean
+.PHONY: test test-fleet test-page test-packages soak fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -129,6 +129,13 @@ test-packages: package bin/versitygw
 # The model test, for much longer than in make test.
 soak: bin/versitygw
 	TEST_SOAK=1 go test -timeout 12h -run Model $(TESTFLAGS) ./test
+
+# Each fuzz target in turn; make test runs only their seeds. FUZZTIME is a number of inputs, or a time such as 5m.
+FUZZTIME ?= 20000x
+fuzz:
+	grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z]+' . | while IFS=': ' read -r file _ name; do \
+		echo "== $$name" && go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "$$(dirname "$$file")" || exit; \
+	done
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet ./...

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -176,18 +177,19 @@ func defaultStateDir() (string, error) {
 
 // pick keeps the job with that name, or all of the group with that name.
 func (c *Config) pick(name string) error {
-	names := make([]string, len(c.Jobs))
-	for i, job := range c.Jobs {
-		if names[i] = job.Name; slices.Contains(names[:i], job.Name) {
+	names := map[string]bool{}
+	for _, job := range c.Jobs {
+		if names[job.Name] {
 			return entry.Refusal(fmt.Sprintf("two jobs are named %q", job.Name), "give each its own name")
 		}
+		names[job.Name] = true
 	}
 	if c.Picked = name; name == "" || len(c.Jobs) == 0 {
 		return nil
 	}
 	c.Jobs = slices.DeleteFunc(c.Jobs, func(job Job) bool { return job.Name != name && job.Group != name })
 	if len(c.Jobs) == 0 {
-		return entry.Refusal(fmt.Sprintf("there is no job named %q", name), "use one of "+strings.Join(names, ", "))
+		return entry.Refusal(fmt.Sprintf("there is no job named %q", name), "use one of "+strings.Join(slices.Sorted(maps.Keys(names)), ", "))
 	}
 	return nil
 }

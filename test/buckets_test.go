@@ -118,6 +118,41 @@ func TestAnObjectReplacedMidCopyIsNeverMixed(t *testing.T) {
 	}
 }
 
+func TestAnObjectReplacedBetweenTwoRunsIsNeverMixed(t *testing.T) {
+	t.Parallel()
+	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
+	source.Put("p/f", strings.Repeat("A", 6*rig.MiB))
+	proxy := rig.NewProxy(t, destination)
+	agent, job := rig.NewAgent(t, nil), bucketsJob(source, source, proxy, destination, "-D", "partSize=5MiB")
+	completion := proxy.On(s3op.CompleteMultipartUpload).Hold()
+	process := agent.Start(append([]string{"sync", "--once"}, job...)...)
+	completion.Await(1)
+	process.Kill()
+	completion.Drop()
+	replacement := strings.Repeat("B", 6*rig.MiB)
+	source.Put("p/f", replacement)
+	agent.Sync(job...).WantExit(0)
+	destination.WantFiles("q", rig.Files{"f": replacement})
+}
+
+func TestACopyFetchesNoMoreThanItsMemoryHolds(t *testing.T) {
+	t.Parallel()
+	const size, memory = 7 * rig.MiB, 32 * rig.MiB
+	source, destination := rig.NewFakeBucket(t), rig.NewFakeBucket(t)
+	for i := range 7 {
+		source.Put(fmt.Sprint("p/", i), strings.Repeat("x", size))
+	}
+	from, to := rig.NewProxy(t, source), rig.NewProxy(t, destination)
+	writes := to.On(s3op.PutObject).Hold()
+	process := rig.NewAgent(t, nil).Start(append([]string{"sync", "--once"}, bucketsJob(from, source, to, destination, "-D", "memory=32MiB")...)...)
+	writes.Await(memory / size)
+	process.Kill()
+	writes.Drop()
+	if fetched := from.Count(s3op.GetObject); fetched*size > memory {
+		t.Errorf("%d objects were fetched before any was stored", fetched)
+	}
+}
+
 func TestKeysThatAreNoPathsAreCopiedAsTheyAre(t *testing.T) {
 	t.Parallel()
 	source, destination := rig.NewFakeBucket(t), rig.NewFakeBucket(t)

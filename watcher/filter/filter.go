@@ -33,7 +33,7 @@ type Options struct {
 }
 
 type Filter struct {
-	excludes, includes []*rule
+	excludes, includes ruleSet
 	expressions        expressions
 	ignoreEmpty        bool
 	naming             entry.Naming
@@ -66,7 +66,7 @@ func New(opts Options) (*Filter, error) {
 		return nil, err
 	}
 	return &Filter{
-		naming: naming, excludes: excludes, includes: includes, expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own,
+		naming: naming, excludes: newRuleSet(excludes), includes: newRuleSet(includes), expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own,
 	}, nil
 }
 
@@ -79,10 +79,10 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	if slices.ContainsFunc(f.own, func(own entry.Path) bool { return isOwn(own, path.Bare()) }) {
 		return agentsOwn
 	}
-	if rule := f.lastMatch(f.excludes, path); rule != nil && !rule.negated {
+	if rule := f.excludes.lastMatch(path, f.naming); rule != nil && !rule.negated {
 		return rule.exclusion
 	}
-	if len(f.includes) > 0 && !path.IsDir() && !f.included(path) {
+	if len(f.includes.all) > 0 && !path.IsDir() && !f.included(path) {
 		return notIncluded
 	}
 	return f.expressions.judge(path, f.naming)
@@ -124,13 +124,13 @@ func (f *Filter) Check(path entry.Path) Exclusion {
 }
 
 // Selective reports whether only the files that match the includes are wanted.
-func (f *Filter) Selective() bool { return len(f.includes)+len(f.expressions.includes) > 0 }
+func (f *Filter) Selective() bool { return len(f.includes.all)+len(f.expressions.includes) > 0 }
 
 // included lets the nearest matching rule decide, so that a directory's name
 // includes its contents.
 func (f *Filter) included(path entry.Path) bool {
 	for ; path != entry.Root; path = path.Parent() {
-		if rule := f.lastMatch(f.includes, path); rule != nil {
+		if rule := f.includes.lastMatch(path, f.naming); rule != nil {
 			return !rule.negated
 		}
 	}
@@ -140,7 +140,7 @@ func (f *Filter) included(path entry.Path) bool {
 // Unmatched lists the patterns that have decided no path so far: likely typos.
 func (f *Filter) Unmatched() []string {
 	var idle []string
-	for _, rule := range slices.Concat(f.excludes, f.includes) {
+	for _, rule := range slices.Concat(f.excludes.all, f.includes.all) {
 		if !rule.matched.Load() {
 			idle = append(idle, rule.label)
 		}

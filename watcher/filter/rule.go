@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -97,20 +96,4 @@ func (r *rule) matches(path entry.Path) bool {
 		_, subject = path.Bare().Split()
 	}
 	return slices.ContainsFunc(r.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, subject) })
-}
-
-// lastMatch tries a path that is not UTF-8 both as it is and as its key spells it,
-// which is the only way that a config file can.
-func (f *Filter) lastMatch(rules []*rule, path entry.Path) *rule {
-	spelled := path
-	if len(rules) > 0 && !utf8.ValidString(string(path)) {
-		path, spelled = entry.Path(distinct(string(path))), f.naming.Spell(path)
-	}
-	for _, rule := range slices.Backward(rules) {
-		if rule.matches(path) || spelled != path && rule.matches(spelled) {
-			rule.matched.Store(true)
-			return rule
-		}
-	}
-	return nil
 }
