@@ -27,7 +27,7 @@ type Config struct {
 
 	remotes   map[string]Remote // the declared ones, by lower-case name
 	overrides []layer           // the variables and the flags
-	own       []string          // of all the jobs, whether picked or not
+	own       []func() string   // of all the jobs, whether picked or not
 	total     *pace.Limit
 }
 

@@ -22,7 +22,7 @@ func (c *Config) addJobs(settings Settings, sourceOnly bool) (err error) {
 	if err := c.shareTotals(&settings); err != nil {
 		return err
 	}
-	c.own = append(c.own, settings.ownPaths()...)
+	c.AddOwnPaths(settings.ownPaths()...)
 	if job.From, err = c.locate(settings.Source); err != nil {
 		return err
 	}

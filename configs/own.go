@@ -3,18 +3,27 @@ package configs
 import (
 	"path/filepath"
 	"slices"
+	"sync"
+
+	"sync-agent/watcher/localfs"
 )
 
-// OwnPaths are the files and folders that the agent itself writes, and never syncs.
+// OwnPaths are the files and folders that the agent itself writes, and never syncs,
+// with their links resolved.
 func (c *Config) OwnPaths() []string {
-	return append([]string{c.StateDir}, c.own...)
+	paths := []string{localfs.RealPath(c.StateDir)}
+	for _, resolved := range c.own {
+		paths = append(paths, resolved())
+	}
+	return paths
 }
 
 // AddOwnPaths keeps a list or a report that is being written out of the sources.
 func (c *Config) AddOwnPaths(paths ...string) {
 	for _, path := range paths {
 		abs, _ := filepath.Abs(path) // Load has found the working directory
-		c.own = append(c.own, abs)
+		// Once only, since each job asks for the paths of all.
+		c.own = append(c.own, sync.OnceValue(func() string { return localfs.RealPath(abs) }))
 	}
 }
 

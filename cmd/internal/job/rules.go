@@ -47,7 +47,6 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 	rules.Root = localfs.RealPath(config.From.Path)
 	rules.Filter.Roots = slices.Compact([]string{config.From.Path, rules.Root})
 	for _, own := range agent.OwnPaths() {
-		own = localfs.RealPath(own)
 		if _, inside := localfs.Under(own, rules.Root); inside {
 			return rules, entry.Refusal(fmt.Sprintf("the source lies in %s, which is the agent's own", own), "keep the state and any mount apart from the source")
 		}
