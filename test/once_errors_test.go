@@ -64,6 +64,7 @@ func TestOnceExitsWith2ForUsage(t *testing.T) {
 	for _, args := range [][]string{{"sync", "--once"}, {"sync", "--once", "only-source"}, {"sync", "--onec"}, {"snyc"}, {"explain"}} {
 		onceEqual(t, "stdout", agent.Run(args...).WantExit(2).WantStderr("--help").Stdout, "")
 	}
+	agent.Run("sync", "--delete").WantExit(2).WantStderr("-D deletes=")
 }
 
 func TestOnceRefusesAJobThatIsRunning(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
@@ -42,6 +43,7 @@ func New(name, version, short string) *App {
 			return err
 		},
 	}
+	app.Root.SetFlagErrorFunc(pointToSetting)
 	flags := app.Root.PersistentFlags()
 	flags.StringVarP(&app.Flags.File, "config", "c", "", "read jobs and remotes from `FILE` (default "+configs.DefaultFile+", if it exists)")
 	flags.StringVar(&app.Flags.Job, "job", "", "only the job with this `NAME`")
@@ -59,6 +61,19 @@ func New(name, version, short string) *App {
 	_ = app.Root.RegisterFlagCompletionFunc("set", cobra.FixedCompletions(configs.Assignable(), cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))
 	_ = app.Root.RegisterFlagCompletionFunc("job", app.completeJob)
 	return app
+}
+
+// pointToSetting is for --bandwidth, --delete and the like, which other tools have as flags.
+func pointToSetting(_ *cobra.Command, err error) error {
+	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
+		name := strings.ToLower(strings.ReplaceAll(unknown.GetSpecifiedName(), "-", ""))
+		for _, setting := range configs.Assignable() {
+			if lower := strings.ToLower(setting); lower == name+"=" || lower == name+"s=" {
+				return fmt.Errorf("%w; there is a setting, which is given as -D %sVALUE", err, setting)
+			}
+		}
+	}
+	return err
 }
 
 func (app *App) completeJob(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
@@ -154,7 +169,7 @@ func RunInstead(running, other *cobra.Command) error {
 // SourceAndDest accepts both or neither.
 func SourceAndDest(_ *cobra.Command, args []string) error {
 	if len(args) != 0 && len(args) != 2 {
-		return fmt.Errorf("expected SOURCE and DEST, or neither, but got %d arguments", len(args))
+		return errors.New("expected both SOURCE and DEST, or neither; to pick a job by its name, pass --job")
 	}
 	return nil
 }

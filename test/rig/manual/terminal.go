@@ -30,10 +30,10 @@ func NewTerminal(t testing.TB, bucket *rig.Bucket, words ...string) *Terminal {
 	shell := rig.NewAgent(t, nil)
 	home := rig.TreeAt(t, shell.Home)
 	term := &Terminal{Home: home, Source: rig.TreeAt(t, home.Path("srv/projects")), Bucket: bucket, t: t, shell: shell}
-	term.words = append(words,
+	term.words = slices.Concat(words, []string{
 		"my-bucket", bucket.Name, "https://s3.example.com", bucket.Endpoint(), "YOUR_PROVIDER", bucket.Provider(),
 		"YOUR_KEY_ID", s3server.AccessKey, "YOUR_SECRET_KEY", s3server.SecretKey, "bin/agent ", "agent ",
-	)
+	})
 	for _, top := range []string{"/srv/", "/mnt/", "/etc/", "/var/"} {
 		term.words = append(term.words, top, home.Root+top)
 	}
