@@ -7,14 +7,18 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state/entry"
 )
 
-// batchSize bounds the memory of a scan, whatever the size of a directory.
-const batchSize = 2048
+// These bound the memory of a scan, whatever the size of a directory.
+const (
+	batchSize = 2048
+	longRun   = 8 << 20 // bytes of names, for one huge directory at a time
+)
 
 // Scan lists a scope in parallel. Trouble with a path is reported to the visitor
 // as an item; only the visitor's own errors and cancellation end the scan.
@@ -41,9 +45,10 @@ func (t *Tree) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visito
 
 type scan struct {
 	*Tree
-	ctx     context.Context
-	group   *errgroup.Group
-	visitor entry.Visitor
+	ctx       context.Context
+	group     *errgroup.Group
+	visitor   entry.Visitor
+	inLongRun atomic.Bool
 }
 
 // share runs work on an idle worker, or else here: no list of waiting work grows.
@@ -84,7 +89,7 @@ func (s *scan) list(d *directory) error {
 	if err != nil {
 		return s.report(d.path, err)
 	}
-	names, last, err := readBatch(d)
+	names, last, err := readRun(d, nil, 0)
 	switch {
 	case err != nil:
 		return s.report(d.path, err)
@@ -99,35 +104,37 @@ func (s *scan) list(d *directory) error {
 
 func (s *scan) listInPieces(d *directory, names []string) error {
 	var (
-		pieces         sync.WaitGroup
-		mu             sync.Mutex
-		occupied, last bool
-		readErr        error
+		pieces   sync.WaitGroup
+		occupied atomic.Bool
+		room     int
 	)
 	defer pieces.Wait() // they use d
-	for len(names) > 0 {
-		piece := names
-		pieces.Add(1)
-		err := s.share(func() error {
-			defer pieces.Done()
-			items := s.examineSpan(d, piece)
-			mu.Lock()
-			occupied = occupied || slices.ContainsFunc(items, occupies)
-			mu.Unlock()
-			return s.deliver(d, entry.Piece, items)
-		})
-		if err != nil {
-			return err
+	if s.inLongRun.CompareAndSwap(false, true) {
+		defer s.inLongRun.Store(false)
+		room = longRun
+	}
+	for last := false; !last; names = nil {
+		var err error
+		if names, last, err = readRun(d, names, room); err != nil {
+			return s.report(d.path, err)
 		}
-		if last {
-			break
-		}
-		if names, last, readErr = readBatch(d); readErr != nil {
-			return s.report(d.path, readErr)
+		for piece := range slices.Chunk(names, batchSize) {
+			pieces.Add(1)
+			err := s.share(func() error {
+				defer pieces.Done()
+				items := s.examineSpan(d, piece)
+				if slices.ContainsFunc(items, occupies) {
+					occupied.Store(true)
+				}
+				return s.deliver(d, entry.Piece, items)
+			})
+			if err != nil {
+				return err
+			}
 		}
 	}
 	pieces.Wait()
-	if err := s.deliver(d, entry.Piece, s.ownItems(d, occupied)); err != nil {
+	if err := s.deliver(d, entry.Piece, s.ownItems(d, occupied.Load())); err != nil {
 		return err
 	}
 	return s.visitor.Complete(d.path, false)
@@ -162,16 +169,24 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 	return nil
 }
 
-// readBatch returns the next names, and whether they are the last.
-func readBatch(d *directory) (names []string, last bool, err error) {
-	for len(names) < batchSize {
-		more, err := d.Readdirnames(batchSize - len(names))
-		if errors.Is(err, io.EOF) {
-			return names, true, nil
-		} else if err != nil {
+// readRun adds the next names, a batch of them or as many as fit in room bytes, and
+// says whether they are the last. They come sorted, since the index is, and a
+// directory's own order would touch another of its pages for each name.
+func readRun(d *directory, names []string, room int) (_ []string, last bool, err error) {
+	for !last && (len(names) < batchSize || room > 0) {
+		more, err := d.Readdirnames(batchSize - len(names)%batchSize)
+		if last = errors.Is(err, io.EOF); err != nil && !last {
 			return nil, false, describe("list", err)
 		}
-		names = append(names, more...)
+		for _, name := range more {
+			room -= len(name) + 16
+		}
+		if names == nil {
+			names = more
+		} else {
+			names = append(names, more...)
+		}
 	}
-	return names, false, nil
+	slices.Sort(names)
+	return names, last, nil
 }
