@@ -39,24 +39,32 @@ func Dialer() *net.Dialer { return &net.Dialer{Timeout: 8 * time.Second, KeepAli
 // Transport makes connections that obey the link's meters and are cut when they
 // stall. It speaks HTTP/1.1 only: parallel connections beat one multiplexed one.
 func (l *Link) Transport(dial DialFunc, tlsConfig *tls.Config) *http.Transport {
+	connect := func(ctx context.Context, network, address string) (net.Conn, error) {
+		raw, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		c := &conn{Conn: raw, link: l}
+		c.open, c.close = context.WithCancel(context.Background())
+		return c, nil
+	}
 	return &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		TLSClientConfig:        tlsConfig,
-		TLSHandshakeTimeout:    30 * time.Second,
+		TLSHandshakeTimeout:    handshakeTimeout,
 		MaxIdleConnsPerHost:    max(MaxSlots, l.Concurrency) + urgentSlots,
 		IdleConnTimeout:        15 * time.Second, // under the 20 s after which S3 hangs up
 		ExpectContinueTimeout:  time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 		WriteBufferSize:        8 << 10, // a small file and its headers leave in one write
 		DisableCompression:     true,    // stored bytes are never recoded
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			raw, err := dial(ctx, network, address)
+		DialContext:            connect,
+		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			raw, err := connect(ctx, network, address)
 			if err != nil {
 				return nil, err
 			}
-			c := &conn{Conn: raw, link: l}
-			c.open, c.close = context.WithCancel(context.Background())
-			return c, nil
+			return dialTLS(ctx, raw, address, tlsConfig)
 		},
 	}
 }
@@ -96,7 +104,7 @@ func (c *conn) Read(p []byte) (int, error) {
 }
 
 func (c *conn) Write(p []byte) (written int, err error) {
-	chunk := copyBufferSize
+	chunk := 2 * copyBufferSize
 	if len(c.link.Meters) > 0 {
 		chunk = MeteredChunk
 	}
@@ -169,10 +177,14 @@ func (c *conn) ReadFrom(body io.Reader) (int64, error) {
 	if err != nil {
 		return sent, err
 	}
+	copied, err := copyLarge(struct{ io.Writer }{c}, body)
+	return sent + copied, err
+}
+
+func copyLarge(to io.Writer, from io.Reader) (int64, error) {
 	buffer := BorrowBuffer()
 	defer ReturnBuffer(buffer)
-	copied, err := io.CopyBuffer(struct{ io.Writer }{c}, body, buffer[:])
-	return sent + copied, err
+	return io.CopyBuffer(to, from, buffer[:])
 }
 
 func (c *conn) Close() error {
