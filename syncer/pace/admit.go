@@ -133,5 +133,6 @@ func (l *Limit) admit(ctx context.Context, t ticket) error {
 
 // forget drops the round's measurements, which a limit has made meaningless.
 func (t *tuner) forget(now time.Time) {
+	t.rushing = false
 	t.round = round{id: t.round.id, began: now, refused: t.round.refused}
 }

@@ -114,8 +114,8 @@ func TestALimitLeavesTheWindowAloneAndLetsFreshChangesPass(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			l := newLoad(NewLimit(test.limit)).start(t, test.size)
 			time.Sleep(10 * time.Minute)
-			if slots := l.Capacity(0); slots != firstLimit {
-				t.Errorf("%s: the window has moved to %d slots", name, slots)
+			if requests := l.Capacity(test.size); requests > smallLimit {
+				t.Errorf("%s: the window has moved to %d requests", name, requests)
 			}
 			// A part takes 42 s if it has the bandwidth to itself.
 			if longest := time.Duration(l.longest.Load()); longest > 100*time.Second {

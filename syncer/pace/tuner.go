@@ -3,14 +3,20 @@ package pace
 import "time"
 
 const (
-	firstLimit = 64
+	// A window opens with room for this many requests, of whatever size.
+	firstLimit = 16
+	// Below this, a narrower window saves nothing that matters.
+	smallLimit = 32
 	minLimit   = 2
 	// requestCost is the bytes that a request counts for besides its body.
 	requestCost = 64 << 10
 	// A request this slow risks a server's time-out and loses much when it is cut.
 	tooSlow       = 30 * time.Second
 	shortestRound = 30 * time.Millisecond
-	longestRest   = 32
+	// A server that can answer this soon needs few requests in flight, and more cost CPU time.
+	nextDoor    = 3 * time.Millisecond
+	quickReply  = time.Second
+	longestRest = 32
 )
 
 // tuner finds the number of slots past which more stop helping. It measures the
@@ -23,9 +29,11 @@ type tuner struct {
 	round round
 	rate  float64 // bytes a second in the last crowded round
 
+	rushing, judged bool
+
 	before   int  // the limit to return to, while another is on trial
 	downward bool // the direction of the next trial
-	wary     bool // the server has pushed back, so steps up are small
+	wary     bool // the server is near, slow or has pushed back, so steps up are small
 	rest     int  // rounds until the next trial
 	lastRest int
 }
@@ -45,11 +53,15 @@ func newTuner(fixed, most int) tuner {
 	if fixed > 0 {
 		return tuner{limit: min(fixed, most), fixed: true}
 	}
-	return tuner{limit: min(firstLimit, most), most: min(MaxSlots, most)}
+	return tuner{limit: min(firstLimit, most), most: min(MaxSlots, most), rushing: true}
 }
 
 func (t *tuner) succeeded(s *slot, now time.Time) {
 	latency := now.Sub(s.began)
+	if t.wary = t.wary || latency < nextDoor; t.rushing {
+		t.rush(s, latency, now)
+		return
+	}
 	r := &t.round
 	r.weight += s.weight
 	r.work += float64(s.size + requestCost)
@@ -70,8 +82,26 @@ func (t *tuner) succeeded(s *slot, now time.Time) {
 	}
 }
 
+// rush widens a new window fourfold with each round trip, for as long as replies come quickly.
+func (t *tuner) rush(s *slot, latency time.Duration, now time.Time) {
+	if t.wary || latency > quickReply || t.limit == t.most {
+		t.rushing, t.wary = false, t.wary || latency > quickReply && s.weight == 1
+		t.begin(t.limit, now)
+	} else if t.round.crowded {
+		t.limit = min(t.limit+3*s.weight, t.most)
+	}
+}
+
+// makeRoom keeps a window that has not been judged yet from opening with only a few parts.
+func (t *tuner) makeRoom(weight int) {
+	if !t.judged {
+		t.limit = max(t.limit, min(firstLimit*weight, t.most))
+	}
+}
+
 // next judges a finished round and picks the limit for the following one.
 func (t *tuner) next(rate float64) int {
+	t.judged = true
 	if t.before == 0 {
 		if t.rest > 0 {
 			t.rest--
@@ -95,12 +125,8 @@ func (t *tuner) next(rate float64) int {
 
 func (t *tuner) trial() int {
 	limit := min(2*t.limit, t.most)
-	if t.round.id == 0 && t.round.work > float64(t.round.weight*bytesPerSlot/2) {
-		limit = min(4*t.limit, t.most) // a round of parts takes long, and they are few
-	}
 	if t.downward {
-		// Below this, a narrower window saves nothing that matters.
-		limit = min(t.limit, max(t.limit*2/3, firstLimit/2))
+		limit = min(t.limit, max(t.limit*2/3, smallLimit))
 	} else if t.wary {
 		limit = min(t.limit+t.limit/4+1, t.most)
 	}
@@ -126,6 +152,7 @@ func (t *tuner) pushedBack(s *slot, now time.Time) {
 }
 
 func (t *tuner) retreat(now time.Time) {
+	t.rushing, t.judged = false, true
 	t.before, t.downward, t.wary, t.rest = 0, false, true, 2
 	t.begin(max(t.limit/2, minLimit), now)
 }

@@ -45,14 +45,27 @@ func TestTunerFillsALinkWithoutFloodingIt(t *testing.T) {
 		"far":        {simulatedLink{latency: 100 * time.Millisecond, perSecond: 1e6}, 0.9, MaxSlots},
 		"far, noisy": {simulatedLink{latency: 100 * time.Millisecond, perSecond: 1e6, jitter: 0.8}, 0.8, MaxSlots},
 		"middling":   {simulatedLink{latency: 50 * time.Millisecond, perSecond: 3000, jitter: 0.2}, 0.9, 300},
-		"near":       {simulatedLink{latency: time.Millisecond, perSecond: 5000, jitter: 0.2}, 0.9, firstLimit},
-		"crawling":   {simulatedLink{latency: time.Second, perSecond: 0.5}, 0.9, firstLimit / 2},
+		"near":       {simulatedLink{latency: time.Millisecond, perSecond: 5000, jitter: 0.2}, 0.9, 2 * smallLimit},
+		"crawling":   {simulatedLink{latency: time.Second, perSecond: 0.5}, 0.9, smallLimit},
 		"throttling": {simulatedLink{latency: 50 * time.Millisecond, perSecond: 1e6, throttleAt: 20}, 0.6, 20},
 	} {
 		tuner, now := newTuner(0, MaxSlots), time.Unix(0, 0)
 		used, limit, refused := test.link.run(&tuner, &now)
 		if used < test.minUse || limit > test.maxLimit+0.01 || refused > 0.05 {
 			t.Errorf("%s: it used %.2f of the link with %.0f slots, and %.3f of its requests were refused", name, used, limit, refused)
+		}
+	}
+}
+
+func TestANewWindowOpensAsFastAsRepliesAllow(t *testing.T) {
+	for latency, want := range map[time.Duration]int{time.Millisecond: firstLimit, 30 * time.Millisecond: MaxSlots, 2 * time.Second: firstLimit} {
+		tuner, now := newTuner(0, MaxSlots), time.Unix(0, 0)
+		for replies := 0; tuner.rushing && replies < 200; replies++ {
+			tuner.round.crowded = true
+			tuner.succeeded(&slot{weight: 1, began: now.Add(-latency)}, now)
+		}
+		if tuner.limit != want {
+			t.Errorf("with replies in %s the window opened to %d slots, want %d", latency, tuner.limit, want)
 		}
 	}
 }

@@ -13,7 +13,7 @@ const (
 	// MaxSlots is the widest that a window grows by itself.
 	MaxSlots = 512
 	// A request takes one slot, and one more for each 2 MiB, so that a slow link
-	// starts with a dozen parts in flight and a fast one reaches a hundred.
+	// keeps few parts in flight and a fast one reaches a hundred.
 	bytesPerSlot = 2 << 20
 	maxWeight    = 8
 	// Urgent requests may exceed the limit by this much rather than wait.
@@ -44,6 +44,7 @@ func newWindow(fixed, most int) *Window { return &Window{tuner: newTuner(fixed, 
 func (w *Window) Capacity(size int64) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.tuner.makeRoom(w.weight(size))
 	return max(w.tuner.limit/w.weight(size), 1)
 }
 
@@ -64,6 +65,7 @@ func (w *Window) Slow() bool {
 func (w *Window) acquire(ctx context.Context, size int64) (*slot, error) {
 	s := &slot{weight: w.weight(size), size: size, urgent: IsUrgent(ctx) && size < bytesPerSlot}
 	w.mu.Lock()
+	w.tuner.makeRoom(s.weight)
 	if (s.urgent || w.waiting.Len() == 0) && w.take(s) {
 		w.mu.Unlock()
 		return s, nil
