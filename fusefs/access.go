@@ -1,10 +1,6 @@
 package fusefs
 
 import (
-	"maps"
-	"strings"
-	"time"
-
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
@@ -12,7 +8,6 @@ import (
 const (
 	posixACL        = entry.PosixACL
 	posixDefaultACL = "system.posix_acl_default"
-	ownXattrs       = "user.sync."
 )
 
 // Access decides which owner and mode a node shows.
@@ -56,25 +51,3 @@ func (a Access) canEnforce(acls map[string]string) bool {
 
 // ACL returns one of a node's POSIX ACLs, or nothing if it has none that is enforced.
 func (a Access) ACL(node *Node, name string) string { return a.Of(node).Xattrs.Unpack()[name] }
-
-// Xattrs returns a node's own attributes in the user namespace, and those that tell of its object.
-func (ns *Namespace) Xattrs(node *Node) (map[string]string, error) {
-	values := map[string]string{}
-	maps.Copy(values, node.Xattrs.Unpack())
-	maps.DeleteFunc(values, func(name, _ string) bool {
-		return !strings.HasPrefix(name, "user.") || strings.HasPrefix(name, ownXattrs)
-	})
-	if node.Type() != entry.ModeFile {
-		return values, nil
-	}
-	standing, cause, err := ns.index.Standing(node)
-	for name, value := range map[string]string{
-		"state": string(standing), "error": cause, "key": ns.prefix + string(node.Key), "etag": node.DestETag,
-		"checksum": node.Checksum.String(), "uploaded": node.Uploaded.UTC().Format(time.RFC3339),
-	} {
-		if value != "" {
-			values[ownXattrs+name] = value
-		}
-	}
-	return values, err
-}

@@ -197,12 +197,3 @@ func (x *BucketIndex) list(dir entry.Path, whole bool) (*snapshot, error) {
 	}
 	return s, nil
 }
-
-// exactly returns the node with that path, or nil.
-func exactly(folder Folder, path entry.Path) (*Node, error) {
-	nodes, err := folder.From(path, 1)
-	if len(nodes) == 0 || nodes[0].Path != path {
-		return nil, err
-	}
-	return &nodes[0], nil
-}

@@ -2,18 +2,16 @@ package fusefs
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
 	"sync-agent/state/entry"
@@ -21,6 +19,7 @@ import (
 
 const (
 	subtype = "sync-agent"
+	device  = "/dev/fuse"
 	// helper mounts and unmounts for a user who is not root.
 	helper      = "fusermount3"
 	installFUSE = "install the fuse3 package"
@@ -49,6 +48,7 @@ func Serve(ctx context.Context, opts Options, mounted func()) error {
 		}
 		return entry.Refusal(fmt.Sprintf("mount on %s: %s", opts.Dir, strings.TrimSpace(err.Error())), cure)
 	}
+	keepDeviceFromChildren()
 	unmounted := make(chan struct{})
 	go func() {
 		server.Serve()
@@ -94,66 +94,27 @@ func mountOptions(opts Options) *fuse.MountOptions {
 	return options
 }
 
+// keepDeviceFromChildren makes up for go-fuse, which as root opens the device without
+// O_CLOEXEC. A notify command could answer for the view, and keep a crashed one hanging.
+func keepDeviceFromChildren() {
+	const open = "/proc/self/fd/"
+	descriptors, _ := os.ReadDir(open) // without /proc there is no telling which it is
+	for _, descriptor := range descriptors {
+		fd, _ := strconv.Atoi(descriptor.Name())
+		if target, _ := os.Readlink(open + descriptor.Name()); target == device {
+			unix.CloseOnExec(fd)
+		}
+	}
+}
+
 func checkFUSE() error {
 	if _, err := exec.LookPath(helper); err != nil && os.Geteuid() != 0 {
 		return entry.Refusal("FUSE is missing: "+helper+" is not on PATH", installFUSE)
 	}
-	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+	opened, err := os.OpenFile(device, os.O_RDWR, 0)
 	if err != nil {
 		return entry.WithCure(fmt.Errorf("FUSE cannot be used: %w", err),
 			installFUSE+", run modprobe fuse and let this user open /dev/fuse; a container needs that device and CAP_SYS_ADMIN")
 	}
-	return device.Close()
-}
-
-// viewsOn returns the device numbers of the views that are mounted on dir.
-func viewsOn(dir string) (devices []int) {
-	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { // without the table, none is known
-		return m.Mountpoint != dir || m.FSType != "fuse."+subtype, false
-	})
-	for _, mount := range mounts {
-		devices = append(devices, mount.Minor)
-	}
-	return devices
-}
-
-// prepare leaves an empty directory, with no view on it that a crash left behind.
-func prepare(dir string, log *slog.Logger) error {
-	for range viewsOn(dir) {
-		// Unlike stat, statfs is never answered from the kernel's cache.
-		if err := unix.Statfs(dir, &unix.Statfs_t{}); !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
-			return entry.Refusal("a view is mounted on "+dir+" already", "use it, stop the agent that serves it, or choose another folder")
-		}
-		if err := detach(dir); err != nil {
-			return err
-		}
-		log.Info("cleared the mount that an earlier run left", "dir", dir)
-	}
-	const cure = "name an empty folder"
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return entry.WithCure(fmt.Errorf("make the mount point: %w", err), cure)
-	}
-	folder, err := os.Open(dir)
-	if err == nil {
-		defer folder.Close()
-		_, err = folder.Readdirnames(1)
-	}
-	switch {
-	case err == nil:
-		return entry.Refusal(dir+" is not empty, and the view would hide what is in it", cure)
-	case !errors.Is(err, io.EOF):
-		return entry.WithCure(fmt.Errorf("read the mount point: %w", err), cure)
-	}
-	return nil
-}
-
-// detach unmounts at once, also while the view is in use.
-func detach(dir string) error {
-	if unix.Unmount(dir, unix.MNT_DETACH) == nil {
-		return nil
-	}
-	if output, err := exec.Command(helper, "-u", "-z", "--", dir).CombinedOutput(); err != nil {
-		return entry.WithCure(fmt.Errorf("unmount %s: %w: %s", dir, err, strings.TrimSpace(string(output))), "run umount --lazy on it as root")
-	}
-	return nil
+	return opened.Close()
 }

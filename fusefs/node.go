@@ -82,6 +82,15 @@ type Folder interface {
 	From(path entry.Path, limit int) ([]Node, error)
 }
 
+// exactly returns the node with that path, or nil.
+func exactly(folder Folder, path entry.Path) (*Node, error) {
+	nodes, err := folder.From(path, 1)
+	if len(nodes) == 0 || nodes[0].Path != path {
+		return nil, err
+	}
+	return &nodes[0], nil
+}
+
 // Standing is how an object compares with its source.
 type Standing string
 

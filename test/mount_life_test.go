@@ -2,6 +2,8 @@ package test
 
 import (
 	"os"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -17,6 +19,11 @@ func TestMountComesAndGoes(t *testing.T) {
 	dir := crashed.Root
 	crashed.wantFiles(rig.Files{"file": "x"})
 	j.agent.Run(append(j.with("mount"), dir)...).WantExit(1).WantStderr("already")
+	// A command that the agent starts must not hold the device, or a crashed view would hang.
+	flags := mountShell(t, `cd /proc/$1; for fd in $(find fd -lname /dev/fuse -printf '%f\n' || true); do sed -n 's/^flags:\t//p' fdinfo/$fd; done`, strconv.Itoa(crashed.process.PID()))
+	if bits, err := strconv.ParseUint(strings.TrimSpace(flags), 8, 32); err != nil || bits&unix.O_CLOEXEC == 0 {
+		t.Errorf("/dev/fuse is open with the flags %q", flags)
+	}
 	crashed.process.Kill()
 
 	busy := mountAt(t, j.agent, dir, j.with()...)

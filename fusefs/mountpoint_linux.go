@@ -1,0 +1,68 @@
+package fusefs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+
+	"sync-agent/state/entry"
+)
+
+// viewsOn returns the device numbers of the views that are mounted on dir.
+func viewsOn(dir string) (devices []int) {
+	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { // without the table, none is known
+		return m.Mountpoint != dir || m.FSType != "fuse."+subtype, false
+	})
+	for _, mount := range mounts {
+		devices = append(devices, mount.Minor)
+	}
+	return devices
+}
+
+// prepare leaves an empty directory, with no view on it that a crash left behind.
+func prepare(dir string, log *slog.Logger) error {
+	for range viewsOn(dir) {
+		// Unlike stat, statfs is never answered from the kernel's cache.
+		if err := unix.Statfs(dir, &unix.Statfs_t{}); !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
+			return entry.Refusal("a view is mounted on "+dir+" already", "use it, stop the agent that serves it, or choose another folder")
+		}
+		if err := detach(dir); err != nil {
+			return err
+		}
+		log.Info("cleared the mount that an earlier run left", "dir", dir)
+	}
+	const cure = "name an empty folder"
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return entry.WithCure(fmt.Errorf("make the mount point: %w", err), cure)
+	}
+	folder, err := os.Open(dir)
+	if err == nil {
+		defer folder.Close()
+		_, err = folder.Readdirnames(1)
+	}
+	switch {
+	case err == nil:
+		return entry.Refusal(dir+" is not empty, and the view would hide what is in it", cure)
+	case !errors.Is(err, io.EOF):
+		return entry.WithCure(fmt.Errorf("read the mount point: %w", err), cure)
+	}
+	return nil
+}
+
+// detach unmounts at once, also while the view is in use.
+func detach(dir string) error {
+	if unix.Unmount(dir, unix.MNT_DETACH) == nil {
+		return nil
+	}
+	if output, err := exec.Command(helper, "-u", "-z", "--", dir).CombinedOutput(); err != nil {
+		return entry.WithCure(fmt.Errorf("unmount %s: %w: %s", dir, err, strings.TrimSpace(string(output))), "run umount --lazy on it as root")
+	}
+	return nil
+}
