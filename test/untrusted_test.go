@@ -152,6 +152,26 @@ func TestUntrustedNamesAreCopiedExactlyAndSteerNoTerminal(t *testing.T) {
 	}
 }
 
+func TestUntrustedSparseFileFillsNeitherDiskNorMemory(t *testing.T) {
+	t.Parallel()
+	const size = 512 * rig.MiB
+	source, target := rig.NewTree(t, rig.Files{"sparse": "head"}), rig.Dir(t)
+	onceCheck(t, os.Truncate(source.Path("sparse"), size))
+	rig.Tmpfs(t, target, 4*rig.MiB)
+	agent := rig.NewAgent(t, nil)
+	daemon := agent.Start("sync", "-D", "settle=10ms", source.Root, target)
+	daemon.Eventually("it has arrived", func() bool { _, err := os.Stat(target + "/sparse"); return err == nil })
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.PID()))
+	onceCheck(t, err)
+	var peak int
+	_, after, _ := strings.Cut(string(status), "VmHWM:")
+	if _, err := fmt.Sscan(after, &peak); err != nil || peak*rig.KiB > size*3/4 {
+		t.Errorf("the agent has had %d KiB in memory: %v", peak, err)
+	}
+	daemon.Stop()
+	restoreRun(t, "cmp", source.Path("sparse"), target+"/sparse")
+}
+
 // Samba and the NFS server take leases for their clients, and so can any user.
 func TestUntrustedLeaseOnAFileIsWaitedFor(t *testing.T) {
 	t.Parallel()

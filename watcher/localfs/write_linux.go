@@ -14,6 +14,10 @@ const linkItself = unix.O_PATH | unix.O_NOFOLLOW
 
 func chownLink(fd, uid, gid int) error { return unix.Fchownat(fd, "", uid, gid, unix.AT_EMPTY_PATH) }
 
+func punchHole(file *os.File, offset, size int64) bool {
+	return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size) == nil
+}
+
 func startWriteback(file *os.File, offset, size int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // only a head start
 }

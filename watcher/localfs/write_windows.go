@@ -53,9 +53,3 @@ func setModTime(dir *os.File, name string, modTime entry.Time) error {
 }
 
 func setLinkAttrs(*os.File, string, *entry.Entry) error { return nil }
-
-func startWriteback(*os.File, int64, int64) {}
-
-func syncFileSystem(*os.File) bool { return false }
-
-func writeError(*os.File) error { return nil }

@@ -75,15 +75,15 @@ func (d *Destination) putLink(ctx context.Context, target store.Target, body sto
 func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset int64, body store.Body) error {
 	buffer := pace.BorrowBuffer()
 	defer pace.ReturnBuffer(buffer)
-	crc := crc64nvme.New()
-	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Link.Meters}, io.NewOffsetWriter(draft, offset))
+	crc, section := crc64nvme.New(), draft.Section(offset)
+	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Link.Meters}, section)
 	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
 		return err
 	}
 	if !bytes.Equal(crc.Sum(nil), body.Checksum.Sum) {
 		return entry.WithCure(entry.ErrChanged, "run again")
 	}
-	return nil
+	return section.End()
 }
 
 type meteredWriter struct {

@@ -1,0 +1,12 @@
+//go:build !linux
+
+package localfs
+
+import "os"
+
+// Only Linux has these short cuts; see write_linux.go.
+
+func punchHole(*os.File, int64, int64) bool { return false }
+func startWriteback(*os.File, int64, int64) {}
+func syncFileSystem(*os.File) bool          { return false }
+func writeError(*os.File) error             { return nil }
