@@ -44,7 +44,7 @@ func TestOnceSeesASecondWriteWithinOneTick(t *testing.T) {
 	j.must(err)
 	defer func() { j.must(server.Unmount()) }()
 	for _, version := range []string{"one", "two"} {
-		file.Write(t.Context(), nil, []byte(version), 0)
+		_, _ = file.Write(t.Context(), nil, []byte(version), 0) // to memory
 		j.want(rig.Counts{OK: 1})
 		j.bucket.WantFiles(oncePrefix, rig.Files{"f": version})
 	}
