@@ -22,8 +22,8 @@ func (c *conn) sendFile(body io.Reader) (sent int64, err error) {
 	if limited == nil || !plain || len(c.link.Meters) > 0 {
 		return 0, nil
 	}
-	section, _ := limited.R.(*io.SectionReader)
-	if section == nil {
+	section, ok := limited.R.(sectionBody)
+	if !ok {
 		return 0, nil
 	}
 	outer, start, _ := section.Outer()

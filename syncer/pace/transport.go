@@ -171,6 +171,18 @@ func (c *conn) suspend() (resume func()) {
 	}
 }
 
+// RequestBody keeps a section of a file recognisable to the connection, which io.NopCloser would not.
+func RequestBody(body io.Reader) io.ReadCloser {
+	if section, ok := body.(*io.SectionReader); ok {
+		return sectionBody{section}
+	}
+	return io.NopCloser(body)
+}
+
+type sectionBody struct{ *io.SectionReader }
+
+func (sectionBody) Close() error { return nil }
+
 // ReadFrom sends a body in larger writes than io.Copy's own.
 func (c *conn) ReadFrom(body io.Reader) (int64, error) {
 	sent, err := c.sendFile(body)

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
 
@@ -103,7 +104,7 @@ func (b *Bucket) sign(ctx context.Context, r *request, route *route) (*http.Requ
 	setChecksum(header, body.Checksum)
 	header["X-Amz-Content-Sha256"] = []string{payloadHash}
 	if signed.ContentLength = body.Size; body.Size > 0 {
-		signed.Body = io.NopCloser(body.Open())
+		signed.Body = pace.RequestBody(body.Open())
 	}
 	if !b.opts.Anonymous {
 		keys, err := b.credentials.get(ctx)
