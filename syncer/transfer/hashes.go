@@ -29,9 +29,33 @@ func newChecksummer(algorithm entry.Algorithm) hash.Hash {
 	}
 }
 
-// md5Lanes hashes many parts side by side with vector instructions. One MD5 alone
-// cannot be sped up, and is slower than a fast link.
-var md5Lanes = sync.OnceValue(md5simd.NewServer)
+// lanes hash many parts side by side with vector instructions. One MD5 alone cannot be
+// sped up, and is slower than a fast link. They are reused and never closed, since the
+// library's server goes on polling every lane that it has ever had.
+type lanes struct {
+	server md5simd.Server
+	mu     sync.Mutex
+	idle   []hash.Hash
+}
+
+var md5Lanes = sync.OnceValue(func() *lanes { return &lanes{server: md5simd.NewServer()} })
+
+func (l *lanes) take() (lane hash.Hash) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.idle) == 0 {
+		return l.server.NewHash()
+	}
+	lane, l.idle = l.idle[len(l.idle)-1], l.idle[:len(l.idle)-1]
+	return lane
+}
+
+func (l *lanes) giveBack(lane hash.Hash) {
+	lane.Reset()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = append(l.idle, lane)
+}
 
 // checksumBy returns nil if none of the checksums uses that algorithm.
 func checksumBy(algorithm entry.Algorithm, checksums []entry.Checksum) []byte {

@@ -196,7 +196,7 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 	if err != nil {
 		return part, Sent, err
 	}
-	defer func() { p.release(err == nil) }()
+	defer func() { m.release(&p, err == nil) }()
 	if err := m.keptLength(); err != nil {
 		return part, Sent, err
 	}

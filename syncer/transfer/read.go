@@ -19,7 +19,8 @@ import (
 const (
 	// A local piece up to this size is read once and held. A larger one is read
 	// again from the page cache as it is sent, which keeps memory flat.
-	smallPiece = 64 << 10
+	smallPiece     = 1 << smallPieceBits
+	smallPieceBits = 16
 	// remoteChunk is how much one request fetches of a remote piece that is not held.
 	remoteChunk = 4 * mib
 )
@@ -27,39 +28,43 @@ const (
 // piece is a range of the content, hashed and ready to be sent.
 type piece struct {
 	store.Body
-	digest  entry.Digest
-	release func(sent bool) // once it is sent, nothing reads its bytes any more
+	digest   entry.Digest
+	held     *[]byte
+	reserved int64 // of the budget
+}
+
+// release reuses the bytes only of a piece that was sent: a failed request may still be reading them.
+func (m *move) release(p *piece, sent bool) {
+	if sent && p.held != nil {
+		m.buffers.put(p.held)
+	}
+	if p.reserved > 0 {
+		m.Budget.Release(p.reserved)
+	}
 }
 
 // prepare reads a range once, for its sums. Also sees the bytes too.
 func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.Algorithm, also io.Writer) (piece, error) {
-	p := piece{Body: store.Body{Size: size}, release: func(bool) {}}
-	var held []byte
+	p := piece{Body: store.Body{Size: size}}
 	hold := size <= smallPiece
 	if !hold && m.remote() {
-		reserved := int64(remoteChunk)
+		p.reserved = remoteChunk
 		if hold = m.Budget.Fits(size); hold {
-			reserved = size
+			p.reserved = size
 		}
-		if err := m.Budget.Reserve(ctx, reserved); err != nil {
+		if err := m.Budget.Reserve(ctx, p.reserved); err != nil {
 			return p, err
-		}
-		p.release = func(sent bool) {
-			if sent && cap(held) == smallPartSize {
-				m.buffers.Put((*[smallPartSize]byte)(held[:smallPartSize]))
-			}
-			m.Budget.Release(reserved)
 		}
 	}
 	checksummer := newChecksummer(algorithm)
 	if algorithm == entry.MD5 && m.Upload != nil {
-		lane := md5Lanes().NewHash()
-		defer lane.Close()
-		checksummer = lane
+		checksummer = md5Lanes().take()
+		defer md5Lanes().giveBack(checksummer)
 	}
 	var err error
 	if hold {
-		held = m.buffer(size)
+		p.held = m.buffers.get(size)
+		held := (*p.held)[:size]
 		err = m.ReadAt(ctx, held, offset)
 		checksummer.Write(held)
 		_, _ = also.Write(held) // a hash takes everything
@@ -75,20 +80,10 @@ func (m *move) prepare(ctx context.Context, offset, size int64, algorithm entry.
 		}
 	}
 	if err != nil {
-		p.release(false)
+		m.release(&p, false)
 	}
 	p.Checksum = entry.Checksum{Algorithm: algorithm, Sum: checksummer.Sum(nil)}
 	return p, err
-}
-
-// buffer reuses those of the usual part size, whose fresh pages would cost more than filling them.
-func (m *Mover) buffer(size int64) []byte {
-	if size == smallPartSize {
-		if used, ok := m.buffers.Get().(*[smallPartSize]byte); ok {
-			return used[:]
-		}
-	}
-	return make([]byte, size)
 }
 
 // Section reads a range of a content, in large requests if it is remote.

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -67,7 +66,7 @@ type Mover struct {
 	limits  store.Limits
 	parts   *turnstile
 	large   *semaphore.Weighted
-	buffers sync.Pool
+	buffers buffers
 }
 
 func New(opts Options) *Mover {

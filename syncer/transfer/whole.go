@@ -29,7 +29,8 @@ func (m *move) putWhole(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer p.release(false)
+	sent := false
+	defer func() { m.release(&p, sent) }()
 	wholeMD5 := p.Checksum
 	if also != io.Discard {
 		wholeMD5 = entry.Checksum{Algorithm: entry.MD5, Sum: hasher.Sum(nil)}
@@ -55,6 +56,7 @@ func (m *move) putWhole(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	sent = true
 	m.Progress(m.Size, true)
 	return m.result(Sent, entry.Record{DestETag: etag, Checksum: p.Checksum, Parts: digests}), nil
 }
