@@ -114,13 +114,14 @@ func (db *DB) open() error {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return db.describe(err)
 	}
-	if db.writer, err = connect(db.file(), url.Values{"_synchronous": {"NORMAL"}, "_cache_size": {"-12288"}}); err != nil {
+	// Turning the WAL on would wait for the disk three times, for a file that holds nothing yet.
+	if db.writer, err = connect(db.file(), url.Values{"_synchronous": {"OFF"}, "_cache_size": {"-12288"}}); err != nil {
 		return db.describe(err)
 	}
 	if db.conn, err = db.writer.Conn(background); err != nil {
 		return db.describe(err)
 	}
-	_, err = db.conn.ExecContext(background, `PRAGMA journal_mode = WAL; PRAGMA temp_store = MEMORY;
+	_, err = db.conn.ExecContext(background, `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;
 		PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 33554432`)
 	if err != nil {
 		return db.describe(err)

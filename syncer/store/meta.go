@@ -86,6 +86,9 @@ func (m Meta) Fits(limit int) bool {
 	return limit == 0 || size <= limit
 }
 
+// LoadContentTypes reads the system's table, which the first upload would otherwise wait for.
+func LoadContentTypes() { mime.TypeByExtension("") }
+
 func contentType(e *entry.Entry) string {
 	if e.Path.IsDir() {
 		return "application/x-directory"

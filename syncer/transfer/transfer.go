@@ -70,6 +70,7 @@ type Mover struct {
 }
 
 func New(opts Options) *Mover {
+	go store.LoadContentTypes()
 	return &Mover{
 		Options: opts, limits: opts.Destination.Limits(),
 		parts: newTurnstile(), large: semaphore.NewWeighted(openParts),
