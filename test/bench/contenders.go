@@ -23,6 +23,7 @@ const (
 	download
 	relay
 	sharded
+	alone // a one-off run, with no peer to compare
 )
 
 // Everything goes to the same place.
@@ -62,6 +63,7 @@ var (
 		check:      {"verify", "--json"},
 		download:   {"sync", "--once", "--json"},
 		relay:      {"sync", "--once", "--json"},
+		alone:      {"sync", "--once", "--json"},
 		sharded:    {"run", "--json"},
 		viewJob:    {"mount"},
 		viewBucket: {"mount"},

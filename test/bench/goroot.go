@@ -9,7 +9,7 @@ import (
 // goroot copies a real tree, the Go installation, and has rclone judge the copy.
 var goroot = scenario{
 	name:      "goroot",
-	goal:      "rclone finds no difference, and a second run uploads nothing",
+	goal:      "3x far; rclone finds no difference, and a second run uploads nothing",
 	input:     input{goroot: true},
 	work:      copySmall,
 	hasFloor:  true,

@@ -123,16 +123,26 @@ func (t *trial) measureRescan() (result, error) {
 	if err != nil || r.capped {
 		return r, err
 	}
-	var summary struct{ OK, Bytes int64 }
+	var summary summary
 	if t.isAgent() { // A real server does not tell what it was sent.
-		if err := json.Unmarshal([]byte(t.lastLine(`"type":"summary"`)), &summary); err != nil {
-			return r, fmt.Errorf("read the summary: %w", err)
+		if summary, err = t.summary(); err != nil {
+			return r, err
 		}
 	}
 	if sent := max(r.sent, summary.Bytes); sent > 0 || summary.OK > 0 {
 		return r, fmt.Errorf("sent unchanged files again: %d bytes", sent)
 	}
 	return r, nil
+}
+
+// summary is what the agent says of its last run.
+type summary struct{ OK, Bytes int64 }
+
+func (t *trial) summary() (s summary, err error) {
+	if err := json.Unmarshal([]byte(t.lastLine(`"type":"summary"`)), &s); err != nil {
+		return s, fmt.Errorf("read the summary: %w", err)
+	}
+	return s, nil
 }
 
 // prime brings the sink up to date, untimed. Only the agent has a state to fill, so peers are spared the upload.

@@ -1,8 +1,10 @@
 package main
 
+import "fmt"
+
 var unchanged = scenario{
 	name:      "unchanged",
-	goal:      "5x, with at most 10 requests",
+	goal:      "10x, with at most 10 requests",
 	input:     input{files: 300_000, perDir: 100, size: 64},
 	work:      rescan,
 	hasFloor:  true,
@@ -22,3 +24,24 @@ var unchangedFlat = func() scenario {
 	flat.name, flat.input.perDir, flat.endpoints = "unchanged-flat", 0, "near"
 	return flat
 }()
+
+const cappedRate = 10_000
+
+var scanRate = scenario{
+	name:      "scan-rate",
+	goal:      fmt.Sprintf("%d paths a second", cappedRate),
+	input:     input{files: 100_000, perDir: 100, size: 4 << 10},
+	work:      alone,
+	endpoints: "near",
+	needsSink: true,
+	run: func(t *trial) (result, error) {
+		if err := t.prime(); err != nil {
+			return result{}, err
+		}
+		cmd := t.job(t.work)
+		cmd.Args = append(cmd.Args, "-D", fmt.Sprint("scanRate=", cappedRate))
+		r, err := t.measureCommand(cmd)
+		r.note = fmt.Sprintf("%.0f files a second", float64(len(t.source.files))/r.time.Seconds())
+		return r, err
+	},
+}
