@@ -119,7 +119,10 @@ func TestOnceSettlesAnUnclearCompletion(t *testing.T) {
 		"reply cut":      rig.CutReply(),
 		"error in a 200": rig.Fail(http.StatusOK, "InternalError"),
 		"upload gone":    rig.Fail(http.StatusNotFound, "NoSuchUpload"),
-		"empty 200":      func(*rig.Exchange) *rig.Reply { return &rig.Reply{Status: http.StatusOK} },
+		"no ETag": func(*rig.Exchange) *rig.Reply {
+			return &rig.Reply{Status: http.StatusOK, Body: []byte("<CompleteMultipartUploadResult/>")}
+		},
+		"empty 200": func(*rig.Exchange) *rig.Reply { return &rig.Reply{Status: http.StatusOK} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -62,6 +62,12 @@ func TestURLsArriveFromEveryKindOfServer(t *testing.T) {
 			}
 			urlsFile("v1", medium)(w, r)
 		},
+		"/askew": func(w http.ResponseWriter, r *http.Request) {
+			if asked := r.Header.Get("Range"); asked != "bytes=0-65535" && asked != "" {
+				r.Header.Set("Range", "bytes=1-")
+			}
+			urlsFile("v1", medium)(w, r)
+		},
 		"/chunked": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, medium) },
 		"/packed": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "br")
@@ -71,18 +77,18 @@ func TestURLsArriveFromEveryKindOfServer(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	list := urlsList(agent, site+"/ranged", site+"/unnamed", site+"/a%20b.txt", site+"/empty", site+"/moved\tother/name",
-		site+"/deaf", site+"/fickle", site+"/chunked", site+"/packed")
+		site+"/deaf", site+"/fickle", site+"/askew", site+"/chunked", site+"/packed")
 
-	agent.Sync(list, bucket.URL("web")).WantExit(0).WantCounts(rig.Counts{OK: 9})
+	agent.Sync(list, bucket.URL("web")).WantExit(0).WantCounts(rig.Counts{OK: 10})
 	bucket.WantFiles("web", rig.Files{
 		"ranged": large, "unnamed": medium, "a b.txt": "small", "empty": "", "other/name": "small",
-		"deaf": large, "fickle": medium, "chunked": medium, "packed": "left as it is",
+		"deaf": large, "fickle": medium, "askew": medium, "chunked": medium, "packed": "left as it is",
 	})
 	if got := *bucket.Head("web/a b.txt").ContentType; !strings.HasPrefix(got, "text/plain") {
 		t.Errorf("the Content-Type is %q", got)
 	}
-	agent.Sync(list, bucket.URL("web")).WantExit(0).WantCounts(rig.Counts{Skip: 9})
-	agent.Run("verify", list, bucket.URL("web")).WantExit(0).WantStdout("same 9")
+	agent.Sync(list, bucket.URL("web")).WantExit(0).WantCounts(rig.Counts{Skip: 10})
+	agent.Run("verify", list, bucket.URL("web")).WantExit(0).WantStdout("same 10")
 }
 
 func urlsRaw(reply func() string) http.HandlerFunc {
