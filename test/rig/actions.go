@@ -59,18 +59,6 @@ func StallReply() Action {
 	}
 }
 
-// Delay waits before it passes the request on.
-func Delay(d time.Duration) Action {
-	return func(x *Exchange) *Reply {
-		select {
-		case <-time.After(d):
-			return x.Next()
-		case <-x.testEnded():
-			return nil
-		}
-	}
-}
-
 // Call runs f before the request's body is read. It runs outside the test's goroutine.
 func Call(f func(Request)) Action {
 	return func(x *Exchange) *Reply {
