@@ -149,7 +149,7 @@ func TestManualNamesOnlyWhatExists(t *testing.T) {
 				lacking = words[1]
 			case strings.HasPrefix(span, "--") && !strings.Contains(flags, `"`+words[0][2:]+`"`):
 				lacking = words[0]
-			case match != nil && !known[bare(match[1])]:
+			case match != nil && !known[bare(match[1])] && !strings.HasPrefix(span, "AWS_"): // the SDK reads those
 				lacking = match[1]
 			case file.MatchString(span):
 				if _, err := fs.Stat(manual.Checkout(t), path.Clean(span)); os.IsNotExist(err) {
