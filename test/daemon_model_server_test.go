@@ -2,8 +2,8 @@ package test
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,127 +17,148 @@ import (
 	"sync-agent/test/rig/s3op"
 )
 
-type modelObject struct{ name, content string }
-
-// modelServer injects the faults, and reads each object back as soon as it is written.
-type modelServer struct {
-	job      *daemonJob
+// modelNetwork stands between the agent and all its servers, and injects the faults.
+type modelNetwork struct {
+	totals   *modelTotals
+	proxies  []*rig.Proxy
 	faulty   atomic.Bool
-	victim   atomic.Pointer[rig.Process] // killed when the server has next done a write
 	underWay atomic.Int64
+	// checksRanges is set if the source has a checksum that holds for an object read in pieces.
+	checksRanges bool
+	// written is called after each request that may have changed a key, before any other is served.
+	written func(key string)
+
+	// turn serves requests one by one, as they came. Servers on file systems are not atomic, and
+	// no client could cope with a request that takes effect long after it was given up.
+	turn sync.Mutex
 
 	mu       sync.Mutex
 	random   *rand.Rand
-	stored   []modelObject
 	requests []string
 }
 
-func newModelServer(j *daemonJob, seed uint64) *modelServer {
-	s := &modelServer{job: j, random: rand.New(rand.NewPCG(seed, 0))}
-	j.proxy.On().Do(s.serve)
-	return s
+func (n *modelNetwork) add(proxy *rig.Proxy) *rig.Proxy {
+	n.proxies = append(n.proxies, proxy)
+	proxy.On().Optional().Do(n.disturb, n.serve)
+	return proxy
 }
+
+func (n *modelNetwork) setOutage(down bool) {
+	for _, proxy := range n.proxies {
+		proxy.SetOutage(down)
+	}
+}
+
+func (n *modelNetwork) roll(sides int) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.random.IntN(sides)
+}
+
+func (n *modelNetwork) disturb(x *rig.Exchange) *rig.Reply {
+	if !n.faulty.Load() {
+		return x.Next()
+	}
+	inject := func(fault modelCount, action rig.Action) *rig.Reply {
+		n.totals.add(fault)
+		n.note(x, string(fault))
+		return action(x)
+	}
+	switch roll := n.roll(100); {
+	case roll < 4:
+		return inject(modelErrors, rig.Fail(http.StatusInternalServerError, "InternalError"))
+	case roll < 8:
+		return inject(modelErrors, rig.Fail(http.StatusServiceUnavailable, "SlowDown"))
+	case roll < 11:
+		return inject(modelCuts, rig.Cut())
+	case roll < 14:
+		return inject(modelCuts, rig.CutReply())
+	case roll < 22:
+		return inject(modelLostReplies, rig.DropReply())
+	case roll == 22:
+		return inject(modelStalls, rig.Stall())
+	case roll == 23 && x.Op == s3op.GetObject:
+		return inject(modelStalls, rig.StallReply())
+	case roll >= 85 && x.Size > 0 && (x.Op == s3op.PutObject || x.Op == s3op.UploadPart):
+		return inject(modelFlips, rig.FlipRequestByte())
+	case roll >= 90 && x.Op == s3op.GetObject:
+		reply := x.Next()
+		if !n.checked(reply) {
+			return reply
+		}
+		return inject(modelFlips, func(*rig.Exchange) *rig.Reply {
+			reply.Body[n.roll(len(reply.Body))] ^= 1
+			return reply
+		})
+	}
+	return x.Next()
+}
+
+// checked reports whether a checksum covers a download. Only TLS guards any other reply.
+func (n *modelNetwork) checked(reply *rig.Reply) bool {
+	if reply == nil || reply.Status >= http.StatusMultipleChoices || len(reply.Body) == 0 {
+		return false
+	}
+	return n.checksRanges || reply.Status == http.StatusOK && len(reply.Body) < modelPartsFrom &&
+		reply.Header.Get("Content-Md5")+reply.Header.Get("X-Amz-Meta-Md5") != ""
+}
+
+func (n *modelNetwork) serve(x *rig.Exchange) (reply *rig.Reply) {
+	n.underWay.Add(1)
+	defer n.underWay.Add(-1)
+	n.inTurn(func() {
+		if reply = x.Next(); reply != nil {
+			n.note(x, fmt.Sprint(reply.Status))
+		}
+		if slices.Contains(onceWrites, x.Op) {
+			n.written(x.Key)
+		}
+	})
+	time.Sleep(time.Duration(n.roll(30)) * time.Millisecond) // so that changes fall between a write and its record
+	return reply
+}
+
+func (n *modelNetwork) inTurn(request func()) {
+	n.turn.Lock()
+	defer n.turn.Unlock()
+	request()
+}
+
+func (n *modelNetwork) note(x *rig.Exchange, outcome string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.requests = append(n.requests, fmt.Sprint(modelClock(), x.Op, " ", x.Key, " ", x.Size, " ", x.Header.Get("X-Amz-Copy-Source"), " ", outcome))
+}
+
+func (n *modelNetwork) log() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return strings.Join(n.requests, "\n")
+}
+
+func modelClock() string { return time.Now().Format("04:05.000 ") }
 
 // mendFake makes up for two ways in which the fake departs from S3: it lists uploads only once it has
 // had one, and it answers a completion with an ETag that the object does not have.
-func (s *modelServer) mendFake() {
-	j := s.job
-	upload, err := j.bucket.Client.CreateMultipartUpload(j.t.Context(), &s3.CreateMultipartUploadInput{Bucket: &j.bucket.Name, Key: new("first")})
-	j.must(err)
-	j.bucket.Abort(rig.Upload{Key: "first", ID: *upload.UploadId})
+func (m *model) mendFake() {
+	upload, err := m.bucket.Client.CreateMultipartUpload(m.t.Context(), &s3.CreateMultipartUploadInput{Bucket: &m.bucket.Name, Key: new("first")})
+	m.must(err)
+	m.bucket.Abort(rig.Upload{Key: "first", ID: *upload.UploadId})
 	etag := regexp.MustCompile("<ETag>.*</ETag>")
-	j.proxy.On(s3op.CompleteMultipartUpload).Optional().Do(func(x *rig.Exchange) *rig.Reply {
+	m.proxy.On(s3op.CompleteMultipartUpload).Optional().Do(func(x *rig.Exchange) *rig.Reply {
 		return rig.RewriteReply(func(reply *rig.Reply) {
-			if head := s.head(x.Key); head.ETag != nil {
+			if head := m.head(x.Key); head.ETag != nil {
 				reply.Body = etag.ReplaceAllLiteral(reply.Body, []byte("<ETag>"+*head.ETag+"</ETag>"))
 			}
 		})(x)
 	})
 }
 
-func (s *modelServer) serve(x *rig.Exchange) *rig.Reply {
-	s.underWay.Add(1)
-	defer s.underWay.Add(-1)
-	s.mu.Lock()
-	fault, lag := s.random.IntN(20), time.Duration(s.random.IntN(30))*time.Millisecond
-	s.mu.Unlock()
-	if !s.faulty.Load() {
-		fault = -1
-	}
-	switch fault {
-	case 0:
-		return nil
-	case 1:
-		return rig.ErrorReply(500, "InternalError")
-	case 2:
-		return rig.ErrorReply(503, "SlowDown")
-	}
-	reply := x.Next()
-	s.note(x, reply)
-	if slices.Contains([]s3op.Op{s3op.PutObject, s3op.CopyObject, s3op.CompleteMultipartUpload}, x.Op) {
-		s.readBack(x.Key)
-	}
-	if !slices.Contains([]s3op.Op{s3op.HeadObject, s3op.HeadBucket, s3op.ListObjects}, x.Op) {
-		if victim := s.victim.Swap(nil); victim != nil {
-			victim.Kill()
-		}
-	}
-	time.Sleep(lag) // so that changes fall between a write and its record
-	if fault == 3 || fault == 4 {
-		return nil
-	}
-	return reply
-}
-
-func (s *modelServer) note(x *rig.Exchange, reply *rig.Reply) {
-	status := 0
-	if reply != nil {
-		status = reply.Status
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.requests = append(s.requests, fmt.Sprint(time.Now().Format("05.000 "), x.Op, " ", x.Key, " ", x.Size, " ", x.Header.Get("X-Amz-Copy-Source"), " ", status))
-}
-
-func (s *modelServer) readBack(key string) {
-	bucket := s.job.bucket
-	object, err := bucket.Client.GetObject(s.job.t.Context(), &s3.GetObjectInput{Bucket: &bucket.Name, Key: &key})
-	if err != nil {
-		return // the write failed, or the key is deleted again
-	}
-	defer object.Body.Close()
-	if content, err := io.ReadAll(object.Body); err == nil && !strings.HasSuffix(key, "/") {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.stored = append(s.stored, modelObject{strings.TrimPrefix(key, daemonKey("")), string(content)})
-	}
-}
-
 // head is empty if the object is not there.
-func (s *modelServer) head(key string) *s3.HeadObjectOutput {
-	bucket := s.job.bucket
-	head, err := bucket.Client.HeadObject(s.job.t.Context(), &s3.HeadObjectInput{Bucket: &bucket.Name, Key: &key})
+func (m *model) head(key string) *s3.HeadObjectOutput {
+	head, err := m.bucket.Client.HeadObject(m.t.Context(), &s3.HeadObjectInput{Bucket: &m.bucket.Name, Key: &key})
 	if err != nil {
 		return &s3.HeadObjectOutput{}
 	}
 	return head
-}
-
-// awaitQuiet lets the requests of an agent that has ended finish before the next one begins.
-func (s *modelServer) awaitQuiet() {
-	rig.Eventually(s.job.t, "no request is under way", func() bool { return s.underWay.Load() == 0 })
-}
-
-func (s *modelServer) takeStored() []modelObject {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	stored := s.stored
-	s.stored = nil
-	return stored
-}
-
-func (s *modelServer) log() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return strings.Join(s.requests, "\n")
 }

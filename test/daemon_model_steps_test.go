@@ -15,13 +15,6 @@ import (
 	"sync-agent/test/rig"
 )
 
-// modelWorld is what varies between seeds besides the script.
-type modelWorld struct {
-	mixedNames bool // files and directories share names, which servers on file systems cannot store
-	hardLinks  bool
-	largeFiles bool
-}
-
 type modelOp string
 
 const (
@@ -46,6 +39,7 @@ const (
 	modelStop           modelOp = "stop"
 	modelKill           modelOp = "kill"
 	modelKillAfterWrite modelOp = "kill between a write and its reply"
+	modelKillAtStart    modelOp = "kill while it starts"
 	modelOnce           modelOp = "one-off run"
 	modelFaults         modelOp = "faults"
 	modelOutage         modelOp = "outage"
@@ -59,6 +53,7 @@ var (
 	}
 	modelWhileRunning = slices.Concat(modelChanges, modelChanges, slices.Repeat([]modelOp{modelSleep}, 14),
 		[]modelOp{modelFaults, modelFaults, modelOutage, modelStop, modelStart, modelStart, modelStart})
+	modelWaysToKill   = []modelOp{modelKill, modelKill, modelKillAfterWrite, modelKillAfterWrite, modelKillAtStart}
 	modelWhileStopped = slices.Concat(modelChanges, slices.Repeat([]modelOp{modelOnce}, 4))
 )
 
@@ -83,6 +78,21 @@ func (w modelWorld) step(ops []modelOp) *rapid.Generator[modelStep] {
 			op: ops[random.IntN(len(ops))], number: random.Uint64N(1e6),
 			file: pick(files), otherFile: pick(files), dir: pick(dirs), otherDir: pick(dirs),
 		}
+	})
+}
+
+// script has the given number of kills, each after a run of other steps.
+func (w modelWorld) script(kills int) *rapid.Generator[[]modelStep] {
+	return rapid.Custom(func(t *rapid.T) (steps []modelStep) {
+		for range kills {
+			steps = append(steps, rapid.SliceOfN(w.step(modelWhileRunning), 15, 30).Draw(t, "running")...)
+			steps = append(steps, w.step([]modelOp{modelWrite}).Draw(t, "last change"))
+			steps = append(steps, w.step(modelWaysToKill).Draw(t, "kill"))
+			steps = append(steps, rapid.SliceOfN(w.step(modelWhileStopped), 0, 6).Draw(t, "stopped")...)
+			steps = append(steps, modelStep{op: modelStart})
+			steps = append(steps, w.step([]modelOp{modelSleep, modelConverge}).Draw(t, "restarted"))
+		}
+		return steps
 	})
 }
 

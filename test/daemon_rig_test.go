@@ -20,6 +20,7 @@ const daemonPrefix = "backup"
 type daemonJob struct {
 	*rig.Process
 	jobFixture
+	ends     []string // the arguments that name the source and the destination
 	settings []string
 }
 
@@ -31,11 +32,12 @@ func newDaemonJob(t *testing.T, files rig.Files, settings ...string) *daemonJob 
 
 func newDaemonJobOn(t *testing.T, bucket *rig.Bucket, files rig.Files, settings ...string) *daemonJob {
 	t.Helper()
-	return &daemonJob{jobFixture: newJobFixture(t, bucket, files), settings: settings}
+	fixture := newJobFixture(t, bucket, files)
+	return &daemonJob{jobFixture: fixture, ends: []string{fixture.source.Root, bucket.URL(daemonPrefix)}, settings: settings}
 }
 
 func (j *daemonJob) args(more ...string) []string {
-	args := []string{j.source.Root, j.bucket.URL(daemonPrefix)}
+	args := slices.Clone(j.ends)
 	given := map[string]bool{}
 	for _, setting := range slices.Concat(more, j.settings, []string{"rescanInterval=0", "settle=100ms"}) {
 		if key, _, _ := strings.Cut(setting, "="); !given[key] {
@@ -85,13 +87,13 @@ type daemonStatus struct {
 
 func (j *daemonJob) command(args ...string) rig.Result {
 	j.t.Helper()
-	return j.agent.Run(append(args, j.source.Root, j.bucket.URL(daemonPrefix))...)
+	return j.agent.Run(append(args, j.ends...)...)
 }
 
 // status is polled, so its runs are kept out of the test's log. It is zero during a reload.
 func (j *daemonJob) status() (status daemonStatus) {
 	j.t.Helper()
-	if line, err := j.agent.Command("status", "--json", j.source.Root, j.bucket.URL(daemonPrefix)).Output(); err == nil {
+	if line, err := j.agent.Command(append([]string{"status", "--json"}, j.ends...)...).Output(); err == nil {
 		j.must(json.Unmarshal(line, &status))
 	}
 	return status

@@ -124,8 +124,15 @@ func (tr *Tree) Chmod(name string, mode fs.FileMode) {
 // Files reads the tree's regular files and links. Directories and special files are left out.
 func (tr *Tree) Files() Files {
 	tr.t.Helper()
+	files, err := tr.Read()
+	check(tr.t, err)
+	return files
+}
+
+// Read is Files for a tree that may be changing.
+func (tr *Tree) Read() (Files, error) {
 	files := Files{}
-	check(tr.t, filepath.WalkDir(tr.Root, func(path string, entry fs.DirEntry, err error) error {
+	return files, filepath.WalkDir(tr.Root, func(path string, entry fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, tr.Root+"/")
 		switch {
 		case err != nil:
@@ -137,6 +144,5 @@ func (tr *Tree) Files() Files {
 			files[name] = string(content)
 		}
 		return err
-	}))
-	return files
+	})
 }
