@@ -36,9 +36,9 @@ func (m *model) setUpSource() []string {
 	switch m.from {
 	case modelBucket:
 		bucket := m.newBucket(m.t)
-		proxy := m.network.add(rig.NewProxy(m.t, bucket))
 		m.publishTo(bucket)
-		return []string{"-D", "remotes.old.endpoint=" + proxy.Endpoint(), "-D", "remotes.old.provider=" + proxy.Provider(), "old://" + bucket.Name + "/source"}
+		m.agent.Target = nil // its flags would hold for both remotes
+		return slices.Concat(modelRemote("s3", m.proxy), modelRemote("old", m.network.add(rig.NewProxy(m.t, bucket))), []string{"old://" + bucket.Name + "/source"})
 	case modelNeighbour:
 		bucket := rig.NewBucket(m.t)
 		m.publishTo(bucket)
@@ -52,6 +52,10 @@ func (m *model) setUpSource() []string {
 		m.publish = func(rig.Files) {}
 		return []string{m.source.Root}
 	}
+}
+
+func modelRemote(name string, at rig.Target) []string {
+	return []string{"-D", "remotes." + name + ".endpoint=" + at.Endpoint(), "-D", "remotes." + name + ".provider=" + at.Provider()}
 }
 
 func (m *model) publishList(line func(name string) string) (location string) {

@@ -120,7 +120,6 @@ func newModel(t *testing.T, world modelWorld, seed uint64, totals *modelTotals, 
 	m.treeChanged()
 	m.keepReading()
 	m.ensureRunning()
-	m.network.faulty.Store(true)
 	return m
 }
 
@@ -132,6 +131,7 @@ func (w modelWorld) newBucket(t *testing.T) *rig.Bucket {
 }
 
 func (m *model) play(steps []modelStep) {
+	m.network.faulty.Store(true)
 	for _, step := range steps {
 		m.history = append(m.history, fmt.Sprintf("%s%+v", modelClock(), step))
 		m.apply(step)
