@@ -1,7 +1,9 @@
 package syncer
 
 import (
+	"cmp"
 	"errors"
+	"time"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -16,6 +18,9 @@ func (w *work) absent(nowDir bool) error {
 		return w.waitForVolume(cause)
 	}
 	if err := w.drop(entry.Vanished, ""); err != nil {
+		return err
+	}
+	if err := cmp.Or(w.discardDraft(), w.pruneFolders()); err != nil {
 		return err
 	}
 	prior := w.Task.Prior
@@ -105,6 +110,10 @@ func (w *work) mirror(record *entry.Record) error {
 		return err
 	}
 	deleted, err := w.remove(record)
+	if errors.Is(err, errKeyInUse) {
+		w.Again, w.unfinished = time.Now().Add(onceRetryDelay), true // that write may yet fail
+		return nil
+	}
 	w.Forget = true
 	if deleted {
 		w.Deleted = !record.Path.IsDir() && record.Gone.After(job.Confirmed)
@@ -124,9 +133,13 @@ func (w *work) supersede(record *entry.Record) error {
 	if errors.Is(err, store.ErrDenied) {
 		w.unchecked(checkSuperseded)
 		return nil
+	} else if errors.Is(err, errKeyInUse) {
+		return nil // two paths that swap keys would wait for each other
 	}
 	return err
 }
+
+var errKeyInUse = errors.New("another path is being written to the key")
 
 // remove deletes an object, unless someone else has replaced it since it was
 // recorded, or another path has taken its key.
@@ -134,7 +147,7 @@ func (w *work) remove(record *entry.Record) (deleted bool, err error) {
 	if rival, taken := w.claims.LoadOrStore(record.Key, record.Path); !taken {
 		defer w.claims.Delete(record.Key)
 	} else if rival != record.Path {
-		return false, nil
+		return false, errKeyInUse
 	}
 	if holder, err := w.State.KeyHolder(record.Key); err != nil || holder != nil && holder.Path != record.Path {
 		return false, err

@@ -59,9 +59,10 @@ func (w *work) supersedeCounterpart() error {
 }
 
 // makeWay is for a path that arrives in a directory before it has been noticed that a
-// file or link with the name of one of its folders has left the source bucket.
+// file or link with the name of one of its folders has left the source bucket, or a mirrored list.
 func (w *work) makeWay(key entry.Key) error {
-	if _, ok := w.Source.(bucketSource); !ok || !w.limits.Local || w.Task.Prior != nil || !w.indexed && w.daemon == nil {
+	_, fromBucket := w.Source.(bucketSource)
+	if supersedes := fromBucket || w.Tree == nil && w.Mirror; !supersedes || !w.limits.Local || w.Task.Prior != nil || !w.indexed && w.daemon == nil {
 		return nil
 	}
 	for dir, _ := entry.Path(key).Split(); dir != entry.Root; dir = dir.Parent() {

@@ -10,6 +10,7 @@ import (
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
+	"sync-agent/watcher/localfs"
 )
 
 // work is one task on its way from the queue to a commit.
@@ -51,6 +52,8 @@ func (w *work) do() {
 	case errors.Is(err, store.ErrThawing):
 		// Thawing takes from minutes to two days, so it is asked about ever more rarely.
 		w.Again, w.unfinished = time.Now().Add(min(max(time.Since(w.began)/4, time.Second), 15*time.Minute)), true
+	case errors.Is(err, localfs.ErrBlocked) && w.daemon == nil && w.Mirror && !w.lastPass.Load():
+		w.Again, w.unfinished = state.Parked, true // what is in its way may be about to be deleted
 	default:
 		w.Outcome = state.Outcome{Task: w.Task, Back: w.Back, Failure: err, Again: w.retryTime(w.Task.Attempts)}
 		w.event.Repeated = w.daemon != nil && w.Task.Cause != "" && w.Task.Since.After(w.began)
@@ -178,6 +181,11 @@ func (w *work) send(content *store.Content) error {
 		return nil
 	case err != nil:
 		return err
+	}
+	if request.Upload == nil {
+		if err := w.discardDraft(); err != nil {
+			return err
+		}
 	}
 	former, err := w.former(content, request.Key)
 	if err == nil {

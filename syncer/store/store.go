@@ -88,6 +88,12 @@ type Finisher interface {
 	Finish(ctx context.Context) error
 }
 
+// Pruner is a destination whose directories exist in their own right.
+type Pruner interface {
+	// Prune takes away the empty directories above a key that the source does not have.
+	Prune(ctx context.Context, key entry.Key) error
+}
+
 // Multipart builds an object from parts. The key shows nothing of it until Complete.
 type Multipart interface {
 	Begin(ctx context.Context, target Target, upload *entry.Upload) (id string, err error)

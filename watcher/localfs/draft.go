@@ -55,12 +55,16 @@ func (w *Writer) draft(path entry.Path, open func(*place) (*os.File, error)) (*D
 	return &Draft{File: file, place: p, path: path}, nil
 }
 
-// Discard removes the path's draft, if it has one.
+// Discard removes the path's draft, or that of the directory that was being made for it.
 func (w *Writer) Discard(path entry.Path) error {
 	p, err := w.open(path)
-	if err == nil {
+	if errors.Is(err, entry.ErrAbsent) && path != entry.Root {
+		return w.Discard(path.Parent())
+	} else if err == nil {
 		defer p.dir.Close()
-		err = p.change(p.removeTemp)
+		if _, err = statAt(p.dir, p.temp); err == nil { // the root's own directory may be read-only
+			err = p.change(p.removeTemp)
+		}
 	}
 	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, ErrBlocked) || isAbsent(err) {
 		return nil

@@ -38,6 +38,9 @@ func (w *Writer) open(path entry.Path) (*place, error) {
 	name := filepath.Base(abs)
 	// The same name each time, so that what a kill leaves behind is cleared by the next try.
 	temp := fmt.Sprintf("%s%016x", TempPrefix, xxh3.HashString(w.salt+"/"+name))
+	if path.IsDir() {
+		temp += ".d" // a file of this name may be on its way at the same time
+	}
 	return &place{Writer: w, dir: dir, dirPath: path.Parent(), name: name, temp: temp}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/minio/crc64nvme"
@@ -71,7 +72,10 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 
 func (d *Destination) Complete(ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum) (etag string, err error) {
 	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
-		etag, err = d.commit(ctx, draft, target)
+		if etag, err = d.commit(ctx, draft, target); errors.Is(err, localfs.ErrBlocked) {
+			// Not passing: with its attributes set, the draft is no longer known for ours.
+			return entry.WithCure(fmt.Errorf("write: %w", err), entry.CureOf(classify(err)))
+		}
 		return err
 	})
 	return etag, err

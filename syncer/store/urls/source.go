@@ -112,7 +112,14 @@ func (s *Source) Open(ctx context.Context, path entry.Path, _ int64) (*store.Con
 	if err != nil {
 		return nil, err
 	}
-	return s.open(ctx, current, l)
+	content, err := s.open(ctx, current, l)
+	if err != nil && path.IsDir() && path != entry.Root && current.origin.Local {
+		if file, fileErr := s.Open(ctx, path.Bare(), entry.UnknownSize); fileErr == nil {
+			file.Close()
+			return nil, entry.ErrAbsent // its line now names a file
+		}
+	}
+	return content, err
 }
 
 // Address is what a path's line names, in full. Secret says that a query or a

@@ -1,0 +1,40 @@
+package syncer
+
+import (
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// In a directory, a write that was cut short leaves a draft and the folders that were made
+// for it. The next try would clear the one and fill the others, but there may be none.
+
+// inherited reports whether an earlier run may have been at work on the task.
+func (w *work) inherited() bool { return w.Task.Since.Before(w.began) }
+
+func (w *work) discardDraft() error {
+	if key, ok := w.localKey(); ok && w.inherited() {
+		return w.Destination.Abort(w.ctx, &entry.Upload{Key: key})
+	}
+	return nil
+}
+
+// pruneFolders is for a path that has left the source, and was never stored or may be half deleted.
+func (w *work) pruneFolders() error {
+	pruner, prunes := w.Destination.(store.Pruner)
+	if key, ok := w.localKey(); ok && prunes && w.Mirror && (w.Task.Prior == nil || w.inherited()) {
+		return pruner.Prune(w.ctx, key)
+	}
+	return nil
+}
+
+// localKey is where in a directory the task has written, if it has.
+func (w *work) localKey() (entry.Key, bool) {
+	if !w.limits.Local || w.DryRun {
+		return "", false
+	}
+	if w.Task.Tried != nil {
+		return w.Task.Tried.Key, true
+	}
+	key, err := w.Destination.Key(&entry.Entry{Path: w.Task.Path}, nil)
+	return key, err == nil
+}

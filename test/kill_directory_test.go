@@ -1,0 +1,137 @@
+package test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+)
+
+// killedCopy mirrors one directory into another, and was killed while it wrote new/f.
+type killedCopy struct {
+	source, target *rig.Tree
+	agent          *rig.Agent
+}
+
+func newKilledCopy(t *testing.T) killedCopy {
+	c := killedCopy{rig.NewTree(t, rig.Files{"new/f": strings.Repeat("x", 7*rig.MiB)}), rig.NewTree(t, nil), rig.NewAgent(t, nil)}
+	run := c.agent.Start("sync", "--once", "-D", "deletes=mirror", "-D", "bandwidth=64KiB/s", c.source.Root, c.target.Root)
+	run.Eventually("the file is being written", func() bool {
+		drafts, _ := filepath.Glob(c.target.Path("new/.sync-agent-*"))
+		return len(drafts) > 0
+	})
+	run.Kill()
+	c.source.Write(rig.Files{"other": "so that the destination is never emptied"})
+	return c
+}
+
+func (c killedCopy) sync() rig.Result {
+	return c.agent.Sync("-D", "deletes=mirror", c.source.Root, c.target.Root)
+}
+
+func TestKillLeavesNoDraftOrFolderOfAFileThatThenGoes(t *testing.T) {
+	t.Parallel()
+	c := newKilledCopy(t)
+	c.source.Remove("new")
+	c.sync().WantExit(0)
+	if left, err := os.ReadDir(c.target.Root); err != nil || len(left) != 1 {
+		t.Fatalf("the destination has %v (%v), want only the other file", left, err)
+	}
+}
+
+func TestKillLeavesACopyIntoADirectoryKnowingItsOwnFiles(t *testing.T) {
+	t.Parallel()
+	putOlder := func(t *testing.T, c killedCopy) {
+		c.source.Write(rig.Files{"new/f": "an older file"})
+		onceCheck(t, os.Chtimes(c.source.Path("new/f"), onceLongAgo, onceLongAgo))
+	}
+	for name, test := range map[string]struct {
+		change func(*testing.T, killedCopy)
+		exit   int
+		want   string
+	}{
+		"replaced": {putOlder, 0, "an older file"},
+		"deleted":  {func(_ *testing.T, c killedCopy) { c.source.Remove("new/f") }, 0, ""},
+		"edited there": {func(t *testing.T, c killedCopy) {
+			putOlder(t, c)
+			c.target.Write(rig.Files{"new/f": "theirs"})
+		}, 3, "theirs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newKilledCopy(t)
+			// The write lands, and the state stays as the kill left it.
+			onceCheck(t, exec.Command("cp", "-a", c.agent.State, c.agent.State+".killed").Run())
+			c.sync().WantExit(0)
+			c.agent.State += ".killed"
+			test.change(t, c)
+			c.sync().WantExit(test.exit)
+			onceEqual(t, "the file", c.target.Files()["new/f"], test.want)
+		})
+	}
+}
+
+// newKillRestore mirrors the prefix p of its bucket into the tree that it returns.
+func newKillRestore(t *testing.T, objects rig.Files, settings ...string) (*daemonJob, *rig.Tree) {
+	j := newDaemonJob(t, nil, append(settings, "deletes=mirror")...)
+	j.ends = []string{j.bucket.URL("p"), j.source.Root}
+	for name, body := range objects {
+		j.bucket.Put("p/"+name, body)
+	}
+	j.once().WantExit(0)
+	return j, j.source
+}
+
+func TestKillLeavesNoFolderThatADeletionHasEmptied(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []os.Signal{os.Kill, os.Interrupt} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			j, target := newKillRestore(t, rig.Files{"stays": "1", "old/f": "2"}, "deleteDelay=0")
+			j.bucket.Delete("p/old/f")
+			hold := j.proxy.On(s3op.HeadObject).Key("p/old/").Hold()
+			j.launch()
+			hold.Await(1)
+			j.Signal(signal)
+			j.Wait()
+			hold.Drop()
+			j.once().WantExit(0)
+			if _, err := os.Stat(target.Path("old")); !os.IsNotExist(err) {
+				t.Fatalf("the folder is still there (%v)", err)
+			}
+		})
+	}
+}
+
+func TestMirrorDeletesALinkWhoseSuccessorNeverArrives(t *testing.T) {
+	t.Parallel()
+	j, target := newKillRestore(t, rig.Files{"stays": "1", "f.rclonelink": "target"})
+	j.bucket.Delete("p/f.rclonelink")
+	j.bucket.Put("p/f", rig.Random(1, 200*rig.KiB))
+	hold := j.proxy.On(s3op.GetObject).Key("p/f").Hold()
+	j.launch()
+	hold.Await(1)
+	j.awaitStatus("the link has been missed", func(s daemonStatus) bool { return s.Orphans == 1 })
+	looks := j.proxy.On().Key("p/f.rclonelink").Do()
+	j.command("confirm-deletes").WantExit(0)
+	looks.Await(2)
+	j.bucket.Delete("p/f")
+	hold.Release()
+	j.Eventually("the link is deleted", func() bool { _, err := os.Lstat(target.Path("f")); return os.IsNotExist(err) })
+}
+
+func TestMirrorOfAListReplacesAFolderWithAFileInOneRun(t *testing.T) {
+	t.Parallel()
+	source, target, agent := rig.NewTree(t, rig.Files{"small": "1", "large": "in parts"}), rig.NewTree(t, nil), rig.NewAgent(t, nil)
+	sync := func(small, large string) {
+		list := urlsList(agent, source.Path("small")+"\tstays", source.Path("small")+"\t"+small, source.Path("large")+"\t"+large)
+		agent.Sync("-D", "deletes=mirror", "-D", "smallFileThreshold=2B", list, target.Root).WantExit(0)
+		onceEqual(t, "the difference", rig.Files{"stays": "1", small: "1", large: "in parts"}.Diff(target.Files()), "")
+	}
+	sync("a", "b/f")
+	sync("a/f", "b")
+}
