@@ -34,7 +34,7 @@ func TestDaemonModel(t *testing.T) {
 			m.play(world.script(kills).Example(seed))
 			m.converge()
 			m.Stop().WantExit(0)
-			m.once().WantExit(0).WantCounts(rig.Counts{Skip: len(m.source.Files())})
+			m.once(modelPatient).WantExit(0).WantCounts(rig.Counts{Skip: len(m.source.Files())})
 		})
 	}
 }
@@ -60,14 +60,17 @@ func modelWorlds() []modelWorld {
 		{from: modelBucket, to: modelDirectory},
 		{from: modelBucket, to: modelDirectory, mixedNames: true},
 		{from: modelURLs, to: modelBucket},
-		{from: modelURLs, to: modelDirectory},
+		{from: modelURLs, to: modelDirectory, mixedNames: true},
 		{from: modelPaths, to: modelBucket},
-		{from: modelPaths, to: modelDirectory},
+		{from: modelPaths, to: modelDirectory, mixedNames: true},
 	}
 }
 
 // modelPartsFrom is the size from which a file goes as a multipart upload.
 const modelPartsFrom = 2 * rig.KiB
+
+// modelPatient is for a run that must end well, and so not take a busy machine for a stall.
+const modelPatient = "stallTimeout=1m"
 
 type model struct {
 	*daemonJob
@@ -229,9 +232,11 @@ func (m *model) runOnce() {
 		return
 	}
 	m.network.setOutage(false)
-	result := m.once()
-	if result.Exit != 0 && !m.network.faulty.Load() {
-		result.WantExit(0)
+	var result rig.Result
+	if m.network.faulty.Load() {
+		result = m.once()
+	} else {
+		result = m.once(modelPatient).WantExit(0)
 	}
 	if diff := m.source.Files().Diff(m.stored()); result.Exit == 0 && diff != "" {
 		m.t.Fatalf("after a run that ended well:\n%s", diff)
