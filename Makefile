@@ -126,9 +126,9 @@ test-page: bin/versitygw
 test-packages: package bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),packages -run '^TestPackage' $(TESTFLAGS) ./test
 
-# The model test, for much longer than in make test.
+# The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
-	TEST_SOAK=1 go test -timeout 12h -run Model $(TESTFLAGS) ./test
+	TEST_SOAK=1 go test -v -count=1 -parallel 6 -timeout 2h -run Model $(TESTFLAGS) ./test
 
 # Each fuzz target in turn; make test runs only their seeds. FUZZTIME is a number of inputs, or a time such as 5m.
 FUZZTIME ?= 20000x

@@ -27,6 +27,14 @@ func (w *work) pruneFolders() error {
 	return nil
 }
 
+// clearWay is for a file whose name a directory has. Empty ones, which may be of our
+// own making and on no record, have no place in a mirror.
+func (w *work) clearWay() bool {
+	pruner, prunes := w.Destination.(store.Pruner)
+	return prunes && w.Mirror && !w.Task.Path.IsDir() &&
+		pruner.Clear(w.ctx, w.event.Key, func(dir entry.Path) bool { return w.Filter.Check(dir) != "" })
+}
+
 // localKey is where in a directory the task has written, if it has.
 func (w *work) localKey() (entry.Key, bool) {
 	if !w.limits.Local || w.DryRun {

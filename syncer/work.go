@@ -37,6 +37,9 @@ const (
 func (w *work) do() {
 	w.event.Path = w.Task.Path
 	err := w.attempt()
+	if errors.Is(err, localfs.ErrBlocked) && w.clearWay() {
+		err = w.attempt()
+	}
 	for try := 0; try < onceRetries && w.daemon == nil && errors.Is(err, entry.ErrChanged); try++ {
 		if err = pace.Sleep(w.ctx, onceRetryDelay); err == nil {
 			w.restless = true

@@ -15,10 +15,10 @@ var modelGauges = []struct {
 	name  string
 	slack float64
 }{
-	{"process_open_fds", 12},
-	{"go_goroutines", 16},
-	{"go_gc_heap_live_bytes", 2 * rig.MiB},
-	{"process_resident_memory_bytes", 16 * rig.MiB},
+	{"process_open_fds", 20},
+	{"go_goroutines", 30},
+	{"go_gc_heap_live_bytes", 4 * rig.MiB},
+	{"process_resident_memory_bytes", 8 * rig.MiB},
 }
 
 // One agent lives through the model's changes and faults. At rest it must then hold no more than

@@ -124,6 +124,15 @@ func TestMirrorDeletesALinkWhoseSuccessorNeverArrives(t *testing.T) {
 	j.Eventually("the link is deleted", func() bool { _, err := os.Lstat(target.Path("f")); return os.IsNotExist(err) })
 }
 
+func TestMirrorGivesAFileTheNameOfEmptyFolders(t *testing.T) {
+	t.Parallel()
+	source := rig.NewTree(t, rig.Files{"empty": "1", "used": "2", "excluded": "3"})
+	target := rig.NewTree(t, rig.Files{"empty/a/b/": "", "used/a/theirs": "x", "excluded/cache/": ""})
+	rig.NewAgent(t, nil).Sync("-D", "deletes=mirror", "-D", "smallFileThreshold=1B", "--exclude", "cache/", source.Root, target.Root).
+		WantExit(3).WantCounts(rig.Counts{OK: 1, Fail: 2}).WantStdout("is where a directory must be")
+	onceEqual(t, "the difference", rig.Files{"empty": "1", "used/a/theirs": "x"}.Diff(target.Files()), "")
+}
+
 func TestMirrorOfAListReplacesAFolderWithAFileInOneRun(t *testing.T) {
 	t.Parallel()
 	source, target, agent := rig.NewTree(t, rig.Files{"small": "1", "large": "in parts"}), rig.NewTree(t, nil), rig.NewAgent(t, nil)

@@ -92,6 +92,8 @@ type Finisher interface {
 type Pruner interface {
 	// Prune takes away the empty directories above a key that the source does not have.
 	Prune(ctx context.Context, key entry.Key) error
+	// Clear takes away the directory of a key's name if there are only directories in it, and none is spared.
+	Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (cleared bool)
 }
 
 // Multipart builds an object from parts. The key shows nothing of it until Complete.

@@ -96,29 +96,6 @@ func (d *Destination) CopyPart(context.Context, *entry.Upload, int, int64, *stor
 	return "", errors.ErrUnsupported
 }
 
-func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
-	if entry.Path(key) == entry.Root {
-		return nil
-	}
-	if err := d.do(ctx, 0, func() error { return d.writer.Remove(entry.Path(key)) }); err != nil {
-		return err
-	}
-	return d.Prune(ctx, key)
-}
-
-func (d *Destination) Prune(ctx context.Context, key entry.Key) error {
-	if entry.Path(key) == entry.Root {
-		return nil
-	}
-	parent := entry.Path(key).Parent()
-	if meta, err := d.opts.Folder(ctx, parent); entry.ClassOf(err) == entry.ThisEndpoint {
-		return err
-	} else if err != nil || meta != nil {
-		return context.Cause(ctx) // in doubt it stays
-	}
-	return d.Delete(ctx, entry.Key(parent))
-}
-
 func (d *Destination) Flush() error { return classify(d.writer.Flush()) }
 
 func (d *Destination) Finish(context.Context) error {

@@ -74,6 +74,7 @@ func (d *Destination) Complete(ctx context.Context, target store.Target, upload 
 	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
 		if etag, err = d.commit(ctx, draft, target); errors.Is(err, localfs.ErrBlocked) {
 			// Not passing: with its attributes set, the draft is no longer known for ours.
+			_ = d.writer.Discard(entry.Path(upload.Key)) // the next try would
 			return entry.WithCure(fmt.Errorf("write: %w", err), entry.CureOf(classify(err)))
 		}
 		return err
