@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -30,6 +31,29 @@ func TestRepliesPastTheLimitsAreRefused(t *testing.T) {
 	for _, mark := range []string{"<a>", "\x01", "&#1;"} {
 		wantError(t, read(strings.NewReader(strings.Repeat(mark, maxMarks))), "more than a million", "is an S3 service")
 	}
+}
+
+func TestHeadersPastTheLimitAreRefused(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Amz-Meta-Long", strings.Repeat("x", mib))
+	})
+	wantError(t, b.try(t.Context(), b.object(http.MethodHead, "key"), nil), "headers exceeded 1048576 bytes", "check the endpoint")
+}
+
+func TestEmptyPagesEndAtTheLimit(t *testing.T) {
+	t.Parallel()
+	pages := 0
+	b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) {
+		pages++
+		fmt.Fprintf(w, "<ListBucketResult><IsTruncated>true</IsTruncated><NextMarker>%d</NextMarker></ListBucketResult>", pages)
+	})
+	p := pager{listing: listing{v1: true}, bucket: b, seed: maphash.MakeSeed(), seen: map[uint64]bool{}, emptyPages: maxEmptyPages - 5}
+	var err error
+	for i := 0; i < 20 && err == nil; i++ {
+		_, _, err = p.next(t.Context())
+	}
+	wantError(t, err, "the listing is incomplete")
 }
 
 func TestRespellingEndsOnAServerThatHasEveryPrefix(t *testing.T) {
