@@ -29,7 +29,7 @@ func (db *DB) Doubt(records []entry.Record) error {
 func (db *DB) FinishAudit(rest *Inventory, now time.Time) error {
 	// Until the table is whole again, a crash must lead to another audit.
 	err := db.write(func(t *tx) {
-		t.exec("UPDATE job SET audited = min(audited, 1)")
+		t.exec("UPDATE job SET audited = 0")
 		t.exec("DELETE FROM strangers")
 	})
 	if err != nil {

@@ -1,21 +1,13 @@
 package state
 
 import (
-	"cmp"
 	"database/sql"
-	"os"
-	"strings"
 
 	"sync-agent/state/entry"
 )
 
-// Groups gathers values under keys, however many there are, and gives them back
-// in key order. Like an Inventory it lives in a temporary file that has no name,
-// and is safe for concurrent use.
+// Groups is a scratch table that gathers values under keys, and gives them back in key order.
 type Groups struct{ scratch *Reader }
-
-// rowsPerInsert spreads the cost of a statement, which is several times that of a row.
-const rowsPerInsert = 128
 
 func NewGroups() (*Groups, error) {
 	scratch, err := newScratch("pairs (key BLOB, value BLOB, PRIMARY KEY (key, value))")
@@ -25,45 +17,16 @@ func NewGroups() (*Groups, error) {
 	return &Groups{scratch}, nil
 }
 
-// newScratch makes a temporary database with one table.
-func newScratch(table string) (*Reader, error) {
-	pool, err := sql.Open("sqlite3", "file:?_journal_mode=OFF&_cache_size=-8192&_stmt_cache_size=16&_mutex=no")
-	// Errors name the folder that SQLite picks, which is not Go's.
-	dir := cmp.Or(os.Getenv("SQLITE_TMPDIR"), os.Getenv("TMPDIR"), os.Getenv("TMP"), os.Getenv("TEMP"), "/var/tmp")
-	scratch := &Reader{dir: dir, pool: pool}
-	if err != nil {
-		return nil, scratch.describe(err)
-	}
-	pool.SetMaxOpenConns(1) // the database belongs to its connection
-	if _, err = pool.ExecContext(background, "CREATE TABLE "+table+" WITHOUT ROWID; BEGIN"); err != nil {
-		pool.Close()
-		return nil, scratch.describe(err)
-	}
-	return scratch, nil
-}
-
 func (g *Groups) Close() error { return g.scratch.Close() }
 
 // Add takes pairs of a key and a value. A pair that is there already is dropped.
 func (g *Groups) Add(pairs ...[2]string) error {
-	args := make([]any, 0, 2*min(len(pairs), rowsPerInsert))
-	for len(pairs) > 0 {
-		// Only a few shapes of statement, so that all stay prepared.
-		rows := rowsPerInsert
-		for rows > len(pairs) {
-			rows /= 2
-		}
-		args = args[:0]
-		for _, pair := range pairs[:rows] {
-			args = append(args, []byte(pair[0]), []byte(pair[1]))
-		}
-		query := "INSERT OR IGNORE INTO pairs VALUES (?, ?)" + strings.Repeat(", (?, ?)", rows-1)
-		if _, err := g.scratch.pool.ExecContext(background, query, args...); err != nil {
-			return g.scratch.describe(err)
-		}
-		pairs = pairs[rows:]
+	args := make([]any, 0, 2*len(pairs))
+	for _, pair := range pairs {
+		args = append(args, []byte(pair[0]), []byte(pair[1]))
 	}
-	return nil
+	_, err := g.scratch.insertInto("pairs", "(?, ?)", args)
+	return err
 }
 
 // Get returns a key's values in order. So that memory stays flat when everything

@@ -7,9 +7,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Inventory is a set of objects that may outgrow memory. It lets two listings be
-// compared without trusting the order of either. It lives in a temporary file
-// that has no name, and is safe for concurrent use.
+// Inventory is a scratch table of objects. It lets two listings be compared without trusting the order of either.
 type Inventory struct{ scratch *Reader }
 
 func NewInventory() (*Inventory, error) {
@@ -28,32 +26,8 @@ func (inv *Inventory) AddAll(objects []entry.Object) error {
 	for _, object := range objects {
 		args = append(args, []byte(object.Key), object.Size, object.ETag, object.Modified.Unix(), object.Archived)
 	}
-	for rows, args := range inBulk("(?, ?, ?, ?, ?)", args) {
-		if _, err := inv.scratch.pool.ExecContext(background, "INSERT OR IGNORE INTO objects VALUES "+rows, args...); err != nil {
-			return inv.scratch.describe(err)
-		}
-	}
-	return nil
-}
-
-// AddKeys adds objects of which only the keys matter, and returns those that are new.
-func (inv *Inventory) AddKeys(keys []entry.Key) (map[entry.Key]bool, error) {
-	added := make(map[entry.Key]bool, len(keys))
-	args := make([]any, len(keys))
-	for i, key := range keys {
-		args[i] = []byte(key)
-	}
-	for rows, args := range inBulk("(?, 0, '', 0, 0)", args) {
-		query := "INSERT OR IGNORE INTO objects VALUES " + rows + " RETURNING key"
-		fresh, err := collect(inv.scratch, scanPath, query, args...)
-		if err != nil {
-			return nil, err
-		}
-		for _, key := range fresh {
-			added[entry.Key(key)] = true
-		}
-	}
-	return added, nil
+	_, err := inv.scratch.insertInto("objects", "(?, ?, ?, ?, ?)", args)
+	return err
 }
 
 // Get returns nil if the key is not there.
@@ -71,14 +45,19 @@ func (inv *Inventory) Take(key entry.Key) (*entry.Object, error) {
 	return object, err
 }
 
+// From returns up to limit objects in key order, from the given key on.
+func (inv *Inventory) From(key entry.Key, limit int) ([]entry.Object, error) {
+	return collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", []byte(key), limit)
+}
+
 // Each visits the objects in key order, a page at a time.
 func (inv *Inventory) Each(visit func([]entry.Object) error) error {
-	for from := []byte{}; ; {
-		objects, err := collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", from, page)
+	for from := entry.Key(""); ; {
+		objects, err := inv.From(from, page)
 		if err != nil || len(objects) == 0 {
 			return err
 		}
-		from = append([]byte(objects[len(objects)-1].Key), 0)
+		from = objects[len(objects)-1].Key + "\x00"
 		if err := visit(objects); err != nil {
 			return err
 		}

@@ -61,10 +61,7 @@ type Options struct {
 	Rules    string // see Reader.Rules
 }
 
-var (
-	ErrLocked  = errors.New("another agent is running this job")
-	ErrNoState = errors.New("this job has not run yet")
-)
+var ErrNoState = errors.New("this job has not run yet")
 
 // Open takes the job's lock and opens its state, which it creates or migrates as needed.
 func Open(opts Options) (*DB, error) { return openFor(opts.Dir(opts.StateDir), opts) }
@@ -97,7 +94,7 @@ func lockAndOpen(dir string) (*DB, error) {
 	if locked, err := db.lock.TryLock(); err != nil {
 		return nil, db.describe(err)
 	} else if !locked {
-		return nil, entry.WithCure(fmt.Errorf("%w (its state is in %s)", ErrLocked, dir), "see agent status, and wait for it or stop it")
+		return nil, entry.WithCure(fmt.Errorf("another agent is running this job (its state is in %s)", dir), "see agent status, and wait for it or stop it")
 	}
 	if err := db.open(); err != nil {
 		db.Close()

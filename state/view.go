@@ -7,8 +7,6 @@ import (
 	"sync-agent/state/entry"
 )
 
-// The limits here are sums, since SQLite plans a statement anew for each value of a bare one.
-
 // Folders returns, in path order, up to limit of the directories directly in dir
 // that have an object in or below them, from the given path on. One whose own
 // record has not arrived has only its Path.
@@ -64,9 +62,4 @@ func (r *Reader) Strangers(dir, from entry.Path, limit int) ([]entry.Object, err
 		}
 	}
 	return found, nil
-}
-
-// From returns up to limit objects in key order, from the given key on.
-func (inv *Inventory) From(key entry.Key, limit int) ([]entry.Object, error) {
-	return collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", []byte(key), limit)
 }

@@ -28,12 +28,12 @@ func (j *Job) Live() *Live {
 	if r == nil {
 		return nil
 	}
-	live := &Live{Progress: r.tally.progress(), Began: r.began, Daemon: r.daemon != nil, Scanning: r.scanning.Load()}
+	live := &Live{Progress: r.tally.progress(), Began: r.began, Daemon: !r.oneOff(), Scanning: r.scanning.Load()}
 	causes := slices.Collect(maps.Values(r.volumes.absentees()))
 	if full := r.diskFull.Load(); full != nil {
 		causes = append(causes, *full)
 	}
-	if r.daemon != nil {
+	if !r.oneOff() {
 		for _, cause := range r.daemon.failing.Range {
 			causes = append(causes, cause.(error))
 		}
@@ -44,7 +44,7 @@ func (j *Job) Live() *Live {
 		}
 	}
 	slices.Sort(live.Troubles)
-	if r.daemon != nil && r.daemon.watcher != nil {
+	if !r.oneOff() && r.daemon.watcher != nil {
 		live.Watching = new(r.daemon.watcher.Status())
 	}
 	return live
@@ -53,7 +53,7 @@ func (j *Job) Live() *Live {
 var errNoDaemon = entry.Refusal("the job is not being watched", "start it with agent sync, without --once or a schedule")
 
 func (j *Job) serving() (*daemon, error) {
-	if r := j.current.Load(); r != nil && r.daemon != nil {
+	if r := j.current.Load(); r != nil && !r.oneOff() {
 		return r.daemon, nil
 	}
 	return nil, errNoDaemon

@@ -59,7 +59,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	group.Go(func() error {
 		// Changes are recorded from the start, but nothing is sent on a record that may be wrong.
 		audited := d.atStart.Audited
-		if audited.Unix() > 0 {
+		if !audited.IsZero() {
 			audited = time.Now() // a spot check will do; an audit that is due runs beside the transfers
 		}
 		if err := d.persist(ctx, func() error { return d.checkRecord(ctx, audited, time.Time{}) }); err != nil {
@@ -106,7 +106,7 @@ func (d *daemon) persist(ctx context.Context, list func() error) error {
 // audits checks the record at its interval, and after an outage, in which a bucket may have been made anew.
 func (d *daemon) audits(ctx context.Context) error {
 	audited := time.Now() // also where listing is not allowed, so that it is not tried all the time
-	if job, err := d.State.Job(); err == nil && job.Audited.Unix() > 0 {
+	if job, err := d.State.Job(); err == nil && !job.Audited.IsZero() {
 		audited = job.Audited
 	}
 	for checked := (time.Time{}); ; {

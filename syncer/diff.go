@@ -21,22 +21,22 @@ const indexPage = 4096
 // For paths that have not changed it writes nothing.
 type diff struct {
 	*run
-	ctx       context.Context
-	limiter   *rate.Limiter // nil without a scanRate
-	counted   bool          // its paths make up the run's "found"
-	hinted    bool          // it follows events
-	overtaken atomic.Int64  // how many of its old files have gone ahead of the backlog
-	virgin    bool          // it is the first scan of an empty index, which need not be read
+	ctx        context.Context
+	limiter    *rate.Limiter // nil without a scanRate
+	counted    bool          // its paths make up the run's "found"
+	hinted     bool          // it follows events
+	overtaken  atomic.Int64  // how many of its old files have gone ahead of the backlog
+	indexEmpty bool          // it is the first scan of an empty index, which need not be read
 
 	mu      sync.Mutex
-	seen    *state.Inventory     // the paths of listings that come in pieces; made on demand
+	seen    *state.Seen          // the paths of listings that come in pieces; made on demand
 	matched map[entry.Path]int64 // by a listing's Dir: how many of its paths have records that are not gone
 }
 
 func (r *run) scan(ctx context.Context, scope entry.Scope, d *diff) error {
-	d.run, d.virgin = r, d.counted && !r.indexed
+	d.run, d.indexEmpty = r, d.counted && !r.indexed
 	if d.ctx = ctx; r.ScanRate > 0 && !d.hinted {
-		d.limiter = rate.NewLimiter(rate.Limit(r.ScanRate), r.ScanRate)
+		d.limiter = rate.NewLimiter(rate.Limit(r.ScanRate), 1+r.ScanRate/10)
 	}
 	err := r.Source.Scan(ctx, scope, d)
 	if d.seen != nil {
@@ -49,74 +49,96 @@ func (d *diff) Enter(dir entry.Path, volume entry.Volume) error {
 	if err := d.volumes.admit(dir, volume); err != nil {
 		return err
 	}
-	if d.daemon != nil {
+	if !d.oneOff() {
 		d.daemon.watcher.Watch(dir)
 	}
 	return nil
 }
 
-func (d *diff) Visit(batch entry.Batch) error {
-	for left := len(batch.Items); left > 0 && d.limiter != nil; left -= d.ScanRate {
-		if err := d.limiter.WaitN(d.ctx, min(left, d.ScanRate)); err != nil {
-			return cmp.Or(context.Cause(d.ctx), err)
-		}
+func (d *diff) Visit(batch entry.Batch) (err error) {
+	if err := d.keepRate(len(batch.Items)); err != nil {
+		return err
 	}
 	if batch.Extent == entry.Piece {
-		var err error
 		if batch.Items, err = d.unseen(batch.Items); err != nil {
 			return err
 		}
 	}
-	queued, err := d.queuedAmong(batch)
+	found, err := d.compare(batch)
+	for i := 0; i < len(batch.Items) && err == nil; i++ {
+		err = d.judge(&batch.Items[i], found.covered[i], batch.Extent, found)
+	}
 	if err != nil {
 		return err
-	}
-	covered, missing, err := d.compare(batch)
-	if err != nil {
-		return err
-	}
-	var notices []state.Notice
-	var files, bytes int64
-	now := time.Now()
-	for i := range batch.Items {
-		item := &batch.Items[i]
-		switch {
-		case item.Verdict == entry.Subdir && batch.Extent == entry.Named:
-			missing = append(missing, item.Path.Bare()) // it may have been a file
-			d.daemon.descend(item.Path)
-		case item.Verdict == entry.Subdir:
-		case item.Verdict == entry.Absent:
-			missing = append(missing, item.Path, otherType(item.Path))
-		case item.Verdict == entry.Unreadable:
-			if !errors.Is(item.Err, errAway) { // those are reported when the scan ends
-				err = cmp.Or(err, d.failUnread(item.Path, item.Err, d.counted))
-			}
-		case item.Verdict == entry.Excluded:
-			d.passOver(item, entry.ConditionNotMatch, "")
-		case covered[i] && !queued[item.Path] && (!d.resend || !d.counted):
-			d.passOver(item, entry.Skip, "")
-		case d.daemon == nil && !d.Mirror && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now):
-			d.passOver(item, entry.ConditionNotMatch, TooYoung)
-		default:
-			notices = append(notices, state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry, now)})
-			if d.Mirror {
-				notices[len(notices)-1].Inode = item.Inode
-			}
-			if !item.Path.IsDir() {
-				files, bytes = files+1, bytes+max(item.Size, 0)
-			}
-			if batch.Extent == entry.Named && !item.Path.IsDir() {
-				missing = append(missing, item.Path+"/") // it may have been a directory
-			}
-			err = cmp.Or(err, d.noticeOtherNames(item, &notices))
-		}
 	}
 	// The missing go first: an object may have to make way for a directory of its name.
-	if err := cmp.Or(err, d.noticeMissing(missing)); err != nil {
+	if err := d.noticeMissing(found.missing); err != nil {
 		return err
 	}
-	d.tally.queued(files, bytes)
-	return d.enqueue(notices)
+	d.tally.queued(found.files, found.bytes)
+	return d.enqueue(found.notices)
+}
+
+// findings are what comes of one batch.
+type findings struct {
+	covered      []bool // by the item's place: its record leaves nothing to do
+	missing      []entry.Path
+	notices      []state.Notice
+	files, bytes int64 // of the batch's own notices
+}
+
+func (d *diff) keepRate(paths int) error {
+	for ; paths > 0 && d.limiter != nil; paths -= d.limiter.Burst() {
+		if err := d.limiter.WaitN(d.ctx, min(paths, d.limiter.Burst())); err != nil {
+			return cmp.Or(context.Cause(d.ctx), err)
+		}
+	}
+	return nil
+}
+
+func (d *diff) judge(item *entry.Item, covered bool, extent entry.Extent, found *findings) error {
+	switch {
+	case item.Verdict == entry.Subdir && extent == entry.Named:
+		found.missing = append(found.missing, item.Path.Bare()) // it may have been a file
+		d.daemon.descend(item.Path)
+	case item.Verdict == entry.Subdir:
+	case item.Verdict == entry.Absent:
+		found.missing = append(found.missing, item.Path, otherType(item.Path))
+	case item.Verdict == entry.Unreadable && errors.Is(item.Err, errAway): // reported when the scan ends
+	case item.Verdict == entry.Unreadable:
+		return d.failUnread(item.Path, item.Err, d.counted)
+	case item.Verdict == entry.Excluded:
+		d.passOver(item, entry.ConditionNotMatch, "")
+	case covered && (!d.resendAll || !d.counted):
+		d.passOver(item, entry.Skip, "")
+	case d.leavesYoung(item):
+		d.passOver(item, entry.ConditionNotMatch, TooYoung)
+	default:
+		if extent == entry.Named && !item.Path.IsDir() {
+			found.missing = append(found.missing, item.Path+"/") // it may have been a directory
+		}
+		return d.notice(item, found)
+	}
+	return nil
+}
+
+// leavesYoung is for a one-off run, which will not see the file come of age. A mirror
+// queues it all the same, to keep the object of any former name of it.
+func (d *diff) leavesYoung(item *entry.Item) bool {
+	now := time.Now()
+	return d.oneOff() && !d.Mirror && item.Size != entry.UnknownSize && d.MinAge.Reached(&item.Entry, now).After(now)
+}
+
+func (d *diff) notice(item *entry.Item, found *findings) error {
+	notice := state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry, time.Now())}
+	if d.Mirror {
+		notice.Inode = item.Inode
+	}
+	if !item.Path.IsDir() {
+		found.files, found.bytes = found.files+1, found.bytes+notice.Size
+	}
+	found.notices = append(found.notices, notice)
+	return d.noticeOtherNames(item, found)
 }
 
 // due lets the files of a directory that was just moved count as fresh, though their
@@ -144,14 +166,14 @@ func (d *diff) passOver(item *entry.Item, status entry.Status, detail Detail) {
 }
 
 // noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
-func (d *diff) noticeOtherNames(item *entry.Item, notices *[]state.Notice) error {
+func (d *diff) noticeOtherNames(item *entry.Item, found *findings) error {
 	if !item.Linked || !d.hinted {
 		return nil
 	}
 	others, err := d.State.ByInode(item.Inode, indexPage)
 	for i := range others {
 		if others[i].Path != item.Path && others[i].Gone.IsZero() {
-			*notices = append(*notices, state.Notice{Path: others[i].Path, Size: item.Size, Due: d.dueTime(&item.Entry, time.Now())})
+			found.notices = append(found.notices, state.Notice{Path: others[i].Path, Size: item.Size, Due: d.dueTime(&item.Entry, time.Now())})
 		}
 	}
 	return err

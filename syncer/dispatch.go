@@ -10,16 +10,9 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/syncer/pace"
-	"sync-agent/syncer/store"
 )
 
 const (
-	// Outcomes are committed together, this many or after this long.
-	commitBatch  = 512
-	commitLinger = 50 * time.Millisecond
-	// maxUncommitted stops new work while the state cannot keep up.
-	maxUncommitted = 4 * commitBatch
-
 	// Fresh changes have workers of their own, of which large files get only a few.
 	expressWorkers = 64
 	expressLarge   = 8
@@ -48,12 +41,6 @@ type dispatcher struct {
 	lingered    bool
 	// The queue may have more for either end.
 	moreBacklog, moreFresh bool
-}
-
-type commit struct {
-	batch  []*work
-	stayed bool
-	err    error
 }
 
 func newDispatcher(r *run) *dispatcher {
@@ -146,8 +133,8 @@ func (d *dispatcher) loop(ctx context.Context) (err error) {
 
 // look takes note that the queue may have more, and sets the alarm for what is due later.
 func (d *dispatcher) look(alarm *time.Timer) error {
-	d.now, d.moreBacklog, d.moreFresh = time.Now(), true, d.run.daemon != nil
-	if d.run.daemon == nil {
+	d.now, d.moreBacklog, d.moreFresh = time.Now(), true, !d.run.oneOff()
+	if d.run.oneOff() {
 		return nil
 	}
 	next, err := d.run.State.NextDue(d.now)
@@ -237,35 +224,4 @@ func (d *dispatcher) collect(done *work) error {
 		d.uncommitted = append(d.uncommitted, done)
 	}
 	return done.fatal
-}
-
-func (d *dispatcher) startCommit() {
-	enough := len(d.uncommitted) >= commitBatch || d.lingered || d.running.backlog+d.running.express == 0
-	if d.committing || len(d.uncommitted) == 0 || !enough {
-		return
-	}
-	batch := d.uncommitted
-	d.uncommitted, d.committing, d.lingered = nil, true, false
-	go func() { d.commits <- d.run.commit(batch) }()
-}
-
-// commit settles a batch, and only then tells of it.
-func (r *run) commit(batch []*work) commit {
-	if len(batch) == 0 {
-		return commit{}
-	}
-	outcomes := make([]state.Outcome, len(batch))
-	for i, done := range batch {
-		outcomes[i] = done.Outcome
-	}
-	if finisher, ok := r.Destination.(store.Finisher); ok {
-		if err := finisher.Flush(); err != nil {
-			return commit{batch: batch, err: err}
-		}
-	}
-	stayed, err := r.State.Commit(outcomes)
-	for i := 0; i < len(batch) && err == nil; i++ {
-		batch[i].committed()
-	}
-	return commit{batch: batch, stayed: stayed, err: err}
 }

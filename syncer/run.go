@@ -33,13 +33,15 @@ type run struct {
 	uploads   sync.Map // the entry.Paths that may have a checkpoint
 	warned    sync.Map // the transfer.Checks that have been reported
 	indexed   bool     // there were records at the start
-	resend    bool
+	resendAll bool
 	leftovers bool        // the queue had rows at the start
 	blind     atomic.Bool // the credentials cannot look at the destination
 	lastPass  atomic.Bool // a one-off run has done its deletions
 	scanning  atomic.Bool
 	diskFull  atomic.Pointer[error]
 }
+
+func (r *run) oneOff() bool { return r.daemon == nil }
 
 // Summary is the result of a run.
 type Summary struct {
@@ -60,7 +62,7 @@ func (j *Job) execute(ctx context.Context, by state.Starter, d *daemon, body fun
 		summary.Ended, summary.Err = time.Now(), err
 		return summary
 	}
-	r.resend = j.Resend && by != state.ByRetry // what is left to send again is in the queue
+	r.resendAll = j.Resend && by != state.ByRetry // what is left to send again is in the queue
 	j.current.Store(r)
 	defer j.current.Store(nil)
 	if summary.Err = r.preflight(ctx); summary.Err == nil {
@@ -111,17 +113,17 @@ func (j *Job) newRun(d *daemon) (r *run, err error) {
 // preflight turns a wrong source, bucket or key into one quick error. A daemon
 // whose job has worked before takes them for an outage instead, and waits.
 func (r *run) preflight(ctx context.Context) error {
-	if r.daemon != nil && !r.atStart.Scanned.IsZero() {
+	if !r.oneOff() && !r.atStart.Scanned.IsZero() {
 		return nil
 	}
 	if err := r.volumes.check(entry.Root); err != nil {
 		return err
 	}
 	err := r.Source.Check(ctx)
-	if err == nil || errors.Is(err, store.ErrEmpty) && (r.indexed || r.daemon != nil) {
+	if err == nil || errors.Is(err, store.ErrEmpty) && (r.indexed || !r.oneOff()) {
 		err = r.Destination.Check(ctx)
 	}
-	if r.daemon != nil && errors.Is(err, pace.ErrUnreachable) {
+	if !r.oneOff() && errors.Is(err, pace.ErrUnreachable) {
 		return nil // the network may come up after the agent
 	}
 	return err
@@ -142,7 +144,7 @@ func (r *run) unchecked(check transfer.Check) {
 // due, or if a spot check finds anything amiss. After an outage, that check leaves out
 // what has been stored since, which would be there even in a bucket made anew.
 func (r *run) checkRecord(ctx context.Context, audited, outage time.Time) error {
-	due := r.limits.Local || audited.Unix() <= 0 || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
+	due := r.limits.Local || audited.IsZero() || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
 	if !due {
 		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination, outage)
 		if errors.Is(err, store.ErrDenied) {

@@ -13,7 +13,7 @@ const freshFor = 3 * time.Second
 
 // dueTime is when a listed change is first looked at; zero puts it in the backlog.
 func (r *run) dueTime(e *entry.Entry, now time.Time) time.Time {
-	if r.daemon == nil {
+	if r.oneOff() {
 		return time.Time{}
 	}
 	// Quiet time counts from the ctime, which no program can put back.
@@ -46,7 +46,7 @@ func (r *run) patience(size int64) time.Duration {
 
 // retryTime is when a path is tried again after one more failure.
 func (r *run) retryTime(attempts int) time.Time {
-	if r.daemon == nil {
+	if r.oneOff() {
 		return state.NextRun
 	}
 	delays := pace.Backoff(2*time.Second, 30*time.Minute)

@@ -51,7 +51,7 @@ func (v *volumes) judge(dir entry.Path, found entry.Volume, lookErr error, accep
 			return err
 		}
 		// A one-off run that deletes nothing lets an ordinary folder be made anew.
-		remade := v.run.daemon == nil && !v.run.Mirror && !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem
+		remade := v.run.oneOff() && !v.run.Mirror && !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem
 		if atStake && !accept && !remade {
 			return v.markAway(dir, v.swapped(dir, known, found))
 		}
@@ -64,7 +64,7 @@ func (v *volumes) judge(dir entry.Path, found entry.Volume, lookErr error, accep
 	}
 	if v.away[dir] != nil {
 		delete(v.away, dir)
-		if v.run.daemon != nil {
+		if !v.run.oneOff() {
 			v.run.note(Recovery, "the source at %s is back", entry.Printable(v.run.Tree.Abs(dir)))
 			v.run.daemon.requestScan()
 			return v.run.enqueue([]state.Notice{{Path: dir}}) // clears its failure
@@ -86,7 +86,7 @@ func (v *volumes) swapped(dir entry.Path, known, found entry.Volume) error {
 		what = "is not mounted"
 	}
 	accept := "run once with -D acceptSource=true"
-	if v.run.daemon != nil {
+	if !v.run.oneOff() {
 		accept = "run agent rescan --accept-source"
 	}
 	return entry.WithCure(fmt.Errorf("%w at %s %s, so nothing there is sent or deleted", errAway, v.run.Tree.Abs(dir), what),
@@ -94,7 +94,7 @@ func (v *volumes) swapped(dir entry.Path, known, found entry.Volume) error {
 }
 
 func (v *volumes) markAway(dir entry.Path, cause error) error {
-	if v.away[dir] == nil && v.run.daemon != nil && v.run.daemon.started.Load() {
+	if v.away[dir] == nil && !v.run.oneOff() && v.run.daemon.started.Load() {
 		v.run.note(Trouble, "%s", entry.Explain(cause))
 	}
 	v.away[dir] = cause

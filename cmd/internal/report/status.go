@@ -81,9 +81,7 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		Files: job.Files, Bytes: job.Bytes, Orphans: job.Orphans, Backlog: job.Waiting, BacklogBytes: job.WaitingBytes,
 		Failed: job.Failed, LastScan: job.Scanned,
 	}
-	if job.Audited.Unix() > 0 {
-		status.LastAudit = job.Audited
-	}
+	status.LastAudit = job.Audited
 	if !job.OldestWaiting.IsZero() {
 		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
 	}

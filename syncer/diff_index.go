@@ -5,39 +5,48 @@ import (
 	"sync-agent/state/entry"
 )
 
+// compare says which items their records cover, and which recorded paths a whole listing lacks.
+func (d *diff) compare(batch entry.Batch) (*findings, error) {
+	found := &findings{covered: make([]bool, len(batch.Items))}
+	if d.indexEmpty {
+		return found, nil
+	}
+	queued, err := d.queuedAmong(batch)
+	switch {
+	case err != nil:
+	case batch.Extent == entry.Whole:
+		err = d.compareWhole(batch, found)
+	default:
+		err = d.compareSome(batch, found.covered)
+	}
+	for _, i := range queued {
+		found.covered[i] = false
+	}
+	return found, err
+}
+
 // queuedAmong finds the items whose records may be about to change, or be wrong
 // already. Such a record covers nothing: a directory that is swapped out and back
 // brings back the old stat while another version is on its way. It is asked before
 // the index, so that no commit falls between the two unseen.
-func (d *diff) queuedAmong(batch entry.Batch) (map[entry.Path]bool, error) {
-	if d.daemon == nil && !d.leftovers || d.virgin {
+func (d *diff) queuedAmong(batch entry.Batch) (places []int, err error) {
+	if d.oneOff() && !d.leftovers {
 		return nil, nil
 	}
 	if some, err := d.State.AnyQueued(batch.Dir, d.Tree == nil); !some {
 		return nil, err
 	}
-	queued := map[entry.Path]bool{}
 	for i := range batch.Items {
-		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-			var err error
-			if queued[item.Path], err = d.State.Queued(item.Path); err != nil {
-				return nil, err
-			}
+		if batch.Items[i].Verdict != entry.Eligible {
+			continue
+		}
+		if queued, err := d.State.Queued(batch.Items[i].Path); err != nil {
+			return nil, err
+		} else if queued {
+			places = append(places, i)
 		}
 	}
-	return queued, nil
-}
-
-// compare says which items their records cover, and which recorded paths a whole listing lacks.
-func (d *diff) compare(batch entry.Batch) (covered []bool, missing []entry.Path, err error) {
-	covered = make([]bool, len(batch.Items))
-	if d.virgin {
-		return covered, nil, nil
-	}
-	if batch.Extent == entry.Whole {
-		return d.compareWhole(batch, covered)
-	}
-	return covered, nil, d.compareSome(batch, covered)
+	return places, nil
 }
 
 // placesOf finds items by their paths.
@@ -52,7 +61,8 @@ func placesOf(batch entry.Batch) map[entry.Path]int {
 	return listed
 }
 
-func (d *diff) compareWhole(batch entry.Batch, covered []bool) (_ []bool, missing []entry.Path, err error) {
+// compareWhole reads the directory's records only if their summary is not the listing's.
+func (d *diff) compareWhole(batch entry.Batch, found *findings) error {
 	var summary state.Summary
 	for i := range batch.Items {
 		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
@@ -63,28 +73,26 @@ func (d *diff) compareWhole(batch entry.Batch, covered []bool) (_ []bool, missin
 	each := d.eachChild
 	if unchanged {
 		each = d.eachSubdir
-		for i := range covered {
-			covered[i] = true
+		for i := range found.covered {
+			found.covered[i] = true
 		}
 	}
 	if err != nil || unchanged && !subdirs {
-		return covered, nil, err
+		return err
 	}
 	listed := placesOf(batch)
-	err = each(batch.Dir, func(path entry.Path, record *entry.Record) error {
-		if i, found := listed[path]; found {
-			covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
+	return each(batch.Dir, func(path entry.Path, record *entry.Record) error {
+		if i, ok := listed[path]; ok {
+			found.covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
 		} else if record == nil || record.Gone.IsZero() {
-			missing = append(missing, path)
+			found.missing = append(found.missing, path)
 		}
-		if len(missing) < indexPage {
+		if len(found.missing) < indexPage {
 			return nil
 		}
-		full := missing
-		missing = nil
-		return d.noticeMissing(full)
+		defer func() { found.missing = nil }()
+		return d.noticeMissing(found.missing)
 	})
-	return covered, missing, err
 }
 
 // compareSome looks up just the batch's own paths.

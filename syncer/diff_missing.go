@@ -11,40 +11,34 @@ import (
 // Absence is only ever inferred from a listing that was complete, and even then it
 // only queues the path: its worker looks once more before anything is concluded.
 
-// unseen notes the items of a piece, and drops those that came before: a bucket's
-// pages can overlap, and a directory that changes while it is read can repeat a name.
+// unseen drops the items of a piece that came before: a bucket's pages can overlap,
+// and a directory that changes while it is read can repeat a name.
 func (d *diff) unseen(items []entry.Item) ([]entry.Item, error) {
+	seen, err := d.seenPaths()
+	if err != nil {
+		return nil, err
+	}
+	return seen.Add(items)
+}
+
+func (d *diff) seenPaths() (_ *state.Seen, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	var err error
 	if d.seen == nil {
-		if d.seen, err = state.NewInventory(); err != nil {
-			return nil, err
-		}
+		d.seen, err = state.NewSeen()
 	}
-	keys := make([]entry.Key, len(items))
-	for i := range items {
-		keys[i] = entry.Key(items[i].Path)
-	}
-	added, err := d.seen.AddKeys(keys)
-	fresh := make([]entry.Item, 0, len(added))
-	for i, key := range keys {
-		if added[key] {
-			fresh = append(fresh, items[i])
-			delete(added, key)
-		}
-	}
-	return fresh, err
+	return d.seen, err
 }
 
 // Complete finds the recorded paths that none of the pieces had.
 func (d *diff) Complete(dir entry.Path, deep bool) error {
-	if _, err := d.unseen(nil); err != nil || d.virgin {
+	seen, err := d.seenPaths()
+	if err != nil || d.indexEmpty {
 		return err
 	}
 	absent := func(path entry.Path) (bool, error) {
-		object, err := d.seen.Get(entry.Key(path))
-		return object == nil, err
+		listed, err := seen.Has(path)
+		return !listed, err
 	}
 	// If the pieces met as many records as there are, none is missing.
 	present, err := d.State.CountPresent(dir, deep)
@@ -87,7 +81,7 @@ func (d *diff) noticeMissing(paths []entry.Path) error {
 	}
 	// First the queue and then the index: a path whose upload is committed between
 	// the two is found in the second, and one that is still on its way in the first.
-	if d.daemon != nil {
+	if !d.oneOff() {
 		if err := d.State.Withdraw(paths); err != nil {
 			return err
 		}
@@ -96,7 +90,7 @@ func (d *diff) noticeMissing(paths []entry.Path) error {
 	var records []entry.Record
 	for _, path := range paths {
 		if path.IsDir() {
-			if d.daemon != nil && d.Tree != nil {
+			if !d.oneOff() && d.Tree != nil {
 				d.daemon.watcher.Forget(path)
 			}
 			if err := d.noticeMissingBelow(path, func(entry.Path) (bool, error) { return true, nil }); err != nil {
