@@ -156,7 +156,10 @@ func (w *work) remove(record *entry.Record) (deleted bool, err error) {
 	if !ours || err != nil || w.DryRun {
 		return ours && err == nil, err
 	}
-	return true, w.Destination.Delete(w.ctx, record.Key)
+	if err := w.Destination.Delete(w.ctx, record.Key); err != nil {
+		return true, err
+	}
+	return true, w.pruneAbove(record.Key)
 }
 
 // holds reports whether the destination has the recorded object, or a later one of this

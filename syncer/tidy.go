@@ -20,19 +20,31 @@ func (w *work) discardDraft() error {
 
 // pruneFolders is for a path that has left the source, and was never stored or may be half deleted.
 func (w *work) pruneFolders() error {
-	pruner, prunes := w.Destination.(store.Pruner)
-	if key, ok := w.localKey(); ok && prunes && w.Mirror && (w.Task.Prior == nil || w.inherited()) {
-		return pruner.Prune(w.ctx, key)
+	if key, ok := w.localKey(); ok && w.Mirror && (w.Task.Prior == nil || w.inherited()) {
+		return w.pruneAbove(key)
 	}
 	return nil
+}
+
+func (w *work) pruneAbove(key entry.Key) error {
+	if pruner, ok := w.Destination.(store.Pruner); ok {
+		return pruner.Prune(w.ctx, key, w.spares)
+	}
+	return nil
+}
+
+// spares leaves a recorded folder to its own task: if it has left the source only for a
+// moment, nothing would notice that the record is no longer true.
+func (w *work) spares(dir entry.Path) bool {
+	record, err := w.State.Lookup(dir)
+	return err != nil || record != nil && record.Gone.IsZero() || w.Filter.Check(dir) != ""
 }
 
 // clearWay is for a file whose name a directory has. Empty ones, which may be of our
 // own making and on no record, have no place in a mirror.
 func (w *work) clearWay() bool {
 	pruner, prunes := w.Destination.(store.Pruner)
-	return prunes && w.Mirror && !w.Task.Path.IsDir() &&
-		pruner.Clear(w.ctx, w.event.Key, func(dir entry.Path) bool { return w.Filter.Check(dir) != "" })
+	return prunes && w.Mirror && !w.Task.Path.IsDir() && pruner.Clear(w.ctx, w.event.Key, w.spares)
 }
 
 // localKey is where in a directory the task has written, if it has.

@@ -90,8 +90,8 @@ type Finisher interface {
 
 // Pruner is a destination whose directories exist in their own right.
 type Pruner interface {
-	// Prune takes away the empty directories above a key that the source does not have.
-	Prune(ctx context.Context, key entry.Key) error
+	// Prune takes away the empty directories above a key that the source does not have, up to one that is spared.
+	Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error
 	// Clear takes away the directory of a key's name if there are only directories in it, and none is spared.
 	Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (cleared bool)
 }

@@ -31,7 +31,8 @@ func (m *move) mustLook() bool {
 	case m.Upload != nil, m.Interrupted:
 		return true // a write of ours may have landed
 	case m.Prior != nil:
-		return m.Prior.Doubt == entry.DoubtObject
+		// A folder that had left the source may have gone with its last file.
+		return m.Prior.Doubt == entry.DoubtObject || m.limits.Local && m.Path.IsDir()
 	case m.Stranger != nil, m.partSize() > 0:
 		return true // one request may spare many
 	}

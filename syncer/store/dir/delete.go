@@ -13,23 +13,21 @@ func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
 	if entry.Path(key) == entry.Root {
 		return nil
 	}
-	if err := d.do(ctx, 0, func() error { return d.writer.Remove(entry.Path(key)) }); err != nil {
-		return err
-	}
-	return d.Prune(ctx, key)
+	return d.do(ctx, 0, func() error { return d.writer.Remove(entry.Path(key)) })
 }
 
-func (d *Destination) Prune(ctx context.Context, key entry.Key) error {
-	if entry.Path(key) == entry.Root {
-		return nil
+func (d *Destination) Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error {
+	for dir := entry.Path(key).Parent(); dir != entry.Root && !spared(dir); dir = dir.Parent() {
+		if meta, err := d.opts.Folder(ctx, dir); entry.ClassOf(err) == entry.ThisEndpoint {
+			return err
+		} else if err != nil || meta != nil {
+			return context.Cause(ctx) // in doubt it stays
+		}
+		if err := d.Delete(ctx, entry.Key(dir)); err != nil {
+			return err
+		}
 	}
-	parent := entry.Path(key).Parent()
-	if meta, err := d.opts.Folder(ctx, parent); entry.ClassOf(err) == entry.ThisEndpoint {
-		return err
-	} else if err != nil || meta != nil {
-		return context.Cause(ctx) // in doubt it stays
-	}
-	return d.Delete(ctx, entry.Key(parent))
+	return nil
 }
 
 func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) bool {
