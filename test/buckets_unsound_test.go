@@ -108,6 +108,20 @@ func TestUnsoundKeysFailAloneAndLeadNowhere(t *testing.T) {
 	mountView(t, agent, unsoundSource).wantFiles(rig.Files{"d/twice": unsoundBytes, "link.rclonelink": unsoundBytes})
 }
 
+func TestARestoredLinkLeadsNoLaterKeyOutside(t *testing.T) {
+	t.Parallel()
+	bucket, parent := rig.NewFakeBucket(t), rig.NewTree(t, rig.Files{"outside/": ""})
+	agent := rig.NewAgent(t, bucket)
+	bucket.Put("p/link.rclonelink", "../outside")
+	agent.Sync(bucket.URL("p"), parent.Path("out")).WantExit(0)
+	bucket.PutWithMetadata("p/link/below", "x", map[string]string{"mode": "0100644"})
+	bucket.Put("p/nul.rclonelink", "a\x00b")
+	agent.Sync(bucket.URL("p"), parent.Path("out")).WantExit(3).WantCounts(rig.Counts{Skip: 1, Fail: 2}).WantStdout("in the way", "its bytes are no path")
+	if diff := (rig.Files{"out/link.rclonelink": "../outside"}).Diff(parent.Files()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestUnsoundHeadersFailTheirObject(t *testing.T) {
 	t.Parallel()
 	for cause, header := range map[string]http.Header{

@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"context"
 	"fmt"
 	"hash/maphash"
 	"io"
@@ -14,10 +13,6 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func replyOf(status int, body io.Reader) *http.Response {
-	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(body)}
-}
-
 type spaces struct{}
 
 func (spaces) Read(p []byte) (int, error) { return copy(p, strings.Repeat(" ", len(p))), nil }
@@ -25,7 +20,7 @@ func (spaces) Read(p []byte) (int, error) { return copy(p, strings.Repeat(" ", l
 func TestRepliesPastTheLimitsAreRefused(t *testing.T) {
 	t.Parallel()
 	read := func(body io.Reader) error {
-		return decodeInto(new(listResult))(replyOf(http.StatusOK, io.MultiReader(strings.NewReader("<ListBucketResult>"), body)))
+		return decodeInto(new(listResult))(&http.Response{Body: io.NopCloser(io.MultiReader(strings.NewReader("<ListBucketResult>"), body))})
 	}
 	wantError(t, read(spaces{}), "longer than 32 MiB", "is an S3 service")
 	for _, mark := range []string{"<a>", "\x01", "&#1;"} {
@@ -109,8 +104,8 @@ func FuzzRefusal(f *testing.F) {
 	}
 	via := b.route.Load()
 	f.Fuzz(func(t *testing.T, status uint8, text, date string) {
-		reply, sent := replyOf(300+int(status), strings.NewReader(text)), httptest.NewRequestWithContext(context.Background(), http.MethodPut, "/key", nil)
-		reply.Header.Set("Date", date)
+		reply := &http.Response{StatusCode: 300 + int(status), Header: http.Header{"Date": {date}}, Body: io.NopCloser(strings.NewReader(text))}
+		sent := httptest.NewRequestWithContext(t.Context(), http.MethodPut, "/key", nil)
 		sent.Header.Set("X-Amz-Date", "20200101T000000Z")
 		told := entry.Explain(b.refusal(t.Context(), b.object(http.MethodPut, "key"), sent, via, reply))
 		if len(told) > 5000 || strings.ContainsAny(told, "\n\x1b") {
