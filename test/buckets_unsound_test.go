@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -157,4 +158,26 @@ func TestAKeyThatAProxyRewritesStopsNothingElse(t *testing.T) {
 	proxy.On(s3op.PutObject).Key("q/c/./d").Do(rig.Fail(http.StatusMovedPermanently, ""))
 	rig.NewAgent(t, proxy).Sync(bucket.URL("p"), bucket.URL("q")).WantExit(3).WantCounts(rig.Counts{OK: 1, Fail: 3}).
 		WantStdout("rewrites this one's key", "leads out of the prefix")
+}
+
+// Each of the real servers refuses or rewrites some of these, and has no profile here.
+func TestAKeyThatTheServerRewritesIsNeitherOKNorReplacesAnother(t *testing.T) {
+	t.Parallel()
+	source, destination := rig.NewFakeBucket(t), rig.NewBucket(t)
+	agent := rig.NewAgent(t, nil)
+	job := append(bucketsJob(source, source, destination, destination), "-D", "remotes.new.provider=generic", "-D", "overwrite=always")
+	source.Put("p/a/b", "the first")
+	agent.Sync(job...).WantExit(0)
+	odd := []string{"a//b", `a\b`, "x/../a/b", "/a/b", "new/./c", "new//e", `new\d`}
+	for _, key := range odd {
+		source.Put("p/"+key, key)
+	}
+	for range 2 {
+		result := agent.Sync(job...).WantExit(3)
+		held := destination.Keys("q/")
+		lacking := slices.DeleteFunc(slices.Clone(odd), func(key string) bool { return slices.Contains(held, "q/"+key) })
+		if result.Summary().Fail != len(lacking) || destination.Get("q/a/b") != "the first" {
+			t.Errorf("%d failed, and the destination has %q, with %q in a/b", result.Summary().Fail, held, destination.Get("q/a/b"))
+		}
+	}
 }

@@ -30,7 +30,7 @@ func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Orig
 	if b.provider.Checksum == entry.CRC64NVME {
 		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
 	}
-	return b.finish(ctx, copying(r, from))
+	return b.exactly(ctx, target.Key, func() (string, error) { return b.finish(ctx, copying(r, from)) })
 }
 
 // copying makes r take its bytes from exactly that version of an object.

@@ -2,7 +2,6 @@ package s3
 
 import (
 	"fmt"
-	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -29,10 +28,6 @@ func (b *Bucket) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 		return "", entry.Refusal(fmt.Sprintf("%s cannot hold this key: %s", b.provider.Title, flaw), "rename or exclude it")
 	}
 	return key, nil
-}
-
-func climbs(key entry.Key) bool {
-	return strings.Contains(string(key), "..") && strings.HasPrefix(path.Clean("./"+string(key))+"/", "../")
 }
 
 func (p *Provider) flaw(key string) string {

@@ -103,7 +103,7 @@ func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part,
 func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (string, error) {
 	r := b.completion(upload, whole)
 	r.condition = target.Condition
-	return b.finish(ctx, r)
+	return b.exactly(ctx, upload.Key, func() (string, error) { return b.finish(ctx, r) })
 }
 
 func (b *Bucket) completion(upload *entry.Upload, whole entry.Checksum) *request {

@@ -46,7 +46,7 @@ func TestKeysThatAProviderWouldRefuseOrChange(t *testing.T) {
 	t.Parallel()
 	long := func(length int) string { return strings.Repeat("abcdefghi/", 200)[:length-1] + "x" }
 	for provider, keys := range map[string]struct{ held, refused []string }{
-		"aws":       {[]string{long(1024), "a//b", "/a", "a/../b", "e\u0301"}, []string{long(1025), "\xff", "..", "a/../../b", "/../b"}},
+		"aws":       {[]string{long(1024), "a//b", "/a", "a/../b", "e\u0301"}, []string{long(1025), "\xff", "..", "a/../../b", `a\..\..\b`, "/../b"}},
 		"cos":       {[]string{long(850), "a\x17"}, []string{long(851), "a\x18", "a\x1b"}},
 		"oss":       {[]string{long(1023), "x.dlsdata/a"}, []string{long(1024), "/a", ".dlsdata/a"}},
 		"jd":        {[]string{long(1022)}, []string{long(1023), "/a"}},

@@ -44,7 +44,19 @@ func (b *Bucket) Read(ctx context.Context, key entry.Key, etag string, p []byte,
 	})
 }
 
-func (b *Bucket) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
+func (b *Bucket) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
+	head, err := b.head(ctx, key)
+	if err == nil {
+		err = b.unaliased(ctx, key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return head, nil
+}
+
+// head is for a key that the server itself has listed.
+func (b *Bucket) head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
 	r := b.object(http.MethodHead, key)
 	b.askForChecksums(r)
 	err = b.call(ctx, r, func(reply *http.Response) error {

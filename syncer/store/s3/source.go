@@ -141,7 +141,7 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 // look reads an object's headers, and if it is small as expected, its bytes with them.
 func (s *Source) look(ctx context.Context, key entry.Key, into *objectBytes, small bool) (head *store.Head, err error) {
 	if !small {
-		return s.Head(ctx, key)
+		return s.head(ctx, key)
 	}
 	r := s.object(http.MethodGet, key)
 	s.askForChecksums(r)
@@ -157,7 +157,7 @@ func (s *Source) look(ctx context.Context, key entry.Key, into *objectBytes, sma
 		return nil
 	})
 	if errors.Is(err, store.ErrArchived) || err == nil && head.Size < 0 {
-		if head, err = s.Head(ctx, key); err == nil {
+		if head, err = s.head(ctx, key); err == nil {
 			head.Archived = true // thaw finds out
 		}
 	}

@@ -55,7 +55,7 @@ func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) 
 		return "", err
 	}
 	r.body, r.condition = body, target.Condition
-	return b.send(ctx, r)
+	return b.exactly(ctx, target.Key, func() (string, error) { return b.send(ctx, r) })
 }
 
 // send makes a request with a body and returns the ETag that acknowledges it.
