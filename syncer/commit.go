@@ -38,7 +38,7 @@ func (r *run) commit(batch []*work) commit {
 	}
 	outcomes := make([]state.Outcome, len(batch))
 	for i, done := range batch {
-		outcomes[i] = done.Outcome
+		outcomes[i] = done.outcome
 	}
 	if finisher, ok := r.Destination.(store.Finisher); ok {
 		if err := finisher.Flush(); err != nil {

@@ -23,8 +23,8 @@ type Live struct {
 }
 
 // Live returns nil between runs.
-func (j *Job) Live() *Live {
-	r := j.current.Load()
+func (e *Engine) Live() *Live {
+	r := e.current.Load()
 	if r == nil {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (j *Job) Live() *Live {
 			causes = append(causes, cause.(error))
 		}
 	}
-	for _, cause := range append(causes, j.Links.Outage()) {
+	for _, cause := range append(causes, e.Links.Outage()) {
 		if cause != nil {
 			live.Troubles = append(live.Troubles, entry.Explain(cause))
 		}
@@ -52,8 +52,8 @@ func (j *Job) Live() *Live {
 
 var errNoDaemon = entry.Refusal("the job is not being watched", "start it with agent sync, without --once or a schedule")
 
-func (j *Job) serving() (*daemon, error) {
-	if r := j.current.Load(); r != nil && !r.oneOff() {
+func (e *Engine) serving() (*daemon, error) {
+	if r := e.current.Load(); r != nil && !r.oneOff() {
 		return r.daemon, nil
 	}
 	return nil, errNoDaemon
@@ -61,29 +61,29 @@ func (j *Job) serving() (*daemon, error) {
 
 // Rescan asks the daemon for a full scan. With accept, the file systems that are
 // at the source now become the recorded ones.
-func (j *Job) Rescan(accept bool) error {
-	d, err := j.serving()
+func (e *Engine) Rescan(accept bool) error {
+	d, err := e.serving()
 	if err != nil {
 		return err
 	}
 	defer d.requestScan()
-	return d.volumes.reviewAll(accept || j.AcceptSource)
+	return d.volumes.reviewAll(accept || e.AcceptSource)
 }
 
 // Retry makes all failed paths due, and returns their number.
-func (j *Job) Retry() (int64, error) {
-	d, err := j.serving()
+func (e *Engine) Retry() (int64, error) {
+	d, err := e.serving()
 	if err != nil {
 		return 0, err
 	}
 	defer d.dispatcher.wake()
-	return j.State.RetryFailed()
+	return e.State.RetryFailed()
 }
 
 // Wait returns once each change from before the call has been delivered, or has
 // been tried again and failed. It scans, so it relies on no event.
-func (j *Job) Wait(ctx context.Context) error {
-	d, err := j.serving()
+func (e *Engine) Wait(ctx context.Context) error {
+	d, err := e.serving()
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (j *Job) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := d.catchUp(ctx, time.Now()); err != nil || !j.Mirror {
+	if err := d.catchUp(ctx, time.Now()); err != nil || !e.Mirror {
 		return err
 	}
 	// Deletions are changes too, but keep their delay.
@@ -100,7 +100,7 @@ func (j *Job) Wait(ctx context.Context) error {
 		if err := d.releaseIfSettled(); err != nil {
 			return err
 		}
-		waiting, err := j.State.DeletionsWaiting(found)
+		waiting, err := e.State.DeletionsWaiting(found)
 		if err != nil {
 			return err
 		}

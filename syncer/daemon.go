@@ -31,16 +31,16 @@ type daemon struct {
 }
 
 // Serve catches up and then follows the source until ctx ends, which is no error.
-func (j *Job) Serve(ctx context.Context) Summary {
+func (e *Engine) Serve(ctx context.Context) Summary {
 	d := &daemon{
 		scanWanted: make(chan struct{}, 1), descentWanted: make(chan struct{}, 1),
 		nextScan: make(chan struct{}), descents: map[entry.Path]struct{}{},
 	}
-	if j.Tree != nil {
-		d.watcher = watcher.New(j.Tree)
+	if e.Tree != nil {
+		d.watcher = watcher.New(e.Tree)
 		defer d.watcher.Close()
 	}
-	summary := j.execute(ctx, state.ByDaemon, d, func(*run) error { return d.serve(ctx) })
+	summary := e.execute(ctx, state.ByDaemon, d, func(*run) error { return d.serve(ctx) })
 	if ctx.Err() != nil {
 		summary.Err = nil
 	}

@@ -111,7 +111,7 @@ func (d *dispatcher) loop(ctx context.Context) (err error) {
 		case result := <-d.commits:
 			d.committing, err = false, result.err
 			for _, done := range result.batch {
-				delete(d.started, done.Task.ID)
+				delete(d.started, done.task.ID)
 			}
 			if result.stayed {
 				d.wake()
@@ -197,7 +197,7 @@ func (d *dispatcher) busy() []int64 { return slices.Collect(maps.Keys(d.started)
 
 // start reuses an idle worker if there is one, since its stack has already grown.
 func (d *dispatcher) start(w *work, task state.Task) {
-	w.run, w.Task = d.run, &task
+	w.run, w.task, w.outcome.Task = d.run, &task, &task
 	d.started[task.ID] = struct{}{}
 	select {
 	case d.idle <- w:
@@ -220,8 +220,8 @@ func (d *dispatcher) collect(done *work) error {
 	} else {
 		d.running.backlog--
 	}
-	if done.fatal == nil {
+	if done.endsRun == nil {
 		d.uncommitted = append(d.uncommitted, done)
 	}
-	return done.fatal
+	return done.endsRun
 }

@@ -54,6 +54,6 @@ const (
 	Recovery
 )
 
-func (j *Job) note(kind NoteKind, format string, args ...any) {
-	j.Observer.Note(Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
+func (e *Engine) note(kind NoteKind, format string, args ...any) {
+	e.Observer.Note(Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }

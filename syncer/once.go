@@ -15,8 +15,8 @@ import (
 )
 
 // Once makes one pass over the source. Transfers begin while it still scans.
-func (j *Job) Once(ctx context.Context, by state.Starter) Summary {
-	return j.execute(ctx, by, nil, func(r *run) error {
+func (e *Engine) Once(ctx context.Context, by state.Starter) Summary {
+	return e.execute(ctx, by, nil, func(r *run) error {
 		if err := r.checkRecord(ctx, r.atStart.Audited, time.Time{}); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (r *run) leftover(task *state.Task) bool { return task.Change <= r.atStart.
 func (r *run) pass(ctx context.Context) error {
 	// What was listed is still sent if the listing breaks off, but nothing is deleted.
 	scanErr := r.scanAll(ctx, true)
-	if err := fatal(ctx, scanErr); err != nil {
+	if err := endingRun(ctx, scanErr); err != nil {
 		return err
 	}
 	if err := cmp.Or(r.workOff(ctx), scanErr); err != nil {

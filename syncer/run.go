@@ -19,7 +19,7 @@ import (
 
 // run is what one-off runs and the daemon share.
 type run struct {
-	*Job
+	*Engine
 	daemon     *daemon // nil in a one-off run
 	mover      *transfer.Mover
 	limits     store.Limits
@@ -43,6 +43,9 @@ type run struct {
 
 func (r *run) oneOff() bool { return r.daemon == nil }
 
+// firstPass is a one-off run that began with no records, and so has none to look up.
+func (r *run) firstPass() bool { return r.oneOff() && !r.indexed }
+
 // Summary is the result of a run.
 type Summary struct {
 	state.Run
@@ -52,19 +55,19 @@ type Summary struct {
 }
 
 // execute keeps the run's history row around its body.
-func (j *Job) execute(ctx context.Context, by state.Starter, d *daemon, body func(*run) error) Summary {
+func (e *Engine) execute(ctx context.Context, by state.Starter, d *daemon, body func(*run) error) Summary {
 	summary := Summary{Run: state.Run{StartedBy: by, Began: time.Now()}}
-	r, err := j.newRun(d)
+	r, err := e.newRun(d)
 	if err == nil {
-		summary.ID, err = j.State.BeginRun(by, summary.Began)
+		summary.ID, err = e.State.BeginRun(by, summary.Began)
 	}
 	if err != nil {
 		summary.Ended, summary.Err = time.Now(), err
 		return summary
 	}
-	r.resendAll = j.Resend && by != state.ByRetry // what is left to send again is in the queue
-	j.current.Store(r)
-	defer j.current.Store(nil)
+	r.resendAll = e.Resend && by != state.ByRetry // what is left to send again is in the queue
+	e.current.Store(r)
+	defer e.current.Store(nil)
 	if summary.Err = r.preflight(ctx); summary.Err == nil {
 		summary.Started = true
 		summary.Err = body(r)
@@ -77,35 +80,35 @@ func (j *Job) execute(ctx context.Context, by state.Starter, d *daemon, body fun
 	if summary.Err != nil && (d == nil || ctx.Err() == nil) {
 		summary.Error = entry.Explain(summary.Err)
 	}
-	if err := j.State.EndRun(summary.Run); summary.Err == nil {
+	if err := e.State.EndRun(summary.Run); summary.Err == nil {
 		summary.Err = err
 	}
 	return summary
 }
 
-func (j *Job) newRun(d *daemon) (r *run, err error) {
-	r = &run{Job: j, daemon: d, began: time.Now(), limits: j.Destination.Limits()}
+func (e *Engine) newRun(d *daemon) (r *run, err error) {
+	r = &run{Engine: e, daemon: d, began: time.Now(), limits: e.Destination.Limits()}
 	if d != nil {
 		d.run = r
 	}
 	r.tally.flights, r.tally.lastAdvance = map[*flight]struct{}{}, time.Now()
-	if r.atStart, err = j.State.Job(); err != nil {
+	if r.atStart, err = e.State.Job(); err != nil {
 		return nil, err
 	}
-	if r.indexed, err = j.State.HasDir(entry.Root); err != nil {
+	if r.indexed, err = e.State.HasDir(entry.Root); err != nil {
 		return nil, err
 	}
 	if r.volumes, err = loadVolumes(r); err != nil {
 		return nil, err
 	}
-	paths, err := j.State.UploadPaths()
+	paths, err := e.State.UploadPaths()
 	for _, path := range paths {
 		r.uploads.Store(path, true)
 	}
 	r.dispatcher = newDispatcher(r)
 	r.mover = transfer.New(transfer.Options{
-		Settings: j.Settings.Settings, Destination: j.Destination, Journal: j.State,
-		Writer: r.atStart.Writer, Links: j.Links, Budget: j.Budget, Unchecked: r.unchecked,
+		Settings: e.Settings.Settings, Destination: e.Destination, Journal: e.State,
+		Writer: r.atStart.Writer, Links: e.Links, Budget: e.Budget, Unchecked: r.unchecked,
 	})
 	return r, err
 }
@@ -151,7 +154,7 @@ func (r *run) checkRecord(ctx context.Context, audited, outage time.Time) error 
 			r.unchecked(transfer.CheckOccupant)
 		}
 		if sound {
-			return fatal(ctx, err)
+			return endingRun(ctx, err)
 		}
 	}
 	doubted, err := verify.Audit(ctx, r.State, r.Destination)
@@ -201,8 +204,8 @@ func (r *run) report(event *FileEvent) {
 	}
 }
 
-// fatal keeps only an error that must end the run.
-func fatal(ctx context.Context, err error) error {
+// endingRun keeps only an error that must end the run.
+func endingRun(ctx context.Context, err error) error {
 	if err != nil && (ctx.Err() != nil || entry.ClassOf(err) == entry.ThisEndpoint) {
 		return err
 	}

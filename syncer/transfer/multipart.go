@@ -182,7 +182,7 @@ func (m *move) sendPart(ctx context.Context, number int, listed entry.Part, base
 		part.ETag, err = m.Destination.CopyPart(ctx, m.Upload, number, part.Size, base.origin)
 		// A part of our own file counts only if the server finds our MD5 in what it copied.
 		proven := base.digests == nil || SameETag(part.ETag, hex.EncodeToString(part.Checksum.Sum))
-		if err == nil && proven || fatal(ctx, err) != nil {
+		if err == nil && proven || unlessOfThisFile(ctx, err) != nil {
 			return true
 		}
 		base.useless.Store(true)

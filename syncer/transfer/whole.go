@@ -88,7 +88,7 @@ func (m *move) copyWhole(ctx context.Context) (result Result, done bool, err err
 		err = m.checkPin(ctx, &record, from)
 	}
 	if err != nil {
-		return result, false, fatal(ctx, err)
+		return result, false, unlessOfThisFile(ctx, err)
 	}
 	m.Progress(m.Size, false)
 	return m.result(Copied, record), true, nil
@@ -145,8 +145,8 @@ func (m *move) attachMD5(ctx context.Context) error {
 	return err
 }
 
-// fatal drops an error that concerns only the request that it came from.
-func fatal(ctx context.Context, err error) error {
+// unlessOfThisFile drops an error that concerns only the request that it came from.
+func unlessOfThisFile(ctx context.Context, err error) error {
 	if entry.ClassOf(err) == entry.ThisFile && ctx.Err() == nil {
 		return nil
 	}

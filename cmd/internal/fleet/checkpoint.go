@@ -27,7 +27,7 @@ func takeOver(db *state.DB, uploads []entry.Upload) error {
 }
 
 // follow has the checkpoints come from an open engine, or stay as they are at its end.
-func (s *shard) follow(engine *syncer.Job) {
+func (s *shard) follow(engine *syncer.Engine) {
 	s.checkpoint()
 	s.mu.Lock()
 	defer s.mu.Unlock()

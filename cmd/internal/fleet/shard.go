@@ -24,7 +24,7 @@ type shard struct {
 
 	mu      sync.Mutex
 	outcome outcome
-	engine  *syncer.Job // while it is open
+	engine  *syncer.Engine // while it is open
 	latest  checkpoint
 }
 

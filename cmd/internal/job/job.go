@@ -15,7 +15,7 @@ import (
 // Job is a wired job that holds its lock and answers on its control socket.
 type Job struct {
 	*Wiring
-	Engine *syncer.Job
+	Engine *syncer.Engine
 	// Runner makes the engine's passes, with their retries.
 	Runner *schedule.Runner
 }

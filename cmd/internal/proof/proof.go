@@ -62,7 +62,7 @@ type pass struct {
 	started bool
 
 	// For a repair.
-	engine *syncer.Job
+	engine *syncer.Engine
 	wrong  *verify.Selection
 }
 

@@ -6,6 +6,9 @@
 // path has two workers at once. So the order of notices never matters, and a
 // one-off run and the daemon differ only in where notices come from and when they
 // stop. The package prints nothing: it emits events.
+//
+// diff*.go fills the queue, dispatch.go serves it, work*.go does one task, and commit.go
+// records the outcomes. once.go drives them for one pass; daemon.go and follow.go for ever.
 package syncer
 
 import (
@@ -51,10 +54,10 @@ type Options struct {
 	Observer Observer
 }
 
-// Job makes one run at a time. Its other methods are safe to call meanwhile.
-type Job struct {
+// Engine runs one job, one run at a time. Its other methods are safe to call meanwhile.
+type Engine struct {
 	Options
 	current atomic.Pointer[run]
 }
 
-func New(opts Options) *Job { return &Job{Options: opts} }
+func New(opts Options) *Engine { return &Engine{Options: opts} }

@@ -9,7 +9,7 @@ import (
 // for it. The next try would clear the one and fill the others, but there may be none.
 
 // inherited reports whether an earlier run may have been at work on the task.
-func (w *work) inherited() bool { return w.Task.Since.Before(w.began) }
+func (w *work) inherited() bool { return w.task.Since.Before(w.began) }
 
 func (w *work) discardDraft() error {
 	if key, ok := w.localKey(); ok && w.inherited() {
@@ -20,7 +20,7 @@ func (w *work) discardDraft() error {
 
 // pruneFolders is for a path that has left the source, and was never stored or may be half deleted.
 func (w *work) pruneFolders() error {
-	if key, ok := w.localKey(); ok && w.Mirror && (w.Task.Prior == nil || w.inherited()) {
+	if key, ok := w.localKey(); ok && w.Mirror && (w.task.Prior == nil || w.inherited()) {
 		return w.pruneAbove(key)
 	}
 	return nil
@@ -44,7 +44,7 @@ func (w *work) spares(dir entry.Path) bool {
 // own making and on no record, have no place in a mirror.
 func (w *work) clearWay() bool {
 	pruner, prunes := w.Destination.(store.Pruner)
-	return prunes && w.Mirror && !w.Task.Path.IsDir() && pruner.Clear(w.ctx, w.event.Key, w.spares)
+	return prunes && w.Mirror && !w.task.Path.IsDir() && pruner.Clear(w.ctx, w.event.Key, w.spares)
 }
 
 // localKey is where in a directory the task has written, if it has.
@@ -52,9 +52,9 @@ func (w *work) localKey() (entry.Key, bool) {
 	if !w.limits.Local || w.DryRun {
 		return "", false
 	}
-	if w.Task.Tried != nil {
-		return w.Task.Tried.Key, true
+	if w.task.Tried != nil {
+		return w.task.Tried.Key, true
 	}
-	key, err := w.Destination.Key(&entry.Entry{Path: w.Task.Path}, nil)
+	key, err := w.Destination.Key(&entry.Entry{Path: w.task.Path}, nil)
 	return key, err == nil
 }

@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"sync-agent/state/entry"
@@ -47,14 +46,14 @@ func (w *work) retyped(record *entry.Record) (bool, error) {
 // supersedeCounterpart is for a path of a source bucket that has just arrived.
 func (w *work) supersedeCounterpart() error {
 	_, ok := w.Source.(bucketSource)
-	if prior := w.Task.Prior; !ok || !w.indexed && w.daemon == nil || prior != nil && prior.Gone.IsZero() {
+	if prior := w.task.Prior; !ok || w.firstPass() || prior != nil && prior.Gone.IsZero() {
 		return nil
 	}
 	old, err := w.counterpart()
 	if old == nil || !w.hasLeft(old.Path) {
 		return err
 	}
-	w.Displaced = old.Path
+	w.outcome.Displaced = old.Path
 	return w.supersede(old)
 }
 
@@ -62,7 +61,7 @@ func (w *work) supersedeCounterpart() error {
 // file or link with the name of one of its folders has left the source bucket, or a mirrored list.
 func (w *work) makeWay(key entry.Key) error {
 	_, fromBucket := w.Source.(bucketSource)
-	if supersedes := fromBucket || w.Tree == nil && w.Mirror; !supersedes || !w.limits.Local || w.Task.Prior != nil || !w.indexed && w.daemon == nil {
+	if supersedes := fromBucket || w.Tree == nil && w.Mirror; !supersedes || !w.limits.Local || w.task.Prior != nil || w.firstPass() {
 		return nil
 	}
 	for dir, _ := entry.Path(key).Split(); dir != entry.Root; dir = dir.Parent() {
@@ -71,7 +70,7 @@ func (w *work) makeWay(key entry.Key) error {
 			return err
 		}
 		if old != nil && w.hasLeft(old.Path) {
-			w.Displaced = old.Path
+			w.outcome.Displaced = old.Path
 			return w.supersede(old)
 		}
 	}
@@ -80,12 +79,12 @@ func (w *work) makeWay(key entry.Key) error {
 
 // counterpart is the record of the link that a restore would give this file's name, or the reverse.
 func (w *work) counterpart() (*entry.Record, error) {
-	if w.limits.Local || w.Task.Path.IsDir() {
+	if w.limits.Local || w.task.Path.IsDir() {
 		return nil, nil // there the two have one key
 	}
-	file := entry.Path(strings.TrimSuffix(string(w.Task.Path), store.LinkSuffix))
+	file := entry.Path(strings.TrimSuffix(string(w.task.Path), store.LinkSuffix))
 	link, other := file+store.LinkSuffix, file
-	if w.Task.Path == file {
+	if w.task.Path == file {
 		other = link
 	}
 	record, err := w.State.Lookup(other)
@@ -102,13 +101,4 @@ func (w *work) counterpart() (*entry.Record, error) {
 func (w *work) isInSource(path entry.Path) bool {
 	content, err := w.Source.Open(w.ctx, path, entry.UnknownSize)
 	return err == nil && content.Close() == nil
-}
-
-// headIfVisible is nil for an object that is not at the destination, or may not be looked at.
-func (w *work) headIfVisible(key entry.Key) (*store.Head, error) {
-	head, err := w.Destination.Head(w.ctx, key)
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
-		return nil, nil
-	}
-	return head, err
 }
