@@ -128,7 +128,7 @@ test-packages: package bin/versitygw
 
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
-	TEST_SOAK=1 go test -v -count=1 -parallel 6 -timeout 2h -run Model $(TESTFLAGS) ./test
+	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) ./test
 
 # Each fuzz target in turn; make test runs only their seeds. FUZZTIME is a number of inputs, or a time such as 5m.
 FUZZTIME ?= 20000x

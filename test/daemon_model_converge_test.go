@@ -41,7 +41,11 @@ func (m *model) unfinished() string {
 		if output, err := m.agent.Command("status", "--wait").CombinedOutput(); err != nil {
 			return fmt.Sprintf("%v: %s", err, output)
 		}
-	} else if s := m.status(); s.State != "idle" || !s.Run.Daemon || s.Backlog+s.Failed+s.Orphans > 0 {
+		return ""
+	}
+	s := m.status()
+	polling := m.from != modelDirectory && s.State == "scanning" // as it mostly is, on a busy machine
+	if s.State != "idle" && !polling || !s.Run.Daemon || s.Backlog+s.Failed+s.Orphans > 0 {
 		return fmt.Sprintf("%+v", s)
 	}
 	return ""

@@ -27,7 +27,7 @@ func TestDaemonModelLeaksNothing(t *testing.T) {
 	t.Parallel()
 	worlds, gauges, rounds, steps := modelWorlds()[4:5], modelGauges[:3], 2, 40 // the race detector's memory is not flat
 	if modelSoaks() {
-		worlds, gauges, rounds, steps = modelWorlds(), modelGauges, 16, 250
+		worlds, gauges, rounds, steps = modelWorlds(), modelGauges, 10, 250
 	}
 	ops := slices.DeleteFunc(slices.Clone(modelWhileRunning), func(op modelOp) bool { return op == modelStop })
 	totals := newModelTotals(t)

@@ -17,6 +17,8 @@ import (
 	"sync-agent/test/rig/s3op"
 )
 
+const modelStallTimeout = 2 * time.Second
+
 // modelNetwork stands between the agent and all its servers, and injects the faults.
 type modelNetwork struct {
 	totals   *modelTotals
@@ -106,7 +108,11 @@ func (n *modelNetwork) checked(reply *rig.Reply) bool {
 func (n *modelNetwork) serve(x *rig.Exchange) (reply *rig.Reply) {
 	n.underWay.Add(1)
 	defer n.underWay.Add(-1)
+	arrived := time.Now()
 	n.inTurn(func() {
+		if time.Since(arrived) > modelStallTimeout {
+			return // on a busy machine, those that were given up would crowd out all others
+		}
 		if reply = x.Next(); reply != nil {
 			n.note(x, fmt.Sprint(reply.Status))
 		}

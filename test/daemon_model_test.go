@@ -96,7 +96,7 @@ func newModel(t *testing.T, world modelWorld, seed uint64, totals *modelTotals, 
 		modelWorld: world, totals: totals, outside: rig.NewTree(t, nil), target: rig.NewTree(t, nil),
 		files: map[string]map[modelFile]bool{}, versions: map[modelFile]map[string]bool{},
 	}
-	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms", "stallTimeout=1s",
+	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms", "stallTimeout="+modelStallTimeout.String(),
 		fmt.Sprint("smallFileThreshold=", modelPartsFrom, "B"), "partSize=5MiB")
 	if world.from != modelDirectory {
 		settings = append(settings, "rescanInterval=150ms")

@@ -2,7 +2,9 @@ package test
 
 import (
 	"net/http"
+	"regexp"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -38,6 +40,12 @@ func TestKillLeavesNoUploadWhoseIDWasLost(t *testing.T) {
 			hold.Await(1)
 			run.Stop()
 			hold.Drop()
+		},
+		"begun long after the first try": func(j *onceJob) {
+			initiated := regexp.MustCompile("<Initiated>[^<]*")
+			later := []byte("<Initiated>" + time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
+			j.proxy.On(s3op.CreateMultipartUpload).Times(1).Do(rig.DropReply())
+			j.proxy.On(s3op.ListMultipartUploads).Do(rig.RewriteReply(func(r *rig.Reply) { r.Body = initiated.ReplaceAll(r.Body, later) }))
 		},
 		"failing to see that it is empty": func(j *onceJob) {
 			killAt(j.proxy.On(s3op.CreateMultipartUpload).HoldReply(), j.start())

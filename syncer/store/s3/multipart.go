@@ -140,7 +140,8 @@ func (b *Bucket) Abort(ctx context.Context, upload *entry.Upload) error {
 }
 
 // abortUnanswered finds uploads whose ID never reached us. To be taken for ours,
-// one must be for the same key, have begun when ours did, and have no parts.
+// one must be for the same key, have no parts, and not be older than ours. It may be
+// much younger: the request is repeated for as long as an outage lasts.
 func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID string) error {
 	key := b.opts.Prefix + string(ours.Key)
 	var open struct {
@@ -157,7 +158,7 @@ func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID
 	}
 	began := ours.Began.Add(time.Duration(b.clockOffset.Load()))
 	for _, found := range open.Upload {
-		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || !found.Initiated.IsZero() && found.Initiated.Sub(began).Abs() > time.Minute {
+		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || !found.Initiated.IsZero() && began.Sub(found.Initiated) > time.Minute {
 			continue
 		}
 		stray := &entry.Upload{Key: ours.Key, ID: found.UploadID}
