@@ -109,7 +109,7 @@ PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes)|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
-	$(foreach program,fusermount3 rsync setfacl setfattr,$(if $(shell command -v $(program)),,$(program)))))
+	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs,$(if $(shell command -v $(program)),,$(program)))))
 test: bin/versitygw
 	$(GO_TEST) -race=$(RACE) $(if $(LACKING),-skip '$(SYSTEM_TESTS)') $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")

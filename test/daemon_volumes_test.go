@@ -56,6 +56,27 @@ func TestDaemonPausesWhatIsUnmounted(t *testing.T) {
 	}
 }
 
+// XFS names itself by its device's number, which goes to whichever disk comes first.
+func TestMountedXFSIsKnownWhateverItsDevice(t *testing.T) {
+	t.Parallel()
+	j := newMirrorJob(t, nil)
+	ours, other := rig.XFS(t), rig.XFS(t)
+	unmount := ours(j.source.Root)
+	j.source.Write(rig.Files{"f": "1"})
+	j.once().WantExit(0)
+	unmount()
+
+	unmount = other(j.source.Root)
+	j.source.Write(rig.Files{"f": "from another disk"})
+	j.once().WantExit(1)
+	rig.Bind(t, j.source.Root, t.TempDir()) // keeps its device taken
+	unmount()
+
+	ours(j.source.Root)
+	j.once().WantExit(0)
+	j.bucket.WantFiles(daemonPrefix, rig.Files{"f": "1"})
+}
+
 func TestDaemonKeepsItsBacklogThroughAnUnmount(t *testing.T) {
 	t.Parallel()
 	for name, at := range daemonMountPoints {

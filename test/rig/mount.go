@@ -3,6 +3,8 @@ package rig
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,12 +26,32 @@ func Bind(t testing.TB, source, dir string) (unmount func()) {
 	return mount(t, source, dir, "", syscall.MS_BIND, "")
 }
 
+// XFS makes an empty file system in a file, and returns a function that mounts it as Bind does.
+func XFS(t testing.TB) (mountAt func(dir string) (unmount func())) {
+	t.Helper()
+	image := filepath.Join(t.TempDir(), "image")
+	run := func(program string, args ...string) {
+		if output, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v: %s", program, err, output)
+		}
+	}
+	run("mkfs.xfs", "-q", "-d", "file,size=300m,name="+image)
+	return func(dir string) func() {
+		run("mount", "-o", "loop", image, dir)
+		return unmounter(t, dir)
+	}
+}
+
 func mount(t testing.TB, source, dir, fsType string, flags uintptr, options string) func() {
 	t.Helper()
 	check(t, os.MkdirAll(dir, 0o755))
 	if err := syscall.Mount(source, dir, fsType, flags, options); err != nil {
 		t.Fatalf("mount %s on %s (this needs root, or user namespaces): %v", source, dir, err)
 	}
+	return unmounter(t, dir)
+}
+
+func unmounter(t testing.TB, dir string) func() {
 	unmount := sync.OnceFunc(func() {
 		if err := syscall.Unmount(dir, syscall.MNT_DETACH); err != nil {
 			t.Errorf("unmount %s: %v", dir, err)

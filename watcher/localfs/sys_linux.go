@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -45,6 +46,26 @@ func fileSystemOf(dir *os.File) (entry.Volume, error) {
 		unix.FUSE_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, unix.V9FS_MAGIC, unix.AFS_FS_MAGIC,
 		unix.OCFS2_SUPER_MAGIC, gpfs, lustre, gfs2:
 		volume.Silent = true
+	case unix.XFS_SUPER_MAGIC:
+		if uuid, err := xfsUUID(dir); err == nil {
+			volume.FileSystem = fmt.Sprintf("%x-%x", magic, uuid)
+		}
 	}
 	return volume, nil
+}
+
+// xfsUUID stands in for XFS's f_fsid, which is the device's number: that can change
+// at a reboot, and another disk can get it.
+func xfsUUID(dir *os.File) ([]byte, error) {
+	fd, err := unix.Openat(int(dir.Fd()), ".", int(forListing), 0) // dir may be open for lookups only
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	const getGeometry = 0x8070587c // XFS_IOC_FSGEOMETRY_V4
+	var geometry [112]byte
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), getGeometry, uintptr(unsafe.Pointer(&geometry))); errno != 0 {
+		return nil, errno
+	}
+	return geometry[64:80], nil
 }
