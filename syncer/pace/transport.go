@@ -199,6 +199,16 @@ func copyLarge(to io.Writer, from io.Reader) (int64, error) {
 	return io.CopyBuffer(to, from, buffer[:])
 }
 
+// goodbyeTimeout is ample for a write that only has to reach the kernel.
+const goodbyeTimeout = 100 * time.Millisecond
+
+// SetWriteDeadline is called only by crypto/tls as it closes, to bound its goodbye. Write
+// would move that deadline on, and then wait for a server that has stalled, or in a meter.
+func (c *conn) SetWriteDeadline(time.Time) error {
+	time.AfterFunc(goodbyeTimeout, func() { c.Close() })
+	return nil
+}
+
 func (c *conn) Close() error {
 	c.close()
 	return c.Conn.Close()
