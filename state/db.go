@@ -38,11 +38,12 @@ type DB struct {
 	created bool   // by this process
 	temp    string // a dry run's copy, removed on Close
 
-	mu       sync.Mutex
-	writer   *sql.DB
-	conn     *sql.Conn
-	change   int64
-	whenFull func(cause error) bool
+	mu         sync.Mutex
+	writer     *sql.DB
+	conn       *sql.Conn
+	change     int64
+	departures int64
+	whenFull   func(cause error) bool
 
 	gatherMu  sync.Mutex
 	gathering *gathering

@@ -44,7 +44,15 @@ func (t *tx) changeRecord(path entry.Path, statement string, args ...any) {
 	t.exec(statement+" WHERE "+byPath, append(args, dir, name)...)
 }
 
+// Departures rises whenever a record is marked gone or forgotten.
+func (db *DB) Departures() int64 {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.departures
+}
+
 func (t *tx) markGone(path entry.Path, now time.Time) {
+	t.db.departures++
 	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), doubt = 0", packTime(now))
 	t.prune(path)
 }
@@ -62,6 +70,7 @@ func (t *tx) doubtKeys() {
 }
 
 func (t *tx) forget(path entry.Path) {
+	t.db.departures++
 	t.changeRecord(path, "DELETE FROM files")
 	t.prune(path)
 }

@@ -28,9 +28,10 @@ type diff struct {
 	overtaken  atomic.Int64  // how many of its old files have gone ahead of the backlog
 	indexEmpty bool          // it is the first scan of an empty index, which need not be read
 
-	mu      sync.Mutex
-	seen    *state.Seen          // the paths of listings that come in pieces; made on demand
-	matched map[entry.Path]int64 // by a listing's Dir: how many of its paths have records that are not gone
+	mu         sync.Mutex
+	seen       *state.Seen          // the paths of listings that come in pieces; made on demand
+	matched    map[entry.Path]int64 // by a listing's Dir: how many of its paths have records that are not gone
+	departures int64                // the state's, before the first piece was compared
 }
 
 func (r *run) scan(ctx context.Context, scope entry.Scope, d *diff) error {

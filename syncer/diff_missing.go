@@ -25,6 +25,7 @@ func (d *diff) seenPaths() (_ *state.Seen, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.seen == nil {
+		d.departures = d.State.Departures()
 		d.seen, err = state.NewSeen()
 	}
 	return d.seen, err
@@ -40,10 +41,12 @@ func (d *diff) Complete(dir entry.Path, deep bool) error {
 		listed, err := seen.Has(path)
 		return !listed, err
 	}
-	// If the pieces met as many records as there are, none is missing.
+	// If the pieces met as many records as there are, none is missing. But one
+	// that was met and has left since would make up for one that was not met.
 	present, err := d.State.CountPresent(dir, deep)
+	departures := d.State.Departures()
 	d.mu.Lock()
-	allMet := present == d.matched[dir]
+	allMet := present == d.matched[dir] && departures == d.departures
 	d.mu.Unlock()
 	each := d.eachChild
 	switch {
