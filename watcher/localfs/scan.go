@@ -61,6 +61,9 @@ func (s *scan) share(work func() error) error {
 
 // report tells the visitor about a directory that could not be listed.
 func (s *scan) report(dir entry.Path, err error) error {
+	if err := s.ctx.Err(); err != nil {
+		return err // that is no fault of the directory's
+	}
 	item := entry.Item{Entry: entry.Entry{Path: dir}, Verdict: entry.Unreadable, Err: err}
 	if errors.Is(err, entry.ErrAbsent) {
 		item.Verdict = entry.Absent
@@ -89,7 +92,7 @@ func (s *scan) list(d *directory) error {
 	if err != nil {
 		return s.report(d.path, err)
 	}
-	names, last, err := readRun(d, nil, 0)
+	names, last, err := s.readRun(d, nil, 0)
 	switch {
 	case err != nil:
 		return s.report(d.path, err)
@@ -115,7 +118,7 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 	}
 	for last := false; !last; names = nil {
 		var err error
-		if names, last, err = readRun(d, names, room); err != nil {
+		if names, last, err = s.readRun(d, names, room); err != nil {
 			return s.report(d.path, err)
 		}
 		for piece := range slices.Chunk(names, batchSize) {
@@ -172,8 +175,11 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 // readRun adds the next names, a batch of them or as many as fit in room bytes, and
 // says whether they are the last. They come sorted, since the index is, and a
 // directory's own order would touch another of its pages for each name.
-func readRun(d *directory, names []string, room int) (_ []string, last bool, err error) {
+func (s *scan) readRun(d *directory, names []string, room int) (_ []string, last bool, err error) {
 	for !last && (len(names) < batchSize || room > 0) {
+		if err := s.ctx.Err(); err != nil {
+			return nil, false, err // a long run takes a while on a slow file system
+		}
 		more, err := d.Readdirnames(batchSize - len(names)%batchSize)
 		if last = errors.Is(err, io.EOF); err != nil && !last {
 			return nil, false, describe("list", err)
