@@ -8,12 +8,8 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
-	"sync-agent/syncer/transfer"
-	"sync-agent/watcher/filter"
-	"sync-agent/watcher/localfs"
 )
 
 // inPieces lists a small directory as if it were huge, with a hook on either side of its one piece.
@@ -39,30 +35,11 @@ func (s inPieces) Visit(batch entry.Batch) error {
 }
 
 func TestAFileThatGoesDuringAListingHidesNoOtherThatIsMissing(t *testing.T) {
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Error(err)
-		}
-	}
-	everything, err := filter.New(filter.Options{})
-	must(err)
-	tree, target := localfs.New(localfs.Options{Root: t.TempDir(), Filter: everything}), t.TempDir()
-	db, err := state.Open(state.Options{StateDir: t.TempDir()})
-	must(err)
-	defer db.Close()
+	f := newFixture(t)
+	must, tree, db := f.must, f.tree, f.db
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	pass := func(source store.Source) {
-		link := pace.NewLink(pace.Options{})
-		must(New(Options{
-			Settings: Settings{Settings: transfer.Settings{Overwrite: transfer.Safe}},
-			Source:   source,
-			Destination: dir.NewDestination(dir.Options{
-				Root: target, Link: link, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },
-			}),
-			Tree: tree, Filter: everything, State: db, Links: pace.Links{link}, Budget: pace.NewBudget(1 << 26), Observer: deaf{},
-		}).Once(ctx, state.ByHand).Err)
-	}
+	pass := func(source store.Source) { must(f.engine(source).Once(ctx, state.ByHand).Err) }
 	gone := func(path entry.Path) bool {
 		record, err := db.Lookup(path)
 		must(err)

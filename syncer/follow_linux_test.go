@@ -7,14 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
-	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
-	"sync-agent/syncer/transfer"
-	"sync-agent/watcher/filter"
-	"sync-agent/watcher/localfs"
 )
 
 // endlessScan is a source whose first scan never gets anywhere.
@@ -32,36 +27,14 @@ func (s endlessScan) Scan(ctx context.Context, scope entry.Scope, visitor entry.
 	return s.Source.Scan(ctx, scope, visitor)
 }
 
-type deaf struct{}
-
-func (deaf) File(FileEvent) {}
-func (deaf) Note(Note)      {}
-
 func TestChangesArriveFromDirectoriesThatAFirstScanHasNotReached(t *testing.T) {
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Error(err)
-		}
-	}
-	everything, err := filter.New(filter.Options{})
-	must(err)
-	tree, target := localfs.New(localfs.Options{Root: t.TempDir(), Filter: everything}), t.TempDir()
+	f := newFixture(t)
+	must, tree, target := f.must, f.tree, f.target
 	must(os.MkdirAll(tree.Abs("far/down"), 0o755))
-	db, err := state.Open(state.Options{StateDir: t.TempDir()})
-	must(err)
-	defer db.Close()
-	link := pace.NewLink(pace.Options{})
-	job := New(Options{
-		Settings: Settings{Settings: transfer.Settings{Overwrite: transfer.Safe}},
-		Source: endlessScan{dir.Source{Tree: tree}, func() {
-			time.Sleep(20 * time.Millisecond) // a file's times lag behind the clock by a tick
-			must(os.WriteFile(tree.Abs("far/down/before its watch"), nil, 0o644))
-		}},
-		Destination: dir.NewDestination(dir.Options{
-			Root: target, Link: link, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },
-		}),
-		Tree: tree, Filter: everything, State: db, Links: pace.Links{link}, Budget: pace.NewBudget(1 << 26), Observer: deaf{},
-	})
+	job := f.engine(endlessScan{dir.Source{Tree: tree}, func() {
+		time.Sleep(20 * time.Millisecond) // a file's times lag behind the clock by a tick
+		must(os.WriteFile(tree.Abs("far/down/before its watch"), nil, 0o644))
+	}})
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	ended := make(chan Summary)
 	go func() { ended <- job.Serve(ctx) }()
