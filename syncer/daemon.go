@@ -19,9 +19,10 @@ import (
 // daemon is what a run needs to go on for ever: hints, rescans and upkeep.
 type daemon struct {
 	*run
-	watcher *watcher.Watcher // nil unless the source is a directory
-	started atomic.Bool
-	failing sync.Map // the errors of the listings that are being repeated
+	watcher     *watcher.Watcher // nil unless the source is a directory
+	started     atomic.Bool
+	lastDescent atomic.Pointer[time.Time]
+	failing     sync.Map // the errors of the listings that are being repeated
 
 	scanWanted    chan struct{}
 	descentWanted chan struct{}

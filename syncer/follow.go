@@ -51,7 +51,16 @@ func (d *daemon) descend(dir entry.Path) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.descents[dir] = struct{}{}
+	d.lastDescent.Store(new(time.Now()))
 	signal(d.descentWanted)
+}
+
+// hintIfReplaced is for a path that has just been recorded. If its directory was replaced
+// meanwhile, the scan that followed had no record of it to miss.
+func (w *work) hintIfReplaced() {
+	if descent := w.daemon.lastDescent.Load(); descent != nil && descent.After(w.outcome.Began) && w.hasLeft(w.task.Path) {
+		w.daemon.watcher.Hint(w.task.Path)
+	}
 }
 
 func (d *daemon) followDescents(ctx context.Context) error {

@@ -135,6 +135,9 @@ func (w *work) committed() {
 	if w.claimed != nil {
 		w.claims.Delete(*w.claimed)
 	}
+	if !w.oneOff() && w.Tree != nil && w.outcome.Record != nil {
+		w.hintIfReplaced()
+	}
 	if w.expected() && !w.task.Path.IsDir() && !w.unfinished {
 		w.tally.dequeued(w.task.Size, w.done)
 	}

@@ -136,3 +136,15 @@ func TestMirrorDeletesAMarkerThatAKillLeftUnrecorded(t *testing.T) {
 		t.Errorf("%v are left", left)
 	}
 }
+
+func TestMirrorDeletesANewFileWhoseDirectoryWasReplacedDuringItsUpload(t *testing.T) {
+	t.Parallel()
+	j := newDaemonJob(t, rig.Files{"a/old": "1", "b/old": "2"}, "deletes=mirror", "deleteDelay=0").start()
+	replies := j.proxy.On(s3op.PutObject).Where(func(r rig.Request) bool { return r.Key == daemonKey("a/f") || r.Key == daemonKey("a/new/f") }).HoldReply()
+	j.source.Write(rig.Files{"a/f": "3", "a/new/f": "4"})
+	replies.Await(2)
+	j.swap("a", "b")
+	j.awaitSource()
+	replies.Release()
+	j.awaitMirror()
+}
