@@ -57,13 +57,20 @@ func (r *run) pass(ctx context.Context) error {
 	if idle := r.Filter.Unmatched(); len(idle) > 0 {
 		r.note(Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
 	}
-	// Deletions come last, since a renamed file is copied from its old key.
-	if err := cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx)); err != nil {
+	// Deletions come after the files, since a renamed one is copied from its old key.
+	if err := r.deleteGone(ctx); err != nil {
 		return err
 	}
-	// But for the files that have waited for a directory of their name to go.
+	// Then the files that have waited for a deletion, and the old names that they have kept.
 	r.lastPass.Store(true)
-	return cmp.Or(r.State.Unpark(), r.workOff(ctx))
+	if err := cmp.Or(r.State.Unpark(), r.workOff(ctx)); err != nil {
+		return err
+	}
+	return r.deleteGone(ctx)
+}
+
+func (r *run) deleteGone(ctx context.Context) error {
+	return cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx))
 }
 
 // workOff drains the queue, and waits for what is due later in this run: archived objects.

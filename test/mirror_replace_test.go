@@ -22,3 +22,20 @@ func TestMirrorReplacesADirectoryByAFile(t *testing.T) {
 	j.once().WantExit(0)
 	j.bucket.WantTree(daemonPrefix, j.source)
 }
+
+// The moved file waits for a deletion, and the deletion of its old name waits for the file.
+func TestMirrorDeletesTheOldNameOfAFileThatHadToWait(t *testing.T) {
+	t.Parallel()
+	source, target := rig.NewTree(t, rig.Files{"stays": "0", "f": "1", "in the way": "2"}), rig.NewTree(t, nil)
+	agent := rig.NewAgent(t, rig.NewFakeBucket(t))
+	agent.Sync(source.Root, target.Root).WantExit(0)
+	source.Remove("in the way")
+	agent.Sync(source.Root, target.Root).WantExit(0)
+
+	source.Write(rig.Files{"in the way/": ""})
+	source.Rename("f", "in the way/f")
+	agent.Sync("-D", "deletes=mirror", source.Root, target.Root).WantExit(0)
+	if diff := source.Files().Diff(target.Files()); diff != "" {
+		t.Error(diff)
+	}
+}
