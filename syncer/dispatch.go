@@ -76,10 +76,10 @@ func (d *dispatcher) serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	err := d.loop(ctx)
 	cancel(err)
-	close(d.idle)
 	for d.running.backlog+d.running.express > 0 {
 		_ = d.collect(<-d.finished) // what was cut short stays in the queue
 	}
+	close(d.idle)
 	d.workers.Wait()
 	if d.committing {
 		<-d.commits
@@ -211,6 +211,16 @@ func (d *dispatcher) start(w *work, task state.Task) {
 	}
 }
 
+func (d *dispatcher) retireIdle() {
+	for {
+		select {
+		case d.idle <- nil:
+		default:
+			return
+		}
+	}
+}
+
 func (d *dispatcher) collect(done *work) error {
 	if done.large {
 		d.running.large--
@@ -219,6 +229,9 @@ func (d *dispatcher) collect(done *work) error {
 		d.running.express--
 	} else {
 		d.running.backlog--
+	}
+	if d.running.backlog+d.running.express == 0 {
+		d.retireIdle()
 	}
 	if done.endsRun == nil {
 		d.uncommitted = append(d.uncommitted, done)
