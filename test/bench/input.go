@@ -85,7 +85,7 @@ func (t *tree) String() string {
 	return fmt.Sprintf("%s files, %s", humanize.Comma(int64(len(t.files))), humanize.IBytes(uint64(t.bytes)))
 }
 
-// tree returns an input at the bench's scale. Reading it leaves it in the page cache for the first contender too.
+// tree returns an input at the bench's scale.
 func (b *bench) tree(in input) (t *tree, err error) {
 	in = in.scaled(b.scale)
 	if b.source != nil && b.source.input == in {

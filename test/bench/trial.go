@@ -49,7 +49,10 @@ func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tre
 		return result{}, err
 	}
 	defer e.stop()
-	// No contender pays for cleaning up after the one before.
+	// No contender pays for cleaning up after the one before, or for what has left the page cache since.
+	if err := source.read(); err != nil {
+		return result{}, err
+	}
 	runtime.GC()
 	syscall.Sync()
 	return s.run(&trial{contender: c, endpoint: e, kind: kind, bench: b, work: s.work, source: source, dir: dir, output: output})
