@@ -166,9 +166,9 @@ func (j *daemonJob) wantLogged(times int, text string) {
 	}
 }
 
-func (j *daemonJob) swap(a, b string) {
+func (j *daemonJob) swapAAndB() {
 	j.t.Helper()
-	j.must(unix.Renameat2(unix.AT_FDCWD, j.source.Path(a), unix.AT_FDCWD, j.source.Path(b), unix.RENAME_EXCHANGE))
+	j.must(unix.Renameat2(unix.AT_FDCWD, j.source.Path("a"), unix.AT_FDCWD, j.source.Path("b"), unix.RENAME_EXCHANGE))
 }
 
 func daemonAppend(path, text string) error {

@@ -39,7 +39,7 @@ func TestDaemonFollowsDirectories(t *testing.T) {
 		"moved in":   func(j *daemonJob) { j.must(os.Rename(outside(j).Path("in"), j.source.Path("c"))) },
 		"renamed":    func(j *daemonJob) { j.source.Rename("a", "c") },
 		"moved down": func(j *daemonJob) { j.source.Rename("a", "b/x/a") },
-		"swapped":    func(j *daemonJob) { j.swap("a", "b") },
+		"swapped":    func(j *daemonJob) { j.swapAAndB() },
 		"rotated": func(j *daemonJob) {
 			j.source.Rename("a", "c")
 			j.source.Rename("b", "a")

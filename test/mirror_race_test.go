@@ -143,7 +143,7 @@ func TestMirrorDeletesANewFileWhoseDirectoryWasReplacedDuringItsUpload(t *testin
 	replies := j.proxy.On(s3op.PutObject).Where(func(r rig.Request) bool { return r.Key == daemonKey("a/f") || r.Key == daemonKey("a/new/f") }).HoldReply()
 	j.source.Write(rig.Files{"a/f": "3", "a/new/f": "4"})
 	replies.Await(2)
-	j.swap("a", "b")
+	j.swapAAndB()
 	j.awaitSource()
 	replies.Release()
 	j.awaitMirror()
