@@ -85,7 +85,7 @@ package: $(BINARIES) $(NFPM)
 # Their own resolvers know of VPNs and the like, so netgo is left out.
 PORTABLE := GOFLAGS="$(GOFLAGS) -tags=sqlite_omit_load_extension"
 WINDOWS := $(PORTABLE) GOOS=windows GOARCH=amd64 CGO_ENABLED=1 CC=x86_64-w64-mingw32-gcc
-MACOS := $(PORTABLE) GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOWORK="$(CURDIR)/tools/macos/go.work"
+MACOS := $(PORTABLE) GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOWORK="$(CURDIR)/test/tools/macos/go.work"
 VET_PRODUCT := $(GOLANGCI_LINT) run --allow-parallel-runners --tests=false --enable-only govet \
 	$$($(call WITHOUT_FLEET,./cmd/...)) ./configs/... ./fusefs/... ./state/... ./syncer/... ./watcher/...
 
@@ -156,8 +156,8 @@ clean:
 
 tools: bin/versitygw $(GOLANGCI_LINT) $(NFPM)
 
-bin/versitygw: tools/go.mod
-	go build -C tools -ldflags -s -o ../$@ github.com/versity/versitygw/cmd/versitygw
+bin/versitygw: test/tools/go.mod
+	go build -C test/tools -ldflags -s -o "$(CURDIR)/$@" github.com/versity/versitygw/cmd/versitygw
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/bin" go install -ldflags -s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,4 +1,4 @@
-module sync-agent/tools
+module sync-agent/test/tools
 
 go 1.26.8
 
