@@ -81,6 +81,8 @@ type Settings struct {
 	Name        string   `key:"name"`
 	Source      string   `key:"source" path:"location"`
 	Destination []string `key:"destination" path:"location"`
+	// JobID names the job in the objects that it writes. If it is empty, an ID is derived.
+	JobID string `key:"jobId" syntax:"id"`
 
 	Excludes          []string         `key:"excludes"`
 	ExcludeFrom       []string         `key:"excludeFrom" path:"true"`

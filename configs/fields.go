@@ -72,12 +72,17 @@ func (f field) normal(text, baseDir string) (string, error) {
 	return normal, nil
 }
 
+var idSyntax = regexp.MustCompile(`^[\w.-]{1,32}$`)
+
 func (f field) read(text, baseDir string) (string, error) {
 	if words := strings.Fields(f.Tag.Get("oneof")); len(words) > 0 {
 		if i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) }); i >= 0 {
 			return words[i], nil
 		}
 		return "", errors.New("write one of " + strings.Join(words, ", "))
+	}
+	if f.Tag.Get("syntax") == "id" && !idSyntax.MatchString(text) {
+		return "", errors.New("write 1 to 32 letters, digits, dots, dashes and underscores")
 	}
 	if kind := f.Tag.Get("path"); kind == "location" {
 		return absoluteLocation(text, baseDir), nil

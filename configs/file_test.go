@@ -36,6 +36,24 @@ func TestValuesStayAsTheyWereTyped(t *testing.T) {
 	}
 }
 
+func TestAJobIDIsTakenAsTyped(t *testing.T) {
+	for _, id := range []string{"0012e45", "007", "No", "nas-1.projects_A", strings.Repeat("f", 32)} {
+		config, err := loadWritten(t, plainJob+"    jobId: "+id+"\n", Flags{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := config.Jobs[0].JobID; got != id {
+			t.Errorf("the ID is %q, want %q", got, id)
+		}
+	}
+	for _, id := range []string{`""`, "two words", "a/b", "büro", strings.Repeat("f", 33)} {
+		_, err := loadWritten(t, plainJob+"    jobId: "+id+"\n", Flags{})
+		if err == nil || !strings.Contains(entry.Explain(err), "1 to 32") {
+			t.Errorf("%s gives %v, want a refusal", id, err)
+		}
+	}
+}
+
 func TestAFilePastTheLimitsIsRefused(t *testing.T) {
 	for text, says := range map[string]string{
 		plainJob + strings.Repeat("#", maxFileSize): "larger than 4 MiB",
