@@ -1,0 +1,107 @@
+package requests
+
+import (
+	"testing"
+
+	"sync-agent/test/rig"
+)
+
+// readsOfEachSize is how a run fetches the files of newJobOfEachSize.
+var readsOfEachSize = transcript{
+	"p/*":      {probe, probe, "ListObjects"},
+	"p/small":  {"GetObject"},
+	"p/medium": {"HeadObject", "GetObject bytes=0-307199 if-match"},
+	"p/large": {
+		"HeadObject",
+		"GetObject bytes=0-5242879 if-match",
+		"GetObject bytes=5242880-10485759 if-match",
+		"GetObject bytes=10485760-10485760 if-match",
+	},
+}
+
+func newJobOfEachSize(t *testing.T) *job {
+	t.Helper()
+	return newSyncedJob(t, rig.Files{"small": small, "medium": medium, "large": large})
+}
+
+func TestRestore(t *testing.T) {
+	t.Parallel()
+	j := newJobOfEachSize(t)
+	restored := rig.Dir(t)
+	j.proxy.ClearLog()
+	j.agent.Sync(j.bucket.URL("p"), restored).WantExit(0).WantCounts(rig.Counts{OK: 3})
+	j.wantRequests(readsOfEachSize)
+
+	j.proxy.ClearLog()
+	j.agent.Sync(j.bucket.URL("p"), restored).WantExit(0).WantCounts(rig.Counts{Skip: 3})
+	j.wantRequests(transcript{"p/*": {probe, probe, "ListObjects"}})
+}
+
+func TestCopyWithinAServer(t *testing.T) {
+	t.Parallel()
+	j := newJobOfEachSize(t)
+	j.proxy.ClearLog()
+	j.agent.Sync(j.bucket.URL("p"), rig.NewBucket(t).URL("q")).WantExit(0).WantCounts(rig.Counts{OK: 3})
+	want := transcript{
+		"p/*":      {probe, probe, "ListObjects"},
+		"p/small":  {"HeadObject"},
+		"p/medium": {"HeadObject"},
+		"p/large":  {"HeadObject"},
+		"q/*":      {probe},
+		"q/small":  {"HeadObject (404)", "CopyObject from p/small source-if-match if-none-match"},
+		"q/medium": {"HeadObject (404)", "CopyObject from p/medium source-if-match if-none-match"},
+		"q/large":  {"HeadObject (404)", "HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"},
+	}
+	if !enforcesConditions() {
+		want["q/small"] = []string{"CopyObject from p/small source-if-match if-none-match"}
+		want["q/medium"] = []string{"CopyObject from p/medium source-if-match if-none-match"}
+		want["q/large"] = []string{"HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"}
+	}
+	j.wantRequests(want)
+}
+
+func TestCopyBetweenServers(t *testing.T) {
+	t.Parallel()
+	j := newJobOfEachSize(t)
+	destination := rig.NewSecondBucket(t)
+	destinationProxy := rig.NewProxy(t, destination)
+	j.proxy.ClearLog()
+	rig.NewAgent(t, nil).Sync(
+		"-D", "remotes.old.endpoint="+j.proxy.Endpoint(), "-D", "remotes.old.provider="+j.proxy.Provider(),
+		"-D", "remotes.new.endpoint="+destinationProxy.Endpoint(), "-D", "remotes.new.provider="+destinationProxy.Provider(),
+		"-D", "partSize=5MiB", "old://"+j.bucket.Name+"/p", "new://"+destination.Name+"/q",
+	).WantExit(0).WantCounts(rig.Counts{OK: 3})
+	j.wantRequests(readsOfEachSize)
+	wantRequests(t, destinationProxy, transcript{
+		"q/*":      {probe},
+		"q/small":  {"PutObject if-none-match"},
+		"q/medium": {"PutObject if-none-match"},
+		"q/large": {
+			"HeadObject (404)",
+			"CreateMultipartUpload", "UploadPart 1", "UploadPart 2", "UploadPart 3",
+			"CompleteMultipartUpload if-none-match",
+		},
+	})
+}
+
+func TestVerify(t *testing.T) {
+	t.Parallel()
+	j := newJobOfEachSize(t)
+	j.proxy.ClearLog()
+	j.agent.Run(j.args("verify")...).WantExit(0)
+	j.wantRequests(transcript{"p/*": {probe, "ListObjects"}})
+
+	j.proxy.ClearLog()
+	j.agent.Run(j.args("verify", "--deep")...).WantExit(0)
+	j.wantRequests(transcript{
+		"p/*":      {probe, "ListObjects"},
+		"p/small":  {"HeadObject", "GetObject bytes=0-39 if-match"},
+		"p/medium": {"HeadObject", "GetObject bytes=0-307199 if-match"},
+		"p/large": {
+			"HeadObject",
+			"GetObject bytes=0-4194303 if-match",
+			"GetObject bytes=4194304-8388607 if-match",
+			"GetObject bytes=8388608-10485760 if-match",
+		},
+	})
+}
