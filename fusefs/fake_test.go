@@ -84,7 +84,8 @@ var pattern = func() []byte {
 
 func contentAt(offset int64, size int) []byte { return pattern[offset%period:][:size] }
 
-func (b *fakeBucket) Read(ctx context.Context, key entry.Key, _ string, p []byte, offset int64) error {
+func (b *fakeBucket) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
+	key := object.Key
 	if offset+int64(len(p)) > b.sizes[key] {
 		return fmt.Errorf("a read past the end of %s", key)
 	}

@@ -21,7 +21,7 @@ const (
 
 // Objects is where the bytes are. Read is as in store.Reader.
 type Objects interface {
-	Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error
+	Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error
 }
 
 // Reader fetches files. What is asked for goes straight into the caller's buffer
@@ -46,7 +46,7 @@ func NewReader(ctx context.Context, objects Objects, index Index, memory int64) 
 }
 
 func (r *Reader) fetch(v version, p []byte, offset int64) error {
-	return r.objects.Read(pace.Urgent(r.lifetime), v.key, v.etag, p, offset)
+	return r.objects.Read(pace.Urgent(r.lifetime), entry.Ref{Key: v.key, ETag: v.etag}, p, offset)
 }
 
 // piece is a range that is fetched ahead. Its memory is freed when its last holder lets go.
@@ -81,7 +81,7 @@ func (r *Reader) fetchAhead(v version, offset, size int64) *piece {
 		p.data = make([]byte, size)
 	}
 	go func() {
-		p.err = r.objects.Read(ctx, v.key, v.etag, p.data, offset)
+		p.err = r.objects.Read(ctx, entry.Ref{Key: v.key, ETag: v.etag}, p.data, offset)
 		close(p.done)
 	}()
 	p.free = func() {

@@ -1,10 +1,10 @@
 package syncer
 
 import (
+	"context"
 	"time"
 
 	"sync-agent/state"
-	"sync-agent/syncer/store"
 )
 
 const (
@@ -40,10 +40,8 @@ func (r *run) commit(batch []*work) commit {
 	for i, done := range batch {
 		outcomes[i] = done.outcome
 	}
-	if finisher, ok := r.Destination.(store.Finisher); ok {
-		if err := finisher.Flush(); err != nil {
-			return commit{batch: batch, err: err}
-		}
+	if err := r.Destination.Flush(context.Background()); err != nil {
+		return commit{batch: batch, err: err}
 	}
 	stayed, err := r.State.Commit(outcomes)
 	for i := 0; i < len(batch) && err == nil; i++ {

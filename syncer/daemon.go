@@ -12,6 +12,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/watcher"
 )
@@ -91,12 +92,12 @@ func (d *daemon) persist(ctx context.Context, list func() error) error {
 		}
 		if err == nil {
 			if failed {
-				d.note(Recovery, "listing works again")
+				d.note(events.Recovery, "listing works again")
 			}
 			return nil
 		}
 		if d.failing.Store(&err, err); !failed {
-			d.note(Trouble, "%s", entry.Explain(err))
+			d.note(events.Trouble, "%s", entry.Explain(err))
 		}
 		if err := pace.Sleep(ctx, delays.NextBackOff()); err != nil {
 			return err
@@ -149,12 +150,12 @@ func (d *daemon) upkeep(ctx context.Context) error {
 		if d.watcher != nil {
 			advice := d.watcher.Status().Advice
 			if advice != "" && !advised && !d.scanning.Load() {
-				d.note(Warning, "%s", advice)
+				d.note(events.Warning, "%s", advice)
 			}
 			advised = advice != "" && (advised || !d.scanning.Load())
 		}
 		if err := d.finish(ctx); err != nil && ctx.Err() == nil {
-			d.note(Warning, "%s", entry.Explain(err))
+			d.note(events.Warning, "%s", entry.Explain(err))
 		}
 	}
 }
@@ -172,11 +173,11 @@ func (d *daemon) releaseIfSettled() error {
 func (d *daemon) waitForSpace(ctx context.Context, cause error) bool {
 	if cause == nil {
 		d.diskFull.Store(nil)
-		d.note(Recovery, "the state can be written again")
+		d.note(events.Recovery, "the state can be written again")
 		return true
 	}
 	if d.diskFull.Swap(&cause) == nil {
-		d.note(Trouble, "%s", entry.Explain(cause))
+		d.note(events.Trouble, "%s", entry.Explain(cause))
 	}
 	return pace.Sleep(ctx, time.Second) == nil
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"sync-agent/state"
+	"sync-agent/syncer/events"
 )
 
 // DeleteCap is how many deletions a day may have without confirmation: a share of
@@ -40,9 +41,9 @@ func (r *run) releaseDeletions(delay time.Duration) error {
 		until = now.Add(-delay)
 	}
 	if before := r.tally.holdDeletes(held); before == 0 && held > 0 {
-		r.note(Trouble, "%d deletions are held, as they pass maxDeletes or would empty the destination; if they are meant, run agent confirm-deletes", held)
+		r.note(events.Trouble, "%d deletions are held, as they pass maxDeletes or would empty the destination; if they are meant, run agent confirm-deletes", held)
 	} else if before > 0 && held == 0 {
-		r.note(Recovery, "no deletions are held any more")
+		r.note(events.Recovery, "no deletions are held any more")
 	}
 	if deletions.Unsettled {
 		return nil

@@ -12,6 +12,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 )
 
 // indexPage is how many records the diff holds at a time.
@@ -113,7 +114,7 @@ func (d *diff) judge(item *entry.Item, covered bool, extent entry.Extent, found 
 	case covered && (!d.resendAll || !d.counted):
 		d.passOver(item, entry.Skip, "")
 	case d.leavesYoung(item):
-		d.passOver(item, entry.ConditionNotMatch, TooYoung)
+		d.passOver(item, entry.ConditionNotMatch, events.TooYoung)
 	default:
 		if extent == entry.Named && !item.Path.IsDir() {
 			found.missing = append(found.missing, item.Path+"/") // it may have been a directory
@@ -160,9 +161,9 @@ func otherType(path entry.Path) entry.Path {
 	return path + "/"
 }
 
-func (d *diff) passOver(item *entry.Item, status entry.Status, detail Detail) {
+func (d *diff) passOver(item *entry.Item, status entry.Status, detail events.Detail) {
 	if d.counted {
-		d.report(&FileEvent{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
+		d.report(&events.File{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
 	}
 }
 
@@ -202,7 +203,7 @@ func (r *run) failUnread(path entry.Path, cause error, counted bool) error {
 		attempts = task.Attempts
 	}
 	if counted || task == nil || task.Cause == "" {
-		r.report(&FileEvent{Path: path, Status: entry.Fail, Err: cause})
+		r.report(&events.File{Path: path, Status: entry.Fail, Err: cause})
 	}
 	defer r.dispatcher.wake()
 	return r.State.Fail(path, cause, r.retryTime(attempts))

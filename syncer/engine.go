@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"sync-agent/state"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
@@ -51,7 +52,7 @@ type Options struct {
 	Budget      *pace.Budget
 	// Gates are waited for before a path is opened.
 	Gates    []pace.Gate
-	Observer Observer
+	Observer events.Observer
 }
 
 // Engine runs one job, one run at a time. Its other methods are safe to call meanwhile.

@@ -6,6 +6,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
@@ -53,5 +54,5 @@ func (f *fixture) engine(source store.Source) *Engine {
 
 type deaf struct{}
 
-func (deaf) File(FileEvent) {}
-func (deaf) Note(Note)      {}
+func (deaf) File(events.File) {}
+func (deaf) Note(events.Note) {}

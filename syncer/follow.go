@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/watcher/localfs"
 )
@@ -154,7 +155,7 @@ func (d *daemon) rescans(ctx context.Context) error {
 		var timer <-chan time.Time
 		if interval := d.rescanInterval(time.Since(began)); interval > 0 {
 			if timer = time.After(interval); first && d.volumes.anySilent() {
-				d.note(Info, "the source can change without events (a network or FUSE file system): such changes show at the next rescan, every %s", interval)
+				d.note(events.Info, "the source can change without events (a network or FUSE file system): such changes show at the next rescan, every %s", interval)
 			}
 		}
 		select {

@@ -10,8 +10,8 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
-	"sync-agent/syncer/store"
 )
 
 // Once makes one pass over the source. Transfers begin while it still scans.
@@ -55,7 +55,7 @@ func (r *run) pass(ctx context.Context) error {
 		return err
 	}
 	if idle := r.Filter.Unmatched(); len(idle) > 0 {
-		r.note(Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
+		r.note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
 	}
 	// Deletions come after the files, since a renamed one is copied from its old key.
 	if err := r.deleteGone(ctx); err != nil {
@@ -91,8 +91,8 @@ func (r *run) workOff(ctx context.Context) error {
 }
 
 func (r *run) finish(ctx context.Context) error {
-	if finisher, ok := r.Destination.(store.Finisher); ok && !r.DryRun {
-		return finisher.Finish(ctx)
+	if !r.DryRun {
+		return r.Destination.Finish(ctx)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
@@ -139,7 +140,7 @@ func (r *run) unchecked(check transfer.Check) {
 		r.blind.Store(true)
 	}
 	if _, told := r.warned.LoadOrStore(check, true); !told {
-		r.note(Warning, "these credentials could not %s", check)
+		r.note(events.Warning, "these credentials could not %s", check)
 	}
 }
 
@@ -147,7 +148,7 @@ func (r *run) unchecked(check transfer.Check) {
 // due, or if a spot check finds anything amiss. After an outage, that check leaves out
 // what has been stored since, which would be there even in a bucket made anew.
 func (r *run) checkRecord(ctx context.Context, audited, outage time.Time) error {
-	due := r.limits.Local || audited.IsZero() || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
+	due := r.Destination.Traits().Hierarchical || audited.IsZero() || r.AuditInterval > 0 && time.Since(audited).Abs() >= r.AuditInterval
 	if !due {
 		sound, err := verify.SpotCheck(ctx, r.State.Reader, r.Destination, outage)
 		if errors.Is(err, store.ErrDenied) {
@@ -163,7 +164,7 @@ func (r *run) checkRecord(ctx context.Context, audited, outage time.Time) error 
 		return nil
 	}
 	if doubted > 0 {
-		r.note(Warning, "%d recorded objects are missing or changed at the destination, and are checked again", doubted)
+		r.note(events.Warning, "%d recorded objects are missing or changed at the destination, and are checked again", doubted)
 		r.dispatcher.wake()
 	}
 	if err != nil {
@@ -195,7 +196,7 @@ func (r *run) scanAll(ctx context.Context, counted bool) error {
 }
 
 // report counts an event and passes it on. Directories are news only when they fail.
-func (r *run) report(event *FileEvent) {
+func (r *run) report(event *events.File) {
 	if !event.Path.IsDir() || event.Status == entry.Fail || event.Status == entry.ConditionNotMatch {
 		if !event.Repeated {
 			r.tally.count(event)

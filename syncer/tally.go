@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 )
 
 // tally keeps a run's figures.
@@ -67,21 +68,21 @@ func (t *tally) dequeued(size int64, alreadyDone int64) {
 	t.lastAdvance = time.Now()
 }
 
-func (t *tally) count(event *FileEvent) {
+func (t *tally) count(event *events.File) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.counts.Count(event.Status, 1)
 	switch event.Detail {
-	case Adopted:
+	case events.Adopted:
 		t.counts.Adopted++
 		t.counts.AdoptedBytes += event.Size
-	case Copied:
+	case events.Copied:
 		t.counts.Copied++
-	case Kept:
+	case events.Kept:
 		t.counts.Kept++
-	case TooYoung:
+	case events.TooYoung:
 		t.counts.TooYoung++
-	case XattrsDropped:
+	case events.XattrsDropped:
 		t.counts.XattrsDropped++
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 )
 
 // errAway is in the error for a part of the source that is unmounted or swapped.
@@ -65,7 +66,7 @@ func (v *volumes) judge(dir entry.Path, found entry.Volume, lookErr error, accep
 	if v.away[dir] != nil {
 		delete(v.away, dir)
 		if !v.run.oneOff() {
-			v.run.note(Recovery, "the source at %s is back", entry.Printable(v.run.Tree.Abs(dir)))
+			v.run.note(events.Recovery, "the source at %s is back", entry.Printable(v.run.Tree.Abs(dir)))
 			v.run.daemon.requestScan()
 			return v.run.enqueue([]state.Notice{{Path: dir}}) // clears its failure
 		}
@@ -95,7 +96,7 @@ func (v *volumes) swapped(dir entry.Path, known, found entry.Volume) error {
 
 func (v *volumes) markAway(dir entry.Path, cause error) error {
 	if v.away[dir] == nil && !v.run.oneOff() && v.run.daemon.started.Load() {
-		v.run.note(Trouble, "%s", entry.Explain(cause))
+		v.run.note(events.Trouble, "%s", entry.Explain(cause))
 	}
 	v.away[dir] = cause
 	return cause

@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
@@ -21,12 +22,12 @@ type work struct {
 
 	task       *state.Task
 	outcome    state.Outcome
-	event      FileEvent  // without a Status if there is nothing to tell
-	done       int64      // bytes that progress has been told of
-	claimed    *entry.Key // until the commit
-	restless   bool       // the file has been seen not to hold still
-	unfinished bool       // this run will come back to it
-	endsRun    error      // the task then stays as it was
+	event      events.File // without a Status if there is nothing to tell
+	done       int64       // bytes that progress has been told of
+	claimed    *entry.Key  // until the commit
+	restless   bool        // the file has been seen not to hold still
+	unfinished bool        // this run will come back to it
+	endsRun    error       // the task then stays as it was
 }
 
 // A one-off run gives a file that changes under it this many more tries, a moment apart.
@@ -112,7 +113,7 @@ func (w *work) attempt() error {
 func (w *work) expected() bool { return w.task.Reason == state.Changed && !w.leftover(w.task) }
 
 // drop ends a task that has nothing to send.
-func (w *work) drop(status entry.Status, detail Detail) error {
+func (w *work) drop(status entry.Status, detail events.Detail) error {
 	if w.expected() && !w.task.Path.IsDir() {
 		w.event.Status, w.event.Detail = status, detail
 	}

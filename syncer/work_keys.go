@@ -30,7 +30,7 @@ func (w *work) former(content *store.Content, key entry.Key) (*entry.Record, err
 
 // otherTypeStranger is for a file that became a link, or the reverse, while the state was lost.
 func (w *work) otherTypeStranger(content *store.Content) (*entry.Record, error) {
-	if w.Tree == nil || content.Path.IsDir() || w.limits.Local {
+	if w.Tree == nil || content.Path.IsDir() || w.Destination.Traits().Hierarchical {
 		return nil, nil
 	}
 	other := entry.Entry{Path: content.Path, Kind: entry.Link}

@@ -1,7 +1,6 @@
 package syncer
 
 import (
-	"context"
 	"strings"
 
 	"sync-agent/state/entry"
@@ -12,15 +11,10 @@ import (
 // bucket, one key goes and another comes, in either order and maybe in different
 // runs. The old key is superseded all the same, or the copy could not be restored.
 
-// bucketSource is a source whose paths are keys.
-type bucketSource interface {
-	HasFolder(ctx context.Context, dir entry.Path) (bool, error)
-}
-
 // retyped reports whether the task's path has left a source bucket because a
 // directory has taken its name, or a link or file that is stored by now.
 func (w *work) retyped(record *entry.Record) (bool, error) {
-	bucket, ok := w.Source.(bucketSource)
+	bucket, ok := w.Source, w.Source.Traits().KeepsMetadata
 	if !ok || record == nil || record.DestETag == "" || record.Path.IsDir() {
 		return false, nil
 	}
@@ -45,7 +39,7 @@ func (w *work) retyped(record *entry.Record) (bool, error) {
 
 // supersedeCounterpart is for a path of a source bucket that has just arrived.
 func (w *work) supersedeCounterpart() error {
-	_, ok := w.Source.(bucketSource)
+	ok := w.Source.Traits().KeepsMetadata
 	if prior := w.task.Prior; !ok || w.firstPass() || prior != nil && prior.Gone.IsZero() {
 		return nil
 	}
@@ -60,8 +54,8 @@ func (w *work) supersedeCounterpart() error {
 // makeWay is for a path that arrives in a directory before it has been noticed that a
 // file or link with the name of one of its folders has left the source bucket, or a mirrored list.
 func (w *work) makeWay(key entry.Key) error {
-	_, fromBucket := w.Source.(bucketSource)
-	if supersedes := fromBucket || w.Tree == nil && w.Mirror; !supersedes || !w.limits.Local || w.task.Prior != nil || w.firstPass() {
+	fromBucket := w.Source.Traits().KeepsMetadata
+	if supersedes := fromBucket || w.Tree == nil && w.Mirror; !supersedes || !w.Destination.Traits().Hierarchical || w.task.Prior != nil || w.firstPass() {
 		return nil
 	}
 	for dir, _ := entry.Path(key).Split(); dir != entry.Root; dir = dir.Parent() {
@@ -79,7 +73,7 @@ func (w *work) makeWay(key entry.Key) error {
 
 // counterpart is the record of the link that a restore would give this file's name, or the reverse.
 func (w *work) counterpart() (*entry.Record, error) {
-	if w.limits.Local || w.task.Path.IsDir() {
+	if w.Destination.Traits().Hierarchical || w.task.Path.IsDir() {
 		return nil, nil // there the two have one key
 	}
 	file := entry.Path(strings.TrimSuffix(string(w.task.Path), store.LinkSuffix))

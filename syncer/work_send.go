@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
 )
@@ -36,7 +37,7 @@ func (w *work) send(content *store.Content) error {
 	request.Progress = func(bytes int64, sent bool) { w.tally.advance(flight, bytes, sent) }
 	w.event.Key = request.Key
 	if !content.Path.IsDir() {
-		w.Observer.File(FileEvent{Path: content.Path, Key: request.Key, Status: entry.InProgress, Size: content.Size})
+		w.Observer.File(events.File{Path: content.Path, Key: request.Key, Status: entry.InProgress, Size: content.Size})
 	}
 	result, err := w.mover.Move(w.ctx, request)
 	w.tally.land(flight)
@@ -83,7 +84,7 @@ func (w *work) request(content *store.Content) (request transfer.Request, err er
 		}
 	}
 	if content.Kind == entry.ImpliedDir {
-		if prior == nil && request.Stranger == nil && !request.Interrupted && !w.limits.Local && !w.needsMarker(&content.Entry) {
+		if prior == nil && request.Stranger == nil && !request.Interrupted && !w.Destination.Traits().Hierarchical && !w.needsMarker(&content.Entry) {
 			return request, store.ErrNoObject
 		}
 		content.Kind = entry.Dir // a marker that is there must stay true
@@ -134,11 +135,11 @@ func (w *work) conclude(result transfer.Result) {
 	case transfer.Sent:
 		w.event.Status = entry.OK
 	case transfer.Copied:
-		w.event.Status, w.event.Detail = entry.OK, Copied
+		w.event.Status, w.event.Detail = entry.OK, events.Copied
 	case transfer.Adopted:
-		w.event.Status, w.event.Detail = entry.Skip, Adopted
+		w.event.Status, w.event.Detail = entry.Skip, events.Adopted
 	case transfer.Kept:
-		w.event.Status, w.event.Detail = entry.Skip, Kept
+		w.event.Status, w.event.Detail = entry.Skip, events.Kept
 	case transfer.Unchanged:
 		w.event.Status = entry.Skip
 	}
@@ -146,7 +147,7 @@ func (w *work) conclude(result transfer.Result) {
 		w.event.Status = "" // the scan has counted it
 	}
 	if result.XattrsLost {
-		w.event.Detail = XattrsDropped
+		w.event.Detail = events.XattrsDropped
 	}
 	switch {
 	case result.Stale:

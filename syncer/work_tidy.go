@@ -2,7 +2,6 @@ package syncer
 
 import (
 	"sync-agent/state/entry"
-	"sync-agent/syncer/store"
 )
 
 // In a directory, a write that was cut short leaves a draft and the folders that were made
@@ -27,7 +26,7 @@ func (w *work) pruneFolders() error {
 }
 
 func (w *work) pruneAbove(key entry.Key) error {
-	if pruner, ok := w.Destination.(store.Pruner); ok {
+	if pruner := w.Destination.Folders(); pruner != nil {
 		return pruner.Prune(w.ctx, key, w.spares)
 	}
 	return nil
@@ -43,13 +42,13 @@ func (w *work) spares(dir entry.Path) bool {
 // clearWay is for a file whose name a directory has. Empty ones, which may be of our
 // own making and on no record, have no place in a mirror.
 func (w *work) clearWay() bool {
-	pruner, prunes := w.Destination.(store.Pruner)
-	return prunes && w.Mirror && !w.task.Path.IsDir() && pruner.Clear(w.ctx, w.event.Key, w.spares)
+	pruner := w.Destination.Folders()
+	return pruner != nil && w.Mirror && !w.task.Path.IsDir() && pruner.Clear(w.ctx, w.event.Key, w.spares)
 }
 
 // localKey is where in a directory the task has written, if it has.
 func (w *work) localKey() (entry.Key, bool) {
-	if !w.limits.Local || w.DryRun {
+	if !w.Destination.Traits().Hierarchical || w.DryRun {
 		return "", false
 	}
 	if w.task.Tried != nil {

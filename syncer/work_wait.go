@@ -6,6 +6,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/store"
 )
 
@@ -27,7 +28,7 @@ func (w *work) waitsForAge(content *store.Content) (bool, error) {
 	if w.Mirror {
 		w.outcome.Again = state.NextRun // while it waits, so does the deletion of any old name of it
 	}
-	return true, w.drop(entry.ConditionNotMatch, TooYoung)
+	return true, w.drop(entry.ConditionNotMatch, events.TooYoung)
 }
 
 // waitsForDirectory lets a file go after the objects of a directory whose name it has

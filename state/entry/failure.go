@@ -13,8 +13,8 @@ const (
 	ThisFile Class = iota
 	// ThisEndpoint errors would fail every path: they pause the job.
 	ThisEndpoint
-	// Passing errors are worth another try.
-	Passing
+	// Transient errors are worth another try.
+	Transient
 	// Throttled errors ask for another try with fewer requests in flight.
 	Throttled
 )

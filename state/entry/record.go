@@ -7,8 +7,10 @@ type Record struct {
 	Entry
 	Key      Key
 	DestETag string // empty for an ImpliedDir, which has no object
-	Checksum Checksum
-	Target   string // a Link's bytes, so that it can be shown without a request
+	// VersionID is empty unless the bucket keeps versions.
+	VersionID string
+	Checksum  Checksum
+	Target    string // a Link's bytes, so that it can be shown without a request
 	// Parts has the digest of each piece of PartSize bytes. It has one digest,
 	// and PartSize is zero, when the content was hashed whole.
 	Parts    []Digest
@@ -17,6 +19,9 @@ type Record struct {
 	Doubt    Doubt
 	Gone     time.Time // when the source was found not to have the path any more
 }
+
+// Ref names the record's object.
+func (r *Record) Ref() Ref { return Ref{Key: r.Key, ETag: r.DestETag, VersionID: r.VersionID} }
 
 // Doubt says why a record must be checked again though the source looks unchanged.
 // The values are stored in the state.
@@ -69,13 +74,4 @@ type Part struct {
 	ETag     string
 	Checksum Checksum
 	Digest   Digest
-}
-
-// Object is what a listing of a destination tells about a key.
-type Object struct {
-	Key      Key
-	Size     int64
-	ETag     string
-	Modified time.Time
-	Archived bool // it must be thawed before it can be read
 }

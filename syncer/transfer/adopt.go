@@ -46,7 +46,7 @@ func (m *move) identify(ctx context.Context, head *store.Head) (*entry.Record, e
 	}
 	// An MD5 in the metadata outlives the bytes that it was stated for. It proves nothing
 	// beside an ETag that is an MD5 itself, or where our own object has been replaced.
-	if plainETag := len(head.ETag) == 2*md5.Size && !head.Encrypted; (plainETag || m.recorded && !m.Interrupted) && !m.wrote {
+	if plainETag := len(head.ETag) == 2*md5.Size && !head.OpaqueETag; (plainETag || m.recorded && !m.Interrupted) && !m.wrote {
 		head = &store.Head{Object: head.Object, Checksums: head.Checksums, Open: head.Open}
 	}
 	record.PartSize = m.partSize()

@@ -60,14 +60,14 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 	if err := m.announce(joinedETag(m.Upload)); err != nil {
 		return Result{}, err
 	}
-	etag, err := m.Destination.Complete(ctx, m.target, m.Upload, whole)
+	written, err := m.Destination.Complete(ctx, m.target, m.Upload, whole)
 	if err != nil {
 		// The reply to a try that worked may have been lost; a look at the key will tell.
 		m.Interrupted = m.Interrupted || errors.Is(err, store.ErrNoSuchUpload)
 		m.noReuse = m.noReuse || copied > 0 && errors.Is(err, store.ErrRejected)
 		return Result{}, m.giveUpOn(err, store.ErrNoSuchUpload, store.ErrRejected)
 	}
-	result := m.completed(etag)
+	result := m.completed(written.ETag)
 	if copied == m.Size {
 		result.Action = Copied
 	}

@@ -32,11 +32,11 @@ func (m *move) mustLook() bool {
 		return true // a write of ours may have landed
 	case m.Prior != nil:
 		// A folder that had left the source may have gone with its last file.
-		return m.Prior.Doubt == entry.DoubtObject || m.limits.Local && m.Path.IsDir()
+		return m.Prior.Doubt == entry.DoubtObject || m.Destination.Traits().Hierarchical && m.Path.IsDir()
 	case m.Stranger != nil, m.partSize() > 0:
 		return true // one request may spare many
 	}
-	return !m.limits.Conditional && (m.Overwrite == Never || m.Overwrite == Newer)
+	return !m.Destination.Traits().Conditional && (m.Overwrite == Never || m.Overwrite == Newer)
 }
 
 // inspect finds out what is at the key. It leaves Prior set only if the object

@@ -23,7 +23,7 @@ const maxMarks = 8
 // announce comes just before a write to the key.
 func (m *move) announce(likelyETag string) error {
 	mark := likelyETag
-	if m.wrote = true; m.limits.Local {
+	if m.wrote = true; m.Destination.Traits().Hierarchical {
 		if _, stated := m.target.Meta.ModTime(); !stated && !m.Path.IsDir() {
 			m.target.Meta.SetModTime(entry.TimeOf(time.Now()))
 		}
@@ -60,7 +60,7 @@ func joinedETag(upload *entry.Upload) string {
 
 // Wrote reports whether this job stored the object, given the marks of its unrecorded writes.
 func (m *Mover) Wrote(head *store.Head, marks []string) bool {
-	return head.Meta.WrittenBy(m.Writer) || m.limits.Local && slices.Contains(marks, fileMark(head.Size, head.Meta))
+	return head.Meta.WrittenBy(m.Writer) || m.Destination.Traits().Hierarchical && slices.Contains(marks, fileMark(head.Size, head.Meta))
 }
 
 // guesswork finds out whether an object that may not be looked at is ours, by writing

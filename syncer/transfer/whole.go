@@ -52,13 +52,13 @@ func (m *move) putWhole(ctx context.Context) (Result, error) {
 	if err := m.announce(likelyETag); err != nil {
 		return Result{}, err
 	}
-	etag, err := m.Destination.Put(ctx, m.target, p.Body)
+	written, err := m.Destination.Put(ctx, m.target, p.Body)
 	if err != nil {
 		return Result{}, err
 	}
 	sent = true
 	m.Progress(m.Size, true)
-	return m.result(Sent, entry.Record{DestETag: etag, Checksum: p.Checksum, Parts: digests}), nil
+	return m.result(Sent, entry.Record{DestETag: written.ETag, Checksum: p.Checksum, Parts: digests}), nil
 }
 
 // copyWhole is done if the server had the bytes and could copy them in one
@@ -83,7 +83,8 @@ func (m *move) copyWhole(ctx context.Context) (result Result, done bool, err err
 	if err := m.announce(from.ETag); err != nil {
 		return result, false, err
 	}
-	record.DestETag, err = m.Destination.Copy(ctx, m.target, from)
+	written, err := m.Destination.Copy(ctx, m.target, from)
+	record.DestETag = written.ETag
 	if err == nil && !m.remote() && record.Key != m.Key {
 		err = m.checkPin(ctx, &record, from)
 	}
@@ -116,7 +117,7 @@ func (m *move) originOf(record *entry.Record) *store.Origin {
 	if record == nil {
 		return nil
 	}
-	if from := m.Destination.Origin(record.Key, record.DestETag, record.Size); m.Destination.CanCopy(from) {
+	if from := m.Destination.Origin(record.Ref(), record.Size); m.Destination.CanCopy(from) {
 		return from
 	}
 	return nil
@@ -125,7 +126,7 @@ func (m *move) originOf(record *entry.Record) *store.Origin {
 // checkPin is for servers not known to honour conditions: if the original is
 // still the recorded version after the copy, it was during it.
 func (m *move) checkPin(ctx context.Context, copied *entry.Record, from *store.Origin) error {
-	if m.limits.Conditional {
+	if m.Destination.Traits().Conditional {
 		return nil
 	}
 	head, err := m.Destination.Head(ctx, copied.Key)

@@ -38,7 +38,7 @@ func (c *comparison) compareBytes(ctx context.Context, content *store.Content, o
 			if err := content.ReadAt(reading, ours, offset); err != nil {
 				return err
 			}
-			if err := c.Destination.Read(reading, object.Key, object.ETag, theirs, offset); err != nil {
+			if err := c.Destination.Read(reading, object.Ref(), theirs, offset); err != nil {
 				return fmt.Errorf("read it at the destination: %w", err)
 			}
 			if !bytes.Equal(ours, theirs) {

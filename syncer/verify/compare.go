@@ -113,7 +113,7 @@ func (c *comparison) settle(ctx context.Context, p *pair) error {
 	case (differs || errors.Is(err, errMissing)) && c.heldBack(ctx, p):
 		finding.Result, finding.Err = TooYoung, errTooYoung
 	case errors.Is(err, errMissing):
-		if finding.Result = Missing; p.Path.IsDir() && !c.limits.Local {
+		if finding.Result = Missing; p.Path.IsDir() && !c.Destination.Traits().Hierarchical {
 			finding.Err = errNoMarker
 		}
 	case errors.Is(err, entry.ErrExcluded):

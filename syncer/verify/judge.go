@@ -30,11 +30,11 @@ func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
 	switch {
 	case p.rival != "":
 		return "", entry.WithCure(fmt.Errorf("its key is also that of %s", p.rival), "rename or exclude one of the two")
-	case p.Kind == entry.ImpliedDir && !c.limits.Local && (p.object == nil || !c.Deep):
+	case p.Kind == entry.ImpliedDir && !c.Destination.Traits().Hierarchical && (p.object == nil || !c.Deep):
 		return "", nil
 	case p.object != nil && p.Path.IsDir() && !c.Deep:
 		return "", nil
-	case c.limits.Local: // a look at it costs no request
+	case c.Destination.Traits().Hierarchical: // a look at it costs no request
 	case p.object == nil && !p.Path.IsDir():
 		return "", errMissing
 	case p.object != nil && p.ETag != "" && p.Size == p.object.Size && !c.Deep:
@@ -55,11 +55,11 @@ func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
 	case p.Path.IsDir():
 	case content.Size != p.object.Size:
 		return "", difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
-	case c.limits.Local && isLink(content, p.key) != (head.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink):
+	case c.Destination.Traits().Hierarchical && isLink(content, p.key) != (head.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink):
 		return "", difference("it is a link on one side only")
-	case !c.Deep && c.limits.Local && c.hasETag(ctx, head, content.ETag):
+	case !c.Deep && c.Destination.Traits().Hierarchical && c.hasETag(ctx, head, content.ETag):
 		return ByETag, nil
-	case !c.Deep && !c.limits.Local:
+	case !c.Deep && !c.Destination.Traits().Hierarchical:
 		return c.prove(ctx, content, p.object)
 	default:
 		err = c.compareBytes(ctx, content, p.object)
@@ -107,7 +107,7 @@ func (c *comparison) locate(ctx context.Context, p *pair, content *store.Content
 			return nil, err
 		}
 	}
-	if p.object != nil && !c.Deep && !c.limits.Local {
+	if p.object != nil && !c.Deep && !c.Destination.Traits().Hierarchical {
 		return nil, nil
 	}
 	head, err := c.Destination.Head(ctx, key)

@@ -18,13 +18,14 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 )
 
 // Notifier speaks for one job.
 type Notifier struct {
 	Config *configs.Job
-	Note   func(syncer.Note)
+	Note   func(events.Note)
 }
 
 type event string
@@ -78,7 +79,7 @@ func (n Notifier) Watch(ctx context.Context, job Health) {
 	if argv := n.Config.NotifyCommand; len(argv) > 0 {
 		// Better said now than when there is something to tell.
 		if _, err := exec.LookPath(argv[0]); err != nil {
-			n.Note(syncer.Note{Kind: syncer.Warning, Text: "notifyCommand will fail: " + entry.Explain(errNoProgram)})
+			n.Note(events.Note{Kind: events.Warning, Text: "notifyCommand will fail: " + entry.Explain(errNoProgram)})
 		}
 	}
 	go followHealth(ctx, job, func(change *notice) { n.send(ctx, change) })
@@ -107,7 +108,7 @@ func (n Notifier) send(ctx context.Context, news *notice) {
 	body = append(body, '\n')
 	warn := func(setting string, err error) {
 		if err != nil && ctx.Err() == nil {
-			n.Note(syncer.Note{Kind: syncer.Warning, Text: setting + " failed: " + entry.Explain(err)})
+			n.Note(events.Note{Kind: events.Warning, Text: setting + " failed: " + entry.Explain(err)})
 		}
 	}
 	if len(n.Config.NotifyCommand) > 0 {

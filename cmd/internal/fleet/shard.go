@@ -14,6 +14,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 )
 
@@ -53,7 +54,7 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 	case err != nil:
 		s.outcome.Faults = []fault{*faultOf(err)}
 		s.outcome.Exit = report.Worst(s.outcome.Exit, report.Incomplete)
-		w.log.Note(syncer.Note{Kind: syncer.Trouble, Text: entry.Explain(err)})
+		w.log.Note(events.Note{Kind: events.Trouble, Text: entry.Explain(err)})
 	}
 	w.note("shard %d has ended", t.Number)
 	return s.outcome, nil
@@ -70,7 +71,7 @@ func (s *shard) runWhenReachable(ctx context.Context) error {
 		}
 		if s.unreachableSince.IsZero() {
 			s.unreachableSince = time.Now()
-			s.log.Note(syncer.Note{Kind: syncer.Trouble, Text: "shards wait, for up to outageTimeout: " + entry.Explain(err)})
+			s.log.Note(events.Note{Kind: events.Trouble, Text: "shards wait, for up to outageTimeout: " + entry.Explain(err)})
 		}
 		if patience > 0 && time.Since(s.unreachableSince) >= patience || pace.Sleep(ctx, time.Second) != nil {
 			return err
@@ -134,14 +135,14 @@ func (s *shard) unlessKnown(index *state.Reader) error {
 	return err
 }
 
-func (s *shard) File(event syncer.FileEvent) {
+func (s *shard) File(event events.File) {
 	s.log.File(event)
 	if event.Err != nil {
 		s.addProblem(problem{Path: event.Path, Size: event.Size, Status: event.Status, Fault: faultOf(event.Err)})
 	}
 }
 
-func (s *shard) Note(note syncer.Note) { s.log.Note(note) }
+func (s *shard) Note(note events.Note) { s.log.Note(note) }
 
 func (s *shard) addProblem(p problem) {
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/verify"
 )
 
@@ -49,7 +50,7 @@ func (r *result) tell(console *report.Console) report.Exit {
 	}
 	told := &report.Run{Console: console, Job: job}
 	for _, p := range r.Problems.Listed {
-		told.File(syncer.FileEvent{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
+		told.File(events.File{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
 	}
 	summary := r.summary()
 	told.Summarize(summary)

@@ -20,7 +20,7 @@ import (
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 )
 
@@ -115,7 +115,7 @@ func workerID(dir string) (string, error) {
 }
 
 func (w *jobWorker) note(format string, args ...any) {
-	w.log.Note(syncer.Note{Text: fmt.Sprintf(format, args...)})
+	w.log.Note(events.Note{Text: fmt.Sprintf(format, args...)})
 }
 
 // connect wires the job, and makes sure that both ends can be used.

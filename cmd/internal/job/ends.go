@@ -59,7 +59,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	}
 	w.Destination, w.Identity.Destination = bucket, bucket.String()
 	if source, ok := w.Source.(*s3.Source); ok {
-		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Origin("", "", 0))
+		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Origin(entry.Ref{}, 0))
 		w.Source = apart{Source: source, destination: bucket, overlap: w.overlap()}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"sync-agent/cmd/internal/schedule"
 	"sync-agent/state"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/store/dir"
 )
 
@@ -84,7 +85,7 @@ func (j *Job) KeepWindow(ctx context.Context) {
 		if !opens.IsZero() {
 			text = "waiting for the window, which opens at " + opens.Format(time.RFC3339)
 		}
-		j.Note(syncer.Note{Text: text})
+		j.Note(events.Note{Text: text})
 	})
 }
 

@@ -5,26 +5,26 @@ import (
 	"sync/atomic"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // observers hands the engine's one stream of events to each listener.
-type observers []syncer.Observer
+type observers []events.Observer
 
-func (all *observers) File(event syncer.FileEvent) {
+func (all *observers) File(event events.File) {
 	for _, observer := range *all {
 		observer.File(event)
 	}
 }
 
-func (all *observers) Note(note syncer.Note) {
+func (all *observers) Note(note events.Note) {
 	for _, observer := range *all {
 		observer.Note(note)
 	}
 }
 
 // Note tells the job's listeners of news that does not come from its engine.
-func (w *Wiring) Note(note syncer.Note) { w.observer.Note(note) }
+func (w *Wiring) Note(note events.Note) { w.observer.Note(note) }
 
 // Traffic counts a job's requests.
 type Traffic struct {
@@ -46,17 +46,17 @@ func (o linkObserver) Requested(err error) {
 }
 
 func (o linkObserver) Interrupted(cause error) {
-	note := syncer.Note{Kind: syncer.Recovery, Text: o.endpoint + " answers again; resumed"}
+	note := events.Note{Kind: events.Recovery, Text: o.endpoint + " answers again; resumed"}
 	if cause != nil {
 		paused := "paused"
 		if timeout := o.wiring.outageTimeout(); timeout > 0 {
 			paused = fmt.Sprintf("paused for up to %s (outageTimeout)", timeout)
 		}
-		note = syncer.Note{Kind: syncer.Trouble, Text: fmt.Sprintf("%s until %s works again: %s", paused, o.endpoint, entry.Explain(cause))}
+		note = events.Note{Kind: events.Trouble, Text: fmt.Sprintf("%s until %s works again: %s", paused, o.endpoint, entry.Explain(cause))}
 	}
 	o.wiring.observer.Note(note)
 }
 
 func (o linkObserver) Noticed(news string) {
-	o.wiring.observer.Note(syncer.Note{Kind: syncer.Warning, Text: o.endpoint + ": " + news})
+	o.wiring.observer.Note(events.Note{Kind: events.Warning, Text: o.endpoint + ": " + news})
 }

@@ -9,7 +9,7 @@ import (
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // Live is the job's status, as far as only this process knows it.
@@ -29,10 +29,10 @@ func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, 
 	switch command {
 	case control.Pause:
 		j.Pause.Shut()
-		j.observer.Note(syncer.Note{Text: "paused by agent pause; changes are still recorded"})
+		j.observer.Note(events.Note{Text: "paused by agent pause; changes are still recorded"})
 	case control.Resume:
 		j.Pause.Open()
-		j.observer.Note(syncer.Note{Text: "resumed by agent resume"})
+		j.observer.Note(events.Note{Text: "resumed by agent resume"})
 	case control.Retry:
 		return j.Engine.Retry()
 	case control.Rescan, control.AcceptSource:

@@ -13,7 +13,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/s3"
@@ -53,7 +53,7 @@ type Options struct {
 	// Patient jobs run until they are stopped: by their schedule, or else watching, and waiting out any outage.
 	Patient  bool
 	DryRun   bool
-	Observer syncer.Observer // may be nil
+	Observer events.Observer // may be nil
 	Shard    *Shard          // nil for the whole job
 }
 

@@ -16,6 +16,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/transfer"
 	"sync-agent/syncer/verify"
 )
@@ -182,14 +183,14 @@ func (p *pass) repair(ctx context.Context, options verify.Options) error {
 // failures passes on the engine's troubles. What came of each path, the second comparison tells.
 type failures struct{ report *report.Verification }
 
-func (f failures) File(event syncer.FileEvent) {
+func (f failures) File(event events.File) {
 	if event.Err != nil {
 		f.report.Console.Logf("could not repair %s: %s", event.Path, entry.Explain(event.Err))
-	} else if event.Detail == syncer.Kept {
+	} else if event.Detail == events.Kept {
 		f.report.Console.Logf("could not repair %s: the overwrite policy keeps what is there", event.Path)
 	}
 }
 
-func (f failures) Note(note syncer.Note) {
+func (f failures) Note(note events.Note) {
 	f.report.Console.Logf("%s: %s", entry.Printable(f.report.Job), note.Text)
 }

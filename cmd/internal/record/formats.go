@@ -11,12 +11,12 @@ import (
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // transfer is an event with what the formats need besides.
 type transfer struct {
-	*syncer.FileEvent
+	*events.File
 	job  *configs.Job
 	time time.Time
 }
@@ -39,7 +39,7 @@ func jsonLine(t transfer) []byte {
 		// Text, since a file's year may be one that time.Time refuses to marshal.
 		ModTime string  `json:"mtime,omitempty"`
 		Seconds float64 `json:"seconds"`
-	}{t.time, report.NewFileLine(t.job.Name, t.FileEvent), t.modTime(), float64(t.Took.Milliseconds()) / 1000})
+	}{t.time, report.NewFileLine(t.job.Name, t.File), t.modTime(), float64(t.Took.Milliseconds()) / 1000})
 	return append(line, '\n')
 }
 

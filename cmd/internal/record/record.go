@@ -13,13 +13,13 @@ import (
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
-// Recorder is a syncer.Observer.
+// Recorder is a events.Observer.
 type Recorder struct {
 	job  *configs.Job
-	note func(syncer.Note)
+	note func(events.Note)
 
 	mu      sync.Mutex
 	outputs []*output
@@ -36,7 +36,7 @@ type output struct {
 }
 
 // Open makes sure that each of the job's records can be written. It returns nil if it has none.
-func Open(job *configs.Job, note func(syncer.Note)) (*Recorder, error) {
+func Open(job *configs.Job, note func(events.Note)) (*Recorder, error) {
 	r := &Recorder{job: job, note: note}
 	audit, successes := job.OsstransferLogs()
 	for _, rotated := range []struct {
@@ -64,13 +64,13 @@ func Open(job *configs.Job, note func(syncer.Note)) (*Recorder, error) {
 
 func (r *Recorder) now() time.Time { return time.Now().In(r.job.TimeZone.Location()) }
 
-func (r *Recorder) File(event syncer.FileEvent) {
+func (r *Recorder) File(event events.File) {
 	if event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch || event.Status == entry.Skip && event.Detail == "" {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := transfer{FileEvent: &event, job: r.job, time: r.now()}
+	t := transfer{File: &event, job: r.job, time: r.now()}
 	for _, o := range r.outputs {
 		line := o.format(t)
 		if line == nil || r.closed {
@@ -78,13 +78,13 @@ func (r *Recorder) File(event syncer.FileEvent) {
 		}
 		err := o.file.append(o.path(t.time), line, o.limit)
 		if err != nil && !o.failing {
-			r.note(syncer.Note{Kind: syncer.Warning, Text: "the record may lack lines from here on: " + entry.Explain(err)})
+			r.note(events.Note{Kind: events.Warning, Text: "the record may lack lines from here on: " + entry.Explain(err)})
 		}
 		o.failing = err != nil
 	}
 }
 
-func (r *Recorder) Note(syncer.Note) {}
+func (r *Recorder) Note(events.Note) {}
 
 func (r *Recorder) Close() {
 	r.mu.Lock()

@@ -5,10 +5,10 @@ import (
 	"log/slog"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
-// FileLine is a syncer.FileEvent in JSON.
+// FileLine is a events.File in JSON.
 type FileLine struct {
 	Type   string        `json:"type"`
 	Job    string        `json:"job"`
@@ -17,12 +17,12 @@ type FileLine struct {
 	Key    entry.Path    `json:"key,omitempty"`
 	Size   int64         `json:"size"`
 	Bytes  int64         `json:"bytes,omitempty"`
-	Detail syncer.Detail `json:"detail,omitempty"`
+	Detail events.Detail `json:"detail,omitempty"`
 	Cause  string        `json:"cause,omitempty"`
 	Cure   string        `json:"cure,omitempty"`
 }
 
-func NewFileLine(job string, event *syncer.FileEvent) FileLine {
+func NewFileLine(job string, event *events.File) FileLine {
 	line := FileLine{
 		Type: "file", Job: job, Status: event.Status, Path: event.Path, Key: entry.Path(event.Key),
 		Size: max(event.Size, 0), Bytes: event.Sent, Detail: event.Detail,
@@ -34,7 +34,7 @@ func NewFileLine(job string, event *syncer.FileEvent) FileLine {
 }
 
 // routine events, of paths for which nothing was done, are shown only with -v.
-func routine(event *syncer.FileEvent) bool {
+func routine(event *events.File) bool {
 	return event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch ||
 		event.Status == entry.Skip && event.Detail == ""
 }
@@ -46,7 +46,7 @@ type Log struct {
 	Job     string
 }
 
-func (l Log) File(event syncer.FileEvent) {
+func (l Log) File(event events.File) {
 	if l.Console.statusLine(&event) {
 		_ = l.Console.Flush() // no summary will come to do it
 	}
@@ -58,7 +58,7 @@ func (l Log) File(event syncer.FileEvent) {
 	switch {
 	case event.Status == entry.Fail:
 		level = slog.LevelError
-	case event.Status == entry.Vanished, event.Status == entry.Pending, event.Detail == syncer.XattrsDropped:
+	case event.Status == entry.Vanished, event.Status == entry.Pending, event.Detail == events.XattrsDropped:
 		level = slog.LevelWarn
 	case event.Status == entry.Deleted:
 		level = slog.LevelInfo
@@ -76,14 +76,14 @@ func (l Log) File(event syncer.FileEvent) {
 	l.Logger.LogAttrs(context.Background(), level, string(event.Status), attrs...)
 }
 
-func (l Log) Note(note syncer.Note) {
+func (l Log) Note(note events.Note) {
 	level := slog.LevelInfo
 	switch note.Kind {
-	case syncer.Warning:
+	case events.Warning:
 		level = slog.LevelWarn
-	case syncer.Trouble:
+	case events.Trouble:
 		level = slog.LevelError
-	case syncer.Info, syncer.Recovery:
+	case events.Info, events.Recovery:
 	}
 	l.Logger.Log(context.Background(), level, note.Text, "job", l.Job)
 }

@@ -12,6 +12,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // problemsShown keeps the summary readable, and memory flat, when everything fails.
@@ -24,10 +25,10 @@ type Run struct {
 	DryRun  bool
 
 	mu       sync.Mutex
-	problems []syncer.FileEvent
+	problems []events.File
 }
 
-func (r *Run) File(event syncer.FileEvent) {
+func (r *Run) File(event events.File) {
 	c := r.Console
 	if !r.DryRun && c.statusLine(&event) || routine(&event) && !c.Verbose {
 		return
@@ -44,7 +45,7 @@ func (r *Run) File(event syncer.FileEvent) {
 		Emit(c, NewFileLine(r.Job, &event))
 	case r.DryRun && event.Err == nil && !routine(&event):
 		c.Printf("would %s %s", intent(&event), event.Path)
-	case c.Verbose || event.Detail == syncer.XattrsDropped:
+	case c.Verbose || event.Detail == events.XattrsDropped:
 		c.Logf("%s", describe(&event))
 	}
 }
@@ -56,13 +57,13 @@ func (r *Run) Retrying() {
 	r.problems = nil
 }
 
-func intent(event *syncer.FileEvent) string {
+func intent(event *events.File) string {
 	switch {
 	case event.Status == entry.Deleted:
 		return "delete"
-	case event.Detail == syncer.Adopted:
+	case event.Detail == events.Adopted:
 		return "adopt"
-	case event.Detail == syncer.Copied:
+	case event.Detail == events.Copied:
 		return "copy"
 	case event.Status == entry.OK:
 		return "send"
@@ -70,7 +71,7 @@ func intent(event *syncer.FileEvent) string {
 	return "leave"
 }
 
-func describe(event *syncer.FileEvent) string {
+func describe(event *events.File) string {
 	line := fmt.Sprintf("[%s] %s", event.Status, event.Path)
 	if event.Err != nil {
 		return line + ": " + entry.Explain(event.Err)
@@ -81,7 +82,7 @@ func describe(event *syncer.FileEvent) string {
 }
 
 // statusLine reports whether it has told of the event.
-func (c *Console) statusLine(event *syncer.FileEvent) bool {
+func (c *Console) statusLine(event *events.File) bool {
 	if !c.StatusLines || c.JSON {
 		return false
 	}
@@ -92,7 +93,7 @@ func (c *Console) statusLine(event *syncer.FileEvent) bool {
 	return true
 }
 
-func (r *Run) Note(note syncer.Note) {
+func (r *Run) Note(note events.Note) {
 	r.Console.Logf("%s: %s", entry.Printable(r.Job), note.Text)
 }
 

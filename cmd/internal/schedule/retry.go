@@ -8,6 +8,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 )
 
@@ -37,7 +38,7 @@ func (r *Runner) run(ctx context.Context, s start) syncer.Summary {
 			cause = entry.Explain(total.Err)
 		}
 		delay := delays.NextBackOff()
-		r.Note(syncer.Note{Kind: syncer.Warning, Text: fmt.Sprintf("retry %d of %d in %s, as: %s", retry, r.Retries, delay.Round(time.Millisecond), cause)})
+		r.Note(events.Note{Kind: events.Warning, Text: fmt.Sprintf("retry %d of %d in %s, as: %s", retry, r.Retries, delay.Round(time.Millisecond), cause)})
 		r.outlook.Store(&Outlook{NextRun: time.Now().Add(delay)})
 		err := pace.Sleep(ctx, delay)
 		r.outlook.Store(nil)

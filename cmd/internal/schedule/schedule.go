@@ -19,6 +19,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // History is a job's state, as far as it tells of earlier runs.
@@ -31,7 +32,7 @@ type Options struct {
 	configs.TimingSettings
 	History History
 	Pass    func(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary
-	Note    func(syncer.Note)
+	Note    func(events.Note)
 }
 
 // Runner makes one run at a time. Request and Outlook are safe to call meanwhile.
@@ -162,10 +163,10 @@ func (r *Runner) await(ctx context.Context, due time.Time, executions int64) (re
 	exhausted := due.IsZero() || r.Executions > 0 && executions >= int64(r.Executions)
 	if exhausted {
 		r.outlook.Store(&Outlook{Exhausted: true})
-		r.Note(syncer.Note{Text: fmt.Sprintf("all %d scheduled runs have been made; agent rescan starts another", executions)})
+		r.Note(events.Note{Text: fmt.Sprintf("all %d scheduled runs have been made; agent rescan starts another", executions)})
 	} else if time.Until(due) > 0 {
 		r.outlook.Store(&Outlook{NextRun: due})
-		r.Note(syncer.Note{Text: "the next run is at " + due.In(r.TimeZone.Location()).Format(time.RFC3339)})
+		r.Note(events.Note{Text: "the next run is at " + due.In(r.TimeZone.Location()).Format(time.RFC3339)})
 	}
 	for exhausted || time.Until(due) > 0 {
 		var alarm <-chan time.Time

@@ -14,6 +14,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/events"
 )
 
 // fakeJob keeps a history, on synctest's clock, which starts at midnight UTC.
@@ -57,7 +58,7 @@ func (j *fakeJob) pass(_ context.Context, by state.Starter, _ bool) syncer.Summa
 func (j *fakeJob) serve(t *testing.T, life time.Duration, requests ...time.Duration) {
 	ctx, cancel := context.WithTimeout(t.Context(), life)
 	defer cancel()
-	runner := New(Options{TimingSettings: j.TimingSettings, History: j, Pass: j.pass, Note: func(syncer.Note) {}})
+	runner := New(Options{TimingSettings: j.TimingSettings, History: j, Pass: j.pass, Note: func(events.Note) {}})
 	for _, after := range requests {
 		time.AfterFunc(after, func() { runner.Request(false) })
 	}

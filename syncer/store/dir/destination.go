@@ -76,27 +76,49 @@ func (d *Destination) Check(context.Context) error {
 	}
 }
 
+func (d *Destination) Traits() store.Traits {
+	return store.Traits{Hierarchical: true, CheapToReread: true, Conditional: true}
+}
+
+func (d *Destination) Folders() store.Folders { return d }
+
+func (d *Destination) FindFolding(_ context.Context, known entry.Folding, _ entry.Key) (entry.Folding, error) {
+	return known, nil
+}
+
+func (d *Destination) Move(context.Context, *store.Head, entry.Key) error {
+	return errors.ErrUnsupported
+}
+
+func (d *Destination) Respell(context.Context, entry.Key) (entry.Ref, error) {
+	return entry.Ref{}, errors.ErrUnsupported
+}
+
+func written(target store.Target, etag string) store.Written {
+	return store.Written{Ref: entry.Ref{Key: target.Key, ETag: etag}, XattrsLost: target.Meta.XattrsLost()}
+}
+
 func (d *Destination) Limits() store.Limits {
 	return store.Limits{
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,
-		MaxObjectSize: store.MaxObjectBytes, Conditional: true, Local: true,
+		MaxObjectSize: store.MaxObjectBytes,
 	}
 }
 
 // Origin, CanCopy, Copy and CopyPart are for servers. Here a copy would read and write the bytes all the same.
 
-func (d *Destination) Origin(entry.Key, string, int64) *store.Origin { return &store.Origin{} }
-func (d *Destination) CanCopy(*store.Origin) bool                    { return false }
+func (d *Destination) Origin(entry.Ref, int64) *store.Origin { return &store.Origin{} }
+func (d *Destination) CanCopy(*store.Origin) bool            { return false }
 
-func (d *Destination) Copy(context.Context, store.Target, *store.Origin) (string, error) {
-	return "", errors.ErrUnsupported
+func (d *Destination) Copy(context.Context, store.Target, *store.Origin) (store.Written, error) {
+	return store.Written{}, errors.ErrUnsupported
 }
 
 func (d *Destination) CopyPart(context.Context, *entry.Upload, int, int64, *store.Origin) (string, error) {
 	return "", errors.ErrUnsupported
 }
 
-func (d *Destination) Flush() error { return classify(d.writer.Flush()) }
+func (d *Destination) Flush(context.Context) error { return classify(d.writer.Flush()) }
 
 func (d *Destination) Finish(context.Context) error {
 	d.folders.forget()
@@ -117,7 +139,7 @@ func classify(err error) error {
 		failure.Err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
 	case errors.Is(err, localfs.ErrBlocked):
 		// Passing, because a file that became a directory is being removed meanwhile.
-		failure.Class, failure.Cure = entry.Passing, "remove what is in the way at the destination, or exclude one of the two"
+		failure.Class, failure.Cure = entry.Transient, "remove what is in the way at the destination, or exclude one of the two"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		failure.Class, failure.Cure = entry.ThisEndpoint, "free some space at the destination"
 	case errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ESTALE):

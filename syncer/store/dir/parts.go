@@ -70,8 +70,9 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 	return parts, err
 }
 
-func (d *Destination) Complete(ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum) (etag string, err error) {
-	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
+func (d *Destination) Complete(ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum) (store.Written, error) {
+	var etag string
+	err := d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) (err error) {
 		if etag, err = d.commit(ctx, draft, target); errors.Is(err, localfs.ErrBlocked) {
 			// Not passing: with its attributes set, the draft is no longer known for ours.
 			_ = d.writer.Discard(entry.Path(upload.Key)) // the next try would
@@ -79,7 +80,7 @@ func (d *Destination) Complete(ctx context.Context, target store.Target, upload 
 		}
 		return err
 	})
-	return etag, err
+	return written(target, etag), err
 }
 
 func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {

@@ -19,7 +19,12 @@ import (
 
 const maxLinkBytes = 4095
 
-func (d *Destination) Put(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
+func (d *Destination) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
+	etag, err := d.put(ctx, target, body)
+	return written(target, etag), err
+}
+
+func (d *Destination) put(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
 	path := entry.Path(target.Key)
 	mode := target.Meta.Attrs().Mode & entry.ModeType
 	switch {

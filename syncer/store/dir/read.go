@@ -78,14 +78,14 @@ func (d *Destination) head(ctx context.Context, key entry.Key) (*store.Head, err
 	}, nil
 }
 
-func (d *Destination) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {
-	content, err := d.open(ctx, key)
+func (d *Destination) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
+	content, err := d.open(ctx, object.Key)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
 	err = content.ReadAt(ctx, p, offset)
-	if now, statErr := content.Current(); statErr != nil || objectOf(&now).ETag != etag {
+	if now, statErr := content.Current(); statErr != nil || objectOf(&now).ETag != object.ETag {
 		return store.ErrPrecondition
 	}
 	return err

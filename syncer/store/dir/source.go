@@ -11,6 +11,13 @@ import (
 // Source reads a tree.
 type Source struct{ *localfs.Tree }
 
+func (s Source) Traits() store.Traits { return store.Traits{Hierarchical: true, CheapToReread: true} }
+
+func (s Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
+	meta, err := store.FolderMeta(ctx, s, dir)
+	return meta != nil, err
+}
+
 func (s Source) Check(context.Context) error {
 	_, err := s.Volume(entry.Root)
 	return err

@@ -57,14 +57,15 @@ func (b *Bucket) unaliased(ctx context.Context, key entry.Key) error {
 }
 
 // exactly makes a write that neither replaces another key's object nor passes for stored if it went astray.
-func (b *Bucket) exactly(ctx context.Context, key entry.Key, write func() (string, error)) (etag string, err error) {
+func (b *Bucket) exactly(ctx context.Context, key entry.Key, write func() (string, error)) (store.Written, error) {
 	if b.mayAlias(key) {
 		if _, err := b.Head(ctx, key); err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDenied) {
-			return "", err
+			return store.Written{}, err
 		}
 	}
-	if etag, err = write(); err != nil {
-		return "", err
+	etag, err := write()
+	if err != nil {
+		return store.Written{}, err
 	}
-	return etag, b.unaliased(ctx, key)
+	return store.Written{Ref: entry.Ref{Key: key, ETag: etag}}, b.unaliased(ctx, key)
 }

@@ -176,11 +176,30 @@ func (b *Bucket) Provider() Provider { return b.provider }
 
 func (b *Bucket) Close() { b.transport.CloseIdleConnections() }
 
+func (b *Bucket) Traits() store.Traits {
+	return store.Traits{
+		KeepsMetadata: true,
+		ETagIsContent: true,
+		Conditional:   b.provider.CreateOnly == Enforced && !b.noCreateOnly.Load(),
+	}
+}
+
+// A bucket has no folders of its own, and a write is durable once it is answered.
+func (b *Bucket) Folders() store.Folders       { return nil }
+func (b *Bucket) Flush(context.Context) error  { return nil }
+func (b *Bucket) Finish(context.Context) error { return nil }
+
+func (b *Bucket) FindFolding(_ context.Context, known entry.Folding, _ entry.Key) (entry.Folding, error) {
+	return known, nil
+}
+
+func (b *Bucket) Move(context.Context, *store.Head, entry.Key) error { return store.ErrRejected }
+
 func (b *Bucket) Limits() store.Limits {
 	limits := store.Limits{
 		Checksum: b.provider.Checksum, MinPartSize: 5 * mib, MaxPartSize: b.provider.MaxPartSize, MaxParts: 10_000,
 		MaxObjectSize: b.provider.MaxObjectSize, MaxCopySize: b.provider.MaxCopySize, CopiesParts: !b.provider.NoPartCopy,
-		MetadataBytes: b.provider.MetadataBytes, Conditional: b.provider.CreateOnly == Enforced && !b.noCreateOnly.Load(),
+		MetadataBytes: b.provider.MetadataBytes,
 	}
 	switch class := b.opts.StorageClass; {
 	case strings.Contains(class, "GLACIER"), strings.Contains(class, "ARCHIVE"), class == "COLDLINE":

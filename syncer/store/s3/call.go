@@ -171,7 +171,7 @@ func decodeInto[T any](document *T) replyReader {
 				refused.Status = http.StatusInternalServerError
 				return refused.classify()
 			}
-			return &entry.Failure{Class: entry.Passing, Err: fmt.Errorf("read the server's reply: %w", err), Cure: "check that the endpoint is an S3 service"}
+			return &entry.Failure{Class: entry.Transient, Err: fmt.Errorf("read the server's reply: %w", err), Cure: "check that the endpoint is an S3 service"}
 		}
 		return nil
 	}

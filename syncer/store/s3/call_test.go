@@ -99,7 +99,7 @@ func TestAPromisedConditionHoldsWhereTheServerLacksIt(t *testing.T) {
 		}
 	})
 	copySample := func(target store.Target) error {
-		_, err := b.Copy(t.Context(), target, b.Origin("from", "x", 1))
+		_, err := b.Copy(t.Context(), target, b.Origin(entry.Ref{Key: "from", ETag: "x"}, 1))
 		return err
 	}
 	for _, write := range []func(store.Target) error{copySample, func(target store.Target) error { return putSample(t, b, target) }} {
@@ -181,7 +181,7 @@ func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
 			}
 		})
 		got := make([]byte, 6)
-		if must(t, b.Read(pace.Impatient(t.Context()), "a", otherETag, got, 0)); string(got) != "stored" {
+		if must(t, b.Read(pace.Impatient(t.Context()), entry.Ref{Key: "a", ETag: otherETag}, got, 0)); string(got) != "stored" {
 			t.Errorf("%s gave %q", provider, got)
 		}
 	}

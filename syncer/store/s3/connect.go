@@ -67,7 +67,7 @@ func tunnelRefusal(_ context.Context, _ *url.URL, _ *http.Request, reply *http.R
 	}
 	found := proxyRefuses
 	if reply.StatusCode >= http.StatusInternalServerError {
-		found.class, found.cure = entry.Passing, "check that the proxy can reach the endpoint"
+		found.class, found.cure = entry.Transient, "check that the proxy can reach the endpoint"
 	}
 	return &entry.Failure{Class: found.class, Cure: found.cure, Err: fmt.Errorf("the proxy answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))}
 }

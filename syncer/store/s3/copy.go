@@ -11,19 +11,19 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) Origin(key entry.Key, etag string, size int64) *store.Origin {
+func (b *Bucket) Origin(object entry.Ref, size int64) *store.Origin {
 	account := b.Endpoint() + " " + b.opts.AccessKeyID + " " + b.opts.Profile
-	return &store.Origin{Account: account, Bucket: b.opts.Bucket, Key: b.opts.Prefix + string(key), ETag: etag, Size: size}
+	return &store.Origin{Account: account, Bucket: b.opts.Bucket, Key: b.opts.Prefix + string(object.Key), ETag: object.ETag, Size: size}
 }
 
 func (b *Bucket) CanCopy(from *store.Origin) bool {
-	return !b.provider.NoPinnedCopy && from.Account == b.Origin("", "", 0).Account
+	return !b.provider.NoPinnedCopy && from.Account == b.Origin(entry.Ref{}, 0).Account
 }
 
-func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (string, error) {
+func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (store.Written, error) {
 	r, err := b.creation(http.MethodPut, target)
 	if err != nil {
-		return "", err
+		return store.Written{}, err
 	}
 	r.condition = target.Condition
 	r.header.Set("X-Amz-Metadata-Directive", "REPLACE")

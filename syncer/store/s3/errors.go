@@ -70,12 +70,12 @@ var (
 	staleKeys    = diagnosis{class: entry.ThisEndpoint, cure: "renew the credentials; the files in ~/.aws are read again by themselves"}
 	wrongRegion  = diagnosis{class: entry.ThisEndpoint, cure: "check the region and the endpoint"}
 	outOfSpace   = diagnosis{class: entry.ThisEndpoint, cure: "free some space at the destination, or raise its quota"}
-	damaged      = diagnosis{class: entry.Passing, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
-	serverFault  = diagnosis{class: entry.Passing, cure: "look at the server's log, or try again later"}
+	damaged      = diagnosis{class: entry.Transient, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
+	serverFault  = diagnosis{class: entry.Transient, cure: "look at the server's log, or try again later"}
 	throttled    = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
 	changed      = diagnosis{meaning: store.ErrPrecondition, cure: "something else writes to this key; run again"}
 	proxyRefuses = diagnosis{class: entry.ThisEndpoint, cure: "check the proxy's rules, and give it a login as proxy: http://USER:PASSWORD@HOST:PORT"}
-	nameClash    = diagnosis{class: entry.Passing, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
+	nameClash    = diagnosis{class: entry.Transient, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
 )
 
 // wrongSetting is for a refusal that every request would meet, however long it waited.
@@ -94,7 +94,7 @@ var byCode = map[string]diagnosis{
 	"PublicEndpointForbidden":    wrongSetting("use the internal endpoint, or a custom domain with addressing: domain"),
 	"SecondLevelDomainForbidden": wrongSetting("set provider, or addressing: virtual"),
 	"MetadataTooLarge":           {meaning: store.ErrRejected, cure: "shorten the object's metadata at the source, or exclude it"},
-	"RequestTimeTooSkewed":       {class: entry.Passing, cure: "set this machine's clock"},
+	"RequestTimeTooSkewed":       {class: entry.Transient, cure: "set this machine's clock"},
 	"InvalidObjectState":         {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
 
 	"InvalidAccessKeyId": wrongKeys, "SignatureDoesNotMatch": wrongKeys, "InvalidSecurity": wrongKeys,
@@ -167,5 +167,5 @@ func networkFailure(err error) error {
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the connection was closed: %w", err)
 	}
-	return &entry.Failure{Class: entry.Passing, Err: err, Cure: "check the endpoint and the network"}
+	return &entry.Failure{Class: entry.Transient, Err: err, Cure: "check the endpoint and the network"}
 }

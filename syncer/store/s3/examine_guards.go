@@ -151,7 +151,7 @@ func (e *examination) copies(ctx context.Context) (store.Finding, error) {
 	target := sampleTarget(spareKey)
 	target.Meta.User["uid"] = "1001"
 	e.keys[spareKey] = true
-	_, err := e.Copy(ctx, target, e.Origin(sampleKey, e.sample, size))
+	_, err := e.Copy(ctx, target, e.Origin(entry.Ref{Key: sampleKey, ETag: e.sample}, size))
 	if isRefusal(err) && !errors.Is(err, store.ErrDenied) {
 		return risky("set disableServerCopy: true to spare the attempts", "renamed files are sent again: %v", err), nil
 	} else if err != nil {
@@ -165,7 +165,7 @@ func (e *examination) copies(ctx context.Context) (store.Finding, error) {
 	if head.Size != size || !head.Meta.SameAttrs(target.Meta) {
 		return broken(off, "a copy did not get the original's size and its own metadata"), nil
 	}
-	stale := e.Origin(sampleKey, otherETag, size)
+	stale := e.Origin(entry.Ref{Key: sampleKey, ETag: otherETag}, size)
 	traps := []trap{{"an object", copying(e.put(spareKey, store.Body{}), stale)}}
 	traps[0].request.header.Set("X-Amz-Metadata-Directive", "REPLACE")
 	if !e.provider.NoPartCopy {

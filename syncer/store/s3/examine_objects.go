@@ -72,7 +72,7 @@ func (e *examination) clock(context.Context) (store.Finding, error) {
 func (e *examination) readBack(ctx context.Context) (store.Finding, error) {
 	const offset = 5
 	got := make([]byte, 20)
-	if err := e.Read(ctx, sampleKey, e.sample, got, offset); err != nil {
+	if err := e.Read(ctx, entry.Ref{Key: sampleKey, ETag: e.sample}, got, offset); err != nil {
 		return store.Finding{}, err
 	}
 	if string(got) != sampleBytes[offset:offset+len(got)] {

@@ -55,7 +55,7 @@ func (e *examination) multipart(ctx context.Context) (store.Finding, error) {
 		return store.Finding{}, err
 	}
 	seam := make([]byte, 32)
-	if err := e.Read(ctx, upload.Key, head.ETag, seam, first-16); err != nil {
+	if err := e.Read(ctx, entry.Ref{Key: upload.Key, ETag: head.ETag}, seam, first-16); err != nil {
 		return store.Finding{}, err
 	}
 	if head.Size != int64(len(content)) || !bytes.HasPrefix(content[first-16:], seam) {

@@ -71,7 +71,7 @@ func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 			Settings:    transfer.Settings{PartSize: c.partSize, Overwrite: transfer.Always},
 			Destination: b, Journal: &journal, Links: pace.Links{b.opts.Link}, Budget: pace.NewBudget(32 * mib),
 		}).Move(t.Context(), transfer.Request{Key: "a", Progress: func(int64, bool) {}, Content: &store.Content{
-			Entry: object, Bytes: unreadable{object}, Meta: &store.Meta{}, Origin: b.Origin("from", otherETag, c.size),
+			Entry: object, Bytes: unreadable{object}, Meta: &store.Meta{}, Origin: b.Origin(entry.Ref{Key: "from", ETag: otherETag}, c.size),
 		}})
 		if way != c.wantWay || errors.Is(err, errStreamed) != (way == "sent") || (err == nil) != (way == "whole" || way == "parts") {
 			t.Errorf("%+v: %s, %v", c, way, err)

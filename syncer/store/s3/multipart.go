@@ -100,7 +100,7 @@ func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part,
 	}
 }
 
-func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (string, error) {
+func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (store.Written, error) {
 	r := b.completion(upload, whole)
 	r.condition = target.Condition
 	return b.exactly(ctx, upload.Key, func() (string, error) { return b.finish(ctx, r) })

@@ -16,7 +16,8 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) Read(ctx context.Context, key entry.Key, etag string, p []byte, offset int64) error {
+func (b *Bucket) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
+	key, etag := object.Key, object.ETag
 	if len(p) == 0 {
 		return nil
 	}
@@ -85,7 +86,7 @@ func headOf(key entry.Key, reply *http.Response) *store.Head {
 	head.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // without one it is as old as can be
 	head.Archived = archived(header.Get("X-Amz-Storage-Class")) && !strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`) ||
 		header.Get("X-Amz-Archive-Status") != "" // an archive tier of Intelligent-Tiering
-	head.Encrypted = header.Get(encryptionHeader) != ""
+	head.OpaqueETag = header.Get(encryptionHeader) != ""
 	for _, name := range keptHeaders {
 		if value := header.Get(name); value != "" {
 			head.Meta.Headers[name] = value

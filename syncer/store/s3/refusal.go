@@ -21,18 +21,18 @@ func (b *Bucket) refusal(ctx context.Context, r *request, sent *http.Request, vi
 	region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
 	switch {
 	case region != via.region && (refused.Status <= http.StatusBadRequest) && b.setRegion(ctx, region) == nil:
-		failure.Class = entry.Passing
+		failure.Class = entry.Transient
 	case refused.Status == http.StatusForbidden && b.learnClock(sent, reply, failure):
 	case refused.notImplemented() && b.dropCondition(r, sent):
-		failure.Class = entry.Passing
+		failure.Class = entry.Transient
 	case r.header.Get(encryptionHeader) != "" && !r.copies() && failure.Class == entry.ThisFile && refused.concernsEncryption():
 		return refused.diagnosed(wrongSetting("set up encryption on the server, or change serverSideEncryption and kmsKeyId"))
 	case refused.Status == http.StatusBadRequest && sent.Method == http.MethodHead:
 		// A HEAD has no room to say that the token expired; the link's probe can tell.
-		failure.Class = entry.Passing
+		failure.Class = entry.Transient
 	case r.key != "" && (refused.Code == "SignatureDoesNotMatch" || refused.Status < http.StatusBadRequest):
 		// One odd key must not pause the job; the link's probe can tell whether all are refused.
-		failure.Class = entry.Passing
+		failure.Class = entry.Transient
 		failure.Cure += "; if other objects get through, the server or a proxy rewrites this one's key or headers"
 	case failure.Class == entry.ThisEndpoint:
 		b.credentials.reload(ctx)
@@ -55,6 +55,6 @@ func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *e
 	if observer := b.opts.Link.Observer; observer != nil && (offset-before).Abs() > time.Minute {
 		observer.Noticed(fmt.Sprintf("the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
 	}
-	failure.Class, failure.Cure = entry.Passing, "set this machine's clock"
+	failure.Class, failure.Cure = entry.Transient, "set this machine's clock"
 	return true
 }

@@ -126,7 +126,7 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 	bytes.version.MetaSum = head.Meta.Sum()
 	content := &store.Content{
 		Entry: bytes.version, Bytes: bytes, Meta: &head.Meta, Checksums: head.Checksums,
-		Origin: s.Origin(head.Key, head.ETag, head.Size),
+		Origin: s.Origin(head.Ref(), head.Size),
 	}
 	// Other tools leave a stale MD5 behind when they copy metadata onto new bytes.
 	if sum := head.Meta.MD5(); sum != nil && head.Meta.User[store.MetaWriter] != "" {
@@ -177,7 +177,7 @@ func (o *objectBytes) ReadAt(ctx context.Context, p []byte, offset int64) error 
 		copy(p, o.held[offset:])
 		return nil
 	}
-	err := o.bucket.Read(ctx, entry.Key(o.version.Path), o.etag, p, offset)
+	err := o.bucket.Read(ctx, entry.Ref{Key: entry.Key(o.version.Path), ETag: o.etag}, p, offset)
 	if errors.Is(err, store.ErrPrecondition) || errors.Is(err, store.ErrNotFound) {
 		return entry.ErrChanged
 	} else if err != nil && !errors.Is(err, store.ErrArchived) {

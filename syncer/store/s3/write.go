@@ -49,10 +49,10 @@ const (
 	encryptionHeader = "X-Amz-Server-Side-Encryption"
 )
 
-func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (string, error) {
+func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
 	r, err := b.creation(http.MethodPut, target)
 	if err != nil {
-		return "", err
+		return store.Written{}, err
 	}
 	r.body, r.condition = body, target.Condition
 	return b.exactly(ctx, target.Key, func() (string, error) { return b.send(ctx, r) })
@@ -72,7 +72,7 @@ func acknowledged(etag string) error {
 	if etag != "" {
 		return nil
 	}
-	return &entry.Failure{Class: entry.Passing, Err: errors.New("the server's reply has no ETag"), Cure: "check that the endpoint is an S3 service"}
+	return &entry.Failure{Class: entry.Transient, Err: errors.New("the server's reply has no ETag"), Cure: "check that the endpoint is an S3 service"}
 }
 
 // unmet tells all that is known of why a write's condition failed.

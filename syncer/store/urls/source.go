@@ -74,6 +74,14 @@ func (s *Source) Close() {
 	}
 }
 
+// Traits are those of the web, whatever the lines name: a list is flat, and says nothing of its own.
+func (s *Source) Traits() store.Traits { return store.Traits{} }
+
+func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
+	meta, err := store.FolderMeta(ctx, s, dir)
+	return meta != nil, err
+}
+
 func (s *Source) Check(ctx context.Context) error {
 	current, err := s.load(ctx, false)
 	if err != nil || current.from == nil {

@@ -154,7 +154,7 @@ func networkFailure(err error) error {
 	if lookUp, ok := errors.AsType[*net.DNSError](err); ok && lookUp.IsNotFound {
 		return entry.WithCure(err, "check the host's name")
 	}
-	return &entry.Failure{Class: entry.Passing, Err: err, Cure: "check the server and the network, and run again"}
+	return &entry.Failure{Class: entry.Transient, Err: err, Cure: "check the server and the network, and run again"}
 }
 
 // refusal is for a reply that is not the file. Its own words are left out, as they may repeat the URL.
@@ -169,7 +169,7 @@ func refusal(reply *http.Response) error {
 	case status == http.StatusTooManyRequests:
 		failure.Class, failure.Cure = entry.Throttled, "try again later, or set requestsPerSecond"
 	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		failure.Class, failure.Cure = entry.Passing, "try again later"
+		failure.Class, failure.Cure = entry.Transient, "try again later"
 	}
 	return failure
 }

@@ -1,0 +1,47 @@
+package entry
+
+import (
+	"strings"
+	"time"
+)
+
+// Ref names exactly one object.
+type Ref struct {
+	Key  Key
+	ETag string
+	// VersionID is empty unless the bucket keeps versions.
+	VersionID string
+}
+
+// Object is what a listing of a destination tells about a key.
+type Object struct {
+	Key      Key
+	Size     int64
+	ETag     string
+	Modified time.Time
+	Archived bool // it must be thawed before it can be read
+	// VersionID comes only with a look at the object itself.
+	VersionID string
+}
+
+func (o *Object) Ref() Ref { return Ref{Key: o.Key, ETag: o.ETag, VersionID: o.VersionID} }
+
+// SameETag ignores case, which some providers change between calls.
+func SameETag(a, b string) bool { return strings.EqualFold(a, b) }
+
+// The agent's own folders under a destination's prefix.
+const (
+	// KeptFolder holds the objects that were set aside, because they stood in a live path's way.
+	KeptFolder    Key = ".sync-agent/kept/"
+	CatalogFolder Key = ".sync-agent/catalog/"
+)
+
+// Reserved reports whether the key lies in one of the agent's own folders. Those of
+// a job with a longer prefix count too.
+func (k Key) Reserved() bool {
+	if !strings.Contains(string(k), ".sync-agent/") {
+		return false
+	}
+	rooted := "/" + string(k)
+	return strings.Contains(rooted, "/"+string(KeptFolder)) || strings.Contains(rooted, "/"+string(CatalogFolder))
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"sync-agent/state/entry"
+)
+
+// Content is one version of a path, open for reading.
+type Content struct {
+	entry.Entry
+	Bytes
+	// Meta is what a remote source keeps with the bytes. It is nil for a file
+	// system, whose entries say it all.
+	Meta *Meta
+	// Checksums are what the source says of the whole content, to check the read against.
+	Checksums []entry.Checksum
+	// Origin is set if the content is an object that a server may be able to copy.
+	Origin *Origin
+	// File is set for a regular file of this machine, whose bytes can be sent without being read.
+	File *os.File
+	// Done, if set, is told of a range that is not likely to be read again.
+	Done func(offset, size int64)
+	// Thaw is set if the content may be archived. It returns nil once it can be read.
+	Thaw func(context.Context) error
+}
+
+// Remote reports whether reading the content takes requests. A list can name either
+// kind, so this is asked of each content and not of its source.
+func (c *Content) Remote() bool { return c.Meta != nil }
+
+// Bytes reads a content from several goroutines at once.
+type Bytes interface {
+	// ReadAt fills p, or fails; with entry.ErrChanged if that version is no more.
+	ReadAt(ctx context.Context, p []byte, offset int64) error
+	// Current is the version that a read would see now.
+	Current() (entry.Entry, error)
+	Close() error
+}
+
+// FolderMeta describes a folder of a source that can open its folders. It returns
+// nil if the source does not have it.
+func FolderMeta(ctx context.Context, source Source, dir entry.Path) (*Meta, error) {
+	content, err := source.Open(ctx, dir, 0)
+	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrExcluded) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return new(MetaOf(content, 0)), content.Close()
+}

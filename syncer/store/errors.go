@@ -1,0 +1,20 @@
+package store
+
+import "errors"
+
+var (
+	ErrNotFound     = errors.New("no such object")
+	ErrNoSuchUpload = errors.New("the server no longer has the upload")
+	ErrPrecondition = errors.New("the object is not the one expected")
+	ErrDenied       = errors.New("access denied")
+	// ErrRejected is for a request that would be refused again as it is.
+	ErrRejected = errors.New("the request was rejected")
+	// ErrRepeated comes with ErrPrecondition if an earlier try may have got through.
+	ErrRepeated = errors.New("the request was repeated")
+	ErrArchived = errors.New("the object is archived")
+	ErrEmpty    = errors.New("the source holds no objects")
+	// ErrThawing is for an archived object that has been asked for and is not ready yet.
+	ErrThawing = errors.New("the object is being thawed")
+	// ErrNoObject comes from Key for a directory that can have no marker: the top of a bucket.
+	ErrNoObject = errors.New("it needs no object")
+)
