@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-fleet test-page test-packages soak fuzz lint vet bench demo clean
+.PHONY: test test-unit test-fleet test-page test-packages soak fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -100,8 +100,11 @@ cross: windows $(GOLANGCI_LINT)
 # Testing --------------------------------------------------------------------
 
 # make vet has vetted all of it.
-# The agent is built from inside the tests, so a cached result could be stale. Many tests mostly wait.
-GO_TEST := go test -vet=off -timeout 15m -count=1 -parallel 6
+# The agent is built from inside the tests, so a cached result could be stale.
+# Go runs a package on each core. Many tests mostly wait, so each package runs several.
+GO_TEST := go test -vet=off -timeout 15m -count=1 -parallel 4
+# The packages under test/ with a line that matches. Naming only those spares linking the others.
+PACKAGES_WITH = $$(grep -rlE --include='*_test.go' '$(1)' ./test | xargs -n 1 dirname | sort -u)
 
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
 RACE ?= true
@@ -110,25 +113,32 @@ PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes)|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
 	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs,$(if $(shell command -v $(program)),,$(program)))))
+SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
 test: bin/versitygw
-	$(GO_TEST) -race=$(RACE) $(if $(LACKING),-skip '$(SYSTEM_TESTS)') $(TESTFLAGS) $(PACKAGES)
+	$(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
+
+# The packages whose tests do without the rig, and so without a server and the built agent.
+test-unit:
+	$(GO_TEST) $(SKIP_LACKING) $(TESTFLAGS) $$($(call WITHOUT_FLEET,./...) | \
+		xargs go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' | grep -v '[[ ]sync-agent/test/rig[] ]' | cut -d ' ' -f 1)
 
 # Needs temporal. Its tests mostly wait, so they all run at once.
 test-fleet: bin/versitygw
-	$(GO_TEST) -tags=$(TAGS),fleet -parallel 16 $(TESTFLAGS) ./cmd/internal/fleet ./test/fleet
+	$(GO_TEST) -tags=$(TAGS),fleet -parallel 16 $(TESTFLAGS) ./cmd/internal/fleet $(call PACKAGES_WITH,^//go:build fleet)
 
 # Needs chromium. SCREENSHOTS=DIR keeps pictures of the page.
 test-page: bin/versitygw
-	TEST_SCREENSHOTS="$(abspath $(SCREENSHOTS))" $(GO_TEST) -tags=$(TAGS),browser -run '^TestPage' $(TESTFLAGS) ./test
+	TEST_SCREENSHOTS="$(abspath $(SCREENSHOTS))" $(GO_TEST) -tags=$(TAGS),browser -run '^TestPage' $(TESTFLAGS) \
+		$(call PACKAGES_WITH,^//go:build browser)
 
 # Needs root, dpkg, rpm, man, systemd-analyze and promtool. What it installs, only it can see.
 test-packages: package bin/versitygw
-	$(GO_TEST) -tags=$(TAGS),packages -run '^TestPackage' $(TESTFLAGS) ./test
+	$(GO_TEST) -tags=$(TAGS),packages -parallel 6 -run '^TestPackage' $(TESTFLAGS) $(call PACKAGES_WITH,^//go:build packages)
 
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
-	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) ./test
+	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) $(call PACKAGES_WITH,^func Test.*Model)
 
 # Each fuzz target in turn; make test runs only their seeds. FUZZTIME is a number of inputs, or a time such as 5m.
 FUZZTIME ?= 20000x

@@ -104,6 +104,18 @@ func RewriteRequest(edit func(*http.Request)) Action {
 	}
 }
 
+// IgnoreHeaders imitates a server that takes no notice of these headers.
+func IgnoreHeaders(names ...string) Action {
+	return RewriteRequest(func(r *http.Request) {
+		for _, name := range names {
+			r.Header.Del(name)
+		}
+	})
+}
+
+// Resign signs the request anew, so that the server takes it whatever key or clock the agent has.
+func Resign() Action { return RewriteRequest(func(*http.Request) {}) }
+
 // RewriteReply edits the reply. Its Content-Length follows the body.
 func RewriteReply(edit func(*Reply)) Action {
 	return func(x *Exchange) *Reply {

@@ -56,7 +56,7 @@ func (a *Agent) Unprivileged() *Agent {
 	a.t.Helper()
 	a.unprivileged = true
 	if canSwitchUser() {
-		check(a.t, os.Chown(a.Home, Nobody, Nobody))
+		Must(a.t, os.Chown(a.Home, Nobody, Nobody))
 	}
 	return a
 }
@@ -89,7 +89,7 @@ func (a *Agent) Start(args ...string) *Process {
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	var err error
 	p.process, err = child.Start(cmd)
-	check(a.t, err)
+	Must(a.t, err)
 	a.t.Cleanup(p.finish)
 	return p
 }

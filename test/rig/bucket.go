@@ -36,7 +36,15 @@ func (b *Bucket) Put(key, body string) {
 func (b *Bucket) PutWithMetadata(key, body string, metadata map[string]string) {
 	b.t.Helper()
 	_, err := b.Client.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: strings.NewReader(body), Metadata: metadata})
-	check(b.t, err)
+	Must(b.t, err)
+}
+
+// PutFiles stores each of the files in the folder prefix.
+func (b *Bucket) PutFiles(prefix string, files Files) {
+	b.t.Helper()
+	for name, body := range files {
+		b.Put(folder(prefix)+name, body)
+	}
 }
 
 // Get returns the body of an object that must exist.
@@ -56,10 +64,10 @@ func (b *Bucket) Lookup(key string) (body string, found bool) {
 	if _, missing := errors.AsType[*types.NoSuchKey](err); missing {
 		return "", false
 	}
-	check(b.t, err)
+	Must(b.t, err)
 	defer object.Body.Close()
 	content, err := io.ReadAll(object.Body)
-	check(b.t, err)
+	Must(b.t, err)
 	return string(content), true
 }
 
@@ -67,21 +75,21 @@ func (b *Bucket) Lookup(key string) (body string, found bool) {
 func (b *Bucket) Head(key string) *s3.HeadObjectOutput {
 	b.t.Helper()
 	head, err := b.Client.HeadObject(b.t.Context(), &s3.HeadObjectInput{Bucket: &b.Name, Key: &key, ChecksumMode: types.ChecksumModeEnabled})
-	check(b.t, err)
+	Must(b.t, err)
 	return head
 }
 
 func (b *Bucket) Delete(key string) {
 	b.t.Helper()
 	_, err := b.Client.DeleteObject(b.t.Context(), &s3.DeleteObjectInput{Bucket: &b.Name, Key: &key})
-	check(b.t, err)
+	Must(b.t, err)
 }
 
 // Keys returns, in order, the whole keys that begin with prefix.
 func (b *Bucket) Keys(prefix string) []string {
 	b.t.Helper()
 	keys, err := s3server.Keys(b.t.Context(), b.Client, b.Name, prefix)
-	check(b.t, err)
+	Must(b.t, err)
 	slices.Sort(keys)
 	return keys
 }
@@ -96,7 +104,7 @@ func (b *Bucket) Uploads() []Upload {
 	if err != nil && strings.Contains(err.Error(), "NoSuchUpload") { // the fake, before its first upload
 		return nil
 	}
-	check(b.t, err)
+	Must(b.t, err)
 	var uploads []Upload
 	for _, upload := range page.Uploads {
 		// MinIO lists the uploads of all its buckets.
@@ -108,8 +116,15 @@ func (b *Bucket) Uploads() []Upload {
 	return uploads
 }
 
+func (b *Bucket) WantNoOpenUploads() {
+	b.t.Helper()
+	if open := b.Uploads(); len(open) > 0 {
+		b.t.Fatalf("uploads are left open: %v", open)
+	}
+}
+
 func (b *Bucket) Abort(upload Upload) {
 	b.t.Helper()
 	_, err := b.Client.AbortMultipartUpload(b.t.Context(), &s3.AbortMultipartUploadInput{Bucket: &b.Name, Key: &upload.Key, UploadId: &upload.ID})
-	check(b.t, err)
+	Must(b.t, err)
 }

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"sync-agent/test/rig/child"
@@ -23,7 +24,7 @@ var (
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := builtAgent()
-	check(t, err)
+	Must(t, err)
 	return path
 }
 
@@ -31,23 +32,58 @@ func Binary(t testing.TB) string {
 func FleetBinary(t testing.TB) string {
 	t.Helper()
 	path, err := builtFleet()
-	check(t, err)
+	Must(t, err)
 	return path
 }
 
+// build keeps the program in bin/test, where the packages that follow find it up to date and need not link it.
+// Each runs a copy of its own, which an unprivileged agent can reach and no later build replaces.
 func build(name string) (string, error) {
 	root, err := child.ModuleRoot()
 	if err != nil {
 		return "", err
 	}
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	path := filepath.Join(scratch(), name)
-	build := exec.Command("go", "build", "-C", root, "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, "./cmd/"+name)
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+	race := fmt.Sprint("race=", hasRaceDetector())
+	dir := filepath.Join(root, "bin", "test", race)
+	lock, err := lockDir(dir)
+	if err != nil {
+		return "", err
 	}
-	return path, dependOnSources(root)
+	defer lock.Close()
+
+	shared := filepath.Join(dir, name)
+	private := filepath.Join(scratch(), name)
+	for _, cmd := range []*exec.Cmd{
+		exec.Command("go", "build", "-C", root, "-buildvcs=false", "-"+race, "-o", shared, "./cmd/"+name),
+		// If this process wrote the copy, a child that it forks meanwhile could keep the file busy.
+		exec.Command("install", "-m", "755", shared, private),
+	} {
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("build %s: %w\n%s", name, err, output)
+		}
+	}
+	return private, dependOnSources(root)
+}
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// lockDir makes dir, and waits until no other process holds it. Closing the file releases it.
+func lockDir(dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		lock.Close()
+		return nil, fmt.Errorf("lock %s: %w", dir, err)
+	}
+	return lock, nil
 }
 
 // dependOnSources keeps go test from reusing a result after the product has changed. It cannot see what

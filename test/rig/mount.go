@@ -44,7 +44,7 @@ func XFS(t testing.TB) (mountAt func(dir string) (unmount func())) {
 
 func mount(t testing.TB, source, dir, fsType string, flags uintptr, options string) func() {
 	t.Helper()
-	check(t, os.MkdirAll(dir, 0o755))
+	Must(t, os.MkdirAll(dir, 0o755))
 	if err := syscall.Mount(source, dir, fsType, flags, options); err != nil {
 		t.Fatalf("mount %s on %s (this needs root, or user namespaces): %v", source, dir, err)
 	}

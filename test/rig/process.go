@@ -29,6 +29,14 @@ func (p *Process) Stderr() string { return p.stderr.String() }
 // Kill ends the process with SIGKILL and waits for it.
 func (p *Process) Kill() { p.process.Kill() }
 
+// KillAt kills the process once the hold has so many of its requests, and then cuts them.
+func (p *Process) KillAt(hold *Hold, requests int) {
+	p.t.Helper()
+	hold.Await(requests)
+	p.Kill()
+	hold.Drop()
+}
+
 // Stop sends SIGTERM and waits.
 func (p *Process) Stop() Result {
 	p.t.Helper()

@@ -34,6 +34,9 @@ type Summary struct {
 	Seconds float64 `json:"seconds"`
 }
 
+// FileLine is what --json prints of one file.
+type FileLine struct{ Job, Status, Path, Key, Detail, Cause, Cure string }
+
 func (r Result) WantExit(code int) Result {
 	r.t.Helper()
 	if r.Exit != code {
@@ -48,6 +51,18 @@ func (r Result) WantCounts(want Counts) Result {
 	if got := r.Summary().Counts; got != want {
 		r.t.Fatalf("counts are\n%+v, want\n%+v", got, want)
 	}
+	return r
+}
+
+// WantFailure requires a failure of the path, with a cure and a cause that has the text.
+func (r Result) WantFailure(path, cause string) Result {
+	r.t.Helper()
+	for _, line := range Lines[FileLine](r, "file") {
+		if line.Status == "fail" && line.Path == path && strings.Contains(line.Cause, cause) && line.Cure != "" {
+			return r
+		}
+	}
+	r.t.Fatalf("no failure of %q with a cure and the cause %q", path, cause)
 	return r
 }
 
@@ -98,7 +113,7 @@ func Lines[T any](r Result, lineType string) []T {
 		}
 		if head.Type == lineType {
 			var value T
-			check(r.t, json.Unmarshal([]byte(line), &value))
+			Must(r.t, json.Unmarshal([]byte(line), &value))
 			values = append(values, value)
 		}
 	}

@@ -13,8 +13,9 @@
 //		bucket.WantTree("backup", source)
 //	}
 //
-// Helpers fail the test themselves and clean up after it. The servers and the binary are made on first
-// use and shared by all tests of a package. TEST_S3_SERVER=minio or seaweedfs replaces Versity Gateway.
+// Helpers fail the test themselves and clean up after it. The servers start on first use, and are shared
+// by all tests of a package. A Job has a tree, a bucket, a proxy and an agent in one.
+// TEST_S3_SERVER=minio or seaweedfs replaces Versity Gateway.
 package rig
 
 import (
@@ -81,9 +82,9 @@ func supervise() (int, error) {
 func Dir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp(scratch(), "")
-	check(t, err)
+	Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // Main removes what is left.
-	check(t, os.Chmod(dir, 0o755))
+	Must(t, os.Chmod(dir, 0o755))
 	return dir
 }
 
@@ -103,7 +104,7 @@ var certificate = sync.OnceValues(func() (*s3server.Certificate, error) {
 func Certificate(t testing.TB) *s3server.Certificate {
 	t.Helper()
 	cert, err := certificate()
-	check(t, err)
+	Must(t, err)
 	return cert
 }
 
@@ -124,11 +125,4 @@ func poll(cond func() bool) bool {
 		time.Sleep(pause)
 	}
 	return true
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

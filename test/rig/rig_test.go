@@ -35,6 +35,25 @@ func TestBucketComparesWithTree(t *testing.T) {
 	}
 }
 
+func TestComparisonsLeaveOutOnlyTheReservedFolder(t *testing.T) {
+	t.Parallel()
+	compared := rig.Files{"f": "1", ".sync-agent-draft": "2", "d/.sync-agent-x/f": "3", "my.sync-agent/f": "4", "d/.sync-agent": "5"}
+	reserved := rig.Files{".sync-agent/": "", ".sync-agent/kept/1/f": "old", ".sync-agent/catalog/c": "6", "e/.sync-agent/kept/g": "7"}
+	tree := rig.NewTree(t, compared)
+	bucket := rig.NewFakeBucket(t)
+	bucket.PutFiles("p", compared)
+	rig.WantEqual(t, "the number of files set aside", len(tree.SetAside())+len(bucket.SetAside("p")), 0)
+
+	tree.Write(reserved)
+	bucket.PutFiles("p", reserved)
+	tree.WantFiles(compared)
+	bucket.WantFiles("p", compared)
+	rig.WantEqual(t, "the number of markers", len(bucket.Markers("p")), 0)
+	setAside := rig.Files{"1/f": "old"}
+	rig.WantEqual(t, "the difference in the tree", setAside.Diff(tree.SetAside()), "")
+	rig.WantEqual(t, "the difference in the bucket", setAside.Diff(bucket.SetAside("p")), "")
+}
+
 func TestFakeHoldsKeysThatFormNoTree(t *testing.T) {
 	t.Parallel()
 	files := rig.Files{"a": "1", "a/b": "2", "a//b": "3", "a/./c": "4", "a+b c%20": "5"}

@@ -35,6 +35,11 @@ func (m Match) Where(condition func(Request) bool) Match {
 // Key selects by the whole key, prefix included.
 func (m Match) Key(key string) Match { return m.Where(func(r Request) bool { return r.Key == key }) }
 
+// WithHeader selects the requests that have the header.
+func (m Match) WithHeader(name string) Match {
+	return m.Where(func(r Request) bool { return r.Header.Get(name) != "" })
+}
+
 func (m Match) Part(number int) Match {
 	return m.Where(func(r Request) bool { return r.Part == number })
 }

@@ -72,10 +72,20 @@ func NewFakeBucket(t testing.TB) *Bucket {
 	return createBucket(t, server.URL, "generic", s3server.NewClient(server.URL, nil))
 }
 
+// NewFullFeaturedBucket is on the real server, unless that is SeaweedFS, which keeps no metadata on markers,
+// does not date open uploads, and refuses a file where a folder was.
+func NewFullFeaturedBucket(t testing.TB) *Bucket {
+	t.Helper()
+	if ServerKind() == s3server.SeaweedFS {
+		return NewFakeBucket(t)
+	}
+	return NewBucket(t)
+}
+
 func realBucket(t testing.TB, shared func() (*s3server.Server, error)) *Bucket {
 	t.Helper()
 	server, err := shared()
-	check(t, err)
+	Must(t, err)
 	return createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client)
 }
 
@@ -83,6 +93,6 @@ func createBucket(t testing.TB, endpoint, provider string, client *s3.Client) *B
 	t.Helper()
 	name := "test-" + strings.ToLower(rand.Text()[:12])
 	_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &name})
-	check(t, err)
+	Must(t, err)
 	return &Bucket{Name: name, Client: client, t: t, endpoint: endpoint, provider: provider}
 }

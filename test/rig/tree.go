@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -20,6 +23,9 @@ const (
 
 // LinkSuffix ends the name under which a symbolic link is stored.
 const LinkSuffix = ".rclonelink"
+
+// LongAgo is a time for a file that is older than any object.
+var LongAgo = time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)
 
 // Files maps relative paths to contents, spelled as in a bucket: "NAME.rclonelink" is a link and holds
 // its target, and "DIR/" is a directory.
@@ -39,6 +45,15 @@ func RandomFiles(seed uint64, count, size int) Files {
 	files := Files{}
 	for i := range count {
 		files[fmt.Sprintf("d%03d/f%04d", i/10, i)] = Random(seed<<32+uint64(i), size)
+	}
+	return files
+}
+
+// EmptyFiles returns count empty files in one directory.
+func EmptyFiles(dir string, count int) Files {
+	files := Files{}
+	for i := range count {
+		files[fmt.Sprintf("%s/%d", dir, i)] = ""
 	}
 	return files
 }
@@ -93,14 +108,14 @@ func (tr *Tree) Path(name string) string { return filepath.Join(tr.Root, name) }
 func (tr *Tree) Write(files Files) {
 	tr.t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		check(tr.t, os.MkdirAll(filepath.Dir(tr.Path(name)), 0o755))
+		Must(tr.t, os.MkdirAll(filepath.Dir(tr.Path(name)), 0o755))
 		if link, isLink := strings.CutSuffix(name, LinkSuffix); isLink {
 			tr.Remove(link)
-			check(tr.t, os.Symlink(files[name], tr.Path(link)))
+			Must(tr.t, os.Symlink(files[name], tr.Path(link)))
 		} else if strings.HasSuffix(name, "/") {
-			check(tr.t, os.MkdirAll(tr.Path(name), 0o755))
+			Must(tr.t, os.MkdirAll(tr.Path(name), 0o755))
 		} else {
-			check(tr.t, os.WriteFile(tr.Path(name), []byte(files[name]), 0o644))
+			Must(tr.t, os.WriteFile(tr.Path(name), []byte(files[name]), 0o644))
 		}
 	}
 }
@@ -108,24 +123,62 @@ func (tr *Tree) Write(files Files) {
 // Remove deletes a name and all beneath it.
 func (tr *Tree) Remove(name string) {
 	tr.t.Helper()
-	check(tr.t, os.RemoveAll(tr.Path(name)))
+	Must(tr.t, os.RemoveAll(tr.Path(name)))
 }
 
 func (tr *Tree) Rename(from, to string) {
 	tr.t.Helper()
-	check(tr.t, os.Rename(tr.Path(from), tr.Path(to)))
+	Must(tr.t, os.Rename(tr.Path(from), tr.Path(to)))
+}
+
+// Swap exchanges two names in one step.
+func (tr *Tree) Swap(a, b string) {
+	tr.t.Helper()
+	Must(tr.t, Swap(tr.Path(a), tr.Path(b)))
+}
+
+// Swap exchanges two paths in one step.
+func Swap(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}
+
+// Append adds text to a file that exists.
+func Append(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = file.WriteString(text)
+	return err
+}
+
+func (tr *Tree) SetModTime(name string, modified time.Time) {
+	tr.t.Helper()
+	Must(tr.t, os.Chtimes(tr.Path(name), time.Time{}, modified))
+}
+
+// Has reports whether anything has that name.
+func (tr *Tree) Has(name string) bool {
+	tr.t.Helper()
+	_, err := os.Lstat(tr.Path(name))
+	if os.IsNotExist(err) {
+		return false
+	}
+	Must(tr.t, err)
+	return true
 }
 
 func (tr *Tree) Chmod(name string, mode fs.FileMode) {
 	tr.t.Helper()
-	check(tr.t, os.Chmod(tr.Path(name), mode))
+	Must(tr.t, os.Chmod(tr.Path(name), mode))
 }
 
-// Files reads the tree's regular files and links. Directories and special files are left out.
+// Files reads the tree's regular files and links. Directories, special files and the ReservedFolder are left out.
 func (tr *Tree) Files() Files {
 	tr.t.Helper()
 	files, err := tr.Read()
-	check(tr.t, err)
+	Must(tr.t, err)
 	return files
 }
 
@@ -136,6 +189,8 @@ func (tr *Tree) Read() (Files, error) {
 		name := strings.TrimPrefix(path, tr.Root+"/")
 		switch {
 		case err != nil:
+		case entry.IsDir() && entry.Name() == ReservedFolder && path != tr.Root:
+			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
 			files[name+LinkSuffix], err = os.Readlink(path)
 		case entry.Type().IsRegular():

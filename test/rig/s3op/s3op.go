@@ -35,6 +35,12 @@ const (
 	Other                   Op = "Other"
 )
 
+// Writes are the operations that change objects or uploads.
+var Writes = []Op{
+	PutObject, CopyObject, CreateMultipartUpload, UploadPart, UploadPartCopy,
+	CompleteMultipartUpload, AbortMultipartUpload, DeleteObject, DeleteObjects,
+}
+
 // Call is an operation and what it is aimed at.
 type Call struct {
 	Op       Op

@@ -1,0 +1,210 @@
+package manual
+
+import (
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/manual"
+)
+
+// sourceText is the text of the product's files that match, without Go's comments.
+func sourceText(t *testing.T, pattern string) string {
+	var all strings.Builder
+	checkout, wanted, comment := manual.Checkout(t), regexp.MustCompile(pattern), regexp.MustCompile(`(?m)(^|\s)// .*`)
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(fs.WalkDir(checkout, ".", func(name string, file fs.DirEntry, err error) error {
+		if name == ".git" && file.IsDir() {
+			return fs.SkipDir
+		} else if err == nil && !file.IsDir() && wanted.MatchString(name) && !strings.HasSuffix(name, "_test.go") {
+			text, err := fs.ReadFile(checkout, name)
+			must(err)
+			all.Write(comment.ReplaceAll(text, nil))
+		}
+		return err
+	}))
+	return all.String()
+}
+
+func TestManualConfigsLoad(t *testing.T) {
+	t.Parallel()
+	const job = "jobs:\n  - source: /srv/projects\n    destination: s3://my-bucket/projects\n"
+	agent := rig.NewAgent(t, nil).Setenv("ALERT_URL", "https://alerts.example.com")
+	for _, name := range []string{"COS_SECRET_ID", "COS_SECRET_KEY", "OLD_ID", "OLD_KEY", "NEW_ID", "NEW_KEY"} {
+		agent.Setenv(name, "value")
+	}
+	agent.WriteFile(".aws/credentials", "[old-account]\naws_access_key_id = id\naws_secret_access_key = key\n")
+	load := func(text string) rig.Result {
+		return agent.Run("status", "--config", agent.WriteFile("config.yaml", text))
+	} // it makes no request
+	for _, page := range manual.Pages(t) {
+		for _, block := range page.Blocks {
+			switch {
+			case exemptionFor(block.Place) != "", slices.Contains([]string{"sh", "console", "json", "text"}, block.Language):
+			case block.Language != "yaml":
+				t.Errorf("%s: no test knows the language %q; a picture or a piece of output is text", block.Place, block.Language)
+			case strings.Contains(block.Text, "jobs:"):
+				load(block.Text).WantExit(0)
+			case load(job+"    "+strings.ReplaceAll(block.Text, "\n", "\n    ")).Exit != 0: // not a job's settings, so the top level's
+				load(job + block.Text).WantExit(0)
+			}
+		}
+	}
+}
+
+func TestManualJSONHasOnlyRealFields(t *testing.T) {
+	t.Parallel()
+	sources := sourceText(t, `^(cmd|state|syncer|watcher)/.*\.go$`)
+	for _, page := range manual.Pages(t) {
+		for _, block := range page.Blocks {
+			if block.Language != "json" {
+				continue
+			}
+			for decoder := json.NewDecoder(strings.NewReader(block.Text)); decoder.More(); {
+				if err := decoder.Decode(new(json.RawMessage)); err != nil {
+					t.Fatalf("%s: %v", block.Place, err)
+				}
+			}
+			for _, field := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(block.Text, -1) {
+				if !strings.Contains(sources, `json:"`+field[1]+`"`) && !strings.Contains(sources, `json:"`+field[1]+`,`) {
+					t.Errorf("%s: nothing prints the field %s", block.Place, field[1])
+				}
+			}
+		}
+	}
+}
+
+// helpTexts asks the agent about each of its commands once.
+type helpTexts struct {
+	agent *rig.Agent
+	texts map[string]string
+}
+
+// lacks is the first subcommand or flag of a command line that the agent does not have.
+func (h helpTexts) lacks(words []string) string {
+	command, help := []string{}, h.of(nil)
+	for _, word := range words {
+		if (len(command) == 0 || strings.Contains(help, "Available Commands:")) && regexp.MustCompile(`^[a-z][a-z-]*$`).MatchString(word) {
+			if !strings.Contains(help, "\n  "+word+" ") {
+				return word
+			}
+			command = append(command, word)
+			help = h.of(command)
+		} else if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "--") && !strings.Contains(help, " "+flag+" ") {
+			return flag
+		}
+	}
+	return ""
+}
+
+func (h helpTexts) of(command []string) string {
+	name := strings.Join(command, " ")
+	if h.texts[name] == "" {
+		text, _ := h.agent.Command(append([]string{"help"}, command...)...).Output() // an empty help lacks every flag
+		h.texts[name] = string(text)
+	}
+	return h.texts[name]
+}
+
+// foreignWords are those of other programs and services, which the product has no cause to spell.
+const foreignWords = "NO_PROXY max_retry_count NO_OVERWRITE FULL_OVERWRITE SIZE_LAST_MODIFIED_COMPARISON_OVERWRITE CRC64_COMPARISON_OVERWRITE\n"
+
+// Commands, flags, settings, fields, metrics, variables, make targets and source files.
+func TestManualNamesOnlyWhatExists(t *testing.T) {
+	t.Parallel()
+	help := helpTexts{agent: rig.NewAgent(t, nil), texts: map[string]string{}}
+	makefile, flags := sourceText(t, `^Makefile$`), sourceText(t, `^(cmd|configs)/.*\.go$`)
+	bare := func(word string) string {
+		return strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(word, "_", "")), "syncagent")
+	}
+	known := map[string]bool{}
+	for _, word := range regexp.MustCompile(`\w+`).FindAllString(foreignWords+sourceText(t, `\.go$|^configs/service/|^Makefile$`), -1) {
+		known[bare(word)] = true
+	}
+	name, file := regexp.MustCompile(`^([a-z]+[A-Z]\w*|[A-Za-z]\w*_\w+)($|[:={])`), regexp.MustCompile(`^(cmd|configs|fusefs|state|syncer|test|watcher)/[\w/.-]+$`)
+	for _, page := range manual.Pages(t) {
+		spans := page.Spans()
+		for _, block := range page.Blocks {
+			for _, command := range block.Commands() {
+				spans = append(spans, strings.TrimPrefix(command.Line, "sudo "))
+			}
+		}
+		for _, span := range spans {
+			words, lacking := strings.Fields(span), ""
+			switch match := name.FindStringSubmatch(span); {
+			case words[0] == "agent":
+				lacking = help.lacks(words[1:])
+			case words[0] == "make" && len(words) > 1 && !strings.Contains(makefile, "\n"+words[1]+":"):
+				lacking = words[1]
+			case strings.HasPrefix(span, "--") && !strings.Contains(flags, `"`+words[0][2:]+`"`):
+				lacking = words[0]
+			case match != nil && !known[bare(match[1])] && !strings.HasPrefix(span, "AWS_"): // the SDK reads those
+				lacking = match[1]
+			case file.MatchString(span):
+				if _, err := fs.Stat(manual.Checkout(t), path.Clean(span)); os.IsNotExist(err) {
+					lacking = span
+				}
+			}
+			if lacking != "" {
+				t.Errorf("%s: `%s`: there is no %s", page.Name, span, lacking)
+			}
+		}
+	}
+}
+
+func TestManualLinksLeadSomewhereAndToEveryPage(t *testing.T) {
+	t.Parallel()
+	anchor := func(heading string) string {
+		return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+	}
+	pages, places, indexed := manual.Pages(t), map[string]bool{}, map[string]bool{"README.md": true, "docs/README.md": true}
+	for _, page := range pages {
+		for _, heading := range page.Headings() {
+			places[page.Name+"#"+anchor(heading)] = true
+		}
+	}
+	for _, page := range pages {
+		for _, link := range slices.DeleteFunc(page.Links(), func(link string) bool { return strings.Contains(link, "://") }) {
+			target, heading, hasHeading := strings.Cut(link, "#")
+			if target = path.Join(path.Dir(page.Name), target); strings.HasPrefix(link, "#") {
+				target = page.Name
+			}
+			if _, err := fs.Stat(manual.Checkout(t), target); err != nil || hasHeading && !places[target+"#"+heading] {
+				t.Errorf("%s: %s leads nowhere", page.Name, link)
+			}
+			indexed[target] = indexed[target] || page.Name == "docs/README.md"
+		}
+	}
+	for _, page := range pages {
+		if !indexed[page.Name] {
+			t.Errorf("docs/README.md lacks %s", page.Name)
+		}
+	}
+}
+
+func TestManualExcusesOnlyWhatItHas(t *testing.T) {
+	t.Parallel()
+	unused := exemptions()
+	for _, page := range manual.Pages(t) {
+		for _, block := range page.Blocks {
+			delete(unused, exemptionFor(block.Place))
+			for _, command := range block.Commands() {
+				delete(unused, exemptionFor(command.Line))
+			}
+		}
+	}
+	if len(unused) > 0 {
+		t.Errorf("the manual has no %q", slices.Sorted(maps.Keys(unused)))
+	}
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"sync-agent/test/rig"
+)
+
+// gauges have the growth that is allowed: what pools may gain, whatever the number of rounds.
+var gauges = []struct {
+	name  string
+	slack float64
+}{
+	{"process_open_fds", 20},
+	{"go_goroutines", 30},
+	{"go_gc_heap_live_bytes", 4 * rig.MiB},
+	{"process_resident_memory_bytes", 8 * rig.MiB},
+}
+
+// One agent lives through the model's changes and faults. At rest it must then hold no more than
+// after the first round.
+func TestDaemonModelLeaksNothing(t *testing.T) {
+	t.Parallel()
+	chosen := worlds()[4:5]
+	watched := gauges[:3] // the race detector's memory is not flat
+	rounds, steps := 2, 40
+	if soaking() {
+		chosen = worlds()
+		watched = gauges
+		rounds, steps = 10, 250
+	}
+	ops := slices.DeleteFunc(slices.Clone(whileRunning), func(op operation) bool { return op == opStop })
+	totals := newTotals(t)
+	for seed, world := range chosen {
+		t.Run(fmt.Sprintf("seed=%d,%s", seed, world), func(t *testing.T) {
+			t.Parallel()
+			m := newModel(t, world, uint64(seed), totals, "listen=127.0.0.1:0")
+			monitor := m.job.Agent.FindMonitor(m.job.Daemon)
+			first := map[string]float64{}
+			for round := range rounds {
+				m.play(rapid.SliceOfN(world.randomStep(ops), steps, steps).Example(seed*rounds + round))
+				m.converge()
+				for _, gauge := range watched {
+					if round == 0 {
+						first[gauge.name] = monitor.Series(gauge.name)
+					}
+				}
+			}
+			for _, gauge := range watched {
+				last := awaitFlat(t, monitor, gauge.name, first[gauge.name], gauge.slack)
+				t.Logf("%s: %.0f after one round, %.0f after %d", gauge.name, first[gauge.name], last, rounds)
+			}
+		})
+	}
+}
+
+// awaitFlat waits, since idle connections are closed only after a while.
+func awaitFlat(t *testing.T, monitor *rig.Monitor, gauge string, first, slack float64) (last float64) {
+	defer func() {
+		if t.Failed() {
+			t.Logf("%s went from %.0f to %.0f", gauge, first, last)
+		}
+	}()
+	monitor.Daemon.Eventually(gauge+" is back where it was", func() bool {
+		last = monitor.Series(gauge)
+		return last > 0 && last <= first+slack
+	})
+	return last
+}

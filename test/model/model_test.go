@@ -1,0 +1,245 @@
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"sync-agent/test/rig"
+)
+
+// The model is a tree, which is the source or from which the source is made. A script changes it at
+// random, among so few names that changes collide, while the agent is killed and the servers fail.
+// Whenever it is left in peace the destination must come to equal the tree, and no key may ever hold
+// what no file at its path ever did.
+//
+// Scripts come from fixed seeds and are not shrunk, since a failure depends on timing too.
+// Repeat one with -run 'Model/seed=7,' -count 20, and with TEST_SOAK=1 if it came from make soak.
+func TestDaemonModel(t *testing.T) {
+	t.Parallel()
+	seeds, kills := len(worlds()), 2
+	if soaking() {
+		seeds, kills = 100, 10
+	}
+	totals := newTotals(t)
+	for seed := range seeds {
+		world := worlds()[seed%len(worlds())]
+		world.largeFiles = soaking() && seed%5 == 0
+		t.Run(fmt.Sprintf("seed=%d,%s", seed, world), func(t *testing.T) {
+			t.Parallel()
+			m := newModel(t, world, uint64(seed), totals)
+			m.play(world.script(kills).Example(seed))
+			m.converge()
+			m.job.Daemon.Stop().WantExit(0)
+			m.job.Sync("-D", longStallTimeout).WantExit(0).WantCounts(rig.Counts{Skip: len(m.job.Source.Files())})
+		})
+	}
+}
+
+// world is what varies between seeds besides the script.
+type world struct {
+	from, to   endKind
+	mixedNames bool // files and directories share names, which servers on file systems cannot store
+	hardLinks  bool
+	largeFiles bool
+}
+
+func (w world) String() string { return fmt.Sprintf("%s-to-%s", w.from, w.to) }
+
+func worlds() []world {
+	return []world{
+		{from: directoryEnd, to: bucketEnd},
+		{from: directoryEnd, to: bucketEnd, mixedNames: true},
+		{from: directoryEnd, to: bucketEnd, hardLinks: true},
+		{from: directoryEnd, to: directoryEnd, mixedNames: true},
+		{from: bucketEnd, to: bucketEnd},
+		{from: neighbourEnd, to: bucketEnd},
+		{from: bucketEnd, to: directoryEnd},
+		{from: bucketEnd, to: directoryEnd, mixedNames: true},
+		{from: urlsEnd, to: bucketEnd},
+		{from: urlsEnd, to: directoryEnd, mixedNames: true},
+		{from: pathsEnd, to: bucketEnd},
+		{from: pathsEnd, to: directoryEnd, mixedNames: true},
+	}
+}
+
+// multipartFrom is the size from which a file goes as a multipart upload.
+const multipartFrom = 2 * rig.KiB
+
+// longStallTimeout is for a run that must end well, and so not take a busy machine for a stall.
+const longStallTimeout = "stallTimeout=1m"
+
+type model struct {
+	t       *testing.T
+	job     *rig.Job
+	world   world
+	totals  *totals
+	network *network
+	outside *rig.Tree
+	target  *rig.Tree // the destination, if that is a directory
+	running bool
+	victim  atomic.Pointer[rig.Process] // killed at the next write to the destination
+	history []string
+
+	publish   func(rig.Files) // brings the source in line with the tree
+	published atomic.Pointer[rig.Files]
+
+	reader   observations
+	files    map[string]map[fileID]bool // all that each name has stood for
+	versions map[fileID]map[string]bool // all that each of those has held
+}
+
+func newModel(t *testing.T, world world, seed uint64, totals *totals, settings ...string) *model {
+	m := &model{
+		t: t, world: world, totals: totals, outside: rig.NewTree(t, nil), target: rig.NewTree(t, nil),
+		files: map[string]map[fileID]bool{}, versions: map[fileID]map[string]bool{},
+	}
+	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms", "stallTimeout="+stallTimeout.String(),
+		fmt.Sprint("smallFileThreshold=", multipartFrom, "B"), "partSize=5MiB")
+	if world.from != directoryEnd {
+		settings = append(settings, "rescanInterval=150ms")
+	}
+	// The anchor keeps the guard from holding the deletion of the last file.
+	m.job = rig.NewDaemonJobOn(t, world.newBucket(t), rig.Files{"anchor": "0", "a/f": "1", "a/b/g": "2", "b/f": "3"}, settings...)
+	m.network = &network{totals: totals, random: rand.New(rand.NewPCG(seed, 0)), written: func(key string) {
+		m.killVictim()
+		m.readObject(key)
+	}}
+	m.network.add(m.job.Proxy)
+	if world.mixedNames {
+		m.mendFake()
+	}
+	if m.job.Ends = append(m.setUpSource(), m.job.Bucket.URL(rig.Prefix)); world.to == directoryEnd {
+		m.job.Ends[len(m.job.Ends)-1] = m.target.Root
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the steps:\n%s\nthe requests:\n%s", strings.Join(m.history, "\n"), m.network.log())
+		}
+	})
+	m.published.Store(&rig.Files{})
+	m.treeChanged()
+	m.keepReading()
+	m.ensureRunning()
+	return m
+}
+
+func (w world) newBucket(t *testing.T) *rig.Bucket {
+	if w.mixedNames {
+		return rig.NewFakeBucket(t)
+	}
+	return rig.NewBucket(t)
+}
+
+func (m *model) play(steps []step) {
+	m.network.faulty.Store(true)
+	for _, s := range steps {
+		m.history = append(m.history, fmt.Sprintf("%s%+v", timestamp(), s))
+		m.apply(s)
+		m.checkReads()
+	}
+}
+
+func (m *model) apply(s step) {
+	switch s.op {
+	case opSleep:
+		time.Sleep(time.Duration(s.number%80) * time.Millisecond)
+	case opStart:
+		m.ensureRunning()
+	case opKill, opKillAfterWrite, opKillAtStart:
+		m.kill(s)
+	case opStop:
+		if m.running {
+			m.job.Daemon.AwaitOutput("started")
+			m.job.Daemon.Stop().WantExit(0)
+			m.ended()
+		}
+	case opOnce:
+		m.runOnce()
+	case opFaults:
+		m.network.faulty.Store(s.number%4 != 0)
+	case opOutage:
+		if m.network.setOutage(s.number%3 == 0); s.number%3 == 0 {
+			m.totals.add(countOutages)
+		}
+	case opConverge:
+		m.converge()
+		m.network.faulty.Store(true)
+	default:
+		m.changeTree(s)
+		m.treeChanged()
+		m.totals.add(countChanges)
+	}
+}
+
+func (m *model) treeChanged() {
+	files := m.noteVersions()
+	m.network.inTurn(func() {
+		m.publish(files)
+		m.published.Store(&files)
+	})
+}
+
+func (m *model) ensureRunning() {
+	if !m.running {
+		m.job.Launch()
+		m.running = true
+	}
+	if m.job.Daemon.Exited() {
+		m.t.Fatal("the agent has ended by itself")
+	}
+}
+
+func (m *model) kill(s step) {
+	if s.op == opKillAtStart {
+		m.apply(step{op: opStop})
+	}
+	if m.ensureRunning(); s.op != opKillAtStart {
+		m.job.Daemon.AwaitOutput("started")
+	}
+	patience := time.Duration(s.number%100_000) * time.Microsecond
+	if s.op == opKillAfterWrite {
+		m.network.setOutage(false)
+		m.victim.Store(m.job.Daemon)
+		patience = 500 * time.Millisecond
+	}
+	for deadline := time.Now().Add(patience); !m.job.Daemon.Exited() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	m.victim.Store(nil)
+	m.job.Daemon.Kill()
+	m.job.Daemon.Wait().WantExit(-1)
+	m.totals.add(countKills)
+	m.ended()
+}
+
+func (m *model) killVictim() {
+	if victim := m.victim.Swap(nil); victim != nil {
+		victim.Kill()
+	}
+}
+
+// ended lets the requests of an agent that has ended finish before the next one begins.
+func (m *model) ended() {
+	m.running = false
+	rig.Eventually(m.t, "no request is under way", func() bool { return m.network.underWay.Load() == 0 })
+}
+
+func (m *model) runOnce() {
+	if m.running {
+		return
+	}
+	m.network.setOutage(false)
+	var result rig.Result
+	if m.network.faulty.Load() {
+		result = m.job.Sync()
+	} else {
+		result = m.job.Sync("-D", longStallTimeout).WantExit(0)
+	}
+	if diff := m.job.Source.Files().Diff(m.stored()); result.Exit == 0 && diff != "" {
+		m.t.Fatalf("after a run that ended well:\n%s", diff)
+	}
+}

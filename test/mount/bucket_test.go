@@ -1,0 +1,114 @@
+package mount
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
+)
+
+func TestMountMakesATreeOfAnyKeys(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	for _, key := range []string{"out", "out.txt", "out/f", "x/y/z", "x/" + strings.Repeat("n", 300)} {
+		bucket.Put("p/"+key, key)
+	}
+	agent := rig.NewAgent(t, bucket)
+	view := agent.Mount(bucket.URL("p"), "--staleness", "1s")
+	if !view.Holds("x/y/z", "x/y/z") {
+		t.Error("implied directories cannot be reached before they are listed")
+	}
+	want := rig.Files{"out.txt": "out.txt", "out/f": "out/f", "x/y/z": "x/y/z"}
+	view.WantFiles(want)
+	view.Process.AwaitOutput("a directory has the same name")
+	view.Process.AwaitOutput("longer than 255 bytes")
+
+	// A job that copies the bucket has records of the same keys.
+	copied := []string{bucket.URL("p"), bucket.URL("copy")}
+	agent.Sync(copied...).WantExit(0)
+	agent.Mount(copied...).WantFiles(want)
+
+	bucket.Delete("p/out/f")
+	view.Process.Eventually("the hidden file shows", func() bool { return view.Holds("out", "out") })
+}
+
+type dirent struct {
+	name   string
+	inode  uint64
+	offset int64
+}
+
+// getdents reads from an offset to the end, through a small buffer.
+func getdents(dir *os.File, offset int64) (all []dirent, err error) {
+	if _, err := unix.Seek(int(dir.Fd()), offset, 0); err != nil {
+		return nil, err
+	}
+	for buffer := make([]byte, 1500); ; {
+		n, err := unix.Getdents(int(dir.Fd()), buffer)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		} else if n <= 0 {
+			return all, err
+		}
+		for rest := buffer[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[16:]):] {
+			all = append(all, dirent{unix.ByteSliceToString(rest[19:]), binary.NativeEndian.Uint64(rest), int64(binary.NativeEndian.Uint64(rest[8:]))})
+		}
+	}
+}
+
+func TestMountReadsALargeDirectoryExactly(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	want := []string{".", ".."}
+	for i := range 1100 {
+		want = append(want, fmt.Sprintf("f%04d%s", i, strings.Repeat("x", i%50)))
+		bucket.Put("p/"+want[len(want)-1], "x")
+	}
+	proxy := rig.NewProxy(t, bucket)
+	view := rig.NewAgent(t, proxy).Mount(bucket.URL("p"), "--staleness", "1h")
+	if last := want[len(want)-1]; !view.Holds(last, "x") {
+		t.Errorf("%s cannot be read before the directory is listed", last)
+	}
+	dir, err := os.Open(view.Root)
+	rig.Must(t, err)
+	defer dir.Close()
+
+	secondPage := proxy.On().Where(func(r rig.Request) bool { return r.Query.Has("continuation-token") }).Do(rig.Fail(403, "AccessDenied"))
+	if some, err := getdents(dir, 0); !errors.Is(err, syscall.EACCES) {
+		t.Errorf("with a page missing: %d names and %v", len(some), err)
+	}
+	secondPage.Remove()
+	proxy.ClearLog()
+
+	all, err := getdents(dir, 0)
+	rig.Must(t, err)
+	if !slices.EqualFunc(all, want, func(d dirent, name string) bool { return d.name == name }) {
+		t.Fatalf("got %d names, not the %d that were stored", len(all), len(want))
+	}
+	for _, at := range []int{700, 0, 1, 257, len(all) - 1, 2} {
+		if rest, err := getdents(dir, all[at].offset); err != nil || !slices.Equal(rest, all[at+1:]) {
+			t.Errorf("after entry %d: %d others, and %v", at, len(rest), err)
+		}
+	}
+	if again, err := getdents(dir, 0); err != nil || !slices.Equal(again, all) {
+		t.Errorf("after a rewind: %d entries, and %v", len(again), err)
+	}
+	for _, d := range all[2:] {
+		var stat unix.Stat_t
+		if err := unix.Lstat(view.Path(d.name), &stat); err != nil || stat.Ino != d.inode || stat.Size != 1 {
+			t.Fatalf("%s: listed with inode %d, and stat says %+v, %v", d.name, d.inode, stat, err)
+		}
+	}
+	if all, heads := proxy.Count(), proxy.Count(s3op.HeadObject); all != 2 {
+		t.Errorf("two pages took %d requests, %d of them HEADs", all, heads)
+	}
+}
