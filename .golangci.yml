@@ -59,7 +59,7 @@ linters:
             - {pkg: sync-agent/syncer, desc: the syncer uses the watcher and not the reverse}
         movers:
           list-mode: lax
-          files: ["${base-path}/syncer/store/**", "${base-path}/syncer/pace/**", "${base-path}/syncer/transfer/**"]
+          files: ["${base-path}/syncer/store/**", "${base-path}/syncer/pace/**", "${base-path}/syncer/socket/**", "${base-path}/syncer/transfer/**"]
           allow: [sync-agent/state/entry]
           deny:
             - {pkg: sync-agent/state, desc: what moves bytes keeps no record}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"sync-agent/configs/compat"
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/calendar"
 )
 
 // Whatever a config file holds, it is read or refused, and what is read decodes.
@@ -39,10 +39,10 @@ func FuzzTimetable(f *testing.F) {
 	f.Add("Mon-Fri 22:00-06:00 80Mbit/s")
 	f.Add("ｓａｔ, sun ０:００ ～ 24:00")
 	f.Fuzz(func(t *testing.T, text string) {
-		sound := func(h pace.Hours) bool {
-			return h.Days != 0 && h.From >= 0 && h.From < pace.Day && h.To >= 0 && h.To <= pace.Day && h.From != h.To
+		sound := func(h calendar.Hours) bool {
+			return h.Days != 0 && h.From >= 0 && h.From < calendar.Day && h.To >= 0 && h.To <= calendar.Day && h.From != h.To
 		}
-		if hours := new(Hours); hours.UnmarshalText([]byte(text)) == nil && !sound(pace.Hours(*hours)) {
+		if hours := new(Hours); hours.UnmarshalText([]byte(text)) == nil && !sound(calendar.Hours(*hours)) {
 			t.Errorf("read as %+v", hours)
 		}
 		if rate := new(Rate); rate.UnmarshalText([]byte(text)) == nil && (!sound(rate.Hours) || rate.PerSecond != 0 && rate.PerSecond < slowestRate) {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/calendar"
 )
 
 // TimeZone is written as in the IANA database. Its zero value is the machine's zone.
@@ -29,7 +29,7 @@ func (z *TimeZone) UnmarshalText(text []byte) (err error) {
 func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Local) }
 
 // Hours is written as 22:00-06:00 or Mon-Fri 22:00-06:00.
-type Hours pace.Hours
+type Hours calendar.Hours
 
 var (
 	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?):(\d\d)-(\d\d?):(\d\d))?$`)
@@ -56,7 +56,7 @@ func (h *Hours) read(text string) (err error) {
 	if parts == nil {
 		return errHours
 	}
-	*h = Hours(pace.Always())
+	*h = Hours(calendar.Always())
 	if parts[1] != "" {
 		if h.Days, err = readDays(parts[1]); err != nil {
 			return err
@@ -68,17 +68,17 @@ func (h *Hours) read(text string) (err error) {
 	for i, into := range []*time.Duration{&h.From, &h.To} {
 		hour, _ := strconv.Atoi(parts[2+2*i]) // the syntax allows only digits
 		minute, _ := strconv.Atoi(parts[3+2*i])
-		if *into = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute; minute > 59 || *into > pace.Day {
+		if *into = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute; minute > 59 || *into > calendar.Day {
 			return errHours
 		}
 	}
-	if h.From %= pace.Day; h.From == h.To {
+	if h.From %= calendar.Day; h.From == h.To {
 		return errors.New("that could mean always or never; write 00:00-24:00 for the whole day")
 	}
 	return nil
 }
 
-func readDays(text string) (days pace.Weekdays, err error) {
+func readDays(text string) (days calendar.Weekdays, err error) {
 	for span := range strings.SplitSeq(text, ",") {
 		from, to, isRange := strings.Cut(span, "-")
 		if !isRange {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/calendar"
 )
 
 // Rate is a line of a timetable: 10MiB/s, 80Mbit/s or off, after the hours or days in which it holds, if any.
-type Rate pace.Step
+type Rate calendar.Step
 
 // slowestRate keeps a connection from being silent for longer than servers allow.
 const slowestRate = 10_000
@@ -47,9 +47,9 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func timetable(rates []Rate) (table pace.Timetable) {
+func timetable(rates []Rate) (table calendar.Timetable) {
 	for _, rate := range rates {
-		table = append(table, pace.Step(rate))
+		table = append(table, calendar.Step(rate))
 	}
 	return table
 }

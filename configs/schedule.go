@@ -8,7 +8,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/calendar"
 )
 
 // Schedule is a cron line of five fields, or six with seconds first; a word such
@@ -75,7 +75,7 @@ func wallClock(moment time.Time) time.Time {
 
 // firstShowing is the first moment at which the zone's clocks show wall, or have jumped past it.
 func firstShowing(wall time.Time, zone *time.Location) time.Time {
-	for moment := wall.Add(-pace.Day).In(zone); ; {
+	for moment := wall.Add(-calendar.Day).In(zone); ; {
 		_, change := moment.ZoneBounds()
 		reached := moment.Add(max(wall.Sub(wallClock(moment)), 0))
 		if change.IsZero() || reached.Before(change) {

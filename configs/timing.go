@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/calendar"
 	"sync-agent/syncer/pace"
 )
 
@@ -26,10 +27,10 @@ func (t *TimingSettings) validate() error {
 	return validateRates("bandwidth", t.Bandwidth)
 }
 
-// Shifts are the job's window as pace takes it.
-func (t *TimingSettings) Shifts() (shifts pace.Shifts) {
+// Shifts are the job's window as a calendar.
+func (t *TimingSettings) Shifts() (shifts calendar.Shifts) {
 	for _, hours := range t.Window {
-		shifts = append(shifts, pace.Hours(hours))
+		shifts = append(shifts, calendar.Hours(hours))
 	}
 	return shifts
 }
@@ -60,7 +61,7 @@ func (c *Config) shareTotals(next *Settings) error {
 }
 
 func validateRates(key string, rates []Rate) error {
-	always := func(rate Rate) bool { return rate.Hours == pace.Always() }
+	always := func(rate Rate) bool { return rate.Hours == calendar.Always() }
 	if first := slices.IndexFunc(rates, always); first >= 0 && slices.ContainsFunc(rates[first+1:], always) {
 		return entry.Refusal(key+" has two rates for the same hours", "keep one, or put hours in front: 08:00-18:00 2MiB/s")
 	}

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/calendar"
 )
 
 func TestRatesAndHoursAreReadAsPeopleTypeThem(t *testing.T) {
-	always := pace.Always()
-	hours := func(days pace.Weekdays, from, to time.Duration) pace.Hours {
-		return pace.Hours{Days: days, From: from * time.Hour, To: to * time.Hour}
+	always := calendar.Always()
+	hours := func(days calendar.Weekdays, from, to time.Duration) calendar.Hours {
+		return calendar.Hours{Days: days, From: from * time.Hour, To: to * time.Hour}
 	}
 	for written, want := range map[string]Rate{
 		"10MiB/s":             {Hours: always, PerSecond: 10 << 20},
@@ -21,8 +21,8 @@ func TestRatesAndHoursAreReadAsPeopleTypeThem(t *testing.T) {
 		"80 Mbps":             {Hours: always, PerSecond: 10e6},
 		"819200bit/s":         {Hours: always, PerSecond: 102400},
 		"OFF":                 {Hours: always},
-		"8:00 – 18:00 2MiB/s": {Hours: hours(pace.EveryDay, 8, 18), PerSecond: 2 << 20},
-		"２２：００－０６：００\u30001MiB/s":          {Hours: hours(pace.EveryDay, 22, 6), PerSecond: 1 << 20},
+		"8:00 – 18:00 2MiB/s": {Hours: hours(calendar.EveryDay, 8, 18), PerSecond: 2 << 20},
+		"２２：００－０６：００\u30001MiB/s":          {Hours: hours(calendar.EveryDay, 22, 6), PerSecond: 1 << 20},
 		"fri-Monday unlimited":             {Hours: hours(1<<time.Friday|1<<time.Saturday|1<<time.Sunday|1<<time.Monday, 0, 24)},
 		"Tue, Thurs 18:00~24:00 100 KiB/s": {Hours: hours(1<<time.Tuesday|1<<time.Thursday, 18, 24), PerSecond: 102400},
 	} {

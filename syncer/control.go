@@ -38,7 +38,7 @@ func (e *Engine) Live() *Live {
 			causes = append(causes, cause.(error))
 		}
 	}
-	for _, cause := range append(causes, e.Links.Outage()) {
+	for _, cause := range append(causes, e.Endpoints.Outage()) {
 		if cause != nil {
 			live.Troubles = append(live.Troubles, entry.Explain(cause))
 		}

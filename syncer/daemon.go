@@ -116,7 +116,7 @@ func (d *daemon) audits(ctx context.Context) error {
 			return err
 		}
 		due := d.AuditInterval > 0 && time.Since(audited).Abs() >= d.AuditInterval
-		outage := d.Links.LastOutage()
+		outage := d.Endpoints.LastOutage()
 		if !due && outage.Equal(checked) {
 			continue
 		}

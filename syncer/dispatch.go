@@ -152,7 +152,7 @@ func (d *dispatcher) startWork(ctx context.Context) error {
 	if err := d.startFresh(ctx); err != nil {
 		return err
 	}
-	for workers := d.run.Links.Workers(0); d.running.backlog < workers; {
+	for workers := d.run.Endpoints.Workers(0); d.running.backlog < workers; {
 		if len(d.ready) == 0 && d.moreBacklog {
 			limit := max(2*workers, commitBatch)
 			var err error

@@ -48,7 +48,7 @@ type Options struct {
 	Filter      *filter.Filter
 	Destination store.Destination
 	State       *state.DB
-	Links       pace.Links
+	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
 	// Gates are waited for before a path is opened.
 	Gates    []pace.Gate

@@ -41,14 +41,14 @@ func (f *fixture) must(err error) {
 }
 
 func (f *fixture) engine(source store.Source) *Engine {
-	link := pace.NewLink(pace.Options{})
+	endpoint := pace.NewEndpoint(pace.Options{})
 	return New(Options{
 		Settings: Settings{Settings: transfer.Settings{Overwrite: transfer.Safe}},
 		Source:   source,
 		Destination: dir.NewDestination(dir.Options{
-			Root: f.target, Link: link, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },
+			Root: f.target, Pace: endpoint, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },
 		}),
-		Tree: f.tree, Filter: f.tree.Filter, State: f.db, Links: pace.Links{link}, Budget: pace.NewBudget(1 << 26), Observer: deaf{},
+		Tree: f.tree, Filter: f.tree.Filter, State: f.db, Endpoints: pace.Endpoints{endpoint}, Budget: pace.NewBudget(1 << 26), Observer: deaf{},
 	})
 }
 

@@ -109,7 +109,7 @@ func (e *Engine) newRun(d *daemon) (r *run, err error) {
 	r.dispatcher = newDispatcher(r)
 	r.mover = transfer.New(transfer.Options{
 		Settings: e.Settings.Settings, Destination: e.Destination, Journal: e.State,
-		Writer: r.atStart.Writer, Links: e.Links, Budget: e.Budget, Unchecked: r.unchecked,
+		Writer: r.atStart.Writer, Endpoints: e.Endpoints, Budget: e.Budget, Unchecked: r.unchecked,
 	})
 	return r, err
 }

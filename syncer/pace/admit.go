@@ -33,7 +33,7 @@ type ticket struct {
 }
 
 // clear returns when the gates are open and the limits allow a request of this size.
-func (l *Link) clear(ctx context.Context, size int64) error {
+func (l *Endpoint) clear(ctx context.Context, size int64) error {
 	if impatient(ctx) {
 		return l.Limits.count(ctx)
 	}
@@ -66,7 +66,7 @@ func (l *Link) clear(ctx context.Context, size int64) error {
 	})
 }
 
-func (l *Link) passGates(ctx context.Context) error {
+func (l *Endpoint) passGates(ctx context.Context) error {
 	for _, gate := range l.Gates {
 		if err := gate.Wait(ctx); err != nil {
 			return err
@@ -76,7 +76,7 @@ func (l *Link) passGates(ctx context.Context) error {
 }
 
 // excuse keeps a wait of our own making from counting towards OutageTimeout.
-func (l *Link) excuse(waitingSince time.Time) {
+func (l *Endpoint) excuse(waitingSince time.Time) {
 	if !l.ailing.Load() {
 		return
 	}

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"sync-agent/syncer/calendar"
 )
 
 // saving is how much unused time a limit may make up for: 2% of ten seconds.
 const saving = 200 * time.Millisecond
 
 type LimitOptions struct {
-	Bandwidth Timetable // bytes, in each direction
+	Bandwidth calendar.Timetable // bytes, in each direction
 	Zone      *time.Location
 	Requests  float64 // a second; zero is no limit
 }

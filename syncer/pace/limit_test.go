@@ -3,9 +3,7 @@ package pace
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
-	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -13,24 +11,25 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/calendar"
 )
 
 // These tests run on synctest's clock, which starts on Saturday, 1 January 2000, at 00:00 UTC.
 
 func bandwidthLimit(perSecond float64) *Limit {
-	return NewLimit(LimitOptions{Bandwidth: Timetable{{Hours: Always(), PerSecond: perSecond}}, Zone: time.UTC})
+	return NewLimit(LimitOptions{Bandwidth: calendar.Timetable{{Hours: calendar.Always(), PerSecond: perSecond}}, Zone: time.UTC})
 }
 
 // load keeps a link busy with uploads of one size.
 type load struct {
-	*Link
+	*Endpoint
 	perConnection float64 // bytes a second
 
 	bytes, requests, flying, longest atomic.Int64
 }
 
 func newLoad(limits ...*Limit) *load {
-	return &load{Link: NewLink(Options{Limits: limits, Meters: Limits(limits).Meters()}), perConnection: 100e6}
+	return &load{Endpoint: NewEndpoint(Options{Limits: limits, Meters: Limits(limits).Meters()}), perConnection: 100e6}
 }
 
 func (l *load) upload(ctx context.Context, size int64) error {
@@ -160,10 +159,10 @@ func TestAPausedJobHoldsUpNoOtherAndMakesNoBurst(t *testing.T) {
 
 func TestBandwidthFollowsTheTimetableInItsZone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := newLoad(NewLimit(LimitOptions{Zone: time.FixedZone("", 8*60*60), Bandwidth: Timetable{
-			{Hours: Always(), PerSecond: 1e6},
-			{Hours: Hours{Days: 1 << time.Friday, To: Day}, PerSecond: 10e3},
-			{Hours: Hours{Days: 1 << time.Saturday, From: 8 * time.Hour, To: 8*time.Hour + time.Minute}, PerSecond: 200e3},
+		l := newLoad(NewLimit(LimitOptions{Zone: time.FixedZone("", 8*60*60), Bandwidth: calendar.Timetable{
+			{Hours: calendar.Always(), PerSecond: 1e6},
+			{Hours: calendar.Hours{Days: 1 << time.Friday, To: calendar.Day}, PerSecond: 10e3},
+			{Hours: calendar.Hours{Days: 1 << time.Saturday, From: 8 * time.Hour, To: 8*time.Hour + time.Minute}, PerSecond: 200e3},
 		}})).start(t, 1<<20)
 		wantRate(t, "at 08:00", 200e3, &l.bytes)
 		time.Sleep(55 * time.Second)
@@ -175,7 +174,7 @@ func TestUploadsStopAtAPartWhenTheWindowShutsAndGoOnInTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate, l := &Switch{}, newLoad(bandwidthLimit(1e6))
 		l.Gates = []Gate{Switches{&Switch{}, gate}}
-		Shifts{{Days: EveryDay, From: 23 * time.Hour, To: time.Minute}}.Keep(t.Context(), time.UTC, gate, func(time.Time) {})
+		gate.Follow(t.Context(), calendar.Shifts{{Days: calendar.EveryDay, From: 23 * time.Hour, To: time.Minute}}, time.UTC, func(time.Time) {})
 		l.start(t, 8<<20)
 		time.Sleep(90 * time.Second)
 		sent := l.bytes.Load()
@@ -194,7 +193,7 @@ func TestUploadsStopAtAPartWhenTheWindowShutsAndGoOnInTheNext(t *testing.T) {
 func TestANightAtAShutGateIsNoOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate, down := &Switch{}, &entry.Failure{Class: entry.ThisEndpoint, Err: errors.New("down")}
-		link := NewLink(Options{OutageTimeout: time.Minute, Gates: []Gate{gate}})
+		link := NewEndpoint(Options{OutageTimeout: time.Minute, Gates: []Gate{gate}})
 		link.SetProbe(func(context.Context) error { return down })
 		time.AfterFunc(10*time.Second, gate.Shut)
 		time.AfterFunc(12*time.Hour, gate.Open)
@@ -202,27 +201,6 @@ func TestANightAtAShutGateIsNoOutage(t *testing.T) {
 		err := link.Do(t.Context(), 0, func() error { return down })
 		if tried := time.Since(began) - 12*time.Hour; !errors.Is(err, ErrGaveUp) || tried < 30*time.Second || tried > time.Minute {
 			t.Errorf("it tried for %s more, and ended with %v", tried, err)
-		}
-	})
-}
-
-func TestWaitingForALimitIsNoStall(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		near, far := net.Pipe()
-		link := NewLink(Options{StallTimeout: time.Second, Meters: []Meter{bandwidthLimit(10e3)}})
-		c, _ := link.Transport(func(context.Context, string, string) (net.Conn, error) { return near, nil }, nil).DialContext(t.Context(), "", "")
-		defer c.Close()
-		go func() {
-			_, _ = far.Write([]byte("continue"))
-			_, _ = io.CopyN(io.Discard, far, 4*MeteredChunk)
-			_, _ = far.Write([]byte("done"))
-		}()
-		// With the savings spent, the write is in the meter when the read begins.
-		_ = link.Meters[0].Take(t.Context(), Sent, MeteredChunk)
-		go func() { _, _ = c.Write(make([]byte, 4*MeteredChunk)) }()
-		synctest.Wait()
-		if _, err := io.ReadFull(c, make([]byte, len("continuedone"))); err != nil {
-			t.Error(err)
 		}
 	})
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
+
+	"sync-agent/syncer/calendar"
 )
 
 // Switch is a Gate that is opened and shut by hand. It starts open.
@@ -48,6 +51,33 @@ func (s *Switch) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// Follow keeps the switch open during the shifts only, from before it returns until ctx
+// ends. It calls changed with the next opening when it shuts, and with zero when it opens.
+func (s *Switch) Follow(ctx context.Context, shifts calendar.Shifts, zone *time.Location, changed func(opens time.Time)) {
+	if len(shifts) == 0 {
+		return
+	}
+	update := func() (wait time.Duration) {
+		now := time.Now().In(zone)
+		inside := shifts.Contains(now)
+		switch {
+		case inside && s.IsShut():
+			s.Open()
+			changed(time.Time{})
+		case !inside && !s.IsShut():
+			s.Shut()
+			changed(shifts.Opens(now))
+		}
+		return calendar.NextMinute(now).Sub(now) // no longer, since the clock may be set
+	}
+	wait := update()
+	go func() {
+		for Sleep(ctx, wait) == nil {
+			wait = update()
+		}
+	}()
 }
 
 // Switches is a Gate that is open while all of them are.

@@ -144,7 +144,7 @@ func (m *move) sendParts(ctx context.Context, onServer map[int]entry.Part, base 
 	}
 	var copied atomic.Int64
 	group, partCtx := errgroup.WithContext(ctx)
-	workers := func() int { return m.Links.Workers(upload.PartSize) }
+	workers := func() int { return m.Endpoints.Workers(upload.PartSize) }
 	for i := 0; i < len(parts) && partCtx.Err() == nil; i++ {
 		if parts[i].Number != 0 {
 			continue

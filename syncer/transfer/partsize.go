@@ -20,7 +20,7 @@ func (m *move) partSize() int64 {
 	size := m.PartSize
 	switch {
 	case size != 0:
-	case m.Links.Slow(), m.remote():
+	case m.Endpoints.Slow(), m.remote():
 		size = smallPartSize // less to lose when a part is cut, and more parts in the memory budget
 	default:
 		size = automaticPartSize(m.Size)

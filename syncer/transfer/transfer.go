@@ -38,7 +38,7 @@ type Options struct {
 	Destination store.Destination
 	Journal     Journal
 	Writer      string // see store.MetaWriter
-	Links       pace.Links
+	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
 	// Unchecked is told, maybe often, of each check that the credentials do not allow.
 	Unchecked func(Check)

@@ -39,7 +39,7 @@ func TestAFolderThatMovesDuringTheListingIsAFault(t *testing.T) {
 	}
 	counts, err := Compare(t.Context(), Options{
 		Source: restless{Source: dir.Source{Tree: tree}}, Filter: everything, Found: func(Finding) error { return nil },
-		Destination: dir.NewDestination(dir.Options{Root: t.TempDir(), Link: pace.NewLink(pace.Options{})}),
+		Destination: dir.NewDestination(dir.Options{Root: t.TempDir(), Pace: pace.NewEndpoint(pace.Options{})}),
 	})
 	if err != nil || counts.Unverified != 1 {
 		t.Fatalf("got %+v, %v", counts, err)

@@ -32,7 +32,7 @@ func TestProviderListsOddNamesExactly(t *testing.T) {
 		proxy := rig.NewProxy(t, bucket)
 		proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return !r.Query.Has("max-keys") }).
 			Do(rig.RewriteRequest(func(r *http.Request) { r.URL.RawQuery += "&max-keys=2" }))
-		client, err := s3.Open(t.Context(), s3.Options{Bucket: bucket.Name, Prefix: "p/", Link: pace.NewLink(pace.Options{}), Remote: s3.Remote{
+		client, err := s3.Open(t.Context(), s3.Options{Bucket: bucket.Name, Prefix: "p/", Pace: pace.NewEndpoint(pace.Options{}), Remote: s3.Remote{
 			Provider: provider, Endpoint: proxy.Endpoint(), Addressing: s3.PathStyle,
 			Region: s3server.Region, AccessKeyID: s3server.AccessKey, SecretAccessKey: s3server.SecretKey,
 		}})

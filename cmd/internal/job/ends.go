@@ -86,14 +86,14 @@ func (w *Wiring) wireDirectory() error {
 	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
 		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
 	}
-	options := w.linkOptions(w.Config.To.Path)
+	options := w.paceOptions(w.Config.To.Path)
 	options.Concurrency = cmp.Or(options.Concurrency, diskWrites)
-	if len(w.Links) > 0 {
+	if len(w.Endpoints) > 0 {
 		options.Limits, options.Meters = nil, nil // they are for the network, where there is one
 	}
-	link := pace.NewLink(options)
-	w.Links = append(w.Links, link)
-	into := dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Link: link, Span: w.span, Naming: w.naming}
+	endpoint := pace.NewEndpoint(options)
+	w.Endpoints = append(w.Endpoints, endpoint)
+	into := dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Pace: endpoint, Span: w.span, Naming: w.naming}
 	if bucket, ok := w.Source.(*s3.Source); ok {
 		into.Folder, into.HasFolder = bucket.Folder, bucket.HasFolder
 	}

@@ -44,7 +44,7 @@ func (w *Wiring) Open() (*Job, error) {
 	settings.DryRun = w.options.DryRun
 	j := &Job{Wiring: w, Engine: syncer.New(syncer.Options{
 		Settings: settings, Source: w.Source, Tree: w.Tree, Filter: w.Filter, Destination: w.Destination,
-		State: db, Links: w.Links, Budget: w.Budget, Gates: w.gates, Observer: &w.observer,
+		State: db, Endpoints: w.Endpoints, Budget: w.Budget, Gates: w.gates, Observer: &w.observer,
 	})}
 	j.Runner = schedule.New(schedule.Options{TimingSettings: w.Config.TimingSettings, History: db, Pass: j.pass, Note: w.Note})
 	if !w.options.DryRun {
@@ -80,7 +80,7 @@ func (j *Job) pass(ctx context.Context, by state.Starter, acceptSource bool) syn
 // KeepWindow holds the job's transfers back outside its window, until ctx ends.
 // Commands that only look never call it, and so work at any hour.
 func (j *Job) KeepWindow(ctx context.Context) {
-	j.Config.Shifts().Keep(ctx, j.Config.TimeZone.Location(), j.window, func(opens time.Time) {
+	j.window.Follow(ctx, j.Config.Shifts(), j.Config.TimeZone.Location(), func(opens time.Time) {
 		text := "the window is open"
 		if !opens.IsZero() {
 			text = "waiting for the window, which opens at " + opens.Format(time.RFC3339)

@@ -19,16 +19,16 @@ import (
 )
 
 func (w *Wiring) wireList() error {
-	link := w.link(w.Config.From.String())
+	endpoint := w.newEndpoint(w.Config.From.String())
 	options := urls.Options{
 		Syntax: urls.Syntax{Strip: int(w.Config.ListStrip)},
-		Path:   w.Config.From.Path, Link: link, Span: w.span, Naming: w.naming,
+		Path:   w.Config.From.Path, Pace: endpoint, Span: w.span, Naming: w.naming,
 		NewTable: func() (urls.Table, error) { return state.NewGroups() },
 		Reach: func(ctx context.Context, origin urls.Origin) (store.Source, error) {
 			if origin.Local {
 				return w.listedTree(origin.Root)
 			}
-			return w.listedBucket(ctx, origin.Root, link)
+			return w.listedBucket(ctx, origin.Root, endpoint)
 		},
 	}
 	if w.Config.ListBase != "" {
@@ -78,13 +78,13 @@ func (w *Wiring) listedTree(root string) (store.Source, error) {
 	return dir.Source{Tree: tree}, err
 }
 
-// listedBucket shares the list's link, since it is opened only once the list has been read.
-func (w *Wiring) listedBucket(ctx context.Context, root string, link *pace.Link) (store.Source, error) {
+// listedBucket shares the list's endpoint, since it is opened only once the list has been read.
+func (w *Wiring) listedBucket(ctx context.Context, root string, endpoint *pace.Endpoint) (store.Source, error) {
 	location, err := w.Agent.LocateListed(w.Config, root)
 	if err != nil {
 		return nil, fmt.Errorf("the list names %s: %w", root, err)
 	}
-	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Link: link})
+	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Pace: endpoint})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}

@@ -33,19 +33,19 @@ type Traffic struct {
 	Errors [entry.Throttled + 1]atomic.Int64
 }
 
-type linkObserver struct {
+type endpointObserver struct {
 	wiring   *Wiring
 	endpoint string
 }
 
-func (o linkObserver) Requested(err error) {
+func (o endpointObserver) Requested(err error) {
 	o.wiring.Traffic.Requests.Add(1)
 	if err != nil {
 		o.wiring.Traffic.Errors[entry.ClassOf(err)].Add(1)
 	}
 }
 
-func (o linkObserver) Interrupted(cause error) {
+func (o endpointObserver) Interrupted(cause error) {
 	note := events.Note{Kind: events.Recovery, Text: o.endpoint + " answers again; resumed"}
 	if cause != nil {
 		paused := "paused"
@@ -57,6 +57,6 @@ func (o linkObserver) Interrupted(cause error) {
 	o.wiring.observer.Note(note)
 }
 
-func (o linkObserver) Noticed(news string) {
+func (o endpointObserver) Noticed(news string) {
 	o.wiring.observer.Note(events.Note{Kind: events.Warning, Text: o.endpoint + ": " + news})
 }

@@ -88,7 +88,7 @@ func (v View) options(config *configs.Job, shown configs.Location) fusefs.Option
 	}
 }
 
-// openForView gives the bucket a link of its own, so that no pause, window or backlog holds up a read.
+// openForView gives the bucket an endpoint of its own, so that no pause, window or backlog holds up a read.
 func openForView(ctx context.Context, config *configs.Job, location configs.Location) (*s3.Bucket, error) {
 	atMost := func(setting configs.Duration) time.Duration {
 		if setting == 0 {
@@ -96,11 +96,11 @@ func openForView(ctx context.Context, config *configs.Job, location configs.Loca
 		}
 		return min(time.Duration(setting), viewPatience)
 	}
-	link := pace.NewLink(pace.Options{
+	endpoint := pace.NewEndpoint(pace.Options{
 		// The reader's memory bounds its requests, and it asks for no more than is being read.
 		Concurrency: cmp.Or(int(config.Concurrency), 192), StallTimeout: atMost(config.StallTimeout), OutageTimeout: atMost(config.OutageTimeout),
 	})
-	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Link: link})
+	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Pace: endpoint})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}

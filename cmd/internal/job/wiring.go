@@ -32,7 +32,7 @@ type Wiring struct {
 	Tree        *localfs.Tree // nil unless the source is a directory
 	Source      store.Source
 	Destination store.Destination // nil if the job has none
-	Links       pace.Links
+	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
 	// Pause holds back new work and requests while it is shut.
 	Pause   *pace.Switch
@@ -145,20 +145,20 @@ func (w *Wiring) wireLimits() {
 // Scheduled reports whether the job runs by the clock, in place of watching.
 func (w *Wiring) Scheduled() bool { return w.options.Patient && !w.Config.Schedule.IsZero() }
 
-// link makes the pacing of one endpoint.
-func (w *Wiring) link(endpoint string) *pace.Link {
-	link := pace.NewLink(w.linkOptions(endpoint))
-	w.Links = append(w.Links, link)
-	return link
+// newEndpoint makes the pacing of one of the job's ends.
+func (w *Wiring) newEndpoint(name string) *pace.Endpoint {
+	endpoint := pace.NewEndpoint(w.paceOptions(name))
+	w.Endpoints = append(w.Endpoints, endpoint)
+	return endpoint
 }
 
-func (w *Wiring) linkOptions(endpoint string) pace.Options {
+func (w *Wiring) paceOptions(name string) pace.Options {
 	options := pace.Options{
 		Sharers:     len(w.Agent.Jobs),
 		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout), OutageTimeout: w.outageTimeout(),
-		Gates: w.gates, Limits: w.limits, Meters: w.limits.Meters(), Observer: linkObserver{wiring: w, endpoint: endpoint},
+		Gates: w.gates, Limits: w.limits, Meters: w.limits.Meters(), Observer: endpointObserver{wiring: w, endpoint: name},
 	}
-	if w.Source == nil { // then this is the source's own link
+	if w.Source == nil { // then this is the source's own endpoint
 		options.Flow = pace.Received
 	}
 	return options
@@ -175,7 +175,7 @@ func (w *Wiring) outageTimeout() time.Duration {
 // openBucket fills in the options that say where the bucket is.
 func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
 	options.Remote, options.Bucket, options.Prefix = location.Remote, location.Bucket, location.Prefix
-	options.Link, options.Span = w.link(location.String()), w.span
+	options.Pace, options.Span = w.newEndpoint(location.String()), w.span
 	bucket, err := s3.Open(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)

@@ -31,7 +31,7 @@ func (t *tracker) stalledFor(r *reading, due bool, now time.Time) time.Duration 
 	switch r.State {
 	case report.Stopped, report.Blocked:
 	case report.Scanning, report.Syncing:
-		if !due || t.mark != before || t.Links.Crawling(t.progressed) {
+		if !due || t.mark != before || t.Endpoints.Crawling(t.progressed) {
 			t.progressed = now
 		}
 	default:

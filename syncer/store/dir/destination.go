@@ -32,8 +32,8 @@ type Options struct {
 	// HasFolder reports whether the source has anything in a directory. It is nil
 	// unless the source lists no directories but those with markers.
 	HasFolder func(ctx context.Context, dir entry.Path) (bool, error)
-	// Link pauses the job while the disk is full or away, as it does for a server.
-	Link *pace.Link
+	// Pace pauses the job while the disk is full or away, as it does for a server.
+	Pace *pace.Endpoint
 	// Span is what List lists, by the keys that Naming gives.
 	Span   entry.Span
 	Naming entry.Naming
@@ -54,7 +54,7 @@ func NewDestination(opts Options) *Destination {
 	tree := localfs.New(localfs.Options{Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming})
 	mounts := &mounts{tree: tree}
 	d := &Destination{opts: opts, tree: tree, mounts: mounts, writer: localfs.NewWriter(tree.Root, opts.Salt, mounts.check)}
-	opts.Link.SetProbe(d.Check)
+	opts.Pace.SetProbe(d.Check)
 	return d
 }
 
@@ -126,7 +126,7 @@ func (d *Destination) Finish(context.Context) error {
 }
 
 func (d *Destination) do(ctx context.Context, size int64, write func() error) error {
-	return d.opts.Link.Do(ctx, size, func() error { return classify(write()) })
+	return d.opts.Pace.Do(ctx, size, func() error { return classify(write()) })
 }
 
 func classify(err error) error {

@@ -81,7 +81,7 @@ func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset in
 	buffer := pace.BorrowBuffer()
 	defer pace.ReturnBuffer(buffer)
 	crc, section := crc64nvme.New(), draft.Section(offset)
-	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Link.Meters}, section)
+	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Pace.Meters}, section)
 	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
 	"sync-agent/syncer/store"
 )
 
@@ -87,9 +88,9 @@ type Options struct {
 	// DropLongHeaders leaves out the headers that the provider cannot hold, which otherwise fail their object.
 	DropLongHeaders bool
 
-	Link *pace.Link
+	Pace *pace.Endpoint
 	// Dial replaces the network, for tests.
-	Dial pace.DialFunc
+	Dial socket.DialFunc
 }
 
 // Bucket is a prefix of a bucket, as a destination or a source.
@@ -142,7 +143,7 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 	b.listPlain.Store(b.provider.PlainListings)
 	b.noCreateOnly.Store(b.provider.CreateOnly == Absent)
 	b.noIfMatch.Store(b.provider.IfMatch == Absent)
-	opts.Link.SetProbe(b.probe)
+	opts.Pace.SetProbe(b.probe)
 	return b, nil
 }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
 	"sync-agent/syncer/store"
 )
 
@@ -45,7 +45,7 @@ type replyReader func(*http.Response) error
 
 // call sends a request under the link's retry policy. read sees each good reply.
 func (b *Bucket) call(ctx context.Context, r *request, read replyReader) error {
-	return b.opts.Link.Do(ctx, r.body.Size+r.download, func() error { return b.try(ctx, r, read) })
+	return b.opts.Pace.Do(ctx, r.body.Size+r.download, func() error { return b.try(ctx, r, read) })
 }
 
 func (b *Bucket) try(ctx context.Context, r *request, read replyReader) error {
@@ -104,7 +104,7 @@ func (b *Bucket) sign(ctx context.Context, r *request, route *route) (*http.Requ
 	setChecksum(header, body.Checksum)
 	header["X-Amz-Content-Sha256"] = []string{payloadHash}
 	if signed.ContentLength = body.Size; body.Size > 0 {
-		signed.Body = pace.RequestBody(body.Open())
+		signed.Body = socket.RequestBody(body.Open())
 	}
 	if !b.opts.Anonymous {
 		keys, err := b.credentials.get(ctx)

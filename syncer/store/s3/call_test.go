@@ -73,7 +73,7 @@ func TestSignsWithTheServersTime(t *testing.T) {
 			if signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")); now.Sub(signed).Abs() > 15*time.Minute {
 				refuse(w, 403, "RequestTimeTooSkewed")
 			}
-		}, func(o *Options) { o.Link.Observer = &observer })
+		}, func(o *Options) { o.Pace.Observer = &observer })
 		_, err := b.Head(pace.Impatient(t.Context()), "a") // whose refusal has no code
 		must(t, errors.Join(err, putSample(t, b, sampleTarget("a"))))
 		if want := strings.TrimSuffix(skew.String(), "30s"); len(observer.heard) != 1 || !strings.Contains(observer.heard[0], want) {

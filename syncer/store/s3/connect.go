@@ -13,16 +13,16 @@ import (
 	"slices"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
 )
 
 func (b *Bucket) connect() error {
 	dial := b.opts.Dial
 	if dial == nil {
-		dial = pace.Dialer().DialContext
+		dial = socket.Dialer().DialContext
 	}
 	tlsConfig := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)}
-	b.transport = b.opts.Link.Transport(dial, tlsConfig)
+	b.transport = socket.Transport(b.opts.Pace, dial, tlsConfig)
 	b.transport.OnProxyConnectResponse = tunnelRefusal
 	if b.opts.Proxy != "" {
 		proxy, err := url.Parse(b.opts.Proxy)

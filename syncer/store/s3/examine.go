@@ -189,7 +189,7 @@ func isRefusal(err error) bool {
 
 // attempt makes a write that is expected to fail, and so takes a refusal as final.
 func (e *examination) attempt(ctx context.Context, r *request) (refusal, err error) {
-	err = e.opts.Link.Do(ctx, r.body.Size, func() error {
+	err = e.opts.Pace.Do(ctx, r.body.Size, func() error {
 		err := e.try(ctx, r, func(reply *http.Response) error {
 			if r.method == http.MethodPut && !r.copies() {
 				return nil

@@ -69,7 +69,7 @@ func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 		object := entry.Entry{Path: "a", Size: c.size, ETag: otherETag}
 		_, err := transfer.New(transfer.Options{
 			Settings:    transfer.Settings{PartSize: c.partSize, Overwrite: transfer.Always},
-			Destination: b, Journal: &journal, Links: pace.Links{b.opts.Link}, Budget: pace.NewBudget(32 * mib),
+			Destination: b, Journal: &journal, Endpoints: pace.Endpoints{b.opts.Pace}, Budget: pace.NewBudget(32 * mib),
 		}).Move(t.Context(), transfer.Request{Key: "a", Progress: func(int64, bool) {}, Content: &store.Content{
 			Entry: object, Bytes: unreadable{object}, Meta: &store.Meta{}, Origin: b.Origin(entry.Ref{Key: "from", ETag: otherETag}, c.size),
 		}})

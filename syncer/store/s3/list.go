@@ -29,7 +29,7 @@ func (b *Bucket) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second,
 		entry.WithCure(fmt.Errorf("%w: no answer in 10 s", pace.ErrUnreachable), "check the endpoint and the network"))
 	defer cancel()
-	err := b.opts.Link.Do(ctx, 0, func() error { return b.probe(ctx) })
+	err := b.opts.Pace.Do(ctx, 0, func() error { return b.probe(ctx) })
 	if err == nil || errors.Is(err, store.ErrDenied) {
 		return nil
 	}

@@ -72,7 +72,7 @@ func (l *listing) query() url.Values {
 
 // fetch gives a page as the server spells it.
 func (b *Bucket) fetch(ctx context.Context, l *listing) (result *listResult, err error) {
-	err = b.opts.Link.Do(ctx, 0, func() error {
+	err = b.opts.Pace.Do(ctx, 0, func() error {
 		result, err = b.tryListing(ctx, l)
 		return err
 	})

@@ -13,6 +13,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
 )
 
 func TestMain(m *testing.M) {
@@ -31,9 +32,9 @@ func TestMain(m *testing.M) {
 func mockOptions(remote Remote, address string) Options {
 	remote.AccessKeyID, remote.SecretAccessKey = "id", "secret"
 	return Options{
-		Remote: remote, Bucket: "bucket", Link: pace.NewLink(pace.Options{}),
+		Remote: remote, Bucket: "bucket", Pace: pace.NewEndpoint(pace.Options{}),
 		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return pace.Dialer().DialContext(ctx, network, address)
+			return socket.Dialer().DialContext(ctx, network, address)
 		},
 	}
 }

@@ -52,7 +52,7 @@ func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *e
 		return false // only a long upload
 	}
 	before := time.Duration(b.clockOffset.Swap(int64(offset)))
-	if observer := b.opts.Link.Observer; observer != nil && (offset-before).Abs() > time.Minute {
+	if observer := b.opts.Pace.Observer; observer != nil && (offset-before).Abs() > time.Minute {
 		observer.Noticed(fmt.Sprintf("the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
 	}
 	failure.Class, failure.Cure = entry.Transient, "set this machine's clock"

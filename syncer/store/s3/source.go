@@ -84,8 +84,8 @@ func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor)
 	err := s.List(ctx, func(objects []entry.Object) error {
 		items := make([]entry.Item, len(objects))
 		for i := range objects {
-			if s.provider.reserves(s.opts.Prefix+string(objects[i].Key)) && s.opts.Link.Observer != nil && !warned.Swap(true) {
-				s.opts.Link.Observer.Noticed(".dlsdata/ holds the blocks of OSS-HDFS, and a copy of them is no backup: mount the bucket with jindo-fuse and sync that folder")
+			if s.provider.reserves(s.opts.Prefix+string(objects[i].Key)) && s.opts.Pace.Observer != nil && !warned.Swap(true) {
+				s.opts.Pace.Observer.Noticed(".dlsdata/ holds the blocks of OSS-HDFS, and a copy of them is no backup: mount the bucket with jindo-fuse and sync that folder")
 			}
 			if items[i].Entry = entryOf(&objects[i]); s.Filter.Judge(&items[i].Entry) != "" {
 				items[i].Verdict = entry.Excluded

@@ -30,7 +30,7 @@ func (s *Source) announceThaw(ctx context.Context) error {
 		}
 		return nil
 	})
-	if observer := s.opts.Link.Observer; err == nil && count.Load() > 0 && observer != nil {
+	if observer := s.opts.Pace.Observer; err == nil && count.Load() > 0 && observer != nil {
 		observer.Noticed(fmt.Sprintf("%d objects of %s (%d bytes) are archived; those that the destination lacks are thawed, for %d days, and waited for",
 			count.Load(), humanize.IBytes(uint64(bytes.Load())), bytes.Load(), thawDays))
 	}

@@ -42,7 +42,7 @@ type Options struct {
 	// Reach opens a line's origin, unless that is the web. It is called once for each.
 	Reach    func(context.Context, Origin) (store.Source, error)
 	NewTable func() (Table, error)
-	Link     *pace.Link
+	Pace     *pace.Endpoint
 }
 
 type Source struct {
@@ -57,7 +57,7 @@ type Source struct {
 
 // New reads nothing yet.
 func New(opts Options) *Source {
-	return &Source{Options: opts, web: newWeb(opts.Link, isPrivate), reached: map[Origin]store.Source{}}
+	return &Source{Options: opts, web: newWeb(opts.Pace, isPrivate), reached: map[Origin]store.Source{}}
 }
 
 func (s *Source) Close() {

@@ -15,6 +15,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
 )
 
 const maxRedirects = 10
@@ -23,17 +24,17 @@ const maxRedirects = 10
 // network that the agent runs in. It follows redirects itself: http.Client would
 // put a signed URL into its errors, and into the Referer for the next host.
 type web struct {
-	link    *pace.Link
-	private func(netip.AddrPort) bool
-	lookUp  func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	endpoint *pace.Endpoint
+	private  func(netip.AddrPort) bool
+	lookUp   func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	// Each has its own connections, so that none made for a listed URL serves a redirect.
 	free, guarded *http.Transport
 }
 
 var errPrivate = entry.Refusal("a public host redirects it to a private or link-local address", "if that address is meant, list it itself")
 
-func newWeb(link *pace.Link, private func(netip.AddrPort) bool) *web {
-	guard := pace.Dialer()
+func newWeb(endpoint *pace.Endpoint, private func(netip.AddrPort) bool) *web {
+	guard := socket.Dialer()
 	// This sees the address after every look-up, so no answer of a name server gets round it.
 	guard.Control = func(_, address string, _ syscall.RawConn) error {
 		if to, err := netip.ParseAddrPort(address); err != nil || private(to) {
@@ -42,8 +43,8 @@ func newWeb(link *pace.Link, private func(netip.AddrPort) bool) *web {
 		return nil
 	}
 	return &web{
-		link: link, private: private, lookUp: net.DefaultResolver.LookupNetIP,
-		free: link.Transport(pace.Dialer().DialContext, nil), guarded: link.Transport(guard.DialContext, nil),
+		endpoint: endpoint, private: private, lookUp: net.DefaultResolver.LookupNetIP,
+		free: socket.Transport(endpoint, socket.Dialer().DialContext, nil), guarded: socket.Transport(endpoint, guard.DialContext, nil),
 	}
 }
 
@@ -73,7 +74,7 @@ func isPrivate(to netip.AddrPort) bool {
 
 // get hands the reply at the end of the redirects to use, and tries again after a passing fault.
 func (w *web) get(ctx context.Context, u *url.URL, header http.Header, size int64, use func(*http.Response) error) error {
-	err := w.link.Do(ctx, size, func() error {
+	err := w.endpoint.Do(ctx, size, func() error {
 		reply, err := w.follow(ctx, u, header)
 		if err != nil {
 			return err

@@ -54,7 +54,7 @@ func TestAPublicHostCannotRedirectToAPrivateAddress(t *testing.T) {
 	var outerHits, innerHits atomic.Int64
 	outer, inner := redirector(t, &outerHits), redirector(t, &innerHits)
 	innerPort := netip.MustParseAddrPort(inner.Listener.Addr().String()).Port()
-	w := newWeb(pace.NewLink(pace.Options{}), func(to netip.AddrPort) bool { return to.Port() == innerPort })
+	w := newWeb(pace.NewEndpoint(pace.Options{}), func(to netip.AddrPort) bool { return to.Port() == innerPort })
 	w.free.Proxy, w.guarded.Proxy = http.ProxyURL(nil), nil
 	defer w.close()
 
@@ -80,7 +80,7 @@ func TestAPublicHostCannotRedirectToAPrivateAddress(t *testing.T) {
 func TestRedirectsThroughAProxyAreJudgedByName(t *testing.T) {
 	var hits atomic.Int64
 	proxy, _ := url.Parse(redirector(t, &hits).URL) // it answers for every host itself
-	w := newWeb(pace.NewLink(pace.Options{}), isPrivate)
+	w := newWeb(pace.NewEndpoint(pace.Options{}), isPrivate)
 	defer w.close()
 	w.free.Proxy = http.ProxyURL(proxy)
 	w.lookUp = func(_ context.Context, _, host string) ([]netip.Addr, error) {
@@ -100,7 +100,7 @@ func TestRedirectsThroughAProxyAreJudgedByName(t *testing.T) {
 func TestAPasswordStaysWithItsHost(t *testing.T) {
 	var hits atomic.Int64
 	own, other := redirector(t, &hits), redirector(t, &hits)
-	w := newWeb(pace.NewLink(pace.Options{}), isPrivate)
+	w := newWeb(pace.NewEndpoint(pace.Options{}), isPrivate)
 	defer w.close()
 	for to, want := range map[string]bool{own.URL: true, other.URL: false} {
 		content, err := w.open(t.Context(), via(strings.Replace(own.URL, "//", "//user:word@", 1), to), "key")

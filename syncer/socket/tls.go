@@ -1,4 +1,4 @@
-package pace
+package socket
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"sync-agent/syncer/pace"
 )
 
 const handshakeTimeout = 30 * time.Second
@@ -75,7 +77,7 @@ func (b *recordBuffer) hold() {
 	defer b.mu.Unlock()
 	b.held = heldRecords.Get().(*bytes.Buffer)
 	b.bursting.Store(true)
-	b.held.Grow(copyBufferSize + copyBufferSize/64)
+	b.held.Grow(pace.BufferSize + pace.BufferSize/64)
 }
 
 func (b *recordBuffer) Write(p []byte) (int, error) {

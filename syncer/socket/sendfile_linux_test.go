@@ -1,4 +1,4 @@
-package pace
+package socket
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
+
+	"sync-agent/syncer/pace"
 )
 
 // countingConn counts what is written from memory.
@@ -43,7 +45,7 @@ func TestAPartLeavesByTheKernelOrInFewWrites(t *testing.T) {
 			}))
 			defer server.Close()
 			var writes, copied atomic.Int64
-			transport := NewLink(Options{}).Transport(func(ctx context.Context, network, address string) (net.Conn, error) {
+			transport := Transport(pace.NewEndpoint(pace.Options{}), func(ctx context.Context, network, address string) (net.Conn, error) {
 				raw, err := Dialer().DialContext(ctx, network, address)
 				if err != nil {
 					return nil, err

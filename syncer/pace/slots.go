@@ -20,8 +20,8 @@ const (
 	urgentSlots = 16
 )
 
-// Window limits the requests in flight.
-type Window struct {
+// slotPool limits the requests in flight.
+type slotPool struct {
 	mu      sync.Mutex
 	tuner   tuner
 	used    int
@@ -38,17 +38,17 @@ type slot struct {
 	granted chan struct{}
 }
 
-func newWindow(fixed, most int) *Window { return &Window{tuner: newTuner(fixed, most)} }
+func newSlotPool(fixed, most int) *slotPool { return &slotPool{tuner: newTuner(fixed, most)} }
 
 // Capacity is how many requests of this size may be in flight just now.
-func (w *Window) Capacity(size int64) int {
+func (w *slotPool) Capacity(size int64) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tuner.makeRoom(w.weight(size))
 	return max(w.tuner.limit/w.weight(size), 1)
 }
 
-func (w *Window) weight(size int64) int {
+func (w *slotPool) weight(size int64) int {
 	if w.tuner.fixed {
 		return 1
 	}
@@ -56,13 +56,13 @@ func (w *Window) weight(size int64) int {
 }
 
 // Slow reports whether the link was last measured at under a few megabytes a second.
-func (w *Window) Slow() bool {
+func (w *slotPool) Slow() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.tuner.rate > 0 && w.tuner.rate < 4<<20
 }
 
-func (w *Window) acquire(ctx context.Context, size int64) (*slot, error) {
+func (w *slotPool) acquire(ctx context.Context, size int64) (*slot, error) {
 	s := &slot{weight: w.weight(size), size: size, urgent: IsUrgent(ctx) && size < bytesPerSlot}
 	w.mu.Lock()
 	w.tuner.makeRoom(s.weight)
@@ -96,7 +96,7 @@ func (w *Window) acquire(ctx context.Context, size int64) (*slot, error) {
 	return nil, context.Cause(ctx)
 }
 
-func (w *Window) take(s *slot) bool {
+func (w *slotPool) take(s *slot) bool {
 	limit := w.tuner.limit
 	if s.urgent && !w.tuner.fixed {
 		limit += urgentSlots
@@ -109,7 +109,7 @@ func (w *Window) take(s *slot) bool {
 	return true
 }
 
-func (w *Window) release(s *slot, err error) {
+func (w *slotPool) release(s *slot, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.used -= s.weight
@@ -129,7 +129,7 @@ func (w *Window) release(s *slot, err error) {
 	w.admit()
 }
 
-func (w *Window) admit() {
+func (w *slotPool) admit() {
 	for first := w.waiting.Front(); first != nil; first = w.waiting.Front() {
 		s := first.Value.(*slot)
 		if !w.take(s) {

@@ -1,8 +1,8 @@
 // Package pace decides when a request may go: how many at once, how fast, and
 // what happens after a failure.
 //
-// Every request to an endpoint passes through that endpoint's Link, so the retry
-// policy exists once. The Link tells a bad file from a bad endpoint: the first
+// Every request to an endpoint passes through that endpoint's Endpoint, so the retry
+// policy exists once. The Endpoint tells a bad file from a bad endpoint: the first
 // fails after a few tries, the second pauses all requests and uses up no tries.
 package pace
 
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,9 @@ var (
 	ErrHopeless = errors.New("a setting is refused")
 	ErrGaveUp   = errors.New("gave up")
 )
+
+// IsStall reports whether a request was cut for lack of progress.
+func IsStall(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 // Gate holds requests back, as a pause or a time window does.
 type Gate interface {
@@ -73,17 +77,17 @@ type Options struct {
 	Observer Observer
 }
 
-// Link paces the requests to one endpoint.
-type Link struct {
+// Endpoint paces the requests to one endpoint.
+type Endpoint struct {
 	Options
-	*Window
+	*slotPool
 	probe      func(context.Context) error
 	crawled    atomic.Int64 // when a request older than StallTimeout last moved bytes, in Unix nanoseconds
 	probes     singleflight.Group
 	ailing     atomic.Bool // trouble is not nil; spares healthy requests the lock
 	mu         sync.Mutex
 	trouble    *trouble
-	lastOutage time.Time // see Links.LastOutage
+	lastOutage time.Time // see Endpoints.LastOutage
 }
 
 // trouble lasts from a failure to the next success.
@@ -97,15 +101,21 @@ type trouble struct {
 	over   chan struct{}
 }
 
-func NewLink(opts Options) *Link {
+func NewEndpoint(opts Options) *Endpoint {
 	// A slot may hold a socket, an open file and the next one; the rest is for the state and the scan.
 	most := max((descriptorLimit()/max(opts.Sharers, 1)-100)/4, minLimit)
-	return &Link{Options: opts, Window: newWindow(opts.Concurrency, most)}
+	return &Endpoint{Options: opts, slotPool: newSlotPool(opts.Concurrency, most)}
 }
+
+// MaxInFlight is the most requests that can ever be under way at once.
+func (l *Endpoint) MaxInFlight() int { return max(MaxSlots, l.Concurrency) + urgentSlots }
+
+// NoteCrawling records that a request older than StallTimeout has moved bytes.
+func (l *Endpoint) NoteCrawling(now time.Time) { l.crawled.Store(now.UnixNano()) }
 
 // SetProbe gives the link a cheap request that succeeds if the endpoint is up.
 // Without one, every failure counts against its own request.
-func (l *Link) SetProbe(probe func(context.Context) error) { l.probe = probe }
+func (l *Endpoint) SetProbe(probe func(context.Context) error) { l.probe = probe }
 
 // Backoff is the project's one schedule of delays, from first up to longest.
 func Backoff(first, longest time.Duration) backoff.BackOff {
@@ -128,7 +138,7 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 
 // Do runs a request that moves about size bytes until it succeeds, fails for a
 // reason of its own (entry.ThisFile), or the endpoint is given up (entry.ThisEndpoint).
-func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
+func (l *Endpoint) Do(ctx context.Context, size int64, request func() error) error {
 	var delays backoff.BackOff
 	for tries := 0; ; {
 		err := l.attempt(ctx, size, request)
@@ -169,7 +179,7 @@ func (l *Link) Do(ctx context.Context, size int64, request func() error) error {
 	}
 }
 
-func (l *Link) attempt(ctx context.Context, size int64, request func() error) error {
+func (l *Endpoint) attempt(ctx context.Context, size int64, request func() error) error {
 	if l.ailing.Load() && !impatient(ctx) {
 		release, err := l.awaitTurn(ctx)
 		if err != nil {
@@ -203,7 +213,7 @@ func (l *Link) attempt(ctx context.Context, size int64, request func() error) er
 }
 
 // awaitTurn lets requests through one at a time, ever more slowly, during an outage.
-func (l *Link) awaitTurn(ctx context.Context) (release func(), err error) {
+func (l *Endpoint) awaitTurn(ctx context.Context) (release func(), err error) {
 	l.mu.Lock()
 	t := l.trouble
 	paused := t != nil && t.outage != nil
@@ -234,7 +244,7 @@ func (l *Link) awaitTurn(ctx context.Context) (release func(), err error) {
 	return release, nil
 }
 
-func (l *Link) isDown(ctx context.Context) bool {
+func (l *Endpoint) isDown(ctx context.Context) bool {
 	if l.probe == nil {
 		return false
 	}
@@ -246,7 +256,7 @@ func (l *Link) isDown(ctx context.Context) bool {
 }
 
 // failed notes a failure, and returns an error once it is time to give up.
-func (l *Link) failed(err error, down, lastTry bool) error {
+func (l *Endpoint) failed(err error, down, lastTry bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {
@@ -274,7 +284,7 @@ func (l *Link) failed(err error, down, lastTry bool) error {
 	}
 }
 
-func (l *Link) recovered() {
+func (l *Endpoint) recovered() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {
@@ -292,7 +302,7 @@ func (l *Link) recovered() {
 }
 
 // Outage is the cause for which requests are paused, or nil.
-func (l *Link) Outage() error {
+func (l *Endpoint) Outage() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.trouble == nil {

@@ -1,4 +1,4 @@
-package pace
+package socket
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"sync-agent/syncer/pace"
 )
 
 func TestClosingDoesNotWaitForAServerThatReadsNothing(t *testing.T) {
@@ -33,7 +35,7 @@ func TestClosingDoesNotWaitForAServerThatReadsNothing(t *testing.T) {
 			defer theirs.Close()
 			go func() { _ = tls.Server(theirs, server.TLS).HandshakeContext(t.Context()) }() // the client tells of a failure
 			dial := func(context.Context, string, string) (net.Conn, error) { return ours, nil }
-			secure, err := connect(t.Context(), NewLink(Options{StallTimeout: time.Minute}).Transport(dial, trusting))
+			secure, err := connect(t.Context(), Transport(pace.NewEndpoint(pace.Options{StallTimeout: time.Minute}), dial, trusting))
 			if err != nil {
 				t.Fatal(name, err)
 			}

@@ -1,7 +1,7 @@
-package pace
+// Package calendar says what holds at which hours of the week.
+package calendar
 
 import (
-	"context"
 	"slices"
 	"time"
 )
@@ -74,33 +74,10 @@ func (s Shifts) Contains(moment time.Time) bool {
 // minute needs no knowledge of clock changes.
 func (s Shifts) Opens(now time.Time) time.Time {
 	for !s.Contains(now) {
-		now = nextMinute(now)
+		now = NextMinute(now)
 	}
 	return now
 }
 
-func nextMinute(now time.Time) time.Time { return now.Truncate(time.Minute).Add(time.Minute) }
-
-// Keep has the gate open during the shifts only, from before it returns until ctx
-// ends. It calls changed with the next opening when it shuts, and with zero when it opens.
-func (s Shifts) Keep(ctx context.Context, zone *time.Location, gate *Switch, changed func(opens time.Time)) {
-	look := func() time.Duration {
-		now := time.Now().In(zone)
-		if inside := s.Contains(now); inside && gate.IsShut() {
-			gate.Open()
-			changed(time.Time{})
-		} else if !inside && !gate.IsShut() {
-			gate.Shut()
-			changed(s.Opens(now))
-		}
-		return nextMinute(now).Sub(now) // no longer, since the clock may be set
-	}
-	if len(s) == 0 {
-		return
-	}
-	go func(wait time.Duration) {
-		for Sleep(ctx, wait) == nil {
-			wait = look()
-		}
-	}(look())
-}
+// NextMinute is the first moment after now at which Hours can begin or end.
+func NextMinute(now time.Time) time.Time { return now.Truncate(time.Minute).Add(time.Minute) }

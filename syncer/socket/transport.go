@@ -1,34 +1,18 @@
-package pace
+// Package socket makes an endpoint's connections: metered, cut when they stall, and cheap to send files on.
+package socket
 
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"sync-agent/syncer/pace"
 )
-
-// Direction tells bytes that leave from bytes that arrive.
-type Direction uint8
-
-const (
-	Sent Direction = iota
-	Received
-)
-
-// Meter sees the bytes on a link's connections, and may delay them.
-type Meter interface {
-	// Take returns once n more bytes may pass, or when ctx ends.
-	Take(ctx context.Context, direction Direction, n int) error
-}
-
-// MeteredChunk keeps a limited link's traffic smooth.
-const MeteredChunk = 16 << 10
 
 // DialFunc opens a connection, as net.Dialer.DialContext does.
 type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
@@ -36,15 +20,15 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 // Dialer is the dialer that a Transport should start from.
 func Dialer() *net.Dialer { return &net.Dialer{Timeout: 8 * time.Second, KeepAlive: 30 * time.Second} }
 
-// Transport makes connections that obey the link's meters and are cut when they
+// Transport makes connections that obey the endpoint's meters and are cut when they
 // stall. It speaks HTTP/1.1 only: parallel connections beat one multiplexed one.
-func (l *Link) Transport(dial DialFunc, tlsConfig *tls.Config) *http.Transport {
+func Transport(endpoint *pace.Endpoint, dial DialFunc, tlsConfig *tls.Config) *http.Transport {
 	connect := func(ctx context.Context, network, address string) (net.Conn, error) {
 		raw, err := dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
-		c := &conn{Conn: raw, link: l}
+		c := &conn{Conn: raw, endpoint: endpoint}
 		c.open, c.close = context.WithCancel(context.Background())
 		return c, nil
 	}
@@ -52,7 +36,7 @@ func (l *Link) Transport(dial DialFunc, tlsConfig *tls.Config) *http.Transport {
 		Proxy:                  http.ProxyFromEnvironment,
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    handshakeTimeout,
-		MaxIdleConnsPerHost:    max(MaxSlots, l.Concurrency) + urgentSlots,
+		MaxIdleConnsPerHost:    endpoint.MaxInFlight(),
 		IdleConnTimeout:        15 * time.Second, // under the 20 s after which S3 hangs up
 		ExpectContinueTimeout:  time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
@@ -69,16 +53,13 @@ func (l *Link) Transport(dial DialFunc, tlsConfig *tls.Config) *http.Transport {
 	}
 }
 
-// IsStall reports whether a request was cut for lack of progress.
-func IsStall(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
-
 // conn moves its deadline on with every read and write, so that a request is cut
 // for lack of progress and never for its length.
 type conn struct {
 	net.Conn
-	link  *Link
-	open  context.Context
-	close context.CancelFunc
+	endpoint *pace.Endpoint
+	open     context.Context
+	close    context.CancelFunc
 	// sendingSince is when the present request's first bytes left, in Unix nanoseconds.
 	sendingSince atomic.Int64
 	began        atomic.Int64 // the same, but kept while the reply comes
@@ -88,8 +69,8 @@ type conn struct {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
-	if len(c.link.Meters) > 0 {
-		p = p[:min(len(p), MeteredChunk)]
+	if len(c.endpoint.Meters) > 0 {
+		p = p[:min(len(p), pace.MeteredChunk)]
 	}
 	if c.sendingSince.Load() == 0 {
 		c.extend(0)
@@ -98,19 +79,19 @@ func (c *conn) Read(p []byte) (int, error) {
 	c.sendingSince.Store(0)
 	if n > 0 && err == nil {
 		c.moved(time.Now().UnixNano())
-		err = c.meter(Received, n)
+		err = c.meter(pace.Received, n)
 	}
 	return n, err
 }
 
 func (c *conn) Write(p []byte) (written int, err error) {
-	chunk := 2 * copyBufferSize
-	if len(c.link.Meters) > 0 {
-		chunk = MeteredChunk
+	chunk := 2 * pace.BufferSize
+	if len(c.endpoint.Meters) > 0 {
+		chunk = pace.MeteredChunk
 	}
 	for len(p) > written && err == nil {
 		n := min(len(p)-written, chunk)
-		if err = c.meter(Sent, n); err != nil {
+		if err = c.meter(pace.Sent, n); err != nil {
 			break
 		}
 		c.sending()
@@ -128,28 +109,28 @@ func (c *conn) sending() {
 		c.began.Store(now)
 	}
 	c.moved(now)
-	c.extend(time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.link.StallTimeout))))
+	c.extend(time.Duration(now - max(c.sendingSince.Load(), now-int64(4*c.endpoint.StallTimeout))))
 }
 
 func (c *conn) moved(now int64) {
-	if now-c.began.Load() > int64(c.link.StallTimeout) {
-		c.link.crawled.Store(now)
+	if now-c.began.Load() > int64(c.endpoint.StallTimeout) {
+		c.endpoint.NoteCrawling(time.Unix(0, now))
 	}
 }
 
 func (c *conn) extend(grace time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.link.StallTimeout > 0 && c.metering == 0 {
-		_ = c.SetDeadline(time.Now().Add(c.link.StallTimeout + grace)) // a closed connection fails by itself
+	if c.endpoint.StallTimeout > 0 && c.metering == 0 {
+		_ = c.SetDeadline(time.Now().Add(c.endpoint.StallTimeout + grace)) // a closed connection fails by itself
 	}
 }
 
-func (c *conn) meter(direction Direction, n int) error {
-	if len(c.link.Meters) > 0 {
+func (c *conn) meter(direction pace.Direction, n int) error {
+	if len(c.endpoint.Meters) > 0 {
 		defer c.suspend()()
 	}
-	for _, meter := range c.link.Meters {
+	for _, meter := range c.endpoint.Meters {
 		if err := meter.Take(c.open, direction, n); err != nil {
 			return net.ErrClosed
 		}
@@ -194,8 +175,8 @@ func (c *conn) ReadFrom(body io.Reader) (int64, error) {
 }
 
 func copyLarge(to io.Writer, from io.Reader) (int64, error) {
-	buffer := BorrowBuffer()
-	defer ReturnBuffer(buffer)
+	buffer := pace.BorrowBuffer()
+	defer pace.ReturnBuffer(buffer)
 	return io.CopyBuffer(to, from, buffer[:])
 }
 
@@ -213,13 +194,3 @@ func (c *conn) Close() error {
 	c.close()
 	return c.Conn.Close()
 }
-
-// copyBufferSize fits in a core's cache, so hashing and copying share one trip to memory.
-const copyBufferSize = 128 << 10
-
-var copyBuffers = sync.Pool{New: func() any { return new([copyBufferSize]byte) }}
-
-// BorrowBuffer lends a buffer for streaming, until ReturnBuffer.
-func BorrowBuffer() *[copyBufferSize]byte { return copyBuffers.Get().(*[copyBufferSize]byte) }
-
-func ReturnBuffer(buffer *[copyBufferSize]byte) { copyBuffers.Put(buffer) }

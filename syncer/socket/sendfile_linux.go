@@ -1,4 +1,4 @@
-package pace
+package socket
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ const sendChunk = 2 << 20
 // does this only from a file's own offset, which parts in parallel cannot share.
 func (c *conn) sendFile(body io.Reader) (sent int64, err error) {
 	limited, _ := body.(*io.LimitedReader)
-	socket, plain := c.Conn.(syscall.Conn)
-	if limited == nil || !plain || len(c.link.Meters) > 0 {
+	tcp, plain := c.Conn.(syscall.Conn)
+	if limited == nil || !plain || len(c.endpoint.Meters) > 0 {
 		return 0, nil
 	}
 	section, ok := limited.R.(sectionBody)
@@ -31,7 +31,7 @@ func (c *conn) sendFile(body io.Reader) (sent int64, err error) {
 	if file == nil {
 		return 0, nil
 	}
-	to, toErr := socket.SyscallConn()
+	to, toErr := tcp.SyscallConn()
 	from, fromErr := file.SyscallConn()
 	position, seekErr := section.Seek(0, io.SeekCurrent)
 	if err := cmp.Or(toErr, fromErr, seekErr); err != nil {
