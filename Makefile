@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-unit test-fleet test-page test-packages soak fuzz lint vet bench demo clean
+.PHONY: test test-unit test-fleet test-page test-packages test-upgrade soak fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -136,6 +136,10 @@ test-page: bin/versitygw
 test-packages: package bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),packages -parallel 6 -run '^TestPackage' $(TESTFLAGS) $(call PACKAGES_WITH,^//go:build packages)
 
+# Needs git with the history, from which it builds the released agent, and rsync and setfattr.
+test-upgrade: bin/versitygw
+	$(GO_TEST) -tags=$(TAGS),upgrade $(TESTFLAGS) ./test/upgrade
+
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
 	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) $(call PACKAGES_WITH,^func Test.*Model)
@@ -148,7 +152,7 @@ fuzz:
 	done
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade ./...
 
 vet:
 	go vet ./...
