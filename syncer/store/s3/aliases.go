@@ -57,15 +57,16 @@ func (b *Bucket) unaliased(ctx context.Context, key entry.Key) error {
 }
 
 // exactly makes a write that neither replaces another key's object nor passes for stored if it went astray.
-func (b *Bucket) exactly(ctx context.Context, key entry.Key, write func() (string, error)) (store.Written, error) {
+func (b *Bucket) exactly(ctx context.Context, key entry.Key, write func() (entry.Ref, error)) (store.Written, error) {
 	if b.mayAlias(key) {
 		if _, err := b.Head(ctx, key); err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDenied) {
 			return store.Written{}, err
 		}
 	}
-	etag, err := write()
+	object, err := write()
 	if err != nil {
 		return store.Written{}, err
 	}
-	return store.Written{Ref: entry.Ref{Key: key, ETag: etag}}, b.unaliased(ctx, key)
+	object.Key = key
+	return store.Written{Ref: object}, b.unaliased(ctx, key)
 }

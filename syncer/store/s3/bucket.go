@@ -190,15 +190,9 @@ func (b *Bucket) Folders() store.Folders       { return nil }
 func (b *Bucket) Flush(context.Context) error  { return nil }
 func (b *Bucket) Finish(context.Context) error { return nil }
 
-func (b *Bucket) FindFolding(_ context.Context, known entry.Folding, _ entry.Key) (entry.Folding, error) {
-	return known, nil
-}
-
-func (b *Bucket) Move(context.Context, *store.Head, entry.Key) error { return store.ErrRejected }
-
 func (b *Bucket) Limits() store.Limits {
 	limits := store.Limits{
-		Checksum: b.provider.Checksum, MinPartSize: 5 * mib, MaxPartSize: b.provider.MaxPartSize, MaxParts: 10_000,
+		Checksum: b.provider.Checksum, MinPartSize: 5 * mib, MaxPartSize: b.provider.MaxPartSize, MaxParts: maxParts,
 		MaxObjectSize: b.provider.MaxObjectSize, MaxCopySize: b.provider.MaxCopySize, CopiesParts: !b.provider.NoPartCopy,
 		MetadataBytes: b.provider.MetadataBytes,
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
@@ -53,7 +52,7 @@ func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
 	case r.condition == (store.Condition{}), b.sends(r.condition) && (b.provider.ConditionalCopy || !r.copies()):
 		return nil
 	case r.condition.Strict:
-		return entry.WithCure(store.ErrPrecondition, changed.cure)
+		return errChanged
 	case b.provider.CreateOnly != Enforced:
 		return nil
 	}
@@ -68,7 +67,7 @@ func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
 	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return err
 	case !strings.EqualFold(etag, r.condition.IfETag):
-		return entry.WithCure(store.ErrPrecondition, changed.cure)
+		return errChanged
 	}
 	return nil
 }

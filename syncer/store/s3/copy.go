@@ -30,7 +30,7 @@ func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Orig
 	if b.provider.Checksum == entry.CRC64NVME {
 		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
 	}
-	return b.exactly(ctx, target.Key, func() (string, error) { return b.finish(ctx, copying(r, from)) })
+	return b.exactly(ctx, target.Key, func() (entry.Ref, error) { return b.finish(ctx, copying(r, from)) })
 }
 
 // copying makes r take its bytes from exactly that version of an object.
@@ -44,5 +44,6 @@ func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int,
 	r := b.ofPart(upload, number)
 	first := int64(number-1) * upload.PartSize
 	r.header.Set("X-Amz-Copy-Source-Range", fmt.Sprintf("bytes=%d-%d", first, first+size-1))
-	return b.finish(ctx, copying(r, from))
+	part, err := b.finish(ctx, copying(r, from))
+	return part.ETag, err
 }

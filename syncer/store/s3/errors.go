@@ -78,6 +78,8 @@ var (
 	nameClash    = diagnosis{class: entry.Transient, cure: "this server cannot hold a file and a folder of one name; remove the old one there"}
 )
 
+var errChanged = entry.WithCure(store.ErrPrecondition, changed.cure)
+
 // wrongSetting is for a refusal that every request would meet, however long it waited.
 func wrongSetting(cure string) diagnosis {
 	return diagnosis{class: entry.ThisEndpoint, meaning: pace.ErrHopeless, cure: cure}

@@ -214,7 +214,8 @@ func (e *examination) put(key entry.Key, body store.Body) *request {
 }
 
 func (e *examination) store(ctx context.Context, key entry.Key) (etag string, err error) {
-	return e.send(ctx, e.put(key, sampleBody(e.provider.Checksum)))
+	object, err := e.send(ctx, e.put(key, sampleBody(e.provider.Checksum)))
+	return object.ETag, err
 }
 
 // sampleTarget has the metadata of a file.

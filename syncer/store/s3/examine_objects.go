@@ -111,16 +111,6 @@ func (e *examination) folders(ctx context.Context) (store.Finding, error) {
 	return good("a folder's marker keeps its mode and owner"), nil
 }
 
-// vendorHeader finds X-Amz-NAME, or the same with a vendor's prefix.
-func vendorHeader(header http.Header, name string) string {
-	for _, found := range slices.Sorted(maps.Keys(header)) {
-		if strings.HasSuffix(found, "-"+name) {
-			return header.Get(found)
-		}
-	}
-	return ""
-}
-
 func (e *examination) headersOf(ctx context.Context, key entry.Key) (header http.Header, err error) {
 	err = e.call(ctx, e.object(http.MethodHead, key), func(reply *http.Response) error {
 		header = reply.Header

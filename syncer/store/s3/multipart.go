@@ -59,7 +59,8 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 func (b *Bucket) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
 	r := b.ofPart(upload, number)
 	r.body = body
-	return b.send(ctx, r)
+	part, err := b.send(ctx, r)
+	return part.ETag, err
 }
 
 type partElement struct {
@@ -103,7 +104,7 @@ func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part,
 func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (store.Written, error) {
 	r := b.completion(upload, whole)
 	r.condition = target.Condition
-	return b.exactly(ctx, upload.Key, func() (string, error) { return b.finish(ctx, r) })
+	return b.exactly(ctx, upload.Key, func() (entry.Ref, error) { return b.finish(ctx, r) })
 }
 
 func (b *Bucket) completion(upload *entry.Upload, whole entry.Checksum) *request {

@@ -15,6 +15,9 @@ const (
 	tib = 1 << 40
 )
 
+// maxParts is the most that any provider takes in one upload.
+const maxParts = 10_000
+
 // Support says how far a provider can be trusted with a feature.
 type Support uint8
 

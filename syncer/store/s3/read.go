@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,18 +22,23 @@ func (b *Bucket) Read(ctx context.Context, object entry.Ref, p []byte, offset in
 	if len(p) == 0 {
 		return nil
 	}
-	if etag == "" {
+	if etag == "" && object.VersionID == "" {
 		return entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version", "write it anew through the server's S3 interface, or sync the server's own directory")
 	}
 	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
 	r := b.object(http.MethodGet, key)
 	r.download = int64(len(p))
 	r.header.Set("Range", "bytes="+span)
-	r.header.Set("If-Match", quoted(etag))
+	if etag != "" {
+		r.header.Set("If-Match", quoted(etag))
+	} else {
+		// Only as a last resort, since ordinary credentials may not read versions.
+		r.query = url.Values{"versionId": {object.VersionID}}
+	}
 	return b.call(ctx, r, func(reply *http.Response) error {
 		// Not every server honours the condition or the range.
-		if !strings.EqualFold(bare(reply.Header.Get("Etag")), etag) {
-			return entry.WithCure(store.ErrPrecondition, changed.cure)
+		if !describes(reply.Header, object) {
+			return errChanged
 		}
 		whole := reply.StatusCode == http.StatusOK && offset == 0 && reply.ContentLength >= int64(len(p))
 		if !whole && !strings.HasPrefix(reply.Header.Get("Content-Range"), "bytes "+span+"/") {
@@ -80,13 +86,13 @@ var keptHeaders = []string{"Content-Type", "Content-Encoding", "Content-Disposit
 func headOf(key entry.Key, reply *http.Response) *store.Head {
 	header := reply.Header
 	head := &store.Head{
-		Object: entry.Object{Key: key, Size: reply.ContentLength, ETag: bare(header.Get("Etag"))},
+		Object: entry.Object{Key: key, Size: reply.ContentLength, ETag: bare(header.Get("Etag")), VersionID: versionOf(header)},
 		Meta:   store.Meta{Headers: map[string]string{}, User: map[string]string{}},
 	}
 	head.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // without one it is as old as can be
 	head.Archived = archived(header.Get("X-Amz-Storage-Class")) && !strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`) ||
 		header.Get("X-Amz-Archive-Status") != "" // an archive tier of Intelligent-Tiering
-	head.OpaqueETag = header.Get(encryptionHeader) != ""
+	head.OpaqueETag = hasOpaqueETag(header)
 	for _, name := range keptHeaders {
 		if value := header.Get(name); value != "" {
 			head.Meta.Headers[name] = value
@@ -106,6 +112,55 @@ func headOf(key entry.Key, reply *http.Response) *store.Head {
 		head.Checksums = append(head.Checksums, crc)
 	}
 	return head
+}
+
+// describes reports whether a reply is about exactly that object.
+func describes(header http.Header, object entry.Ref) bool {
+	if object.ETag == "" {
+		return versionOf(header) == object.VersionID
+	}
+	return entry.SameETag(bare(header.Get("Etag")), object.ETag)
+}
+
+// versionOf is empty unless the bucket keeps versions. The version "null" is replaced by the next write.
+func versionOf(header http.Header) string {
+	if id := header.Get("X-Amz-Version-Id"); id != "null" {
+		return id
+	}
+	return ""
+}
+
+// hasOpaqueETag is true under a KMS key or a customer's. Under the server's own key, the ETag is still the MD5.
+func hasOpaqueETag(header http.Header) bool {
+	// Vendors write aws:kms, aws:kms:dsse, cos/kms, KMS and kms.
+	method := strings.ToLower(vendorHeader(header, "Server-Side-Encryption"))
+	return strings.Contains(method, "kms") ||
+		vendorHeader(header, "Server-Side-Encryption-Customer-Algorithm") != "" ||
+		header.Get("X-Goog-Encryption-Kms-Key-Name") != "" ||
+		header.Get("X-Goog-Encryption-Algorithm") != ""
+}
+
+// vendorHeader finds X-Amz-NAME, or the same with a vendor's prefix, such as X-Cos-.
+func vendorHeader(header http.Header, name string) string {
+	if value := header.Get("X-Amz-" + name); value != "" {
+		return value
+	}
+	for found, values := range header {
+		if unprefixed(found) == name {
+			return values[0]
+		}
+	}
+	return ""
+}
+
+// unprefixed is a header's name without X-Amz- or a vendor's prefix, and empty if it has none.
+func unprefixed(name string) string {
+	rest, isExtension := strings.CutPrefix(name, "X-")
+	if !isExtension {
+		return ""
+	}
+	_, rest, _ = strings.Cut(rest, "-")
+	return rest
 }
 
 func crcOf(encoded string) entry.Checksum {

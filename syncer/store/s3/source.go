@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -25,6 +26,8 @@ type Source struct {
 	// HeadOnly is for when the bytes will likely not be needed here.
 	HeadOnly bool
 	Thaw     bool
+	// SkipReserved leaves out the keys in the agent's own folders.
+	SkipReserved bool
 }
 
 // Check fails with store.ErrEmpty if the prefix has nothing: most likely a typo.
@@ -74,6 +77,8 @@ func entryOf(object *entry.Object) entry.Entry {
 	return entry.Entry{Path: entry.Path(object.Key), Size: object.Size, ETag: strings.ToLower(object.ETag), ModTime: modified, ChangeTime: modified}
 }
 
+func (s *Source) skips(key entry.Key) bool { return s.SkipReserved && key.Reserved() }
+
 func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor) error {
 	if s.Thaw {
 		if err := s.announceThaw(ctx); err != nil {
@@ -82,6 +87,7 @@ func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor)
 	}
 	var warned atomic.Bool
 	err := s.List(ctx, func(objects []entry.Object) error {
+		objects = slices.DeleteFunc(objects, func(object entry.Object) bool { return s.skips(object.Key) })
 		items := make([]entry.Item, len(objects))
 		for i := range objects {
 			if s.provider.reserves(s.opts.Prefix+string(objects[i].Key)) && s.opts.Pace.Observer != nil && !warned.Swap(true) {
@@ -100,7 +106,7 @@ func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor)
 }
 
 func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.Content, error) {
-	if s.Filter.Check(path) != "" {
+	if s.Filter.Check(path) != "" || s.skips(entry.Key(path)) {
 		return nil, entry.ErrExcluded
 	}
 	if s.opts.Prefix == "" && path == entry.Root {

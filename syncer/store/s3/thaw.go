@@ -23,7 +23,7 @@ func (s *Source) announceThaw(ctx context.Context) error {
 	var count, bytes atomic.Int64
 	err := s.List(ctx, func(objects []entry.Object) error {
 		for i := range objects {
-			if objects[i].Archived && s.Filter.Judge(new(entryOf(&objects[i]))) == "" {
+			if objects[i].Archived && !s.skips(objects[i].Key) && s.Filter.Judge(new(entryOf(&objects[i]))) == "" {
 				count.Add(1)
 				bytes.Add(objects[i].Size)
 			}

@@ -55,16 +55,16 @@ func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) 
 		return store.Written{}, err
 	}
 	r.body, r.condition = body, target.Condition
-	return b.exactly(ctx, target.Key, func() (string, error) { return b.send(ctx, r) })
+	return b.exactly(ctx, target.Key, func() (entry.Ref, error) { return b.send(ctx, r) })
 }
 
 // send makes a request with a body and returns the ETag that acknowledges it.
-func (b *Bucket) send(ctx context.Context, r *request) (etag string, err error) {
+func (b *Bucket) send(ctx context.Context, r *request) (object entry.Ref, err error) {
 	err = b.call(ctx, r, func(reply *http.Response) error {
-		etag = bare(reply.Header.Get("Etag"))
-		return acknowledged(etag)
+		object = entry.Ref{ETag: bare(reply.Header.Get("Etag")), VersionID: versionOf(reply.Header)}
+		return acknowledged(object.ETag)
 	})
-	return etag, r.unmet(err)
+	return object, r.unmet(err)
 }
 
 // acknowledged keeps a 200 from some proxy or login page from passing as stored.
@@ -91,12 +91,13 @@ func (r *request) unmet(err error) error {
 }
 
 // finish makes a request whose outcome comes in a document, after the status.
-func (b *Bucket) finish(ctx context.Context, r *request) (etag string, err error) {
+func (b *Bucket) finish(ctx context.Context, r *request) (object entry.Ref, err error) {
 	err = b.call(ctx, r, func(reply *http.Response) error {
-		etag, err = outcomeOf(reply)
+		object.VersionID = versionOf(reply.Header)
+		object.ETag, err = outcomeOf(reply)
 		return err
 	})
-	return etag, r.unmet(err)
+	return object, r.unmet(err)
 }
 
 func outcomeOf(reply *http.Response) (etag string, err error) {
