@@ -107,6 +107,8 @@ GO_TEST := go test -vet=off -timeout 15m -count=1 -parallel 4
 PACKAGES_WITH = $$(grep -rlE --include='*_test.go' '$(1)' ./test | xargs -n 1 dirname | sort -u)
 
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
+# Those are slow to start, so all packages share them.
+WITH_SERVERS = $(if $(TEST_S3_SERVER),go run ./test/rig/withservers)
 RACE ?= true
 PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
@@ -115,7 +117,7 @@ LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wild
 	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
 test: bin/versitygw
-	$(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
+	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
 
 # The packages whose tests do without the rig, and so without a server and the built agent.

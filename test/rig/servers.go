@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"crypto/rand"
 	"net/http/httptest"
 	"os"
@@ -23,18 +22,22 @@ type Target interface {
 }
 
 // ServerKind is the real server that this run of the tests uses.
-func ServerKind() s3server.Kind {
-	return cmp.Or(s3server.Kind(os.Getenv("TEST_S3_SERVER")), s3server.Versity)
-}
+func ServerKind() s3server.Kind { return s3server.ChosenKind() }
 
 var (
-	firstServer  = sync.OnceValues(startPlainServer)
-	secondServer = sync.OnceValues(startPlainServer)
+	firstServer  = plainServer(s3server.FirstVariable)
+	secondServer = plainServer(s3server.SecondVariable)
 	tlsServer    = sync.OnceValues(startTLSServer)
 )
 
-func startPlainServer() (*s3server.Server, error) {
-	return s3server.Start(ServerKind(), scratch(), nil)
+// plainServer gives the server that the variable names, or else starts one on first use.
+func plainServer(variable string) func() (*s3server.Server, error) {
+	return sync.OnceValues(func() (*s3server.Server, error) {
+		if endpoint := os.Getenv(variable); endpoint != "" {
+			return &s3server.Server{Endpoint: endpoint, Client: s3server.NewClient(endpoint, nil)}, nil
+		}
+		return s3server.Start(ServerKind(), scratch(), nil)
+	})
 }
 
 func startTLSServer() (*s3server.Server, error) {

@@ -66,6 +66,7 @@ func (l launch) seaweedFS() (*exec.Cmd, error) {
 	}
 	args := []string{
 		"server", "-dir=" + l.dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		"-master.peers=none", // spares an election
 		"-s3", "-s3.config=" + identities, "-s3.port.iceberg=0",
 		// Each bucket takes volumes of its own, and each test a bucket.
 		"-master.volumeSizeLimitMB=256", "-volume.max=10000",

@@ -2,6 +2,7 @@
 package s3server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,15 @@ const (
 	Versity   Kind = "versity"
 	MinIO     Kind = "minio"
 	SeaweedFS Kind = "seaweedfs"
+)
+
+// ChosenKind is the server that TEST_S3_SERVER names, or else Versity Gateway.
+func ChosenKind() Kind { return cmp.Or(Kind(os.Getenv("TEST_S3_SERVER")), Versity) }
+
+// These variables hold the endpoints of servers that were started for the tests of all packages.
+const (
+	FirstVariable  = "TEST_S3_FIRST_ENDPOINT"
+	SecondVariable = "TEST_S3_SECOND_ENDPOINT"
 )
 
 // Provider is what to pass as --provider. Versity Gateway enforces the same checksums as MinIO.
