@@ -25,9 +25,7 @@ func TestChangesUnderTheDaemon(t *testing.T) {
 	// Each file appears whole, so that no pause of this test lets the daemon send a part of it.
 	staged := rig.NewTree(t, rig.Files{"edited": "edited", "new": "new"})
 	for name := range staged.Files() {
-		if err := os.Rename(staged.Path(name), j.source.Path(name)); err != nil {
-			t.Fatal(err)
-		}
+		rig.Must(t, os.Rename(staged.Path(name), j.source.Path(name)))
 	}
 	j.source.Rename("renamed", "renamed.new")
 	j.agent.Run("status", "--wait").WantExit(0)

@@ -66,11 +66,8 @@ func TestCopyBetweenServers(t *testing.T) {
 	destination := rig.NewSecondBucket(t)
 	destinationProxy := rig.NewProxy(t, destination)
 	j.proxy.ClearLog()
-	rig.NewAgent(t, nil).Sync(
-		"-D", "remotes.old.endpoint="+j.proxy.Endpoint(), "-D", "remotes.old.provider="+j.proxy.Provider(),
-		"-D", "remotes.new.endpoint="+destinationProxy.Endpoint(), "-D", "remotes.new.provider="+destinationProxy.Provider(),
-		"-D", "partSize=5MiB", "old://"+j.bucket.Name+"/p", "new://"+destination.Name+"/q",
-	).WantExit(0).WantCounts(rig.Counts{OK: 3})
+	args := rig.CopyArgs(j.proxy, j.bucket, destinationProxy, destination, "-D", "partSize=5MiB")
+	rig.NewAgent(t, nil).Sync(args...).WantExit(0).WantCounts(rig.Counts{OK: 3})
 	j.wantRequests(readsOfEachSize)
 	wantRequests(t, destinationProxy, transcript{
 		"q/*":      {probe},

@@ -138,9 +138,7 @@ func TestMirrorDeletion(t *testing.T) {
 func TestAdoptionAfterALostState(t *testing.T) {
 	t.Parallel()
 	j := newSyncedJob(t, rig.Files{"small": small, "large": large})
-	if err := os.RemoveAll(j.agent.State); err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, os.RemoveAll(j.agent.State))
 	j.sync(rig.Counts{Skip: 2})
 	j.wantRequests(transcript{
 		"p/*":     {probe, "ListObjects"},

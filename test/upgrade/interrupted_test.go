@@ -72,16 +72,12 @@ func finishesAnInterruptedUploadJob(t *testing.T, released string) {
 	j.upgrade()
 	proxy.ClearLog()
 	j.sync(rig.Counts{OK: 2, Skip: treeFiles - 1, Deleted: 1})
-	changes := proxy.Requests(s3op.PutObject, s3op.CopyObject, s3op.DeleteObject, s3op.DeleteObjects,
-		s3op.CreateMultipartUpload, s3op.UploadPart, s3op.UploadPartCopy, s3op.CompleteMultipartUpload, s3op.AbortMultipartUpload)
-	wantRequests(t, changes,
+	wantRequests(t, proxy.Requests(s3op.Writes...),
 		"PutObject p/failed",
 		"UploadPart p/interrupted part 2",
 		"CompleteMultipartUpload p/interrupted",
 		"DeleteObject p/all/private/secret")
-	if open := bucket.Uploads(); len(open) > 0 {
-		t.Errorf("uploads are left open: %v", open)
-	}
+	bucket.WantNoOpenUploads()
 	j.verify()
 	wantRestore(t, bucket, source)
 }
@@ -115,7 +111,7 @@ func finishesAnInterruptedRestore(t *testing.T, released string) {
 	downloads := proxy.On(s3op.GetObject).Where(func(r rig.Request) bool { return r.Status != http.StatusNotFound })
 	wantRequests(t, downloads.Requests(), "GetObject p/failed", "GetObject p/interrupted "+secondRange)
 	j.verify()
-	wantSameTree(t, original, restored)
+	rig.WantRestored(t, original.Root, restored)
 }
 
 // bytesInTransfers is how much is done of the files that a running agent is moving.
@@ -151,5 +147,5 @@ func finishesACopyToADirectory(t *testing.T, released string) {
 		t.Errorf("%d bytes were sent, want only those of the failed file", sent)
 	}
 	j.verify()
-	wantSameTree(t, source, copied.Root)
+	rig.WantRestored(t, source.Root, copied.Root)
 }

@@ -3,10 +3,8 @@
 package upgrade
 
 import (
-	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"sync-agent/test/rig"
 )
@@ -31,7 +29,7 @@ func newTree(t *testing.T) *rig.Tree {
 		"all/empty/":          "",
 	})
 	tree.Chmod("all/private", 0o700)
-	run(t, "setfattr", "-n", "user.origin", "-v", "scanner", tree.Path("all/plain"))
+	rig.Exec(t, "setfattr", "-n", "user.origin", "-v", "scanner", tree.Path("all/plain"))
 	return tree
 }
 
@@ -47,7 +45,7 @@ func editAll(t *testing.T, tree *rig.Tree) {
 	}
 	tree.Write(edits)
 	for name := range edits {
-		must(t, os.Chtimes(tree.Path(name), time.Time{}, time.Unix(1_000_000_000, 0)))
+		tree.SetModTime(name, rig.LongAgo)
 	}
 	tree.Write(rig.Files{"all/link.rclonelink": "large"})
 	tree.Chmod("all/private", 0o750)
@@ -122,18 +120,10 @@ func (j *job) upgrade() {
 	j.agent.Run(j.args("status")...).WantStdout(wantStatus.Job)
 }
 
-// wantSameTree has rsync compare contents, times, modes, owners, links and extended attributes.
-func wantSameTree(t *testing.T, original *rig.Tree, copied string) {
-	t.Helper()
-	if differences := run(t, "rsync", "-ancOJiAX", "--delete", original.Root+"/", copied+"/"); differences != "" {
-		t.Fatalf("rsync would change:\n%s", differences)
-	}
-}
-
 // wantRestore restores the prefix p/ with today's agent, as on a new machine.
 func wantRestore(t *testing.T, bucket *rig.Bucket, want *rig.Tree) {
 	t.Helper()
 	restored := rig.Dir(t)
 	rig.NewAgent(t, bucket).Sync(bucket.URL("p"), restored).WantExit(0)
-	wantSameTree(t, want, restored)
+	rig.WantRestored(t, want.Root, restored)
 }

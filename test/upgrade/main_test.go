@@ -4,7 +4,6 @@
 package upgrade
 
 import (
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -36,28 +35,12 @@ func TestUpgrade(t *testing.T) {
 func buildReleased(t *testing.T) string {
 	t.Helper()
 	root, err := child.ModuleRoot()
-	must(t, err)
+	rig.Must(t, err)
 	checkout := rig.Dir(t)
 	archive := filepath.Join(checkout, "source.tar")
 	binary := filepath.Join(checkout, "agent")
-	run(t, "git", "-C", root, "archive", "--output", archive, releasedCommit)
-	run(t, "tar", "-C", checkout, "-xf", archive)
-	run(t, "go", "build", "-C", checkout, "-buildvcs=false", "-o", binary, "./cmd/agent")
+	rig.Exec(t, "git", "-C", root, "archive", "--output", archive, releasedCommit)
+	rig.Exec(t, "tar", "-C", checkout, "-xf", archive)
+	rig.Exec(t, "go", "build", "-C", checkout, "-buildvcs=false", "-o", binary, "./cmd/agent")
 	return binary
-}
-
-func run(t *testing.T, program string, args ...string) string {
-	t.Helper()
-	output, err := exec.Command(program, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
-	}
-	return string(output)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

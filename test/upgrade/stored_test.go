@@ -23,7 +23,7 @@ func newBucketDestination(t *testing.T) destination {
 
 func newDirectoryDestination(t *testing.T) destination {
 	dir := rig.Dir(t)
-	return destination{location: dir, wantTree: func(want *rig.Tree) { wantSameTree(t, want, dir) }}
+	return destination{location: dir, wantTree: func(want *rig.Tree) { rig.WantRestored(t, want.Root, dir) }}
 }
 
 func updatesAndDeletesWhatWasStored(t *testing.T, released string) {
@@ -63,7 +63,7 @@ func knowsItsObjectsWithoutTheirState(t *testing.T, released string) {
 	j.sync(rig.Counts{OK: treeFiles})
 
 	j.upgrade()
-	must(t, os.RemoveAll(j.agent.State))
+	rig.Must(t, os.RemoveAll(j.agent.State))
 	editAll(t, source)
 	j.sync(rig.Counts{Skip: 1, OK: treeFiles - 1})
 	j.verify()
