@@ -67,6 +67,7 @@ func (m *move) putInParts(ctx context.Context) (Result, error) {
 		m.noReuse = m.noReuse || copied > 0 && errors.Is(err, store.ErrRejected)
 		return Result{}, m.giveUpOn(err, store.ErrNoSuchUpload, store.ErrRejected)
 	}
+	m.xattrsLost = written.XattrsLost
 	result := m.completed(written.ETag)
 	if copied == m.Size {
 		result.Action = Copied

@@ -120,6 +120,8 @@ type Result struct {
 
 // move is one request under way, and what it has learnt so far.
 type move struct {
+	xattrsLost bool // the destination could not keep them
+
 	*Mover
 	Request
 	target store.Target
@@ -252,7 +254,7 @@ func (m *move) result(action Action, object entry.Record) Result {
 	if m.unsure {
 		object.Doubt = entry.DoubtSource
 	}
-	return Result{Action: action, Record: &object, Stale: m.stale, XattrsLost: action >= Copied && m.target.Meta.XattrsLost()}
+	return Result{Action: action, Record: &object, Stale: m.stale, XattrsLost: action >= Copied && (m.xattrsLost || m.target.Meta.XattrsLost())}
 }
 
 func (m *move) remote() bool { return m.Meta != nil }

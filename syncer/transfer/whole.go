@@ -57,6 +57,7 @@ func (m *move) putWhole(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	sent = true
+	m.xattrsLost = written.XattrsLost
 	m.Progress(m.Size, true)
 	return m.result(Sent, entry.Record{DestETag: written.ETag, Checksum: p.Checksum, Parts: digests}), nil
 }

@@ -11,7 +11,7 @@ const noID = 1<<32 - 1
 
 // applyAttrs never gives more access than attrs do. What cannot be set, for lack of
 // rights or of support, narrows the mode instead.
-func applyAttrs(file *os.File, attrs entry.Attrs) (whole bool, err error) {
+func applyAttrs(file *os.File, attrs entry.Attrs) (xattrsLost bool, err error) {
 	ownerSet, groupSet, err := setOwner(file, attrs.UID, attrs.GID)
 	if err != nil {
 		return false, err
@@ -33,5 +33,5 @@ func applyAttrs(file *os.File, attrs entry.Attrs) (whole bool, err error) {
 	if err := setMode(file, mode); err != nil && !unsupported(err) {
 		return false, err
 	}
-	return unset == "", nil
+	return unset != "", nil
 }

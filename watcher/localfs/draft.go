@@ -1,7 +1,6 @@
 package localfs
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,62 +10,79 @@ import (
 
 // Draft is a file that is being written and has no real name yet.
 type Draft struct {
-	*os.File
+	file  *os.File
 	place *place
-	path  entry.Path
 }
 
 // Create begins a file. It fails with entry.ErrAbsent if its directory is not there.
 func (w *Writer) Create(path entry.Path) (*Draft, error) {
-	return w.draft(path, func(p *place) (file *os.File, err error) {
-		err = p.create(func() (err error) {
-			file, err = openForWriting(p.dir, p.temp, true)
-			return err
-		})
-		return file, err
-	})
-}
-
-// Reopen returns the draft with that ID, or fails with entry.ErrAbsent.
-func (w *Writer) Reopen(path entry.Path, id string) (*Draft, error) {
-	d, err := w.draft(path, func(p *place) (*os.File, error) { return openForWriting(p.dir, p.temp, false) })
-	if isAbsent(err) || errors.Is(err, ErrBlocked) {
-		return nil, entry.ErrAbsent
-	} else if err != nil {
-		return nil, err
-	}
-	if found, err := d.ID(); err != nil || found != id {
-		d.Close()
-		return nil, cmp.Or(err, entry.ErrAbsent)
-	}
-	return d, nil
-}
-
-func (w *Writer) draft(path entry.Path, open func(*place) (*os.File, error)) (*Draft, error) {
 	p, err := w.open(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := open(p)
+	draft := &Draft{place: p}
+	err = p.create(func() (err error) {
+		draft.file, err = openForWriting(p.dir, p.temp, true)
+		return err
+	})
 	if err != nil {
-		p.dir.Close()
+		p.close()
 		return nil, err
 	}
-	return &Draft{File: file, place: p, path: path}, nil
+	return draft, nil
+}
+
+// Reopen returns the draft with that ID, or fails with entry.ErrAbsent.
+func (w *Writer) Reopen(path entry.Path, id string) (*Draft, error) {
+	draft, err := w.openDraft(path)
+	if isAbsent(err) || errors.Is(err, ErrBlocked) {
+		return nil, entry.ErrAbsent
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := draft.ID()
+	if err == nil && found != id {
+		err = entry.ErrAbsent
+	}
+	if err != nil {
+		draft.Close()
+		return nil, err
+	}
+	return draft, nil
+}
+
+func (w *Writer) openDraft(path entry.Path) (*Draft, error) {
+	p, err := w.open(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := openForWriting(p.dir, p.temp, false)
+	if err != nil {
+		p.close()
+		return nil, err
+	}
+	return &Draft{file: file, place: p}, nil
 }
 
 // Discard removes the path's draft, or that of the directory that was being made for it.
 func (w *Writer) Discard(path entry.Path) error {
 	p, err := w.open(path)
-	if errors.Is(err, entry.ErrAbsent) && path != entry.Root {
+	switch {
+	case errors.Is(err, entry.ErrAbsent) && path != entry.Root:
 		return w.Discard(path.Parent())
-	} else if err == nil {
-		defer p.dir.Close()
-		if _, err = statAt(p.dir, p.temp); err == nil { // the root's own directory may be read-only
-			err = p.change(p.removeTemp)
-		}
+	case errors.Is(err, entry.ErrAbsent), errors.Is(err, ErrBlocked):
+		return nil
+	case err != nil:
+		return err
 	}
-	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, ErrBlocked) || isAbsent(err) {
+	defer p.close()
+	// Look first: on a read-only file system, removing fails even if there is nothing to remove.
+	_, err = statAt(p.dir, p.temp)
+	if err == nil {
+		err = p.change(p.removeTemp)
+	}
+	if isAbsent(err) {
 		return nil
 	}
 	return err
@@ -74,42 +90,54 @@ func (w *Writer) Discard(path entry.Path) error {
 
 // ID tells this file from one that a user of the directory might put in its place.
 func (d *Draft) ID() (string, error) {
-	st, err := statOf(d.File)
+	st, err := statOf(d.file)
 	return fmt.Sprintf("%d-%d-%o-%d", st.inode, st.uid, st.mode, st.links), err
 }
 
-// Push starts a range on its way to the disk, so that Commit has little to wait for.
-func (d *Draft) Push(offset, size int64) { startWriteback(d.File, offset, size) }
+func (d *Draft) ReadAt(p []byte, offset int64) (int, error) { return d.file.ReadAt(p, offset) }
 
-// Commit gives the file its attributes and its name, and returns its entry. Whole
-// reports whether all extended attributes were set.
-func (d *Draft) Commit(attrs entry.Attrs, modTime *entry.Time, replace bool) (e entry.Entry, whole bool, err error) {
-	if whole, err = applyAttrs(d.File, attrs); err != nil {
-		return e, false, err
+// StartWriteback sends a range on its way to the disk, so that Commit has little to wait for.
+func (d *Draft) StartWriteback(offset, size int64) { startWriteback(d.file, offset, size) }
+
+// Commit gives the file its attributes and its name, and returns its entry. After
+// ErrNotSynced the draft is gone.
+func (d *Draft) Commit(attrs entry.Attrs, modTime *entry.Time, replace bool) (e entry.Entry, xattrsLost bool, err error) {
+	xattrsLost, err = applyAttrs(d.file, attrs)
+	if err != nil {
+		return entry.Entry{}, false, err
 	}
 	if modTime != nil {
 		if err := setModTime(d.place.dir, d.place.temp, *modTime); err != nil && !unsupported(err) {
-			return e, false, err
+			return entry.Entry{}, false, err
 		}
 	}
-	if err := d.place.disk.sync(d.File); err != nil && !unsupported(err) {
-		return e, false, err
-	}
-	// Closed first: a network or FUSE file system may report a failed write only now.
-	if err := d.File.Close(); err != nil {
-		return e, false, err
+	if err := d.syncAndClose(); err != nil {
+		// The kernel tells of a failed write only once, and goes on serving the lost bytes
+		// from its cache. A second try at this file would seem to succeed.
+		_ = d.place.change(d.place.removeTemp)
+		return entry.Entry{}, false, fmt.Errorf("%w the file: %w", ErrNotSynced, reason(err))
 	}
 	if err := d.place.publish(replace); err != nil {
-		return e, false, err
+		return entry.Entry{}, false, err
 	}
-	st, err := statAt(d.place.dir, d.place.name)
-	return st.entry(d.path), whole, err
+	e, err = d.place.entry()
+	return e, xattrsLost, err
+}
+
+// syncAndClose heeds Close too: a network or FUSE file system may report a failed write only then.
+func (d *Draft) syncAndClose() error {
+	syncErr := d.place.writer.files.sync(d.file)
+	closeErr := d.file.Close()
+	if syncErr != nil {
+		return syncErr
+	}
+	return closeErr
 }
 
 // Close keeps an uncommitted draft, to be reopened or discarded.
 func (d *Draft) Close() error {
-	d.place.dir.Close()
-	if err := d.File.Close(); !errors.Is(err, os.ErrClosed) {
+	d.place.close()
+	if err := d.file.Close(); !errors.Is(err, os.ErrClosed) {
 		return err
 	}
 	return nil

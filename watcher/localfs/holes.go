@@ -16,7 +16,7 @@ type Section struct {
 	inHole bool
 }
 
-func (d *Draft) Section(offset int64) *Section { return &Section{file: d.File, offset: offset} }
+func (d *Draft) Section(offset int64) *Section { return &Section{file: d.file, offset: offset} }
 
 func (s *Section) Write(p []byte) (n int, err error) {
 	zeros := len(p) >= leastHole && p[0] == 0 && bytes.Equal(p[1:], p[:len(p)-1])

@@ -31,13 +31,13 @@ func (t *Tree) holdsPartOf(other *Tree) bool {
 	if _, inside := Under(t.Root, other.Root); inside {
 		return true
 	}
-	tops, ours := t.tops(), map[FileID]bool{}
+	tops, ours := t.Tops(), map[FileID]bool{}
 	for _, top := range tops {
 		if id, err := IdentifyAt(top); err == nil {
 			ours[id] = true
 		}
 	}
-	for _, dir := range other.tops() {
+	for _, dir := range other.Tops() {
 		for last := ""; dir != last; last, dir = dir, filepath.Dir(dir) {
 			if id, err := IdentifyAt(dir); err == nil && ours[id] {
 				return true
@@ -47,8 +47,8 @@ func (t *Tree) holdsPartOf(other *Tree) bool {
 	return slices.ContainsFunc(other.Mounts(), func(mount mountinfo.Info) bool { return t.isOriginOf(&mount, tops) })
 }
 
-// tops are the root and the mount points in the tree.
-func (t *Tree) tops() []string {
+// Tops are the root and the mount points in the tree.
+func (t *Tree) Tops() []string {
 	tops := []string{t.Root}
 	for _, mount := range t.Mounts() {
 		if _, inside := Under(t.Root, mount.Mountpoint); inside {

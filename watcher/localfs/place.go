@@ -14,20 +14,18 @@ import (
 
 // place is a name in an open directory.
 type place struct {
-	*Writer
-	dir        *os.File
-	dirPath    entry.Path
-	name, temp string
+	writer *Writer
+	path   entry.Path
+	dir    *os.File
+	name   string
+	temp   string // under which the next thing with this name is made
 }
 
 // open fails with entry.ErrAbsent if the path's directory is not there.
 func (w *Writer) open(path entry.Path) (*place, error) {
 	abs := w.abs(path)
-	dir, err := openPlain(filepath.Dir(abs), forLookup)
-	switch forbidden := w.guard(abs); {
-	case forbidden != nil:
-		dir.Close() // which a nil file allows
-		return nil, forbidden
+	dir, err := w.openGuarded(filepath.Dir(abs), forLookup, abs)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, entry.ErrAbsent
 	case isAbsent(err):
@@ -36,27 +34,47 @@ func (w *Writer) open(path entry.Path) (*place, error) {
 		return nil, err
 	}
 	name := filepath.Base(abs)
-	// The same name each time, so that what a kill leaves behind is cleared by the next try.
-	temp := fmt.Sprintf("%s%016x", TempPrefix, xxh3.HashString(w.salt+"/"+name))
+	temp := w.tempName(name)
 	if path.IsDir() {
 		temp += ".d" // a file of this name may be on its way at the same time
 	}
-	return &place{Writer: w, dir: dir, dirPath: path.Parent(), name: name, temp: temp}, nil
+	return &place{writer: w, path: path, dir: dir, name: name, temp: temp}, nil
 }
 
-// create makes something under the temporary name.
+// tempName is the same each time, so that the next try finds what a kill left behind.
+func (w *Writer) tempName(name string) string {
+	return fmt.Sprintf("%s%016x", TempPrefix, xxh3.HashString(w.salt+"/"+name))
+}
+
+func (p *place) close() { p.dir.Close() }
+
+func (p *place) markUnsynced() { p.writer.unsynced.add(p.dir.Name()) }
+
+func (p *place) stat() (stat, error) {
+	p.writer.respelling.RLock()
+	defer p.writer.respelling.RUnlock()
+	return statAt(p.dir, p.name)
+}
+
+func (p *place) entry() (entry.Entry, error) {
+	st, err := p.stat()
+	return st.entry(p.path), err
+}
+
+// create makes something under the temporary name, in place of whatever has it.
 func (p *place) create(makeTemp func() error) error {
 	return p.change(func() error {
-		err := makeTemp()
-		if errors.Is(err, fs.ErrExist) {
-			if err = p.removeTemp(); err == nil {
-				err = makeTemp()
-			}
+		if err := makeTemp(); !errors.Is(err, fs.ErrExist) {
+			return err
 		}
-		return err
+		if err := p.removeTemp(); err != nil {
+			return err
+		}
+		return makeTemp()
 	})
 }
 
+// removeTemp removes a file, a link or an empty directory.
 func (p *place) removeTemp() error {
 	if removeAt(p.dir, p.temp, false) == nil {
 		return nil
@@ -66,17 +84,33 @@ func (p *place) removeTemp() error {
 
 // publish gives the temporary thing its name.
 func (p *place) publish(replace bool) error {
-	err := p.change(func() error { return renameAt(p.dir, p.temp, p.name, replace) })
+	err := p.change(func() error { return renameAt(p.dir, p.temp, p.dir, p.name, replace) })
 	if err != nil {
-		if st, statErr := statAt(p.dir, p.name); statErr == nil && st.is(entry.ModeDir) && replace {
-			return ErrBlocked
-		} else if errors.Is(err, fs.ErrExist) {
-			return ErrExists
-		}
+		return p.explainRename(err, replace)
+	}
+	p.markUnsynced()
+	return nil
+}
+
+func (p *place) publishDir(attrs entry.Attrs) error {
+	err := p.writer.withDir(filepath.Join(p.dir.Name(), p.temp), func(dir *os.File) error {
+		_, err := applyAttrs(dir, attrs)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.renamed[p.dirPath] = struct{}{}
-	return nil
+	return p.publish(false)
+}
+
+// explainRename says why something could not be given this name.
+func (p *place) explainRename(err error, replace bool) error {
+	st, statErr := p.stat()
+	switch {
+	case replace && statErr == nil && st.is(entry.ModeDir):
+		return ErrBlocked
+	case errors.Is(err, fs.ErrExist):
+		return ErrExists
+	}
+	return err
 }

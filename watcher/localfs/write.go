@@ -24,94 +24,131 @@ var (
 // for the agent's user alone, and gets its real name only when it is complete, on
 // the disk, and has its attributes. No link is ever followed.
 type Writer struct {
-	root  string
-	salt  string
-	disk  *flusher
-	guard func(abs string) error
+	root     string
+	salt     string
+	guard    func(abs string) error
+	files    fileSyncer
+	unsynced dirSet
+
+	// respelling is held for writing while Respell has something under a temporary
+	// name, so that the writer's other calls never take that for missing.
+	respelling sync.RWMutex
 
 	mu       sync.Mutex
-	renamed  map[entry.Path]struct{} // directories whose new names are not on the disk yet
-	unlocked map[entry.Path]uint32   // read-only directories, with the modes to put back
+	unlocked map[entry.Path]uint32 // read-only directories, with the modes to put back
 }
 
 // NewWriter takes a root without links, which need not exist yet. Writers with
-// different salts never share a temporary name. The guard may forbid a write. It is asked once
-// the directory is open, so that an unmount cannot come between its answer and the write.
+// different salts never share a temporary name.
+//
+// The guard may forbid a write. It is asked once the directory is open, so that an
+// unmount cannot come between its answer and the write.
 func NewWriter(root, salt string, guard func(abs string) error) *Writer {
-	return &Writer{
-		root: root, salt: salt, guard: guard, disk: &flusher{open: map[uint64]*syncRound{}},
-		renamed: map[entry.Path]struct{}{}, unlocked: map[entry.Path]uint32{},
-	}
+	return &Writer{root: root, salt: salt, guard: guard, unlocked: map[entry.Path]uint32{}}
 }
 
 func (w *Writer) abs(path entry.Path) string {
 	return filepath.Join(w.root, filepath.FromSlash(string(path)))
 }
 
+// openGuarded opens a directory, unless the guard forbids a change to the target.
+// The guard's answer comes first: on a disk that is away, everything seems to be missing.
+func (w *Writer) openGuarded(abs string, why purpose, target string) (*os.File, error) {
+	w.respelling.RLock()
+	dir, err := openPlain(abs, why)
+	w.respelling.RUnlock()
+	if forbidden := w.guard(target); forbidden != nil {
+		dir.Close() // a nil file allows it
+		return nil, forbidden
+	}
+	return dir, err
+}
+
 // withDir does nothing about a directory that has gone.
-func (w *Writer) withDir(path entry.Path, do func(*os.File) error) error {
-	dir, err := openPlain(w.abs(path), forListing)
+func (w *Writer) withDir(abs string, use func(*os.File) error) error {
+	dir, err := w.openGuarded(abs, forListing, abs)
 	if isAbsent(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	return do(dir)
+	return use(dir)
 }
 
 // Mkdir makes a directory that has its attributes from its first instant. It is
-// no error if one is there already. Whole reports whether all extended attributes were set.
-func (w *Writer) Mkdir(path entry.Path, attrs entry.Attrs) (whole bool, err error) {
+// no error if one is there already.
+func (w *Writer) Mkdir(path entry.Path, attrs entry.Attrs) error {
 	if path == entry.Root {
-		if err := w.guard(w.root); err != nil {
-			return false, err
-		}
-		if err := os.MkdirAll(filepath.Dir(w.root), 0o755); err != nil {
-			return false, err
+		if err := w.makeRootsParents(); err != nil {
+			return err
 		}
 	}
 	p, err := w.open(path)
 	if err != nil {
-		return false, err
+		return err
 	}
-	defer p.dir.Close()
-	if st, err := statAt(p.dir, p.name); err == nil && st.is(entry.ModeDir) {
-		return true, nil
-	} else if err == nil {
-		return false, ErrBlocked
+	defer p.close()
+	if err := p.finishRespell(); err != nil {
+		return err
+	}
+	if st, err := p.stat(); err == nil {
+		if !st.is(entry.ModeDir) {
+			return ErrBlocked
+		}
+		return nil
 	}
 	if err := p.create(func() error { return mkdirAt(p.dir, p.temp) }); err != nil {
-		return false, err
+		return err
 	}
-	dir, err := openPlain(filepath.Join(p.dir.Name(), p.temp), forListing)
-	if err == nil {
-		whole, err = applyAttrs(dir, attrs)
-		dir.Close()
+	if err := p.publishDir(attrs); err != nil {
+		_ = p.removeTemp() // if this fails, the next write of the path removes it
+		return err
 	}
-	if err == nil {
-		err = p.publish(false)
+	w.unsynced.add(w.abs(path))
+	return nil
+}
+
+func (w *Writer) makeRootsParents() error {
+	if err := w.guard(w.root); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = p.removeTemp() // the next try would
+	parent := filepath.Dir(w.root)
+	existing := nearestExisting(parent)
+	err := os.MkdirAll(parent, 0o755)
+	for made := parent; made != existing; made = filepath.Dir(made) {
+		w.unsynced.add(filepath.Dir(made))
 	}
-	return whole, err
+	return err
+}
+
+// nearestExisting is abs if something is there, or else the nearest directory above it.
+func nearestExisting(abs string) string {
+	for {
+		_, err := os.Lstat(abs)
+		parent := filepath.Dir(abs)
+		if !errors.Is(err, fs.ErrNotExist) || parent == abs {
+			return abs
+		}
+		abs = parent
+	}
 }
 
 // SetDir gives a directory that exists other attributes.
-func (w *Writer) SetDir(path entry.Path, attrs entry.Attrs) (whole bool, err error) {
+func (w *Writer) SetDir(path entry.Path, attrs entry.Attrs) (xattrsLost bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, unlocked := w.unlocked[path]; unlocked {
-		w.unlocked[path], attrs.Mode = attrs.Mode, attrs.Mode|0o200
+		w.unlocked[path] = attrs.Mode
+		attrs.Mode |= ownerWrite
 	}
-	err = w.withDir(path, func(dir *os.File) error {
-		if err = w.guard(dir.Name()); err == nil {
-			whole, err = applyAttrs(dir, attrs)
-		}
+	err = w.withDir(w.abs(path), func(dir *os.File) error {
+		xattrsLost, err = applyAttrs(dir, attrs)
 		return err
 	})
-	return whole, err
+	w.unsynced.add(w.abs(path))
+	return xattrsLost, err
 }
 
 // Symlink returns the new link's entry.
@@ -120,19 +157,19 @@ func (w *Writer) Symlink(link *entry.Entry, target string, replace bool) (entry.
 	if err != nil {
 		return entry.Entry{}, err
 	}
-	defer p.dir.Close()
+	defer p.close()
 	if err := p.create(func() error { return symlinkAt(p.dir, p.temp, target) }); err != nil {
 		return entry.Entry{}, err
 	}
-	if err = setLinkAttrs(p.dir, p.temp, link); err == nil {
+	err = setLinkAttrs(p.dir, p.temp, link)
+	if err == nil {
 		err = p.publish(replace)
 	}
 	if err != nil {
-		_ = p.removeTemp() // the next try would
+		_ = p.removeTemp() // if this fails, the next write of the path removes it
 		return entry.Entry{}, err
 	}
-	st, err := statAt(p.dir, p.name)
-	return st.entry(link.Path), err
+	return p.entry()
 }
 
 // Remove takes away a file, a link or an empty directory. It is no error if that is
@@ -141,11 +178,15 @@ func (w *Writer) Remove(path entry.Path) error {
 	p, err := w.open(path)
 	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, ErrBlocked) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	defer p.dir.Close()
+	defer p.close()
 	err = p.change(func() error { return removeAt(p.dir, p.name, path.IsDir()) })
+	if err == nil {
+		p.markUnsynced()
+	}
 	if isAbsent(err) || errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.EISDIR) {
 		return nil
 	}

@@ -2,8 +2,8 @@ package localfs
 
 import "golang.org/x/sys/unix"
 
-func renameExclusive(dirFD int, from, to string) error {
-	return unix.RenameatxNp(dirFD, from, dirFD, to, unix.RENAME_EXCL)
+func renameExclusive(fromDir int, from string, toDir int, to string) error {
+	return unix.RenameatxNp(fromDir, from, toDir, to, unix.RENAME_EXCL)
 }
 
 const linkItself = unix.O_SYMLINK | unix.O_NONBLOCK

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func renameExclusive(dirFD int, from, to string) error {
-	return unix.Renameat2(dirFD, from, dirFD, to, unix.RENAME_NOREPLACE)
+func renameExclusive(fromDir int, from string, toDir int, to string) error {
+	return unix.Renameat2(fromDir, from, toDir, to, unix.RENAME_NOREPLACE)
 }
 
 const linkItself = unix.O_PATH | unix.O_NOFOLLOW

@@ -46,19 +46,20 @@ func removeAt(dir *os.File, name string, isDir bool) error {
 	return unix.Unlinkat(int(dir.Fd()), name, flags)
 }
 
-func renameAt(dir *os.File, from, to string, replace bool) error {
-	fd := int(dir.Fd())
+func renameAt(fromDir *os.File, from string, toDir *os.File, to string, replace bool) error {
 	if !replace {
-		if err := renameExclusive(fd, from, to); !unsupported(err) {
+		if err := renameExclusive(int(fromDir.Fd()), from, int(toDir.Fd()), to); !unsupported(err) {
 			return err
 		}
 		// NFS and FUSE cannot; there a look just before has to do.
-		if _, err := statAt(dir, to); err == nil {
+		if _, err := statAt(toDir, to); err == nil {
 			return fs.ErrExist
 		}
 	}
-	return unix.Renameat(fd, from, fd, to)
+	return unix.Renameat(int(fromDir.Fd()), from, int(toDir.Fd()), to)
 }
+
+func syncDir(dir *os.File) error { return dir.Sync() }
 
 func setOwner(file *os.File, uid, gid uint32) (ownerSet, groupSet bool, err error) {
 	st, err := statOf(file)

@@ -33,12 +33,15 @@ func symlinkAt(dir *os.File, name, target string) error { return os.Symlink(targ
 
 func removeAt(dir *os.File, name string, _ bool) error { return os.Remove(in(dir, name)) }
 
-func renameAt(dir *os.File, from, to string, replace bool) error {
-	if _, err := statAt(dir, to); err == nil && !replace {
+func renameAt(fromDir *os.File, from string, toDir *os.File, to string, replace bool) error {
+	if _, err := statAt(toDir, to); err == nil && !replace {
 		return fs.ErrExist
 	}
-	return os.Rename(in(dir, from), in(dir, to))
+	return os.Rename(in(fromDir, from), in(toDir, to))
 }
+
+// syncDir does nothing: Windows flushes only a handle that is open for writing.
+func syncDir(*os.File) error { return nil }
 
 func setOwner(*os.File, uint32, uint32) (ownerSet, groupSet bool, err error) {
 	return false, false, nil

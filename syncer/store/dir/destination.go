@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -82,22 +81,6 @@ func (d *Destination) Traits() store.Traits {
 
 func (d *Destination) Folders() store.Folders { return d }
 
-func (d *Destination) FindFolding(_ context.Context, known entry.Folding, _ entry.Key) (entry.Folding, error) {
-	return known, nil
-}
-
-func (d *Destination) Move(context.Context, *store.Head, entry.Key) error {
-	return errors.ErrUnsupported
-}
-
-func (d *Destination) Respell(context.Context, entry.Key) (entry.Ref, error) {
-	return entry.Ref{}, errors.ErrUnsupported
-}
-
-func written(target store.Target, etag string) store.Written {
-	return store.Written{Ref: entry.Ref{Key: target.Key, ETag: etag}, XattrsLost: target.Meta.XattrsLost()}
-}
-
 func (d *Destination) Limits() store.Limits {
 	return store.Limits{
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,
@@ -118,32 +101,6 @@ func (d *Destination) CopyPart(context.Context, *entry.Upload, int, int64, *stor
 	return "", errors.ErrUnsupported
 }
 
-func (d *Destination) Flush(context.Context) error { return classify(d.writer.Flush()) }
-
-func (d *Destination) Finish(context.Context) error {
-	d.folders.forget()
-	return classify(d.writer.Relock())
-}
-
 func (d *Destination) do(ctx context.Context, size int64, write func() error) error {
 	return d.opts.Pace.Do(ctx, size, func() error { return classify(write()) })
-}
-
-func classify(err error) error {
-	if _, classed := errors.AsType[*entry.Failure](err); classed || err == nil || errors.Is(err, store.ErrPrecondition) {
-		return err
-	}
-	failure := &entry.Failure{Err: fmt.Errorf("write: %w", err), Cure: "check the destination's permissions and its disk"}
-	switch {
-	case errors.Is(err, localfs.ErrExists):
-		failure.Err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
-	case errors.Is(err, localfs.ErrBlocked):
-		// Passing, because a file that became a directory is being removed meanwhile.
-		failure.Class, failure.Cure = entry.Transient, "remove what is in the way at the destination, or exclude one of the two"
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		failure.Class, failure.Cure = entry.ThisEndpoint, "free some space at the destination"
-	case errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ESTALE):
-		failure.Class, failure.Cure = entry.ThisEndpoint, "check the destination's mount"
-	}
-	return failure
 }

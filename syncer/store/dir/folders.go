@@ -105,33 +105,31 @@ func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) er
 		if err != nil {
 			return nil, err
 		}
-		return nil, d.inFolder(ctx, dir, source, 0, func() error {
-			_, err := d.writer.Mkdir(dir, attrsOf(meta, true))
-			return err
-		})
+		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.writer.Mkdir(dir, attrsOf(meta, true)) })
 	})
 	return err
 }
 
-func (d *Destination) putFolder(ctx context.Context, target store.Target) (string, error) {
+func (d *Destination) putFolder(ctx context.Context, target store.Target) (store.Written, error) {
 	path := entry.Path(target.Key)
-	etag := objectOf(&entry.Entry{Path: path}).ETag
 	source := target.Path
 	if !source.IsDir() {
 		source += "/" // its mode alone says that it is one
 	}
-	if err := d.makeFolder(ctx, path, source); err != nil || target.Meta.Attrs().Mode == 0 {
-		return etag, err
+	if err := d.makeFolder(ctx, path, source); err != nil {
+		return store.Written{}, err
 	}
-	// First, so that after a kill the folder still shows that this is to do.
+	written := store.Written{Ref: entry.Ref{Key: target.Key, ETag: folderETag}}
+	if target.Meta.Attrs().Mode == 0 {
+		return written, nil
+	}
+	// The folders below come first. After a kill, this one's old attributes then show that work is left.
 	if err := d.passDown(ctx, path, source, target.Meta); err != nil {
-		return etag, err
+		return store.Written{}, err
 	}
-	return etag, d.do(ctx, 0, func() error {
-		whole, err := d.writer.SetDir(path, attrsOf(target.Meta, true))
-		if err == nil && !whole {
-			target.Meta.LoseXattrs()
-		}
+	err := d.do(ctx, 0, func() (err error) {
+		written.XattrsLost, err = d.writer.SetDir(path, attrsOf(target.Meta, true))
 		return err
 	})
+	return written, err
 }

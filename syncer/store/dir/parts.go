@@ -1,11 +1,9 @@
 package dir
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/minio/crc64nvme"
@@ -15,7 +13,7 @@ import (
 	"sync-agent/watcher/localfs"
 )
 
-// An upload is a draft, written at its parts' offsets.
+// A multipart upload is one temporary file, written at its parts' offsets. A part's ETag is its checksum.
 
 func (d *Destination) Begin(ctx context.Context, target store.Target, _ *entry.Upload) (id string, err error) {
 	if target.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink {
@@ -28,9 +26,18 @@ func (d *Destination) Begin(ctx context.Context, target store.Target, _ *entry.U
 			return err
 		}
 		id, err = draft.ID()
-		return cmp.Or(err, draft.Close())
+		return closeDraft(draft, err)
 	})
 	return id, err
+}
+
+// closeDraft returns err, or else the error from closing.
+func closeDraft(draft *localfs.Draft, err error) error {
+	closeErr := draft.Close()
+	if err != nil {
+		return err
+	}
+	return closeErr
 }
 
 func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use func(*localfs.Draft) error) error {
@@ -38,19 +45,23 @@ func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size 
 		draft, err := d.writer.Reopen(entry.Path(upload.Key), upload.ID)
 		if errors.Is(err, entry.ErrAbsent) {
 			return entry.WithCure(store.ErrNoSuchUpload, "leave the agent's temporary files alone while it runs")
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		return cmp.Or(use(draft), draft.Close())
+		return closeDraft(draft, use(draft))
 	})
 }
 
+func offsetOf(upload *entry.Upload, number int) int64 { return int64(number-1) * upload.PartSize }
+
 func (d *Destination) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
-	offset := int64(number-1) * upload.PartSize
-	return hex.EncodeToString(body.Checksum.Sum), d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft) error {
-		defer draft.Push(offset, body.Size)
+	offset := offsetOf(upload, number)
+	err := d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft) error {
+		defer draft.StartWriteback(offset, body.Size)
 		return d.write(ctx, draft, offset, body)
 	})
+	return hex.EncodeToString(body.Checksum.Sum), err
 }
 
 // Parts reads the recorded parts back, since a power cut may have lost some.
@@ -58,9 +69,12 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
 		parts = nil
 		for _, part := range upload.Parts {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
 			crc := crc64nvme.New()
-			size, err := io.Copy(crc, io.NewSectionReader(draft, int64(part.Number-1)*upload.PartSize, part.Size))
-			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			size, err := io.Copy(crc, io.NewSectionReader(draft, offsetOf(upload, part.Number), part.Size))
+			if err != nil {
 				return err
 			}
 			parts = append(parts, entry.Part{Number: part.Number, Size: size, ETag: hex.EncodeToString(crc.Sum(nil))})
@@ -70,17 +84,19 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 	return parts, err
 }
 
-func (d *Destination) Complete(ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum) (store.Written, error) {
-	var etag string
-	err := d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) (err error) {
-		if etag, err = d.commit(ctx, draft, target); errors.Is(err, localfs.ErrBlocked) {
-			// Not passing: with its attributes set, the draft is no longer known for ours.
-			_ = d.writer.Discard(entry.Path(upload.Key)) // the next try would
-			return entry.WithCure(fmt.Errorf("write: %w", err), entry.CureOf(classify(err)))
+func (d *Destination) Complete(
+	ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum,
+) (written store.Written, err error) {
+	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) (err error) {
+		written, err = d.commit(ctx, draft, target)
+		if errors.Is(err, localfs.ErrBlocked) || errors.Is(err, localfs.ErrNotSynced) {
+			// A second try cannot use this draft: it is gone, or has its attributes and so another ID.
+			_ = d.writer.Discard(entry.Path(upload.Key))
+			return final(err)
 		}
 		return err
 	})
-	return written(target, etag), err
+	return written, err
 }
 
 func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {

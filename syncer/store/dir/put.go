@@ -17,70 +17,83 @@ import (
 	"sync-agent/watcher/localfs"
 )
 
+// maxLinkBytes is the longest target that Linux allows a link.
 const maxLinkBytes = 4095
 
 func (d *Destination) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
-	etag, err := d.put(ctx, target, body)
-	return written(target, etag), err
-}
-
-func (d *Destination) put(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
-	path := entry.Path(target.Key)
-	mode := target.Meta.Attrs().Mode & entry.ModeType
 	switch {
-	case path.IsDir():
+	case entry.Path(target.Key).IsDir():
 		return d.putFolder(ctx, target)
-	case mode == entry.ModeLink, mode == 0 && strings.HasSuffix(string(target.Path), store.LinkSuffix) && target.Path != path:
+	case isLink(target):
 		return d.putLink(ctx, target, body)
 	}
+	return d.putFile(ctx, target, body)
+}
+
+// isLink goes by the mode. An object that has none is a link if Key took the link suffix off its name.
+func isLink(target store.Target) bool {
+	if fileType := target.Meta.Attrs().Mode & entry.ModeType; fileType != 0 {
+		return fileType == entry.ModeLink
+	}
+	return strings.HasSuffix(string(target.Path), store.LinkSuffix) && target.Path != entry.Path(target.Key)
+}
+
+func (d *Destination) putFile(ctx context.Context, target store.Target, body store.Body) (written store.Written, err error) {
+	path := entry.Path(target.Key)
 	err = d.inFolder(ctx, path, target.Path, body.Size, func() error {
 		draft, err := d.writer.Create(path)
 		if err != nil {
 			return err
 		}
 		defer draft.Close()
-		if err = d.write(ctx, draft, 0, body); err == nil {
-			etag, err = d.commit(ctx, draft, target)
+		err = d.write(ctx, draft, 0, body)
+		if err == nil {
+			written, err = d.commit(ctx, draft, target)
 		}
 		if err != nil {
-			_ = d.writer.Discard(path) // the next try would
+			_ = d.writer.Discard(path) // if this fails, the next write of the path removes the draft
 		}
 		return err
 	})
-	return etag, err
+	return written, err
 }
 
-func (d *Destination) putLink(ctx context.Context, target store.Target, body store.Body) (etag string, err error) {
+func (d *Destination) putLink(ctx context.Context, target store.Target, body store.Body) (written store.Written, err error) {
 	if body.Size == 0 || body.Size > maxLinkBytes {
-		return "", entry.Refusal("it is marked as a link, but its size is not that of a link's target", "exclude it")
+		return written, entry.Refusal("it is marked as a link, but its size is not that of a link's target", "exclude it")
 	}
 	leadsTo, err := io.ReadAll(body.Open())
 	if err != nil {
-		return "", err
+		return written, err
 	}
 	if slices.Contains(leadsTo, 0) {
-		return "", entry.Refusal("it is marked as a link, but its bytes are no path", "exclude it")
+		return written, entry.Refusal("it is marked as a link, but its bytes are no path", "exclude it")
 	}
-	link := entry.Entry{Path: entry.Path(target.Key), Attrs: target.Meta.Attrs(), ModTime: entry.TimeOf(time.Now())}
-	if modTime, ok := target.Meta.ModTime(); ok {
-		link.ModTime = modTime
+	modTime, stated := target.Meta.ModTime()
+	if !stated {
+		modTime = entry.TimeOf(time.Now())
 	}
+	link := entry.Entry{Path: entry.Path(target.Key), Attrs: target.Meta.Attrs(), ModTime: modTime}
 	err = d.inFolder(ctx, link.Path, target.Path, 0, func() error {
-		if err := d.expect(ctx, target); err != nil {
+		if err := d.checkETag(ctx, target); err != nil {
 			return err
 		}
 		made, err := d.writer.Symlink(&link, string(leadsTo), !target.IfAbsent)
-		etag = objectOf(&made).ETag
-		return d.orBlocked(ctx, target.Key, err)
+		if err != nil {
+			return d.explainExists(ctx, target.Key, err)
+		}
+		written.Ref = refOf(&made)
+		return nil
 	})
-	return etag, err
+	return written, err
 }
 
 // write checks the bytes against their checksum, as a server would.
 func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset int64, body store.Body) error {
 	buffer := pace.BorrowBuffer()
 	defer pace.ReturnBuffer(buffer)
-	crc, section := crc64nvme.New(), draft.Section(offset)
+	crc := crc64nvme.New()
+	section := draft.Section(offset)
 	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Pace.Meters}, section)
 	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
 		return err
@@ -91,6 +104,7 @@ func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset in
 	return section.End()
 }
 
+// meteredWriter counts bytes against the job's bandwidth limits, and discards them.
 type meteredWriter struct {
 	ctx    context.Context
 	meters []pace.Meter
@@ -107,8 +121,8 @@ func (w meteredWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// expect is a last look at a file that is about to be replaced.
-func (d *Destination) expect(ctx context.Context, target store.Target) error {
+// checkETag is a last look at a file that is about to be replaced.
+func (d *Destination) checkETag(ctx context.Context, target store.Target) error {
 	if target.IfETag == "" {
 		return nil
 	}
@@ -119,27 +133,28 @@ func (d *Destination) expect(ctx context.Context, target store.Target) error {
 	return err
 }
 
-func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target store.Target) (string, error) {
-	if err := d.expect(ctx, target); err != nil {
-		return "", err
+func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target store.Target) (store.Written, error) {
+	if err := d.checkETag(ctx, target); err != nil {
+		return store.Written{}, err
 	}
 	var modTime *entry.Time
 	if stated, ok := target.Meta.ModTime(); ok {
 		modTime = &stated
 	}
-	made, whole, err := draft.Commit(attrsOf(target.Meta, false), modTime, !target.IfAbsent)
-	if err == nil && !whole {
-		target.Meta.LoseXattrs()
+	made, xattrsLost, err := draft.Commit(attrsOf(target.Meta, false), modTime, !target.IfAbsent)
+	if err != nil {
+		return store.Written{}, d.explainExists(ctx, target.Key, err)
 	}
-	return objectOf(&made).ETag, d.orBlocked(ctx, target.Key, err)
+	return store.Written{Ref: refOf(&made), XattrsLost: xattrsLost}, nil
 }
 
-// orBlocked tells a name that a directory has from one that another file has taken.
-func (d *Destination) orBlocked(ctx context.Context, key entry.Key, err error) error {
-	if errors.Is(err, localfs.ErrExists) {
-		if _, headErr := d.head(ctx, key); errors.Is(headErr, store.ErrNotFound) {
-			return localfs.ErrBlocked
-		}
+// explainExists tells a name that a directory has from one that another file has taken.
+func (d *Destination) explainExists(ctx context.Context, key entry.Key, err error) error {
+	if !errors.Is(err, localfs.ErrExists) {
+		return err
+	}
+	if _, headErr := d.head(ctx, key); errors.Is(headErr, store.ErrNotFound) {
+		return localfs.ErrBlocked
 	}
 	return err
 }

@@ -9,11 +9,22 @@ import (
 	"sync-agent/syncer/store"
 )
 
+// folderETag is the same for every folder: only its attributes can differ.
+const folderETag = "directory"
+
+// etagOf leaves out the inode: some network and FUSE file systems number their files anew at each mount.
+func etagOf(e *entry.Entry) string {
+	if e.Path.IsDir() {
+		return folderETag
+	}
+	return fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
+}
+
+func refOf(e *entry.Entry) entry.Ref { return entry.Ref{Key: entry.Key(e.Path), ETag: etagOf(e)} }
+
 func objectOf(e *entry.Entry) entry.Object {
-	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: "directory"}
+	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: etagOf(e)}
 	if !e.Path.IsDir() {
-		// No inode: some network and FUSE file systems number their files anew at each mount.
-		object.ETag = fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
 		object.Modified = e.ModTime.Std()
 	}
 	return object
@@ -43,6 +54,7 @@ func (visit lister) Visit(batch entry.Batch) error {
 }
 
 func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, error) {
+	defer d.writer.HoldNames()()
 	content, err := Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
 	if errors.Is(err, entry.ErrAbsent) {
 		return nil, store.ErrNotFound
