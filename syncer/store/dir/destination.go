@@ -102,5 +102,8 @@ func (d *Destination) CopyPart(context.Context, *entry.Upload, int, int64, *stor
 }
 
 func (d *Destination) do(ctx context.Context, size int64, write func() error) error {
+	if err := context.Cause(ctx); err != nil {
+		return err // no system call would notice
+	}
 	return d.opts.Pace.Do(ctx, size, func() error { return classify(write()) })
 }
