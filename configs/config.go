@@ -24,16 +24,17 @@ type Config struct {
 
 	// Picked is the name that --job gave, which also picks among states when there are no Jobs.
 	Picked string
+	// Unpicked are the jobs that --job left out of Jobs.
+	Unpicked []Job
 
-	remotes   map[string]Remote // the declared ones, by lower-case name
-	overrides []layer           // the variables and the flags
-	own       []func() string   // of all the jobs, whether picked or not
-	total     *pace.Limit
+	resolver *resolver
+	own      []func() string // the own paths of all jobs, picked or not
+	total    *pace.Limit
 }
 
 // Agent holds the settings of the process as a whole.
 type Agent struct {
-	StateDir  string    `key:"stateDir" path:"true"`
+	StateDir  string    `key:"stateDir" syntax:"path"`
 	LogFormat LogFormat `key:"logFormat" oneof:"text json"`
 	Listen    string    `key:"listen"`
 	// Once makes agent sync behave as with --once.
@@ -67,7 +68,7 @@ type Remote struct {
 	SessionToken    string        `key:"sessionToken"`
 	Profile         string        `key:"profile"`
 	Anonymous       bool          `key:"anonymous"`
-	CAFile          string        `key:"caFile" path:"true"`
+	CAFile          string        `key:"caFile" syntax:"path"`
 	Proxy           string        `key:"proxy"`
 
 	Checksum          s3.Checksum   `key:"checksum" oneof:"md5 crc64nvme"`
@@ -75,21 +76,20 @@ type Remote struct {
 	DisableServerCopy bool          `key:"disableServerCopy"`
 }
 
-// Settings is a job as it is written. A `path` is taken from the config file's
-// folder if it is relative, and `oneof` lists the words that a setting takes.
+// Settings is a job as it is written. The type setting explains the tags.
 type Settings struct {
 	Name        string   `key:"name"`
-	Source      string   `key:"source" path:"location"`
-	Destination []string `key:"destination" path:"location"`
+	Source      string   `key:"source" syntax:"location"`
+	Destination []string `key:"destination" syntax:"location"`
 	// JobID names the job in the objects that it writes. If it is empty, an ID is derived.
 	JobID string `key:"jobId" syntax:"id"`
 
 	Excludes          []string         `key:"excludes"`
-	ExcludeFrom       []string         `key:"excludeFrom" path:"true"`
+	ExcludeFrom       []string         `key:"excludeFrom" syntax:"path"`
 	Includes          []string         `key:"includes"`
 	MinAge            uint32           `key:"ignoreModifiedTimeLessThanSeconds"`
-	Symlinks          localfs.LinkMode `key:"symlinks" oneof:"keep skip follow"`
-	FollowInto        []string         `key:"followInto" path:"true"`
+	Symlinks          localfs.LinkMode `key:"symlinks" default:"keep" oneof:"keep skip follow"`
+	FollowInto        []string         `key:"followInto" syntax:"path"`
 	NameEncoding      string           `key:"nameEncoding"`
 	AcceptSource      bool             `key:"acceptSource"`
 	AcceptDestination bool             `key:"acceptDestination"`
@@ -97,18 +97,21 @@ type Settings struct {
 	ExcludeRegex     []string `key:"excludeRegex"`
 	IncludeRegex     []string `key:"includeRegex"`
 	IgnoreEmptyFiles bool     `key:"ignoreEmptyFiles"`
-	ListSettings     `key:",squash"`
 
-	Settle         Duration  `key:"settle"`
+	// These are for a source that is a list.
+	ListBase  string `key:"listBase" syntax:"location"`
+	ListStrip uint16 `key:"listStrip"`
+
+	Settle         Duration  `key:"settle" default:"1s"`
 	RescanInterval *Duration `key:"rescanInterval"`
-	AuditInterval  Duration  `key:"auditInterval"`
+	AuditInterval  Duration  `key:"auditInterval" default:"24h"`
 	ScanRate       uint32    `key:"scanRate"`
 
-	Overwrite   transfer.Overwrite `key:"overwrite" oneof:"safe always newer never"`
-	Adopt       transfer.Proof     `key:"adopt" oneof:"checksum size"`
-	Deletes     Deletes            `key:"deletes" oneof:"keep mirror"`
-	MaxDeletes  DeleteCap          `key:"maxDeletes"`
-	DeleteDelay Duration           `key:"deleteDelay"`
+	Overwrite   transfer.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
+	Adopt       transfer.Proof     `key:"adopt" default:"checksum" oneof:"checksum size"`
+	Deletes     Deletes            `key:"deletes" default:"keep" oneof:"keep mirror"`
+	MaxDeletes  DeleteCap          `key:"maxDeletes" default:"10%"`
+	DeleteDelay Duration           `key:"deleteDelay" default:"10m"`
 	Resend      bool               `key:"resend"`
 	Thaw        bool               `key:"thaw"`
 
@@ -121,14 +124,14 @@ type Settings struct {
 	SmallFileThreshold Size     `key:"smallFileThreshold"`
 	PartSize           Size     `key:"partSize"`
 	Concurrency        uint16   `key:"concurrency"`
-	Memory             Size     `key:"memory"`
-	StallTimeout       Duration `key:"stallTimeout"`
-	OutageTimeout      Duration `key:"outageTimeout"`
+	Memory             Size     `key:"memory" default:"256MiB"`
+	StallTimeout       Duration `key:"stallTimeout" default:"1m"`
+	OutageTimeout      Duration `key:"outageTimeout" default:"5m"`
 
 	TimingSettings `key:",squash"`
 	ReportSettings `key:",squash"`
 
-	Mount      string `key:"mount" path:"true"`
+	Mount      string `key:"mount" syntax:"path"`
 	AllowOther bool   `key:"allowOther"`
 }
 
@@ -138,18 +141,6 @@ const (
 	Keep   Deletes = "keep"
 	Mirror Deletes = "mirror"
 )
-
-// defaultSettings is a job with nothing set.
-func defaultSettings() Settings {
-	return Settings{
-		Symlinks: localfs.KeepLinks, Overwrite: transfer.Safe, Adopt: transfer.ByChecksum,
-		Settle: Duration(time.Second), AuditInterval: Duration(24 * time.Hour),
-		Deletes: Keep, MaxDeletes: DeleteCap{Percent: 10}, DeleteDelay: Duration(10 * time.Minute),
-		Memory: 256 << 20, StallTimeout: Duration(time.Minute), OutageTimeout: Duration(5 * time.Minute),
-		TimingSettings: TimingSettings{RetryDelay: Duration(10 * time.Second)},
-		ReportSettings: ReportSettings{RecordSize: 100 << 20},
-	}
-}
 
 // Job is one source and one destination, ready to be run.
 type Job struct {

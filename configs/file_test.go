@@ -6,30 +6,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"sync-agent/state/entry"
 )
-
-const plainJob = "jobs:\n  - source: tree\n    destination: s3://b/p\n"
-
-func loadWritten(t *testing.T, text string, flags Flags) (*Config, error) {
-	t.Helper()
-	flags.File, flags.StateDir = filepath.Join(t.TempDir(), "config.yaml"), t.TempDir()
-	if err := os.WriteFile(flags.File, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return Load(flags)
-}
 
 func TestValuesStayAsTheyWereTyped(t *testing.T) {
 	t.Setenv("TRICKY", "a: [b]")
 	text := plainJob + `    excludes: [007, 2024-01-01, no, 1e3, Mixed, "${TRICKY}", "$${TRICKY}", $RECYCLE.BIN]` + "\n"
 	want := []string{"007", "2024-01-01", "no", "1e3", "Mixed", "a: [b]", "${TRICKY}", "$RECYCLE.BIN", "a,b"}
-	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
-		config, err := loadWritten(t, saved, Flags{Excludes: []string{"a,b"}})
-		if err != nil {
-			t.Fatal(err)
-		}
+	savedOnWindows := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+	for _, saved := range []string{text, savedOnWindows} {
+		config := mustLoad(t, saved, Flags{Excludes: []string{"a,b"}})
 		if got := config.Jobs[0].Excludes; !slices.Equal(got, want) {
 			t.Errorf("the excludes are %q, want %q", got, want)
 		}
@@ -38,19 +23,14 @@ func TestValuesStayAsTheyWereTyped(t *testing.T) {
 
 func TestAJobIDIsTakenAsTyped(t *testing.T) {
 	for _, id := range []string{"0012e45", "007", "No", "nas-1.projects_A", strings.Repeat("f", 32)} {
-		config, err := loadWritten(t, plainJob+"    jobId: "+id+"\n", Flags{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		config := mustLoad(t, plainJob+"    jobId: "+id+"\n", Flags{})
 		if got := config.Jobs[0].JobID; got != id {
 			t.Errorf("the ID is %q, want %q", got, id)
 		}
 	}
 	for _, id := range []string{`""`, "two words", "a/b", "büro", strings.Repeat("f", 33)} {
 		_, err := loadWritten(t, plainJob+"    jobId: "+id+"\n", Flags{})
-		if err == nil || !strings.Contains(entry.Explain(err), "1 to 32") {
-			t.Errorf("%s gives %v, want a refusal", id, err)
-		}
+		wantRefusal(t, id, err, "line 4", "1 to 32")
 	}
 }
 
@@ -59,9 +39,8 @@ func TestAFilePastTheLimitsIsRefused(t *testing.T) {
 		plainJob + strings.Repeat("#", maxFileSize): "larger than 4 MiB",
 		"jobs:\n  - &job {<<: *job}\n":              "more than a million values",
 	} {
-		if _, err := loadWritten(t, text, Flags{}); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("got %v, want %q in it", err, says)
-		}
+		_, err := loadWritten(t, text, Flags{})
+		wantRefusal(t, text[:20], err, says)
 	}
 }
 
@@ -84,20 +63,25 @@ func TestAMistakeInTheFileIsNamedWithItsPlace(t *testing.T) {
 		"---\n" + plainJob:                            {"more than one"},
 	} {
 		_, err := loadWritten(t, plainJob+mistake+"\n", Flags{})
-		for _, text := range says {
-			if err == nil || !strings.Contains(entry.Explain(err), text) {
-				t.Errorf("%q gives %v, want %q in it", mistake, err, text)
-			}
-		}
+		wantRefusal(t, mistake, err, says...)
 	}
 }
 
 func TestRelativePathsStartAtTheFile(t *testing.T) {
-	config, err := loadWritten(t, plainJob, Flags{})
-	if err != nil {
-		t.Fatal(err)
+	source := mustLoad(t, plainJob, Flags{}).Jobs[0].From.Path
+	if _, err := os.Stat(filepath.Join(filepath.Dir(source), "config.yaml")); err != nil {
+		t.Errorf("the source %s is not beside the file", source)
 	}
-	if _, err := os.Stat(filepath.Join(filepath.Dir(config.Jobs[0].From.Path), "config.yaml")); err != nil {
-		t.Errorf("the source %s is not beside the file", config.Jobs[0].From.Path)
+}
+
+func TestAJobsOwnKeysReplaceThoseMergedIn(t *testing.T) {
+	config := mustLoad(t, `
+jobs:
+  - &first {name: a, source: /a, destination: /to/a, retries: 2, concurrency: 3}
+  - {NAME: b, Concurrency: 010, <<: *first}
+`, Flags{})
+	job := config.Jobs[1]
+	if job.Name != "b" || job.Retries != 2 || job.Concurrency != 10 {
+		t.Errorf("the second job is %+v", job.Settings)
 	}
 }

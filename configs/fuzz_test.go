@@ -1,9 +1,12 @@
 package configs
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spf13/viper"
 
 	"sync-agent/configs/compat"
 	"sync-agent/syncer/calendar"
@@ -18,20 +21,34 @@ func FuzzConfig(f *testing.F) {
 	f.Add("jobType: transfer\nsourceType: diskfile\nfilePath: /a\ndes.bucket: b\ndes.endpoint: http://127.0.0.1\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, path := range []string{"/conf/config.ini", "/conf/application.yml"} {
-			if translation, err := compat.Translate(path, text, nil); err == nil && translation != nil {
-				if _, err := translation.YAML(); err != nil {
-					t.Errorf("the translation cannot be written: %v", err)
-				}
+			translation, err := compat.Translate(path, text, nil)
+			if err != nil || translation == nil {
+				continue
+			}
+			if _, err := translation.YAML(); err != nil {
+				t.Errorf("the translation cannot be written: %v", err)
 			}
 		}
-		file, err := parseYAML("/conf/config.yaml", text)
-		jobs, _ := file["jobs"].([]tree)
-		for i := 0; i < len(jobs) && err == nil; i++ {
-			if err := decode(new(defaultSettings()), jobs[i]); err != nil {
-				t.Errorf("a value passed its check and does not decode: %v", err)
-			}
+		file, err := readYAML("/conf/config.yaml", text)
+		if err != nil {
+			return
+		}
+		r := mustResolve(t, file)
+		_, agentErr := r.agent()
+		_, jobsErr := r.jobs(nil)
+		if err := errors.Join(agentErr, jobsErr); err != nil {
+			t.Errorf("a value passed its check and does not decode: %v", err)
 		}
 	})
+}
+
+func mustResolve(t *testing.T, file *viper.Viper) *resolver {
+	t.Helper()
+	r, err := newResolver(file, Flags{}, "/work")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 // Hours and rates that are taken can be kept to.
@@ -39,16 +56,24 @@ func FuzzTimetable(f *testing.F) {
 	f.Add("Mon-Fri 22:00-06:00 80Mbit/s")
 	f.Add("ｓａｔ, sun ０:００ ～ 24:00")
 	f.Fuzz(func(t *testing.T, text string) {
-		sound := func(h calendar.Hours) bool {
-			return h.Days != 0 && h.From >= 0 && h.From < calendar.Day && h.To >= 0 && h.To <= calendar.Day && h.From != h.To
-		}
-		if hours := new(Hours); hours.UnmarshalText([]byte(text)) == nil && !sound(calendar.Hours(*hours)) {
+		var hours Hours
+		if hours.UnmarshalText([]byte(text)) == nil && !validHours(calendar.Hours(hours)) {
 			t.Errorf("read as %+v", hours)
 		}
-		if rate := new(Rate); rate.UnmarshalText([]byte(text)) == nil && (!sound(rate.Hours) || rate.PerSecond != 0 && rate.PerSecond < slowestRate) {
+		var rate Rate
+		if rate.UnmarshalText([]byte(text)) != nil {
+			return
+		}
+		tooSlow := rate.PerSecond != 0 && rate.PerSecond < slowestRate
+		if tooSlow || !validHours(rate.Hours) {
 			t.Errorf("read as %+v", rate)
 		}
 	})
+}
+
+func validHours(h calendar.Hours) bool {
+	withinDay := h.From >= 0 && h.From < calendar.Day && h.To >= 0 && h.To <= calendar.Day
+	return h.Days != 0 && withinDay && h.From != h.To
 }
 
 // A schedule that is taken has a next start, in a zone whose clocks change too.
@@ -78,13 +103,18 @@ func FuzzLocation(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		config := &Config{}
-		location, err := config.locate(absoluteLocation(text, "/work"))
-		if name, _, _ := strings.Cut(strings.ToLower(text), ":"); err != nil && strings.Contains(err.Error(), "hunter2") && !strings.Contains(name, "hunter2") {
-			t.Errorf("refused with %q", err)
+		r := mustResolve(t, viper.New())
+		location, err := r.locate(r.absoluteLocation(text, "/work"))
+		if err != nil {
+			name, _, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(text, listScheme)), ":")
+			if strings.Contains(err.Error(), "hunter2") && !strings.Contains(name, "hunter2") {
+				t.Errorf("refused with %q", err)
+			}
+			return
 		}
-		if again, _ := config.locate(location.String()); err == nil && again != location {
-			t.Errorf("%+v reads back as %+v", location, again)
+		again, err := r.locate(location.String())
+		if err != nil || again != location {
+			t.Errorf("%+v reads back as %+v: %v", location, again, err)
 		}
 	})
 }

@@ -17,12 +17,16 @@ import (
 // TimeZone is written as in the IANA database. Its zero value is the machine's zone.
 type TimeZone struct{ location *time.Location }
 
-func (z *TimeZone) UnmarshalText(text []byte) (err error) {
+func (z *TimeZone) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		*z = TimeZone{}
-	} else if z.location, err = time.LoadLocation(string(text)); err != nil {
+		return nil
+	}
+	location, err := time.LoadLocation(string(text))
+	if err != nil {
 		return errors.New("write a zone's name with its capitals, such as Asia/Shanghai, Europe/Berlin or UTC")
 	}
+	z.location = location
 	return nil
 }
 
@@ -32,53 +36,70 @@ func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Loc
 type Hours calendar.Hours
 
 var (
-	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?):(\d\d)-(\d\d?):(\d\d))?$`)
+	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?:\d\d)-(\d\d?:\d\d))?$`)
 	dash        = regexp.MustCompile(` ?[-–—~] ?`)
-	errHours    = errors.New("write hours from 00:00 to 24:00, after their days if any, such as 22:00-06:00 or Sat-Sun 00:00-24:00")
+	errHours    = errors.New("write hours from 00:00 to 24:00, after their days if any, " +
+		"such as 22:00-06:00 or Sat-Sun 00:00-24:00")
 )
 
-// plain undoes what input methods and word processors make of digits, dashes and spaces.
-func plain(text []byte) string {
+// normalizeTyping undoes what input methods and word processors make of digits, dashes and spaces.
+func normalizeTyping(text []byte) string {
 	spaced := strings.Join(strings.Fields(width.Fold.String(string(text))), " ")
 	return strings.ReplaceAll(dash.ReplaceAllString(spaced, "-"), ", ", ",")
 }
 
-// UnmarshalText takes no days without hours: a list splits "Sat,Sun 10:00-12:00" at its comma.
+// UnmarshalText refuses days without hours: they may be what is left of "Sat,Sun 10:00-12:00" after a list split it.
 func (h *Hours) UnmarshalText(text []byte) error {
-	if !strings.Contains(plain(text), ":") {
+	written := normalizeTyping(text)
+	if !strings.Contains(written, ":") {
 		return errHours
 	}
-	return h.read(plain(text))
+	hours, err := parseHours(written)
+	*h = Hours(hours)
+	return err
 }
 
-func (h *Hours) read(text string) (err error) {
-	parts := hoursSyntax.FindStringSubmatch(strings.ToLower(text))
-	if parts == nil {
-		return errHours
+// parseHours takes days, times of day, both or neither.
+func parseHours(text string) (hours calendar.Hours, err error) {
+	match := hoursSyntax.FindStringSubmatch(strings.ToLower(text))
+	if match == nil {
+		return calendar.Hours{}, errHours
 	}
-	*h = Hours(calendar.Always())
-	if parts[1] != "" {
-		if h.Days, err = readDays(parts[1]); err != nil {
-			return err
+	days, from, to := match[1], match[2], match[3]
+	hours = calendar.Always()
+	if days != "" {
+		hours.Days, err = parseDays(days)
+		if err != nil {
+			return calendar.Hours{}, err
 		}
 	}
-	if parts[2] == "" {
-		return nil
+	if from == "" {
+		return hours, nil
 	}
-	for i, into := range []*time.Duration{&h.From, &h.To} {
-		hour, _ := strconv.Atoi(parts[2+2*i]) // the syntax allows only digits
-		minute, _ := strconv.Atoi(parts[3+2*i])
-		if *into = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute; minute > 59 || *into > calendar.Day {
-			return errHours
-		}
+	start, startValid := parseTimeOfDay(from)
+	end, endValid := parseTimeOfDay(to)
+	if !startValid || !endValid {
+		return calendar.Hours{}, errHours
 	}
-	if h.From %= calendar.Day; h.From == h.To {
-		return errors.New("that could mean always or never; write 00:00-24:00 for the whole day")
+	hours.From = start % calendar.Day
+	hours.To = end
+	if hours.From == hours.To {
+		return calendar.Hours{}, errors.New("that could mean always or never; write 00:00-24:00 for the whole day")
 	}
-	return nil
+	return hours, nil
 }
 
-func readDays(text string) (days calendar.Weekdays, err error) {
+// parseTimeOfDay takes digits, a colon and digits. Unlike time.Parse, it knows 24:00.
+func parseTimeOfDay(text string) (sinceMidnight time.Duration, valid bool) {
+	hourDigits, minuteDigits, _ := strings.Cut(text, ":")
+	hour, _ := strconv.Atoi(hourDigits)
+	minute, _ := strconv.Atoi(minuteDigits)
+	sinceMidnight = time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute
+	return sinceMidnight, minute < 60 && sinceMidnight <= calendar.Day
+}
+
+func parseDays(text string) (calendar.Weekdays, error) {
+	var days calendar.Weekdays
 	for span := range strings.SplitSeq(text, ",") {
 		from, to, isRange := strings.Cut(span, "-")
 		if !isRange {
@@ -88,8 +109,8 @@ func readDays(text string) (days calendar.Weekdays, err error) {
 		if first < 0 || last < 0 {
 			return 0, errHours
 		}
-		for ; first != last; first = (first + 1) % 7 {
-			days |= 1 << first
+		for day := first; day != last; day = (day + 1) % 7 {
+			days |= 1 << day
 		}
 		days |= 1 << last
 	}

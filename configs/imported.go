@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/spf13/viper"
+
 	"sync-agent/configs/compat"
 	"sync-agent/state/entry"
 )
@@ -12,33 +14,41 @@ import (
 // ErrListOnly is for a command that needs a destination, given a job that only writes an inventory.
 var ErrListOnly = errors.New("the job only lists its source")
 
-// readImported reads a translation as it would our own file, and leaves to flags the assignments that are ours.
-func readImported(flags *Flags, imported *compat.Translation) (tree, error) {
-	if imported.ListOnly && !flags.SourcesOnly && len(flags.Locations) == 0 {
-		return nil, entry.WithCure(fmt.Errorf("%s: %w", imported.Origin, ErrListOnly), "run it with agent list, or set jobType: transfer")
+// readImported is readFile for a translation, which is read as our own file would be.
+func readImported(flags Flags, imported *compat.Translation) (file *viper.Viper, unclaimed []string, err error) {
+	needsDestination := !flags.SourcesOnly && len(flags.Locations) == 0
+	if imported.ListOnly && needsDestination {
+		const cure = "run it with agent list, or set jobType: transfer"
+		return nil, nil, entry.WithCure(fmt.Errorf("%s: %w", imported.Origin, ErrListOnly), cure)
 	}
-	flags.Set = imported.Unclaimed
 	text, err := imported.YAML()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return parseYAML("the translation of "+imported.Origin, text)
+	file, err = readYAML("the translation of "+imported.Origin, text)
+	return file, imported.Unclaimed, err
 }
 
 // Convert gives the text of our own config for another tool's job: the one in
 // flags.Imported, or else in flags.File. The flags become part of it.
-func Convert(flags Flags) (string, error) {
-	imported, err := flags.Imported, error(nil)
+func Convert(flags Flags) (text string, err error) {
+	imported := flags.Imported
 	if imported == nil {
-		if imported, err = translateFile(flags.File, flags.Set); err != nil {
+		imported, err = translateFile(flags.File, flags.Set)
+		if err != nil {
 			return "", err
 		}
 	}
 	if len(imported.Unclaimed) > 0 {
-		return "", entry.Refusal("-D here takes only the other tool's own keys, with their values", "add the agent's settings to the output")
+		const cause = "-D here takes only the other tool's own keys, with their values"
+		return "", entry.Refusal(cause, "add the agent's settings to the output")
+	}
+	if err := CheckLocalPath("--state", flags.StateDir); err != nil {
+		return "", err
 	}
 	if flags.StateDir != "" {
-		if imported.StateDir, err = filepath.Abs(flags.StateDir); err != nil {
+		imported.StateDir, err = filepath.Abs(flags.StateDir)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -60,7 +70,8 @@ func translateFile(name string, assignments []string) (*compat.Translation, erro
 	}
 	imported, err := compat.Translate(path, text, assignments)
 	if imported == nil && err == nil {
-		err = entry.Refusal(path+" is not another tool's config", "name a config.ini of COS Migration or an application.yml of Osstransfer")
+		const cure = "name a config.ini of COS Migration or an application.yml of Osstransfer"
+		return nil, entry.Refusal(path+" is not another tool's config", cure)
 	}
 	return imported, err
 }

@@ -1,13 +1,13 @@
 package configs
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store/s3"
 )
@@ -36,8 +36,7 @@ const listScheme = "urls:"
 
 var (
 	remoteName = regexp.MustCompile(`^[\w-]+$`)
-	// Two characters at least, so that a drive letter is none.
-	scheme     = regexp.MustCompile(`^[\w-]{2,}:`)
+	remoteURL  = regexp.MustCompile(`(?s)^([\w-]+)://(.*)$`)
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 )
 
@@ -52,71 +51,132 @@ func (l Location) String() string {
 	}
 }
 
-func absoluteLocation(text, baseDir string) string {
-	if list, ok := strings.CutPrefix(text, listScheme); ok {
-		return listScheme + absolute(list, baseDir)
+func checkRemoteName(name string) error {
+	if !remoteName.MatchString(name) {
+		return entry.Refusal(fmt.Sprintf("%.64q cannot name a remote", name), "use letters, digits, - and _")
 	}
-	if scheme.MatchString(text) {
-		return text
-	}
-	return absolute(text, baseDir)
+	return nil
 }
 
-// locate reads a location whose path, if it has one, is absolute.
-func (c *Config) locate(text string) (Location, error) {
-	if list, ok := strings.CutPrefix(text, listScheme); ok {
-		return Location{Kind: List, Path: list}, nil
+// CheckLocalPath refuses an argument that must be a path on this machine, and looks like a remote.
+func CheckLocalPath(argument, text string) error {
+	if localpath.LooksRemote(text) {
+		return notLocal(argument, text)
 	}
-	if !scheme.MatchString(text) {
-		return Location{Kind: Directory, Path: text}, nil
+	return nil
+}
+
+func notLocal(what, text string) error {
+	cause := fmt.Sprintf("%s starts with %.64q, like a remote", what, localpath.Start(text))
+	return entry.Refusal(cause, "name a path on this machine; "+localpath.FolderCure)
+}
+
+// cutRemote splits REMOTE://REST. A remote wins over what else its name could mean: urls, or a drive on Windows.
+func (r *resolver) cutRemote(text string) (name, rest string, ok bool) {
+	match := remoteURL.FindStringSubmatch(text)
+	if match == nil {
+		return "", "", false
 	}
-	name, rest, _ := strings.Cut(text, ":")
-	location := Location{Kind: Bucket, RemoteName: strings.ToLower(name)}
-	var err error
-	if location.Remote, err = c.remote(location.RemoteName); err != nil {
-		return location, err
+	name = strings.ToLower(match[1])
+	return name, match[2], r.isRemote(name)
+}
+
+// absoluteLocation makes the path of a directory or a list absolute. It leaves all that looks like a remote to locate.
+func (r *resolver) absoluteLocation(text, baseDir string) string {
+	if _, _, ok := r.cutRemote(text); ok {
+		return text
 	}
-	rest, slashes := strings.CutPrefix(rest, "//")
-	location.Bucket, location.Prefix, _ = strings.Cut(rest, "/")
-	if !slashes || !bucketName.MatchString(location.Bucket) {
-		// The text is not repeated: people do put keys in front of the bucket.
-		return location, entry.Refusal(fmt.Sprintf("the location that starts with %q names no bucket", name+":"),
-			"write "+name+"://BUCKET/PREFIX, or ./ in front of a folder's name")
+	path, isList := strings.CutPrefix(text, listScheme)
+	switch {
+	case localpath.LooksRemote(path), r.isRemote(localpath.SchemeWithoutColon(path)):
+		return text
+	case isList:
+		return listScheme + localpath.Absolute(path, baseDir)
 	}
-	if location.Prefix = strings.Trim(location.Prefix, "/"); location.Prefix != "" {
-		location.Prefix += "/"
+	return localpath.Absolute(path, baseDir)
+}
+
+// locate reads a result of absoluteLocation. It leaves Remote empty.
+func (r *resolver) locate(text string) (Location, error) {
+	if name, rest, ok := r.cutRemote(text); ok {
+		return locateBucket(name, rest)
 	}
+	path, isList := strings.CutPrefix(text, listScheme)
+	switch {
+	case isList && path == "":
+		return Location{}, entry.Refusal(listScheme+" names no list", "write "+listScheme+"FILE")
+	case isList && !filepath.IsAbs(path):
+		return Location{}, notLocal("the list's file", path)
+	case isList:
+		return Location{Kind: List, Path: path}, nil
+	case filepath.IsAbs(path):
+		return Location{Kind: Directory, Path: path}, nil
+	}
+	return Location{}, r.unknownLocation(text)
+}
+
+func locateBucket(remote, rest string) (Location, error) {
+	bucket, prefix, _ := strings.Cut(rest, "/")
+	if !bucketName.MatchString(bucket) {
+		// The rest is not repeated, since people put keys in front of the bucket.
+		cause := fmt.Sprintf("the location that starts with %q names no bucket", remote+":")
+		return Location{}, entry.Refusal(cause, "write "+remote+"://BUCKET/PREFIX; "+localpath.FolderCure)
+	}
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" {
+		prefix += "/"
+	}
+	return Location{Kind: Bucket, RemoteName: remote, Bucket: bucket, Prefix: prefix}, nil
+}
+
+// unknownLocation explains text that looks like a remote, and is none that can be used.
+func (r *resolver) unknownLocation(text string) error {
+	start := localpath.Start(text)
+	name, _, _ := r.cutRemote(text)
+	cause := fmt.Sprintf("there is no remote named %.64q", name)
+	var cure string
+	switch name {
+	case "":
+		cause = fmt.Sprintf("the location that starts with %.64q looks like a remote, but is not REMOTE://BUCKET/PREFIX", start)
+		cure = "write a bucket in that form, with a plain colon and slashes, or mount another server's folder and name the mount"
+	case "http", "https":
+		cure = "write s3://BUCKET/PREFIX and pass the server with --endpoint, or list URLs in a file and write urls:FILE"
+	case "file":
+		cure = "write the path without file://"
+	default:
+		known := slices.Concat(r.declared, []string{"s3"}, s3.ProviderNames())
+		cure = "declare it under remotes, or use one of " + strings.Join(known, ", ")
+	}
+	return entry.Refusal(cause, cure+"; "+localpath.FolderCure)
+}
+
+// withRemote fills in the remote of a bucket, for a job that writes to destination. Flags such as
+// --endpoint are for the destination's remote, and for another only if the destination has none.
+func (r *resolver) withRemote(location, destination Location) (Location, error) {
+	if location.Kind != Bucket {
+		return location, nil
+	}
+	withOverrides := destination.Kind != Bucket || destination.RemoteName == location.RemoteName
+	remote, err := r.remote(location.RemoteName, withOverrides)
+	if err != nil {
+		return Location{}, err
+	}
+	if (remote.AccessKeyID == "") != (remote.SecretAccessKey == "") {
+		cause := fmt.Sprintf("the remote %q has only one of accessKeyId and secretAccessKey", location.RemoteName)
+		return Location{}, entry.Refusal(cause, "set both, or neither")
+	}
+	location.Remote = remote
 	return location, nil
 }
 
-// remote finds a declared remote, or makes one of a provider's name.
-func (c *Config) remote(name string) (s3.Remote, error) {
-	remote, declared := c.remotes[name]
-	if _, isProvider := s3.LookupProvider(name); isProvider {
-		remote.Provider = cmp.Or(remote.Provider, name)
-	} else if !declared && name != "s3" {
-		cure := "declare it under remotes, or use one of " + strings.Join(slices.Concat(slices.Sorted(maps.Keys(c.remotes)), []string{"s3"}, s3.ProviderNames()), ", ")
-		if name == "http" || name == "https" {
-			cure = "write s3://BUCKET/PREFIX and pass the server with --endpoint, or list URLs in a file and write urls:FILE"
-		}
-		return s3.Remote{}, entry.Refusal(fmt.Sprintf("there is no remote named %q", name), cure)
+// LocateListed reads a place that a job's list refers to. Flags such as --endpoint apply to it as they would to a source.
+func (c *Config) LocateListed(job *Job, text string) (Location, error) {
+	location, err := c.resolver.locate(text)
+	if err != nil {
+		return Location{}, err
 	}
-	return s3.Remote(remote), nil
-}
-
-// override applies --endpoint and the like, and checks the result.
-func (c *Config) override(location *Location, layers ...layer) error {
-	if location.Kind != Bucket {
-		return nil
+	if location.Kind == List {
+		return Location{}, entry.Refusal("a list cannot be the base of another", "name a directory or REMOTE://BUCKET/PREFIX")
 	}
-	remote := Remote(location.Remote)
-	if err := decode(&remote, layers...); err != nil {
-		return err
-	}
-	if (remote.AccessKeyID == "") != (remote.SecretAccessKey == "") {
-		return entry.Refusal(fmt.Sprintf("the remote %q has only one of accessKeyId and secretAccessKey", location.RemoteName), "set both, or neither")
-	}
-	remote.Provider = strings.ToLower(remote.Provider)
-	location.Remote = s3.Remote(remote)
-	return nil
+	return c.resolver.withRemote(location, job.To)
 }

@@ -22,7 +22,7 @@ func (c *Config) OwnPaths() []string {
 func (c *Config) AddOwnPaths(paths ...string) {
 	for _, path := range paths {
 		abs, _ := filepath.Abs(path) // Load has found the working directory
-		// Once only, since each job asks for the paths of all.
+		// Each path is resolved only once, since every job asks for all of them.
 		c.own = append(c.own, sync.OnceValue(func() string { return localfs.RealPath(abs) }))
 	}
 }
@@ -36,7 +36,8 @@ func (s *Settings) ownPaths() []string {
 	audit, successes := s.OsstransferLogs()
 	for _, file := range []string{s.Record, s.COSErrorLog, audit, successes} {
 		if file != "" {
-			own = append(append(own, RotationLock(file)), Rotations(file)...)
+			own = append(own, RotationLock(file))
+			own = append(own, Rotations(file)...)
 		}
 	}
 	return slices.DeleteFunc(own, func(path string) bool { return path == "" })

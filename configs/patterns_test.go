@@ -11,10 +11,8 @@ import (
 )
 
 func TestAPatternThatLooksLikeJSONStaysAPattern(t *testing.T) {
-	config, err := loadWritten(t, plainJob, Flags{Set: []string{"excludes=null", "excludes=[1]", `excludes=["a,b"]`, "name=a\u200db"}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	set := []string{"excludes=null", "excludes=[1]", `excludes=["a,b"]`, "name=a\u200db"}
+	config := mustLoad(t, plainJob, Flags{Set: set})
 	if got := strings.Join(config.Jobs[0].Excludes, " "); got != "null [1] a,b" {
 		t.Errorf("the excludes are %q", got)
 	}
@@ -26,13 +24,9 @@ func TestAnExcludeFileThatIsNotUTF8IsDecodedOrRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	flags := Flags{Set: []string{"excludeFrom=" + list}}
-	if _, err := loadWritten(t, plainJob, flags); err == nil || !strings.Contains(err.Error(), "line 2 is not UTF-8") {
-		t.Errorf("without nameEncoding: %v", err)
-	}
-	config, err := loadWritten(t, plainJob+"    nameEncoding: latin1\n", flags)
-	if err != nil {
-		t.Fatal(err)
-	}
+	_, err := loadWritten(t, plainJob, flags)
+	wantRefusal(t, "a list in Latin-1", err, "line 2 is not UTF-8")
+	config := mustLoad(t, plainJob+"    nameEncoding: latin1\n", flags)
 	rules, err := filter.New(filter.Options{Excludes: config.Jobs[0].ExcludePatterns, NameEncoding: "latin1"})
 	if err != nil {
 		t.Fatal(err)

@@ -19,32 +19,46 @@ const slowestRate = 10_000
 
 var (
 	rateSyntax = regexp.MustCompile(`^(?:(.*?) )?(?:(?i:off|unlimited)|(\d+(?:\.\d+)? ?(?i:[kmgt]i?)?)((?i:bits?/s|b/s|bps)))$`)
-	errRate    = errors.New("write a rate with its unit, such as 10MiB/s or 80Mbit/s, or off; in a timetable, after its hours: Mon-Fri 08:00-18:00 2MiB/s")
+	errRate    = errors.New("write a rate with its unit, such as 10MiB/s or 80Mbit/s, or off; " +
+		"in a timetable, after its hours: Mon-Fri 08:00-18:00 2MiB/s")
 )
 
 func (r *Rate) UnmarshalText(text []byte) error {
-	parts := rateSyntax.FindStringSubmatch(plain(text))
-	if parts == nil {
+	match := rateSyntax.FindStringSubmatch(normalizeTyping(text))
+	if match == nil {
 		return errRate
 	}
-	hours, amount, unit := parts[1], parts[2], parts[3]
-	*r = Rate{}
-	if err := (*Hours)(&r.Hours).read(hours); err != nil || amount == "" {
+	when, amount, unit := match[1], match[2], match[3]
+	hours, err := parseHours(when)
+	if err != nil {
 		return err
 	}
+	*r = Rate{Hours: hours}
+	if amount == "" {
+		return nil
+	}
+	r.PerSecond, err = parseBytesPerSecond(amount, unit)
+	return err
+}
+
+func parseBytesPerSecond(amount, unit string) (float64, error) {
 	number, err := humanize.ParseBytes(amount)
-	switch r.PerSecond = float64(number); {
-	case err != nil:
-		return errRate
-	case unit == "bps", strings.HasPrefix(strings.ToLower(unit), "bit"):
-		r.PerSecond /= 8
-	case !strings.EqualFold(unit, "B/s") || unit[0] != 'B':
-		return errors.New("that could mean bits or bytes; write Mbit/s, MB/s or MiB/s")
+	if err != nil {
+		return 0, errRate
 	}
-	if r.PerSecond < slowestRate {
-		return errors.New("write 10kB/s or more, or off for no limit; window is what stops transfers")
+	perSecond := float64(number)
+	inBits := unit == "bps" || strings.HasPrefix(strings.ToLower(unit), "bit")
+	inBytes := unit == "B/s" || unit == "B/S"
+	switch {
+	case inBits:
+		perSecond /= 8
+	case !inBytes:
+		return 0, errors.New("that could mean bits or bytes; write Mbit/s, MB/s or MiB/s")
 	}
-	return nil
+	if perSecond < slowestRate {
+		return 0, errors.New("write 10kB/s or more, or off for no limit; window is what stops transfers")
+	}
+	return perSecond, nil
 }
 
 func timetable(rates []Rate) (table calendar.Timetable) {
@@ -59,7 +73,8 @@ type PerSecond float64
 
 func (p *PerSecond) UnmarshalText(text []byte) error {
 	number, err := strconv.ParseFloat(string(text), 64)
-	if inRange := number == 0 || number >= 0.1 && number <= 1e9; err != nil || !inRange {
+	inRange := number == 0 || (number >= 0.1 && number <= 1e9)
+	if err != nil || !inRange {
 		return errors.New("write a number from 0.1 up, without a unit, or 0 for no limit")
 	}
 	*p = PerSecond(number)

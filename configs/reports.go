@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// ReportSettings say who hears of a job's results, and where they are written down.
+// ReportSettings say who is notified of a job's results, and where they are recorded.
 type ReportSettings struct {
 	NotifyCommand     []string `key:"notifyCommand"`
 	NotifyURL         Webhook  `key:"notifyURL" secret:"true"`
-	Record            string   `key:"record" path:"true"`
-	RecordSize        Size     `key:"recordSize"`
-	COSResultDir      string   `key:"cosResultDir" path:"true"`
-	COSErrorLog       string   `key:"cosErrorLog" path:"true"`
-	OsstransferLogDir string   `key:"osstransferLogDir" path:"true"`
+	Record            string   `key:"record" syntax:"path"`
+	RecordSize        Size     `key:"recordSize" default:"100MiB"`
+	COSResultDir      string   `key:"cosResultDir" syntax:"path"`
+	COSErrorLog       string   `key:"cosErrorLog" syntax:"path"`
+	OsstransferLogDir string   `key:"osstransferLogDir" syntax:"path"`
 }
 
 // COSResult is the result file of that day.
@@ -37,7 +37,7 @@ func RotationLock(path string) string { return path + ".lock" }
 
 const rotationsKept = 9
 
-// Rotations are the names that a record goes by: its own, and then ever older ones.
+// Rotations are a record's path, and then those of its older parts, newest first.
 func Rotations(path string) []string {
 	names := []string{path}
 	for age := 1; age <= rotationsKept; age++ {
@@ -50,10 +50,14 @@ func Rotations(path string) []string {
 type Webhook string
 
 func (w *Webhook) UnmarshalText(text []byte) error {
-	parsed, err := url.Parse(string(text))
-	if len(text) > 0 && (err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http") {
+	if len(text) > 0 && !isWebURL(string(text)) {
 		return errors.New("write a URL that starts with https:// or http://")
 	}
 	*w = Webhook(text)
 	return nil
+}
+
+func isWebURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Hostname() != "" && (parsed.Scheme == "https" || parsed.Scheme == "http")
 }

@@ -23,12 +23,13 @@ type Schedule struct {
 func (s Schedule) IsZero() bool { return s.text == "" }
 
 func (s *Schedule) UnmarshalText(text []byte) error {
-	*s = Schedule{text: strings.ToLower(plain(text))}
+	*s = Schedule{text: strings.ToLower(normalizeTyping(text))}
 	if s.text == "" {
 		return nil
 	}
 	if interval, ok := strings.CutPrefix(s.text, "@every"); ok {
-		if err := (*Duration)(&s.Every).UnmarshalText([]byte(interval)); err != nil || s.Every < time.Second {
+		err := (*Duration)(&s.Every).UnmarshalText([]byte(interval))
+		if err != nil || s.Every < time.Second {
 			return errors.New("write an interval of a second or more with its unit, such as @every 30m")
 		}
 		return nil
@@ -39,9 +40,11 @@ func (s *Schedule) UnmarshalText(text []byte) error {
 	const fields = cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor
 	parsed, err := cron.NewParser(fields).Parse(s.text)
 	if err != nil {
-		return fmt.Errorf(`%w; write "[SECOND] MINUTE HOUR DAY MONTH WEEKDAY" with 0 or SUN for Sunday, such as "30 2 * * *", or "@every 30m"`, err)
+		return fmt.Errorf(`%w; write "[SECOND] MINUTE HOUR DAY MONTH WEEKDAY" with 0 or SUN for Sunday, `+
+			`such as "30 2 * * *", or "@every 30m"`, err)
 	}
-	if s.spec = parsed.(*cron.SpecSchedule); s.Next(time.Now().UTC()).IsZero() {
+	s.spec = parsed.(*cron.SpecSchedule)
+	if s.Next(time.Now().UTC()).IsZero() {
 		return errors.New("no such time ever comes; check the day and the month")
 	}
 	return nil
@@ -56,7 +59,8 @@ func (s Schedule) Next(after time.Time) time.Time {
 	const everyHour = 1<<24 - 1
 	if s.Every > 0 {
 		return after.Add(s.Every)
-	} else if s.spec.Hour&everyHour == everyHour {
+	}
+	if s.spec.Hour&everyHour == everyHour {
 		return s.spec.Next(after)
 	}
 	for wall := s.spec.Next(wallClock(after)); !wall.IsZero(); wall = s.spec.Next(wall) {
@@ -75,7 +79,8 @@ func wallClock(moment time.Time) time.Time {
 
 // firstShowing is the first moment at which the zone's clocks show wall, or have jumped past it.
 func firstShowing(wall time.Time, zone *time.Location) time.Time {
-	for moment := wall.Add(-calendar.Day).In(zone); ; {
+	moment := wall.Add(-calendar.Day).In(zone)
+	for {
 		_, change := moment.ZoneBounds()
 		reached := moment.Add(max(wall.Sub(wallClock(moment)), 0))
 		if change.IsZero() || reached.Before(change) {

@@ -17,7 +17,7 @@ type TimingSettings struct {
 	Schedule          Schedule  `key:"schedule"`
 	Executions        uint32    `key:"executions"`
 	Retries           uint16    `key:"retries"`
-	RetryDelay        Duration  `key:"retryDelay"`
+	RetryDelay        Duration  `key:"retryDelay" default:"10s"`
 }
 
 func (t *TimingSettings) validate() error {
@@ -44,25 +44,34 @@ func (t *TimingSettings) Limit() *pace.Limit {
 func (c *Config) TotalLimit() *pace.Limit { return c.total }
 
 func newLimit(rates []Rate, requests PerSecond, zone TimeZone) *pace.Limit {
-	if requests == 0 && !slices.ContainsFunc(rates, func(rate Rate) bool { return rate.PerSecond > 0 }) {
+	limitsBytes := slices.ContainsFunc(rates, func(rate Rate) bool { return rate.PerSecond > 0 })
+	if requests == 0 && !limitsBytes {
 		return nil
 	}
 	return pace.NewLimit(pace.LimitOptions{Bandwidth: timetable(rates), Zone: zone.Location(), Requests: float64(requests)})
 }
 
-// shareTotals makes sure that the agent's timetable, which goes by its jobs' zone, has one meaning.
+// shareTotals makes the limit that all jobs share. Its timetable goes by the jobs' zone, so they must agree on one.
 func (c *Config) shareTotals(next *Settings) error {
 	if len(c.Jobs) == 0 {
 		c.total = newLimit(c.TotalBandwidth, c.TotalRequestsPerSecond, next.TimeZone)
-	} else if timetable(c.TotalBandwidth).Varies() && c.Jobs[0].TimeZone.Location().String() != next.TimeZone.Location().String() {
+		return validateRates("totalBandwidth", c.TotalBandwidth)
+	}
+	sameZone := c.Jobs[0].TimeZone.Location().String() == next.TimeZone.Location().String()
+	if !sameZone && timetable(c.TotalBandwidth).Varies() {
 		return entry.Refusal("totalBandwidth has hours, and the jobs differ in their timeZone", "give all jobs the same one")
 	}
-	return validateRates("totalBandwidth", c.TotalBandwidth)
+	return nil
 }
 
 func validateRates(key string, rates []Rate) error {
-	always := func(rate Rate) bool { return rate.Hours == calendar.Always() }
-	if first := slices.IndexFunc(rates, always); first >= 0 && slices.ContainsFunc(rates[first+1:], always) {
+	withoutHours := 0
+	for _, rate := range rates {
+		if rate.Hours == calendar.Always() {
+			withoutHours++
+		}
+	}
+	if withoutHours > 1 {
 		return entry.Refusal(key+" has two rates for the same hours", "keep one, or put hours in front: 08:00-18:00 2MiB/s")
 	}
 	return nil

@@ -27,7 +27,8 @@ func TestRatesAndHoursAreReadAsPeopleTypeThem(t *testing.T) {
 		"Tue, Thurs 18:00~24:00 100 KiB/s": {Hours: hours(1<<time.Tuesday|1<<time.Thursday, 18, 24), PerSecond: 102400},
 	} {
 		var rate Rate
-		if err := rate.UnmarshalText([]byte(written)); err != nil || rate != want {
+		err := rate.UnmarshalText([]byte(written))
+		if err != nil || rate != want {
 			t.Errorf("%q is read as %+v, want %+v: %v", written, rate, want, err)
 		}
 	}
@@ -59,17 +60,17 @@ func TestAMistakenSettingNamesTheCure(t *testing.T) {
 		"secretAccessKey:HUSH/AND+PAD=": "not a setting",
 	} {
 		_, err := loadWritten(t, plainJob, Flags{Set: []string{assignment}})
-		if err == nil || !strings.Contains(entry.Explain(err), says) || strings.Contains(entry.Explain(err), "HUSH") {
-			t.Errorf("%s gives %v, want %q in it and no secret", assignment, err, says)
+		wantRefusal(t, assignment, err, says)
+		if err != nil && strings.Contains(entry.Explain(err), "HUSH") {
+			t.Errorf("%s gives %v, which repeats the secret", assignment, err)
 		}
 	}
 	for text, says := range map[string]string{
 		plainJob + "\u00a0 \u00a0 settle: 1s\n": "line 4 has a no-break",
 		"totalBandwidth: Sun 1MiB/s\n" + plainJob + "  - {source: b, destination: c, timeZone: Asia/Tokyo}": "same one",
 	} {
-		if _, err := loadWritten(t, text, Flags{}); err == nil || !strings.Contains(entry.Explain(err), says) {
-			t.Errorf("%q gives %v, want %q in it", text, err, says)
-		}
+		_, err := loadWritten(t, text, Flags{})
+		wantRefusal(t, text, err, says)
 	}
 }
 
@@ -79,7 +80,8 @@ func TestSchedulesAcrossClockChanges(t *testing.T) {
 		{"0,30 2 * * *", "Europe/Berlin", "03-28T02:30:00+01:00 03-29T03:00:00+02:00 03-30T02:00:00+02:00"},
 		{"30 2 * * *", "Europe/Berlin", "10-24T02:30:00+02:00 10-25T02:30:00+02:00 10-26T02:30:00+01:00"},
 		{"30 1 * * *", "America/New_York", "11-01T01:10:00-05:00 11-02T01:30:00-05:00"},
-		{"0 0 * * * ?", "Europe/Berlin", "10-25T01:00:00+02:00 10-25T02:00:00+02:00 10-25T02:00:00+01:00 10-25T03:00:00+01:00"},
+		{"0 0 * * * ?", "Europe/Berlin", "10-25T01:00:00+02:00 10-25T02:00:00+02:00 " +
+			"10-25T02:00:00+01:00 10-25T03:00:00+01:00"},
 		{"@daily", "America/Santiago", "09-05T00:00:00-04:00 09-06T01:00:00-03:00 09-07T00:00:00-03:00"},
 		{"15 30 9 ? * MON-FRI", "Asia/Kolkata", "01-02T09:30:15+05:30 01-05T09:30:15+05:30"},
 		{"@every 1d", "Europe/Berlin", "03-28T12:00:00+01:00 03-29T13:00:00+02:00"},
@@ -92,7 +94,8 @@ func TestSchedulesAcrossClockChanges(t *testing.T) {
 		starts := strings.Fields(test.starts)
 		now, _ := time.Parse(time.RFC3339, "2026-"+starts[0])
 		for _, want := range starts[1:] {
-			if now = schedule.Next(now.In(zone.Location())); now.Format(time.RFC3339) != "2026-"+want {
+			now = schedule.Next(now.In(zone.Location()))
+			if now.Format(time.RFC3339) != "2026-"+want {
 				t.Errorf("%s in %s: a start at %s, want %s", test.schedule, test.zone, now, want)
 			}
 		}

@@ -16,12 +16,16 @@ import (
 type Duration time.Duration
 
 func (d *Duration) UnmarshalText(text []byte) error {
-	written, scale := strings.ToLower(strings.ReplaceAll(string(text), " ", "")), time.Duration(1)
+	const longest = 10 * 365 * 24 * time.Hour
+	written := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	// time.ParseDuration knows no days, so they are parsed as hours.
+	scale := time.Duration(1)
 	if days, ok := strings.CutSuffix(written, "d"); ok {
-		written, scale = days+"h", 24
+		written = days + "h"
+		scale = 24
 	}
 	parsed, err := time.ParseDuration(written)
-	if err != nil || parsed < 0 || parsed > 10*365*24*time.Hour/scale {
+	if err != nil || parsed < 0 || parsed > longest/scale {
 		return errors.New("write a duration with its unit, such as 500ms, 90s, 10m, 24h or 7d, up to ten years")
 	}
 	*d = Duration(parsed * scale)
@@ -53,7 +57,8 @@ func (c *DeleteCap) UnmarshalText(text []byte) (err error) {
 	} else {
 		c.Files, err = strconv.ParseInt(string(text), 10, 64)
 	}
-	if inRange := c.Files >= 0 && c.Percent >= 0 && c.Percent <= 100; err != nil || !inRange {
+	inRange := c.Files >= 0 && c.Percent >= 0 && c.Percent <= 100
+	if err != nil || !inRange {
 		return errors.New("write a share from 0% to 100%, or a number of files")
 	}
 	return nil

@@ -33,10 +33,13 @@ Only the mounting user can enter the view, unless --allow-other is given.`,
   agent mount s3://my-bucket/projects /mnt/bucket
   getfattr -d /mnt/projects/report.pdf`,
 		Args: func(_ *cobra.Command, args []string) error {
-			switch {
-			case len(args) < 1 || len(args) > 3 || args[len(args)-1] == "" || strings.Contains(args[len(args)-1], "://"):
+			if len(args) < 1 || len(args) > 3 || args[len(args)-1] == "" {
 				return errors.New("expected the DIR to mount on, alone or after a bucket or after SOURCE and DEST")
-			case staleness < time.Second:
+			}
+			if err := configs.CheckLocalPath("the DIR to mount on", args[len(args)-1]); err != nil {
+				return err
+			}
+			if staleness < time.Second {
 				return errors.New("--staleness must be 1s or more")
 			}
 			return nil
@@ -68,7 +71,8 @@ func mountJob(ctx context.Context, config *configs.Config, view job.View) error 
 		for i := range config.Jobs {
 			names[i] = config.Jobs[i].Name
 		}
-		return entry.Refusal(fmt.Sprintf("a view shows one job, and there are %d", len(names)), "pass --job with one of "+strings.Join(names, ", "))
+		return entry.Refusal(fmt.Sprintf("a view shows one job, and there are %d", len(names)),
+			"pass --job with one of "+strings.Join(names, ", "))
 	}
 	wiring, err := job.Wire(ctx, config, &config.Jobs[0], job.Options{})
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 func syncCommand(app *cli.App) *cobra.Command {
-	var oneOff, dryRun, thaw bool
+	var dryRun bool
 	command := &cobra.Command{
 		Use:        "sync [SOURCE DEST]",
 		SuggestFor: []string{"backup", "copy", "cp", "mirror", "restore"},
@@ -34,30 +34,26 @@ pending; 130 a one-off run was interrupted.`,
   agent sync --config conf/config.ini -Dcommon.cosPath=/2027/`,
 		Args: cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
-			if thaw {
-				app.Flags.Set = append(app.Flags.Set, "thaw=true")
-			}
+			app.SetFromFlags(command, "once", "thaw")
 			load := func() (*configs.Config, error) { return app.LoadJobs(args...) }
 			config, err := load()
 			if errors.Is(err, configs.ErrListOnly) {
 				return cli.RunInstead(command, listCommand(app))
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
-			if !command.Flags().Changed("once") {
-				oneOff = config.Once
-			}
 			app.Console.StatusLines = config.StatusLines
-			if oneOff || dryRun {
+			if config.Once || dryRun {
 				return once.Run(command.Context(), once.Options{Console: app.Console, Config: config, DryRun: dryRun}).Err()
 			}
 			app.RunsUntilStopped.Store(true)
 			return daemon.Run(command.Context(), daemon.Options{Console: app.Console, Config: config, Reload: load})
 		},
 	}
-	command.Flags().BoolVar(&oneOff, "once", false, "make one pass, print a summary and exit")
+	command.Flags().Bool("once", false, "make one pass, print a summary and exit")
 	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "say what one pass would do, and change nothing anywhere")
-	command.Flags().BoolVar(&thaw, "thaw", false, "ask the source to restore archived objects, so that they can be read")
+	command.Flags().Bool("thaw", false, "ask the source to restore archived objects, so that they can be read")
 	// Osstransfer's start command names its file so.
 	for _, name := range []string{"spring.config.location", "Dspring.config.location"} {
 		command.Flags().StringVar(&app.Flags.File, name, "", "")

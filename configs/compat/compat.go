@@ -17,7 +17,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Translation is another tool's job in our words.
+// Translation is another tool's job as a config of our own.
 type Translation struct {
 	// Origin says what was translated.
 	Origin string
@@ -38,10 +38,11 @@ var (
 func Translate(path, text string, assignments []string) (*Translation, error) {
 	switch {
 	case ourJobs.MatchString(text):
+		return nil, nil
 	case cosSection.MatchString(text), strings.EqualFold(filepath.Ext(path), ".ini"):
-		return translateCOS(path, tidy(text), assignments)
+		return translateCOS(path, cleanText(text), assignments)
 	case osstransferKey.MatchString(text):
-		return translateOsstransfer(path, tidy(text), assignments)
+		return translateOsstransfer(path, cleanText(text), assignments)
 	case strings.HasPrefix(strings.TrimSpace(text), "<"):
 		return nil, entry.Refusal(path+" is XML, which holds keys but no job",
 			"pass a core-site.xml to agent distcp --config; --print-config there prints the job")
@@ -49,8 +50,8 @@ func Translate(path, text string, assignments []string) (*Translation, error) {
 	return nil, nil
 }
 
-// tidy lets comments be in any encoding, and blank lines be made of any kind of space.
-func tidy(text string) string {
+// cleanText lets comments be in any encoding, and blank lines be made of any kind of space.
+func cleanText(text string) string {
 	lines := strings.Split(strings.ToValidUTF8(text, string(utf8.RuneError)), "\n")
 	for i, line := range lines {
 		if strings.TrimSpace(line) == "" {

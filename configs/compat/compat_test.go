@@ -50,11 +50,14 @@ func (e example) check(t *testing.T, dir string, flags configs.Flags, err error)
 	if strings.Contains(text, "hunter2") {
 		t.Errorf("the secret is shown in:\n%s", text)
 	}
-	if e.refusal != "" || err != nil {
-		if err == nil || e.refusal == "" || !strings.Contains(text, e.refusal) || entry.CureOf(err) == "" {
+	if e.refusal != "" {
+		if entry.CureOf(err) == "" || !strings.Contains(text, e.refusal) {
 			t.Errorf("want the refusal %q with a cure, got:\n%s", e.refusal, text)
 		}
 		return
+	}
+	if err != nil {
+		t.Fatalf("it is refused: %s", text)
 	}
 	var document struct {
 		Top     map[string]any `yaml:",inline"`
@@ -65,7 +68,8 @@ func (e example) check(t *testing.T, dir string, flags configs.Flags, err error)
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		t.Fatal(err)
 	}
-	if err := yaml.Unmarshal([]byte(strings.NewReplacer("\t", "", "TOOL", dir).Replace(e.want)), &want); err != nil || len(want) == 0 {
+	lines := strings.NewReplacer("\t", "", "TOOL", dir).Replace(e.want)
+	if err := yaml.Unmarshal([]byte(lines), &want); err != nil || len(want) == 0 {
 		t.Fatalf("bad example: %v", err)
 	}
 	for key, value := range want {
@@ -105,14 +109,21 @@ func TestAConvertedFileIsTheSameJob(t *testing.T) {
 	t.Setenv("DESTINATION_SECRET_ACCESS_KEY", secret)
 	dir := t.TempDir()
 	flags := configs.Flags{
-		File: write(t, filepath.Join(dir, "conf", "config.ini"), cosConfig), Endpoint: "http://127.0.0.1:9", Excludes: []string{"*.o"},
-		Set: []string{"common.cosPath=/007/${USER}: #x/", "migrateLocal.excludes=/srv/files/null;/srv/files/$${A}", "common.executeTimeWindow=22:00,6:00"},
+		File:     write(t, filepath.Join(dir, "conf", "config.ini"), cosConfig),
+		Endpoint: "http://127.0.0.1:9",
+		Excludes: []string{"*.o"},
+		Set: []string{
+			"common.cosPath=/007/${USER}: #x/",
+			"migrateLocal.excludes=/srv/files/null;/srv/files/$${A}",
+			"common.executeTimeWindow=22:00,6:00",
+		},
 	}
 	text, err := configs.Convert(flags)
 	if err != nil {
 		t.Fatal(err)
 	}
-	direct, converted := load(t, flags), load(t, configs.Flags{File: write(t, filepath.Join(t.TempDir(), "ours.yaml"), text)})
+	direct := load(t, flags)
+	converted := load(t, configs.Flags{File: write(t, filepath.Join(t.TempDir(), "ours.yaml"), text)})
 	if !reflect.DeepEqual(direct.Jobs, converted.Jobs) || !reflect.DeepEqual(direct.Agent, converted.Agent) {
 		t.Errorf("the file gives\n%+v\nand its conversion\n%+v", direct.Jobs, converted.Jobs)
 	}
@@ -123,7 +134,8 @@ func TestAConvertedFileIsTheSameJob(t *testing.T) {
 
 func TestOurOwnSettingsBeatATranslation(t *testing.T) {
 	file := write(t, filepath.Join(t.TempDir(), "config.ini"), cosConfig)
-	job := load(t, configs.Flags{File: file, Set: []string{"overwrite=safe", "common.cosPath=/x", "remotes.destination.region=r"}}).Jobs[0]
+	set := []string{"overwrite=safe", "common.cosPath=/x", "remotes.destination.region=r"}
+	job := load(t, configs.Flags{File: file, Set: set}).Jobs[0]
 	if job.Overwrite != "safe" || job.To.Prefix != "x/" || job.To.Remote.Region != "r" {
 		t.Errorf("got %+v", job)
 	}
@@ -154,7 +166,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"quoted":           replace(`(?m)^([\w. ]+(=|: ))(.+)$`, `$1"$3"`),
 		"no final newline": strings.TrimSpace,
 		"upper case": func(text string) string {
-			return regexp.MustCompile(`(?m)^\[?[\w.]+|\b(on|off|true|transfer|migrateLocal)$`).ReplaceAllStringFunc(text, strings.ToUpper)
+			words := regexp.MustCompile(`(?m)^\[?[\w.]+|\b(on|off|true|transfer|migrateLocal)$`)
+			return words.ReplaceAllStringFunc(text, strings.ToUpper)
 		},
 	}
 	for format, text := range map[string]string{"COS": cosConfig, "Osstransfer": osstransferConfig} {
@@ -162,7 +175,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		clean := load(t, configs.Flags{File: write(t, file, text)})
 		for name, save := range ways {
 			t.Run(format+" "+name, func(t *testing.T) {
-				if saved := load(t, configs.Flags{File: write(t, file, save(text))}); !reflect.DeepEqual(saved.Jobs, clean.Jobs) {
+				saved := load(t, configs.Flags{File: write(t, file, save(text))})
+				if !reflect.DeepEqual(saved.Jobs, clean.Jobs) {
 					t.Errorf("got\n%+v\nwant\n%+v", saved.Jobs, clean.Jobs)
 				}
 			})
@@ -172,26 +186,29 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestMistakesInAFile(t *testing.T) {
 	for text, refusal := range map[string]string{
-		cosConfig + "exclude=/srv/files/a":                    `migrateLocal.exclude is not a setting; did you mean "migrateLocal.excludes"`,
-		cosConfig + "[common]\nexcludes=/srv/files/a":         `did you mean "migrateLocal.excludes"`,
-		cosConfig + "[migrateLocl]\nexcludes=/srv/files/a":    `did you mean "migrateLocal.excludes"`,
-		"cosPath=/x\n" + cosConfig:                            `did you mean "common.cosPath"`,
-		cosConfig + "localPath=/srv/other":                    "migrateLocal.localPath is set twice",
-		cosConfig + "excludes=/srv/files/a # 私人":              "ends in a comment",
-		cosConfig + "[common]\nstorageClass=Archive ; cheap":  "ends in a comment",
-		cosConfig + "excludes=/srv/files/\xcb\xbd\xc8\xcb":    "excludes is not in UTF-8",
-		cosConfig + "[common\n":                               `close each "["`,
-		"[common]\n\ntoken hunter2\n":                         "line 3",
-		cosConfig + "[common]\ntoken hunter2=x":               "common.token... is not a setting",
-		"des.secret.key :hunter2\njobType: transfer":          `line 1: des.secret.key is not followed by a colon and a space; write "des.secret.key: VALUE"`,
-		"jobType: transfer\ndes.prefix：a":                     "line 2",
-		"jobType: transfer\n sourceType: s3file":              "line 2",
-		osstransferConfig + "dest.prefix: a":                  `line 15: dest.prefix is not a setting; did you mean "des.prefix"`,
+		cosConfig + "exclude=/srv/files/a": `migrateLocal.exclude is not a setting; ` +
+			`did you mean "migrateLocal.excludes"`,
+		cosConfig + "[common]\nexcludes=/srv/files/a":        `did you mean "migrateLocal.excludes"`,
+		cosConfig + "[migrateLocl]\nexcludes=/srv/files/a":   `did you mean "migrateLocal.excludes"`,
+		"cosPath=/x\n" + cosConfig:                           `did you mean "common.cosPath"`,
+		cosConfig + "localPath=/srv/other":                   "migrateLocal.localPath is set twice",
+		cosConfig + "excludes=/srv/files/a # 私人":             "ends in a comment",
+		cosConfig + "[common]\nstorageClass=Archive ; cheap": "ends in a comment",
+		cosConfig + "excludes=/srv/files/\xcb\xbd\xc8\xcb":   "excludes is not in UTF-8",
+		cosConfig + "[common\n":                              `close each "["`,
+		"[common]\n\ntoken hunter2\n":                        "line 3",
+		cosConfig + "[common]\ntoken hunter2=x":              "common.token... is not a setting",
+		"des.secret.key :hunter2\njobType: transfer": `line 1: des.secret.key is not followed by a colon and a space; ` +
+			`write "des.secret.key: VALUE"`,
+		"jobType: transfer\ndes.prefix：a":        "line 2",
+		"jobType: transfer\n sourceType: s3file": "line 2",
+		osstransferConfig + "dest.prefix: a": `line 15: dest.prefix is not a setting; ` +
+			`did you mean "des.prefix"`,
 		osstransferConfig + "des:\n  bucket: other":           "des.bucket is set twice",
 		osstransferConfig + "urlType: [onlyUrl]":              `line 15: expected "key: value"`,
 		osstransferConfig + "urlType: ${COMPAT_NO_SUCH_NAME}": "uses ${COMPAT_NO_SUCH_NAME}",
-		"<configuration/>":                                    "agent distcp --config",
-		"jobs: []":                                            "is not another tool's config",
+		"<configuration/>": "agent distcp --config",
+		"jobs: []":         "is not another tool's config",
 	} {
 		example{refusal: refusal}.check(t, "", configs.Flags{File: write(t, filepath.Join(t.TempDir(), "file"), text)}, nil)
 	}

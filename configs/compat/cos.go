@@ -12,32 +12,50 @@ import (
 
 const cosType = "migrateType.type"
 
-// cosKeys are the keys of a section. Those after the bar have no effect: they tuned
-// the old program, or belong to a feature that is refused where it is turned on.
-func cosKeys(section string) (keys []string) {
-	names := map[string]string{
-		"common": `secretId secretKey token bucketName region endPointSuffix https proxyHost proxyPort cosPath storageClass
-			encryptionType clientEncryption entireFileMd5Attached skipSamePath smallFileThreshold bigFileUploadPartSize
-			smallFileExecutorNum bigFileExecutorNum threadTrafficLimit requestTryCount daemonMode daemonModeInterVal
-			executeTimeWindow outputFinishedFileFolder realTimeCompare batchTaskPath checkLocalRecord
-			| tmpFolder resume shortConnection rocksMaxOpenFile requestTimeoutEnable requestTimeoutMs threadNum dbCosPath
-			encryptionAlgo keyPath encryptIV check`,
-		"migrateLocal": `localPath excludes exeludes ignoreModifiedTimeLessThanSeconds ignoreSuffix includeSuffix ignoreEmptyFile
-			fileListMode fileListPath checkLocalRecord`,
-		"migrateUrl":        `urllistPath | isSkipHead`,
-		"migrateBucketCopy": `srcRegion srcBucketName srcEndPointSuffix srcSecretId srcSecretKey srcToken srcCosPath srcFileList`,
-	}[section]
-	names = cmp.Or(names, `bucket accessKeyId accessKeySecret endPoint prefix proxyHost proxyPort srcHttps uriList
-		| srcSocketTimeout srcConnectTimeout dbPrefix`)
-	for name := range strings.FieldsSeq(strings.Replace(names, "|", "", 1)) {
+// cosKeyNames are the keys of each section.
+var cosKeyNames = map[string]string{
+	"common": `secretId secretKey token bucketName region endPointSuffix https proxyHost proxyPort cosPath storageClass
+		encryptionType clientEncryption entireFileMd5Attached skipSamePath smallFileThreshold bigFileUploadPartSize
+		smallFileExecutorNum bigFileExecutorNum threadTrafficLimit requestTryCount daemonMode daemonModeInterVal
+		executeTimeWindow outputFinishedFileFolder realTimeCompare batchTaskPath checkLocalRecord ` + cosIgnoredCommonKeys,
+	"migrateLocal": `localPath excludes exeludes ignoreModifiedTimeLessThanSeconds ignoreSuffix includeSuffix ignoreEmptyFile
+		fileListMode fileListPath checkLocalRecord`,
+	"migrateUrl":        `urllistPath ` + cosIgnoredURLKeys,
+	"migrateBucketCopy": `srcRegion srcBucketName srcEndPointSuffix srcSecretId srcSecretKey srcToken srcCosPath srcFileList`,
+}
+
+// cosServiceKeys are those of the sections for other vendors' services.
+const cosServiceKeys = `bucket accessKeyId accessKeySecret endPoint prefix proxyHost proxyPort srcHttps uriList ` +
+	cosIgnoredServiceKeys
+
+// These keys have no effect. They tuned the old program, or belong to a feature that is refused where it is turned on.
+const (
+	cosIgnoredCommonKeys = `tmpFolder resume shortConnection rocksMaxOpenFile requestTimeoutEnable requestTimeoutMs
+		threadNum dbCosPath encryptionAlgo keyPath encryptIV check`
+	cosIgnoredURLKeys     = `isSkipHead`
+	cosIgnoredServiceKeys = `srcSocketTimeout srcConnectTimeout dbPrefix`
+)
+
+// cosKeys are a section's keys, as SECTION.KEY.
+func cosKeys(section string) []string {
+	var keys []string
+	for name := range strings.FieldsSeq(cmp.Or(cosKeyNames[section], cosServiceKeys)) {
 		keys = append(keys, section+"."+name)
 	}
 	return keys
 }
 
-// cos is a config.ini of Tencent's COS Migration on its way to a job.
+// cosTypes are the kinds of source. Each has a section of its name.
+var cosTypes = []string{
+	"migrateLocal", "migrateUrl", "migrateBucketCopy", "migrateAws", "migrateAli", "migrateCsp", "migrateQiniu", "migrateUpyun",
+}
+
+// cosNativeTypes go through a vendor's own API. The values are that vendor's S3 hosts.
+var cosNativeTypes = map[string]string{"migrateQiniu": "s3.REGION.qiniucs.com", "migrateUpyun": "s3.api.upyun.com"}
+
+// cos translates a config.ini of Tencent's COS Migration.
 type cos struct {
-	*settings
+	in      *settings
 	job     *Job
 	remotes map[string]Remote
 	https   bool
@@ -49,71 +67,80 @@ func translateCOS(path, text string, assignments []string) (*Translation, error)
 		return nil, err
 	}
 	t := &Translation{Origin: "COS Migration's " + path, Unclaimed: s.assign(assignments, nil)}
-	t.Remotes, t.StatusLines = map[string]Remote{}, true
-	c := cos{settings: s, job: &t.Jobs[0], remotes: t.Remotes}
+	t.Remotes = map[string]Remote{}
+	t.StatusLines = true
+	c := cos{in: s, job: &t.Jobs[0], remotes: t.Remotes}
 
-	types := []string{"migrateLocal", "migrateUrl", "migrateBucketCopy", "migrateAws", "migrateAli", "migrateCsp", "migrateQiniu", "migrateUpyun"}
-	c.required(cosType)
-	kind := c.word(cosType, types...)
-	if s3Host := map[string]string{"migrateQiniu": "s3.REGION.qiniucs.com", "migrateUpyun": "s3.api.upyun.com"}[kind]; s3Host != "" {
-		c.refuse(cosType, "is "+kind+", which does not go through S3", "set type=migrateAws, with endPoint="+s3Host+" and the bucket's S3 name and keys under [migrateAws]")
-	}
-	var otherSections []string
-	for _, other := range types {
-		if other != kind {
-			otherSections = append(otherSections, other+".")
-		}
-	}
-	c.refuseUnknown(slices.Concat([]string{cosType}, cosKeys("common"), cosKeys(kind)), otherSections...)
-	c.refuseComments("common", kind)
-
-	c.https = c.enabled("common.https", true)
+	kind := c.sourceType()
+	c.https = s.enabled("common.https", true)
 	c.destination()
 	c.pace()
 	c.source(kind)
-	if t.Once = !c.enabled("common.daemonMode", false); !t.Once {
-		c.job.RescanInterval = fmt.Sprintf("%ds", cmp.Or(c.number("common.daemonModeInterVal", 365*24*3600), 60))
+	t.Once = !s.enabled("common.daemonMode", false)
+	if !t.Once {
+		seconds := s.number("common.daemonModeInterVal", 365*24*3600)
+		c.job.RescanInterval = fmt.Sprintf("%ds", cmp.Or(seconds, 60))
 	}
 	return t, s.err
 }
 
+// sourceType also checks the keys of the sections that count for that type.
+func (c *cos) sourceType() string {
+	c.in.required(cosType)
+	kind := c.in.word(cosType, cosTypes...)
+	if s3Host, native := cosNativeTypes[kind]; native {
+		c.in.refuse(cosType, "is "+kind+", which does not go through S3",
+			"set type=migrateAws, with endPoint="+s3Host+" and the bucket's S3 name and keys under [migrateAws]")
+	}
+	var otherSections []string
+	for _, other := range cosTypes {
+		if other != kind {
+			otherSections = append(otherSections, other+".")
+		}
+	}
+	c.in.refuseUnknown(slices.Concat([]string{cosType}, cosKeys("common"), cosKeys(kind)), otherSections...)
+	c.in.refuseComments("common", kind)
+	return kind
+}
+
 func (c *cos) destination() {
 	remote := c.service("common.region", "common.endPointSuffix")
-	c.keys(&remote, "common.secretId", "common.secretKey")
-	remote.SessionToken, remote.Proxy = c.secret("common.token"), c.proxy("common.proxyHost", "common.proxyPort")
+	c.in.keys(&remote, "common.secretId", "common.secretKey")
+	remote.SessionToken = c.in.secret("common.token")
+	remote.Proxy = c.in.proxy("common.proxyHost", "common.proxyPort")
 	c.remotes[destinationRemote] = remote
 
 	job := c.job
-	job.Destination = []string{c.bucket(destinationRemote, "common.bucketName", c.text("common.cosPath"))}
-	job.StorageClass = strings.ToUpper(c.word("common.storageClass", "Standard", "Standard_IA", "Archive", "Deep_Archive",
+	job.Destination = []string{c.in.bucket(destinationRemote, "common.bucketName", c.in.text("common.cosPath"))}
+	job.StorageClass = strings.ToUpper(c.in.word("common.storageClass", "Standard", "Standard_IA", "Archive", "Deep_Archive",
 		"Intelligent_Tiering", "Maz_Standard", "Maz_Standard_IA", "Maz_Archive", "Maz_Intelligent_Tiering"))
-	if c.word("common.encryptionType", "sse-cos") != "" {
+	if c.in.word("common.encryptionType", "sse-cos") != "" {
 		job.ServerSideEncryption = "AES256"
 	}
-	if c.enabled("common.clientEncryption", false) {
-		c.refuse("common.clientEncryption", "is on, and the agent stores files only as they are",
+	if c.in.enabled("common.clientEncryption", false) {
+		c.in.refuse("common.clientEncryption", "is on, and the agent stores files only as they are",
 			"turn it off and set encryptionType=sse-cos, if encryption by the server will do")
 	}
-	job.EntireFileMD5Attached = c.enabled("common.entireFileMd5Attached", false)
-	job.Overwrite = overwrite(!c.enabled("common.skipSamePath", false))
-	job.Resend = !c.enabled("common.checkLocalRecord", true) || !c.enabled("migrateLocal.checkLocalRecord", true)
-	if c.enabled("common.realTimeCompare", false) {
+	job.EntireFileMD5Attached = c.in.enabled("common.entireFileMd5Attached", false)
+	job.Overwrite = overwrite(!c.in.enabled("common.skipSamePath", false))
+	job.Resend = !c.in.enabled("common.checkLocalRecord", true) || !c.in.enabled("migrateLocal.checkLocalRecord", true)
+	if c.in.enabled("common.realTimeCompare", false) {
 		job.AuditInterval = everyRun
 	}
-	job.COSResultDir = c.absolute("common.outputFinishedFileFolder", c.text("common.outputFinishedFileFolder"))
-	job.COSErrorLog = filepath.Join(c.baseDir, "log", "error.log")
+	job.COSResultDir = c.in.absolute("common.outputFinishedFileFolder", c.in.text("common.outputFinishedFileFolder"))
+	job.COSErrorLog = filepath.Join(c.in.baseDir, "log", "error.log")
 }
 
 // service is COS in a region, or at a host of one's own.
 func (c *cos) service(regionKey, suffixKey string) Remote {
-	if c.text(suffixKey) != "" {
-		remote := c.endpoint(suffixKey, "cos", c.https)
-		remote.Region = cmp.Or(remote.Region, c.text(regionKey))
+	if c.in.text(suffixKey) != "" {
+		remote := c.in.endpoint(suffixKey, "cos", c.https)
+		remote.Region = cmp.Or(remote.Region, c.in.text(regionKey))
 		return remote
 	}
-	remote := Remote{Provider: "cos", Region: strings.ToLower(c.required(regionKey))}
+	remote := Remote{Provider: "cos", Region: strings.ToLower(c.in.required(regionKey))}
 	if !regionName.MatchString(remote.Region) {
-		c.refuseValue(regionKey, "write a region's short name, such as ap-guangzhou")
+		c.in.refuseValue(regionKey, "write a region's short name, such as ap-guangzhou")
 	}
 	if !c.https {
 		remote.Endpoint = "http://cos." + remote.Region + ".myqcloud.com"
@@ -128,22 +155,33 @@ var (
 
 func (c *cos) pace() {
 	job := c.job
-	job.setSizes(c.number("common.smallFileThreshold", math.MaxInt64), c.number("common.bigFileUploadPartSize", math.MaxInt64))
+	threshold := c.in.number("common.smallFileThreshold", math.MaxInt64)
+	partSize := c.in.number("common.bigFileUploadPartSize", math.MaxInt64)
+	job.setSizes(threshold, partSize)
 	// The old program has two pools of threads, and we have one.
-	small, big := c.number("common.smallFileExecutorNum", math.MaxUint16), c.number("common.bigFileExecutorNum", math.MaxUint16)
-	job.Concurrency = max(small, big)
-	if bits := c.number("common.threadTrafficLimit", 1<<40); bits > 0 {
+	smallFileThreads := c.in.number("common.smallFileExecutorNum", math.MaxUint16)
+	bigFileThreads := c.in.number("common.bigFileExecutorNum", math.MaxUint16)
+	job.Concurrency = max(smallFileThreads, bigFileThreads)
+	if bits := c.in.number("common.threadTrafficLimit", 1<<40); bits > 0 {
 		job.Bandwidth = fmt.Sprintf("%dbit/s", bits*cmp.Or(job.Concurrency, 64))
 	}
-	job.Retries = max(c.number("common.requestTryCount", math.MaxUint16)-1, 0)
+	job.Retries = max(c.in.number("common.requestTryCount", math.MaxUint16)-1, 0)
+	job.Window = c.window("common.executeTimeWindow")
+}
 
-	const windowKey = "common.executeTimeWindow"
-	if ends := cosWindow.FindStringSubmatch(c.text(windowKey)); ends == nil && c.text(windowKey) != "" {
-		c.refuseValue(windowKey, "write the first and the last time of day, such as 03:30,21:00")
-	} else if ends != nil {
-		job.Window = strings.ReplaceAll(ends[1]+"-"+ends[2], "：", ":")
+// window is empty for the whole day.
+func (c *cos) window(key string) string {
+	if c.in.text(key) == "" {
+		return ""
 	}
-	if job.Window == "00:00-24:00" {
-		job.Window = ""
+	times := cosWindow.FindStringSubmatch(c.in.text(key))
+	if times == nil {
+		c.in.refuseValue(key, "write the first and the last time of day, such as 03:30,21:00")
+		return ""
 	}
+	window := strings.ReplaceAll(times[1]+"-"+times[2], "：", ":")
+	if window == "00:00-24:00" {
+		return ""
+	}
+	return window
 }

@@ -54,7 +54,12 @@ func TestCOSKeys(t *testing.T) {
 			resend: ~
 			cosResultDir: TOOL/result
 			cosErrorLog: TOOL/log/error.log`},
-		"connection": {set: []string{"common.https=off", "common.token=hunter2", "common.proxyHost=10.0.0.1", "common.proxyPort=3128"}, want: `
+		"connection": {set: []string{
+			"common.https=off",
+			"common.token=hunter2",
+			"common.proxyHost=10.0.0.1",
+			"common.proxyPort=3128",
+		}, want: `
 			destination.endpoint: http://cos.ap-beijing.myqcloud.com
 			destination.sessionToken: ${DESTINATION_SESSION_TOKEN}
 			destination.proxy: http://10.0.0.1:3128`},
@@ -72,7 +77,8 @@ func TestCOSKeys(t *testing.T) {
 			resend: true
 			cosResultDir: ~`},
 		"pace": {set: []string{
-			"common.smallFileThreshold=1000000", "common.bigFileUploadPartSize=1048576", "common.smallFileExecutorNum=4", "common.bigFileExecutorNum=2",
+			"common.smallFileThreshold=1000000", "common.bigFileUploadPartSize=1048576", "common.smallFileExecutorNum=4",
+			"common.bigFileExecutorNum=2",
 			"common.threadTrafficLimit=819200", "common.requestTryCount=5", "common.executeTimeWindow=22:00，6:30",
 			"common.daemonMode=on", "common.daemonModeInterVal=90",
 		}, want: `
@@ -103,16 +109,27 @@ func TestCOSKeys(t *testing.T) {
 			source.region: cn-shenzhen
 			source.endpoint: https://s3.oss-cn-shenzhen-internal.aliyuncs.com
 			ignoreEmptyFiles: ~`},
-		"Amazon": {set: []string{"migrateType.type=migrateAws", "migrateAws.bucket=b", "migrateAws.prefix=a/", "migrateAws.endPoint=s3-eu-west-1.amazonaws.com"}, want: `
+		"Amazon": {set: []string{
+			"migrateType.type=migrateAws",
+			"migrateAws.bucket=b",
+			"migrateAws.prefix=a/",
+			"migrateAws.endPoint=s3-eu-west-1.amazonaws.com",
+		}, want: `
 			source: source://b/a
 			includes: ~
 			source.provider: aws
 			source.region: eu-west-1`},
-		"private COS": {set: []string{"migrateType.type=migrateCsp", "migrateCsp.bucket=b", "migrateCsp.endPoint=csp.example.com", "common.https=off"}, want: `
+		"private COS": {set: []string{
+			"migrateType.type=migrateCsp",
+			"migrateCsp.bucket=b",
+			"migrateCsp.endPoint=csp.example.com",
+			"common.https=off",
+		}, want: `
 			source.provider: cos
 			source.endpoint: http://csp.example.com`},
 		"bucket copy": {set: []string{
-			"migrateType.type=migrateBucketCopy", "migrateBucketCopy.srcRegion=ap-shanghai", "migrateBucketCopy.srcBucketName=b-125", "migrateBucketCopy.srcCosPath=/a",
+			"migrateType.type=migrateBucketCopy", "migrateBucketCopy.srcRegion=ap-shanghai", "migrateBucketCopy.srcBucketName=b-125",
+			"migrateBucketCopy.srcCosPath=/a",
 		}, want: `
 			source: source://b-125/a
 			source.region: ap-shanghai`},
@@ -138,6 +155,8 @@ func TestCOSRefusals(t *testing.T) {
 		"migrateType.type=migrateQiniu":                   "s3.REGION.qiniucs.com",
 		"migrateType.type=migrateUpyun":                   "s3.api.upyun.com",
 		`migrateLocal.localPath=E:\files`:                 "is a Windows path",
+		"migrateLocal.localPath=backup@nas:/vol":          "put ./ in front",
+		"common.outputFinishedFileFolder=cos://b/p":       "put ./ in front",
 		"migrateLocal.excludes=/srv/files/":               "localPath itself",
 		"migrateLocal.excludes=/srv/file/private":         "is not under localPath",
 		"migrateLocal.excludes=private":                   "write the absolute path",
@@ -153,7 +172,8 @@ func TestCOSRefusals(t *testing.T) {
 
 func TestCOSValuesAreLiteral(t *testing.T) {
 	dir := t.TempDir()
-	file := write(t, filepath.Join(dir, "job.ini"), cosConfig+`excludes=/srv/files/a\\b;/srv/files/Plan #1;/srv/files/%(localPath)s`)
+	const excludes = `excludes=/srv/files/a\\b;/srv/files/Plan #1;/srv/files/%(localPath)s`
+	file := write(t, filepath.Join(dir, "job.ini"), cosConfig+excludes)
 	example{want: `
 		excludes: ['/a\\b', '/Plan\ \#1', '/%(localPath)s']
 		cosResultDir: TOOL/result`}.check(t, dir, configs.Flags{File: file}, nil)

@@ -17,13 +17,15 @@ var trailingComment = regexp.MustCompile(`\s(#|//)([^0-9]|$)|\s;\s*[^/\s.;A-Z]`)
 
 // readCOS gives the keys as -D names them: SECTION.KEY.
 func readCOS(path, text string) (*settings, error) {
-	file, err := ini.LoadSources(ini.LoadOptions{IgnoreInlineComment: true, IgnoreContinuation: true, AllowShadows: true}, []byte(text))
+	options := ini.LoadOptions{IgnoreInlineComment: true, IgnoreContinuation: true, AllowShadows: true}
+	file, err := ini.LoadSources(options, []byte(text))
 	if err != nil {
 		// The library's message repeats the line, which may hold a secret.
 		if bad, ok := errors.AsType[ini.ErrDelimiterNotFound](err); ok {
 			path = fmt.Sprintf("%s, line %d", path, lineOf(text, bad.Line))
 		}
-		return nil, entry.Refusal(path+": a line is not [SECTION], KEY=VALUE or a comment", `close each "[", use a plain "=", and start comments with "#"`)
+		return nil, entry.Refusal(path+": a line is not [SECTION], KEY=VALUE or a comment",
+			`close each "[", use a plain "=", and start comments with "#"`)
 	}
 	toolDir := filepath.Dir(path)
 	if strings.EqualFold(filepath.Base(toolDir), "conf") {
@@ -57,8 +59,11 @@ func lineOf(text, line string) int {
 func (s *settings) refuseComments(sections ...string) {
 	for _, key := range s.written() {
 		section, _, _ := strings.Cut(key, ".")
-		if value := s.values[fold(key)]; value.place == s.file && containsFold(sections, section) && trailingComment.MatchString(" "+value.text) {
-			s.refuse(key, "ends in a comment, which would be part of its value", "give the comment a line of its own, or pass the value with -D")
+		value := s.values[fold(key)]
+		counts := value.place == s.file && containsFold(sections, section)
+		if counts && trailingComment.MatchString(" "+value.text) {
+			s.refuse(key, "ends in a comment, which would be part of its value",
+				"give the comment a line of its own, or pass the value with -D")
 		}
 	}
 }

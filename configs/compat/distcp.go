@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -30,9 +29,10 @@ type DistCp struct {
 // everyRun is an auditInterval that has passed whenever a run starts.
 const everyRun = "1ms"
 
+// distcp translates a DistCp.
 type distcp struct {
-	*DistCp
-	*settings
+	command *DistCp
+	in      *settings
 	job     *Job
 	remotes map[string]Remote
 }
@@ -51,87 +51,101 @@ func (command *DistCp) Translate() (*Translation, error) {
 	t := &Translation{Origin: "a Jindo DistCp command", Unclaimed: s.assign(command.Assignments, nil)}
 	for _, pair := range command.HadoopConf {
 		key, text, hasValue := strings.Cut(pair, "=")
-		if s.set(key, text, "--hadoopConf"); !hasValue {
+		s.set(key, text, "--hadoopConf")
+		if !hasValue {
 			s.refuse("--hadoopConf", "has no value", "write --hadoopConf KEY=VALUE")
 		}
 	}
-	t.Remotes, t.Once = map[string]Remote{}, true
-	d := distcp{DistCp: command, settings: s, job: &t.Jobs[0], remotes: t.Remotes}
-	d.refusals()
+	t.Remotes = map[string]Remote{}
+	t.Once = true
+	d := distcp{command: command, in: s, job: &t.Jobs[0], remotes: t.Remotes}
+	d.refuseUnsupported()
 	d.ends()
 	d.policies()
 	return t, s.err
 }
 
-func (d *distcp) refusals() {
+func (d *distcp) refuseUnsupported() {
 	switch {
-	case len(d.Src) > 1:
-		d.refuse("--src", "is given more than once", "run one command for each")
-	case d.DeleteOnSuccess:
-		d.refuse("--deleteOnSuccess", "is not supported, since the agent never changes a source", "leave it out, and delete the source once --diff finds nothing")
-	case d.EnableTransaction:
-		d.refuse("--enableTransaction", "is not supported: each file appears whole, but not all at once", "leave it out, and start the readers after exit code 0")
-	case d.EnableCMS:
-		d.refuse("--enableCMS", "is not supported", "leave it out, and have a run's end reported with -D notifyURL=URL")
-	case !containsFold([]string{"", "keep"}, d.Codec):
-		d.refuse("--codec", "is not supported, since the agent stores files only as they are", "leave it out, or compress the files beforehand")
-	case d.Update && d.Overwrite:
-		d.refuse("--update", "contradicts --overwrite", "keep one of the two")
-	case strings.EqualFold(d.Policy, "ColdArchive"):
-		d.refuse("--policy", "is ColdArchive, for which OSS's S3 dialect has no name", "use Archive, and a lifecycle rule that moves the objects on")
+	case len(d.command.Src) > 1:
+		d.in.refuse("--src", "is given more than once", "run one command for each")
+	case d.command.DeleteOnSuccess:
+		d.in.refuse("--deleteOnSuccess", "is not supported, since the agent never changes a source",
+			"leave it out, and delete the source once --diff finds nothing")
+	case d.command.EnableTransaction:
+		d.in.refuse("--enableTransaction", "is not supported: each file appears whole, but not all at once",
+			"leave it out, and start the readers after exit code 0")
+	case d.command.EnableCMS:
+		d.in.refuse("--enableCMS", "is not supported", "leave it out, and have a run's end reported with -D notifyURL=URL")
+	case !containsFold([]string{"", "keep"}, d.command.Codec):
+		d.in.refuse("--codec", "is not supported, since the agent stores files only as they are",
+			"leave it out, or compress the files beforehand")
+	case d.command.Update && d.command.Overwrite:
+		d.in.refuse("--update", "contradicts --overwrite", "keep one of the two")
+	case strings.EqualFold(d.command.Policy, "ColdArchive"):
+		d.in.refuse("--policy", "is ColdArchive, for which OSS's S3 dialect has no name",
+			"use Archive, and a lifecycle rule that moves the objects on")
 	}
 }
 
 func (d *distcp) policies() {
 	job := d.job
-	if d.Update || d.Overwrite {
-		job.Overwrite, job.Resend = "always", d.Overwrite
+	if d.command.Update || d.command.Overwrite {
+		job.Overwrite = "always"
+		job.Resend = d.command.Overwrite
 	}
 	job.AuditInterval = everyRun // DistCp keeps no record, and looks at the destination each time
-	if d.DisableChecksum {
+	if d.command.DisableChecksum {
 		job.Adopt = "size"
 	}
-	if d.SyncSourceDelete {
+	if d.command.SyncSourceDelete {
 		job.Deletes = "mirror"
 	}
-	d.set("--policy", d.Policy, "")
-	job.StorageClass = map[string]string{"Standard": "STANDARD", "IA": "STANDARD_IA", "Archive": "GLACIER"}[d.word("--policy", "Standard", "IA", "Archive")]
-	if job.Concurrency = int64(d.Parallelism); d.BandWidth > 0 {
-		rate, _ := size(math.Ceil(min(d.BandWidth, 1e9) * float64(mib))).MarshalText() // it never fails
+	d.in.set("--policy", d.command.Policy, "")
+	classes := map[string]string{"Standard": "STANDARD", "IA": "STANDARD_IA", "Archive": "GLACIER"}
+	job.StorageClass = classes[d.in.word("--policy", "Standard", "IA", "Archive")]
+	job.Concurrency = int64(d.command.Parallelism)
+	if d.command.BandWidth > 0 {
+		rate, _ := size(math.Ceil(min(d.command.BandWidth, 1e9) * float64(mib))).MarshalText() // it never fails
 		job.Bandwidth = string(rate) + "/s"
 	}
 }
 
-// expressions reads a file of them. Each must match a whole path, up to the tail.
+// expressions reads a file of them. Each must match a whole path, or all of it that comes before the expression tail.
 func (d *distcp) expressions(flag, path, tail string, source end) (expressions []string) {
 	if path == "" {
 		return nil
 	}
-	text, err := d.ReadText(d.absolute(flag, localPath(path)))
+	text, err := d.command.ReadText(d.in.absolute(flag, localPath(path)))
 	if err != nil {
-		d.err = cmp.Or(d.err, fmt.Errorf("read %s: %w", flag, err))
+		d.in.fail(fmt.Errorf("read %s: %w", flag, err))
 	}
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		d.set(flag, line, fmt.Sprintf("%s, line %d", path, i+1))
-		line = source.respell(strings.TrimPrefix(d.text(flag), "^"))
+		d.in.set(flag, line, fmt.Sprintf("%s, line %d", path, i+1))
+		line = source.translateExpression(strings.TrimPrefix(d.in.text(flag), "^"))
 		if tail != "" {
 			line = strings.TrimSuffix(line, "/")
 		}
 		compiled, err := regexp.Compile(line)
 		if err != nil {
-			d.refuseValue(flag, fmt.Sprintf("%v; write a regular expression without lookaround or back-references, such as .*\\.tmp", err))
+			const cure = `write a regular expression without lookaround or back-references, such as .*\.tmp`
+			d.in.refuseValue(flag, fmt.Sprintf("%v; %s", err, cure))
 			continue
 		}
-		if start, _ := compiled.LiteralPrefix(); !strings.HasPrefix(start, d.job.Source) && !strings.HasPrefix(d.job.Source, start) {
-			d.refuseValue(flag, "a line must match a whole path, and these start with "+d.job.Source+"; put .* before and after a part of one")
+		start, _ := compiled.LiteralPrefix()
+		canMatch := strings.HasPrefix(start, d.job.Source) || strings.HasPrefix(d.job.Source, start)
+		if !canMatch {
+			d.in.refuseValue(flag,
+				"a line must match a whole path, and these start with "+d.job.Source+"; put .* before and after a part of one")
 		}
 		expressions = append(expressions, "^(?:"+line+")"+tail+"$")
 	}
 	if len(expressions) == 0 && tail != "" {
-		d.refuse(flag, "has no lines, so nothing would be copied", "check that it is the right file")
+		d.in.refuse(flag, "has no lines, so nothing would be copied", "check that it is the right file")
 	}
 	return expressions
 }

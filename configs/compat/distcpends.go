@@ -7,19 +7,21 @@ import (
 	"regexp"
 	"strings"
 
+	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
 )
 
 // end is a --src or a --dest.
 type end struct {
 	flag     string
-	location string // in our words
-	// theirs and ours are how the two programs start a path at this end.
-	theirs, ours string
+	location string // as our own config writes it
+	// hadoopRoot and ourRoot are how the two programs start a path at this end. A directory has no ourRoot.
+	hadoopRoot, ourRoot string
 	// ossHDFS is the address, if it is one that only JindoSDK can reach.
-	ossHDFS    string
-	ossRoot    bool
-	encryption string
+	ossHDFS string
+	// wholeOSSBucket says that the location may hold the blocks of OSS-HDFS.
+	wholeOSSBucket bool
+	encryption     string
 }
 
 // hadoopURL has the groups scheme, key, secret, authority and path. Hadoop's paths are not escaped, as a URL's are.
@@ -31,70 +33,102 @@ func localPath(text string) string { return fileScheme.ReplaceAllString(text, ""
 
 func (d *distcp) ends() {
 	job := d.job
-	source := d.end("--src", d.Src[0])
-	if job.Source = source.location; source.ours == "" {
+	source := d.end("--src", d.command.Src[0])
+	job.Source = source.location
+	if source.ourRoot == "" {
 		job.fromDisk(source.location)
 	}
 	all := []end{source}
-	for i, text := range d.Dest {
+	for i, text := range d.command.Dest {
 		destination := d.end("--dest", text)
-		if all = append(all, destination); i > 0 && destination.encryption != job.ServerSideEncryption {
-			d.refuse("--dest", "names places that differ in their encryption", "run one command for each")
+		if i > 0 && destination.encryption != job.ServerSideEncryption {
+			d.in.refuse("--dest", "names places that differ in their encryption", "run one command for each")
 		}
-		job.Destination, job.ServerSideEncryption = append(job.Destination, destination.location), destination.encryption
+		all = append(all, destination)
+		job.Destination = append(job.Destination, destination.location)
+		job.ServerSideEncryption = destination.encryption
 	}
 	d.refuseOSSHDFS(all)
 	for _, end := range all {
-		if end.ossRoot && len(job.Excludes) == 0 {
+		if end.wholeOSSBucket && len(job.Excludes) == 0 {
 			job.Excludes = []string{"/" + blockStore + "/"}
 		}
 	}
-	job.ExcludeRegex = d.expressions("--filters", d.Filters, "", source)
-	job.IncludeRegex = d.expressions("--srcPrefixesFile", d.SrcPrefixesFile, "(?:/.*)?", source)
+	job.ExcludeRegex = d.expressions("--filters", d.command.Filters, "", source)
+	job.IncludeRegex = d.expressions("--srcPrefixesFile", d.command.SrcPrefixesFile, "(?:/.*)?", source)
 }
 
 // blockStore is where OSS-HDFS keeps a bucket's blocks.
 const blockStore = ".dlsdata"
 
 func (d *distcp) end(flag, text string) end {
+	if fileScheme.MatchString(text) {
+		return d.directory(flag, text)
+	}
+	if hadoopURL.MatchString(text) {
+		return d.bucket(flag, text)
+	}
+	_, lacksColon := hadoopSchemes[localpath.SchemeWithoutColon(text)]
+	if lacksColon || localpath.LooksRemote(text) {
+		d.in.refuse(flag, fmt.Sprintf("starts with %.64q, like a remote, but is not SCHEME://BUCKET/PATH", localpath.Start(text)),
+			"write a bucket so, with oss, s3, cos or obs for the scheme; "+localpath.FolderCure)
+		return end{}
+	}
 	const defaultKey = "fs.defaultFS"
-	if home := d.text(defaultKey); !hadoopURL.MatchString(text) && !fileScheme.MatchString(text) && home != "" && !fileScheme.MatchString(home) {
-		if !hadoopURL.MatchString(home) || strings.HasPrefix(home, "hdfs:") {
-			d.refuse(flag, "has no scheme, so by "+defaultKey+" it is on HDFS", "write file:///PATH for a directory of this machine, such as a mount of HDFS")
-		}
-		text = strings.TrimSuffix(home, "/") + "/" + strings.TrimPrefix(text, "/")
+	defaultFS := d.in.text(defaultKey)
+	if defaultFS == "" || fileScheme.MatchString(defaultFS) {
+		return d.directory(flag, text)
 	}
+	if !hadoopURL.MatchString(defaultFS) || strings.HasPrefix(defaultFS, "hdfs:") {
+		d.in.refuse(flag, "has no scheme, so by "+defaultKey+" it is on HDFS",
+			"write file:///PATH for a directory of this machine, such as a mount of HDFS")
+		return end{}
+	}
+	return d.bucket(flag, strings.TrimSuffix(defaultFS, "/")+"/"+strings.TrimPrefix(text, "/"))
+}
+
+func (d *distcp) directory(flag, text string) end {
+	path := localPath(text)
+	if path == "" {
+		d.in.refuse(flag, "is empty", "name a directory or a bucket")
+	}
+	return end{flag: flag, location: filepath.Clean(d.in.absolute(flag, path)), hadoopRoot: fileScheme.FindString(text)}
+}
+
+// bucket takes text that matches hadoopURL.
+func (d *distcp) bucket(flag, text string) end {
 	parts := hadoopURL.FindStringSubmatch(text)
-	if parts == nil || fileScheme.MatchString(text) {
-		if localPath(text) == "" {
-			d.refuse(flag, "is empty", "name a directory or a bucket")
-		}
-		return end{flag: flag, location: filepath.Clean(d.absolute(flag, localPath(text))), theirs: fileScheme.FindString(text)}
-	}
-	scheme, authority, folder := strings.ToLower(parts[1]), parts[4], parts[5]
+	scheme, key, secret, authority, folder := strings.ToLower(parts[1]), parts[2], parts[3], parts[4], parts[5]
 	provider, known := hadoopSchemes[scheme]
 	if !known {
-		d.refuse(flag, "is on "+scheme+"://, which the agent does not speak", "mount it, and pass the mount's directory as file:///PATH")
+		d.in.refuse(flag, "is on "+scheme+"://, which the agent does not speak",
+			"mount it, and pass the mount's directory as file:///PATH")
 		return end{}
 	}
 	bucket, host := splitAuthority(authority, provider)
 	if !bucketName.MatchString(bucket) {
-		d.refuse(flag, "names no bucket", "write "+scheme+"://BUCKET.ENDPOINT/PATH")
+		d.in.refuse(flag, "names no bucket", "write "+scheme+"://BUCKET.ENDPOINT/PATH")
 	}
 	if provider == "oss" && strings.Contains(folder+"/", "/"+blockStore+"/") {
-		d.refuse(flag, "lies in "+blockStore+"/, the blocks of OSS-HDFS: a copy of them is no backup, and a write destroys the bucket", "reach the files through jindo-fuse")
+		d.in.refuse(flag, "lies in "+blockStore+"/, the blocks of OSS-HDFS: "+
+			"a copy of them is no backup, and a write destroys the bucket",
+			"reach the files through jindo-fuse")
 	}
-	fs := d.filesystem(scheme, bucket)
+	fs := d.in.filesystem(scheme, bucket)
 	remote := fs.remote(flag, host, provider)
-	if parts[2] == "" {
+	if key == "" {
 		fs.credentials(&remote)
 	} else {
-		remote.AccessKeyID, remote.SecretAccessKey = Secret{parts[2], "the key in " + flag}, Secret{parts[3], "the secret in " + flag}
+		remote.AccessKeyID = Secret{value: key, key: "the key in " + flag}
+		remote.SecretAccessKey = Secret{value: secret, key: "the secret in " + flag}
 	}
 	name := d.declare(cmp.Or(provider, "s3"), remote)
 	e := end{
-		flag: flag, location: location(name, bucket, folder), theirs: scheme + "://" + authority, ours: location(name, bucket, ""),
-		ossRoot: provider == "oss" && strings.Trim(folder, "/") == "",
+		flag:           flag,
+		location:       location(name, bucket, folder),
+		hadoopRoot:     scheme + "://" + authority,
+		ourRoot:        location(name, bucket, ""),
+		wholeOSSBucket: provider == "oss" && strings.Trim(folder, "/") == "",
 	}
 	if strings.Contains(remote.Endpoint, ".oss-dls.") {
 		_, host, _ := strings.Cut(remote.Endpoint, "://")
@@ -122,23 +156,24 @@ func splitAuthority(authority, provider string) (bucket, host string) {
 }
 
 // declare gives ends on the same service one remote, so that --endpoint moves them together.
-func (d *distcp) declare(provider string, remote Remote) (name string) {
-	for n := 1; ; n++ {
-		if name = provider; n > 1 {
-			name = fmt.Sprintf("%s_%d", provider, n)
-		}
-		if other, taken := d.remotes[name]; !taken || other == remote {
+func (d *distcp) declare(provider string, remote Remote) string {
+	name := provider
+	for n := 2; ; n++ {
+		other, taken := d.remotes[name]
+		if !taken || other == remote {
 			d.remotes[name] = remote
 			return name
 		}
+		name = fmt.Sprintf("%s_%d", provider, n)
 	}
 }
 
-// respell makes an expression that starts as the old program's paths do fit ours.
-func (e end) respell(expression string) string {
-	for _, start := range []string{e.theirs, regexp.QuoteMeta(e.theirs)} {
-		if rest, ok := strings.CutPrefix(expression, start); ok && start != "" {
-			return regexp.QuoteMeta(e.ours) + rest
+// translateExpression makes an expression that starts as the old program's paths do fit ours.
+func (e end) translateExpression(expression string) string {
+	for _, start := range []string{e.hadoopRoot, regexp.QuoteMeta(e.hadoopRoot)} {
+		rest, ok := strings.CutPrefix(expression, start)
+		if ok && start != "" {
+			return regexp.QuoteMeta(e.ourRoot) + rest
 		}
 	}
 	return localPath(expression)
@@ -146,18 +181,19 @@ func (e end) respell(expression string) string {
 
 func (d *distcp) refuseOSSHDFS(ends []end) {
 	var mounts []string
-	again := "agent distcp"
+	command := "agent distcp"
 	for i, end := range ends {
-		place := end.theirs + strings.TrimPrefix(end.location, end.ours)
+		place := end.hadoopRoot + strings.TrimPrefix(end.location, end.ourRoot)
 		if end.ossHDFS != "" {
 			dir := fmt.Sprintf("/mnt/oss-hdfs-%d", i+1)
-			place, mounts = "file://"+dir, append(mounts, "jindo-fuse "+dir+" -ouri="+shellWord(end.ossHDFS))
+			place = "file://" + dir
+			mounts = append(mounts, "jindo-fuse "+dir+" -ouri="+shellWord(end.ossHDFS))
 		}
-		again += " " + end.flag + " " + shellWord(place)
+		command += " " + end.flag + " " + shellWord(place)
 	}
 	if len(mounts) > 0 {
-		d.err = cmp.Or(d.err, entry.Refusal("OSS-HDFS does not speak S3, and a copy of its blocks in "+blockStore+"/ would be no backup",
-			"mount it, and copy through the mount with your other options: "+strings.Join(append(mounts, again), " && ")))
+		d.in.fail(entry.Refusal("OSS-HDFS does not speak S3, and a copy of its blocks in "+blockStore+"/ would be no backup",
+			"mount it, and copy through the mount with your other options: "+strings.Join(append(mounts, command), " && ")))
 	}
 }
 

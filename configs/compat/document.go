@@ -2,7 +2,6 @@ package compat
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -129,17 +128,23 @@ func (t *Translation) Printable() (string, error) {
 	if t.ListOnly {
 		comment += "# It has no destination: run it with agent list --config FILE.\n"
 	}
-	public, references := t.Document, map[string]bool{}
+	public := t.Document
 	public.Remotes = map[string]Remote{}
+	references := map[string]bool{}
+	replace := func(secret *Secret, variable string) {
+		if secret.IsZero() {
+			return
+		}
+		comment += fmt.Sprintf("# Set the variable %s to the value of %s.\n", variable, entry.Printable(secret.key))
+		secret.value = "${" + variable + "}"
+		references[secret.value] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Remotes)) {
 		remote := t.Remotes[name]
-		for i, secret := range []*Secret{&remote.AccessKeyID, &remote.SecretAccessKey, &remote.SessionToken} {
-			if variable := strings.ToUpper(name) + [...]string{"_ACCESS_KEY_ID", "_SECRET_ACCESS_KEY", "_SESSION_TOKEN"}[i]; !secret.IsZero() {
-				comment += fmt.Sprintf("# Set the variable %s to the value of %s.\n", variable, entry.Printable(secret.key))
-				secret.value = "${" + variable + "}"
-				references[secret.value] = true
-			}
-		}
+		prefix := strings.ToUpper(name)
+		replace(&remote.AccessKeyID, prefix+"_ACCESS_KEY_ID")
+		replace(&remote.SecretAccessKey, prefix+"_SECRET_ACCESS_KEY")
+		replace(&remote.SessionToken, prefix+"_SESSION_TOKEN")
 		public.Remotes[name] = remote
 	}
 	text, err := public.marshal(references)
@@ -154,14 +159,24 @@ func (d *Document) marshal(references map[string]bool) (string, error) {
 	if err := root.Encode(d); err != nil {
 		return "", err
 	}
-	for nodes := []*yaml.Node{&root}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
-		if node := nodes[0]; !references[node.Value] {
-			node.Value = reference.ReplaceAllString(node.Value, "$$$0")
-		}
-	}
+	escapeVariables(&root, references)
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(&root), encoder.Close())
-	return text.String(), err
+	if err := encoder.Encode(&root); err != nil {
+		return "", err
+	}
+	if err := encoder.Close(); err != nil {
+		return "", err
+	}
+	return text.String(), nil
+}
+
+func escapeVariables(node *yaml.Node, except map[string]bool) {
+	if !except[node.Value] {
+		node.Value = reference.ReplaceAllString(node.Value, "$$$0")
+	}
+	for _, child := range node.Content {
+		escapeVariables(child, except)
+	}
 }

@@ -35,12 +35,13 @@ func (s *settings) readCoreSite(path, text string) error {
 		} `xml:"property"`
 		Includes []struct{} `xml:"include"`
 	}
-	decoder := xml.NewDecoder(strings.NewReader(tidy(text)))
+	decoder := xml.NewDecoder(strings.NewReader(cleanText(text)))
 	// The text is decoded already, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	if err := decoder.Decode(&site); err != nil {
 		line, _ := decoder.InputPos() // the library's message may quote a secret
-		return entry.Refusal(fmt.Sprintf("%s, line %d: this is not the XML of a core-site.xml", path, line), `close each element inside <configuration>, and write "&amp;" for "&"`)
+		return entry.Refusal(fmt.Sprintf("%s, line %d: this is not the XML of a core-site.xml", path, line),
+			`close each element inside <configuration>, and write "&amp;" for "&"`)
 	}
 	if len(site.Includes) > 0 {
 		return entry.Refusal(path+" includes other files", "put their fs.* properties into one file, and pass that with --config")
@@ -54,7 +55,8 @@ func (s *settings) readCoreSite(path, text string) error {
 // hadoopFS is the properties of one bucket: those of its scheme, under any of the
 // names that JindoSDK and Hadoop's own connectors give them.
 type hadoopFS struct {
-	*settings
+	in       *settings
+	scheme   string
 	prefixes []string // the more particular first
 }
 
@@ -63,7 +65,7 @@ var hadoopSchemes = map[string]string{"oss": "oss", "cos": "cos", "cosn": "cos",
 
 func (s *settings) filesystem(scheme, bucket string) hadoopFS {
 	family := map[string][]string{"": {"s3", "s3a"}, "cos": {"cos", "cosn"}}[hadoopSchemes[scheme]]
-	fs := hadoopFS{settings: s}
+	fs := hadoopFS{in: s, scheme: scheme}
 	for _, scope := range []string{"bucket." + bucket + ".", ""} {
 		for _, name := range append([]string{scheme}, family...) {
 			fs.prefixes = append(fs.prefixes, "fs."+name+"."+scope)
@@ -72,41 +74,48 @@ func (s *settings) filesystem(scheme, bucket string) hadoopFS {
 	return fs
 }
 
-// key is the full name of the first of the properties that is set, or else of the first.
+// key is the full name of the first of the properties that is set. If none is, it is the name that errors should suggest.
 func (fs hadoopFS) key(names ...string) string {
 	for _, prefix := range fs.prefixes {
 		for _, name := range names {
-			if key := prefix + name; fs.text(key) != "" {
-				fs.expand(key)
+			key := prefix + name
+			if fs.in.text(key) != "" {
+				fs.in.expand(key)
 				return key
 			}
 		}
 	}
-	return fs.prefixes[len(fs.prefixes)/2] + names[0]
+	return "fs." + fs.scheme + "." + names[0]
 }
 
 // remote is at the host from the location or, without one, where the properties say.
 func (fs hadoopFS) remote(flag, host, provider string) (remote Remote) {
 	key := fs.key("endpoint", "bucket.endpoint_suffix")
-	if _, same := strings.CutSuffix(strings.TrimSuffix(fs.text(key), "/"), "://"+host); host != "" && !same {
+	// A property with the location's own host also says whether it is http or https.
+	propertyHasHost := strings.HasSuffix(strings.TrimSuffix(fs.in.text(key), "/"), "://"+host)
+	if host != "" && !propertyHasHost {
 		key = flag
-		fs.set(key, host, "")
+		fs.in.set(key, host, "")
 	}
-	if remote.Provider = provider; fs.text(key) != "" {
-		remote = fs.endpoint(key, provider, fs.enabled(fs.key("connection.secure.enabled", "connection.ssl.enabled"), true))
+	remote.Provider = provider
+	if fs.in.text(key) != "" {
+		https := fs.in.enabled(fs.key("connection.secure.enabled", "connection.ssl.enabled"), true)
+		remote = fs.in.endpoint(key, provider, https)
 	}
-	remote.Region = cmp.Or(remote.Region, fs.text(fs.key("endpoint.region", "region", "bucket.region", "userinfo.region")))
-	if fs.enabled(fs.key("path.style.access"), false) {
+	remote.Region = cmp.Or(remote.Region, fs.in.text(fs.key("endpoint.region", "region", "bucket.region", "userinfo.region")))
+	if fs.in.enabled(fs.key("path.style.access"), false) {
 		remote.Addressing = "path"
 	}
-	remote.Proxy = fs.proxy(fs.key("proxy.host"), fs.key("proxy.port"))
+	remote.Proxy = fs.in.proxy(fs.key("proxy.host"), fs.key("proxy.port"))
 	fs.refuseMatching(routing)
 	return remote
 }
 
 func (fs hadoopFS) credentials(remote *Remote) {
-	fs.keys(remote, fs.key("accessKeyId", "access.key", "userinfo.secretId"), fs.key("accessKeySecret", "secret.key", "userinfo.secretKey"))
-	remote.SessionToken = fs.secret(fs.key("securityToken", "session.token", "userinfo.sessionToken"))
+	idKey := fs.key("accessKeyId", "access.key", "userinfo.secretId")
+	secretKey := fs.key("accessKeySecret", "secret.key", "userinfo.secretKey")
+	fs.in.keys(remote, idKey, secretKey)
+	remote.SessionToken = fs.in.secret(fs.key("securityToken", "session.token", "userinfo.sessionToken"))
 }
 
 var (
@@ -118,12 +127,14 @@ var (
 
 // refuseMatching refuses the properties that match, except for those that are translated.
 func (fs hadoopFS) refuseMatching(names *regexp.Regexp) {
-	for _, key := range fs.written() {
+	for _, key := range fs.in.written() {
 		for _, prefix := range fs.prefixes {
-			name, ours := strings.CutPrefix(key, prefix)
-			ours = ours && !strings.HasPrefix(name, "bucket.") && !strings.EqualFold(fs.text(key), "false")
-			if ours && names.MatchString(name) && !containsFold(encryptionKeys, name) {
-				fs.refuse(key, "has no translation", "empty it with --hadoopConf "+key+"=, and give the agent's own setting with -D")
+			name, hasPrefix := strings.CutPrefix(key, prefix)
+			ofThisBucket := hasPrefix && !strings.HasPrefix(name, "bucket.")
+			turnedOff := strings.EqualFold(fs.in.text(key), "false")
+			if ofThisBucket && !turnedOff && names.MatchString(name) && !containsFold(encryptionKeys, name) {
+				fs.in.refuse(key, "has no translation",
+					"empty it with --hadoopConf "+key+"=, and give the agent's own setting with -D")
 			}
 		}
 	}
@@ -131,7 +142,7 @@ func (fs hadoopFS) refuseMatching(names *regexp.Regexp) {
 
 func (fs hadoopFS) encryption() string {
 	fs.refuseMatching(protective)
-	if fs.word(fs.key(encryptionKeys...), "AES256", "SSE-COS") != "" {
+	if fs.in.word(fs.key(encryptionKeys...), "AES256", "SSE-COS") != "" {
 		return "AES256"
 	}
 	return ""

@@ -50,15 +50,23 @@ func TestOsstransferKeys(t *testing.T) {
 			source: source://old/a/b
 			includes: [/c*]
 			destination: ["destination://new/007/a/b"]`},
-		"public bucket": {set: []string{"sourceType=aliyunfile", "src.endpoint=https://oss-cn-beijing.aliyuncs.com", "src.access.id=", "src.secret.key="}, want: `
+		"public bucket": {set: []string{
+			"sourceType=aliyunfile",
+			"src.endpoint=https://oss-cn-beijing.aliyuncs.com",
+			"src.access.id=",
+			"src.secret.key=",
+		}, want: `
 			source.provider: oss
 			source.anonymous: true`},
 		"whole paths": {set: []string{"sourceType=diskfile", "filePath=/srv/文件/", "urlFilePrefix=1"}, want: `
 			source: /srv/文件
 			destination: ["destination://new/007/srv/文件"]`},
-		"cut by characters": {set: []string{"sourceType=diskfile", "filePath=/文件/abc", "urlFilePrefix=5"}, want: `destination: ["destination://new/007/bc"]`},
-		"cut whole":         {set: []string{"sourceType=diskfile", "filePath=/srv", "urlFilePrefix=5", "des.prefix="}, want: `destination: ["destination://new"]`},
-		"cut too far":       {set: []string{"sourceType=diskfile", "filePath=/srv", "urlFilePrefix=6"}, refusal: "use at most 5"},
+		"cut by characters": {set: []string{"sourceType=diskfile", "filePath=/文件/abc", "urlFilePrefix=5"}, want: `
+			destination: ["destination://new/007/bc"]`},
+		"cut whole": {set: []string{"sourceType=diskfile", "filePath=/srv", "urlFilePrefix=5", "des.prefix="}, want: `
+			destination: ["destination://new"]`},
+		"a remote for a path": {set: []string{"sourceType=diskfile", "filePath=nas：/vol"}, refusal: "put ./ in front"},
+		"cut too far":         {set: []string{"sourceType=diskfile", "filePath=/srv", "urlFilePrefix=6"}, refusal: "use at most 5"},
 		"URLs": {set: []string{"sourceType=urlfile", "filePath=urls.txt", "urlType=onlyUrl", "urlFilePrefix=35"}, want: `
 			source: urls:TOOL/urls.txt
 			listStrip: 35`},

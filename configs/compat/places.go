@@ -35,17 +35,23 @@ var providerHosts = map[string]*regexp.Regexp{
 func (s *settings) endpoint(key, provider string, https bool) Remote {
 	address := strings.TrimPrefix(s.required(key), ".")
 	if !strings.Contains(address, "://") {
-		address = map[bool]string{true: "https://", false: "http://"}[https] + address
+		scheme := "http://"
+		if https {
+			scheme = "https://"
+		}
+		address = scheme + address
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if err != nil || !isPlainAddress(parsed) {
 		s.refuse(key, "is not a plain address", "write HOST, https://HOST or http://HOST:PORT")
 		return Remote{}
 	}
-	remote, host := Remote{Provider: provider}, strings.ToLower(parsed.Host)
+	remote := Remote{Provider: provider}
+	host := strings.ToLower(parsed.Host)
 	for name, pattern := range providerHosts {
 		if parts := pattern.FindStringSubmatch(strings.ToLower(parsed.Hostname())); parts != nil {
-			remote.Provider, remote.Region = name, cmp.Or(parts[1], "us-east-1")
+			remote.Provider = name
+			remote.Region = cmp.Or(parts[1], "us-east-1")
 		}
 	}
 	if remote.Provider == "oss" && remote.Region != "" && !strings.HasPrefix(host, "s3.") {
@@ -55,11 +61,17 @@ func (s *settings) endpoint(key, provider string, https bool) Remote {
 	return remote
 }
 
+func isPlainAddress(address *url.URL) bool {
+	isWeb := address.Scheme == "http" || address.Scheme == "https"
+	return isWeb && address.Hostname() != "" && address.User == nil && address.RawQuery == ""
+}
+
 func (s *settings) proxy(hostKey, portKey string) string {
 	host := strings.TrimPrefix(s.text(hostKey), "http://")
 	if host == "" {
 		return ""
-	} else if strings.ContainsAny(host, "@/ ") {
+	}
+	if strings.ContainsAny(host, "@/ ") {
 		s.refuse(hostKey, "is not a host", "write its name or address alone")
 	}
 	s.number(portKey, math.MaxUint16)
@@ -91,10 +103,12 @@ func (j *Job) narrowTo(prefix string) (folder string) {
 
 // fromDisk sets the source as a Java program sees it: with links followed, and maybe a single file.
 func (j *Job) fromDisk(path string) {
-	j.Source, j.Symlinks = path, "follow"
+	j.Source = path
+	j.Symlinks = "follow"
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		j.Source = filepath.Dir(path)
-		j.Includes, j.Excludes = []string{"/" + filter.Literal(filepath.Base(path))}, []string{"/*/"}
+		j.Includes = []string{"/" + filter.Literal(filepath.Base(path))}
+		j.Excludes = []string{"/*/"}
 	}
 }
 

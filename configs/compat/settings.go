@@ -13,6 +13,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
 )
 
@@ -55,7 +56,8 @@ func (s *settings) add(key, text, place string) {
 func (s *settings) assign(assignments, known []string) (unclaimed []string) {
 	for _, assignment := range assignments {
 		key, text, hasValue := strings.Cut(assignment, "=")
-		if dotted := strings.Contains(key, ".") && !strings.HasPrefix(fold(key), "remotes."); hasValue && (dotted || containsFold(known, key)) {
+		isDotted := strings.Contains(key, ".") && !strings.HasPrefix(fold(key), "remotes.")
+		if hasValue && (isDotted || containsFold(known, key)) {
 			s.set(key, text, "-D")
 		} else {
 			unclaimed = append(unclaimed, assignment)
@@ -67,11 +69,17 @@ func (s *settings) assign(assignments, known []string) (unclaimed []string) {
 // afterName is what ran into a key for want of a separator, and may be a secret.
 var afterName = regexp.MustCompile(`(?s)([\w.-])[^\w.-].*`)
 
-func (s *settings) refuse(key, cause, cure string) {
+// fail keeps the first error.
+func (s *settings) fail(err error) {
 	if s.err == nil {
-		place := cmp.Or(s.values[fold(key)].place, s.file)
-		s.err = fmt.Errorf("%s: %w", place, entry.Refusal(entry.Printable(afterName.ReplaceAllString(key, "$1..."))+" "+cause, cure))
+		s.err = err
 	}
+}
+
+func (s *settings) refuse(key, cause, cure string) {
+	place := cmp.Or(s.values[fold(key)].place, s.file)
+	name := entry.Printable(afterName.ReplaceAllString(key, "$1..."))
+	s.fail(fmt.Errorf("%s: %w", place, entry.Refusal(name+" "+cause, cure)))
 }
 
 // refuseValue repeats the value, so it is not for secrets.
@@ -89,22 +97,26 @@ func (s *settings) written() (keys []string) {
 	return keys
 }
 
-// refuseUnknown refuses keys other than the known ones and those that start with an idle prefix.
-func (s *settings) refuseUnknown(known []string, idle ...string) {
+// refuseUnknown refuses keys other than the known ones and those that start with an ignored prefix.
+func (s *settings) refuseUnknown(known []string, ignored ...string) {
 	for _, key := range s.written() {
 		folded := fold(key[:min(len(key), 64)])
-		if slices.ContainsFunc(idle, func(prefix string) bool { return strings.HasPrefix(folded, fold(prefix)) }) {
+		if slices.ContainsFunc(ignored, func(prefix string) bool { return strings.HasPrefix(folded, fold(prefix)) }) {
 			continue
 		}
-		last := func(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
-		// The last word counts most, so that a key in the wrong section is found.
-		distance := func(to string) int {
-			return levenshtein.ComputeDistance(fold(to), folded) + 4*levenshtein.ComputeDistance(last(fold(to)), last(folded))
-		}
-		if nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); fold(nearest) != folded {
+		nearest := slices.MinFunc(known, func(a, b string) int {
+			return keyDistance(fold(a), folded) - keyDistance(fold(b), folded)
+		})
+		if fold(nearest) != folded {
 			s.refuse(key, "is not a setting", fmt.Sprintf("did you mean %q?", nearest))
 		}
 	}
+}
+
+// keyDistance weighs the last word most, so that a key in the wrong section is found.
+func keyDistance(a, b string) int {
+	lastWord := func(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
+	return levenshtein.ComputeDistance(a, b) + 4*levenshtein.ComputeDistance(lastWord(a), lastWord(b))
 }
 
 func (s *settings) text(key string) string {
@@ -126,7 +138,8 @@ func (s *settings) secret(key string) Secret { return Secret{value: s.text(key),
 
 // keys sets a remote's credentials. Without any, they are found as the AWS CLI finds them.
 func (s *settings) keys(remote *Remote, id, secret string) {
-	remote.AccessKeyID, remote.SecretAccessKey = s.secret(id), s.secret(secret)
+	remote.AccessKeyID = s.secret(id)
+	remote.SecretAccessKey = s.secret(secret)
 	if !remote.AccessKeyID.IsZero() || !remote.SecretAccessKey.IsZero() {
 		s.required(id)
 		s.required(secret)
@@ -180,6 +193,9 @@ func (s *settings) absolute(key, path string) string {
 		return filepath.Clean(path)
 	case filepath.Separator == '/' && windowsPath.MatchString(path):
 		s.refuse(key, "is a Windows path", "write the path as it is on this machine")
+	case localpath.LooksRemote(path):
+		s.refuse(key, fmt.Sprintf("starts with %.64q, like a remote", localpath.Start(path)),
+			"name a path on this machine; "+localpath.FolderCure)
 	}
 	return filepath.Join(s.baseDir, path)
 }

@@ -22,17 +22,21 @@ var badColon = regexp.MustCompile(`^\s*([\w.-]+)\s*(?::[^ \t]|：|=)`)
 func readSpring(path, text string) (*settings, error) {
 	for i, line := range strings.Split(text, "\n") {
 		if parts := badColon.FindStringSubmatch(line); parts != nil {
-			return nil, entry.Refusal(fmt.Sprintf("%s, line %d: %.64s is not followed by a colon and a space", path, i+1, parts[1]),
-				fmt.Sprintf(`write "%.64s: VALUE"`, parts[1]))
+			cause := fmt.Sprintf("%s, line %d: %.64s is not followed by a colon and a space", path, i+1, parts[1])
+			return nil, entry.Refusal(cause, fmt.Sprintf(`write "%.64s: VALUE"`, parts[1]))
 		}
 	}
 	s := newSettings(path, filepath.Dir(path))
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
 			return s, nil
-		} else if err != nil {
-			return nil, entry.WithCure(fmt.Errorf("%s: %w", path, err), `start each key at the line's start, and quote values that start with * ! [ { @ or %`)
+		}
+		if err != nil {
+			const cure = `start each key at the line's start, and quote values that start with * ! [ { @ or %`
+			return nil, entry.WithCure(fmt.Errorf("%s: %w", path, err), cure)
 		}
 		s.flatten("", root.Content[0], root.Line)
 	}
@@ -47,11 +51,12 @@ func (s *settings) flatten(key string, node *yaml.Node, line int) {
 	switch {
 	case node.Kind == yaml.MappingNode:
 		for i := 0; i < len(node.Content); i += 2 {
-			s.flatten(strings.TrimPrefix(key+"."+node.Content[i].Value, "."), node.Content[i+1], node.Content[i].Line)
+			name, value := node.Content[i], node.Content[i+1]
+			s.flatten(strings.TrimPrefix(key+"."+name.Value, "."), value, name.Line)
 		}
 	case node.Tag == "!!null":
 	case key == "" || node.Kind != yaml.ScalarNode || !strings.HasPrefix(node.Tag, "!!"):
-		s.err = cmp.Or(s.err, entry.Refusal(place+`: expected "key: value" here`, "give each key one value, in quotes if need be"))
+		s.fail(entry.Refusal(place+`: expected "key: value" here`, "give each key one value, in quotes if need be"))
 	default:
 		s.add(key, node.Value, place)
 	}
@@ -62,12 +67,15 @@ var placeholder = regexp.MustCompile(`\$\{(?:env\.)?([\w.-]+)(:-?[^}]*)?\}`)
 // expand fills in ${NAME} and ${NAME:DEFAULT} from other keys and the environment, as Spring and Hadoop do.
 func (s *settings) expand(key string) {
 	value := s.values[fold(key)]
-	s.set(key, placeholder.ReplaceAllStringFunc(value.text, func(written string) string {
+	expanded := placeholder.ReplaceAllStringFunc(value.text, func(written string) string {
 		parts := placeholder.FindStringSubmatch(written)
-		text := cmp.Or(os.Getenv(parts[1]), s.values[fold(parts[1])].text)
-		if text == "" && parts[2] == "" || placeholder.MatchString(text) {
-			s.refuse(key, "uses ${"+parts[1]+"}, which has no plain value", "export it, or write the value itself")
+		name, fallback := parts[1], parts[2]
+		text := cmp.Or(os.Getenv(name), s.values[fold(name)].text)
+		undefined := text == "" && fallback == ""
+		if undefined || placeholder.MatchString(text) {
+			s.refuse(key, "uses ${"+name+"}, which has no plain value", "export it, or write the value itself")
 		}
-		return cmp.Or(text, strings.TrimPrefix(strings.TrimPrefix(parts[2], ":"), "-"))
-	}), value.place)
+		return cmp.Or(text, strings.TrimPrefix(strings.TrimPrefix(fallback, ":"), "-"))
+	})
+	s.set(key, expanded, value.place)
 }

@@ -95,7 +95,11 @@ func (app *App) Run() report.Exit {
 	case err == nil || said:
 	case !app.parsed || errors.Is(err, errUsage):
 		code = report.Usage
-		app.Console.Logf("%s: %s\nSee %s --help.", app.Root.Name(), strings.TrimSpace(err.Error()), command.CommandPath())
+		message := strings.TrimSpace(err.Error())
+		if entry.CureOf(err) != "" {
+			message = entry.Explain(err)
+		}
+		app.Console.Logf("%s: %s\nSee %s --help.", app.Root.Name(), message, command.CommandPath())
 	case errors.Is(err, report.ErrInterrupted) || command.Context().Err() != nil:
 		code = report.Interrupted
 	default:
@@ -134,6 +138,15 @@ func (app *App) untilSignal() context.Context {
 }
 
 var errUsage = errors.New("usage")
+
+// SetFromFlags has the command's flags of these names set the settings of the same names, as a last -D would.
+func (app *App) SetFromFlags(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		if flag := command.Flag(name); flag.Changed {
+			app.Flags.Set = append(app.Flags.Set, name+"="+flag.Value.String())
+		}
+	}
+}
 
 // Load reads the config, with the command's locations in place of the file's jobs.
 func (app *App) Load(locations ...string) (*configs.Config, error) {

@@ -74,7 +74,7 @@ func (s Syntax) isBlank(text string) bool {
 
 var (
 	webScheme    = regexp.MustCompile(`^(?i)https?://`)
-	bucketScheme = regexp.MustCompile(`^[\w-]{2,}://[\w.-]+/`)
+	bucketScheme = regexp.MustCompile(`^[\w-]+://[\w.-]+/`)
 	// credentials matches a URL up to the end of its user and password.
 	credentials = regexp.MustCompile(`^[^/]*//[^/]*@`)
 )
@@ -126,7 +126,7 @@ func (s Syntax) locate(address string) (origin Origin, target, key string, err e
 			return theWeb, "", "", err
 		}
 		return theWeb, address, strings.TrimPrefix(u.Path, "/"), nil
-	case bucket != "" && !strings.HasPrefix(bucket, "ftp"):
+	case bucket != "" && !strings.HasPrefix(bucket, "ftp") && !filepath.IsAbs(address): // D://a/b is a path on Windows
 		if origin = (Origin{Root: bucket}); s.Base != nil && !s.Base.Local && strings.HasPrefix(address, s.Base.Root) {
 			origin = *s.Base
 		}

@@ -35,6 +35,7 @@ func TestLinesGiveTheirKeys(t *testing.T) {
 		{Syntax: Syntax{Base: base}, line: "/srv/a", key: "a"},
 		{Syntax: Syntax{Base: base}, line: "d/../../a", refusal: "leads out"},
 		{line: "s3://b/p/a%20b", key: "p/a%20b"},
+		{line: "m://b/p/a", key: "p/a"},
 		{Syntax: Syntax{Base: bucket}, line: "s3://b/p/a", key: "a"},
 		{Syntax: Syntax{Base: bucket}, line: "../a//b", key: "../a//b"},
 	} {
