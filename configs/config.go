@@ -24,7 +24,7 @@ type Config struct {
 
 	// Picked is the name that --job gave, which also picks among states when there are no Jobs.
 	Picked string
-	// Unpicked are the jobs that --job left out of Jobs.
+	// Unpicked are the jobs that --job left out of Jobs. It is empty if -D or a variable hides where they write.
 	Unpicked []Job
 
 	resolver *resolver

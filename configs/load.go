@@ -132,5 +132,9 @@ func (c *Config) pick(name string) error {
 		return entry.Refusal(fmt.Sprintf("there is no job named %q", name), cure)
 	}
 	c.Jobs = picked
+	// An override is meant for the picked job, and is not how the others run.
+	if c.resolver.overridesAny("source", "destination", "jobId") {
+		c.Unpicked = nil
+	}
 	return nil
 }

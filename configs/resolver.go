@@ -91,12 +91,8 @@ func (r *resolver) jobs(locations []string) ([]Settings, error) {
 		for i := range inFile {
 			sections = append(sections, r.file.Sub(fmt.Sprint("jobs.", i)))
 		}
-	default:
-		v := viper.New()
-		r.bindOverrides(v)
-		if v.IsSet("source") {
-			sections = append(sections, v)
-		}
+	case r.overridesAny("source"):
+		sections = append(sections, viper.New())
 	}
 	jobs := make([]Settings, len(sections))
 	for i, v := range sections {
@@ -149,6 +145,13 @@ func (r *resolver) bindOverrides(v *viper.Viper) {
 			v.Set(key, text)
 		}
 	}
+}
+
+// overridesAny reports whether a variable or a flag sets one of the keys.
+func (r *resolver) overridesAny(keys ...string) bool {
+	v := viper.New()
+	r.bindOverrides(v)
+	return slices.ContainsFunc(keys, v.IsSet)
 }
 
 func bindAssignments(v *viper.Viper, assigned assignments) {

@@ -6,11 +6,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"sync"
 
 	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/collision"
 	"sync-agent/cmd/internal/fleet"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
@@ -20,24 +20,27 @@ import (
 var version = "development" // set by the build
 
 type application struct {
-	*cli.App
+	cli    *cli.App
 	server fleet.Server
 }
 
 func main() {
-	app := &application{App: cli.New("agent-fleet", version, "Run one job on many machines, through Temporal")}
-	app.Root.Long = app.Root.Short + ".\n\nAn API key for Temporal is read from TEMPORAL_API_KEY."
+	app := &application{cli: cli.New("agent-fleet", version, "Run one job on many machines, through Temporal")}
+	root := app.cli.Root
+	root.Long = root.Short + ".\n\nAn API key for Temporal is read from TEMPORAL_API_KEY."
 	app.server.APIKey = os.Getenv("TEMPORAL_API_KEY") // a flag would show in ps
-	flags := app.Root.PersistentFlags()
-	flags.StringVar(&app.server.Address, "temporal", cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), "localhost:7233"), "the Temporal server, as `HOST:PORT`")
-	flags.StringVar(&app.server.Namespace, "temporal-namespace", cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default"), "Temporal's namespace, by `NAME`")
+	address := cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), "localhost:7233")
+	namespace := cmp.Or(os.Getenv("TEMPORAL_NAMESPACE"), "default")
+	flags := root.PersistentFlags()
+	flags.StringVar(&app.server.Address, "temporal", address, "the Temporal server, as `HOST:PORT`")
+	flags.StringVar(&app.server.Namespace, "temporal-namespace", namespace, "Temporal's namespace, by `NAME`")
 	flags.BoolVar(&app.server.Plaintext, "temporal-plaintext", false, "do without TLS, as is the default only on loopback")
 	flags.StringVar(&app.server.CAFile, "temporal-ca", "", "trust the authorities in this PEM `FILE` for Temporal")
 	flags.StringVar(&app.server.CertFile, "temporal-cert", "", "show Temporal the certificate in this PEM `FILE`")
 	flags.StringVar(&app.server.KeyFile, "temporal-key", "", "the certificate's key, in a PEM `FILE`")
-	app.Root.MarkFlagsRequiredTogether("temporal-cert", "temporal-key")
-	app.Root.AddCommand(workerCommand(app), runCommand(app), verifyCommand(app), statusCommand(app), cancelCommand(app))
-	os.Exit(int(app.Run()))
+	root.MarkFlagsRequiredTogether("temporal-cert", "temporal-key")
+	root.AddCommand(workerCommand(app), runCommand(app), verifyCommand(app), statusCommand(app), cancelCommand(app))
+	os.Exit(int(app.cli.Run()))
 }
 
 // target is a job that a command is about. It has no config if it was only named.
@@ -46,33 +49,58 @@ type target struct {
 	config *configs.Job
 }
 
-// targets lets --job do without a config, so that steering a fleet takes no credentials of the stores.
-func (app *application) targets(locations []string) (targets []target, err error) {
-	config, err := app.Load(locations...)
-	if err == nil && len(config.Jobs) == 0 && config.Picked != "" {
-		if f := &app.Flags; len(f.Excludes)+len(f.Set) > 0 || f.Endpoint+f.Provider+f.Region != "" {
-			return nil, entry.Refusal("a job's settings come from the workers' config, and these would be ignored", "change them there")
-		}
-		return []target{{name: config.Picked}}, nil
-	} else if err == nil && len(config.Jobs) == 0 {
-		_, err = app.LoadJobs(locations...) // for its message
+// load lets --job do without a config, so that steering a fleet takes no credentials of the stores.
+func (app *application) load(locations []string) (*configs.Config, error) {
+	config, err := app.cli.Load(locations...)
+	if err != nil || len(config.Jobs) > 0 {
+		return config, err
 	}
-	if err != nil {
-		return nil, err
+	if config.Picked == "" {
+		return nil, app.cli.NoJobsError()
 	}
-	for i := range config.Jobs {
-		targets = append(targets, target{name: config.Jobs[i].Name, config: &config.Jobs[i]})
+	flags := &app.cli.Flags
+	givesSettings := len(flags.Excludes)+len(flags.Set) > 0 || flags.Endpoint+flags.Provider+flags.Region != ""
+	if givesSettings {
+		return nil, entry.Refusal("a job's settings come from the workers' config, and these would be ignored", "change them there")
 	}
-	return targets, nil
+	return config, nil
 }
 
-// forEach does something for all the jobs side by side, so that one without workers holds up no other.
-func (app *application) forEach(ctx context.Context, locations []string, do func(*fleet.Fleet, target) error) error {
-	targets, err := app.targets(locations)
+func targetsOf(config *configs.Config) []target {
+	if len(config.Jobs) == 0 {
+		return []target{{name: config.Picked}}
+	}
+	targets := make([]target, len(config.Jobs))
+	for i := range config.Jobs {
+		targets[i] = target{name: config.Jobs[i].Name, config: &config.Jobs[i]}
+	}
+	return targets
+}
+
+// steerEach is for the commands that ask about runs or end them.
+func (app *application) steerEach(ctx context.Context, locations []string, do func(*fleet.Fleet, target) error) error {
+	config, err := app.load(locations)
 	if err != nil {
 		return err
 	}
-	connected, err := fleet.Connect(ctx, app.server, app.Console)
+	return app.forEach(ctx, targetsOf(config), do)
+}
+
+// runEach is for the commands that start runs. It refuses two jobs that would write the same keys.
+func (app *application) runEach(ctx context.Context, locations []string, do func(*fleet.Fleet, target) error) error {
+	config, err := app.load(locations)
+	if err != nil {
+		return err
+	}
+	if err := collision.Check(ctx, config); err != nil {
+		return err
+	}
+	return app.forEach(ctx, targetsOf(config), do)
+}
+
+// forEach does something for all the jobs side by side, so that one without workers holds up no other.
+func (app *application) forEach(ctx context.Context, targets []target, do func(*fleet.Fleet, target) error) error {
+	connected, err := fleet.Connect(ctx, app.server, app.cli.Console)
 	if err != nil {
 		return err
 	}
@@ -81,10 +109,7 @@ func (app *application) forEach(ctx context.Context, locations []string, do func
 	var running sync.WaitGroup
 	for i, job := range targets {
 		running.Go(func() {
-			if err := do(connected, job); err != nil && !errors.As(err, &codes[i]) {
-				codes[i] = report.CouldNotRun
-				app.Console.Error(job.name, err)
-			}
+			codes[i] = app.cli.ReportJob(job.name, do(connected, job))
 		})
 	}
 	running.Wait()

@@ -24,15 +24,17 @@ Exit codes: 0 all done; 1 could not run; 2 usage; 3 something failed or is still
 pending; 130 the run was cancelled, or the waiting interrupted.`,
 		Example: `  agent-fleet run --config /etc/sync-agent/config.yaml --temporal temporal.example.com:7233`,
 		RunE: func(command *cobra.Command, args []string) error {
-			return app.forEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
-				if job.config != nil {
-					if err := fleet.CanSync(job.config); err != nil {
-						return err
-					} else if !once && !job.config.Schedule.IsZero() {
-						return f.Schedule(command.Context(), job.fill(order), &job.config.TimingSettings)
-					}
+			return app.runEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
+				if job.config == nil {
+					return f.Run(command.Context(), job.fill(order))
 				}
-				return f.Run(command.Context(), job.fill(order))
+				if err := fleet.CanSync(job.config); err != nil {
+					return err
+				}
+				if once || job.config.Schedule.IsZero() {
+					return f.Run(command.Context(), job.fill(order))
+				}
+				return f.Schedule(command.Context(), job.fill(order), &job.config.TimingSettings)
 			})
 		},
 	}
@@ -42,7 +44,8 @@ pending; 130 the run was cancelled, or the waiting interrupted.`,
 }
 
 func addShardFlags(command *cobra.Command, order *fleet.Order) {
-	command.Flags().IntVar(&order.Shards, "shards", 0, "cut the source into `N` shards (default as in the last run, or by its size)")
+	command.Flags().IntVar(&order.Shards, "shards", 0,
+		"cut the source into `N` shards (default as in the last run, or by its size)")
 	command.Flags().BoolVar(&order.Recut, "recut", false, "cut the source anew, as after adding workers")
 	command.Args = func(command *cobra.Command, args []string) error {
 		if order.Shards < 0 || order.Shards > fleet.MaxShards {
@@ -53,7 +56,8 @@ func addShardFlags(command *cobra.Command, order *fleet.Order) {
 }
 
 func (t target) fill(order fleet.Order) fleet.Order {
-	if order.Job = t.name; t.config != nil {
+	order.Job = t.name
+	if t.config != nil {
 		order.Settings = fleet.Digest(t.config)
 	}
 	return order

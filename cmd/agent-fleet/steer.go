@@ -13,7 +13,7 @@ func statusCommand(app *application) *cobra.Command {
 		Short: "Tell how far each job's latest run has got",
 		Args:  cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
-			return app.forEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
+			return app.steerEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
 				return f.Status(command.Context(), job.name)
 			})
 		},
@@ -27,7 +27,7 @@ func cancelCommand(app *application) *cobra.Command {
 		Short: "End each job's run; the next one carries on from there",
 		Args:  cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
-			return app.forEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
+			return app.steerEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
 				if schedule {
 					if err := f.Unschedule(command.Context(), job.name); err != nil {
 						return err

@@ -13,7 +13,7 @@ func verifyCommand(app *application) *cobra.Command {
 		Short: "Have the workers compare the source and the destination",
 		Long:  `Do what agent verify does, shard by shard, with its summary and its exit codes.`,
 		RunE: func(command *cobra.Command, args []string) error {
-			return app.forEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
+			return app.runEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
 				return f.Run(command.Context(), job.fill(order))
 			})
 		},

@@ -16,16 +16,16 @@ machine, all with the same jobs. A worker that is stopped hands its shard back.`
 		Example: `  agent-fleet worker --config /etc/sync-agent/config.yaml --temporal temporal.example.com:7233`,
 		Args:    cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
-			config, err := app.LoadJobs(args...)
+			config, err := app.cli.LoadRunnable(command.Context(), args...)
 			if err != nil {
 				return err
 			}
-			connected, err := fleet.Connect(command.Context(), app.server, app.Console)
+			connected, err := fleet.Connect(command.Context(), app.server, app.cli.Console)
 			if err != nil {
 				return err
 			}
 			defer connected.Close()
-			app.RunsUntilStopped.Store(true)
+			app.cli.RunsUntilStopped.Store(true)
 			return connected.Work(command.Context(), config)
 		},
 	}

@@ -25,11 +25,12 @@ Exit codes: 0 the jobs can run, perhaps with warnings; 1 a job could not run at 
   agent check --config /etc/sync-agent/config.yaml --json`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			config, err := app.LoadJobs(args...)
+			config, err := app.LoadRunnable(command.Context(), args...)
 			if err != nil {
 				return err
 			}
-			return check.Run(command.Context(), check.Options{Console: app.Console, Config: config, DestinationOnly: len(args) == 1}).Err()
+			options := check.Options{Console: app.Console, Config: config, DestinationOnly: len(args) == 1}
+			return check.Run(command.Context(), options).Err()
 		},
 	}
 }

@@ -61,8 +61,9 @@ variables that stand for the secrets. Both files use the same state.`,
 
 func printConverted(app *cli.App) error {
 	text, err := configs.Convert(app.Flags)
-	if err == nil {
-		app.Console.Printf("%s", strings.TrimSuffix(text, "\n"))
+	if err != nil {
+		return err
 	}
-	return err
+	app.Console.Printf("%s", strings.TrimSuffix(text, "\n"))
+	return nil
 }

@@ -33,12 +33,16 @@ core-site.xml that --config names or that is in HADOOP_CONF_DIR.`,
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, _ []string) (err error) {
-			distcp.CoreSite, distcp.Assignments = cmp.Or(app.Flags.File, compat.FindCoreSite()), app.Flags.Set
-			if distcp.WorkDir, err = os.Getwd(); err != nil {
+		RunE: func(command *cobra.Command, _ []string) error {
+			workDir, err := os.Getwd()
+			if err != nil {
 				return err
 			}
-			switch app.Flags.Imported, err = distcp.Translate(); {
+			distcp.WorkDir = workDir
+			distcp.CoreSite = cmp.Or(app.Flags.File, compat.FindCoreSite())
+			distcp.Assignments = app.Flags.Set
+			app.Flags.Imported, err = distcp.Translate()
+			switch {
 			case err != nil:
 				return err
 			case printConfig:
@@ -46,7 +50,7 @@ core-site.xml that --config names or that is in HADOOP_CONF_DIR.`,
 			case diff:
 				return cli.RunInstead(command, verifyCommand(app))
 			}
-			config, err := app.LoadJobs()
+			config, err := app.LoadRunnable(command.Context())
 			if err != nil {
 				return err
 			}
@@ -71,13 +75,16 @@ func addDistCpFlags(flags *pflag.FlagSet, distcp *compat.DistCp) {
 	flags.StringArrayVar(&distcp.HadoopConf, "hadoopConf", nil, "a property of core-site.xml, as `KEY=VALUE`; may be repeated")
 	flags.BoolVar(&distcp.Update, "update", false, "replace whatever differs from the source")
 	flags.BoolVar(&distcp.Overwrite, "overwrite", false, "send every file again")
-	flags.BoolVar(&distcp.DisableChecksum, "disableChecksum", false, "take an object of the right size to be the file; bodies are still checked in transit")
-	flags.BoolVar(&distcp.SyncSourceDelete, "syncSourceDelete", false, "delete the copies of files that the source has lost")
+	flags.BoolVar(&distcp.DisableChecksum, "disableChecksum", false,
+		"take an object of the right size to be the file; bodies are still checked in transit")
+	flags.BoolVar(&distcp.SyncSourceDelete, "syncSourceDelete", false,
+		"delete the copies of files that the source has lost")
 	flags.Uint16Var(&distcp.Parallelism, "parallelism", 0, "make `N` requests at once (default automatic)")
 	flags.Float64Var(&distcp.BandWidth, "bandWidth", -1, "send at most `MB` a second")
 	flags.StringVar(&distcp.Policy, "policy", "", "the storage `CLASS`: Standard, IA or Archive")
 	flags.StringVar(&distcp.Filters, "filters", "", "leave out the paths that a regular expression in `FILE` matches")
-	flags.StringVar(&distcp.SrcPrefixesFile, "srcPrefixesFile", "", "copy only the paths that a regular expression in `FILE` matches")
+	flags.StringVar(&distcp.SrcPrefixesFile, "srcPrefixesFile", "",
+		"copy only the paths that a regular expression in `FILE` matches")
 
 	// The rest are refused with a reason, or have no effect.
 	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)

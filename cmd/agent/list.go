@@ -22,10 +22,12 @@ Exit codes: 0 all listed; 1 could not list; 2 usage; 3 something had to be left 
   agent sync --once urls:projects.list s3://my-bucket/projects
   agent list --json s3://my-bucket/projects`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.Config, err = app.LoadSources(args...); err != nil {
+		RunE: func(command *cobra.Command, args []string) error {
+			config, err := app.LoadSources(args...)
+			if err != nil {
 				return err
 			}
+			options.Config = config
 			return inventory.Run(command.Context(), options)
 		},
 	}

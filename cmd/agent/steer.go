@@ -23,41 +23,48 @@ type steeredLine struct {
 }
 
 func steeringCommands(app *cli.App) []*cobra.Command {
-	var acceptSource bool
-	steering := func(command control.Command, short string, done func(count int64) string) *cobra.Command {
-		return &cobra.Command{
-			Use: string(command) + " [SOURCE DEST]", Short: short, Args: cli.SourceAndDest,
-			RunE: func(c *cobra.Command, args []string) error {
-				if acceptSource {
-					command = control.AcceptSource
-				}
-				return app.EachJob(c.Context(), args, func(ctx context.Context, known job.Known) error {
-					count, err := steer(ctx, known, command)
-					if err == nil && app.Console.JSON {
-						report.Emit(app.Console, steeredLine{Type: command, Job: known.Name, Count: count})
-					} else if err == nil {
-						app.Console.Printf("%s: %s", entry.Printable(known.Name), done(count))
-					}
-					return err
-				})
-			},
-		}
-	}
-	say := func(text string) func(int64) string { return func(int64) string { return text } }
-	rescan := steering(control.Rescan, "Have the running agent scan the whole source now", say("scanning"))
-	rescan.Flags().BoolVar(&acceptSource, "accept-source", false, "take the file systems that are at the source now for the right ones")
+	always := func(text string) func(int64) string { return func(int64) string { return text } }
+	rescan := steeringCommand(app, control.Rescan, "Have the running agent scan the whole source now", always("scanning"))
+	rescan.Flags().Bool(string(control.AcceptSource), false, "take the file systems that are at the source now for the right ones")
 	return []*cobra.Command{
-		steering(control.Pause, "Stop the running agent's transfers; it still records changes", say("paused")),
-		steering(control.Resume, "Let a paused agent go on", say("resumed")),
-		steering(control.Retry, "Have the running agent try the failed paths again now",
+		steeringCommand(app, control.Pause, "Stop the running agent's transfers; it still records changes", always("paused")),
+		steeringCommand(app, control.Resume, "Let a paused agent go on", always("resumed")),
+		steeringCommand(app, control.Retry, "Have the running agent try the failed paths again now",
 			func(count int64) string { return fmt.Sprintf("trying %d failed paths again", count) }),
 		rescan,
-		steering(control.ConfirmDeletes, "Let the deletions that are waiting go ahead, where deletes is mirror",
-			func(count int64) string { return fmt.Sprintf("confirmed the deletion of %s", report.Files(count)) }),
+		steeringCommand(app, control.ConfirmDeletes, "Let the deletions that are waiting go ahead, where deletes is mirror",
+			func(count int64) string { return "confirmed the deletion of " + report.Files(count) }),
 	}
 }
 
-// steer goes to the state itself for a confirmation, which one-off runs need between two of them.
+// steeringCommand sends the action to each job. Describe words the result, from the number of paths concerned.
+func steeringCommand(app *cli.App, action control.Command, short string, describe func(count int64) string) *cobra.Command {
+	return &cobra.Command{
+		Use:   string(action) + " [SOURCE DEST]",
+		Short: short,
+		Args:  cli.SourceAndDest,
+		RunE: func(command *cobra.Command, args []string) error {
+			// Only rescan has this flag.
+			if accept, _ := command.Flags().GetBool(string(control.AcceptSource)); accept {
+				action = control.AcceptSource
+			}
+			return app.EachJob(command.Context(), args, func(ctx context.Context, known job.Known) error {
+				count, err := steer(ctx, known, action)
+				if err != nil {
+					return err
+				}
+				if app.Console.JSON {
+					report.Emit(app.Console, steeredLine{Type: action, Job: known.Name, Count: count})
+				} else {
+					app.Console.Printf("%s: %s", entry.Printable(known.Name), describe(count))
+				}
+				return nil
+			})
+		},
+	}
+}
+
+// steer writes a confirmation to the state itself if no agent is running, as between two one-off runs.
 func steer(ctx context.Context, known job.Known, command control.Command) (int64, error) {
 	reply, err := control.Send(ctx, known.Dir, command)
 	if err == nil {

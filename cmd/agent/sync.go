@@ -35,7 +35,7 @@ pending; 130 a one-off run was interrupted.`,
 		Args: cli.SourceAndDest,
 		RunE: func(command *cobra.Command, args []string) error {
 			app.SetFromFlags(command, "once", "thaw")
-			load := func() (*configs.Config, error) { return app.LoadJobs(args...) }
+			load := func() (*configs.Config, error) { return app.LoadRunnable(command.Context(), args...) }
 			config, err := load()
 			if errors.Is(err, configs.ErrListOnly) {
 				return cli.RunInstead(command, listCommand(app))

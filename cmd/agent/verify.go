@@ -29,10 +29,12 @@ extra and deletes is mirror; 130 interrupted.`,
   agent verify --deep --report proof.jsonl --config /etc/sync-agent/config.yaml
   agent verify --repair --job projects`,
 		Args: cli.SourceAndDest,
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.Config, err = app.LoadJobs(args...); err != nil {
+		RunE: func(command *cobra.Command, args []string) error {
+			config, err := app.LoadRunnable(command.Context(), args...)
+			if err != nil {
 				return err
 			}
+			options.Config = config
 			return proof.Run(command.Context(), options)
 		},
 	}
