@@ -12,6 +12,10 @@ import (
 var version = "development" // set by the build
 
 func main() {
+	os.Exit(int(newApp().Run()))
+}
+
+func newApp() *cli.App {
 	app := cli.New("agent", version, "Keep a file server's trees in S3-compatible object storage")
 	app.Root.AddCommand(
 		syncCommand(app),
@@ -26,5 +30,5 @@ func main() {
 		manCommand(app),
 	)
 	app.Root.AddCommand(steeringCommands(app)...)
-	os.Exit(int(app.Run()))
+	return app
 }

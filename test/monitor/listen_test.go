@@ -27,11 +27,19 @@ func TestMonitorMetricsFollowTheJobAndNameNoFiles(t *testing.T) {
 	m.AwaitMetrics(map[string]float64{`stored_files{job_name="j"}`: 1, `failed_files{job_name="j"}`: 1})
 	m.AwaitMetrics(map[string]float64{
 		`backlog_files{job_name="j"}`: 2, `backlog_bytes{job_name="j"}`: 4, `transfers{job_name="j"}`: 1,
-		`state{state="syncing",job_name="j"}`: 1, `state{state="idle",job_name="j"}`: 0, `watches{job_name="j"}`: 2,
-		`request_errors_total{kind="throttled",job_name="j"}`: 2,
+		`state{job_name="j",state="syncing"}`: 1, `state{job_name="j",state="idle"}`: 0, `watches{job_name="j"}`: 2,
+		`request_errors_total{job_name="j",kind="throttled"}`: 2,
 	})
 	for _, series := range []string{"oldest_change_age_seconds", "last_scan_timestamp_seconds", "requests_total"} {
 		m.Daemon.Eventually(series+" is positive", func() bool { return m.Metric(series+`{job_name="j"}`) > 0 })
+	}
+	for _, series := range []string{
+		"go_goroutines", "go_gc_heap_live_bytes", "process_open_fds", "process_resident_memory_bytes",
+		"sync_agent_start_time_seconds", `sync_agent_request_errors_total{job_name="j",kind="passing"}`,
+	} {
+		if m.Series(series) < 0 {
+			t.Errorf("there is no %s", series)
+		}
 	}
 	for _, path := range []string{"/metrics", "/healthz"} {
 		if _, body := m.Get(path); strings.Contains(body, "secret") || strings.Contains(body, source.Root) {
@@ -40,7 +48,7 @@ func TestMonitorMetricsFollowTheJobAndNameNoFiles(t *testing.T) {
 	}
 	hold.Release()
 	m.AwaitMetrics(map[string]float64{
-		`files_total{status="ok",job_name="j"}`: 2, `sent_bytes_total{job_name="j"}`: 8, `stored_bytes{job_name="j"}`: 8,
+		`files_total{job_name="j",status="ok"}`: 2, `sent_bytes_total{job_name="j"}`: 8, `stored_bytes{job_name="j"}`: 8,
 		`backlog_files{job_name="j"}`: 1, `healthy{job_name="j"}`: 1,
 	})
 }
@@ -143,7 +151,7 @@ func TestMonitorSumsScheduledRunsAndSeesThemFail(t *testing.T) {
 
 	source.Write(rig.Files{"in/b": "12345"})
 	agent.Run("status", "--wait").WantExit(0)
-	m.AwaitMetrics(map[string]float64{`sent_bytes_total{job_name="j"}`: 8, `files_total{status="ok",job_name="j"}`: 2})
+	m.AwaitMetrics(map[string]float64{`sent_bytes_total{job_name="j"}`: 8, `files_total{job_name="j",status="ok"}`: 2})
 
 	source.Rename("in", "away")
 	agent.Run("rescan").WantExit(0)

@@ -10,49 +10,60 @@ import (
 	"sync-agent/cmd/internal/report"
 )
 
-// stallsTolerated is the patience of the health check, in a job's stallTimeout:
+// stallsTolerated is the limit of the health check, in multiples of a job's stallTimeout:
 // enough for a few requests to be cut and tried again.
 const stallsTolerated = 5
 
-// mark changes whenever a job gets anything done.
-type mark struct{ paths, bytes, answers int64 }
+// progress changes whenever a job gets anything done.
+type progress struct{ paths, bytes, replies int64 }
 
-// stalledFor is zero while a job gets on, and while it has nothing to do or no leave to do it.
-func (t *tracker) stalledFor(r *reading, due bool, now time.Time) time.Duration {
-	before := t.mark
-	t.mark.paths, t.mark.bytes = r.totals.Found-r.totals.Fail+r.totals.Deleted, r.totals.Bytes
-	// Before any transfer, the listing of a large destination is all that shows.
-	if r.Run != nil && r.Run.InProgress == 0 {
-		t.mark.answers = t.Traffic.Requests.Load()
-		for class := range t.Traffic.Errors {
-			t.mark.answers -= t.Traffic.Errors[class].Load()
-		}
-	}
-	switch r.State {
+// stalledFor is zero while a job makes progress, has nothing to do, or is paused or waiting.
+func (t *tracker) stalledFor(r *reading, now time.Time) time.Duration {
+	advanced := t.noteProgress(r)
+	var healthy bool
+	switch r.status.State {
 	case report.Stopped, report.Blocked:
+		healthy = false
 	case report.Scanning, report.Syncing:
-		if !due || t.mark != before || t.Endpoints.Crawling(t.progressed) {
-			t.progressed = now
-		}
+		healthy = !r.workDue || advanced || t.job.Endpoints.Crawling(t.progressed)
+	case report.Paused:
+		healthy = true
 	default:
-		if r.lastError() == "" || r.State == report.Paused {
-			t.progressed = now
-		}
+		healthy = r.lastError() == ""
+	}
+	if healthy {
+		t.progressed = now
 	}
 	return now.Sub(t.progressed)
 }
 
+// noteProgress reports whether there was any since the last reading.
+func (t *tracker) noteProgress(r *reading) bool {
+	before := t.progress
+	t.progress.paths = r.totals.Found - r.totals.Fail + r.totals.Deleted
+	t.progress.bytes = r.totals.Bytes
+	// While nothing is transferred, replies are the only sign that a large destination is being listed.
+	if r.status.Run != nil && r.status.Run.InProgress == 0 {
+		traffic := t.job.Traffic
+		t.progress.replies = traffic.Requests.Load()
+		for class := range traffic.Errors {
+			t.progress.replies -= traffic.Errors[class].Load()
+		}
+	}
+	return t.progress != before
+}
+
 // lastError is why the last run ended early, unless another is under way.
 func (r *reading) lastError() string {
-	if r.LastRun == nil {
+	if r.status.LastRun == nil {
 		return ""
 	}
-	return r.LastRun.Error
+	return r.status.LastRun.Error
 }
 
 func (r *reading) stuck() bool {
-	patience := stallsTolerated * cmp.Or(time.Duration(r.job.Config.StallTimeout), time.Minute)
-	return r.State == report.Stopped || r.stalled > patience
+	limit := stallsTolerated * cmp.Or(time.Duration(r.job.Config.StallTimeout), time.Minute)
+	return r.status.State == report.Stopped || r.stalled > limit
 }
 
 // serveHealth gives no causes, as those can name files.
@@ -63,10 +74,12 @@ func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 	for i := range readings {
-		if r := &readings[i]; r.stuck() {
-			fmt.Fprintf(w, "%s: stuck (%s); no progress for %s; see agent status\n", r.Job, r.State, r.stalled.Round(time.Second))
+		r := &readings[i]
+		if r.stuck() {
+			fmt.Fprintf(w, "%s: stuck (%s); no progress for %s; see agent status\n",
+				r.status.Job, r.status.State, r.stalled.Round(time.Second))
 		} else {
-			fmt.Fprintf(w, "%s: ok (%s)\n", r.Job, r.State)
+			fmt.Fprintf(w, "%s: ok (%s)\n", r.status.Job, r.status.State)
 		}
 	}
 }

@@ -1,108 +1,136 @@
 package monitor
 
 import (
-	"fmt"
-	"io"
+	"maps"
 	"net/http"
-	"strconv"
-	"strings"
+	"regexp"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
 )
 
-// serveMetrics writes Prometheus's text format itself, because the client library
-// would add its initialisation, about a millisecond, to every command.
-func (m *Monitor) serveMetrics(w http.ResponseWriter, _ *http.Request) {
-	e := exposition{byName: map[string]*strings.Builder{}}
-	e.add("start_time_seconds", "When the agent began to listen.", unixSeconds(m.began))
-	exposeProcess(&e)
-	readings := m.read()
+const metricPrefix = "sync_agent_"
+
+// metricsHandler has a registry of its own, since a reload may open a second monitor before it closes the first.
+func (m *Monitor) metricsHandler() http.Handler {
+	startTime := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: metricPrefix + "start_time_seconds",
+		Help: "When the agent began to listen.",
+	})
+	startTime.Set(unixSeconds(m.began))
+	// This adds go_gc_heap_live_bytes to the collector's usual metrics.
+	liveHeap := collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:bytes$`)}
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		startTime,
+		jobCollector{read: m.read},
+		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(liveHeap)),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// jobCollector reads the jobs at each scrape.
+type jobCollector struct {
+	read func() []reading
+}
+
+// Describe sends nothing, which makes the collector an unchecked one: its metrics come and go with jobs and runs.
+func (jobCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c jobCollector) Collect(out chan<- prometheus.Metric) {
+	readings := c.read()
 	for i := range readings {
-		readings[i].expose(&e)
-	}
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	for _, family := range e.families {
-		_, _ = io.WriteString(w, family.String()) // the scraper may have left
+		r := &readings[i]
+		// Prometheus keeps the label "job" for itself.
+		metrics := jobMetrics{out: out, labels: prometheus.Labels{"job_name": entry.Printable(r.status.Job)}}
+		metrics.health(r)
+		if r.err != nil {
+			continue // zeros would say that all is well
+		}
+		metrics.state(&r.status)
+		metrics.totals(r)
+		metrics.run(&r.status)
 	}
 }
 
-func (r *reading) expose(e *exposition) {
-	add := func(name, help string, value float64, labels ...label) {
-		// Prometheus keeps the label "job" for itself.
-		e.add(name, help, value, append(labels, label{"job_name", r.Job})...)
-	}
+// jobMetrics sends the metrics of one job.
+type jobMetrics struct {
+	out    chan<- prometheus.Metric
+	labels prometheus.Labels
+}
+
+func (m jobMetrics) health(r *reading) {
 	for _, phase := range report.AgentPhases() {
-		add("state", "1 for the state that the job is in.", oneIf(phase == r.State), label{"state", string(phase)})
+		m.with("state", string(phase)).gauge("state", "1 for the state that the job is in.", oneIf(phase == r.status.State))
 	}
-	add("healthy", "0 if the job has stopped or is stuck, as /healthz has it.", oneIf(!r.stuck()))
-	add("stalled_seconds", "How long the job has had work and made no progress.", r.stalled.Round(time.Millisecond).Seconds())
-	if r.err != nil {
-		return // zeros would say that all is well
-	}
-	add("stored_files", "Files recorded at the destination.", float64(r.Files))
-	add("stored_bytes", "Size of the files recorded at the destination.", float64(r.Bytes))
-	add("backlog_files", "Changes that wait, the failed ones included.", float64(r.Backlog))
-	add("backlog_bytes", "Size of the changes that wait.", float64(r.BacklogBytes))
-	add("oldest_change_age_seconds", "How long the oldest change has waited, failed paths aside.", r.OldestSeconds)
-	add("failed_files", "Paths that have failed and wait for another try.", float64(r.Failed))
-	add("last_scan_timestamp_seconds", "End of the last complete scan of the source, or 0.", unixSeconds(r.LastScan))
-	add("last_audit_timestamp_seconds", "Time of the last audit of the destination, or 0.", unixSeconds(r.LastAudit))
-	add("sent_bytes_total", "Bytes that the destination has acknowledged.", float64(r.totals.Bytes))
+	m.gauge("healthy", "0 if the job has stopped or is stuck, as /healthz has it.", oneIf(!r.stuck()))
+	m.gauge("stalled_seconds", "How long the job has had work and made no progress.", r.stalled.Round(time.Millisecond).Seconds())
+}
+
+func (m jobMetrics) state(s *report.Status) {
+	m.gauge("stored_files", "Files recorded at the destination.", float64(s.Files))
+	m.gauge("stored_bytes", "Size of the files recorded at the destination.", float64(s.Bytes))
+	m.gauge("backlog_files", "Changes that wait, the failed ones included.", float64(s.Backlog))
+	m.gauge("backlog_bytes", "Size of the changes that wait.", float64(s.BacklogBytes))
+	m.gauge("oldest_change_age_seconds", "How long the oldest change has waited, failed paths aside.", s.OldestSeconds)
+	m.gauge("failed_files", "Paths that have failed and wait for another try.", float64(s.Failed))
+	m.gauge("last_scan_timestamp_seconds", "End of the last complete scan of the source, or 0.", unixSeconds(s.LastScan))
+	m.gauge("last_audit_timestamp_seconds", "Time of the last audit of the destination, or 0.", unixSeconds(s.LastAudit))
+}
+
+func (m jobMetrics) totals(r *reading) {
+	m.counter("sent_bytes_total", "Bytes that the destination has acknowledged.", r.totals.Bytes)
 	for _, outcome := range outcomes(&r.totals) {
-		add("files_total", "Paths dealt with, by outcome.", float64(outcome.count), label{"status", string(outcome.status)})
+		m.with("status", string(outcome.status)).counter("files_total", "Paths dealt with, by outcome.", outcome.count)
 	}
 	traffic := r.job.Traffic
-	add("requests_total", "Requests made, retries included.", float64(traffic.Requests.Load()))
+	m.counter("requests_total", "Requests made, retries included.", traffic.Requests.Load())
 	for class := range traffic.Errors {
-		add("request_errors_total", "Requests that failed or were refused, by how far the error reaches.",
-			float64(traffic.Errors[class].Load()), label{"kind", entry.Class(class).String()})
+		const help = "Requests that failed or were refused, by how far the error reaches."
+		m.with("kind", entry.Class(class).String()).counter("request_errors_total", help, traffic.Errors[class].Load())
 	}
-	if r.Run == nil {
+}
+
+func (m jobMetrics) run(s *report.Status) {
+	if s.Run == nil {
 		return
 	}
-	add("transfers", "Transfers in flight.", float64(r.Run.InProgress))
-	add("held_deletions", "Deletions that wait for agent confirm-deletes.", float64(r.Run.Counts.DeletesHeld))
-	if watching := r.Run.Watching; watching != nil {
-		add("watches", "Directories that are watched.", float64(watching.Watches))
-		add("polled_directories", "Subtrees that are polled because the system refused more watches.", float64(watching.Polled))
-		add("watch_overflows_total", "Times that events were lost, and made up for by a scan.", float64(watching.Overflows))
+	m.gauge("transfers", "Transfers in flight.", float64(s.Run.InProgress))
+	m.gauge("held_deletions", "Deletions that wait for agent confirm-deletes.", float64(s.Run.Counts.DeletesHeld))
+	watching := s.Run.Watching
+	if watching == nil {
+		return
 	}
+	m.gauge("watches", "Directories that are watched.", float64(watching.Watches))
+	m.gauge("polled_directories", "Subtrees that are polled because the system refused more watches.", float64(watching.Polled))
+	m.counter("watch_overflows_total", "Times that events were lost, and made up for by a scan.", int64(watching.Overflows))
 }
 
-type label struct{ name, value string }
-
-// exposition keeps the samples of a metric together, as the format demands.
-type exposition struct {
-	families []*strings.Builder
-	byName   map[string]*strings.Builder
+// with adds a label.
+func (m jobMetrics) with(name, value string) jobMetrics {
+	m.labels = maps.Clone(m.labels)
+	m.labels[name] = value
+	return m
 }
 
-func (e *exposition) add(name, help string, value float64, labels ...label) {
-	e.addAs("sync_agent_"+name, help, value, labels...)
+func (m jobMetrics) gauge(name, help string, value float64) {
+	m.send(name, help, prometheus.GaugeValue, value)
 }
 
-func (e *exposition) addAs(name, help string, value float64, labels ...label) {
-	family := e.byName[name]
-	if family == nil {
-		kind := "gauge"
-		if strings.HasSuffix(name, "_total") {
-			kind = "counter"
-		}
-		family = &strings.Builder{}
-		fmt.Fprintf(family, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, kind)
-		e.families, e.byName[name] = append(e.families, family), family
-	}
-	pairs := make([]string, len(labels))
-	for i, l := range labels {
-		// A job's name is printable, so quoting escapes only what the format does: \ and ".
-		pairs[i] = l.name + "=" + strconv.QuoteToGraphic(entry.Printable(l.value))
-	}
-	if len(pairs) > 0 {
-		name += "{" + strings.Join(pairs, ",") + "}"
-	}
-	fmt.Fprintln(family, name, strconv.FormatFloat(value, 'f', -1, 64))
+func (m jobMetrics) counter(name, help string, value int64) {
+	m.send(name, help, prometheus.CounterValue, float64(value))
+}
+
+func (m jobMetrics) send(name, help string, kind prometheus.ValueType, value float64) {
+	description := prometheus.NewDesc(metricPrefix+name, help, nil, m.labels)
+	m.out <- prometheus.MustNewConstMetric(description, kind, value)
 }
 
 func oneIf(condition bool) float64 {

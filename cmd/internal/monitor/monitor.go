@@ -37,30 +37,36 @@ type Monitor struct {
 // Listen serves on address until Close.
 func Listen(address string) (*Monitor, error) {
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, entry.Refusal(fmt.Sprintf("listen is %q, which is no address", address), "write HOST:PORT, such as 127.0.0.1:9464")
+		return nil, entry.Refusal(fmt.Sprintf("listen is %q, which is no address", address),
+			"write HOST:PORT, such as 127.0.0.1:9464")
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, entry.WithCure(err, "set listen to a free port on one of this machine's addresses")
 	}
-	m := &Monitor{address: listener.Addr().(*net.TCPAddr).AddrPort(), token: rand.Text(), began: time.Now()}
+	ctx, stop := context.WithCancel(context.Background())
+	m := &Monitor{address: listener.Addr().(*net.TCPAddr).AddrPort(), token: rand.Text(), began: time.Now(), stop: stop}
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /metrics", m.serveMetrics)
+	routes.Handle("GET /metrics", m.metricsHandler())
 	routes.HandleFunc("GET /healthz", m.serveHealth)
 	m.routePage(routes)
 	m.server = &http.Server{
-		Handler: confined(routes), MaxHeaderBytes: 64 << 10,
-		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler:        withSecurityHeaders(routes),
+		MaxHeaderBytes: 64 << 10,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   30 * time.Second,
+		IdleTimeout:    2 * time.Minute,
 	}
 	go func() { _ = m.server.Serve(listener) }() // it ends when it is closed
-	var ctx context.Context
-	ctx, m.stop = context.WithCancel(context.Background())
-	go func() {
-		for pace.Sleep(ctx, sampleInterval) == nil {
-			m.read()
-		}
-	}()
+	go m.sample(ctx)
 	return m, nil
+}
+
+// sample keeps the plots and the stall times current while nobody asks.
+func (m *Monitor) sample(ctx context.Context) {
+	for pace.Sleep(ctx, sampleInterval) == nil {
+		m.read()
+	}
 }
 
 func (m *Monitor) Close() {
@@ -83,9 +89,10 @@ func (m *Monitor) PageAddress() string { return m.Address() + "?token=" + m.toke
 // Local reports whether only this machine can connect.
 func (m *Monitor) Local() bool { return m.address.Addr().IsLoopback() }
 
-// Job is a job of the daemon. Ended reports whether it has given up.
+// Job is a job of the daemon.
 type Job struct {
-	*job.Job
+	Job *job.Job
+	// Ended reports whether it has given up.
 	Ended func() bool
 }
 
@@ -96,15 +103,16 @@ func (m *Monitor) Show(jobs []Job) {
 	former := map[string]*tracker{}
 	for _, t := range m.jobs {
 		t.close()
-		former[t.StateDir()] = t
+		former[t.job.StateDir()] = t
 	}
 	m.jobs = nil
 	for _, j := range jobs {
-		t := former[j.StateDir()]
+		t := former[j.Job.StateDir()]
 		if t == nil {
-			t = &tracker{progressed: time.Now(), counted: m.began}
+			t = &tracker{progressed: time.Now(), countedUntil: m.began}
 		}
-		t.Job = j
+		t.job = j.Job
+		t.ended = j.Ended
 		m.jobs = append(m.jobs, t)
 	}
 }
@@ -119,12 +127,14 @@ func (m *Monitor) read() []reading {
 	return readings
 }
 
-// confined has browsers run nothing but the page's own script, and keep nothing.
-func confined(next http.Handler) http.Handler {
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// withSecurityHeaders has browsers run nothing but the page's own script, and cache nothing.
+func withSecurityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "+
-			"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'")
+		header.Set("Content-Security-Policy", contentSecurityPolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")

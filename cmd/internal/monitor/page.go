@@ -33,7 +33,9 @@ func (m *Monitor) withToken(next http.HandlerFunc) http.HandlerFunc {
 		given := cmp.Or(r.URL.Query().Get("token"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 		if subtle.ConstantTimeCompare([]byte(given), []byte(m.token)) == 0 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "This page needs a token, which changes when the agent starts. agent status --web prints the address with it.", http.StatusUnauthorized)
+			const text = "This page needs a token, which changes when the agent starts. " +
+				"agent status --web prints the address with it."
+			http.Error(w, text, http.StatusUnauthorized)
 			return
 		}
 		next(w, r)
@@ -71,10 +73,14 @@ func (m *Monitor) serveOverview(w http.ResponseWriter, r *http.Request) {
 
 func (r *reading) view(after int64) jobView {
 	view := jobView{
-		Status: r.Status, Stuck: r.stuck(), Problems: r.Obstacles(),
-		Samples: slices.DeleteFunc(slices.Clone(r.samples), func(s sample) bool { return s.At <= after }),
+		Status:   r.status,
+		Stuck:    r.stuck(),
+		Problems: r.status.Obstacles(),
+		Samples:  slices.DeleteFunc(slices.Clone(r.samples), func(s sample) bool { return s.At <= after }),
 	}
-	view.Source, view.Destination = r.job.Config.From.String(), r.job.Config.To.String() // as the config has them
+	// The page shows the ends as the config has them.
+	view.Source = r.job.Config.From.String()
+	view.Destination = r.job.Config.To.String()
 	switch {
 	case r.err != nil:
 		view.Problems = append(view.Problems, entry.Explain(r.err))
@@ -82,10 +88,10 @@ func (r *reading) view(after int64) jobView {
 		view.Problems = append(view.Problems, r.lastError())
 	}
 	for i := range r.failures {
-		view.Failures = append(view.Failures, report.NewFailureLine(r.Job, &r.failures[i]))
+		view.Failures = append(view.Failures, report.NewFailureLine(r.status.Job, &r.failures[i]))
 	}
 	for i := range r.runs {
-		view.Runs = append(view.Runs, report.NewRunLine(r.Job, &r.runs[i], i == 0 && r.Run != nil))
+		view.Runs = append(view.Runs, report.NewRunLine(r.status.Job, &r.runs[i], i == 0 && r.status.Run != nil))
 	}
 	return view
 }

@@ -1,10 +1,10 @@
 package monitor
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -19,14 +19,15 @@ const (
 
 // tracker follows one job over time.
 type tracker struct {
-	Job
+	job    *job.Job
+	ended  func() bool
 	reader *state.Reader // its own, so that it never waits for the engine's connections
 
-	finished entry.Counts // of the runs that have ended since the monitor began
-	counted  time.Time    // the end of the last of those
-	samples  []sample
+	finished     entry.Counts // of the runs that have ended since the monitor began
+	countedUntil time.Time    // the end of the last of those
+	samples      []sample
 
-	mark       mark
+	progress   progress
 	progressed time.Time
 }
 
@@ -41,13 +42,15 @@ type sample struct {
 
 // reading is all that is known of a job at one moment.
 type reading struct {
-	report.Status
-	job      Job
+	status   report.Status
+	job      *job.Job
 	err      error // why the state could not be read
 	totals   entry.Counts
 	runs     []state.Run
 	failures []state.Task
 	samples  []sample
+	// workDue says that a path is ready to be worked on, as one that settles or waits for a retry is not.
+	workDue bool
 	// stalled is how long there has been work but no progress.
 	stalled time.Duration
 }
@@ -60,54 +63,80 @@ func (t *tracker) close() {
 }
 
 func (t *tracker) read(now time.Time) reading {
-	r := reading{job: t.Job}
-	due, err := t.readState(&r, now)
-	if r.err = err; err != nil {
-		r.Status = report.Status{Source: t.Identity.Source, Destination: t.Identity.Destination, State: report.Stopped}
+	r := reading{job: t.job}
+	r.err = t.readState(&r, now)
+	if r.err != nil {
+		r.status = report.Status{Source: t.job.Identity.Source, Destination: t.job.Identity.Destination, State: report.Stopped}
 	}
-	r.Job = t.Config.Name
+	r.status.Job = t.job.Config.Name
 	r.totals = t.total(&r)
-	r.stalled = t.stalledFor(&r, due, now)
-	// Readings come from requests too, and at slightly uneven times.
-	if n := len(t.samples); n == 0 || now.Sub(time.UnixMilli(t.samples[n-1].At)).Abs() >= sampleInterval*9/10 {
-		t.samples = append(t.samples[max(n+1-samplesKept, 0):], sample{
-			At: now.UnixMilli(), Sent: r.totals.Bytes, Files: r.totals.OK, Backlog: r.Backlog, BacklogBytes: r.BacklogBytes,
-		})
-	}
-	r.samples = t.samples // only ever appended to
+	r.stalled = t.stalledFor(&r, now)
+	t.addSample(&r, now)
+	r.samples = t.samples // safe to share, since it is only ever appended to
 	return r
 }
 
-// readState also reports whether any path is due, as one that settles or waits for a retry is not.
-func (t *tracker) readState(r *reading, now time.Time) (due bool, err error) {
-	if t.reader == nil {
-		if t.reader, err = state.OpenReader(t.StateDir()); err != nil {
-			return false, err
+func (t *tracker) addSample(r *reading, now time.Time) {
+	if len(t.samples) > 0 {
+		// Readings come from requests too, and at slightly uneven times.
+		latest := time.UnixMilli(t.samples[len(t.samples)-1].At)
+		if now.Sub(latest).Abs() < sampleInterval*9/10 {
+			return
 		}
 	}
-	live := new(t.Live())
-	if t.Ended() {
+	if len(t.samples) == samplesKept {
+		t.samples = t.samples[1:]
+	}
+	t.samples = append(t.samples, sample{
+		At:           now.UnixMilli(),
+		Sent:         r.totals.Bytes,
+		Files:        r.totals.OK,
+		Backlog:      r.status.Backlog,
+		BacklogBytes: r.status.BacklogBytes,
+	})
+}
+
+func (t *tracker) readState(r *reading, now time.Time) (err error) {
+	if t.reader == nil {
+		t.reader, err = state.OpenReader(t.job.StateDir())
+		if err != nil {
+			return err
+		}
+	}
+	live := new(t.job.Live())
+	if t.ended() {
 		live = nil
 	}
-	var runsErr, failuresErr error
-	r.Status, err = report.NewStatus(t.reader, live, now)
-	r.runs, runsErr = t.reader.Runs(runsShown)
-	r.failures, failuresErr = t.reader.Failures(0, failuresShown)
-	tasks, tasksErr := t.reader.Oldest(now, nil, 1)
-	return len(tasks) > 0, cmp.Or(err, runsErr, failuresErr, tasksErr)
+	r.status, err = report.NewStatus(t.reader, live, now)
+	if err != nil {
+		return err
+	}
+	r.runs, err = t.reader.Runs(runsShown)
+	if err != nil {
+		return err
+	}
+	r.failures, err = t.reader.Failures(0, failuresShown)
+	if err != nil {
+		return err
+	}
+	due, err := t.reader.Oldest(now, nil, 1)
+	r.workDue = len(due) > 0
+	return err
 }
 
 // total sums the runs, since counters must not fall when a schedule starts the next.
 func (t *tracker) total(r *reading) entry.Counts {
 	for _, run := range slices.Backward(r.runs) {
-		if run.Ended.After(t.counted) {
-			t.finished, t.counted = sum(t.finished, run.Counts), run.Ended
+		if run.Ended.After(t.countedUntil) {
+			t.finished = sum(t.finished, run.Counts)
+			t.countedUntil = run.Ended
 		}
 	}
-	if r.Run == nil || r.Run.Began.Before(t.counted) {
+	current := r.status.Run
+	if current == nil || current.Began.Before(t.countedUntil) {
 		return t.finished
 	}
-	return sum(t.finished, r.Run.Counts)
+	return sum(t.finished, current.Counts)
 }
 
 func sum(a, b entry.Counts) entry.Counts {
