@@ -55,7 +55,8 @@ func run() error {
 		fmt.Printf("\n# %s\n$ bin/agent %s\n", step.title, strings.Join(step.args, " "))
 		agent := exec.Command("bin/agent", step.args...)
 		agent.Env = append(s3server.ClientEnv(), "HOME="+dir, "TERM="+os.Getenv("TERM"))
-		agent.Stdout, agent.Stderr = os.Stdout, os.Stderr
+		agent.Stdout = os.Stdout
+		agent.Stderr = os.Stderr
 		if err := agent.Run(); err != nil {
 			return fmt.Errorf("agent %s: %w", step.args[0], err)
 		}

@@ -42,7 +42,7 @@ func DropReply() Action {
 }
 
 // CutReply closes the connection halfway through the reply's body.
-func CutReply() Action { return RewriteReply(func(r *Reply) { r.midway = func() {} }) }
+func CutReply() Action { return RewriteReply(func(r *Reply) { r.interrupt = func() {} }) }
 
 // Stall keeps the connection open, but never reads the body or answers.
 func Stall() Action {
@@ -55,7 +55,7 @@ func Stall() Action {
 // StallReply goes silent halfway through the reply's body.
 func StallReply() Action {
 	return func(x *Exchange) *Reply {
-		return RewriteReply(func(r *Reply) { r.midway = func() { <-x.testEnded() } })(x)
+		return RewriteReply(func(r *Reply) { r.interrupt = func() { <-x.testEnded() } })(x)
 	}
 }
 
@@ -97,7 +97,8 @@ func RewriteRequest(edit func(*http.Request)) Action {
 	return func(x *Exchange) *Reply {
 		r := x.http
 		edit(r)
-		if err := signer.SignHTTP(r.Context(), keys, r, r.Header.Get("X-Amz-Content-Sha256"), "s3", s3server.Region, time.Now()); err != nil {
+		payloadHash := r.Header.Get("X-Amz-Content-Sha256")
+		if err := signer.SignHTTP(r.Context(), keys, r, payloadHash, "s3", s3server.Region, time.Now()); err != nil {
 			x.proxy.t.Errorf("sign the rewritten request: %v", err)
 		}
 		return x.Next()

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,13 +31,14 @@ type Agent struct {
 func NewAgent(t testing.TB, target Target) *Agent {
 	t.Helper()
 	home := Dir(t)
-	return &Agent{Home: home, State: filepath.Join(home, "state"), Target: target, t: t, env: append(s3server.ClientEnv(),
+	env := append(s3server.ClientEnv(),
 		"HOME="+home,
 		"XDG_STATE_HOME="+filepath.Join(home, ".local/state"),
 		"PATH="+os.Getenv("PATH"),
 		"AWS_CA_BUNDLE="+Certificate(t).File,
 		"GORACE=atexit_sleep_ms=0", // The default adds a second to every run.
-	)}
+	)
+	return &Agent{Home: home, State: filepath.Join(home, "state"), Target: target, t: t, env: env}
 }
 
 // Setenv sets a variable for later runs. An empty value removes it.
@@ -69,6 +69,16 @@ func (a *Agent) WriteFile(name, content string) string {
 	return home.Path(name)
 }
 
+// UseKey takes the keys out of the environment, and puts one with that ID in the credentials file.
+// The file is replaced in one step, so a running agent never reads half of it.
+func (a *Agent) UseKey(id string) {
+	a.t.Helper()
+	a.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "")
+	profile := "[default]\naws_access_key_id = " + id + "\naws_secret_access_key = " + s3server.SecretKey + "\n"
+	a.WriteFile(".aws/next", profile)
+	TreeAt(a.t, a.Home).Rename(".aws/next", ".aws/credentials")
+}
+
 // Sync makes one pass with --json, and waits for it.
 func (a *Agent) Sync(args ...string) Result {
 	a.t.Helper()
@@ -86,7 +96,8 @@ func (a *Agent) Start(args ...string) *Process {
 	a.t.Helper()
 	cmd := a.Command(args...)
 	p := &Process{t: a.t, args: cmd.Args[1:]}
-	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
+	cmd.Stdout = &p.stdout
+	cmd.Stderr = &p.stderr
 	var err error
 	p.process, err = child.Start(cmd)
 	Must(a.t, err)
@@ -98,7 +109,11 @@ func (a *Agent) Start(args ...string) *Process {
 // and Target go last, each only if args lacks it.
 func (a *Agent) Command(args ...string) *exec.Cmd {
 	a.t.Helper()
-	cmd := exec.Command(cmp.Or(a.Program, Binary(a.t)), args...)
+	program := a.Program
+	if program == "" {
+		program = Binary(a.t)
+	}
+	cmd := exec.Command(program, args...)
 	addFlag := func(flag, value string) {
 		given := func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") }
 		if value != "" && !slices.ContainsFunc(args, given) {
@@ -110,7 +125,8 @@ func (a *Agent) Command(args ...string) *exec.Cmd {
 		addFlag("--endpoint", a.Target.Endpoint())
 		addFlag("--provider", a.Target.Provider())
 	}
-	cmd.Dir, cmd.Env = a.Home, slices.Clone(a.env)
+	cmd.Dir = a.Home
+	cmd.Env = slices.Clone(a.env)
 	if a.unprivileged {
 		cmd.SysProcAttr = unprivileged()
 	}

@@ -35,7 +35,9 @@ func (b *Bucket) Put(key, body string) {
 
 func (b *Bucket) PutWithMetadata(key, body string, metadata map[string]string) {
 	b.t.Helper()
-	_, err := b.Client.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: strings.NewReader(body), Metadata: metadata})
+	_, err := b.Client.PutObject(b.t.Context(), &s3.PutObjectInput{
+		Bucket: &b.Name, Key: &key, Body: strings.NewReader(body), Metadata: metadata,
+	})
 	Must(b.t, err)
 }
 
@@ -74,7 +76,9 @@ func (b *Bucket) Lookup(key string) (body string, found bool) {
 // Head returns the headers, metadata and checksums of an object that must exist.
 func (b *Bucket) Head(key string) *s3.HeadObjectOutput {
 	b.t.Helper()
-	head, err := b.Client.HeadObject(b.t.Context(), &s3.HeadObjectInput{Bucket: &b.Name, Key: &key, ChecksumMode: types.ChecksumModeEnabled})
+	head, err := b.Client.HeadObject(b.t.Context(), &s3.HeadObjectInput{
+		Bucket: &b.Name, Key: &key, ChecksumMode: types.ChecksumModeEnabled,
+	})
 	Must(b.t, err)
 	return head
 }
@@ -101,14 +105,15 @@ type Upload struct{ Key, ID string }
 func (b *Bucket) Uploads() []Upload {
 	b.t.Helper()
 	page, err := b.Client.ListMultipartUploads(b.t.Context(), &s3.ListMultipartUploadsInput{Bucket: &b.Name})
-	if err != nil && strings.Contains(err.Error(), "NoSuchUpload") { // the fake, before its first upload
+	if err != nil && strings.Contains(err.Error(), "NoSuchUpload") { // the fake's answer until it has had an upload
 		return nil
 	}
 	Must(b.t, err)
 	var uploads []Upload
 	for _, upload := range page.Uploads {
 		// MinIO lists the uploads of all its buckets.
-		if _, err := b.Client.ListParts(b.t.Context(), &s3.ListPartsInput{Bucket: &b.Name, Key: upload.Key, UploadId: upload.UploadId}); err != nil {
+		inThisBucket := &s3.ListPartsInput{Bucket: &b.Name, Key: upload.Key, UploadId: upload.UploadId}
+		if _, err := b.Client.ListParts(b.t.Context(), inThisBucket); err != nil {
 			continue
 		}
 		uploads = append(uploads, Upload{Key: *upload.Key, ID: *upload.UploadId})
@@ -125,6 +130,8 @@ func (b *Bucket) WantNoOpenUploads() {
 
 func (b *Bucket) Abort(upload Upload) {
 	b.t.Helper()
-	_, err := b.Client.AbortMultipartUpload(b.t.Context(), &s3.AbortMultipartUploadInput{Bucket: &b.Name, Key: &upload.Key, UploadId: &upload.ID})
+	_, err := b.Client.AbortMultipartUpload(b.t.Context(), &s3.AbortMultipartUploadInput{
+		Bucket: &b.Name, Key: &upload.Key, UploadId: &upload.ID,
+	})
 	Must(b.t, err)
 }

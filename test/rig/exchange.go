@@ -29,7 +29,7 @@ type Reply struct {
 	Header http.Header
 	Body   []byte
 
-	midway func() // if set, runs after half of the body, and the rest is never sent
+	interrupt func() // if set, runs after half of the body, and the rest is never sent
 }
 
 // Next runs the remaining actions and then asks the server. It returns nil if there is no reply.
@@ -49,7 +49,8 @@ func (x *Exchange) editBody(edit func([]byte)) bool {
 		return false
 	}
 	edit(body)
-	x.http.Body, x.http.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	x.http.Body = io.NopCloser(bytes.NewReader(body))
+	x.http.ContentLength = int64(len(body))
 	return true
 }
 
@@ -94,12 +95,12 @@ func (r *Reply) send(w http.ResponseWriter, method string) {
 	}
 	w.WriteHeader(r.Status)
 	// A failed write means that the client has gone, as tests often arrange.
-	if r.midway == nil {
+	if r.interrupt == nil {
 		_, _ = w.Write(r.Body)
 		return
 	}
 	_, _ = w.Write(r.Body[:len(r.Body)/2])
 	_ = http.NewResponseController(w).Flush()
-	r.midway()
+	r.interrupt()
 	panic(http.ErrAbortHandler)
 }

@@ -46,7 +46,9 @@ func (m Match) hold(action func(*Hold, *Exchange) *Reply) *Hold {
 func (h *Hold) Await(n int) {
 	t := h.rule.match.proxy.t
 	t.Helper()
-	Eventually(t, fmt.Sprintf("the rule at %s holds %d requests", h.rule.origin, n), func() bool { return h.held.Load() >= int64(n) })
+	Eventually(t, fmt.Sprintf("the rule at %s holds %d requests", h.rule.origin, n), func() bool {
+		return h.held.Load() >= int64(n)
+	})
 }
 
 // Release lets the held requests go on, and holds no more.

@@ -60,7 +60,8 @@ func newProxy(t testing.TB, upstream Target, cert *s3server.Certificate) *Proxy 
 	}}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	if p.server.TLS = cert.ServerConfig(); cert != nil {
+	p.server.TLS = cert.ServerConfig()
+	if cert != nil {
 		p.server.StartTLS()
 	} else {
 		p.server.Start()
@@ -130,6 +131,7 @@ func (p *Proxy) admit(entry *Request) []Action {
 	return actions
 }
 
+// finish stops the proxy, and fails the test for each rule that should have fired and has not.
 func (p *Proxy) finish() {
 	p.server.CloseClientConnections()
 	p.server.Close()

@@ -44,7 +44,8 @@ func connect(t *testing.T, proxy *rig.Proxy, bucket *rig.Bucket) client {
 func (c client) put(key, body string) error {
 	digest := md5.Sum([]byte(body)) // the one checksum that every server enforces
 	_, err := c.PutObject(c.t.Context(), &s3.PutObjectInput{
-		Bucket: c.bucket, Key: &key, Body: strings.NewReader(body), ContentMD5: aws.String(base64.StdEncoding.EncodeToString(digest[:])),
+		Bucket: c.bucket, Key: &key, Body: strings.NewReader(body),
+		ContentMD5: aws.String(base64.StdEncoding.EncodeToString(digest[:])),
 	})
 	return err
 }
@@ -57,13 +58,6 @@ func (c client) get(key string) (string, error) {
 	defer object.Body.Close()
 	body, err := io.ReadAll(object.Body)
 	return string(body), err
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func errorCode(err error) string {
@@ -80,8 +74,9 @@ func TestProxyKeepsSignaturesValid(t *testing.T) {
 		for _, bucket := range []*rig.Bucket{rig.NewBucket(t), rig.NewTLSBucket(t)} {
 			proxy := newProxy(t, bucket)
 			for key, body := range files {
-				must(t, connect(t, proxy, bucket).put(key, body))
-				if log := proxy.On(s3op.PutObject).Key(key).Requests(); len(log) != 1 || log[0].Size != int64(len(body)) || log[0].Status != 200 {
+				rig.Must(t, connect(t, proxy, bucket).put(key, body))
+				log := proxy.On(s3op.PutObject).Key(key).Requests()
+				if len(log) != 1 || log[0].Size != int64(len(body)) || log[0].Status != 200 {
 					t.Errorf("the log of %q is %+v", key, log)
 				}
 			}
@@ -94,11 +89,13 @@ func TestProxyNamesMultipartOperations(t *testing.T) {
 	bucket, proxy, c := proxied(t)
 	key := aws.String("large")
 	upload, err := c.CreateMultipartUpload(t.Context(), &s3.CreateMultipartUploadInput{Bucket: c.bucket, Key: key})
-	must(t, err)
-	part, err := c.UploadPart(t.Context(), &s3.UploadPartInput{Bucket: c.bucket, Key: key, UploadId: upload.UploadId, PartNumber: aws.Int32(1), Body: strings.NewReader("part")})
-	must(t, err)
+	rig.Must(t, err)
+	part, err := c.UploadPart(t.Context(), &s3.UploadPartInput{
+		Bucket: c.bucket, Key: key, UploadId: upload.UploadId, PartNumber: aws.Int32(1), Body: strings.NewReader("part"),
+	})
+	rig.Must(t, err)
 	_, err = c.ListParts(t.Context(), &s3.ListPartsInput{Bucket: c.bucket, Key: key, UploadId: upload.UploadId})
-	must(t, err)
+	rig.Must(t, err)
 	if open := bucket.Uploads(); !slices.Equal(open, []rig.Upload{{Key: *key, ID: *upload.UploadId}}) {
 		t.Errorf("open uploads are %v", open)
 	}
@@ -106,15 +103,20 @@ func TestProxyNamesMultipartOperations(t *testing.T) {
 		Bucket: c.bucket, Key: key, UploadId: upload.UploadId,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{PartNumber: aws.Int32(1), ETag: part.ETag}}},
 	})
-	must(t, err)
-	_, err = c.CopyObject(t.Context(), &s3.CopyObjectInput{Bucket: c.bucket, Key: aws.String("copy"), CopySource: aws.String(bucket.Name + "/large")})
-	must(t, err)
+	rig.Must(t, err)
+	_, err = c.CopyObject(t.Context(), &s3.CopyObjectInput{
+		Bucket: c.bucket, Key: aws.String("copy"), CopySource: aws.String(bucket.Name + "/large"),
+	})
+	rig.Must(t, err)
 
 	var got []string
 	for _, r := range proxy.Requests() {
 		got = append(got, fmt.Sprint(r.Op, " ", r.Key, " ", r.Part))
 	}
-	want := []string{"CreateMultipartUpload large 0", "UploadPart large 1", "ListParts large 0", "CompleteMultipartUpload large 0", "CopyObject copy 0"}
+	want := []string{
+		"CreateMultipartUpload large 0", "UploadPart large 1", "ListParts large 0",
+		"CompleteMultipartUpload large 0", "CopyObject copy 0",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the log is %q, want %q", got, want)
 	}
@@ -143,7 +145,9 @@ func TestChanceRepeatsWithItsSeed(t *testing.T) {
 		}
 		return failed
 	}
-	if a, b := outcomes("a"), outcomes("b"); !slices.Equal(a, b) || !slices.Contains(a, false) {
+	a := outcomes("a")
+	b := outcomes("b")
+	if !slices.Equal(a, b) || !slices.Contains(a, false) {
 		t.Errorf("failures are %v, then %v", a, b)
 	}
 }
@@ -163,7 +167,7 @@ func TestLostRequestsAndReplies(t *testing.T) {
 		t.Error("an upload succeeded in an outage")
 	}
 	proxy.SetOutage(false)
-	must(t, c.put("after", "body"))
+	rig.Must(t, c.put("after", "body"))
 
 	bucket.WantFiles("", rig.Files{"dropped": "body", "after": "body"})
 	if r := proxy.On().Key("dropped").Requests()[0]; r.ServerStatus != 200 || r.Status != 0 {
@@ -186,7 +190,9 @@ func TestDamagedDownloads(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	bucket, proxy, c := proxied(t)
-	before, after, dropped := proxy.On().Key("before").Hold(), proxy.On().Key("after").HoldReply(), proxy.On().Key("dropped").Hold()
+	before := proxy.On().Key("before").Hold()
+	after := proxy.On().Key("after").HoldReply()
+	dropped := proxy.On().Key("dropped").Hold()
 	results := make(chan error, 3)
 	for _, key := range []string{"before", "after", "dropped"} {
 		go func() { results <- c.put(key, "x") }()
@@ -202,32 +208,33 @@ func TestHolds(t *testing.T) {
 	}
 	before.Release()
 	after.Release()
-	must(t, errors.Join(<-results, <-results))
+	rig.Must(t, <-results)
+	rig.Must(t, <-results)
 	bucket.WantFiles("", rig.Files{"before": "x", "after": "x"})
 }
 
 func TestRewrittenRequestsAreAccepted(t *testing.T) {
 	bucket, proxy, c := proxied(t)
 	proxy.On().Do(rig.RewriteRequest(func(r *http.Request) { r.Header.Set("X-Amz-Meta-Added", "yes") }))
-	must(t, c.put("a b", "x"))
+	rig.Must(t, c.put("a b", "x"))
 	if metadata := bucket.Head("a b").Metadata; metadata["added"] != "yes" {
 		t.Errorf("metadata is %v", metadata)
 	}
 }
 
-// complaints stands in for a test that is expected to fail.
-type complaints struct {
+// errorRecorder stands in for a test that is expected to fail.
+type errorRecorder struct {
 	testing.TB
 	messages []string
 }
 
-func (c *complaints) Errorf(format string, args ...any) {
+func (c *errorRecorder) Errorf(format string, args ...any) {
 	c.messages = append(c.messages, fmt.Sprintf(format, args...))
 }
 
 func TestUnfiredRuleFailsTheTest(t *testing.T) {
 	t.Parallel()
-	var inner complaints
+	var inner errorRecorder
 	t.Run("inner", func(t *testing.T) {
 		inner.TB = t
 		proxy := rig.NewProxy(&inner, rig.NewFakeBucket(t))
@@ -235,6 +242,6 @@ func TestUnfiredRuleFailsTheTest(t *testing.T) {
 		proxy.On(s3op.DeleteObject).Optional().Do(rig.Cut())
 	})
 	if len(inner.messages) != 1 || !strings.Contains(inner.messages[0], "proxy_test.go") {
-		t.Errorf("complaints are %q, want one that names the rule", inner.messages)
+		t.Errorf("the errors are %q, want one that names the rule", inner.messages)
 	}
 }

@@ -64,7 +64,9 @@ func supervise() (int, error) {
 	start := func(isolation *syscall.SysProcAttr) (*child.Process, error) {
 		cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 		cmd.Env = append(os.Environ(), scratchVariable+"="+scratch)
-		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, isolation
+		cmd.Stdout = os.Stdout
+		cmd.Stderr = os.Stderr
+		cmd.SysProcAttr = isolation
 		return child.Start(cmd)
 	}
 	tests, err := start(privateMounts())

@@ -15,7 +15,8 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func TestBucketComparesWithTree(t *testing.T) {
 	t.Parallel()
 	files := rig.Files{"dir/file": "content", "link.rclonelink": "dir/file", "empty/": ""}
-	tree, bucket := rig.NewTree(t, files), rig.NewSecondBucket(t)
+	tree := rig.NewTree(t, files)
+	bucket := rig.NewSecondBucket(t)
 	for name, content := range files {
 		bucket.Put("backup/"+name, content)
 	}
@@ -37,8 +38,12 @@ func TestBucketComparesWithTree(t *testing.T) {
 
 func TestComparisonsLeaveOutOnlyTheReservedFolder(t *testing.T) {
 	t.Parallel()
-	compared := rig.Files{"f": "1", ".sync-agent-draft": "2", "d/.sync-agent-x/f": "3", "my.sync-agent/f": "4", "d/.sync-agent": "5"}
-	reserved := rig.Files{".sync-agent/": "", ".sync-agent/kept/1/f": "old", ".sync-agent/catalog/c": "6", "e/.sync-agent/kept/g": "7"}
+	compared := rig.Files{
+		"f": "1", ".sync-agent-draft": "2", "d/.sync-agent-x/f": "3", "my.sync-agent/f": "4", "d/.sync-agent": "5",
+	}
+	reserved := rig.Files{
+		".sync-agent/": "", ".sync-agent/kept/1/f": "old", ".sync-agent/catalog/c": "6", "e/.sync-agent/kept/g": "7",
+	}
 	tree := rig.NewTree(t, compared)
 	bucket := rig.NewFakeBucket(t)
 	bucket.PutFiles("p", compared)
@@ -66,7 +71,8 @@ func TestFakeHoldsKeysThatFormNoTree(t *testing.T) {
 
 func TestMounts(t *testing.T) {
 	t.Parallel()
-	small, view := rig.NewTree(t, nil), rig.NewTree(t, nil)
+	small := rig.NewTree(t, nil)
+	view := rig.NewTree(t, nil)
 	rig.Tmpfs(t, small.Root, 64*rig.KiB)
 	if err := os.WriteFile(small.Path("large"), make([]byte, rig.MiB), 0o644); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("overfilling the tmpfs gave %v", err)

@@ -40,27 +40,42 @@ func (m Match) WithHeader(name string) Match {
 	return m.Where(func(r Request) bool { return r.Header.Get(name) != "" })
 }
 
+// SignedBy selects the requests that are signed with the key of that ID.
+func (m Match) SignedBy(id string) Match {
+	return m.Where(func(r Request) bool { return strings.Contains(r.Header.Get("Authorization"), "="+id+"/") })
+}
+
 func (m Match) Part(number int) Match {
 	return m.Where(func(r Request) bool { return r.Part == number })
 }
 
 // After lets the first n matching requests pass.
-func (m Match) After(n int) Match { m.skip = n; return m }
+func (m Match) After(n int) Match {
+	m.skip = n
+	return m
+}
 
 // Times ends the rule once it has fired n times.
-func (m Match) Times(n int) Match { m.times = n; return m }
+func (m Match) Times(n int) Match {
+	m.times = n
+	return m
+}
 
 // Nth fires only for the nth matching request, counted from 1.
 func (m Match) Nth(n int) Match { return m.After(n - 1).Times(1) }
 
 // Chance fires with the given probability, in a sequence fixed by the seed.
 func (m Match) Chance(probability float64, seed uint64) Match {
-	m.chance, m.seed = probability, seed
+	m.chance = probability
+	m.seed = seed
 	return m
 }
 
 // Optional lets the rule go unfired, as when it enforces a provider's refusals.
-func (m Match) Optional() Match { m.optional = true; return m }
+func (m Match) Optional() Match {
+	m.optional = true
+	return m
+}
 
 // Requests returns the logged requests that meet the conditions, in order of arrival.
 func (m Match) Requests() []Request {
@@ -76,7 +91,12 @@ func (m Match) Requests() []Request {
 }
 
 func (m Match) selects(r Request) bool {
-	return !slices.ContainsFunc(m.conditions, func(holds func(Request) bool) bool { return !holds(r) })
+	for _, holds := range m.conditions {
+		if !holds(r) {
+			return false
+		}
+	}
+	return true
 }
 
 // Do applies the actions, in order, to matching requests from now on. A request that several rules match
@@ -85,7 +105,7 @@ func (m Match) Do(actions ...Action) *Rule {
 	rule := &Rule{
 		match: m, actions: actions,
 		origin: testLine(),
-		dice:   rand.New(rand.NewPCG(m.seed, 0)),
+		random: rand.New(rand.NewPCG(m.seed, 0)),
 	}
 	m.proxy.mu.Lock()
 	defer m.proxy.mu.Unlock()
@@ -100,7 +120,7 @@ type Rule struct {
 	origin  string
 
 	// Guarded by the proxy's lock.
-	dice        *rand.Rand
+	random      *rand.Rand
 	seen, fired int
 	removed     bool
 }
@@ -128,10 +148,12 @@ func (r *Rule) Remove() {
 
 func (r *Rule) fires(request Request) bool {
 	m := r.match
-	if r.removed || (m.times > 0 && r.fired == m.times) || !m.selects(request) {
+	usedUp := m.times > 0 && r.fired == m.times
+	if r.removed || usedUp || !m.selects(request) {
 		return false
 	}
-	if r.seen++; r.seen <= m.skip || r.dice.Float64() >= m.chance {
+	r.seen++
+	if r.seen <= m.skip || r.random.Float64() >= m.chance {
 		return false
 	}
 	r.fired++

@@ -65,7 +65,7 @@ func (f Files) Diff(got Files) string {
 		if content, found := got[name]; !found {
 			lines = append(lines, fmt.Sprintf("%q is missing", name))
 		} else if content != want {
-			lines = append(lines, fmt.Sprintf("%q holds %.32q (%d bytes), want %.32q (%d bytes)", name, content, len(content), want, len(want)))
+			lines = append(lines, fmt.Sprintf("%q holds %s, want %s", name, excerpt(content), excerpt(want)))
 		}
 	}
 	for name := range got {
@@ -76,6 +76,8 @@ func (f Files) Diff(got Files) string {
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
 }
+
+func excerpt(content string) string { return fmt.Sprintf("%.32q (%d bytes)", content, len(content)) }
 
 // Without returns the files other than those named.
 func (f Files) Without(names ...string) Files {
@@ -185,10 +187,11 @@ func (tr *Tree) Files() Files {
 // Read is Files for a tree that may be changing.
 func (tr *Tree) Read() (Files, error) {
 	files := Files{}
-	return files, filepath.WalkDir(tr.Root, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(tr.Root, func(path string, entry fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, tr.Root+"/")
 		switch {
 		case err != nil:
+			return err
 		case entry.IsDir() && entry.Name() == ReservedFolder && path != tr.Root:
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
@@ -200,4 +203,5 @@ func (tr *Tree) Read() (Files, error) {
 		}
 		return err
 	})
+	return files, err
 }

@@ -32,7 +32,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		err := cmd.Start()
 		started <- err
 		if err == nil {
-			_ = cmd.Wait() // Wait reports the outcome.
+			_ = cmd.Wait() // The outcome is in cmd.ProcessState.
 			close(p.done)
 		}
 	}()

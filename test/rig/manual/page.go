@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"sync-agent/test/rig"
 	"sync-agent/test/rig/child"
 )
 
@@ -40,9 +41,7 @@ type Command struct {
 func Checkout(t testing.TB) fs.FS {
 	t.Helper()
 	root, err := child.ModuleRoot()
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	return os.DirFS(root)
 }
 
@@ -56,27 +55,27 @@ func Pages(t testing.TB) []Page {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	return pages
 }
 
+var fence = regexp.MustCompile("(?m)^ *```")
+
+// Read takes a name from the checkout's root.
 func Read(t testing.TB, name string) Page {
 	t.Helper()
 	text, err := fs.ReadFile(Checkout(t), name)
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	page := Page{Name: name}
-	for i, part := range regexp.MustCompile("(?m)^ *```").Split(string(text), -1) {
-		if i%2 == 0 {
+	for i, part := range fence.Split(string(text), -1) {
+		if i%2 == 0 { // prose and blocks take turns
 			page.Prose += part
 			continue
 		}
 		headings := page.Headings()
 		language, body, _ := strings.Cut(part, "\n")
-		page.Blocks = append(page.Blocks, Block{Place: name + "#" + headings[len(headings)-1], Language: language, Text: body})
+		place := name + "#" + headings[len(headings)-1]
+		page.Blocks = append(page.Blocks, Block{Place: place, Language: language, Text: body})
 	}
 	return page
 }
@@ -116,7 +115,8 @@ func (b Block) Commands() (commands []Command) {
 		typed, prompted := strings.CutPrefix(line, "$ ")
 		switch {
 		case b.Language == "sh", b.Language == "console" && prompted:
-			if typed = strings.TrimSpace(comment.ReplaceAllString(typed, "")); typed != "" {
+			typed = strings.TrimSpace(comment.ReplaceAllString(typed, ""))
+			if typed != "" {
 				commands = append(commands, Command{Line: typed})
 			}
 		case b.Language == "console":

@@ -17,45 +17,49 @@ type Terminal struct {
 	Source *rig.Tree // /srv/projects
 	Bucket *rig.Bucket
 
-	t       testing.TB
-	shell   *rig.Agent
-	words   []string // pairs of what a page says and what that is here
-	exports string
-	running []*rig.Process
+	t            testing.TB
+	shell        *rig.Agent
+	replacements []string // pairs of what a page says and what the test has in its place
+	exports      string
+	running      []*rig.Process
 }
 
-// NewTerminal takes further pairs of words, which go before its own.
-func NewTerminal(t testing.TB, bucket *rig.Bucket, words ...string) *Terminal {
+// NewTerminal takes further pairs of replacements, which go before its own.
+func NewTerminal(t testing.TB, bucket *rig.Bucket, replacements ...string) *Terminal {
 	t.Helper()
 	shell := rig.NewAgent(t, nil)
 	home := rig.TreeAt(t, shell.Home)
 	term := &Terminal{Home: home, Source: rig.TreeAt(t, home.Path("srv/projects")), Bucket: bucket, t: t, shell: shell}
-	term.words = slices.Concat(words, []string{
+	term.replacements = slices.Concat(replacements, []string{
 		"my-bucket", bucket.Name, "https://s3.example.com", bucket.Endpoint(), "YOUR_PROVIDER", bucket.Provider(),
 		"YOUR_KEY_ID", s3server.AccessKey, "YOUR_SECRET_KEY", s3server.SecretKey, "bin/agent ", "agent ",
 	})
 	for _, top := range []string{"/srv/", "/mnt/", "/etc/", "/var/"} {
-		term.words = append(term.words, top, home.Root+top)
+		term.replacements = append(term.replacements, top, home.Root+top)
 	}
-	term.Source.Write(rig.Files{"plan.txt": "a plan", "notes/todo.txt": "to do", "2026/plan.odt": "old", "2026/q3/sales.csv": "1,2"})
+	term.Source.Write(rig.Files{
+		"plan.txt": "a plan", "notes/todo.txt": "to do", "2026/plan.odt": "old", "2026/q3/sales.csv": "1,2",
+	})
 	config := term.Local("jobs:\n  - {name: projects, source: /srv/projects, destination: 's3://my-bucket/projects'}\n")
 	home.Write(rig.Files{
 		"config.yaml": config, "etc/sync-agent/config.yaml": config, "no-jobs.yaml": "logFormat: text\n",
 		"bin/agent" + rig.LinkSuffix: rig.Binary(t),
 	})
-	shell.Setenv("PATH", home.Path("bin")+":/usr/bin:/bin").Setenv("AWS_ENDPOINT_URL", bucket.Endpoint()).Setenv("SYNCAGENT_PROVIDER", bucket.Provider())
+	shell.Setenv("PATH", home.Path("bin")+":/usr/bin:/bin").Setenv("AWS_ENDPOINT_URL", bucket.Endpoint())
+	shell.Setenv("SYNCAGENT_PROVIDER", bucket.Provider())
 	// Neither this machine's own config and state, nor a host that a page names, is ever reached.
 	shell.Setenv("SYNCAGENT_CONFIG", home.Path("no-jobs.yaml")).Setenv("SYNCAGENT_STATE", shell.State)
-	nowhere := rig.NewProxy(t, bucket)
-	nowhere.SetOutage(true)
-	shell.Setenv("HTTP_PROXY", nowhere.Endpoint()).Setenv("HTTPS_PROXY", nowhere.Endpoint())
-	shell.Program, shell.State = "/bin/sh", ""
+	deadEnd := rig.NewProxy(t, bucket)
+	deadEnd.SetOutage(true)
+	shell.Setenv("HTTP_PROXY", deadEnd.Endpoint()).Setenv("HTTPS_PROXY", deadEnd.Endpoint())
+	shell.Program = "/bin/sh"
+	shell.State = ""
 	return term
 }
 
 // Local puts this machine's paths, bucket and keys in place of the page's.
 func (term *Terminal) Local(text string) string {
-	return strings.NewReplacer(term.words...).Replace(text)
+	return strings.NewReplacer(term.replacements...).Replace(text)
 }
 
 // Run types a line that ends by itself.
@@ -67,7 +71,7 @@ func (term *Terminal) start(line string) *rig.Process {
 
 var serving = regexp.MustCompile(`msg=started|msg=mounted|waiting for shards`)
 
-// Type leaves a command that runs until it is stopped running, as if in another window.
+// Type runs a command and checks what it prints. One that serves until it is stopped is left running until Close.
 func (term *Terminal) Type(command Command) {
 	term.t.Helper()
 	if strings.HasPrefix(command.Line, "export ") {
@@ -83,8 +87,9 @@ func (term *Terminal) Type(command Command) {
 		}
 		return
 	}
-	result, exit := process.Wait(), 0
-	if strings.Contains(fmt.Sprint(command.Output), "NOT verified") {
+	result := process.Wait()
+	exit := 0
+	if strings.Contains(fmt.Sprint(command.Output), "NOT verified") { // the page shows a failure on purpose
 		exit = 3
 	}
 	printed := strings.Split(withoutFigures(result.WantExit(exit).Stdout), "\n")

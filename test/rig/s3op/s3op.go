@@ -51,13 +51,13 @@ type Call struct {
 }
 
 // Classify names a request by its method, its decoded path, its query and whether it has a copy source.
-func Classify(method, path string, query url.Values, copies bool) Call {
+func Classify(method, path string, query url.Values, hasCopySource bool) Call {
 	call := Call{Op: Other, UploadID: query.Get("uploadId")}
 	call.Bucket, call.Key, _ = strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	if query.Has("partNumber") {
 		call.Part, _ = strconv.Atoi(query.Get("partNumber"))
 	}
-	shape := shape{method: method, object: call.Key != "", copies: copies}
+	shape := shape{method: method, object: call.Key != "", copies: hasCopySource}
 	for _, name := range subresources {
 		if query.Has(name) {
 			shape.subresource = name
@@ -70,6 +70,7 @@ func Classify(method, path string, query url.Values, copies bool) Call {
 	return call
 }
 
+// shape is what tells one operation from another.
 type shape struct {
 	method      string
 	subresource string

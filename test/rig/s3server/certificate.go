@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -40,21 +39,30 @@ func NewCertificate(dir string) (*Certificate, error) {
 		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1)},
 		DNSNames:              []string{"localhost", "*.localhost"},
 	}
-	certDER, certErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	keyDER, keyErr := x509.MarshalPKCS8PrivateKey(key)
-	if err := errors.Join(certErr, keyErr); err != nil {
+	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
 		return nil, fmt.Errorf("make a certificate: %w", err)
 	}
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		return nil, fmt.Errorf("encode a key: %w", err)
+	}
 	c := &Certificate{File: filepath.Join(dir, "public.crt"), KeyFile: filepath.Join(dir, "private.key")}
-	if err := errors.Join(
-		os.MkdirAll(dir, 0o755),
-		os.WriteFile(c.File, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), 0o644),
-		os.WriteFile(c.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), 0o600),
-	); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if err := writePEM(c.File, "CERTIFICATE", certDER, 0o644); err != nil {
+		return nil, err
+	}
+	if err := writePEM(c.KeyFile, "PRIVATE KEY", keyDER, 0o600); err != nil {
 		return nil, err
 	}
 	c.pair, err = tls.LoadX509KeyPair(c.File, c.KeyFile)
 	return c, err
+}
+
+func writePEM(path, kind string, der []byte, mode os.FileMode) error {
+	return os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), mode)
 }
 
 // ServerConfig presents the certificate. It is nil for a nil certificate, which means plain HTTP.

@@ -65,7 +65,8 @@ type Server struct {
 func Start(kind Kind, parent string, cert *Certificate) (s *Server, err error) {
 	// Another process may take a port between our choosing it and the server's binding it.
 	for range startAttempts {
-		if s, err = start(kind, parent, cert); !errors.Is(err, errExited) {
+		s, err = start(kind, parent, cert)
+		if !errors.Is(err, errExited) {
 			break
 		}
 	}
@@ -89,7 +90,9 @@ func start(kind Kind, parent string, cert *Certificate) (*Server, error) {
 		return nil, err
 	}
 	var log child.Output
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
+	cmd.Dir = dir
+	cmd.Stdout = &log
+	cmd.Stderr = &log
 	cmd.Env = append(cmd.Env, "HOME="+dir, "AWS_EC2_METADATA_DISABLED=true")
 
 	s := &Server{Endpoint: Endpoint("127.0.0.1:"+ports[0], cert), dir: dir}
@@ -116,11 +119,14 @@ func Endpoint(address string, cert *Certificate) string {
 func (s *Server) awaitReady() error {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	once := func(o *s3.Options) { o.RetryMaxAttempts = 1 }
+	noRetry := func(o *s3.Options) { o.RetryMaxAttempts = 1 }
 	bucket := aws.String("ready")
 	for {
-		_, _ = s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, once) // The write tells.
-		_, err := s.Client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: bucket, Body: strings.NewReader("ready")}, once)
+		// An earlier try may have made the bucket. If it is still missing, the write fails.
+		_, _ = s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, noRetry)
+		_, err := s.Client.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: bucket, Key: bucket, Body: strings.NewReader("ready"),
+		}, noRetry)
 		if err == nil {
 			return nil
 		}

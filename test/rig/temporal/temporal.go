@@ -12,6 +12,8 @@ import (
 	"sync-agent/test/rig/child"
 )
 
+const startTimeout = 2 * time.Minute
+
 // Server keeps its data in memory.
 type Server struct {
 	Address string
@@ -30,14 +32,17 @@ func Start(home string) (*Server, error) {
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	cmd := s.command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port)
 	var log child.Output
-	cmd.Stdout, cmd.Stderr = &log, &log
+	cmd.Stdout = &log
+	cmd.Stderr = &log
 	if s.process, err = child.Start(cmd); err != nil {
 		return nil, fmt.Errorf("%w; conda-forge has it as temporalio-cli", err)
 	}
-	for deadline := time.Now().Add(2 * time.Minute); !s.process.Exited() && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	deadline := time.Now().Add(startTimeout)
+	for !s.process.Exited() && time.Now().Before(deadline) {
 		if _, err = s.Run("workflow", "count"); err == nil {
 			return s, nil
 		}
+		time.Sleep(200 * time.Millisecond)
 	}
 	s.Stop()
 	return nil, errors.Join(fmt.Errorf("the Temporal server did not start: %s", &log), err)

@@ -49,7 +49,8 @@ func run(command []string) error {
 	}
 
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	for i, server := range servers {
 		defer server.Stop()
 		cmd.Env = append(cmd.Environ(), variables[i]+"="+server.Endpoint)
