@@ -15,7 +15,7 @@ var backlog = scenario{
 				return result{}, err
 			}
 			// Probes written near the end would find no backlog.
-			return w.probe(func() bool { return t.sink.Files() < len(t.source.files)*3/4 })
+			return w.probe(func() bool { return t.endpoint.sink.Files() < len(t.source.files)*3/4 })
 		})
 	},
 }

@@ -17,9 +17,10 @@ var burst = scenario{
 	measures:  "all arrived",
 	run: func(t *trial) (result, error) {
 		// The tree is the trial's own, as it changes.
-		start, flood := t.source.input, input{files: 100_000, perDir: 100, size: 64}.scaled(t.bench.scale)
+		start := t.source.input
+		flood := input{files: 100_000, perDir: 100, size: 64}.scaled(t.bench.options.scale)
 		t.source = &tree{dir: filepath.Join(t.dir, "source")}
-		if err := start.write(t.source.dir, t.bench.seed); err != nil {
+		if err := start.write(t.source.dir, t.bench.options.seed); err != nil {
 			return result{}, err
 		}
 		if err := t.source.read(); err != nil {
@@ -27,7 +28,7 @@ var burst = scenario{
 		}
 		return t.watchingAtRest(func(w *watcher) (result, error) {
 			began := time.Now()
-			if err := flood.write(t.source.dir, t.bench.seed); err != nil {
+			if err := flood.write(t.source.dir, t.bench.options.seed); err != nil {
 				return result{}, err
 			}
 			writing := time.Since(began)

@@ -19,7 +19,7 @@ const parallelism = 8
 
 // checkArrived compares the size and CRC of every file in the source with its object's.
 func (t *trial) checkArrived() error {
-	keys, err := t.keys()
+	keys, err := t.endpoint.keys()
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (t *trial) checkArrived() error {
 	}
 	return inParallel(len(t.source.files), func(i int) error {
 		f := t.source.files[i]
-		stored, err := t.content(prefix + f.name)
+		stored, err := t.endpoint.content(prefix + f.name)
 		if err == nil && stored != f.content {
 			err = fmt.Errorf("%s arrived as %+v, but is %+v", f.name, stored, f.content)
 		}

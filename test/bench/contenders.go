@@ -10,20 +10,20 @@ import (
 type work int
 
 const (
-	copySmall work = iota
-	copyLarge
-	rescan
-	watch
-	listen
-	limited
-	viewJob
-	viewBucket
-	viewAlone // a job's view, with no peer to compare
-	check
-	download
-	relay
-	sharded
-	alone // a one-off run, with no peer to compare
+	copySmall  work = iota // a first upload of many files
+	copyLarge              // a first upload of a few large files
+	rescan                 // a run with nothing to send
+	watch                  // following changes
+	listen                 // following changes, with the status page on
+	limited                // a run under a rate limit
+	viewJob                // a mount of what a job has sent
+	viewBucket             // a mount of a bucket
+	viewAlone              // a job's view, with no peer to compare
+	check                  // comparing the source with the bucket
+	download               // from the bucket to a directory
+	relay                  // from one server to another
+	sharded                // a run of agent-fleet
+	alone                  // a one-off run, with no peer to compare
 )
 
 // Everything goes to the same place.
@@ -49,6 +49,17 @@ func (c contender) String() string {
 }
 
 func (c contender) isAgent() bool { return c.program == agent.program }
+
+// takesPart reports whether the contender runs the scenario on that kind of endpoint.
+func (c contender) takesPart(s scenario, kind endpointKind) bool {
+	if c.args[s.work] == nil {
+		return false
+	}
+	if c.program == floor.program {
+		return s.hasFloor && kind.isSink()
+	}
+	return true
+}
 
 var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, floor}
 
@@ -78,8 +89,10 @@ var (
 		relay:     {"copy"},
 	}}
 	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
-		copySmall:  {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
-		copyLarge:  {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M"},
+		copySmall: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
+		copyLarge: {
+			"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M",
+		},
 		rescan:     {"copy", "--size-only", "--fast-list"},
 		viewJob:    rcloneMount,
 		viewBucket: rcloneMount,

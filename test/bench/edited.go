@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,20 +23,7 @@ var edited = scenario{
 		if err := t.runUntimed(t.job(t.work)); err != nil {
 			return result{}, err
 		}
-		only := &t.source.files[0]
-		file, err := os.OpenFile(filepath.Join(t.source.dir, only.name), os.O_RDWR, 0)
-		if err != nil {
-			return result{}, err
-		}
-		defer file.Close()
-		// Each byte goes up by one, so that a kept input is changed again by the next trial.
-		edit, at := make([]byte, 1<<20), only.content.Size/2-1<<19
-		if _, err := file.ReadAt(edit, at); err != nil {
-			return result{}, err
-		}
-		_, writeErr := file.WriteAt(bytes.Repeat([]byte{edit[0] + 1}, len(edit)), at)
-		only.content, err = sink.Measure(file)
-		if err := errors.Join(writeErr, err); err != nil {
+		if err := editMiddle(t.source.dir, &t.source.files[0]); err != nil {
 			return result{}, err
 		}
 		r, err := upload(t)
@@ -48,4 +34,25 @@ var edited = scenario{
 		r.note = fmt.Sprintf("sent %s", humanize.IBytes(uint64(summary.Bytes)))
 		return r, err
 	},
+}
+
+// editMiddle overwrites 1 MiB, and notes the file's new content.
+func editMiddle(dir string, edited *file) error {
+	f, err := os.OpenFile(filepath.Join(dir, edited.name), os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	const length = 1 << 20
+	offset := edited.content.Size/2 - length/2
+	old := make([]byte, length)
+	if _, err := f.ReadAt(old, offset); err != nil {
+		return err
+	}
+	// The new bytes depend on the old, so that a kept input is changed again by the next trial.
+	if _, err := f.WriteAt(bytes.Repeat([]byte{old[0] + 1}, length), offset); err != nil {
+		return err
+	}
+	edited.content, err = sink.Measure(f)
+	return err
 }

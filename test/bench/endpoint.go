@@ -10,24 +10,28 @@ import (
 	"sync-agent/test/rig/s3server"
 )
 
-// endpointKind is a real server, or else the sink behind a link.
+// endpointKind is a real server, or else the sink behind a simulated network.
 type endpointKind struct {
 	name    string
 	server  s3server.Kind
 	needs   string // a program on PATH
-	link    sink.Link
+	network sink.Network
 	generic bool // the agent is not told the provider, and so sends Content-MD5
 	tls     bool
 }
 
 func (k endpointKind) String() string { return k.name }
 
+func (k endpointKind) isSink() bool { return k.server == "" }
+
 var endpointKinds = withTLS(
 	endpointKind{name: "near"},
-	endpointKind{name: "far", link: sink.Link{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}},
+	endpointKind{name: "far", network: sink.Network{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}},
 	endpointKind{name: "near-md5", generic: true},
-	endpointKind{name: "slow", link: sink.Link{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000}},
-	endpointKind{name: "throttled", link: sink.Link{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000, MostAtOnce: 20}},
+	endpointKind{name: "slow", network: sink.Network{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000}},
+	endpointKind{
+		name: "throttled", network: sink.Network{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000, MaxInFlight: 20},
+	},
 	endpointKind{name: "versity", server: s3server.Versity},
 	endpointKind{name: "minio", server: s3server.MinIO, needs: "minio"},
 	endpointKind{name: "seaweedfs", server: s3server.SeaweedFS, needs: "weed"},
@@ -35,7 +39,8 @@ var endpointKinds = withTLS(
 
 func withTLS(kinds ...endpointKind) []endpointKind {
 	for _, kind := range kinds {
-		kind.name, kind.tls = kind.name+"-tls", true
+		kind.name += "-tls"
+		kind.tls = true
 		kinds = append(kinds, kind)
 	}
 	return kinds
@@ -43,7 +48,7 @@ func withTLS(kinds ...endpointKind) []endpointKind {
 
 // unfitFor says why a scenario cannot run here, if so.
 func (k endpointKind) unfitFor(s scenario) string {
-	if s.needsSink && k.server != "" {
+	if s.needsSink && !k.isSink() {
 		return "it needs the near or the far endpoint"
 	}
 	for _, program := range []string{k.needs, s.needs} {
@@ -68,8 +73,8 @@ func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, 
 	if !k.tls {
 		cert = nil
 	}
-	if k.server == "" {
-		s, err := sink.Start(k.link, cert.ServerConfig())
+	if k.isSink() {
+		s, err := sink.Start(k.network, cert.ServerConfig())
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +92,9 @@ func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, 
 		server.Stop()
 		return nil, err
 	}
-	return &endpoint{url: server.Endpoint, provider: k.server.Provider(), server: k.server, client: server.Client, stop: server.Stop}, nil
+	return &endpoint{
+		url: server.Endpoint, provider: k.server.Provider(), server: k.server, client: server.Client, stop: server.Stop,
+	}, nil
 }
 
 // traffic is zero for a real server: a proxy that counted would slow it.

@@ -12,7 +12,7 @@ import (
 	"sync-agent/test/rig/temporal"
 )
 
-// fleetScaling holds four workers against one, each on a capped link, as machines are.
+// fleetScaling compares four workers with one. Each has a bandwidth limit, which stands for its machine's network.
 var fleetScaling = scenario{
 	name:      "fleet",
 	goal:      "four workers are 3.5x as fast as one",
@@ -68,13 +68,14 @@ func (t *trial) runFleet(workers int, into string, workerFlags, runFlags []strin
 	}
 	defer server.Stop()
 	command := func(state string, args ...string) *exec.Cmd {
-		cmd := t.command(t.contender, append(args, "--temporal", server.Address, "--provider", t.provider, "--endpoint", t.url,
-			"--state", filepath.Join(t.dir, into, state), t.source.dir, "s3://"+bucket+"/"+into)...)
+		args = append(args, "--temporal", server.Address, "--provider", t.endpoint.provider, "--endpoint", t.endpoint.url)
+		args = append(args, "--state", filepath.Join(t.dir, into, state), t.source.dir, "s3://"+bucket+"/"+into)
+		cmd := t.command(t.contender, args...)
 		cmd.Path = filepath.Join(filepath.Dir(cmd.Path), "agent-fleet")
 		cmd.Args[0] = cmd.Path
 		return cmd
 	}
-	var crew []*child.Process
+	var running []*child.Process
 	for i := range workers {
 		var output child.Output
 		cmd := command(fmt.Sprint(i), slices.Concat([]string{"worker"}, workerFlags)...)
@@ -84,15 +85,18 @@ func (t *trial) runFleet(workers int, into string, workerFlags, runFlags []strin
 			return result{}, err
 		}
 		defer worker.Kill()
-		for crew = append(crew, worker); !strings.Contains(output.String(), "waiting for shards"); time.Sleep(pollInterval) {
+		running = append(running, worker)
+		for !strings.Contains(output.String(), "waiting for shards") {
 			if worker.Exited() {
 				return result{}, fmt.Errorf("a worker ended: %s", &output)
 			}
+			time.Sleep(pollInterval)
 		}
 	}
-	r, err := t.measureCommand(command("run", slices.Concat(t.args[sharded], runFlags)...))
-	r.cpu, r.peak = 0, 0
-	for _, worker := range crew {
+	r, err := t.measureCommand(command("run", slices.Concat(t.contender.args[sharded], runFlags)...))
+	r.cpu = 0
+	r.peak = 0
+	for _, worker := range running {
 		worker.Kill()
 		r.cpu += worker.Wait().UserTime() + worker.Wait().SystemTime()
 	}

@@ -16,7 +16,7 @@ var goroot = scenario{
 	endpoints: "versity,minio,far",
 	run: func(t *trial) (result, error) {
 		r, err := upload(t)
-		if err != nil || r.capped || !t.isAgent() {
+		if err != nil || r.capped || !t.contender.isAgent() {
 			return r, err
 		}
 		again, err := t.measureRescan()
@@ -24,7 +24,7 @@ var goroot = scenario{
 			return r, err
 		}
 		r.note = fmt.Sprintf("second run: nothing sent, %v", again.time.Round(time.Millisecond))
-		if _, err := exec.LookPath(rclone.program); err != nil || t.sink != nil {
+		if _, err := exec.LookPath(rclone.program); err != nil || t.endpoint.sink != nil {
 			return r, nil
 		}
 		r.note += "; rclone check --download agrees"

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,36 +17,44 @@ var guest = scenario{
 	work:      copySmall,
 	endpoints: "near",
 	run: func(t *trial) (result, error) {
-		if _, err := t.cachedBytes(true); err != nil {
+		if err := t.source.evict(); err != nil {
 			return result{}, err
 		}
 		r, err := upload(t)
 		if err != nil {
 			return r, err
 		}
-		cached, err := t.cachedBytes(false)
+		cached, err := t.source.cachedBytes()
 		r.note = fmt.Sprintf("%.1f%% of the tree is left in the cache", 100*float64(cached)/float64(t.source.bytes))
 		return r, err
 	},
 }
 
-func (t *trial) cachedBytes(evict bool) (int64, error) {
+// evict drops the files from the page cache.
+func (t *tree) evict() error {
+	return t.eachOpenFile(func(fd uintptr) error { return unix.Fadvise(int(fd), 0, 0, unix.FADV_DONTNEED) })
+}
+
+func (t *tree) cachedBytes() (int64, error) {
 	var cached atomic.Int64
-	err := inParallel(len(t.source.files), func(i int) error {
-		file, err := os.Open(filepath.Join(t.source.dir, t.source.files[i].name))
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if evict {
-			return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)
-		}
+	err := t.eachOpenFile(func(fd uintptr) error {
 		var stat unix.Cachestat_t
-		if err := unix.Cachestat(uint(file.Fd()), &unix.CachestatRange{}, &stat, 0); err != nil {
-			return errors.Join(errors.New("this scenario needs Linux 6.5"), err)
+		if err := unix.Cachestat(uint(fd), &unix.CachestatRange{}, &stat, 0); err != nil {
+			return fmt.Errorf("this scenario needs Linux 6.5: %w", err)
 		}
 		cached.Add(int64(stat.Cache) * int64(os.Getpagesize()))
 		return nil
 	})
 	return cached.Load(), err
+}
+
+func (t *tree) eachOpenFile(use func(fd uintptr) error) error {
+	return inParallel(len(t.files), func(i int) error {
+		file, err := os.Open(filepath.Join(t.dir, t.files[i].name))
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return use(file.Fd())
+	})
 }

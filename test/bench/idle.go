@@ -18,7 +18,7 @@ var idle = scenario{
 	measures:  "window",
 	run: func(t *trial) (result, error) {
 		return t.watchingAtRest(func(w *watcher) (result, error) {
-			window := max(time.Duration(t.bench.scale*float64(time.Minute)), 2*time.Second)
+			window := max(time.Duration(t.bench.options.scale*float64(time.Minute)), 2*time.Second)
 			time.Sleep(window)
 			r, resident, err := w.usage()
 			r.time = window

@@ -87,7 +87,7 @@ func (t *tree) String() string {
 
 // tree returns an input at the bench's scale.
 func (b *bench) tree(in input) (t *tree, err error) {
-	in = in.scaled(b.scale)
+	in = in.scaled(b.options.scale)
 	if b.source != nil && b.source.input == in {
 		return b.source, nil
 	}
@@ -109,15 +109,16 @@ func (b *bench) tree(in input) (t *tree, err error) {
 
 // generate writes an input, unless an earlier run finished doing so.
 func (b *bench) generate(in input) (string, error) {
-	dir := filepath.Join(b.scratch, fmt.Sprintf("input-%dx%d-by%d-sparse-%t-seed%d", in.files, in.size, in.perDir, in.sparse, b.seed))
+	name := fmt.Sprintf("input-%dx%d-by%d-sparse-%t-seed%d", in.files, in.size, in.perDir, in.sparse, b.options.seed)
+	dir := filepath.Join(b.options.scratch, name)
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
 	unfinished := filepath.Join(b.trials, "input")
-	if err := in.write(unfinished, b.seed); err != nil {
+	if err := in.write(unfinished, b.options.seed); err != nil {
 		return "", err
 	}
-	// Files at rest are the subject: not write-back, nor times too recent to be trusted.
+	// No trial should pay for the write-back, or for rechecking files whose times are too recent to trust.
 	syscall.Sync()
 	time.Sleep(3 * time.Second)
 	return dir, os.Rename(unfinished, dir)
@@ -125,7 +126,8 @@ func (b *bench) generate(in input) (string, error) {
 
 // read notes the content of the regular files. The tools disagree on links, so those are not checked.
 func (t *tree) read() error {
-	t.files, t.bytes = nil, 0
+	t.files = nil
+	t.bytes = 0
 	err := fs.WalkDir(os.DirFS(t.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			t.files = append(t.files, file{name: name})
@@ -135,17 +137,21 @@ func (t *tree) read() error {
 	if err != nil {
 		return err
 	}
-	err = inParallel(len(t.files), func(i int) error {
-		f, err := os.Open(filepath.Join(t.dir, t.files[i].name))
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		t.files[i].content, err = sink.Measure(f)
+	err = inParallel(len(t.files), func(i int) (err error) {
+		t.files[i].content, err = measureFile(filepath.Join(t.dir, t.files[i].name))
 		return err
 	})
 	for _, f := range t.files {
 		t.bytes += f.content.Size
 	}
 	return err
+}
+
+func measureFile(path string) (sink.Content, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return sink.Content{}, err
+	}
+	defer f.Close()
+	return sink.Measure(f)
 }

@@ -18,7 +18,7 @@ var killed = scenario{
 	needsSink: true,
 	measures:  "second run",
 	run: func(t *trial) (result, error) {
-		reached := t.sink.StallAfter(t.source.bytes * 8 / 10)
+		reached := t.endpoint.sink.StallAfter(t.source.bytes * 8 / 10)
 		first, err := t.start(t.work)
 		if err != nil {
 			return result{}, err
@@ -32,11 +32,11 @@ var killed = scenario{
 			return result{}, errors.New("never reached 80%")
 		}
 		first.Kill()
-		t.sink.Reset()
+		t.endpoint.sink.Reset()
 
 		r, err := upload(t)
 		r.note = fmt.Sprintf("sent %d%% of the file; %s of it acknowledged before",
-			100*r.sent/t.source.bytes, humanize.IBytes(uint64(t.sink.Traffic().Repeated)))
+			100*r.sent/t.source.bytes, humanize.IBytes(uint64(t.endpoint.sink.Traffic().Repeated)))
 		return r, err
 	},
 }

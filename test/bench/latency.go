@@ -34,19 +34,19 @@ func (w *watcher) probe(more func() bool) (result, error) {
 	written := map[string]time.Time{}
 	defer func() {
 		for name := range written {
-			removeAll(filepath.Join(w.source.dir, name))
+			removeAll(filepath.Join(w.trial.source.dir, name))
 		}
 	}()
 	for i := 0; i < probeCount && (i == 0 || more()); i++ {
-		neighbour := w.source.input.name(i * 7919 % w.source.input.files) // A prime stride spreads them.
+		neighbour := w.trial.source.input.name(i * 7919 % w.trial.source.input.files) // A prime stride spreads them.
 		name := filepath.Join(filepath.Dir(neighbour), fmt.Sprint("probe", i))
-		if err := os.WriteFile(filepath.Join(w.source.dir, name), []byte(name), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(w.trial.source.dir, name), []byte(name), 0o644); err != nil {
 			return result{}, err
 		}
 		written[name] = time.Now()
 		time.Sleep(probeInterval)
 	}
-	if err := w.awaitObjects(len(w.source.files) + len(written)); err != nil {
+	if err := w.awaitObjects(len(w.trial.source.files) + len(written)); err != nil {
 		return result{}, err
 	}
 	var delays []time.Duration
@@ -60,7 +60,7 @@ func (w *watcher) probe(more func() bool) (result, error) {
 	slices.Sort(delays)
 	n := len(delays)
 	return result{
-		time: delays[(99*n+99)/100-1],
+		time: percentile(delays, 99),
 		note: fmt.Sprintf("median %s, worst %s, of %d files", seconds(delays[n/2]), seconds(delays[n-1]), n),
 	}, nil
 }

@@ -15,7 +15,7 @@ import (
 	"sync-agent/test/rig/child"
 )
 
-// limitsSmall and limitsLarge hold what the agent really sends against what it was told to.
+// limitsSmall and limitsLarge compare the rates that the agent reaches with those that it is set to.
 var (
 	limitsSmall = limitsScenario("limits", input{files: 5000, perDir: 100, size: 32 << 10, unscaled: true},
 		limit{setting: "bandwidth", perSecond: 2_000_000, jobs: 1},
@@ -39,7 +39,8 @@ const limitSpan = 10 * time.Second
 
 func limitsScenario(name string, in input, limits ...limit) scenario {
 	return scenario{
-		name: name, goal: "each rate within 5% of its setting", input: in, work: limited, endpoints: "far", needsSink: true, measures: "span",
+		name: name, goal: "each rate within 5% of its setting", input: in,
+		work: limited, endpoints: "far", needsSink: true, measures: "span",
 		run: func(t *trial) (result, error) {
 			var notes []string
 			for i, l := range limits {
@@ -56,14 +57,16 @@ func limitsScenario(name string, in input, limits ...limit) scenario {
 
 // rateUnder measures from the first request on, so a burst at the start counts too.
 func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
-	tap, err := startTap(t.sink.Address())
+	tap, err := startTap(t.endpoint.sink.Address())
 	if err != nil {
 		return 0, err
 	}
 	defer tap.Close()
-	value, count := fmt.Sprint(l.perSecond, "B/s"), tap.sent.Load
+	value := fmt.Sprint(l.perSecond, "B/s")
+	count := tap.sent.Load
 	if l.requests {
-		value, count = fmt.Sprint(l.perSecond), func() int64 { return t.sink.Traffic().Requests }
+		value = fmt.Sprint(l.perSecond)
+		count = func() int64 { return t.endpoint.sink.Traffic().Requests }
 	}
 	config := "jobs:\n"
 	for job := range l.jobs {
@@ -74,14 +77,14 @@ func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
 		return 0, err
 	}
 	before := count()
-	process, err := child.Start(t.command(t.contender, slices.Concat(t.args[limited], []string{
-		"--config", file, "-D", l.setting + "=" + value, "--state", t.stateDir(), "--provider", t.provider,
-		"--endpoint", strings.Replace(t.url, t.sink.Address(), tap.Addr().String(), 1),
+	process, err := child.Start(t.command(t.contender, slices.Concat(t.contender.args[limited], []string{
+		"--config", file, "-D", l.setting + "=" + value, "--state", t.stateDir(), "--provider", t.endpoint.provider,
+		"--endpoint", strings.Replace(t.endpoint.url, t.endpoint.sink.Address(), tap.Addr().String(), 1),
 	})...))
 	if err != nil {
 		return 0, err
 	}
-	defer t.sink.Reset()
+	defer t.endpoint.sink.Reset()
 	defer process.Kill()
 	for count() == before && !process.Exited() {
 		time.Sleep(time.Millisecond)

@@ -1,7 +1,7 @@
 // Bench times the agent beside rclone, s5cmd and mc. Run it with `make bench`.
 //
 // A scenario is a piece of work, a contender is a program with its flags, and an endpoint is a server behind
-// a link. A trial is one of each, with a fresh server and a fresh state, and counts only if every byte arrived.
+// a network. A trial is one of each, with a fresh server and a fresh state, and counts only if every byte arrived.
 // Contenders take turns, so that a noisy minute hits them alike.
 package main
 
@@ -59,7 +59,7 @@ func main() {
 
 // bench is what all trials share.
 type bench struct {
-	options
+	options    options
 	contenders []contender
 	cert       *s3server.Certificate
 	trials     string // holds what lasts for one trial
@@ -99,14 +99,21 @@ func run(o options) error {
 
 	fmt.Printf("%s/%s, %d cores; scale %g, seed %d, the middle of %d runs; peers stopped after %v\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.scale, o.seed, o.runs, o.limit)
+	return b.compareAll(ctx, chosenScenarios)
+}
+
+// compareAll prints a table for each scenario on each of its endpoints, and goes on after a failure.
+func (b *bench) compareAll(ctx context.Context, chosen []scenario) error {
 	var failures []error
-	for _, s := range chosenScenarios {
-		kinds, err := choose(endpointKinds, cmp.Or(o.endpoints, s.endpoints))
+	for _, s := range chosen {
+		kinds, err := choose(endpointKinds, cmp.Or(b.options.endpoints, s.endpoints))
 		failures = append(failures, err)
 		for _, kind := range kinds {
-			if err := b.compare(ctx, s, kind); ctx.Err() != nil {
+			err := b.compare(ctx, s, kind)
+			if ctx.Err() != nil {
 				return context.Cause(ctx)
-			} else if err != nil {
+			}
+			if err != nil {
 				failures = append(failures, fmt.Errorf("%s, %s: %w", s, kind, err))
 			}
 		}
@@ -127,11 +134,11 @@ func (b *bench) compare(ctx context.Context, s scenario, kind endpointKind) erro
 	fmt.Printf("\n%s, %s: %s. Goal: %s\n", s, kind, source, s.goal)
 	var rows []*row
 	for _, c := range b.contenders {
-		if c.args[s.work] != nil && (c.program != floor.program || s.hasFloor && kind.server == "") {
+		if c.takesPart(s, kind) {
 			rows = append(rows, &row{contender: c})
 		}
 	}
-	for range b.runs {
+	for range b.options.runs {
 		for _, r := range rows {
 			if ctx.Err() != nil {
 				return ctx.Err()

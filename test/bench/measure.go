@@ -12,7 +12,7 @@ import (
 	"sync-agent/test/rig/child"
 )
 
-// measureVariable turns this program into the go-between of measure.
+// measureVariable turns this program into the wrapper of measure.
 const measureVariable = "BENCH_MEASURE"
 
 // usage is what a run cost.
@@ -27,10 +27,11 @@ type usage struct {
 // starts a child's peak memory at its parent's, and the sink makes ours large.
 func measure(cmd *exec.Cmd, limit time.Duration) (usage, error) {
 	var report child.Output
-	between := exec.Command("/proc/self/exe", append([]string{"-cap", limit.String(), "--"}, cmd.Args...)...)
-	between.Env = append(cmd.Environ(), measureVariable+"=1")
-	between.Stdout, between.Stderr = &report, cmd.Stderr
-	process, err := child.Start(between)
+	wrapper := exec.Command("/proc/self/exe", append([]string{"-cap", limit.String(), "--"}, cmd.Args...)...)
+	wrapper.Env = append(cmd.Environ(), measureVariable+"=1")
+	wrapper.Stdout = &report
+	wrapper.Stderr = cmd.Stderr
+	process, err := child.Start(wrapper)
 	if err != nil {
 		return usage{}, err
 	}
@@ -45,10 +46,11 @@ func measure(cmd *exec.Cmd, limit time.Duration) (usage, error) {
 	return u, nil
 }
 
-// measureChild is the go-between. It runs a command with all output on stderr, and prints its usage.
+// measureChild is the wrapper. It runs a command with all output on stderr, and prints its usage.
 func measureChild(limit time.Duration, args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	cmd.Stdout = os.Stderr
+	cmd.Stderr = os.Stderr
 	began := time.Now()
 	process, err := child.Start(cmd)
 	if err != nil {

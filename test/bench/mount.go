@@ -15,21 +15,23 @@ import (
 	"sync-agent/test/rig/child"
 )
 
-var rcloneMount = []string{"mount", "--read-only", "--use-server-modtime", "--vfs-read-chunk-streams=16", "--vfs-read-chunk-size=4M"}
+var rcloneMount = []string{
+	"mount", "--read-only", "--use-server-modtime", "--vfs-read-chunk-streams=16", "--vfs-read-chunk-size=4M",
+}
 
-// viewing is a use of a fresh mount. Its scripts get the view as $1 and the source as $2.
-type viewing struct {
+// viewWorkload is what is done in a fresh mount. Its scripts get the view as $1 and the source as $2.
+type viewWorkload struct {
 	timed string
 	// check runs afterwards, with what timed printed in the file $3.
 	check string
 }
 
 var (
-	listing = viewing{timed: `ls -lR "$1"`, check: `test "$(grep -c '^-' "$3")" = "$(find "$2" -type f | wc -l)"`}
-	finding = viewing{timed: `find "$1" -type f | wc -l`, check: `test "$(cat "$3")" = "$(find "$2" -type f | wc -l)"`}
+	listing = viewWorkload{timed: `ls -lR "$1"`, check: `test "$(grep -c '^-' "$3")" = "$(find "$2" -type f | wc -l)"`}
+	finding = viewWorkload{timed: `find "$1" -type f | wc -l`, check: `test "$(cat "$3")" = "$(find "$2" -type f | wc -l)"`}
 	// The check reads what the kernel has kept, or else reads again.
-	reading  = viewing{timed: `cat "$1"/* >/dev/null`, check: `diff -r "$1" "$2"`}
-	agreeing = viewing{
+	reading  = viewWorkload{timed: `cat "$1"/* >/dev/null`, check: `diff -r "$1" "$2"`}
+	agreeing = viewWorkload{
 		timed: `diff -r --no-dereference "$2" "$1"; rsync -ancOi --delete "$2/" "$1/"; tar -C "$1" -c . | tar -C "$2" -d`,
 		check: `cat "$3"; test ! -s "$3"
 			all() { cd "$1"; find . \( -type d -printf '%p %m %U %G\n' \) -o -printf '%p %y %m %U %G %s %T@ %l\n' | sort | cksum; }
@@ -42,21 +44,23 @@ var (
 	mountListBucket = listing.scenario("mount-list-bucket", "2x", small.input, viewBucket)
 	mountLarge      = reading.scenario("mount-large", "2x", input{files: 1, size: 1 << 30}, viewJob)
 	mountSmall      = reading.scenario("mount-small", "5x", input{files: 200, size: 4 << 10, unscaled: true}, viewJob)
-	mountGoroot     = agreeing.scenario("mount-goroot", "diff, rsync, tar and find agree with the source", input{goroot: true}, viewAlone)
+	mountGoroot     = agreeing.scenario("mount-goroot",
+		"diff, rsync, tar and find agree with the source", input{goroot: true}, viewAlone)
 	mountFind       = finding.scenario("mount-find", "peak memory under 300 MB", millionTree, viewAlone)
 	mountFindBucket = finding.scenario("mount-find-bucket", "peak memory under 300 MB", input{files: million}, viewBucket)
 )
 
-func (v viewing) scenario(name, goal string, in input, w work) scenario {
+func (v viewWorkload) scenario(name, goal string, in input, w work) scenario {
 	return scenario{name: name, goal: goal, input: in, work: w, endpoints: "far", needsSink: true, run: v.run}
 }
 
 // run gives the script's time, with the CPU, memory and requests of the program that serves the mount.
-func (v viewing) run(t *trial) (r result, err error) {
+func (v viewWorkload) run(t *trial) (r result, err error) {
 	if err := t.prime(); err != nil {
 		return r, err
 	}
-	dir, printed := filepath.Join(t.dir, "view"), filepath.Join(t.dir, "printed")
+	dir := filepath.Join(t.dir, "view")
+	printed := filepath.Join(t.dir, "printed")
 	server, unmount, err := t.mount(dir)
 	if err != nil {
 		return r, err
@@ -73,7 +77,9 @@ func (v viewing) run(t *trial) (r result, err error) {
 		return r, t.failure(err)
 	}
 	r, _, err = server.usage()
-	if r.time, r.capped = took.Wall, took.Capped; err != nil || r.capped {
+	r.time = took.Wall
+	r.capped = took.Capped
+	if err != nil || r.capped {
 		return r, err
 	}
 	if err := t.runUntimed(script(v.check)); err != nil {
@@ -85,7 +91,7 @@ func (v viewing) run(t *trial) (r result, err error) {
 // mount starts the contender's view on dir, and waits for it without looking inside.
 func (t *trial) mount(dir string) (server *watcher, unmount func(), err error) {
 	cmd := t.job(t.work)
-	if t.work == viewBucket || !t.isAgent() {
+	if t.work == viewBucket || !t.contender.isAgent() {
 		cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, t.source.dir) })
 	}
 	cmd.Args = append(cmd.Args, dir)
@@ -100,10 +106,12 @@ func (t *trial) mount(dir string) (server *watcher, unmount func(), err error) {
 		_ = exec.Command("fusermount3", "-u", "-z", dir).Run() // It may never have been mounted.
 		process.Kill()
 	}
-	for began := time.Now(); !process.Exited() && time.Since(began) < giveUpTime; time.Sleep(pollInterval) {
+	deadline := time.Now().Add(giveUpTime)
+	for !process.Exited() && time.Now().Before(deadline) {
 		if mounts, _ := mountinfo.GetMounts(mountinfo.SingleEntryFilter(dir)); len(mounts) > 0 {
-			return &watcher{trial: t, process: process}, unmount, nil
+			return &watcher{trial: t, sink: t.endpoint.sink, process: process}, unmount, nil
 		}
+		time.Sleep(pollInterval)
 	}
 	unmount()
 	return nil, nil, t.failure(errors.New("did not mount"))

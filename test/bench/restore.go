@@ -2,13 +2,8 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"sync-agent/test/bench/sink"
-	"sync-agent/test/rig/s3server"
 )
 
 var (
@@ -19,34 +14,29 @@ var (
 )
 
 func fromBucket(name string, in input, w work, run func(*trial) (result, error)) scenario {
-	return scenario{name: name, goal: "2x", input: in, work: w, endpoints: "far", needsSink: true, hasFloor: in == small.input, run: run}
+	return scenario{
+		name: name, goal: "2x", input: in, work: w, endpoints: "far", needsSink: true, hasFloor: in == small.input, run: run,
+	}
 }
 
 // restore is not quite fair to the agent, which alone syncs each file to the disk before it says ok.
 func restore(t *trial) (result, error) {
-	t.sink.ServeBodies(prefix, t.source.dir)
-	if err := t.preload(t.sink); err != nil {
+	t.endpoint.sink.ServeBodies(prefix, t.source.dir)
+	if err := t.preload(t.endpoint.sink); err != nil {
 		return result{}, err
 	}
-	from, to := t.destination, filepath.Join(t.dir, "restored")
-	args := slices.Clone(t.args[download])
-	if t.isAgent() {
-		args = append(args, "--provider", t.provider, "--endpoint", t.url, "--state", t.stateDir())
-	} else if t.program == s5cmd.program {
+	from := t.contender.destination
+	to := filepath.Join(t.dir, "restored")
+	if t.contender.program == s5cmd.program {
 		from += "*"
 	}
-	r, err := t.measureCommand(t.command(t.contender, append(args, from, to+"/")...))
+	r, err := t.measureCommand(t.command(t.contender, append(t.flags(download), from, to+"/")...))
 	if err != nil || r.capped {
 		return r, err
 	}
 	return r, inParallel(len(t.source.files), func(i int) error {
 		want := t.source.files[i]
-		file, err := os.Open(filepath.Join(to, want.name))
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		got, err := sink.Measure(file)
+		got, err := measureFile(filepath.Join(to, want.name))
 		if err == nil && got != want.content {
 			err = fmt.Errorf("%s came back as %+v, but is %+v", want.name, got, want.content)
 		}
@@ -54,7 +44,7 @@ func restore(t *trial) (result, error) {
 	})
 }
 
-// betweenBuckets copies from a second endpoint behind the same kind of link. Only the destination's requests are counted.
+// betweenBuckets copies from a second endpoint behind the same kind of network. Only the destination's requests are counted.
 func betweenBuckets(t *trial) (result, error) {
 	origin, err := t.kind.start(t.dir, t.bench.cert)
 	if err != nil {
@@ -65,17 +55,16 @@ func betweenBuckets(t *trial) (result, error) {
 	if err := t.preload(origin.sink); err != nil {
 		return result{}, err
 	}
-	args := slices.Clone(t.args[relay])
-	if t.isAgent() {
-		args = append(args, "--provider", t.provider, "--endpoint", t.url, "--state", t.stateDir(),
-			"-D", "remotes.origin.provider="+origin.provider, "-D", "remotes.origin.endpoint="+origin.url)
+	args := t.flags(relay)
+	if t.contender.isAgent() {
+		args = append(args, "-D", "remotes.origin.provider="+origin.provider, "-D", "remotes.origin.endpoint="+origin.url)
 	}
-	from := "origin" + strings.TrimPrefix(strings.TrimPrefix(t.destination, "s3"), "remote") + "/"
-	cmd := t.command(t.contender, append(args, from, t.destination)...)
+	from := "origin" + strings.TrimPrefix(strings.TrimPrefix(t.contender.destination, "s3"), "remote") + "/"
+	cmd := t.command(t.contender, append(args, from, t.contender.destination)...)
 	cmd.Env = append(cmd.Env,
 		"RCLONE_CONFIG_ORIGIN_TYPE=s3", "RCLONE_CONFIG_ORIGIN_PROVIDER=Minio", "RCLONE_CONFIG_ORIGIN_ENV_AUTH=true",
 		"RCLONE_CONFIG_ORIGIN_ENDPOINT="+origin.url,
-		"MC_HOST_origin="+strings.Replace(origin.url, "://", "://"+s3server.AccessKey+":"+s3server.SecretKey+"@", 1))
+		"MC_HOST_origin="+mcHost(origin.url))
 	r, err := t.measureCommand(cmd)
 	if err != nil || r.capped {
 		return r, err

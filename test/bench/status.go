@@ -27,7 +27,7 @@ var status = scenario{
 		if err := t.prime(); err != nil {
 			return result{}, err
 		}
-		// A new time has a quarter of the files sent again.
+		// Changing their times makes the agent send a quarter of the files again.
 		earlier := time.Now().Add(-time.Hour)
 		err := inParallel(len(t.source.files)/4, func(i int) error {
 			return os.Chtimes(filepath.Join(t.source.dir, t.source.files[i].name), earlier, earlier)
@@ -35,7 +35,8 @@ var status = scenario{
 		if err != nil {
 			return result{}, err
 		}
-		start, primed := time.Now(), t.traffic().Requests
+		start := time.Now()
+		primed := t.endpoint.traffic().Requests
 		return t.watching(func(w *watcher) (result, error) {
 			w.atRest.requests = primed
 			return w.askWhileBusy(start)
@@ -44,29 +45,31 @@ var status = scenario{
 }
 
 func (w *watcher) askWhileBusy(start time.Time) (result, error) {
-	var page string
-	for page == "" {
-		if w.process.Exited() {
-			return result{}, w.failure(errors.New("stopped watching"))
-		}
-		time.Sleep(pollInterval)
-		address, _, _ := w.askStatus("--web") // it fails until the agent has started
-		page = strings.Replace(strings.TrimSpace(string(address)), "/?", "/status.json?", 1)
+	page, err := w.awaitPage()
+	if err != nil {
+		return result{}, err
 	}
 	var commands, pages []time.Duration
 	for {
 		output, took, err := w.askStatus("--json")
+		if err != nil {
+			return result{}, w.trial.failure(err)
+		}
 		answered := time.Now()
 		var job struct {
 			State    string
 			LastScan time.Time `json:"last_scan"`
 			Run      struct{ InProgress int }
 		}
-		if err := errors.Join(err, fetch(page), json.Unmarshal(output, &job)); err != nil {
-			return result{}, w.failure(err)
+		if err := fetch(page); err != nil {
+			return result{}, w.trial.failure(err)
+		}
+		if err := json.Unmarshal(output, &job); err != nil {
+			return result{}, w.trial.failure(err)
 		}
 		if job.Run.InProgress > 0 {
-			commands, pages = append(commands, took), append(pages, time.Since(answered))
+			commands = append(commands, took)
+			pages = append(pages, time.Since(answered))
 		} else if job.State == "idle" && job.LastScan.After(start) {
 			break
 		}
@@ -78,20 +81,30 @@ func (w *watcher) askWhileBusy(start time.Time) (result, error) {
 	slices.Sort(commands)
 	slices.Sort(pages)
 	n := len(commands)
-	p95 := (95*n+99)/100 - 1
 	return result{
-		time: max(commands[p95], pages[p95]),
+		time: max(percentile(commands, 95), percentile(pages, 95)),
 		note: fmt.Sprintf("median and worst of %d: command %s, %s; page %s, %s",
 			n, seconds(commands[n/2]), seconds(commands[n-1]), seconds(pages[n/2]), seconds(pages[n-1])),
 	}, nil
 }
 
+// awaitPage returns the address of the page's data, once the agent listens.
+func (w *watcher) awaitPage() (string, error) {
+	for !w.process.Exited() {
+		time.Sleep(pollInterval)
+		if address, _, err := w.askStatus("--web"); err == nil {
+			return strings.Replace(strings.TrimSpace(string(address)), "/?", "/status.json?", 1), nil
+		}
+	}
+	return "", w.trial.failure(errStoppedWatching)
+}
+
 // askStatus is timed by a process of its own, since this one is busy being the sink.
 func (w *watcher) askStatus(flag string) ([]byte, time.Duration, error) {
 	var output bytes.Buffer
-	cmd := w.command(w.contender, "status", flag, "--state", w.stateDir())
+	cmd := w.trial.command(w.trial.contender, "status", flag, "--state", w.trial.stateDir())
 	cmd.Stderr = &output // measure sends all output there
-	u, err := measure(cmd, w.limit())
+	u, err := measure(cmd, w.trial.limit())
 	if err != nil {
 		return nil, 0, fmt.Errorf("%w: %s", err, &output)
 	}

@@ -23,14 +23,14 @@ const agentLimit = 30 * time.Minute
 
 // trial is one contender's attempt at a scenario, on a server of its own.
 type trial struct {
-	contender
-	*endpoint
-	bench  *bench
-	kind   endpointKind
-	work   work
-	source *tree
-	dir    string
-	output *os.File // of all its commands; a file, as a pipe would make work for us
+	contender contender
+	endpoint  *endpoint
+	bench     *bench
+	kind      endpointKind
+	work      work
+	source    *tree
+	dir       string
+	output    *os.File // of all its commands; draining a pipe would take CPU from the contender
 }
 
 func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tree) (result, error) {
@@ -61,37 +61,48 @@ func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tre
 func (t *trial) stateDir() string { return filepath.Join(t.dir, "state") }
 
 func (t *trial) limit() time.Duration {
-	if t.isAgent() {
+	if t.contender.isAgent() {
 		return agentLimit
 	}
-	return t.bench.limit
+	return t.bench.options.limit
 }
 
 // job returns the contender's command for a kind of work on the source.
 func (t *trial) job(w work) *exec.Cmd {
-	args := slices.Clone(t.args[w])
-	if t.isAgent() {
-		args = append(args, "--provider", t.provider, "--endpoint", t.url, "--state", t.stateDir())
+	return t.command(t.contender, append(t.flags(w), t.source.dir+"/", t.contender.destination)...)
+}
+
+// flags are what goes before the source and the destination. Peers learn of the endpoint from the environment.
+func (t *trial) flags(w work) []string {
+	args := slices.Clone(t.contender.args[w])
+	if t.contender.isAgent() {
+		args = append(args, "--provider", t.endpoint.provider, "--endpoint", t.endpoint.url, "--state", t.stateDir())
 	}
-	return t.command(t.contender, append(args, t.source.dir+"/", t.destination)...)
+	return args
+}
+
+// mcHost is an endpoint with its keys, as mc takes it.
+func mcHost(url string) string {
+	return strings.Replace(url, "://", "://"+s3server.AccessKey+":"+s3server.SecretKey+"@", 1)
 }
 
 // command gives a program the trial's endpoint, and none of the user's settings.
 func (t *trial) command(c contender, args ...string) *exec.Cmd {
 	program := c.program
 	if c.isAgent() {
-		program = t.bench.agent
+		program = t.bench.options.agent
 	}
 	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = t.output, t.output
+	cmd.Stdout = t.output
+	cmd.Stderr = t.output
 	cmd.Env = append(s3server.ClientEnv(),
 		"HOME="+t.dir, "PATH="+os.Getenv("PATH"), "SSL_CERT_FILE="+t.bench.cert.File,
 		"RCLONE_CONFIG_REMOTE_TYPE=s3", "RCLONE_CONFIG_REMOTE_PROVIDER=Minio", "RCLONE_CONFIG_REMOTE_ENV_AUTH=true",
-		"RCLONE_CONFIG_REMOTE_ENDPOINT="+t.url,
+		"RCLONE_CONFIG_REMOTE_ENDPOINT="+t.endpoint.url,
 		// Versity Gateway ignores encoding-type=url, and rclone would still decode: "+" would become a space.
-		fmt.Sprint("RCLONE_CONFIG_REMOTE_LIST_URL_ENCODE=", t.server != s3server.Versity),
-		"S3_ENDPOINT_URL="+t.url,
-		"MC_HOST_remote="+strings.Replace(t.url, "://", "://"+s3server.AccessKey+":"+s3server.SecretKey+"@", 1),
+		fmt.Sprint("RCLONE_CONFIG_REMOTE_LIST_URL_ENCODE=", t.endpoint.server != s3server.Versity),
+		"S3_ENDPOINT_URL="+t.endpoint.url,
+		"MC_HOST_remote="+mcHost(t.endpoint.url),
 		"MC_UPDATE=off", "MINIO_UPDATE=off",
 	)
 	return cmd
@@ -111,12 +122,12 @@ func (t *trial) runUntimed(cmd *exec.Cmd) error {
 func (t *trial) measure(w work) (result, error) { return t.measureCommand(t.job(w)) }
 
 func (t *trial) measureCommand(cmd *exec.Cmd) (result, error) {
-	before := t.traffic()
+	before := t.endpoint.traffic()
 	u, err := measure(cmd, t.limit())
-	after := t.traffic()
+	after := t.endpoint.traffic()
 	return result{
 		time: u.Wall, cpu: u.CPU, peak: u.Peak, capped: u.Capped,
-		requests: after.Requests - before.Requests, uncounted: t.sink == nil, sent: after.Bytes - before.Bytes,
+		requests: after.Requests - before.Requests, uncounted: t.endpoint.sink == nil, sent: after.Bytes - before.Bytes,
 	}, t.failure(err)
 }
 
@@ -127,7 +138,7 @@ func (t *trial) measureRescan() (result, error) {
 		return r, err
 	}
 	var summary summary
-	if t.isAgent() { // A real server does not tell what it was sent.
+	if t.contender.isAgent() { // A real server does not tell what it was sent.
 		if summary, err = t.summary(); err != nil {
 			return r, err
 		}
@@ -150,11 +161,14 @@ func (t *trial) summary() (s summary, err error) {
 
 // prime brings the sink up to date, untimed. Only the agent has a state to fill, so peers are spared the upload.
 func (t *trial) prime() error {
-	t.sink.ServeBodies(prefix, t.source.dir)
-	if t.isAgent() {
-		return errors.Join(t.runUntimed(t.job(copySmall)), t.checkArrived())
+	t.endpoint.sink.ServeBodies(prefix, t.source.dir)
+	if !t.contender.isAgent() {
+		return t.preload(t.endpoint.sink)
 	}
-	return t.preload(t.sink)
+	if err := t.runUntimed(t.job(copySmall)); err != nil {
+		return err
+	}
+	return t.checkArrived()
 }
 
 func (t *trial) preload(into *sink.Sink) error {
@@ -164,7 +178,7 @@ func (t *trial) preload(into *sink.Sink) error {
 	})
 }
 
-// failure adds the contender's last words to an error.
+// failure adds the contender's last line of output to an error.
 func (t *trial) failure(err error) error {
 	if err == nil {
 		return nil

@@ -21,7 +21,9 @@ var unchanged = scenario{
 // unchangedFlat has them all in one directory.
 var unchangedFlat = func() scenario {
 	flat := unchanged
-	flat.name, flat.input.perDir, flat.endpoints = "unchanged-flat", 0, "near"
+	flat.name = "unchanged-flat"
+	flat.input.perDir = 0
+	flat.endpoints = "near"
 	return flat
 }()
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Nobody has a state here: every contender reads each file and holds it against the listing's MD5.
+// verify gives no contender a state, so each reads every file and compares it with the listing's MD5.
 var verify = scenario{
 	name:      "verify",
 	goal:      "2x rclone check",
@@ -14,7 +14,7 @@ var verify = scenario{
 	endpoints: "far",
 	needsSink: true,
 	run: func(t *trial) (result, error) {
-		if err := t.preload(t.sink); err != nil {
+		if err := t.preload(t.endpoint.sink); err != nil {
 			return result{}, err
 		}
 		r, err := t.measure(check)
@@ -22,7 +22,7 @@ var verify = scenario{
 			return r, err
 		}
 		all := fmt.Sprintf(" %d matching files", len(t.source.files))
-		if t.isAgent() {
+		if t.contender.isAgent() {
 			all = fmt.Sprintf(`"etag":%d}`, len(t.source.files))
 		}
 		if last := t.lastLine(""); !strings.Contains(last, all) {

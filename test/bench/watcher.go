@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sync-agent/test/bench/sink"
 	"sync-agent/test/rig/child"
 )
 
@@ -18,9 +19,12 @@ const (
 	giveUpTime = 20 * time.Second
 )
 
+var errStoppedWatching = errors.New("stopped watching")
+
 // watcher is a contender running in the background.
 type watcher struct {
-	*trial
+	trial   *trial
+	sink    *sink.Sink
 	process *child.Process
 	atRest  result // its usage when it had caught up
 }
@@ -33,13 +37,14 @@ func (t *trial) watching(observe func(*watcher) (result, error)) (result, error)
 		return result{}, err
 	}
 	defer process.Kill()
-	w := &watcher{trial: t, process: process}
+	w := &watcher{trial: t, sink: t.endpoint.sink, process: process}
 	observed, err := observe(w)
 	if err != nil {
 		return result{}, err
 	}
 	r, _, err := w.usage()
-	r.time, r.note = observed.time, observed.note
+	r.time = observed.time
+	r.note = observed.note
 	process.Kill()
 	return r, errors.Join(err, t.checkArrived())
 }
@@ -59,45 +64,54 @@ func (t *trial) watchingAtRest(observe func(*watcher) (result, error)) (result, 
 
 // awaitRest returns when the contender has caught up with the source.
 func (w *watcher) awaitRest() error {
-	if err := w.awaitObjects(len(w.source.files)); err != nil {
+	if err := w.awaitObjects(len(w.trial.source.files)); err != nil {
 		return err
 	}
-	for deadline, asked := time.Now().Add(w.limit()), !w.isAgent(); ; {
+	deadline := time.Now().Add(w.trial.limit())
+	asked := !w.trial.contender.isAgent() // only the agent can be asked to catch up
+	for {
 		before, _, err := w.usage()
+		if err != nil {
+			return err
+		}
 		time.Sleep(quietTime)
-		after, _, laterErr := w.usage()
-		if err := errors.Join(err, laterErr); err != nil {
+		after, _, err := w.usage()
+		if err != nil {
 			return err
 		}
 		switch {
-		case !asked: // only now, when its control socket is open
+		case !asked: // its control socket is open by now
 			asked = true
-			if err := w.runUntimed(w.command(w.contender, "status", "--wait", "--state", w.stateDir())); err != nil {
+			wait := w.trial.command(w.trial.contender, "status", "--wait", "--state", w.trial.stateDir())
+			if err := w.trial.runUntimed(wait); err != nil {
 				return err
 			}
 		case after.requests == before.requests && after.cpu-before.cpu < quietTime/10:
 			w.atRest = after
 			return nil
 		case time.Now().After(deadline):
-			return fmt.Errorf("still busy at the cap of %v", w.limit())
+			return fmt.Errorf("still busy at the cap of %v", w.trial.limit())
 		}
 	}
 }
 
 // awaitObjects returns when the sink has n files.
 func (w *watcher) awaitObjects(n int) error {
-	began, active, requests := time.Now(), time.Now(), int64(0)
+	began := time.Now()
+	active := time.Now()
+	requests := int64(0)
 	for w.sink.Files() < n {
 		if now := w.sink.Traffic().Requests; now != requests {
-			active, requests = time.Now(), now
+			active = time.Now()
+			requests = now
 		}
 		switch {
 		case w.process.Exited():
-			return w.failure(errors.New("stopped watching"))
+			return w.trial.failure(errStoppedWatching)
 		case time.Since(active) > giveUpTime:
 			return fmt.Errorf("%d of %d files arrived", w.sink.Files(), n)
-		case time.Since(began) > w.limit():
-			return fmt.Errorf("%d of %d files had arrived at the cap of %v", w.sink.Files(), n, w.limit())
+		case time.Since(began) > w.trial.limit():
+			return fmt.Errorf("%d of %d files had arrived at the cap of %v", w.sink.Files(), n, w.trial.limit())
 		}
 		time.Sleep(pollInterval)
 	}
@@ -110,11 +124,12 @@ func (w *watcher) usage() (r result, resident uint64, err error) {
 	stat, statErr := os.ReadFile(fmt.Sprintf("/proc/%d/stat", w.process.PID()))
 	status, statusErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.process.PID()))
 	if statErr != nil || statusErr != nil {
-		return r, 0, w.failure(errors.New("stopped watching"))
+		return r, 0, w.trial.failure(errStoppedWatching)
 	}
 	_, afterName, _ := strings.Cut(string(stat), ") ")
 	var user, system time.Duration
-	_, cpuErr := fmt.Sscan(strings.Join(strings.Fields(afterName)[11:13], " "), &user, &system)
+	cpuTicks := strings.Fields(afterName)[11:13] // utime and stime, in proc_pid_stat(5)
+	_, cpuErr := fmt.Sscan(strings.Join(cpuTicks, " "), &user, &system)
 	_, memory, _ := strings.Cut(string(status), "VmHWM:")
 	_, memoryErr := fmt.Sscanf(memory, "%d kB\nVmRSS: %d", &r.peak, &resident)
 

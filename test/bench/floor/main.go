@@ -23,7 +23,9 @@ import (
 func main() {
 	debug.SetGCPercent(800)
 	var err error
-	switch from, to := os.Args[2], os.Args[3]; os.Args[1] {
+	from := os.Args[2]
+	to := os.Args[3]
+	switch os.Args[1] {
 	case "put":
 		err = putTree(from, to)
 	case "get":
@@ -31,7 +33,8 @@ func main() {
 	default:
 		var group errgroup.Group
 		group.SetLimit(8)
-		err = errors.Join(statTree(&group, from), group.Wait())
+		err = statTree(&group, from)
+		err = errors.Join(err, group.Wait())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "floor:", err)
@@ -46,19 +49,29 @@ func statTree(group *errgroup.Group, path string) error {
 	}
 	defer dir.Close()
 	names, err := dir.Readdirnames(0)
-	for i := 0; i < len(names) && err == nil; i++ {
-		var st unix.Stat_t
-		if err = unix.Fstatat(int(dir.Fd()), names[i], &st, unix.AT_SYMLINK_NOFOLLOW); st.Mode&unix.S_IFMT == unix.S_IFDIR {
-			below := func() error { return statTree(group, filepath.Join(path, names[i])) }
-			if !group.TryGo(below) {
-				err = below()
-			}
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		var stat unix.Stat_t
+		if err := unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return err
+		}
+		if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+			continue
+		}
+		descend := func() error { return statTree(group, filepath.Join(path, name)) }
+		if group.TryGo(descend) {
+			continue
+		}
+		if err := descend(); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// inFlight is enough to keep two cores busy on the far link.
+// inFlight is enough to keep two cores busy on the far network.
 func inFlight() *errgroup.Group {
 	group := &errgroup.Group{}
 	group.SetLimit(384)
@@ -79,7 +92,8 @@ func putTree(root, prefix string) error {
 func getTree(location, root string) error {
 	bucket, folder, _ := strings.Cut(location, "/")
 	group := inFlight()
-	for query := (url.Values{"list-type": {"2"}, "prefix": {folder + "/"}}); ; {
+	query := url.Values{"list-type": {"2"}, "prefix": {folder + "/"}}
+	for {
 		var page struct {
 			NextContinuationToken string
 			Contents              []struct{ Key string }
@@ -90,7 +104,8 @@ func getTree(location, root string) error {
 		for _, object := range page.Contents {
 			group.Go(func() error { return getFile(bucket+"/"+object.Key, filepath.Join(root, object.Key[len(folder):])) })
 		}
-		if query.Set("continuation-token", page.NextContinuationToken); page.NextContinuationToken == "" {
+		query.Set("continuation-token", page.NextContinuationToken)
+		if page.NextContinuationToken == "" {
 			return group.Wait()
 		}
 	}
@@ -103,5 +118,11 @@ func getFile(key, path string) error {
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	return errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, body, 0o644))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, body, 0o644)
 }

@@ -38,7 +38,8 @@ func call(method, key string, query url.Values, crc []byte, body io.Reader, size
 	if err != nil {
 		return nil, err
 	}
-	if request.ContentLength = size; crc != nil {
+	request.ContentLength = size
+	if crc != nil {
 		request.Header.Set("X-Amz-Checksum-Crc64nvme", base64.StdEncoding.EncodeToString(crc))
 	}
 	if err := signer.SignHTTP(context.Background(), keys, request, "UNSIGNED-PAYLOAD", "s3", "us-east-1", time.Now()); err != nil {
@@ -74,13 +75,17 @@ func putFile(path, key string) error {
 		_, err := putRange(file, key, nil, 0, info.Size())
 		return err
 	}
+	return putInParts(path, key, info.Size())
+}
+
+func putInParts(path, key string, size int64) error {
 	var upload struct {
 		ID string `xml:"UploadId"`
 	}
 	if err := callXML("POST", key, url.Values{"uploads": {""}}, "", &upload); err != nil {
 		return err
 	}
-	parts := make([]string, (info.Size()+partSize-1)/partSize)
+	parts := make([]string, (size+partSize-1)/partSize)
 	var group errgroup.Group
 	group.SetLimit(64)
 	for i := range parts {
@@ -91,7 +96,8 @@ func putFile(path, key string) error {
 			}
 			defer own.Close()
 			offset := int64(i) * partSize
-			etag, err := putRange(own, key, url.Values{"uploadId": {upload.ID}, "partNumber": {strconv.Itoa(i + 1)}}, offset, min(partSize, info.Size()-offset))
+			query := url.Values{"uploadId": {upload.ID}, "partNumber": {strconv.Itoa(i + 1)}}
+			etag, err := putRange(own, key, query, offset, min(partSize, size-offset))
 			parts[i] = fmt.Sprintf("<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", i+1, etag)
 			return err
 		})
@@ -99,11 +105,13 @@ func putFile(path, key string) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return callXML("POST", key, url.Values{"uploadId": {upload.ID}}, "<CompleteMultipartUpload>"+strings.Join(parts, "")+"</CompleteMultipartUpload>", &struct{}{})
+	manifest := "<CompleteMultipartUpload>" + strings.Join(parts, "") + "</CompleteMultipartUpload>"
+	return callXML("POST", key, url.Values{"uploadId": {upload.ID}}, manifest, &struct{}{})
 }
 
 func putRange(file *os.File, key string, query url.Values, offset, size int64) (etag string, err error) {
-	crc, buffer := crc64nvme.New(), make([]byte, min(max(size, 1), 128<<10))
+	crc := crc64nvme.New()
+	buffer := make([]byte, min(max(size, 1), 128<<10))
 	if _, err := io.CopyBuffer(crc, io.NewSectionReader(file, offset, size), buffer); err != nil {
 		return "", err
 	}

@@ -17,17 +17,18 @@ import (
 const readBufferSize = 16 << 10
 
 func (s *Sink) serve(conn net.Conn) {
-	if s.link.BytesPerSecond > 0 {
-		conn = &pacedConn{Conn: conn, rate: s.link.BytesPerSecond}
+	if s.network.BytesPerSecond > 0 {
+		conn = &pacedConn{Conn: conn, rate: s.network.BytesPerSecond}
 	}
-	if s.link.TotalPerSecond > 0 {
+	if s.network.TotalPerSecond > 0 {
 		conn = sharedConn{Conn: conn, total: s.total}
 	}
 	paced, _ := conn.(*pacedConn)
 	if s.tls != nil {
 		conn = tls.Server(conn, s.tls)
 	}
-	in, out := bufio.NewReaderSize(conn, readBufferSize), bufio.NewWriter(conn)
+	in := bufio.NewReaderSize(conn, readBufferSize)
+	out := bufio.NewWriter(conn)
 	for {
 		r, err := readRequest(in)
 		if err != nil {
@@ -40,15 +41,18 @@ func (s *Sink) serve(conn net.Conn) {
 				return
 			}
 		}
-		crowded := s.writing.Add(1) > int64(s.link.MostAtOnce) && s.link.MostAtOnce > 0
+		admitted := s.admit()
 		err = r.readBody(in)
-		time.Sleep(s.link.Delay)
-		if s.writing.Add(-1); err != nil {
+		time.Sleep(s.network.Delay)
+		s.inFlight.Add(-1)
+		if err != nil {
 			return
 		}
-		answer, err := reply{}, error(errSlowDown)
-		if !crowded {
+		var answer reply
+		if admitted {
 			answer, err = s.handle(r)
+		} else {
+			err = errSlowDown
 		}
 		if errors.Is(err, errStalled) {
 			_, _ = io.Copy(io.Discard, in) // until either side closes
@@ -62,6 +66,12 @@ func (s *Sink) serve(conn net.Conn) {
 			return
 		}
 	}
+}
+
+// admit counts a request as in flight, and reports whether the network's limit leaves room for it.
+func (s *Sink) admit() bool {
+	inFlight := s.inFlight.Add(1)
+	return s.network.MaxInFlight == 0 || inFlight <= int64(s.network.MaxInFlight)
 }
 
 func (s *Sink) handle(r *request) (reply, error) {
@@ -102,7 +112,7 @@ func (s *Sink) handle(r *request) (reply, error) {
 	return reply{}, errNotImplemented
 }
 
-// sharedConn takes its turn on a narrow line.
+// sharedConn reads within a rate that all connections share.
 type sharedConn struct {
 	net.Conn
 	total *rate.Limiter
@@ -126,7 +136,7 @@ type pacedConn struct {
 // catchUp is how much oversleeping, on busy cores, a connection may make up for.
 const catchUp = 20 * time.Millisecond
 
-// restart keeps an idle connection from saving up for a burst.
+// restart keeps an idle connection from saving up for a burst. It does nothing if c is nil.
 func (c *pacedConn) restart() {
 	if now := time.Now(); c != nil && c.due.Before(now) {
 		c.due = now

@@ -31,7 +31,8 @@ func (c *Content) add(r io.Reader) error {
 	defer buffers.Put(buffer)
 	for {
 		n, err := r.Read(buffer[:])
-		c.Size, c.CRC = c.Size+int64(n), crc64nvme.Update(c.CRC, buffer[:n])
+		c.Size += int64(n)
+		c.CRC = crc64nvme.Update(c.CRC, buffer[:n])
 		if err == io.EOF {
 			return nil
 		}
@@ -48,7 +49,8 @@ func (c Content) checksum() string {
 
 // followedBy returns the content of c's bytes and then next's. Appending n bytes multiplies a CRC by x^8n.
 func (c Content) followedBy(next Content) Content {
-	crc, power := c.CRC, uint64(one>>8)
+	crc := c.CRC
+	power := uint64(one >> 8)
 	for n := next.Size; n > 0; n >>= 1 {
 		if n&1 == 1 {
 			crc = multiply(crc, power)

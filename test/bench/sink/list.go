@@ -21,7 +21,8 @@ func (s *Sink) page(prefix, delimiter, after string, limit int) (entries []liste
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	cursor := s.objects.Iter()
-	for found := cursor.Seek(max(prefix, after)); found && strings.HasPrefix(cursor.Key(), prefix); {
+	found := cursor.Seek(max(prefix, after))
+	for found && strings.HasPrefix(cursor.Key(), prefix) {
 		entry := listed{cursor.Key(), cursor.Value()}
 		if end := strings.Index(entry.name[len(prefix):], delimiter); delimiter != "" && end >= 0 {
 			entry = listed{name: entry.name[:len(prefix)+end+len(delimiter)]}
@@ -42,13 +43,15 @@ func (s *Sink) page(prefix, delimiter, after string, limit int) (entries []liste
 
 // list answers both versions of ListObjects.
 func (s *Sink) list(r *request) reply {
-	prefix, delimiter := r.query.Get("prefix"), r.query.Get("delimiter")
+	prefix := r.query.Get("prefix")
+	delimiter := r.query.Get("delimiter")
 	token, _ := hex.DecodeString(r.query.Get("continuation-token"))
 	limit, err := strconv.Atoi(r.query.Get("max-keys"))
 	if err != nil || limit > pageSize {
 		limit = pageSize
 	}
-	entries, more := s.page(prefix, delimiter, cmp.Or(string(token), r.query.Get("start-after"), r.query.Get("marker")), limit)
+	after := cmp.Or(string(token), r.query.Get("start-after"), r.query.Get("marker"))
+	entries, more := s.page(prefix, delimiter, after, limit)
 
 	var body strings.Builder
 	body.Grow(256 * (len(entries) + 1))

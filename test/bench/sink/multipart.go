@@ -25,8 +25,9 @@ func (s *Sink) createUpload(r *request) reply {
 	s.lastID++
 	id := strconv.Itoa(s.lastID)
 	s.uploads[id] = &upload{key: r.Key, metadata: string(r.metadata), begun: time.Now(), parts: map[int]*Object{}}
-	return xmlReply("<InitiateMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key><UploadId>%s</UploadId></InitiateMultipartUploadResult>",
-		escape(r.Bucket), escape(r.Key), id)
+	const result = "<InitiateMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key>" +
+		"<UploadId>%s</UploadId></InitiateMultipartUploadResult>"
+	return xmlReply(result, escape(r.Bucket), escape(r.Key), id)
 }
 
 // withUpload runs f on the request's upload, under the lock.
@@ -50,14 +51,16 @@ func (s *Sink) putPart(r *request) (reply, error) {
 			if q.left <= 0 {
 				return errStalled
 			}
-			if q.left -= part.Size; q.left <= 0 {
+			q.left -= part.Size
+			if q.left <= 0 {
 				close(q.reached)
 			}
 		}
-		if s.seen[part.Content] {
+		if s.ackedParts[part.Content] {
 			s.repeated += part.Size
 		}
-		s.seen[part.Content], u.parts[r.Part] = true, part
+		s.ackedParts[part.Content] = true
+		u.parts[r.Part] = part
 		return nil
 	})
 }
@@ -91,7 +94,10 @@ func (o *Object) section(byteRange string) (Content, error) {
 	for _, part := range o.parts {
 		if offset != 0 {
 			offset -= part.Size
-		} else if section = section.followedBy(part); section.Size == length {
+			continue
+		}
+		section = section.followedBy(part)
+		if section.Size == length {
 			return section, nil
 		}
 	}
@@ -108,30 +114,34 @@ func (s *Sink) completeUpload(r *request) (reply, error) {
 	if xml.Unmarshal(r.document, &manifest) != nil || len(manifest.Part) == 0 {
 		return reply{}, errMalformedXML
 	}
-	object, etags := &Object{Arrived: time.Now()}, []byte{}
+	object := &Object{Arrived: time.Now()}
+	var etags []byte
 	err := s.withUpload(r, func(u *upload) error {
 		for _, named := range manifest.Part {
 			part := u.parts[named.PartNumber]
 			if part == nil || !part.matches(named.ETag) {
 				return errInvalidPart
 			}
-			object.Content, object.parts = object.followedBy(part.Content), append(object.parts, part.Content)
+			object.Content = object.followedBy(part.Content)
+			object.parts = append(object.parts, part.Content)
 			etags, _ = hex.AppendDecode(etags, []byte(part.etag))
 		}
-		object.etag, object.metadata = fmt.Sprintf("%x-%d", md5.Sum(etags), len(object.parts)), u.metadata
-		if r.crc != "" && r.crc != object.checksum() {
+		object.etag = fmt.Sprintf("%x-%d", md5.Sum(etags), len(object.parts))
+		object.metadata = u.metadata
+		if !r.crcMatches(object.Content) {
 			return errBadDigest
 		}
 		return nil
 	})
-	if err == nil {
-		err = s.store(r, object)
+	if err != nil {
+		return reply{}, err
 	}
-	if err == nil {
-		err = s.endUpload(r)
+	if err := s.store(r, object); err != nil {
+		return reply{}, err
 	}
-	return xmlReply("<CompleteMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key>%s<ChecksumType>FULL_OBJECT</ChecksumType></CompleteMultipartUploadResult>",
-		escape(r.Bucket), escape(r.Key), object.describe()), err
+	const result = "<CompleteMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key>%s" +
+		"<ChecksumType>FULL_OBJECT</ChecksumType></CompleteMultipartUploadResult>"
+	return xmlReply(result, escape(r.Bucket), escape(r.Key), object.describe()), s.endUpload(r)
 }
 
 func (s *Sink) abortUpload(r *request) (reply, error) {

@@ -36,7 +36,7 @@ func (s *Sink) Files() int {
 	return s.files
 }
 
-// set needs the lock, as does remove.
+// set and remove keep the count of files. The caller holds the lock.
 func (s *Sink) set(key string, object *Object) {
 	if _, replaced := s.objects.Set(key, object); !replaced && !strings.HasSuffix(key, "/") {
 		s.files++
@@ -64,7 +64,10 @@ func (o *Object) modified() string { return o.Arrived.UTC().Format(xmlTime) }
 
 // matches reports whether an If-Match condition, if any, holds. The object may be nil.
 func (o *Object) matches(etag string) bool {
-	return etag == "" || o != nil && (etag == "*" || strings.Trim(etag, `"`) == o.etag)
+	if etag == "" {
+		return true
+	}
+	return o != nil && (etag == "*" || strings.Trim(etag, `"`) == o.etag)
 }
 
 func newObject(content Content, md5 []byte) *Object {
@@ -78,7 +81,7 @@ func newObject(content Content, md5 []byte) *Object {
 func (s *Sink) receive(r *request) (*Object, error) {
 	s.received.Add(r.content.Size)
 	md5, err := base64.StdEncoding.DecodeString(r.md5)
-	if err != nil || r.crc != "" && r.crc != r.content.checksum() {
+	if err != nil || !r.crcMatches(r.content) {
 		return nil, errBadDigest
 	}
 	return newObject(r.content, md5), nil
@@ -138,7 +141,8 @@ func (s *Sink) copyObject(r *request) (reply, error) {
 
 // describe gives the elements that the results of copies and listings of parts share.
 func (o *Object) describe() string {
-	return `<ETag>"` + o.etag + `"</ETag><LastModified>` + o.modified() + "</LastModified><ChecksumCRC64NVME>" + o.checksum() + "</ChecksumCRC64NVME>"
+	return `<ETag>"` + o.etag + `"</ETag><LastModified>` + o.modified() + "</LastModified>" +
+		"<ChecksumCRC64NVME>" + o.checksum() + "</ChecksumCRC64NVME>"
 }
 
 func (s *Sink) deleteObject(r *request) reply {
@@ -149,16 +153,16 @@ func (s *Sink) deleteObject(r *request) reply {
 }
 
 func (s *Sink) deleteObjects(r *request) (reply, error) {
-	var doomed struct {
+	var manifest struct {
 		Keys []string `xml:"Object>Key"`
 	}
-	if xml.Unmarshal(r.document, &doomed) != nil {
+	if xml.Unmarshal(r.document, &manifest) != nil {
 		return reply{}, errMalformedXML
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var deleted strings.Builder
-	for _, key := range doomed.Keys {
+	for _, key := range manifest.Keys {
 		s.remove(key)
 		deleted.WriteString("<Deleted><Key>" + escape(key) + "</Key></Deleted>")
 	}

@@ -73,7 +73,8 @@ func (s *Sink) get(r *request) (reply, error) {
 	var err error
 	answer.status = http.StatusPartialContent
 	answer.offset, answer.length, err = parseRange(r.byteRange, object.Size)
-	answer.headers += fmt.Sprintf("ETag: %q\r\nContent-Range: bytes %d-%d/%d\r\n", object.etag, answer.offset, answer.offset+answer.length-1, object.Size)
+	last := answer.offset + answer.length - 1
+	answer.headers += fmt.Sprintf("ETag: %q\r\nContent-Range: bytes %d-%d/%d\r\n", object.etag, answer.offset, last, object.Size)
 	return answer, err
 }
 
@@ -84,13 +85,15 @@ func parseRange(header string, size int64) (offset, length int64, err error) {
 	last, lastErr := strconv.ParseInt(to, 10, 64)
 	switch {
 	case from == "" && lastErr == nil:
-		first, last = max(size-last, 0), size
+		first = max(size-last, 0)
+		last = size
 	case firstErr == nil && to == "":
 		last = size
 	case firstErr != nil || lastErr != nil:
 		return 0, 0, errInvalidRange
 	}
-	if last = min(last, size-1); first > last {
+	last = min(last, size-1)
+	if first > last {
 		return 0, 0, errInvalidRange
 	}
 	return first, last - first + 1, nil

@@ -30,6 +30,9 @@ type request struct {
 	document []byte  // any other body
 }
 
+// crcMatches reports whether the CRC that the request states, if any, is that of the content.
+func (r *request) crcMatches(c Content) bool { return r.crc == "" || r.crc == c.checksum() }
+
 func readRequest(in *bufio.Reader) (*request, error) {
 	line, err := in.ReadString('\n')
 	if err != nil {
@@ -102,7 +105,10 @@ func (r *request) setHeader(name, value []byte) {
 		r.replacesMetadata = string(value) == "REPLACE"
 	default:
 		if string(name) == "content-type" || bytes.HasPrefix(name, []byte("x-amz-meta-")) {
-			r.metadata = append(append(append(append(r.metadata, name...), ": "...), value...), "\r\n"...)
+			r.metadata = append(r.metadata, name...)
+			r.metadata = append(r.metadata, ": "...)
+			r.metadata = append(r.metadata, value...)
+			r.metadata = append(r.metadata, "\r\n"...)
 		}
 	}
 }

@@ -19,47 +19,47 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// Link is the network that a sink imitates. The zero value adds nothing.
-type Link struct {
+// Network is what a sink imitates. The zero value adds nothing.
+type Network struct {
 	Delay          time.Duration // added to each request
 	BytesPerSecond int           // of each connection, in each direction
 	TotalPerSecond int           // bytes that all connections together may bring
-	MostAtOnce     int           // requests under way; more are answered 503 SlowDown
+	MaxInFlight    int           // requests under way; more are answered 503 SlowDown
 }
 
 // Sink is a running endpoint.
 type Sink struct {
-	link     Link
+	network  Network
 	listener net.Listener
 	tls      *tls.Config
 	requests atomic.Int64
 	received atomic.Int64
-	writing  atomic.Int64
+	inFlight atomic.Int64
 	total    *rate.Limiter
 
-	mu       sync.Mutex
-	conns    map[net.Conn]chan struct{} // each with what is closed when it has been served
-	objects  btree.Map[string, *Object]
-	files    int
-	uploads  map[string]*upload
-	lastID   int
-	bodies   bodies
-	seen     map[Content]bool
-	repeated int64
-	quota    *quota
+	mu         sync.Mutex
+	conns      map[net.Conn]chan struct{} // the channel is closed when the connection has been served
+	objects    btree.Map[string, *Object]
+	files      int
+	uploads    map[string]*upload
+	lastID     int
+	bodies     bodies
+	ackedParts map[Content]bool
+	repeated   int64
+	quota      *quota
 }
 
 // Start listens on loopback, with TLS if config is not nil.
-func Start(link Link, config *tls.Config) (*Sink, error) {
+func Start(network Network, config *tls.Config) (*Sink, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the sink: %w", err)
 	}
 	s := &Sink{
-		link: link, listener: listener, tls: config,
-		conns: map[net.Conn]chan struct{}{}, uploads: map[string]*upload{}, seen: map[Content]bool{},
+		network: network, listener: listener, tls: config,
+		conns: map[net.Conn]chan struct{}{}, uploads: map[string]*upload{}, ackedParts: map[Content]bool{},
 	}
-	s.total = rate.NewLimiter(rate.Limit(link.TotalPerSecond), 2*sharedRead)
+	s.total = rate.NewLimiter(rate.Limit(network.TotalPerSecond), 2*sharedRead)
 	go s.accept()
 	return s, nil
 }

@@ -25,7 +25,7 @@ func start(t *testing.T) (*sink.Sink, *s3.Client) {
 	t.Parallel()
 	cert, err := s3server.NewCertificate(t.TempDir())
 	must(t, err)
-	s, err := sink.Start(sink.Link{}, cert.ServerConfig())
+	s, err := sink.Start(sink.Network{}, cert.ServerConfig())
 	must(t, err)
 	t.Cleanup(s.Close)
 	return s, s3server.NewClient(s3server.Endpoint(s.Address(), cert), cert)
@@ -55,9 +55,13 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 		must(t, err)
 		var manifest types.CompletedMultipartUpload
 		for i := range int32(count) {
-			manifest.Parts = append(manifest.Parts, types.CompletedPart{PartNumber: aws.Int32(i + 1), ETag: send(upload.UploadId, i+1)})
+			manifest.Parts = append(manifest.Parts, types.CompletedPart{
+				PartNumber: aws.Int32(i + 1), ETag: send(upload.UploadId, i+1),
+			})
 		}
-		_, err = client.CompleteMultipartUpload(t.Context(), &s3.CompleteMultipartUploadInput{Bucket: bucket, Key: key, UploadId: upload.UploadId, MultipartUpload: &manifest})
+		_, err = client.CompleteMultipartUpload(t.Context(), &s3.CompleteMultipartUploadInput{
+			Bucket: bucket, Key: key, UploadId: upload.UploadId, MultipartUpload: &manifest,
+		})
 		must(t, err)
 	}
 	assemble(key, len(bodies), func(id *string, number int32) *string {
@@ -85,7 +89,9 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 func TestRefusedWritesChangeNothing(t *testing.T) {
 	s, client := start(t)
 	put := func(body string, input s3.PutObjectInput) string {
-		input.Bucket, input.Key, input.Body = bucket, key, strings.NewReader(body)
+		input.Bucket = bucket
+		input.Key = key
+		input.Body = strings.NewReader(body)
 		_, err := client.PutObject(t.Context(), &input)
 		if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 			return refusal.ErrorCode()
@@ -134,7 +140,9 @@ func TestBodiesComeFromFiles(t *testing.T) {
 	must(t, os.WriteFile(path, []byte("0123456789"), 0o644))
 	must(t, s.Preload(*key, path))
 	s.ServeBodies("", filepath.Dir(path))
-	for byteRange, want := range map[string]string{"": "0123456789", "bytes=2-4": "234", "bytes=7-": "789", "bytes=-2": "89", "bytes=8-99": "89"} {
+	for byteRange, want := range map[string]string{
+		"": "0123456789", "bytes=2-4": "234", "bytes=7-": "789", "bytes=-2": "89", "bytes=8-99": "89",
+	} {
 		object, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: key, Range: &byteRange})
 		must(t, err)
 		body, err := io.ReadAll(object.Body)
