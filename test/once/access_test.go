@@ -37,7 +37,8 @@ func TestOnceCarriesOverAChangeToAnACLAlone(t *testing.T) {
 		j.WantSync(rig.Counts{OK: 1})
 		for _, name := range []string{"d/", "d/f"} {
 			before := stored[name]
-			if stored[name] = j.Metadata(name)["sync-xattrs"]; stored[name] == before {
+			stored[name] = j.Metadata(name)["sync-xattrs"]
+			if stored[name] == before {
 				t.Fatalf("%s still has the extended attributes %q", name, before)
 			}
 		}

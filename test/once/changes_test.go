@@ -84,7 +84,9 @@ func TestOnceTakesAnyTimestamp(t *testing.T) {
 
 func TestOnceCarriesAttributesOverWithoutSendingLargeFilesAgain(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"small": "s", "medium": rig.Random(1, rig.MiB), "big": rig.Random(2, partSize+1)}, "-D", "partSize=5MiB")
+	j := rig.NewJob(t, rig.Files{
+		"small": "s", "medium": rig.Random(1, rig.MiB), "big": rig.Random(2, partSize+1),
+	}, "-D", "partSize=5MiB")
 	j.WantSync(rig.Counts{OK: 3})
 	for name := range j.Source.Files() {
 		j.Source.Chmod(name, 0o600)

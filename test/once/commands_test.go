@@ -40,8 +40,11 @@ func TestOnceDryRunChangesNothingAnywhere(t *testing.T) {
 
 func TestOnceRunsJobsAndDestinationsApart(t *testing.T) {
 	t.Parallel()
-	one, two, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewTree(t, rig.Files{"b": "2"}), rig.NewBucket(t)
-	slow, agent := rig.NewProxy(t, bucket), rig.NewAgent(t, nil)
+	one := rig.NewTree(t, rig.Files{"a": "1"})
+	two := rig.NewTree(t, rig.Files{"b": "2"})
+	bucket := rig.NewBucket(t)
+	slow := rig.NewProxy(t, bucket)
+	agent := rig.NewAgent(t, nil)
 	config := agent.WriteFile("config.yaml", fmt.Sprintf(`
 remotes:
   near: {endpoint: %q}
@@ -83,7 +86,8 @@ func TestOnceFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"file": "", "variable": "", "flag": ""})
 	j.Agent.Target = nil
-	config := j.Agent.WriteFile("config.yaml", fmt.Sprintf("jobs:\n  - source: ${TREE}\n    destination: %s\n    includes: [file]\n", j.Bucket.URL(rig.Prefix)))
+	config := j.Agent.WriteFile("config.yaml",
+		fmt.Sprintf("jobs:\n  - source: ${TREE}\n    destination: %s\n    includes: [file]\n", j.Bucket.URL(rig.Prefix)))
 	j.Agent.Setenv("TREE", j.Source.Root).Setenv("SYNCAGENT_CONFIG", config).Setenv("AWS_ENDPOINT_URL", j.Bucket.Endpoint())
 	j.Agent.Sync().WantExit(0)
 	j.Bucket.WantFiles(rig.Prefix, rig.Files{"file": ""})
@@ -113,7 +117,7 @@ func TestOnceStatusAndExplainTellWhereEachPathStands(t *testing.T) {
 		j.Source.SetModTime(name, rig.LongAgo)
 	}
 	j.Agent.Run("status", j.Source.Root, j.Bucket.URL(rig.Prefix)).WantExit(0).WantStdout("never_run")
-	j.Proxy.On(s3op.PutObject).Key("p/refused").Do(rig.Fail(403, "AccessDenied"))
+	j.Puts("refused").Do(rig.Fail(403, "AccessDenied"))
 	j.WantSync(rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 2})
 	j.Source.Remove("gone")
 	j.Source.Chmod("edited", 0o600)
@@ -124,12 +128,15 @@ func TestOnceStatusAndExplainTellWhereEachPathStands(t *testing.T) {
 		Files, Bytes, Backlog, Failed int
 	}
 	result := j.Agent.Run("status", "--json", "--failed", "--runs").WantExit(0)
-	rig.WantEqual(t, "the status", rig.Lines[status](result, "status")[0], status{State: "stopped", Files: 3, Bytes: 5, Backlog: 1, Failed: 1})
+	rig.WantEqual(t, "the status", rig.Lines[status](result, "status")[0], status{
+		State: "stopped", Files: 3, Bytes: 5, Backlog: 1, Failed: 1,
+	})
 	rig.WantEqual(t, "the failure", rig.Lines[rig.FileLine](result, "failure")[0].Path, "refused")
 	rig.WantEqual(t, "the run", rig.Lines[rig.Counts](result, "run")[0], rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 2})
 
 	for path, says := range map[string][]string{
-		j.Source.Path("synced"): {": synced: "}, "edited": {"waiting", "changed"}, "gone": {"orphan"}, "refused": {"failed", "AccessDenied"},
+		j.Source.Path("synced"): {": synced: "}, "edited": {"waiting", "changed"},
+		"gone": {"orphan"}, "refused": {"failed", "AccessDenied"},
 		"young": {"waiting", "ignoreModifiedTimeLessThanSeconds"}, "d/x.tmp": {"excluded", "*.tmp"}, "never": {"unknown"},
 	} {
 		j.Agent.Run("explain", path).WantExit(0).WantStdout(says...)
@@ -155,7 +162,7 @@ func TestOnceShowsProgress(t *testing.T) {
 	halfway := func(t *testing.T) (*rig.Job, *rig.Hold) {
 		t.Parallel()
 		j := rig.NewJob(t, rig.RandomFiles(1, 2, rig.KiB))
-		return j, j.Proxy.On(s3op.PutObject).Key("p/d000/f0001").Hold()
+		return j, j.Puts("d000/f0001").Hold()
 	}
 	t.Run("in plain lines", func(t *testing.T) {
 		j, hold := halfway(t)
@@ -171,7 +178,8 @@ func TestOnceShowsProgress(t *testing.T) {
 		j, hold := halfway(t)
 		terminal, screen := newTerminal(t)
 		command := j.Agent.Command(j.OnceArgs()...)
-		command.Stdout, command.Stderr = terminal, terminal
+		command.Stdout = terminal
+		command.Stderr = terminal
 		run, err := child.Start(command)
 		rig.Must(t, err)
 		t.Cleanup(run.Kill)

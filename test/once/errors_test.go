@@ -22,25 +22,31 @@ func wantOneMessage(t *testing.T, result rig.Result, texts ...string) {
 func TestOnceRefusesBadInputWithOneMessage(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"f": "x"})
-	source, dest := j.Source.Root, j.Bucket.URL(rig.Prefix)
+	source := j.Source.Root
+	dest := j.Bucket.URL(rig.Prefix)
+	const rightKey = "accessKeyId=" + s3server.AccessKey
+	host := strings.TrimPrefix(j.Proxy.Endpoint(), "http://")
 	for name, test := range map[string]struct{ args, says []string }{
 		"no source":        {[]string{source + "/missing", dest}, []string{source + "/missing"}},
 		"source is a file": {[]string{source + "/f", dest}, []string{source + "/f", "directory"}},
 		"empty source":     {[]string{"", dest}, []string{"source"}},
 		"no bucket":        {[]string{source, "s3://no-such-bucket/p"}, []string{"no-such-bucket", "create the bucket"}},
 		"unknown remote":   {[]string{source, "nas://b/p"}, []string{`"nas"`, "remotes"}},
-		"wrong secret":     {[]string{source, dest, "-D", "accessKeyId=" + s3server.AccessKey, "-D", "secretAccessKey=wrong"}, []string{"secret key"}},
-		"wrong key":        {[]string{source, dest, "-D", "accessKeyId=wrong", "-D", "secretAccessKey=wrong"}, []string{"access key"}},
+		"wrong secret":     {[]string{source, dest, "-D", rightKey, "-D", "secretAccessKey=wrong"}, []string{"secret key"}},
+		"wrong key": {
+			[]string{source, dest, "-D", "accessKeyId=wrong", "-D", "secretAccessKey=wrong"}, []string{"access key"},
+		},
 		"unknown setting":  {[]string{source, dest, "-D", "excluds=x"}, []string{"excluds", `"excludes"`}},
 		"unknown provider": {[]string{source, dest, "--provider", "mino"}, []string{"mino", "minio"}},
 		"bad pattern":      {[]string{source, dest, "--exclude", "a["}, []string{"a["}},
 		"no excludeFrom":   {[]string{source, dest, "-D", "excludeFrom=missing"}, []string{"excludeFrom", "missing"}},
-		"no TLS there":     {[]string{source, dest, "--endpoint", strings.TrimPrefix(j.Proxy.Endpoint(), "http://")}, []string{"http://"}},
+		"no TLS there":     {[]string{source, dest, "--endpoint", host}, []string{"http://"}},
 		"state is a file":  {[]string{source, dest, "--state", source + "/f"}, []string{"state", "--state"}},
 	} {
 		t.Run(name, func(t *testing.T) { wantOneMessage(t, rig.NewAgent(t, j.Proxy).Sync(test.args...), test.says...) })
 	}
-	wantOneMessage(t, j.Agent.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "").Sync(source, dest), "AWS_ACCESS_KEY_ID")
+	j.Agent.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "")
+	wantOneMessage(t, j.Agent.Sync(source, dest), "AWS_ACCESS_KEY_ID")
 	j.WantRequests(0, s3op.Writes...)
 }
 
@@ -61,7 +67,9 @@ func TestOnceStopsAtOnceForASettingThatTheServerRefuses(t *testing.T) {
 func TestOnceExitsWith2ForUsage(t *testing.T) {
 	t.Parallel()
 	agent := rig.NewAgent(t, nil)
-	for _, args := range [][]string{{"sync", "--once"}, {"sync", "--once", "only-source"}, {"sync", "--onec"}, {"snyc"}, {"explain"}} {
+	for _, args := range [][]string{
+		{"sync", "--once"}, {"sync", "--once", "only-source"}, {"sync", "--onec"}, {"snyc"}, {"explain"},
+	} {
 		rig.WantEqual(t, "stdout", agent.Run(args...).WantExit(2).WantStderr("--help").Stdout, "")
 	}
 	agent.Run("sync", "--delete").WantExit(2).WantStderr("-D deletes=")
@@ -70,7 +78,7 @@ func TestOnceExitsWith2ForUsage(t *testing.T) {
 func TestOnceRefusesAJobThatIsRunning(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"f": "x"})
-	hold := j.Proxy.On(s3op.PutObject).Key("p/f").Hold()
+	hold := j.Puts("f").Hold()
 	first := j.StartSync()
 	hold.Await(1)
 	wantOneMessage(t, j.Sync("-D", "name=another"), "another agent")
@@ -128,9 +136,10 @@ func TestOnceKeepsSecretsSecret(t *testing.T) {
 	const token, password = "session-token-0123456789", "password-0123456789"
 	j := rig.NewJobOn(t, rig.NewFakeBucket(t), rig.Files{"f": "x", "refused": "y"}, "-v")
 	j.Agent.Setenv("AWS_SESSION_TOKEN", token)
-	j.Proxy.On(s3op.PutObject).Key("p/refused").Do(func(*rig.Exchange) *rig.Reply {
-		// As S3 answers a wrong signature.
-		return &rig.Reply{Status: http.StatusForbidden, Body: []byte("<Error><Code>AccessDenied</Code><CanonicalRequest>" + token + "</CanonicalRequest></Error>")}
+	j.Puts("refused").Do(func(*rig.Exchange) *rig.Reply {
+		// S3 quotes the request, token included, when it refuses a signature.
+		body := "<Error><Code>AccessDenied</Code><CanonicalRequest>" + token + "</CanonicalRequest></Error>"
+		return &rig.Reply{Status: http.StatusForbidden, Body: []byte(body)}
 	})
 	var seen strings.Builder
 	for _, result := range []rig.Result{

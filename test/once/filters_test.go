@@ -15,16 +15,21 @@ func TestOnceLeavesOutWhatIsExcluded(t *testing.T) {
 	t.Parallel()
 	kept := rig.Files{"a/bin/y": "1", "keep.tmp": "2", "a/cache": "3", "a/scratch/f": "4"}
 	j := rig.NewJob(t, kept)
-	j.Source.Write(rig.Files{"bin/x": "", "bin/z": "", ".git/config": "", "a/b.tmp": "", "cache/f": "", "scratch/f": "", "odd [1]/f": ""})
+	j.Source.Write(rig.Files{
+		"bin/x": "", "bin/z": "", ".git/config": "", "a/b.tmp": "", "cache/f": "", "scratch/f": "", "odd [1]/f": "",
+	})
 	list := j.Agent.WriteFile("list", "\ufeff*.tmp\r\n# a comment\r\n\r\n!keep.tmp\r\ncache/ \r\n")
 	j.WantSync(rig.Counts{OK: 4, ConditionNotMatch: 6}, "-D", "excludeFrom="+list, "--exclude", "/bin", "--exclude", ".git",
-		"--exclude", j.Source.Path("scratch"), "--exclude", j.Source.Path("odd [1]"), "--exclude", "tpyo").WantStderr("matched nothing", "tpyo")
+		"--exclude", j.Source.Path("scratch"), "--exclude", j.Source.Path("odd [1]"), "--exclude", "tpyo").
+		WantStderr("matched nothing", "tpyo")
 	j.Bucket.WantFiles(rig.Prefix, kept)
 }
 
 func TestOnceSendsOnlyWhatIsIncluded(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"a.jpg": "1", "d/b.jpg": "2", "docs/e/c.txt": "3", "d/c.txt": "", "other/c.txt": "", "d/secret.jpg": ""})
+	j := rig.NewJob(t, rig.Files{
+		"a.jpg": "1", "d/b.jpg": "2", "docs/e/c.txt": "3", "d/c.txt": "", "other/c.txt": "", "d/secret.jpg": "",
+	})
 	j.WantSync(rig.Counts{OK: 3, ConditionNotMatch: 3}, "-D", "includes=*.jpg,/docs", "--exclude", "secret*")
 	j.Bucket.WantFiles(rig.Prefix, rig.Files{"a.jpg": "1", "d/b.jpg": "2", "docs/e/c.txt": "3"})
 	rig.WantEqual(t, "the number of keys under other/", len(j.Bucket.Keys("p/other/")), 0)
@@ -102,14 +107,18 @@ func TestOnceLinkModes(t *testing.T) {
 	t.Run("follow", func(t *testing.T) {
 		j := rig.NewJob(t, files, "-D", "symlinks=follow")
 		result := j.WantSync(rig.Counts{OK: 3, Fail: 5})
-		for path, cause := range map[string]string{"v1/up/": "back", "cur/up/": "back", "broken": "nowhere", "out": "out of", "outdir": "out of"} {
+		for path, cause := range map[string]string{
+			"v1/up/": "back", "cur/up/": "back", "broken": "nowhere", "out": "out of", "outdir": "out of",
+		} {
 			result.WantFailure(path, cause)
 		}
 		want := rig.Files{"v1/f": content, "cur/f": content, "file": content}
 		j.Bucket.WantFiles(rig.Prefix, want)
 
-		j.WantSync(rig.Counts{OK: 2, Skip: 3, ConditionNotMatch: 3}, "-D", "followInto="+outside.Root, "--exclude", "up", "--exclude", "broken")
-		want["out"], want["outdir/secret"] = "outside", "outside"
+		j.WantSync(rig.Counts{OK: 2, Skip: 3, ConditionNotMatch: 3},
+			"-D", "followInto="+outside.Root, "--exclude", "up", "--exclude", "broken")
+		want["out"] = "outside"
+		want["outdir/secret"] = "outside"
 		j.Bucket.WantFiles(rig.Prefix, want)
 	})
 }
@@ -123,11 +132,13 @@ func TestOnceDoesNotFollowALinkToWhatIsExcluded(t *testing.T) {
 
 func TestOnceStaysInsideWhenADirectoryTurnsIntoALink(t *testing.T) {
 	t.Parallel()
-	files, secrets := rig.RandomFiles(1, 10, 8), rig.Files{}
+	files := rig.RandomFiles(1, 10, 8)
+	secrets := rig.Files{}
 	for name := range files {
 		secrets[name] = "a secret"
 	}
-	j, outside := rig.NewJob(t, files, "-D", "concurrency=1"), rig.NewTree(t, secrets)
+	j := rig.NewJob(t, files, "-D", "concurrency=1")
+	outside := rig.NewTree(t, secrets)
 	hold := j.Proxy.On(s3op.PutObject).Hold()
 	run := j.StartSync()
 	hold.Await(1)

@@ -3,7 +3,6 @@ package once
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,7 +38,8 @@ func TestOnceSendsAnUnknownEndpointOnlyPlainRequests(t *testing.T) {
 	j.WantMirrored()
 	for _, request := range proxy.Requests(s3op.PutObject, s3op.UploadPart) {
 		headers := strings.ToLower(fmt.Sprint(request.Header))
-		if !strings.Contains(headers, "content-md5:") || strings.Contains(headers, "chunked") || strings.Contains(headers, "x-amz-checksum") {
+		hasExtensions := strings.Contains(headers, "chunked") || strings.Contains(headers, "x-amz-checksum")
+		if hasExtensions || !strings.Contains(headers, "content-md5:") {
 			t.Errorf("%s has the headers %s", request.Op, headers)
 		}
 	}
@@ -86,9 +86,10 @@ func TestOnceLosesNoFileToThrottling(t *testing.T) {
 func TestOnceLetsOneBadFileStopNothingElse(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"denied": "1", "broken": "2", "fine": "3"})
-	denied := j.Proxy.On(s3op.PutObject).Key("p/denied").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
-	broken := j.Proxy.On(s3op.PutObject).Key("p/broken").Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
-	j.Agent.Run(j.OnceArgs()...).WantExit(3).WantStdout("[fail] denied: ", "AccessDenied", "grant", "[fail] broken: ", "ok 1", "fail 2")
+	denied := j.Puts("denied").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+	broken := j.Puts("broken").Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
+	j.Agent.Run(j.OnceArgs()...).
+		WantExit(3).WantStdout("[fail] denied: ", "AccessDenied", "grant", "[fail] broken: ", "ok 1", "fail 2")
 	j.Agent.Run("status", "--failed").WantStdout("denied", "AccessDenied", "broken")
 	denied.Remove()
 	broken.Remove()
@@ -99,7 +100,7 @@ func TestOnceLetsOneBadFileStopNothingElse(t *testing.T) {
 func TestOnceBlamesTheFileAndNotTheEndpointForItsOwnErrors(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"broken": "1"}, "-D", "outageTimeout=500ms")
-	j.Proxy.On(s3op.PutObject).Key("p/broken").Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
+	j.Puts("broken").Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
 	j.WantSync(rig.Counts{Fail: 1}).WantFailure("broken", "InternalError")
 }
 
@@ -107,10 +108,8 @@ func TestOnceCutsAStalledRequest(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"small": "s", "large": rig.Random(1, 6*rig.MiB)}, "-D", "stallTimeout=2s")
 	j.Bucket.Put("p/small", "old") // so that there is something to list
-	if err := os.Chtimes(j.Source.Path("small"), time.Time{}, time.Now().Add(time.Hour)); err != nil {
-		t.Fatal(err)
-	}
-	j.Proxy.On(s3op.PutObject).Key("p/small").Times(1).Do(rig.Stall())
+	j.Source.SetModTime("small", time.Now().Add(time.Hour))
+	j.Puts("small").Times(1).Do(rig.Stall())
 	j.Proxy.On(s3op.UploadPart, s3op.PutObject).Key("p/large").Times(1).Do(rig.Stall())
 	j.Proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return !r.Query.Has("max-keys") }).Times(1).Do(rig.StallReply())
 	j.WantSync(rig.Counts{OK: 2})
@@ -148,17 +147,12 @@ func TestOnceGivesUpAfterOutageTimeoutWithItsWorkSaved(t *testing.T) {
 func TestOnceReloadsExpiredCredentials(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"f": "in parts"}, "-D", "smallFileThreshold=1B")
-	writeKeys := func(id string) {
-		j.Agent.WriteFile(".aws/credentials", fmt.Sprintf("[default]\naws_access_key_id=%s\naws_secret_access_key=%s\n", id, s3server.SecretKey))
-	}
-	j.Agent.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "")
-	writeKeys("temporary")
-	temporary := j.Proxy.On().Where(func(r rig.Request) bool { return strings.Contains(r.Header.Get("Authorization"), "temporary") })
-	temporary.Where(func(r rig.Request) bool { return r.Op == s3op.CompleteMultipartUpload }).Do(rig.Fail(http.StatusBadRequest, "ExpiredToken"))
-	temporary.Do(rig.Resign())
+	j.Agent.UseKey("temporary")
+	j.Proxy.On(s3op.CompleteMultipartUpload).SignedBy("temporary").Do(rig.Fail(http.StatusBadRequest, "ExpiredToken"))
+	j.Proxy.On().SignedBy("temporary").Do(rig.Resign())
 	run := j.StartSync()
 	run.AwaitOutput("ExpiredToken")
-	writeKeys(s3server.AccessKey)
+	j.Agent.UseKey(s3server.AccessKey)
 	result := run.Wait().WantExit(0).WantCounts(rig.Counts{OK: 1})
 	rig.WantEqual(t, "the number of messages", strings.Count(result.Stderr, "ExpiredToken"), 1)
 	j.WantRequests(1, s3op.UploadPart)
@@ -185,9 +179,11 @@ func TestOnceSignsWithTheServersClock(t *testing.T) {
 
 func TestOnceSpeaksTLSAndChecksTheCertificate(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"f": rig.Random(1, 100*rig.KiB)}), rig.NewTLSBucket(t)
+	source := rig.NewTree(t, rig.Files{"f": rig.Random(1, 100*rig.KiB)})
+	bucket := rig.NewTLSBucket(t)
 	agent := rig.NewAgent(t, bucket).Setenv("AWS_CA_BUNDLE", "")
 	agent.Sync(source.Root, bucket.URL("p")).WantExit(1).WantStderr("certificate", "caFile")
-	agent.Sync(source.Root, bucket.URL("p"), "-D", "caFile="+rig.Certificate(t).File, "--endpoint", strings.TrimPrefix(bucket.Endpoint(), "https://")).WantExit(0)
+	host := strings.TrimPrefix(bucket.Endpoint(), "https://")
+	agent.Sync(source.Root, bucket.URL("p"), "-D", "caFile="+rig.Certificate(t).File, "--endpoint", host).WantExit(0)
 	bucket.WantTree("p", source)
 }

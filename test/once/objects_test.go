@@ -26,7 +26,8 @@ func TestOnceWritesMetadataThatOtherToolsRead(t *testing.T) {
 	j.WantSync(rig.Counts{OK: 4})
 	j.WantMirrored()
 
-	sum, metadata := md5.Sum([]byte("picture")), j.Metadata("a.png")
+	sum := md5.Sum([]byte("picture"))
+	metadata := j.Metadata("a.png")
 	for name, want := range map[string]string{
 		"mtime": "981173106.001200000", "mode": "0104750", "uid": fmt.Sprint(os.Getuid()), "gid": fmt.Sprint(os.Getgid()),
 		"md5": hex.EncodeToString(sum[:]), "md5chksum": base64.StdEncoding.EncodeToString(sum[:]),
@@ -35,13 +36,15 @@ func TestOnceWritesMetadataThatOtherToolsRead(t *testing.T) {
 	}
 	rig.WantEqual(t, "the link's mode", j.Metadata("link.rclonelink")["mode"], "0120777")
 	rig.WantEqual(t, "the type", *j.Bucket.Head("p/a.png").ContentType, "image/png")
-	rig.WantEqual(t, "the type", j.Proxy.On(s3op.PutObject).Key("p/plain").Requests()[0].Header.Get("Content-Type"), "application/octet-stream")
+	rig.WantEqual(t, "the type", j.Puts("plain").Requests()[0].Header.Get("Content-Type"), "application/octet-stream")
 	rig.WantEqual(t, "the encoding", aws.ToString(j.Bucket.Head("p/a.gz").ContentEncoding), "")
 }
 
 func TestOnceWritesMarkersOnlyWhereTheySaySomething(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJobOn(t, rig.NewFullFeaturedBucket(t), rig.Files{"plain/f": "1", "private/f": "2", "holder/empty/": "", "later/f": "3"})
+	j := rig.NewJobOn(t, rig.NewFullFeaturedBucket(t), rig.Files{
+		"plain/f": "1", "private/f": "2", "holder/empty/": "", "later/f": "3",
+	})
 	markersSent := func() string {
 		var keys []string
 		for _, request := range j.Proxy.Requests(s3op.PutObject) {
@@ -176,7 +179,8 @@ func TestOnceNamesWhatTheDestinationCannotHold(t *testing.T) {
 func TestOnceAsksForTheStorageClassAndEncryption(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJobOn(t, rig.NewFakeBucket(t), rig.Files{"whole": "w", "parts": "in parts"}, "-D", "smallFileThreshold=2B")
-	j.WantSync(rig.Counts{OK: 2}, "-D", "storageClass=standard_ia", "-D", "serverSideEncryption=aws:kms", "-D", "kmsKeyId=k", "-D", "entireFileMd5Attached=true")
+	j.WantSync(rig.Counts{OK: 2}, "-D", "storageClass=standard_ia",
+		"-D", "serverSideEncryption=aws:kms", "-D", "kmsKeyId=k", "-D", "entireFileMd5Attached=true")
 	j.WantRequests(1, s3op.CreateMultipartUpload)
 	for _, request := range j.Proxy.Requests(s3op.PutObject, s3op.CreateMultipartUpload) {
 		rig.WantEqual(t, "the class", request.Header.Get("X-Amz-Storage-Class"), "STANDARD_IA")
@@ -199,7 +203,8 @@ func TestOncePutsTheContentsUnderThePrefixHoweverItIsSpelled(t *testing.T) {
 
 func TestOnceMirrorsADirectoryThatBecameAFile(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJobOn(t, rig.NewFullFeaturedBucket(t), rig.Files{"full/f": "old", "empty/": "", "other": "x"}, "-D", "deletes=mirror")
+	j := rig.NewJobOn(t, rig.NewFullFeaturedBucket(t),
+		rig.Files{"full/f": "old", "empty/": "", "other": "x"}, "-D", "deletes=mirror")
 	j.WantSync(rig.Counts{OK: 2})
 	j.Source.Remove("full")
 	j.Source.Remove("empty")

@@ -36,7 +36,8 @@ func TestOnceOverwritePolicies(t *testing.T) {
 			for name, date := range dates {
 				j.Source.Write(rig.Files{name: "source"})
 				j.Source.SetModTime(name, rig.LongAgo)
-				if files[name] = "theirs"; name == "resized" {
+				files[name] = "theirs"
+				if name == "resized" {
 					files[name] += " is longer"
 				}
 				j.Bucket.PutWithMetadata(rig.Key(name), files[name], map[string]string{"mtime": date})
@@ -92,8 +93,10 @@ func TestOnceNewerAndNeverAlsoSpareItsOwnObjects(t *testing.T) {
 
 func TestOnceLosesOnlyTimeWithItsState(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"same": "1", "empty": "", "big": rig.Random(1, partSize+1), "link.rclonelink": "t", "edited": "one", "chmod": "c", "gone": "g"},
-		"-D", "partSize=5MiB")
+	j := rig.NewJob(t, rig.Files{
+		"same": "1", "empty": "", "big": rig.Random(1, partSize+1), "link.rclonelink": "t",
+		"edited": "one", "chmod": "c", "gone": "g",
+	}, "-D", "partSize=5MiB")
 	j.WantSync(rig.Counts{OK: 7})
 	j.LoseState()
 	j.Source.Write(rig.Files{"edited": "two"})
@@ -184,9 +187,7 @@ func TestOnceDoesNotReplaceAStrangerBlindlyAfterAKill(t *testing.T) {
 	j.Bucket.Put("p/f", "theirs")
 	hold := j.Proxy.On(s3op.HeadObject).Hold()
 	run := j.StartSync()
-	hold.Await(1)
-	run.Kill()
-	hold.Drop()
+	run.KillAt(hold, 1)
 	j.Proxy.On(s3op.HeadObject).Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
 	j.WantSync(rig.Counts{Fail: 1})
 	rig.WantEqual(t, "the body", j.Bucket.Get("p/f"), "theirs")

@@ -1,7 +1,6 @@
 package once
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"syscall"
@@ -12,7 +11,7 @@ import (
 	"sync-agent/test/rig/s3server"
 )
 
-// holdThirdPart begins a pass, and returns when the server has two parts and the next is held.
+// holdThirdPart begins a run, and returns when the server has two parts and the next is held.
 func holdThirdPart(j *rig.Job) (*rig.Process, *rig.Hold) {
 	j.T.Helper()
 	hold := j.Proxy.On(s3op.UploadPart).After(2).Hold()
@@ -51,11 +50,12 @@ func TestOnceResumesFromItsOwnRecordIfItMayNotRead(t *testing.T) {
 	j.DenyReads()
 	run, hold := holdThirdPart(j)
 	run.Eventually("two parts are recorded", func() bool {
-		type transfer struct{ Done int64 }
-		status := rig.Lines[struct {
-			Run struct{ Transfers []transfer }
-		}](j.Agent.Run("status", "--json"), "status")
-		return status[0].Run.Transfers[0].Done+j.Proxy.Requests(s3op.UploadPart)[2].Size == threeParts
+		type status struct {
+			Run struct{ Transfers []struct{ Done int64 } }
+		}
+		sent := rig.Lines[status](j.Agent.Run("status", "--json"), "status")[0].Run.Transfers[0].Done
+		held := j.Proxy.Requests(s3op.UploadPart)[2].Size
+		return sent+held == threeParts
 	})
 	run.Signal(syscall.SIGINT)
 	run.Wait().WantExit(130).WantCounts(rig.Counts{Pending: 1})
@@ -94,18 +94,14 @@ func TestOnceAbortsOnlyItsOwnDeadUploads(t *testing.T) {
 	j := rig.NewJobOn(t, rig.NewFullFeaturedBucket(t), rig.Files{"f": "in parts"}, "-D", "smallFileThreshold=1B")
 	hold := j.Proxy.On(s3op.CompleteMultipartUpload).Hold()
 	run := j.StartSync()
-	hold.Await(1)
-	run.Kill()
-	hold.Drop()
+	run.KillAt(hold, 1)
 	theirs := j.Bucket.Uploads()[0]
 	j.LoseState()
 
 	// The server begins an upload whose ID never arrives.
 	hold = j.Proxy.On(s3op.CreateMultipartUpload).HoldReply()
 	run = j.StartSync()
-	hold.Await(1)
-	run.Kill()
-	hold.Drop()
+	run.KillAt(hold, 1)
 	j.WantSync(rig.Counts{OK: 1})
 	if open := j.Bucket.Uploads(); len(open) != 1 || open[0] != theirs {
 		t.Fatalf("the open uploads are %v, want only %v", open, theirs)
@@ -142,11 +138,11 @@ func TestOnceSettlesAnUnclearCompletion(t *testing.T) {
 func TestOnceKnowsItsWritesAfterAKillBeforeTheRecord(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"whole": "w", "parts": "in parts", "edited": "1"}, "-D", "smallFileThreshold=2B")
-	hold := j.Proxy.On(s3op.PutObject, s3op.CompleteMultipartUpload).Where(func(r rig.Request) bool { return r.Key != rig.Prefix }).HoldReply()
+	hold := j.Proxy.On(s3op.PutObject, s3op.CompleteMultipartUpload).Where(func(r rig.Request) bool {
+		return r.Key != rig.Prefix
+	}).HoldReply()
 	run := j.StartSync()
-	hold.Await(3)
-	run.Kill()
-	hold.Drop()
+	run.KillAt(hold, 3)
 	j.Source.Write(rig.Files{"edited": "2"})
 	j.Source.SetModTime("edited", rig.LongAgo)
 	rig.WantEqual(t, "found", j.Sync().WantExit(0).Summary().Found, 3)
@@ -160,13 +156,13 @@ func TestOnceNeverStoresAMixOfTwoVersions(t *testing.T) {
 	for name, change := range map[string]func(*rig.Job){
 		"rewritten": func(j *rig.Job) {
 			file, err := os.OpenFile(j.Source.Path("big"), os.O_WRONLY, 0)
-			rig.Must(j.T, err)
+			j.Must(err)
 			defer file.Close()
 			_, err = file.WriteString(second)
-			rig.Must(j.T, err)
+			j.Must(err)
 			j.Source.SetModTime("big", rig.LongAgo)
 		},
-		"truncated": func(j *rig.Job) { rig.Must(j.T, os.Truncate(j.Source.Path("big"), 10)) },
+		"truncated": func(j *rig.Job) { j.Must(os.Truncate(j.Source.Path("big"), 10)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -197,7 +193,8 @@ func TestOnceNeverStoresTheStartOfALongerVersion(t *testing.T) {
 			j := rig.NewJob(t, rig.Files{"f": "first"}, "-D", "overwrite=always", "-D", "smallFileThreshold="+test.threshold)
 			j.Bucket.Put("p/f", "so that each try looks here, between opening the file and reading it")
 			for try, content := range test.rewrites {
-				j.Proxy.On(s3op.HeadObject).Key("p/f").Nth(try + 1).Do(rig.Call(func(rig.Request) { j.Source.Write(rig.Files{"f": content}) }))
+				j.Proxy.On(s3op.HeadObject).Key("p/f").Nth(try + 1).
+					Do(rig.Call(func(rig.Request) { j.Source.Write(rig.Files{"f": content}) }))
 			}
 			j.WantSync(rig.Counts{OK: 1})
 			j.WantMirrored()
@@ -251,9 +248,8 @@ func TestOnceLeavesAFileThatGrowsPending(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"log": "one\n"}, "-D", "smallFileThreshold=1B")
 	growth := j.Proxy.On(s3op.UploadPart).Do(rig.Call(func(rig.Request) {
-		if file, err := os.OpenFile(j.Source.Path("log"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-			fmt.Fprintln(file, "more")
-			file.Close()
+		if err := rig.Append(j.Source.Path("log"), "more\n"); err != nil {
+			t.Error(err)
 		}
 	}))
 	j.WantSync(rig.Counts{Pending: 1}).WantStdout("changed")
@@ -264,8 +260,11 @@ func TestOnceLeavesAFileThatGrowsPending(t *testing.T) {
 
 func TestOnceFinishesAfterKillsEverLaterInTheRun(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"whole": "w", "parts": "in parts", "link.rclonelink": "t", "empty/": ""}, "-D", "smallFileThreshold=2B", "-D", "concurrency=1")
-	for writes := 0; killAfterWrites(j, writes); {
+	j := rig.NewJob(t, rig.Files{
+		"whole": "w", "parts": "in parts", "link.rclonelink": "t", "empty/": "",
+	}, "-D", "smallFileThreshold=2B", "-D", "concurrency=1")
+	writes := 0
+	for killAfterWrites(j, writes) {
 		writes++
 	}
 	j.WantMirrored()

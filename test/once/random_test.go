@@ -17,26 +17,26 @@ import (
 	"sync-agent/test/rig/s3op"
 )
 
-// Whatever was done to the tree, to the state and to the last run, a pass that exits 0 has left every file
+// Whatever was done to the tree, to the state and to the last run, a run that exits 0 has left every file
 // and link at its key with its attributes.
 func TestOnceConvergesAfterRandomChangesAndFaults(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			dice := rand.New(rand.NewPCG(seed, 0))
+			random := rand.New(rand.NewPCG(seed, 0))
 			j := rig.NewJob(t, nil, "-D", "smallFileThreshold=4B")
 			for i, fault := range []rig.Action{rig.DropReply(), rig.Fail(http.StatusInternalServerError, "InternalError")} {
 				j.Proxy.On(s3op.Writes...).Chance(0.05, 2*seed+uint64(i)).Optional().Do(fault)
 			}
 			for range 6 {
-				changeAtRandom(j, dice)
-				switch dice.IntN(4) {
+				changeAtRandom(j, random)
+				switch random.IntN(4) {
 				case 0:
 					j.LoseState()
 				case 1, 2:
-					killAfterWrites(j, dice.IntN(4))
-					changeAtRandom(j, dice)
+					killAfterWrites(j, random.IntN(4))
+					changeAtRandom(j, random)
 				}
 				files := j.Source.Files()
 				if summary := j.Sync().WantExit(0).Summary(); summary.OK+summary.Skip != len(files) {
@@ -48,7 +48,8 @@ func TestOnceConvergesAfterRandomChangesAndFaults(t *testing.T) {
 					rig.Must(t, err)
 					metadata := j.Metadata(name)
 					rig.WantEqual(t, name+"'s attributes", metadata["mode"]+" "+metadata["mtime"],
-						fmt.Sprintf("%#o %d.%09d", info.Sys().(*syscall.Stat_t).Mode, info.ModTime().Unix(), info.ModTime().Nanosecond()))
+						fmt.Sprintf("%#o %d.%09d",
+							info.Sys().(*syscall.Stat_t).Mode, info.ModTime().Unix(), info.ModTime().Nanosecond()))
 				}
 			}
 		})
@@ -56,13 +57,17 @@ func TestOnceConvergesAfterRandomChangesAndFaults(t *testing.T) {
 }
 
 // changeAtRandom draws from few names, contents and dates, so that old ones come back.
-func changeAtRandom(j *rig.Job, dice *rand.Rand) {
+func changeAtRandom(j *rig.Job, random *rand.Rand) {
 	j.Source.Write(rig.Files{"d/": "", "e/": ""})
-	pick := func(choices ...string) string { return choices[dice.IntN(len(choices))] }
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for range 4 {
-		name, content := pick("d/", "e/")+pick("a", "b"), pick("", "one", "two", "parts 1", "parts 2")
-		regular := slices.DeleteFunc(slices.Sorted(maps.Keys(j.Source.Files())), func(name string) bool { return strings.HasSuffix(name, rig.LinkSuffix) })
-		switch change := dice.IntN(8); {
+		name := pick("d/", "e/") + pick("a", "b")
+		content := pick("", "one", "two", "parts 1", "parts 2")
+		regular := slices.DeleteFunc(slices.Sorted(maps.Keys(j.Source.Files())), func(name string) bool {
+			return strings.HasSuffix(name, rig.LinkSuffix)
+		})
+		change := random.IntN(8)
+		switch {
 		case change == 0:
 			j.Source.Write(rig.Files{name + rig.LinkSuffix: pick("x", "y")})
 		case change == 1:
@@ -74,11 +79,11 @@ func changeAtRandom(j *rig.Job, dice *rand.Rand) {
 				j.Source.Remove(name)
 			}
 			j.Source.Write(rig.Files{name: content})
-			j.Source.SetModTime(name, rig.LongAgo.Add(time.Duration(dice.IntN(2))*time.Hour))
+			j.Source.SetModTime(name, rig.LongAgo.Add(time.Duration(random.IntN(2))*time.Hour))
 		case change == 2:
 			j.Source.Rename(pick(regular...), name)
 		case change == 3:
-			j.Source.Chmod(pick(regular...), fs.FileMode(0o600|dice.IntN(2)<<5))
+			j.Source.Chmod(pick(regular...), fs.FileMode(0o600|random.IntN(2)<<5))
 		default:
 			j.Source.Remove(pick(regular...))
 		}

@@ -47,7 +47,7 @@ func TestOnceWithLostStateKnowsItsOwnPartsAndOldTypes(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"big": rig.Random(1, 15*rig.MiB), "f": "a file"}, "-D", "partSize=7MiB", "-D", "checksum=md5")
 	j.WantSync(rig.Counts{OK: 2})
-	rig.Must(t, os.RemoveAll(j.Agent.State))
+	j.LoseState()
 	j.Source.Remove("f")
 	j.Source.Write(rig.Files{"f.rclonelink": "big"})
 	j.WantSync(rig.Counts{OK: 1, Skip: 1})
@@ -59,7 +59,7 @@ func TestOnceAdoptsNothingOnAStaleMD5(t *testing.T) {
 	j := rig.NewJob(t, rig.Files{"f": "right"}, "-D", "checksum=md5")
 	j.WantSync(rig.Counts{OK: 1})
 	j.Bucket.PutWithMetadata("p/f", "wrong", j.Bucket.Head("p/f").Metadata)
-	rig.Must(t, os.RemoveAll(j.Agent.State))
+	j.LoseState()
 	j.WantSync(rig.Counts{OK: 1})
 	j.WantMirrored()
 }

@@ -23,8 +23,9 @@ type frozenClockFile struct {
 }
 
 func (f *frozenClockFile) Getattr(ctx context.Context, handle fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
-	defer out.SetTimes(nil, new(f.tick()), new(f.tick()))
-	return f.MemRegularFile.Getattr(ctx, handle, out)
+	errno := f.MemRegularFile.Getattr(ctx, handle, out)
+	out.SetTimes(nil, new(f.tick()), new(f.tick()))
+	return errno
 }
 
 func (*frozenClockFile) Open(context.Context, uint32) (fs.FileHandle, uint32, syscall.Errno) {
@@ -33,8 +34,11 @@ func (*frozenClockFile) Open(context.Context, uint32) (fs.FileHandle, uint32, sy
 
 func TestOnceSeesASecondWriteWithinOneTick(t *testing.T) {
 	t.Parallel()
-	j, root := rig.NewJob(t, nil), &fs.Inode{}
-	file := &frozenClockFile{tick: sync.OnceValue(func() time.Time { return time.Now().Add(55 * time.Second).Truncate(time.Second) })}
+	j := rig.NewJob(t, nil)
+	root := &fs.Inode{}
+	file := &frozenClockFile{tick: sync.OnceValue(func() time.Time {
+		return time.Now().Add(55 * time.Second).Truncate(time.Second)
+	})}
 	server, err := fs.Mount(j.Source.Root, root, &fs.Options{
 		MountOptions: fuse.MountOptions{DirectMount: true},
 		OnAdd: func(ctx context.Context) {
