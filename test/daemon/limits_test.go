@@ -40,7 +40,8 @@ func TestDaemonRecoversFromAnEventOverflow(t *testing.T) {
 func isStopped(pid int) bool {
 	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 	for _, thread := range threads {
-		if stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/stat", pid, thread.Name())); !strings.Contains(string(stat), ") T ") {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/stat", pid, thread.Name()))
+		if !strings.Contains(string(stat), ") T ") {
 			return false
 		}
 	}
@@ -59,9 +60,12 @@ func TestDaemonPollsWhenWatchesRunOut(t *testing.T) {
 
 	// Each user namespace has a limit of its own, so the machine's is left alone.
 	cmd := j.Agent.Command(append([]string{"sync"}, j.Args()...)...)
-	limited := exec.Command("sh", append([]string{"-c", `echo 5 > /proc/sys/user/max_inotify_watches && exec "$@"`, "sh"}, cmd.Args...)...)
+	const withFiveWatches = `echo 5 > /proc/sys/user/max_inotify_watches && exec "$@"`
+	limited := exec.Command("sh", append([]string{"-c", withFiveWatches, "sh"}, cmd.Args...)...)
 	var log child.Output
-	limited.Env, limited.Stderr, limited.SysProcAttr = cmd.Env, &log, &syscall.SysProcAttr{
+	limited.Env = cmd.Env
+	limited.Stderr = &log
+	limited.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},

@@ -3,7 +3,6 @@ package daemon
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -67,36 +66,34 @@ func TestDaemonAuditRestoresALostObject(t *testing.T) {
 	j.AwaitMirrored()
 }
 
-// useKey has the agent sign with a key from its credentials file. The proxy signs anew for the server.
-func useKey(j *rig.Job, id string) {
-	j.Agent.Setenv("AWS_ACCESS_KEY_ID", "").Setenv("AWS_SECRET_ACCESS_KEY", "")
-	j.Agent.WriteFile(".aws/next", fmt.Sprintf("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\n", id, s3server.SecretKey))
-	rig.TreeAt(j.T, j.Agent.Home).Rename(".aws/next", ".aws/credentials")
-}
-
-func signedBy(j *rig.Job, id string) rig.Match {
-	return j.Proxy.On().Where(func(r rig.Request) bool { return strings.Contains(r.Header.Get("Authorization"), "="+id+"/") })
+// awaitStored waits until the first of the matching requests has succeeded.
+func awaitStored(j *rig.Job, match rig.Match) {
+	j.T.Helper()
+	j.Daemon.Eventually("the server has stored it", func() bool {
+		sent := match.Requests()
+		return len(sent) > 0 && sent[0].Status == http.StatusOK
+	})
 }
 
 func TestDaemonResumesWhenExpiredCredentialsAreReplaced(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, nil, "partSize=5MiB", "smallFileThreshold=5MiB")
-	useKey(j, s3server.AccessKey)
+	j.Agent.UseKey(s3server.AccessKey)
 	j.Start()
 	second := j.Proxy.On(s3op.UploadPart).Part(2).Hold()
 	j.Source.Write(rig.Files{"large": rig.Random(1, 6*rig.MiB)})
 	second.Await(1)
 	first := j.Proxy.On(s3op.UploadPart).Part(1)
-	j.Daemon.Eventually("the first part is stored", func() bool { sent := first.Requests(); return len(sent) > 0 && sent[0].Status == http.StatusOK })
+	awaitStored(j, first)
 
-	signedBy(j, s3server.AccessKey).Do(rig.Fail(400, "ExpiredToken"))
+	j.Proxy.On().SignedBy(s3server.AccessKey).Do(rig.Fail(400, "ExpiredToken"))
 	second.Drop()
 	j.Source.Write(rig.Files{"small": "1"})
 	if s := j.AwaitBlocked("ExpiredToken"); s.Failed != 0 {
 		t.Errorf("%d files have failed, want none", s.Failed)
 	}
-	signedBy(j, "renewed").Do(rig.Resign())
-	useKey(j, "renewed")
+	j.Proxy.On().SignedBy("renewed").Do(rig.Resign())
+	j.Agent.UseKey("renewed")
 	j.AwaitIdle()
 	j.WantMirrored()
 	if sent := len(first.Requests()); sent != 1 {

@@ -4,7 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -19,7 +18,7 @@ func TestDaemonSendsAWriteMadeDuringTheUpload(t *testing.T) {
 	before, err := os.Stat(j.Source.Path("f"))
 	j.Must(err)
 	j.Source.Write(rig.Files{"f": "BBBB"})
-	j.Must(os.Chtimes(j.Source.Path("f"), time.Time{}, before.ModTime()))
+	j.Source.SetModTime("f", before.ModTime())
 	j.Deliver(rig.Files{"later": "so the events of f have been seen"})
 	reply.Release()
 	j.AwaitSource()
@@ -29,7 +28,9 @@ func TestDaemonSendsAWriteMadeDuringTheUpload(t *testing.T) {
 func TestDaemonUndoesAnUploadWhoseDirectoryWasSwappedBack(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, rig.Files{"a/f": "of a", "b/f": "of b"}).Start()
-	writes := j.Proxy.On(s3op.PutObject, s3op.CopyObject).Where(func(r rig.Request) bool { return strings.HasSuffix(r.Key, "/f") }).HoldReply()
+	writes := j.Proxy.On(s3op.PutObject, s3op.CopyObject).Where(func(r rig.Request) bool {
+		return strings.HasSuffix(r.Key, "/f")
+	}).HoldReply()
 	j.Source.Swap("a", "b")
 	writes.Await(2)
 	j.Source.Swap("a", "b")
@@ -63,9 +64,7 @@ func TestDaemonUndoesAWriteThatAKillLeftUnrecorded(t *testing.T) {
 	reply := j.Puts("a/f").HoldReply()
 	j.Must(os.Rename(j.Source.Path("a"), outside.Path("old")))
 	j.Must(os.Rename(outside.Path("new"), j.Source.Path("a")))
-	reply.Await(1)
-	j.Daemon.Kill()
-	reply.Drop()
+	j.Daemon.KillAt(reply, 1)
 
 	j.Source.Remove("a")
 	j.Must(os.Rename(outside.Path("old"), j.Source.Path("a")))
@@ -123,9 +122,7 @@ func TestDaemonUndoesAModeThatAKillLeftUnrecorded(t *testing.T) {
 			j.Start()
 			reply := j.Proxy.On(s3op.PutObject, s3op.CopyObject).Key(rig.Key(name)).HoldReply()
 			j.Source.Chmod(name, 0o777)
-			reply.Await(1)
-			j.Daemon.Kill()
-			reply.Drop()
+			j.Daemon.KillAt(reply, 1)
 			j.Source.Chmod(name, 0o700)
 			j.Sync().WantExit(0)
 			if mode := j.Bucket.Head(rig.Key(name)).Metadata["mode"]; !strings.HasSuffix(mode, "700") {

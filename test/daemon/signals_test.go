@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"fmt"
-	"net/http"
 	"syscall"
 	"testing"
 
@@ -18,7 +17,7 @@ func TestDaemonStopsMidUploadAndKeepsItsProgress(t *testing.T) {
 	j.Launch()
 	second.Await(1)
 	first := j.Proxy.On(s3op.UploadPart).Part(1)
-	j.Daemon.Eventually("the first part is stored", func() bool { sent := first.Requests(); return len(sent) > 0 && sent[0].Status == http.StatusOK })
+	awaitStored(j, first)
 	j.AwaitBacklog(1)
 	j.Daemon.Stop().WantExit(0).WantCounts(rig.Counts{OK: 1}) // the held request is never answered
 	second.Drop()
@@ -55,7 +54,8 @@ func TestDaemonReloadsItsConfig(t *testing.T) {
 	j := rig.NewDaemonJob(t, rig.Files{"a": "1", "b.tmp": "2"})
 	configure := func(destination, line string) string {
 		return j.Agent.WriteFile("agent.yaml", fmt.Sprintf(
-			"jobs:\n  - name: files\n    source: %s\n    destination: %s\n    settle: 100ms\n    %s\n", j.Source.Root, destination, line))
+			"jobs:\n  - name: files\n    source: %s\n    destination: %s\n    settle: 100ms\n    %s\n",
+			j.Source.Root, destination, line))
 	}
 	destination := j.Bucket.URL(rig.Prefix)
 	j.Daemon = j.Agent.Start("sync", "--config", configure(destination, `excludes: ["*.tmp"]`))
@@ -89,15 +89,15 @@ func TestDaemonReloadsItsConfig(t *testing.T) {
 func TestDaemonReloadsItsCredentials(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, nil)
-	useKey(j, s3server.AccessKey)
+	j.Agent.UseKey(s3server.AccessKey)
 	j.Start()
-	useKey(j, "rotated")
-	signedBy(j, "rotated").Do(rig.Resign())
+	j.Agent.UseKey("rotated")
+	j.Proxy.On().SignedBy("rotated").Do(rig.Resign())
 	j.Daemon.Signal(syscall.SIGHUP)
 	j.Daemon.AwaitOutput("reloaded")
 	j.Proxy.ClearLog()
 	j.Deliver(rig.Files{"f": "1"})
-	if old := signedBy(j, s3server.AccessKey).Requests(); len(old) > 0 {
+	if old := j.Proxy.On().SignedBy(s3server.AccessKey).Requests(); len(old) > 0 {
 		t.Errorf("the old key still signs: %+v", old)
 	}
 }

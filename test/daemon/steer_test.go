@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -19,7 +20,9 @@ func TestDaemonPausesAndResumes(t *testing.T) {
 	j.Source.Write(rig.Files{"d/new": "2"})
 	j.Source.Remove("goes")
 	waiter := j.Agent.Start("status", "--wait")
-	j.AwaitStatus("both changes are overdue", func(s rig.Status) bool { return s.State == "paused" && s.Backlog == 2 && s.OldestSeconds > 0.5 })
+	j.AwaitStatus("both changes are overdue", func(s rig.Status) bool {
+		return s.State == "paused" && s.Backlog == 2 && s.OldestSeconds > 0.5
+	})
 	j.WantRequests(0)
 	if waiter.Exited() {
 		t.Fatal("status --wait returned while changes were waiting")
@@ -44,7 +47,7 @@ func TestDaemonListsFailuresAndRetriesThem(t *testing.T) {
 	j := rig.NewDaemonJob(t, nil).Start()
 	refusal := j.Puts("refused").Do(rig.Fail(403, "AccessDenied"))
 	j.Source.Write(rig.Files{"refused": "1", "fine": "2"})
-	for range 10 { // each is a try, after which the agent would wait for longer than the test
+	for range 10 { // each is one more try, so that the backoff comes to outlast the test
 		j.Run("status", "--wait", "--failed").WantExit(3).WantStdout("refused", "AccessDenied")
 	}
 	refusal.Remove()
@@ -111,8 +114,12 @@ func TestDaemonLogsEscapeHostileNames(t *testing.T) {
 			j.Daemon.AwaitOutput("AccessDenied")
 			log := j.Daemon.Stop().WantExit(0).WantStderr("evil").Stderr
 			for line := range strings.Lines(log) {
-				whole := format == "json" && json.Valid([]byte(line)) || format == "text" && strings.HasPrefix(line, "time=")
-				if !whole || strings.ContainsAny(line, "\x1b\u009b\u202e") || line != strings.ToValidUTF8(line, "") {
+				whole := strings.HasPrefix(line, "time=")
+				if format == "json" {
+					whole = json.Valid([]byte(line))
+				}
+				escaped := utf8.ValidString(line) && !strings.ContainsAny(line, "\x1b\u009b\u202e")
+				if !whole || !escaped {
 					t.Errorf("a name got into the log unescaped: %q", line)
 				}
 			}

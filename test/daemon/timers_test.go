@@ -26,7 +26,10 @@ func keepBusy(t *testing.T, change func(step int) error) (stop func()) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	})
-	stop = func() { stopped.Store(true); writer.Wait() }
+	stop = func() {
+		stopped.Store(true)
+		writer.Wait()
+	}
 	t.Cleanup(stop)
 	return stop
 }
@@ -50,7 +53,7 @@ func TestDaemonSendsNothingBeforeItsTime(t *testing.T) {
 			j := rig.NewDaemonJob(t, nil, c.setting).Start()
 			written := time.Now()
 			j.Source.Write(rig.Files{"f": "1"})
-			j.Must(os.Chtimes(j.Source.Path("f"), time.Time{}, written.Add(c.mtime)))
+			j.Source.SetModTime("f", written.Add(c.mtime))
 			j.AwaitSource()
 			if took := time.Since(written); took < wait-50*time.Millisecond { // file times are coarse
 				t.Errorf("sent after %s, want no sooner than %s", took, wait)
@@ -72,7 +75,7 @@ func TestDaemonKeepsAYoungFileWaitingUntilItIsBackdated(t *testing.T) {
 	j.Source.Write(rig.Files{"f": "1"})
 	j.AwaitBacklog(1)
 	j.WantRequests(0, s3op.PutObject)
-	j.Must(os.Chtimes(j.Source.Path("f"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	j.Source.SetModTime("f", time.Now().Add(-2*time.Hour))
 	j.AwaitSource()
 }
 
@@ -152,9 +155,7 @@ func TestDaemonShowsAFileThatKeepsBeingRewrittenAsWaiting(t *testing.T) {
 	j.Source.Write(rig.Files{"db": "last"})
 	j.AwaitSource()
 	j.AwaitIdle()
-	if open := j.Bucket.Uploads(); len(open) > 0 {
-		t.Errorf("uploads left open: %v", open)
-	}
+	j.Bucket.WantNoOpenUploads()
 }
 
 func TestDaemonSendsTheFinalContentOfAPreallocatedFile(t *testing.T) {

@@ -60,7 +60,8 @@ func TestDaemonPausesWhatIsUnmounted(t *testing.T) {
 func TestMountedXFSIsKnownWhateverItsDevice(t *testing.T) {
 	t.Parallel()
 	j := rig.NewMirrorJob(t, nil)
-	ours, other := rig.XFS(t), rig.XFS(t)
+	ours := rig.XFS(t)
+	other := rig.XFS(t)
 	unmount := ours(j.Source.Root)
 	j.Source.Write(rig.Files{"f": "1"})
 	j.Sync().WantExit(0)
@@ -153,7 +154,10 @@ func TestDaemonSaysThatAFUSESourceNeedsRescans(t *testing.T) {
 	j.Must(err)
 	server, err := fs.Mount(j.Source.Root, root, &fs.Options{MountOptions: fuse.MountOptions{DirectMount: true}})
 	j.Must(err)
-	defer func() { j.Daemon.Kill(); j.Must(server.Unmount()) }()
+	defer func() {
+		j.Daemon.Kill()
+		j.Must(server.Unmount())
+	}()
 
 	j.Launch()
 	j.Daemon.AwaitOutput("without events")

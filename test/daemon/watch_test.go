@@ -17,7 +17,9 @@ func TestDaemonCatchesUpAndFollows(t *testing.T) {
 
 	j.Deliver(rig.Files{"new": "3", "d/old": "4", "d/link.rclonelink": "old", "empty": ""})
 	j.Source.Chmod("old", 0o600)
-	j.Daemon.Eventually("the mode has arrived", func() bool { return strings.HasSuffix(j.Bucket.Head(rig.Key("old")).Metadata["mode"], "600") })
+	j.Daemon.Eventually("the mode has arrived", func() bool {
+		return strings.HasSuffix(j.Bucket.Head(rig.Key("old")).Metadata["mode"], "600")
+	})
 	j.Source.Write(rig.Files{"hollow/": ""})
 	j.Daemon.Eventually("the empty directory has a marker", func() bool { return len(j.Bucket.Keys(rig.Key("hollow/"))) == 1 })
 }
