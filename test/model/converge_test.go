@@ -21,21 +21,23 @@ func (m *model) converge() {
 		m.job.AwaitIdle()
 		m.job.Run("rescan").WantExit(0)
 	}
-	var flaws string
+	var problems string
 	defer func() {
-		if flaws != "" {
-			m.t.Logf("what is wrong:\n%s", flaws)
+		if problems != "" {
+			m.t.Logf("what is wrong:\n%s", problems)
 		}
 	}()
 	m.job.Daemon.Eventually("the destination equals the tree", func() bool {
-		if flaws = m.unfinished(); flaws == "" {
-			flaws = m.flaws()
+		problems = m.unfinished()
+		if problems == "" {
+			problems = m.differences()
 		}
-		return flaws == ""
+		return problems == ""
 	})
 	m.checkReads()
 }
 
+// unfinished describes the work that the agent has left, or is "" if it has none.
 func (m *model) unfinished() string {
 	if m.world.from == urlsEnd { // each scan queues all of them, so the job is hardly ever idle
 		if output, err := m.job.Agent.Command("status", "--wait").CombinedOutput(); err != nil {
@@ -45,13 +47,14 @@ func (m *model) unfinished() string {
 	}
 	s := m.job.Status()
 	polling := m.world.from != directoryEnd && s.State == "scanning" // as it mostly is, on a busy machine
-	if s.State != "idle" && !polling || !s.Run.Daemon || s.Backlog+s.Failed+s.Orphans > 0 {
+	atRest := s.Run.Daemon && (s.State == "idle" || polling)
+	if !atRest || s.Backlog+s.Failed+s.Orphans > 0 {
 		return fmt.Sprintf("%+v", s)
 	}
 	return ""
 }
 
-// stored has any temporary files of a directory too.
+// stored reads the destination. A directory's temporary files are included, so that a leftover shows.
 func (m *model) stored() rig.Files {
 	if m.world.to == bucketEnd {
 		return m.job.Bucket.Files(rig.Prefix)
@@ -63,11 +66,13 @@ func (m *model) stored() rig.Files {
 	return files
 }
 
-func (m *model) flaws() string {
+// differences describes how the destination departs from the tree, or is "" if it does not.
+func (m *model) differences() string {
 	if diff := m.job.Source.Files().Diff(m.stored()); diff != "" {
 		return diff
 	}
-	switch open := m.job.Bucket.Uploads(); {
+	open := m.job.Bucket.Uploads()
+	switch {
 	case len(open) > 0:
 		return fmt.Sprint("uploads are left open: ", open)
 	case m.world.from != directoryEnd:
@@ -75,10 +80,10 @@ func (m *model) flaws() string {
 	case m.world.to == directoryEnd:
 		return modesOf(m.job.Source).Diff(modesOf(m.target))
 	}
-	return m.flawsOfObjects()
+	return m.objectDifferences()
 }
 
-// modesOf has directories too.
+// modesOf maps the names of files and directories to their modes.
 func modesOf(tree *rig.Tree) rig.Files {
 	modes := rig.Files{}
 	_ = filepath.Walk(tree.Root, func(path string, info fs.FileInfo, err error) error {
@@ -90,9 +95,9 @@ func modesOf(tree *rig.Tree) rig.Files {
 	return modes
 }
 
-// flawsOfObjects looks at modes and markers.
-func (m *model) flawsOfObjects() string {
-	var flaws []string
+// objectDifferences compares modes and markers.
+func (m *model) objectDifferences() string {
+	var problems []string
 	markers := m.job.Bucket.Markers(rig.Prefix)
 	m.job.Must(filepath.Walk(m.job.Source.Root, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || path == m.job.Source.Root || info.Mode().Type() == fs.ModeSymlink {
@@ -100,24 +105,26 @@ func (m *model) flawsOfObjects() string {
 		}
 		name := strings.TrimPrefix(path, m.job.Source.Root+"/")
 		if info.IsDir() {
-			if name += "/"; !m.world.mixedNames {
+			name += "/"
+			if !m.world.mixedNames {
 				return nil // servers on file systems make up and drop markers
 			}
 			if !slices.Contains(markers, name) {
 				if inside, _ := os.ReadDir(path); len(inside) == 0 || info.Mode().Perm() != 0o755 {
-					flaws = append(flaws, name+" has no marker")
+					problems = append(problems, name+" has no marker")
 				}
 				return nil
 			}
 			markers = slices.DeleteFunc(markers, func(marker string) bool { return marker == name })
 		}
-		if mode, _ := strconv.ParseUint(m.head(rig.Key(name)).Metadata["mode"], 8, 32); fs.FileMode(mode).Perm() != info.Mode().Perm() {
-			flaws = append(flaws, fmt.Sprintf("%s has mode %o, want %o", name, mode, info.Mode().Perm()))
+		mode, _ := strconv.ParseUint(m.head(rig.Key(name)).Metadata["mode"], 8, 32) // a missing one shows as 0
+		if fs.FileMode(mode).Perm() != info.Mode().Perm() {
+			problems = append(problems, fmt.Sprintf("%s has mode %o, want %o", name, mode, info.Mode().Perm()))
 		}
 		return nil
 	}))
 	if m.world.mixedNames && len(markers) > 0 {
-		flaws = append(flaws, fmt.Sprint("markers of no directory: ", markers))
+		problems = append(problems, fmt.Sprint("markers of no directory: ", markers))
 	}
-	return strings.Join(flaws, "\n")
+	return strings.Join(problems, "\n")
 }

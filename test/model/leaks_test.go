@@ -10,7 +10,7 @@ import (
 	"sync-agent/test/rig"
 )
 
-// gauges have the growth that is allowed: what pools may gain, whatever the number of rounds.
+// A gauge's slack is the growth that is allowed: what pools may gain, whatever the number of rounds.
 var gauges = []struct {
 	name  string
 	slack float64
@@ -27,11 +27,13 @@ func TestDaemonModelLeaksNothing(t *testing.T) {
 	t.Parallel()
 	chosen := worlds()[4:5]
 	watched := gauges[:3] // the race detector's memory is not flat
-	rounds, steps := 2, 40
+	rounds := 2
+	steps := 40
 	if soaking() {
 		chosen = worlds()
 		watched = gauges
-		rounds, steps = 10, 250
+		rounds = 10
+		steps = 250
 	}
 	ops := slices.DeleteFunc(slices.Clone(whileRunning), func(op operation) bool { return op == opStop })
 	totals := newTotals(t)

@@ -13,16 +13,18 @@ import (
 
 // The model is a tree, which is the source or from which the source is made. A script changes it at
 // random, among so few names that changes collide, while the agent is killed and the servers fail.
-// Whenever it is left in peace the destination must come to equal the tree, and no key may ever hold
+// Whenever the faults stop, the destination must come to equal the tree, and no key may ever hold
 // what no file at its path ever did.
 //
 // Scripts come from fixed seeds and are not shrunk, since a failure depends on timing too.
 // Repeat one with -run 'Model/seed=7,' -count 20, and with TEST_SOAK=1 if it came from make soak.
 func TestDaemonModel(t *testing.T) {
 	t.Parallel()
-	seeds, kills := len(worlds()), 2
+	seeds := len(worlds())
+	kills := 2
 	if soaking() {
-		seeds, kills = 100, 10
+		seeds = 100
+		kills = 10
 	}
 	totals := newTotals(t)
 	for seed := range seeds {
@@ -87,9 +89,9 @@ type model struct {
 	publish   func(rig.Files) // brings the source in line with the tree
 	published atomic.Pointer[rig.Files]
 
-	reader   observations
-	files    map[string]map[fileID]bool // all that each name has stood for
-	versions map[fileID]map[string]bool // all that each of those has held
+	observed observations
+	files    map[string]map[fileID]bool // by name, every file that has had it
+	versions map[fileID]map[string]bool // by file, every content that it has had
 }
 
 func newModel(t *testing.T, world world, seed uint64, totals *totals, settings ...string) *model {
@@ -97,8 +99,8 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 		t: t, world: world, totals: totals, outside: rig.NewTree(t, nil), target: rig.NewTree(t, nil),
 		files: map[string]map[fileID]bool{}, versions: map[fileID]map[string]bool{},
 	}
-	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms", "stallTimeout="+stallTimeout.String(),
-		fmt.Sprint("smallFileThreshold=", multipartFrom, "B"), "partSize=5MiB")
+	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms",
+		"stallTimeout="+stallTimeout.String(), fmt.Sprint("smallFileThreshold=", multipartFrom, "B"), "partSize=5MiB")
 	if world.from != directoryEnd {
 		settings = append(settings, "rescanInterval=150ms")
 	}
@@ -110,9 +112,10 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 	}}
 	m.network.add(m.job.Proxy)
 	if world.mixedNames {
-		m.mendFake()
+		m.patchFake()
 	}
-	if m.job.Ends = append(m.setUpSource(), m.job.Bucket.URL(rig.Prefix)); world.to == directoryEnd {
+	m.job.Ends = append(m.setUpSource(), m.job.Bucket.URL(rig.Prefix))
+	if world.to == directoryEnd {
 		m.job.Ends[len(m.job.Ends)-1] = m.target.Root
 	}
 	t.Cleanup(func() {
@@ -155,14 +158,16 @@ func (m *model) apply(s step) {
 		if m.running {
 			m.job.Daemon.AwaitOutput("started")
 			m.job.Daemon.Stop().WantExit(0)
-			m.ended()
+			m.drainRequests()
 		}
 	case opOnce:
 		m.runOnce()
 	case opFaults:
 		m.network.faulty.Store(s.number%4 != 0)
 	case opOutage:
-		if m.network.setOutage(s.number%3 == 0); s.number%3 == 0 {
+		down := s.number%3 == 0
+		m.network.setOutage(down)
+		if down {
 			m.totals.add(countOutages)
 		}
 	case opConverge:
@@ -177,7 +182,7 @@ func (m *model) apply(s step) {
 
 func (m *model) treeChanged() {
 	files := m.noteVersions()
-	m.network.inTurn(func() {
+	m.network.serially(func() {
 		m.publish(files)
 		m.published.Store(&files)
 	})
@@ -197,23 +202,25 @@ func (m *model) kill(s step) {
 	if s.op == opKillAtStart {
 		m.apply(step{op: opStop})
 	}
-	if m.ensureRunning(); s.op != opKillAtStart {
+	m.ensureRunning()
+	if s.op != opKillAtStart {
 		m.job.Daemon.AwaitOutput("started")
 	}
-	patience := time.Duration(s.number%100_000) * time.Microsecond
+	delay := time.Duration(s.number%100_000) * time.Microsecond
 	if s.op == opKillAfterWrite {
 		m.network.setOutage(false)
 		m.victim.Store(m.job.Daemon)
-		patience = 500 * time.Millisecond
+		delay = 500 * time.Millisecond
 	}
-	for deadline := time.Now().Add(patience); !m.job.Daemon.Exited() && time.Now().Before(deadline); {
+	deadline := time.Now().Add(delay)
+	for !m.job.Daemon.Exited() && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 	}
 	m.victim.Store(nil)
 	m.job.Daemon.Kill()
 	m.job.Daemon.Wait().WantExit(-1)
 	m.totals.add(countKills)
-	m.ended()
+	m.drainRequests()
 }
 
 func (m *model) killVictim() {
@@ -222,10 +229,10 @@ func (m *model) killVictim() {
 	}
 }
 
-// ended lets the requests of an agent that has ended finish before the next one begins.
-func (m *model) ended() {
+// drainRequests lets the requests of an agent that has ended finish before the next one begins.
+func (m *model) drainRequests() {
 	m.running = false
-	rig.Eventually(m.t, "no request is under way", func() bool { return m.network.underWay.Load() == 0 })
+	rig.Eventually(m.t, "no request is in flight", func() bool { return m.network.inFlight.Load() == 0 })
 }
 
 func (m *model) runOnce() {

@@ -35,7 +35,8 @@ func (r *observations) add(name, content string) {
 func (r *observations) take() (read []observation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	read, r.read = r.read, nil
+	read = r.read
+	r.read = nil
 	return read
 }
 
@@ -50,12 +51,12 @@ func (m *model) keepReading() {
 	reading.Go(func() { m.readBucket(m.t.Context()) })
 }
 
-// readBucket is besides the read after each write, which sees every state of a key.
+// readBucket polls every key. The network also has a key read after each write to it, so no state is missed.
 func (m *model) readBucket(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
 		keys, _ := s3server.Keys(ctx, m.job.Bucket.Client, m.job.Bucket.Name, rig.Prefix)
 		for _, key := range keys {
-			m.network.inTurn(func() { m.readObject(key) })
+			m.network.serially(func() { m.readObject(key) })
 		}
 	}
 }
@@ -70,28 +71,15 @@ func (m *model) readObject(key string) {
 	}
 	defer object.Body.Close()
 	if content, err := io.ReadAll(object.Body); err == nil {
-		m.reader.add(strings.TrimPrefix(key, rig.Prefix), string(content))
+		m.observed.add(strings.TrimPrefix(key, rig.Prefix), string(content))
 	}
 }
 
-// readDirectory reads each file whose stat has moved.
+// readDirectory polls the directory, and faster while a kill waits for the next write.
 func (m *model) readDirectory(ctx context.Context) {
-	for seen := map[string]syscall.Timespec{}; ctx.Err() == nil; {
-		_ = filepath.Walk(m.target.Root, func(path string, info fs.FileInfo, err error) error {
-			if err == nil && info.IsDir() && info.Name() == rig.ReservedFolder {
-				return fs.SkipDir
-			}
-			if err != nil || seen[path] == info.Sys().(*syscall.Stat_t).Ctim {
-				return nil //nolint:nilerr // it has gone
-			}
-			if seen[path] = info.Sys().(*syscall.Stat_t).Ctim; !strings.HasPrefix(info.Name(), rig.TempPrefix) {
-				m.readFile(path)
-			}
-			if !info.IsDir() {
-				m.killVictim()
-			}
-			return nil
-		})
+	ctimes := map[string]syscall.Timespec{}
+	for ctx.Err() == nil {
+		m.readChangedFiles(ctimes)
 		if m.victim.Load() == nil {
 			time.Sleep(5 * time.Millisecond)
 		} else {
@@ -100,12 +88,36 @@ func (m *model) readDirectory(ctx context.Context) {
 	}
 }
 
+// readChangedFiles reads each file whose ctime is not the one noted, and notes the new one.
+func (m *model) readChangedFiles(ctimes map[string]syscall.Timespec) {
+	_ = filepath.Walk(m.target.Root, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // it has gone
+		}
+		if info.IsDir() && info.Name() == rig.ReservedFolder {
+			return fs.SkipDir
+		}
+		ctime := info.Sys().(*syscall.Stat_t).Ctim
+		if ctimes[path] == ctime {
+			return nil
+		}
+		ctimes[path] = ctime
+		if !strings.HasPrefix(info.Name(), rig.TempPrefix) {
+			m.readFile(path)
+		}
+		if !info.IsDir() {
+			m.killVictim()
+		}
+		return nil
+	})
+}
+
 func (m *model) readFile(path string) {
 	name := strings.TrimPrefix(path, m.target.Root+"/")
 	if leadsTo, err := os.Readlink(path); err == nil {
-		m.reader.add(name+rig.LinkSuffix, leadsTo)
-	} else if content, err := os.ReadFile(path); err == nil { // links lead nowhere
-		m.reader.add(name, string(content))
+		m.observed.add(name+rig.LinkSuffix, leadsTo)
+	} else if content, err := os.ReadFile(path); err == nil { // the model's links dangle, so none is followed
+		m.observed.add(name, string(content))
 	}
 }
 
@@ -142,13 +154,14 @@ func addToSet[K, V comparable](sets map[K]map[V]bool, key K, value V) {
 // checkReads allows all versions of each file that a name has stood for, since an open file may move
 // and change before it is read.
 func (m *model) checkReads() {
-	for _, object := range m.reader.take() {
+	for _, object := range m.observed.take() {
 		whole := false
 		for file := range m.files[object.name] {
 			whole = whole || m.versions[file][object.content]
 		}
 		if !whole {
-			m.t.Fatalf("at %s%s held %.32q (%d bytes), which is no version of its file", object.when, object.name, object.content, len(object.content))
+			m.t.Fatalf("at %s%s held %.32q (%d bytes), which is no version of its file",
+				object.when, object.name, object.content, len(object.content))
 		}
 		m.totals.add(countReads)
 	}

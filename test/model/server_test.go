@@ -24,15 +24,15 @@ type network struct {
 	totals   *totals
 	proxies  []*rig.Proxy
 	faulty   atomic.Bool
-	underWay atomic.Int64
+	inFlight atomic.Int64
 	// checksRanges is set if the source has a checksum that holds for an object read in pieces.
 	checksRanges bool
 	// written is called after each request that may have changed a key, before any other is served.
 	written func(key string)
 
-	// turn serves requests one by one, as they came. Servers on file systems are not atomic, and
+	// serial lets one request through at a time. Servers on file systems are not atomic, and
 	// no client could cope with a request that takes effect long after it was given up.
-	turn sync.Mutex
+	serial sync.Mutex
 
 	mu       sync.Mutex
 	random   *rand.Rand
@@ -66,7 +66,8 @@ func (n *network) disturb(x *rig.Exchange) *rig.Reply {
 		n.note(x, string(fault))
 		return action(x)
 	}
-	switch roll := n.roll(100); {
+	roll := n.roll(100)
+	switch {
 	case roll < 4:
 		return inject(countErrors, rig.Fail(http.StatusInternalServerError, "InternalError"))
 	case roll < 8:
@@ -85,7 +86,7 @@ func (n *network) disturb(x *rig.Exchange) *rig.Reply {
 		return inject(countFlips, rig.FlipRequestByte())
 	case roll >= 90 && x.Op == s3op.GetObject:
 		reply := x.Next()
-		if !n.checked(reply) {
+		if !n.hasChecksum(reply) {
 			return reply
 		}
 		return inject(countFlips, func(*rig.Exchange) *rig.Reply {
@@ -96,24 +97,26 @@ func (n *network) disturb(x *rig.Exchange) *rig.Reply {
 	return x.Next()
 }
 
-// checked reports whether a checksum covers a download. Only TLS guards any other reply.
-func (n *network) checked(reply *rig.Reply) bool {
+// hasChecksum reports whether a checksum covers a download. Only TLS guards any other reply.
+func (n *network) hasChecksum(reply *rig.Reply) bool {
 	if reply == nil || reply.Status >= http.StatusMultipleChoices || len(reply.Body) == 0 {
 		return false
 	}
-	return n.checksRanges || reply.Status == http.StatusOK && len(reply.Body) < multipartFrom &&
-		reply.Header.Get("Content-Md5")+reply.Header.Get("X-Amz-Meta-Md5") != ""
+	isWholeObject := reply.Status == http.StatusOK && len(reply.Body) < multipartFrom
+	hasMD5 := reply.Header.Get("Content-Md5") != "" || reply.Header.Get("X-Amz-Meta-Md5") != ""
+	return n.checksRanges || isWholeObject && hasMD5
 }
 
 func (n *network) serve(x *rig.Exchange) (reply *rig.Reply) {
-	n.underWay.Add(1)
-	defer n.underWay.Add(-1)
+	n.inFlight.Add(1)
+	defer n.inFlight.Add(-1)
 	arrived := time.Now()
-	n.inTurn(func() {
+	n.serially(func() {
 		if time.Since(arrived) > stallTimeout {
 			return // on a busy machine, those that were given up would crowd out all others
 		}
-		if reply = x.Next(); reply != nil {
+		reply = x.Next()
+		if reply != nil {
 			n.note(x, fmt.Sprint(reply.Status))
 		}
 		if slices.Contains(s3op.Writes, x.Op) {
@@ -124,16 +127,17 @@ func (n *network) serve(x *rig.Exchange) (reply *rig.Reply) {
 	return reply
 }
 
-func (n *network) inTurn(request func()) {
-	n.turn.Lock()
-	defer n.turn.Unlock()
+func (n *network) serially(request func()) {
+	n.serial.Lock()
+	defer n.serial.Unlock()
 	request()
 }
 
 func (n *network) note(x *rig.Exchange, outcome string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.requests = append(n.requests, fmt.Sprint(timestamp(), x.Op, " ", x.Key, " ", x.Size, " ", x.Header.Get("X-Amz-Copy-Source"), " ", outcome))
+	line := fmt.Sprintf("%s%s %s %d %s %s", timestamp(), x.Op, x.Key, x.Size, x.Header.Get("X-Amz-Copy-Source"), outcome)
+	n.requests = append(n.requests, line)
 }
 
 func (n *network) log() string {
@@ -144,10 +148,11 @@ func (n *network) log() string {
 
 func timestamp() string { return time.Now().Format("04:05.000 ") }
 
-// mendFake makes up for two ways in which the fake departs from S3: it lists uploads only once it has
+// patchFake makes up for two ways in which the fake departs from S3: it lists uploads only once it has
 // had one, and it answers a completion with an ETag that the object does not have.
-func (m *model) mendFake() {
-	upload, err := m.job.Bucket.Client.CreateMultipartUpload(m.t.Context(), &s3.CreateMultipartUploadInput{Bucket: &m.job.Bucket.Name, Key: new("first")})
+func (m *model) patchFake() {
+	upload, err := m.job.Bucket.Client.CreateMultipartUpload(m.t.Context(),
+		&s3.CreateMultipartUploadInput{Bucket: &m.job.Bucket.Name, Key: new("first")})
 	m.job.Must(err)
 	m.job.Bucket.Abort(rig.Upload{Key: "first", ID: *upload.UploadId})
 	etag := regexp.MustCompile("<ETag>.*</ETag>")

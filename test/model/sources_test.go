@@ -39,7 +39,9 @@ func (m *model) setUpSource() []string {
 		bucket := m.world.newBucket(m.t)
 		m.publishTo(bucket)
 		m.job.Agent.Target = nil // its flags would hold for both remotes
-		return slices.Concat(rig.RemoteFlags("s3", m.job.Proxy), rig.RemoteFlags("old", m.network.add(rig.NewProxy(m.t, bucket))), []string{"old://" + bucket.Name + "/source"})
+		proxy := m.network.add(rig.NewProxy(m.t, bucket))
+		remotes := append(rig.RemoteFlags("s3", m.job.Proxy), rig.RemoteFlags("old", proxy)...)
+		return append(remotes, "old://"+bucket.Name+"/source")
 	case neighbourEnd:
 		bucket := rig.NewBucket(m.t)
 		m.publishTo(bucket)
@@ -48,7 +50,8 @@ func (m *model) setUpSource() []string {
 		proxy := m.network.add(rig.NewProxy(m.t, webTarget(web.Serve(m.t, web.Routes{"/files/{name...}": m.serveFile}))))
 		return []string{m.publishList(func(name string) string { return proxy.Endpoint() + "/files/" + name + "\t" + name })}
 	case pathsEnd:
-		return []string{"-D", "listBase=" + m.job.Source.Root, m.publishList(func(name string) string { return strings.TrimSuffix(name, rig.LinkSuffix) })}
+		list := m.publishList(func(name string) string { return strings.TrimSuffix(name, rig.LinkSuffix) })
+		return []string{"-D", "listBase=" + m.job.Source.Root, list}
 	default:
 		m.publish = func(rig.Files) {}
 		return []string{m.job.Source.Root}
@@ -73,7 +76,8 @@ func (m *model) publishList(line func(name string) string) (location string) {
 func (m *model) publishTo(bucket *rig.Bucket) {
 	var algorithm types.ChecksumAlgorithm
 	if !m.world.mixedNames && rig.ServerKind() != s3server.SeaweedFS {
-		algorithm, m.network.checksRanges = types.ChecksumAlgorithmCrc64nvme, true
+		algorithm = types.ChecksumAlgorithmCrc64nvme
+		m.network.checksRanges = true
 	}
 	m.publish = func(files rig.Files) {
 		for name := range *m.published.Load() {
@@ -85,7 +89,8 @@ func (m *model) publishTo(bucket *rig.Bucket) {
 			if before, had := (*m.published.Load())[name]; had && before == content {
 				continue
 			}
-			sum, mode := md5.Sum([]byte(content)), "0100644"
+			sum := md5.Sum([]byte(content))
+			mode := "0100644"
 			if strings.HasSuffix(name, rig.LinkSuffix) {
 				mode = "0120777"
 			}
@@ -93,7 +98,8 @@ func (m *model) publishTo(bucket *rig.Bucket) {
 			_, err := bucket.Client.PutObject(m.t.Context(), &s3.PutObjectInput{
 				Bucket: &bucket.Name, Key: new("source/" + name), Body: strings.NewReader(content), ChecksumAlgorithm: algorithm,
 				Metadata: map[string]string{
-					"md5": hex.EncodeToString(sum[:]), "sync-writer": "another job", "mode": mode, "uid": fmt.Sprint(stat.Uid), "gid": fmt.Sprint(stat.Gid),
+					"md5": hex.EncodeToString(sum[:]), "sync-writer": "another job",
+					"mode": mode, "uid": fmt.Sprint(stat.Uid), "gid": fmt.Sprint(stat.Gid),
 					"mtime": fmt.Sprintf("%d.%09d", stat.Mtime.Sec, stat.Mtime.Nsec),
 				},
 			})
@@ -111,7 +117,8 @@ func (webTarget) Provider() string   { return "" }
 // serveFile gives half of all versions an ETag and ranges, and the others only an MD5.
 func (m *model) serveFile(w http.ResponseWriter, r *http.Request) {
 	content, found := (*m.published.Load())[r.PathValue("name")]
-	switch sum := md5.Sum([]byte(content)); {
+	sum := md5.Sum([]byte(content))
+	switch {
 	case !found:
 		http.NotFound(w, r)
 	case sum[0]%2 == 0:

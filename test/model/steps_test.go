@@ -67,10 +67,11 @@ func (w world) randomStep(ops []operation) *rapid.Generator[step] {
 	dirs := []string{"a", "b", "a/b", "b/a"}
 	files := []string{"f", "a/f", "b/f", "a/g", "a/b/g", "a/b/f", "b/a/f"}
 	if w.mixedNames {
-		dirs, files = append(dirs, "a/f"), append(files, "b", "a/b")
+		dirs = append(dirs, "a/f")
+		files = append(files, "b", "a/b")
 	}
 	return rapid.Custom(func(t *rapid.T) step {
-		// rapid favours the first of a list, and here all should be as likely.
+		// rapid favours the first items of a list, so it only seeds a generator that picks evenly.
 		halves := rapid.SliceOfN(rapid.Uint64(), 4, 4).Draw(t, "choices")
 		random := rand.New(rand.NewPCG(halves[0]<<32^halves[1], halves[2]<<32^halves[3]))
 		pick := func(names []string) string { return names[random.IntN(len(names))] }
@@ -99,7 +100,8 @@ func (w world) script(kills int) *rapid.Generator[[]step] {
 // changeTree ignores errors: a step that does not fit the tree changes nothing, and the tree is the model.
 // Links lead nowhere, so no step gets through one.
 func (m *model) changeTree(s step) {
-	file, dir := m.job.Source.Path(s.file), m.job.Source.Path(s.dir)
+	file := m.job.Source.Path(s.file)
+	dir := m.job.Source.Path(s.dir)
 	content := rig.Random(s.number, []int{0, 10, 10, 10, 3 * rig.KiB}[s.number%5]) // the last goes as a multipart upload
 	switch s.op {
 	case opWrite:
@@ -143,10 +145,10 @@ func (m *model) changeTree(s step) {
 	case opRenameDir:
 		_ = unix.Rename(dir, m.job.Source.Path(s.otherDir))
 	case opSwapDirs:
-		_ = unix.Renameat2(unix.AT_FDCWD, dir, unix.AT_FDCWD, m.job.Source.Path(s.otherDir), unix.RENAME_EXCHANGE)
+		_ = rig.Swap(dir, m.job.Source.Path(s.otherDir))
 	case opSwapOutDir:
 		_ = os.Mkdir(m.outside.Path("dir"), 0o755)
-		_ = unix.Renameat2(unix.AT_FDCWD, dir, unix.AT_FDCWD, m.outside.Path("dir"), unix.RENAME_EXCHANGE)
+		_ = rig.Swap(dir, m.outside.Path("dir"))
 	case opRemoveDir:
 		_ = os.RemoveAll(dir)
 	default:

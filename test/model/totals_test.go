@@ -35,7 +35,9 @@ func newTotals(t *testing.T) *totals {
 	sums := &totals{counts: map[counter]int{}}
 	t.Cleanup(func() {
 		var line []string
-		for _, count := range []counter{countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages, countReads} {
+		for _, count := range []counter{
+			countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages, countReads,
+		} {
 			line = append(line, fmt.Sprint(sums.counts[count], " ", count))
 		}
 		t.Log(strings.Join(line, ", "))
