@@ -27,7 +27,9 @@ func TestMirrorDeletesOnlyWhatTheJobRecorded(t *testing.T) {
 	for _, mode := range []string{"once", "daemon"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			j := rig.NewMirrorJob(t, rig.Files{"stays": "0", "a": "1", "d/x/b": "2", "l.rclonelink": "a", "hollow/": "", "replaced": "3"})
+			j := rig.NewMirrorJob(t, rig.Files{
+				"stays": "0", "a": "1", "d/x/b": "2", "l.rclonelink": "a", "hollow/": "", "replaced": "3",
+			})
 			j.Bucket.Put(rig.Key("d/foreign"), "theirs")
 			j.Bucket.Put("p-other/a", "theirs")
 			j.Sync().WantExit(0)

@@ -11,11 +11,10 @@ import (
 
 func TestMirrorKeepsAFolderThatLeavesItsSourceForAMoment(t *testing.T) {
 	t.Parallel()
-	j, target := rig.NewDaemonJobOn(t, rig.NewFakeBucket(t), nil, "deletes=mirror"), rig.NewTree(t, nil)
+	j := rig.NewDaemonJobOn(t, rig.NewFakeBucket(t), nil, "deletes=mirror")
+	target := rig.NewTree(t, nil)
 	j.Ends = []string{j.Bucket.URL("p"), target.Root}
-	for key, body := range (rig.Files{"p/stays": "1", "p/d/": "", "p/d/f": "2"}) {
-		j.Bucket.Put(key, body)
-	}
+	j.Bucket.PutFiles(rig.Prefix, rig.Files{"stays": "1", "d/": "", "d/f": "2"})
 	j.Sync().WantExit(0)
 	j.Bucket.Delete("p/d/f")
 	j.Proxy.On(s3op.HeadObject).Key("p/d/").Optional().Do(rig.Fail(http.StatusNotFound, "NoSuchKey"))
@@ -26,7 +25,8 @@ func TestMirrorKeepsAFolderThatLeavesItsSourceForAMoment(t *testing.T) {
 
 func TestMirrorMakesAFolderAnewThatReturnsAfterItsLastFileWasDeleted(t *testing.T) {
 	t.Parallel()
-	j, target := rig.NewDaemonJob(t, rig.Files{"stays": "1", "d/f": "2", "d/empty/": ""}, "deletes=mirror"), rig.NewTree(t, nil)
+	j := rig.NewDaemonJob(t, rig.Files{"stays": "1", "d/f": "2", "d/empty/": ""}, "deletes=mirror")
+	target := rig.NewTree(t, nil)
 	j.Ends[1] = target.Root
 	j.Start()
 	outside := rig.Dir(t) + "/d"
@@ -34,7 +34,7 @@ func TestMirrorMakesAFolderAnewThatReturnsAfterItsLastFileWasDeleted(t *testing.
 	j.AwaitStatus("it has been missed", func(s rig.Status) bool { return s.Orphans == 1 && s.Backlog == 0 })
 	target.Remove("d/empty") // as the deletion of a file in it would
 	j.Must(os.Rename(outside, j.Source.Path("d")))
-	j.Daemon.Eventually("the folder is back", func() bool { _, err := os.Stat(target.Path("d/empty")); return err == nil })
+	j.Daemon.Eventually("the folder is back", func() bool { return target.Has("d/empty") })
 }
 
 func TestMirrorDeletesALinkWhoseSuccessorNeverArrives(t *testing.T) {
@@ -46,30 +46,33 @@ func TestMirrorDeletesALinkWhoseSuccessorNeverArrives(t *testing.T) {
 	j.Launch()
 	hold.Await(1)
 	j.AwaitStatus("the link has been missed", func(s rig.Status) bool { return s.Orphans == 1 })
-	looks := j.Proxy.On().Key("p/f.rclonelink").Do()
+	linkRequests := j.Proxy.On().Key("p/f.rclonelink").Do()
 	j.Run("confirm-deletes").WantExit(0)
-	looks.Await(2)
+	linkRequests.Await(2)
 	j.Bucket.Delete("p/f")
 	hold.Release()
-	j.Daemon.Eventually("the link is deleted", func() bool { _, err := os.Lstat(target.Path("f")); return os.IsNotExist(err) })
+	j.Daemon.Eventually("the link is deleted", func() bool { return !target.Has("f") })
 }
 
 func TestMirrorGivesAFileTheNameOfEmptyFolders(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"empty": "1", "used": "2", "excluded": "3"})
 	target := rig.NewTree(t, rig.Files{"empty/a/b/": "", "used/a/theirs": "x", "excluded/cache/": ""})
-	rig.NewAgent(t, nil).Sync("-D", "deletes=mirror", "-D", "smallFileThreshold=1B", "--exclude", "cache/", source.Root, target.Root).
+	rig.NewAgent(t, nil).Sync("-D", "deletes=mirror", "-D", "smallFileThreshold=1B",
+		"--exclude", "cache/", source.Root, target.Root).
 		WantExit(3).WantCounts(rig.Counts{OK: 1, Fail: 2}).WantStdout("is where a directory must be")
-	rig.WantEqual(t, "the difference", rig.Files{"empty": "1", "used/a/theirs": "x"}.Diff(target.Files()), "")
+	target.WantFiles(rig.Files{"empty": "1", "used/a/theirs": "x"})
 }
 
 func TestMirrorOfAListReplacesAFolderWithAFileInOneRun(t *testing.T) {
 	t.Parallel()
-	source, target, agent := rig.NewTree(t, rig.Files{"small": "1", "large": "in parts"}), rig.NewTree(t, nil), rig.NewAgent(t, nil)
+	source := rig.NewTree(t, rig.Files{"small": "1", "large": "in parts"})
+	target := rig.NewTree(t, nil)
+	agent := rig.NewAgent(t, nil)
 	sync := func(small, large string) {
 		list := agent.WriteList(source.Path("small")+"\tstays", source.Path("small")+"\t"+small, source.Path("large")+"\t"+large)
 		agent.Sync("-D", "deletes=mirror", "-D", "smallFileThreshold=2B", list, target.Root).WantExit(0)
-		rig.WantEqual(t, "the difference", rig.Files{"stays": "1", small: "1", large: "in parts"}.Diff(target.Files()), "")
+		target.WantFiles(rig.Files{"stays": "1", small: "1", large: "in parts"})
 	}
 	sync("a", "b/f")
 	sync("a/f", "b")

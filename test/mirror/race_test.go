@@ -16,16 +16,17 @@ func TestMirrorDeletesWhatAKillLeftUnrecorded(t *testing.T) {
 	}{
 		"a new file":    {"new", func(tree *rig.Tree) { tree.Remove("new") }},
 		"a new version": {"old", func(tree *rig.Tree) { tree.Remove("old") }},
-		"a new type":    {"old.rclonelink", func(tree *rig.Tree) { tree.Remove("old"); tree.Write(rig.Files{"old": "3"}) }},
+		"a new type": {"old.rclonelink", func(tree *rig.Tree) {
+			tree.Remove("old")
+			tree.Write(rig.Files{"old": "3"})
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			j := rig.NewMirrorJob(t, rig.Files{"stays": "0", "old": "1"}).Start()
 			reply := j.Puts(c.written).HoldReply()
 			j.Source.Write(rig.Files{c.written: "2"})
-			reply.Await(1)
-			j.Daemon.Kill()
-			reply.Drop()
+			j.Daemon.KillAt(reply, 1)
 			c.undo(j.Source)
 			j.Sync().WantExit(0)
 			j.WantMirrored()
@@ -102,7 +103,9 @@ func TestMirrorLeavesWhatIsExcludedOrUnreadable(t *testing.T) {
 func TestMirrorKeepsWhatIsBehindALinkThatLeadsNowhere(t *testing.T) {
 	t.Parallel()
 	elsewhere := rig.NewTree(t, rig.Files{"data/f": "1"})
-	j := rig.NewMirrorJob(t, rig.Files{"stays": "0", "link.rclonelink": elsewhere.Path("data")}, "symlinks=follow", "followInto="+elsewhere.Root)
+	j := rig.NewMirrorJob(t, rig.Files{
+		"stays": "0", "link.rclonelink": elsewhere.Path("data"),
+	}, "symlinks=follow", "followInto="+elsewhere.Root)
 	j.Sync().WantExit(0)
 	elsewhere.Rename("data", "away")
 	j.Sync().WantExit(3)
@@ -127,9 +130,7 @@ func TestMirrorDeletesAMarkerThatAKillLeftUnrecorded(t *testing.T) {
 	j := rig.NewDaemonJobOn(t, rig.NewFakeBucket(t), rig.Files{"stays": "0", "d/f": "1"}, "deletes=mirror").Start()
 	reply := j.Puts("d/").HoldReply()
 	j.Source.Remove("d/f")
-	reply.Await(1)
-	j.Daemon.Kill()
-	reply.Drop()
+	j.Daemon.KillAt(reply, 1)
 	j.Source.Remove("d")
 	j.Sync().WantExit(0)
 	if left := j.Bucket.Keys(rig.Key("d/")); len(left) > 0 {
@@ -140,7 +141,8 @@ func TestMirrorDeletesAMarkerThatAKillLeftUnrecorded(t *testing.T) {
 func TestMirrorDeletesANewFileWhoseDirectoryWasReplacedDuringItsUpload(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, rig.Files{"a/old": "1", "b/old": "2"}, "deletes=mirror", "deleteDelay=0").Start()
-	replies := j.Proxy.On(s3op.PutObject).Where(func(r rig.Request) bool { return r.Key == rig.Key("a/f") || r.Key == rig.Key("a/new/f") }).HoldReply()
+	isNewFile := func(r rig.Request) bool { return r.Key == rig.Key("a/f") || r.Key == rig.Key("a/new/f") }
+	replies := j.Proxy.On(s3op.PutObject).Where(isNewFile).HoldReply()
 	j.Source.Write(rig.Files{"a/f": "3", "a/new/f": "4"})
 	replies.Await(2)
 	j.Source.Swap("a", "b")

@@ -26,7 +26,8 @@ func TestMirrorReplacesADirectoryByAFile(t *testing.T) {
 // The moved file waits for a deletion, and the deletion of its old name waits for the file.
 func TestMirrorDeletesTheOldNameOfAFileThatHadToWait(t *testing.T) {
 	t.Parallel()
-	source, target := rig.NewTree(t, rig.Files{"stays": "0", "f": "1", "in the way": "2"}), rig.NewTree(t, nil)
+	source := rig.NewTree(t, rig.Files{"stays": "0", "f": "1", "in the way": "2"})
+	target := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, rig.NewFakeBucket(t))
 	agent.Sync(source.Root, target.Root).WantExit(0)
 	source.Remove("in the way")
@@ -35,7 +36,5 @@ func TestMirrorDeletesTheOldNameOfAFileThatHadToWait(t *testing.T) {
 	source.Write(rig.Files{"in the way/": ""})
 	source.Rename("f", "in the way/f")
 	agent.Sync("-D", "deletes=mirror", source.Root, target.Root).WantExit(0)
-	if diff := source.Files().Diff(target.Files()); diff != "" {
-		t.Error(diff)
-	}
+	target.WantFiles(source.Files())
 }
