@@ -19,7 +19,7 @@ func TestKillLeavesNoOldKeyOfAPathThatChangesType(t *testing.T) {
 	j.WantSync(rig.Counts{OK: 1})
 	j.Source.Write(rig.Files{"f": "stored, but never recorded"})
 	killAt(j, j.Proxy.On(s3op.PutObject).HoldReply())
-	// This try takes the place of the last in the state, which then knows nothing of that write.
+	// This run's intent replaces the earlier one in the state, which then knows nothing of the first write.
 	j.Source.Write(rig.Files{"f.rclonelink": "target"})
 	killAt(j, j.Proxy.On(s3op.PutObject).Hold())
 	j.WantSync(rig.Counts{OK: 1})
@@ -41,7 +41,8 @@ func TestKillLeavesNoUploadWhoseIDWasLost(t *testing.T) {
 			initiated := regexp.MustCompile("<Initiated>[^<]*")
 			later := []byte("<Initiated>" + time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
 			j.Proxy.On(s3op.CreateMultipartUpload).Times(1).Do(rig.DropReply())
-			j.Proxy.On(s3op.ListMultipartUploads).Do(rig.RewriteReply(func(r *rig.Reply) { r.Body = initiated.ReplaceAll(r.Body, later) }))
+			j.Proxy.On(s3op.ListMultipartUploads).
+				Do(rig.RewriteReply(func(r *rig.Reply) { r.Body = initiated.ReplaceAll(r.Body, later) }))
 		},
 		"failing to see that it is empty": func(j *rig.Job) {
 			killAt(j, j.Proxy.On(s3op.CreateMultipartUpload).HoldReply())
@@ -61,8 +62,10 @@ func TestKillLeavesNoUploadWhoseIDWasLost(t *testing.T) {
 
 func TestKillLeavesACopyOfABucketKnowingItsOwnObjects(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
-	proxy, agent := rig.NewProxy(t, destination), rig.NewAgent(t, nil)
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
+	proxy := rig.NewProxy(t, destination)
+	agent := rig.NewAgent(t, nil)
 	job := rig.CopyArgs(source, source, proxy, destination, "sync", "--once", "-D", "deletes=mirror")
 	source.Put("p/replaced", "first")
 	source.Put("p/deleted", "first")

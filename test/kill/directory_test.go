@@ -2,7 +2,6 @@ package kill
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,11 +17,15 @@ type killedCopy struct {
 }
 
 func newKilledCopy(t *testing.T) killedCopy {
-	c := killedCopy{rig.NewTree(t, rig.Files{"new/f": strings.Repeat("x", 7*rig.MiB)}), rig.NewTree(t, nil), rig.NewAgent(t, nil)}
+	c := killedCopy{
+		source: rig.NewTree(t, rig.Files{"new/f": strings.Repeat("x", 7*rig.MiB)}),
+		target: rig.NewTree(t, nil),
+		agent:  rig.NewAgent(t, nil),
+	}
 	run := c.agent.Start("sync", "--once", "-D", "deletes=mirror", "-D", "bandwidth=64KiB/s", c.source.Root, c.target.Root)
 	run.Eventually("the file is being written", func() bool {
-		drafts, _ := filepath.Glob(c.target.Path("new/.sync-agent-*"))
-		return len(drafts) > 0
+		temporary, _ := filepath.Glob(c.target.Path("new/" + rig.TempPrefix + "*"))
+		return len(temporary) > 0
 	})
 	run.Kill()
 	c.source.Write(rig.Files{"other": "so that the destination is never emptied"})
@@ -65,7 +68,7 @@ func TestKillLeavesACopyIntoADirectoryKnowingItsOwnFiles(t *testing.T) {
 			t.Parallel()
 			c := newKilledCopy(t)
 			// The write lands, and the state stays as the kill left it.
-			rig.Must(t, exec.Command("cp", "-a", c.agent.State, c.agent.State+".killed").Run())
+			rig.Exec(t, "cp", "-a", c.agent.State, c.agent.State+".killed")
 			c.sync().WantExit(0)
 			c.agent.State += ".killed"
 			test.change(t, c)
