@@ -2,7 +2,6 @@ package restore
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -12,7 +11,8 @@ func TestRestoreAgainFollowsChangesOfOwnerAndType(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"team/a/b/f": "1", "team/own/c/f": "2", "up/link.rclonelink": "..", "file": "3"})
 	source.Chmod("team/own", 0o700)
-	bucket, target := rig.NewFakeBucket(t), rig.TreeAt(t, rig.Dir(t))
+	bucket := rig.NewFakeBucket(t)
+	target := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, bucket)
 	roundTrip := func() {
 		agent.Sync(source.Root, bucket.URL("p")).WantExit(0)
@@ -44,12 +44,15 @@ func TestRestoreWritesNothingBeneathAnUnmountedDisk(t *testing.T) {
 	for name, at := range map[string]string{"above": "", "at the top": "out", "inside": "out/d"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			source, parent, disk := rig.NewTree(t, rig.Files{"d/f": "1"}), rig.NewTree(t, nil), rig.Dir(t)
-			agent, point := rig.NewAgent(t, nil), parent.Path(at)
+			source := rig.NewTree(t, rig.Files{"d/f": "1"})
+			parent := rig.NewTree(t, nil)
+			disk := rig.Dir(t)
+			agent := rig.NewAgent(t, nil)
+			point := parent.Path(at)
 			job := []string{"-D", "settle=10ms", source.Root, parent.Path("out")}
 			unmount := rig.Bind(t, disk, point)
 			arrived := func(name string) func() bool {
-				return func() bool { _, err := os.Stat(filepath.Join(parent.Path("out"), name)); return err == nil }
+				return func() bool { return parent.Has("out/" + name) }
 			}
 			agent.Sync(job...).WantExit(0)
 			daemon := agent.Start(append([]string{"sync"}, job...)...)

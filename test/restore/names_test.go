@@ -16,7 +16,7 @@ func TestRestoreFollowsARenameInTheBucketOfANameThatIsNotUTF8(t *testing.T) {
 		bucket.PutWithMetadata("p/"+folder+"/f.bak", "1", metadata)
 		bucket.PutWithMetadata("p/文/f", "1", metadata)
 
-		target := rig.TreeAt(t, rig.Dir(t))
+		target := rig.NewTree(t, nil)
 		agent.Sync(bucket.URL("p"), target.Root).WantExit(0).WantStdout(`"key":"\"\\xd6\\xd0/f.bak\""`)
 		if diff := (rig.Files{"\xd6\xd0/f": "1", "\xd6\xd0/f.bak": "1", "文/f": "1"}).Diff(target.Files()); diff != "" {
 			t.Errorf("in %q: %s", encoding, diff)
@@ -26,6 +26,7 @@ func TestRestoreFollowsARenameInTheBucketOfANameThatIsNotUTF8(t *testing.T) {
 
 func TestRestoreSaysThatAFolderHasALinksName(t *testing.T) {
 	t.Parallel()
-	source, target := rig.NewTree(t, rig.Files{"name.rclonelink": "elsewhere"}), rig.NewTree(t, rig.Files{"name/f": "1"})
+	source := rig.NewTree(t, rig.Files{"name.rclonelink": "elsewhere"})
+	target := rig.NewTree(t, rig.Files{"name/f": "1"})
 	rig.NewAgent(t, nil).Sync(source.Root, target.Root).WantExit(3).WantStdout("remove what is in the way")
 }

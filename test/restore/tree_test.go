@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"errors"
 	"io/fs"
 	"net/http"
 	"os"
@@ -26,18 +25,14 @@ func newOddTree(t *testing.T) *rig.Tree {
 		"link.rclonelink": "plain.txt", "dangling.rclonelink": "/nowhere", "private/deep/er/secret": "s",
 		"shared/team/doc": "d", "readonly/inner/f": "r", "tool": "#!/bin/sh",
 	})
-	if err := os.WriteFile(tree.Path("real.rclonelink"), []byte("a file with a link's suffix"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, os.WriteFile(tree.Path("real.rclonelink"), []byte("a file with a link's suffix"), 0o644))
 	tree.Chmod("private", 0o700)
 	tree.Chmod("readonly", 0o555)
 	tree.Chmod("tool", 0o750|fs.ModeSetuid)
 	rig.Exec(t, "setfacl", "-R", "-m", "u:0:rx,d:g:0:rx", tree.Path("shared"))
 	rig.Exec(t, "setfacl", "-b", tree.Path("shared/team/doc")) // it must not inherit one
 	rig.Exec(t, "setfattr", "-n", "user.origin", "-v", "0x00ff26", tree.Path("plain.txt"))
-	if err := os.Chtimes(tree.Path("medium"), time.Time{}, time.Unix(-86400, 250_000_000)); err != nil {
-		t.Fatal(err)
-	}
+	tree.SetModTime("medium", time.Unix(-86400, 250_000_000))
 	if os.Chown(tree.Path("private"), 1234, 5678) == nil { // only root can
 		rig.Exec(t, "chown", "-R", "1234:5678", tree.Path("private"))
 	}
@@ -46,7 +41,8 @@ func newOddTree(t *testing.T) *rig.Tree {
 
 func TestRestoreBringsBackATreeAsItWas(t *testing.T) {
 	t.Parallel()
-	source, bucket := newOddTree(t), rig.NewBucket(t)
+	source := newOddTree(t)
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	files := agent.Sync(source.Root, bucket.URL("p")).WantExit(0).Summary().OK
 
@@ -75,7 +71,8 @@ func TestRestoreBringsBackATreeAsItWas(t *testing.T) {
 
 func TestCopiesADirectoryToADirectory(t *testing.T) {
 	t.Parallel()
-	source, target := newOddTree(t), filepath.Join(rig.Dir(t), "copy")
+	source := newOddTree(t)
+	target := filepath.Join(rig.Dir(t), "copy")
 	agent := rig.NewAgent(t, nil)
 	agent.Sync(source.Root, target).WantExit(0)
 	rig.WantRestored(t, source.Root, target)
@@ -112,30 +109,37 @@ func TestRestoreAsAUserFillsReadOnlyFoldersAndGrantsNothingNew(t *testing.T) {
 		rig.WantMode(t, target+"/ro", 0o555)
 	}
 	rig.WantMode(t, target+"/no-mode", 0o600)
-	if info, err := os.Stat(target + "/ro/sub/setuid"); err != nil || info.Mode() != 0o755 {
-		t.Fatalf("got %v, %v; want no setuid, no setgid, and no more for our group than for anyone", info.Mode(), err)
+	info, err := os.Stat(target + "/ro/sub/setuid")
+	rig.Must(t, err)
+	if info.Mode() != 0o755 {
+		t.Fatalf("got %v; want no setuid, no setgid, and no more for our group than for anyone", info.Mode())
 	}
 }
 
 func TestRestoreStaysInsideItsDirectory(t *testing.T) {
 	t.Parallel()
-	bucket, outside := rig.NewFakeBucket(t), rig.NewTree(t, rig.Files{"victim": "untouched"})
+	bucket := rig.NewFakeBucket(t)
+	outside := rig.NewTree(t, rig.Files{"victim": "untouched"})
 	parent := rig.NewTree(t, rig.Files{"out/planted.rclonelink": outside.Root, "out/over.rclonelink": outside.Path("victim")})
-	for _, key := range []string{"p/../escaped", "p/a//b", "p/a/./c", "p/planted/victim", "p/" + strings.Repeat("n", 256), "p/good", "p/over"} {
+	for _, key := range []string{
+		"p/../escaped", "p/a//b", "p/a/./c", "p/planted/victim", "p/" + strings.Repeat("n", 256), "p/good", "p/over",
+	} {
 		bucket.Put(key, "from the bucket")
 	}
 	bucket.PutWithMetadata("p/raw", "x", map[string]string{"sync-path": "Li4="}) // ".."
 	rig.NewAgent(t, bucket).Sync("-D", "overwrite=always", bucket.URL("p"), parent.Path("out")).
 		WantExit(3).WantCounts(rig.Counts{OK: 3, Fail: 5})
-	want := rig.Files{"out/good": "from the bucket", "out/over": "from the bucket", "out/raw": "x", "out/planted.rclonelink": outside.Root}
-	if diff := want.Diff(parent.Files()) + (rig.Files{"victim": "untouched"}).Diff(outside.Files()); diff != "" {
-		t.Fatal(diff)
+	want := rig.Files{
+		"out/good": "from the bucket", "out/over": "from the bucket", "out/raw": "x", "out/planted.rclonelink": outside.Root,
 	}
+	parent.WantFiles(want)
+	outside.WantFiles(rig.Files{"victim": "untouched"})
 }
 
 func TestRestoreKeepsANewerLocalFile(t *testing.T) {
 	t.Parallel()
-	bucket, target := rig.NewBucket(t), rig.NewTree(t, rig.Files{"f": "edited here"})
+	bucket := rig.NewBucket(t)
+	target := rig.NewTree(t, rig.Files{"f": "edited here"})
 	bucket.PutWithMetadata("p/f", "from backup", map[string]string{"mtime": "1000000000"})
 	agent := rig.NewAgent(t, bucket)
 	agent.Sync(bucket.URL("p"), target.Root).WantExit(3).WantStdout("conflict")
@@ -148,21 +152,27 @@ func TestRestoreKeepsANewerLocalFile(t *testing.T) {
 func TestRestoreResumesAndShowsNothingUntilComplete(t *testing.T) {
 	t.Parallel()
 	body := rig.Random(3, 17*rig.MiB)
-	source, bucket := rig.NewTree(t, rig.Files{"private/big": body}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"private/big": body})
+	bucket := rig.NewBucket(t)
 	source.Chmod("private", 0o700)
 	rig.NewAgent(t, bucket).Sync(source.Root, bucket.URL("p")).WantExit(0)
-	proxy, target := rig.NewProxy(t, bucket), filepath.Join(rig.Dir(t), "out")
+	proxy := rig.NewProxy(t, bucket)
+	target := filepath.Join(rig.Dir(t), "out")
 	agent := rig.NewAgent(t, proxy)
-	lastPart := proxy.On(s3op.GetObject).Where(func(r rig.Request) bool { return strings.HasPrefix(r.Header.Get("Range"), "bytes=15728640-") }).Hold()
+	lastPart := proxy.On(s3op.GetObject).Where(func(r rig.Request) bool {
+		return strings.HasPrefix(r.Header.Get("Range"), "bytes=15728640-")
+	}).Hold()
 	process := agent.Start("sync", "--once", bucket.URL("p"), target)
 	lastPart.Await(1)
-	process.Eventually("three parts are written", func() bool { return strings.Contains(agent.Run("status").Stdout, "15 MiB of 17 MiB") })
+	process.Eventually("three parts are written", func() bool {
+		return strings.Contains(agent.Run("status").Stdout, "15 MiB of 17 MiB")
+	})
 	process.Signal(os.Interrupt)
 	process.Wait().WantExit(130)
 	lastPart.Drop()
 	rig.WantMode(t, target+"/private", 0o700)
-	if _, err := os.Lstat(target + "/private/big"); !errors.Is(err, fs.ErrNotExist) {
-		t.Fatalf("the file shows before it is whole: %v", err)
+	if rig.TreeAt(t, target).Has("private/big") {
+		t.Fatal("the file shows before it is whole")
 	}
 	proxy.ClearLog()
 	agent.Sync(bucket.URL("p"), target).WantExit(0).WantCounts(rig.Counts{OK: 1})
@@ -174,8 +184,10 @@ func TestRestoreResumesAndShowsNothingUntilComplete(t *testing.T) {
 
 func TestRestoreRefusesDamagedBytes(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"f": "sound bytes"}), rig.NewBucket(t)
-	proxy, target := rig.NewProxy(t, bucket), rig.NewTree(t, nil)
+	source := rig.NewTree(t, rig.Files{"f": "sound bytes"})
+	bucket := rig.NewBucket(t)
+	proxy := rig.NewProxy(t, bucket)
+	target := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, proxy)
 	agent.Sync(source.Root, bucket.URL("p")).WantExit(0)
 	proxy.On(s3op.GetObject).Do(rig.FlipReplyByte())
@@ -187,7 +199,8 @@ func TestRestoreRefusesDamagedBytes(t *testing.T) {
 
 func TestRestoreWaitsOutAFullDisk(t *testing.T) {
 	t.Parallel()
-	bucket, target := rig.NewBucket(t), rig.Dir(t)
+	bucket := rig.NewBucket(t)
+	target := rig.Dir(t)
 	bucket.Put("p/f", rig.Random(4, 600*rig.KiB))
 	rig.Tmpfs(t, target, rig.MiB)
 	tree := rig.TreeAt(t, target)
@@ -201,11 +214,11 @@ func TestRestoreWaitsOutAFullDisk(t *testing.T) {
 
 func TestAttributesThatDoNotFitAreReportedAndNarrowTheRestore(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"f": "x"}), rig.NewBucket(t)
-	if err := unix.Setxattr(source.Path("f"), "user.big", []byte(rig.Random(6, 3000)), 0); err != nil {
-		t.Fatal(err)
-	}
-	agent, target := rig.NewAgent(t, bucket), rig.Dir(t)
+	source := rig.NewTree(t, rig.Files{"f": "x"})
+	bucket := rig.NewBucket(t)
+	rig.Must(t, unix.Setxattr(source.Path("f"), "user.big", []byte(rig.Random(6, 3000)), 0))
+	agent := rig.NewAgent(t, bucket)
+	target := rig.Dir(t)
 	agent.Sync(source.Root, bucket.URL("p")).WantExit(0).WantStdout(`"xattrs_dropped":1`, `"detail":"xattrs_dropped"`)
 	agent.Sync(bucket.URL("p"), target).WantExit(0).WantStdout(`"xattrs_dropped":1`)
 	rig.WantMode(t, target+"/f", 0o600)
@@ -213,14 +226,16 @@ func TestAttributesThatDoNotFitAreReportedAndNarrowTheRestore(t *testing.T) {
 
 func TestThawSaysHowMuchAndWaitsForArchivedObjects(t *testing.T) {
 	t.Parallel()
-	bucket, target := rig.NewBucket(t), rig.NewTree(t, nil)
+	bucket := rig.NewBucket(t)
+	target := rig.NewTree(t, nil)
 	bucket.Put("p/cold", "12345")
 	proxy := rig.NewProxy(t, bucket)
 	var asked atomic.Int32
 	proxy.On(s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) {
 		r.Body = []byte(strings.ReplaceAll(string(r.Body), "STANDARD", "GLACIER"))
 	}))
-	proxy.On(s3op.GetObject).Where(func(rig.Request) bool { return asked.Load() < 2 }).Do(rig.Fail(http.StatusForbidden, "InvalidObjectState"))
+	proxy.On(s3op.GetObject).Where(func(rig.Request) bool { return asked.Load() < 2 }).
+		Do(rig.Fail(http.StatusForbidden, "InvalidObjectState"))
 	proxy.On(s3op.RestoreObject).Do(func(*rig.Exchange) *rig.Reply {
 		if asked.Add(1) > 1 {
 			return rig.ErrorReply(http.StatusConflict, "RestoreAlreadyInProgress")
@@ -233,6 +248,7 @@ func TestThawSaysHowMuchAndWaitsForArchivedObjects(t *testing.T) {
 	if asked.Load() != 0 {
 		t.Fatal("a thaw was asked for without --thaw, or in a dry run")
 	}
-	agent.Sync("--thaw", bucket.URL("p"), target.Root).WantExit(0).WantCounts(rig.Counts{OK: 1}).WantStderr("(5 bytes) are archived")
+	agent.Sync("--thaw", bucket.URL("p"), target.Root).
+		WantExit(0).WantCounts(rig.Counts{OK: 1}).WantStderr("(5 bytes) are archived")
 	bucket.WantTree("p", target)
 }
