@@ -2,7 +2,6 @@ package verify
 
 import (
 	"maps"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -28,16 +27,13 @@ func wantVerify(t *testing.T, agent *rig.Agent, exit int, want map[string]string
 
 // editUnnoticeably changes the last byte of a file, and leaves its size and time as they were.
 func editUnnoticeably(t *testing.T, tree *rig.Tree, name string) {
-	info, err := os.Stat(tree.Path(name))
-	if err == nil {
-		body := []byte(tree.Files()[name])
-		body[len(body)-1]++
-		tree.Write(rig.Files{name: string(body)})
-		err = os.Chtimes(tree.Path(name), info.ModTime(), info.ModTime())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	t.Helper()
+	before, err := os.Stat(tree.Path(name))
+	rig.Must(t, err)
+	body := []byte(tree.Files()[name])
+	body[len(body)-1]++
+	tree.Write(rig.Files{name: string(body)})
+	tree.SetModTime(name, before.ModTime())
 }
 
 func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
@@ -48,7 +44,8 @@ func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
 	})
 	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
-	agent, stateless := rig.NewAgent(t, proxy), rig.NewAgent(t, proxy)
+	agent := rig.NewAgent(t, proxy)
+	stateless := rig.NewAgent(t, proxy)
 	job := []string{"--exclude", "*.tmp", source.Root, bucket.URL("b")}
 	agent.Sync(job...).WantExit(0)
 	proxy.ClearLog()
@@ -65,33 +62,35 @@ func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
 	bucket.Delete("b/lost")
 	bucket.Delete("b/empty/")
 	bucket.PutWithMetadata("b/damaged", "X", bucket.Head("b/damaged").Metadata)
-	bucket.Put("b/stray", "8")
-	bucket.Put("b/stray.tmp", "9")
+	bucket.Put("b/extra", "8")
+	bucket.Put("b/extra.tmp", "9")
 	source.Write(rig.Files{"grown": "55"})
 	editUnnoticeably(t, source, "edited")
 	editUnnoticeably(t, source, "large")
 	want := map[string]string{
-		"lost": "missing", "empty/": "missing", "stray": "extra",
+		"lost": "missing", "empty/": "missing", "extra": "extra",
 		"damaged": "different", "edited": "different", "grown": "different", "large": "different",
 	}
 	saved := agent.Home + "/report"
 	result := wantVerify(t, agent, 3, want, append(job, "--report", saved)...)
-	if report, err := os.ReadFile(saved); err != nil || len(report) != len(result.Stdout) || !strings.Contains(string(report), `"verified":false`) {
-		t.Errorf("the report is %q, %v", report, err)
+	report, err := os.ReadFile(saved)
+	rig.Must(t, err)
+	if len(report) != len(result.Stdout) || !strings.Contains(string(report), `"verified":false`) {
+		t.Errorf("the report is %q", report)
 	}
 	wantVerify(t, stateless, 3, want, append(job, "--deep")...)
 
 	for path := range maps.Keys(want) {
 		want[path] = "repaired"
 	}
-	want["stray"] = "extra"
+	want["extra"] = "extra"
 	proxy.ClearLog()
 	wantVerify(t, agent, 0, want, append(job, "--repair")...).WantStdout(`"repaired":6`, `"proofs":{"bytes":`)
 	if n := len(proxy.On(s3op.PutObject).Key("b/same").Requests()); n > 0 {
 		t.Error("the repair sent a file that was right")
 	}
-	wantVerify(t, stateless, 0, map[string]string{"stray": "extra"}, append(job, "--deep")...)
-	wantVerify(t, stateless, 3, map[string]string{"stray": "extra"}, append(job, "-D", "deletes=mirror")...)
+	wantVerify(t, stateless, 0, map[string]string{"extra": "extra"}, append(job, "--deep")...)
+	wantVerify(t, stateless, 3, map[string]string{"extra": "extra"}, append(job, "-D", "deletes=mirror")...)
 	agent.Sync(job...).WantExit(0).WantCounts(rig.Counts{Skip: 9, ConditionNotMatch: 1})
 }
 
@@ -100,16 +99,15 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 	files := rig.Files{"small": "1", "large": rig.Random(1, 2*rig.MiB), "locked": "2", "shut/f": "3"}
 	source := rig.NewTree(t, files)
 	bucket := rig.NewBucket(t)
-	for name, body := range files {
-		bucket.Put("b/"+name, body)
-	}
+	bucket.PutFiles("b", files)
 	source.Chmod("locked", 0)
 	source.Chmod("shut", 0)
 	// As with encryption by KMS: ETags that only look like MD5s, and no checksums.
-	opaque, etags := strings.Repeat("ab", 16), regexp.MustCompile(`[0-9a-f]{32}`)
+	opaque := strings.Repeat("ab", 16)
+	etags := regexp.MustCompile(`[0-9a-f]{32}`)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) { r.Body = etags.ReplaceAll(r.Body, []byte(opaque)) }))
-	proxy.On(s3op.HeadObject, s3op.GetObject).Do(rig.RewriteRequest(func(r *http.Request) { r.Header.Del("If-Match") }), rig.RewriteReply(func(r *rig.Reply) {
+	proxy.On(s3op.HeadObject, s3op.GetObject).Do(rig.IgnoreHeaders("If-Match"), rig.RewriteReply(func(r *rig.Reply) {
 		r.Header.Set("ETag", `"`+opaque+`"`)
 		r.Header.Del("X-Amz-Checksum-Crc64nvme")
 	}))
@@ -117,7 +115,8 @@ func TestVerifySaysWhatItCouldNotCompare(t *testing.T) {
 
 	want := map[string]string{"large": "unverified", "locked": "unverified", "shut/": "unverified"}
 	wantVerify(t, agent, 3, want, source.Root, bucket.URL("b")).WantStdout("--deep")
-	want["small"], want["large"] = "different", "different" // they have no modes
+	want["small"] = "different"
+	want["large"] = "different" // they have no modes
 	wantVerify(t, agent, 3, want, "--deep", source.Root, bucket.URL("b")).WantStdout("its bytes are the same")
 }
 
@@ -134,7 +133,8 @@ func TestVerifyDeepSeesWhatChecksumsCannot(t *testing.T) {
 	wantVerify(t, agent, 0, nil, source.Root, bucket.URL("b"))
 	wantVerify(t, agent, 3, map[string]string{"rotten": "different", "opened": "different"}, "--deep", source.Root, bucket.URL("b"))
 	proxy.ClearLog()
-	wantVerify(t, agent, 0, map[string]string{"rotten": "repaired", "opened": "repaired"}, "--deep", "--repair", source.Root, bucket.URL("b"))
+	wantVerify(t, agent, 0, map[string]string{"rotten": "repaired", "opened": "repaired"},
+		"--deep", "--repair", source.Root, bucket.URL("b"))
 	if puts := proxy.On(s3op.PutObject).Key("b/rotten").Requests(); len(puts) != 1 {
 		t.Errorf("the damaged object was sent %d times", len(puts))
 	}
@@ -155,7 +155,8 @@ func TestVerifyPassesNothingThatItCannotSee(t *testing.T) {
 	agent.Run("verify", rig.Dir(t), bucket.URL("b")).WantExit(3).WantStderr("the source has no files")
 	agent.Run("verify", source.Path("typo"), bucket.URL("b")).WantExit(1).WantStderr("is not there")
 	proxy.On(s3op.ListObjects).Do(rig.Fail(403, "AccessDenied"))
-	wantVerify(t, agent, 3, nil, "--exclude", "disk", source.Root, bucket.URL("b")).WantStdout(`"verified":false`).WantStderr("AccessDenied")
+	wantVerify(t, agent, 3, nil, "--exclude", "disk", source.Root, bucket.URL("b")).
+		WantStdout(`"verified":false`).WantStderr("AccessDenied")
 }
 
 func TestVerifyRunsBesideTheAgentButRepairsAlone(t *testing.T) {
@@ -176,7 +177,9 @@ func TestVerifyRunsBesideTheAgentButRepairsAlone(t *testing.T) {
 
 func TestVerifyComparesBucketsAndDirectoriesInAnyPair(t *testing.T) {
 	t.Parallel()
-	source := rig.NewTree(t, rig.Files{"a": "1", "d/b": "2", "bad\xff": "3", "link.rclonelink": "a", "empty/": "", "large": rig.Random(1, 2*rig.MiB)})
+	source := rig.NewTree(t, rig.Files{
+		"a": "1", "d/b": "2", "bad\xff": "3", "link.rclonelink": "a", "empty/": "", "large": rig.Random(1, 2*rig.MiB),
+	})
 	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	agent.Sync(source.Root, bucket.URL("from")).WantExit(0)
@@ -196,10 +199,14 @@ func TestVerifyComparesBucketsAndDirectoriesInAnyPair(t *testing.T) {
 		editUnnoticeably(t, copied, "large")
 		copied.Remove("d/b")
 		copied.Remove("link")
-		copied.Write(rig.Files{"link": "a", "stray": "4"})
-		wantVerify(t, agent, 3, map[string]string{"large": "different", link: "different", "d/b": "missing", "stray": "extra"}, from, copied.Root)
-		wantVerify(t, agent, 0, map[string]string{"large": "repaired", link: "repaired", "d/b": "repaired", "stray": "extra"}, "--repair", from, copied.Root)
-		if diff := source.Files().Diff(copied.Files().Without("stray")); diff != "" {
+		copied.Write(rig.Files{"link": "a", "extra": "4"})
+		wantVerify(t, agent, 3, map[string]string{
+			"large": "different", link: "different", "d/b": "missing", "extra": "extra",
+		}, from, copied.Root)
+		wantVerify(t, agent, 0, map[string]string{
+			"large": "repaired", link: "repaired", "d/b": "repaired", "extra": "extra",
+		}, "--repair", from, copied.Root)
+		if diff := source.Files().Diff(copied.Files().Without("extra")); diff != "" {
 			t.Error(diff)
 		}
 	}
