@@ -22,7 +22,10 @@ func TestMountIsPrivateByDefault(t *testing.T) {
 
 func TestMountEnforcesTheSourcesPermissions(t *testing.T) {
 	t.Parallel()
-	files := rig.Files{"public": "x", "own": "x", "group": "x", "home/open": "x", "granted": "x", "denied": "x", "acl-dir/open": "x", "windows": "x"}
+	files := rig.Files{
+		"public": "x", "own": "x", "group": "x", "home/open": "x", "granted": "x",
+		"denied": "x", "acl-dir/open": "x", "windows": "x",
+	}
 	j := rig.NewJob(t, files)
 	j.Bucket.Put("p/foreign", "x")
 	shell(t, `cd "$1"; chmod 755 .

@@ -52,17 +52,31 @@ func getdents(dir *os.File, offset int64) (all []dirent, err error) {
 	if _, err := unix.Seek(int(dir.Fd()), offset, 0); err != nil {
 		return nil, err
 	}
-	for buffer := make([]byte, 1500); ; {
+	buffer := make([]byte, 1500)
+	for {
 		n, err := unix.Getdents(int(dir.Fd()), buffer)
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if n <= 0 {
+		}
+		if n <= 0 {
 			return all, err
 		}
-		for rest := buffer[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[16:]):] {
-			all = append(all, dirent{unix.ByteSliceToString(rest[19:]), binary.NativeEndian.Uint64(rest), int64(binary.NativeEndian.Uint64(rest[8:]))})
-		}
+		all = append(all, parseDirents(buffer[:n])...)
 	}
+}
+
+// parseDirents reads a run of struct linux_dirent64.
+func parseDirents(records []byte) (all []dirent) {
+	const offsetAt, lengthAt, nameAt = 8, 16, 19
+	for len(records) > 0 {
+		all = append(all, dirent{
+			name:   unix.ByteSliceToString(records[nameAt:]),
+			inode:  binary.NativeEndian.Uint64(records),
+			offset: int64(binary.NativeEndian.Uint64(records[offsetAt:])),
+		})
+		records = records[binary.NativeEndian.Uint16(records[lengthAt:]):]
+	}
+	return all
 }
 
 func TestMountReadsALargeDirectoryExactly(t *testing.T) {
@@ -82,7 +96,8 @@ func TestMountReadsALargeDirectoryExactly(t *testing.T) {
 	rig.Must(t, err)
 	defer dir.Close()
 
-	secondPage := proxy.On().Where(func(r rig.Request) bool { return r.Query.Has("continuation-token") }).Do(rig.Fail(403, "AccessDenied"))
+	secondPage := proxy.On().Where(func(r rig.Request) bool { return r.Query.Has("continuation-token") }).
+		Do(rig.Fail(403, "AccessDenied"))
 	if some, err := getdents(dir, 0); !errors.Is(err, syscall.EACCES) {
 		t.Errorf("with a page missing: %d names and %v", len(some), err)
 	}
@@ -108,7 +123,7 @@ func TestMountReadsALargeDirectoryExactly(t *testing.T) {
 			t.Fatalf("%s: listed with inode %d, and stat says %+v, %v", d.name, d.inode, stat, err)
 		}
 	}
-	if all, heads := proxy.Count(), proxy.Count(s3op.HeadObject); all != 2 {
-		t.Errorf("two pages took %d requests, %d of them HEADs", all, heads)
+	if requests := proxy.Count(); requests != 2 {
+		t.Errorf("two pages took %d requests, %d of them HEADs", requests, proxy.Count(s3op.HeadObject))
 	}
 }

@@ -27,7 +27,8 @@ func shell(t *testing.T, script string, args ...string) string {
 // runAs runs a program as another user, whose group has the same number.
 func runAs(id uint32, args ...string) (output string, ok bool) {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: id, Gid: id}}
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: id, Gid: id}}
 	text, err := cmd.CombinedOutput()
 	return string(text), err == nil
 }

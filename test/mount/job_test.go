@@ -30,7 +30,9 @@ func TestMountAgreesWithItsSource(t *testing.T) {
 
 	j.Proxy.SetOutage(true)
 	const inventory = `cd "$1"; find . \( -type d -printf '%p %y %m %U %G\n' \) -o -printf '%p %y %m %U %G %s %T@ %l\n' | sort`
-	if got, want := shell(t, inventory, view.Root), shell(t, inventory, j.Source.Root); got != want {
+	got := shell(t, inventory, view.Root)
+	want := shell(t, inventory, j.Source.Root)
+	if got != want {
 		t.Errorf("find shows\n%s\nwant\n%s", got, want)
 	}
 	shell(t, `ls -lR "$1"`, view.Root)
@@ -39,7 +41,8 @@ func TestMountAgreesWithItsSource(t *testing.T) {
 	}
 	j.Proxy.SetOutage(false)
 
-	const compare = `diff -r --no-dereference "$1" "$2"; rsync -ancOi --delete "$1/" "$2/"; tar -C "$2" -c . | tar -C "$1" -d; "$2/run.sh"`
+	const compare = `diff -r --no-dereference "$1" "$2"; rsync -ancOi --delete "$1/" "$2/"
+		tar -C "$2" -c . | tar -C "$1" -d; "$2/run.sh"`
 	if output := shell(t, compare, j.Source.Root, view.Root); output != "ran\n" {
 		t.Errorf("the view differs:\n%s", output)
 	}
@@ -76,7 +79,7 @@ func TestMountTellsEachFilesState(t *testing.T) {
 	j.Proxy.On(s3op.PutObject).Where(func(r rig.Request) bool { return r.Key != "p/stale" }).Do(rig.Fail(403, "AccessDenied"))
 	j.Sync().WantExit(3)
 	j.Source.Write(rig.Files{"stale": "22"})
-	held := j.Proxy.On(s3op.PutObject).Key("p/stale").Hold()
+	held := j.Puts("stale").Hold()
 	second := j.StartSync()
 	held.Await(1)
 
@@ -84,7 +87,9 @@ func TestMountTellsEachFilesState(t *testing.T) {
 	if _, err := os.Stat(view.Path("never")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a directory of which nothing arrived: got %v", err)
 	}
-	for name, want := range map[string]string{"stale": "stale", "failed": "failed", "orphan": "orphan", "foreign/object": "orphan"} {
+	for name, want := range map[string]string{
+		"stale": "stale", "failed": "failed", "orphan": "orphan", "foreign/object": "orphan",
+	} {
 		if got := view.Xattr(name, "user.sync.state"); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
@@ -95,12 +100,15 @@ func TestMountTellsEachFilesState(t *testing.T) {
 	held.Release()
 	second.Wait()
 	dump := shell(t, `getfattr -d "$1"`, view.Path("synced"))
-	for _, want := range []string{`user.sync.state="synced"`, `user.sync.key="p/synced"`, `user.sync.checksum="`, `user.colour="red"`} {
+	for _, want := range []string{
+		`user.sync.state="synced"`, `user.sync.key="p/synced"`, `user.sync.checksum="`, `user.colour="red"`,
+	} {
 		if !strings.Contains(dump, want) {
 			t.Errorf("no %s in\n%s", want, dump)
 		}
 	}
-	if at, err := time.Parse(time.RFC3339, view.Xattr("synced", "user.sync.uploaded")); err != nil || at.Before(began) || at.After(time.Now()) {
+	at, err := time.Parse(time.RFC3339, view.Xattr("synced", "user.sync.uploaded"))
+	if err != nil || at.Before(began) || at.After(time.Now()) {
 		t.Errorf("uploaded at %v (%v), in a test that began at %v", at, err, began)
 	}
 }

@@ -19,7 +19,8 @@ import (
 func TestMountNeverMixesVersions(t *testing.T) {
 	t.Parallel()
 	const size = 2 * rig.MiB
-	before, after := strings.Repeat("1", size), strings.Repeat("2", size)
+	before := strings.Repeat("1", size)
+	after := strings.Repeat("2", size)
 	j := rig.NewJob(t, rig.Files{"file": before})
 	for _, view := range []rig.View{syncAndMount(j), j.Agent.Mount(j.Bucket.URL("p"), "--staleness", "1h")} {
 		open, err := os.Open(view.Path("file"))
@@ -32,7 +33,8 @@ func TestMountNeverMixesVersions(t *testing.T) {
 		j.Sync().WantExit(0)
 		view.Process.Eventually("the new version can be read", func() bool { return view.Holds("file", after) })
 		if rest, err := io.ReadAll(open); !errors.Is(err, syscall.ESTALE) || !strings.HasPrefix(before, string(rest)) {
-			t.Errorf("the old handle gave %d bytes, of the old version: %t, and %v", len(rest), strings.HasPrefix(before, string(rest)), err)
+			t.Errorf("the old handle gave %d bytes, of the old version: %t, and %v",
+				len(rest), strings.HasPrefix(before, string(rest)), err)
 		}
 		before, after = after, before
 	}
@@ -48,7 +50,7 @@ func TestMountReadsThroughFaults(t *testing.T) {
 	gets.Key("p/large").Nth(2).Do(rig.Fail(503, "SlowDown"))
 	gets.Key("p/large").Nth(3).Do(rig.Cut())
 	if !view.Holds("large", files["large"]) {
-		t.Error("passing faults spoilt a read")
+		t.Error("transient faults spoilt a read")
 	}
 
 	gets.Key("p/cold").Do(rig.Fail(403, "InvalidObjectState"))
