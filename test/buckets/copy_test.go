@@ -1,7 +1,6 @@
 package buckets
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -18,13 +17,12 @@ import (
 
 func putWithHeaders(t *testing.T, bucket *rig.Bucket, key, body string) {
 	t.Helper()
-	_, err := bucket.Client.PutObject(context.Background(), &s3.PutObjectInput{
+	_, err := bucket.Client.PutObject(t.Context(), &s3.PutObjectInput{
 		Bucket: &bucket.Name, Key: &key, Body: strings.NewReader(body), Metadata: map[string]string{"colour": "blue"},
-		ContentType: new("text/x-test"), CacheControl: new("max-age=7"), ContentDisposition: new("inline"), ContentEncoding: new("gzip"),
+		ContentType: new("text/x-test"), CacheControl: new("max-age=7"),
+		ContentDisposition: new("inline"), ContentEncoding: new("gzip"),
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 }
 
 func wantHeaders(t *testing.T, bucket *rig.Bucket, key string) {
@@ -39,7 +37,8 @@ func wantHeaders(t *testing.T, bucket *rig.Bucket, key string) {
 
 func TestCopiesBetweenServersWithHeadersAtAnySize(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
 	files := rig.Files{"small": "not really gzip", "medium": rig.Random(1, 200*rig.KiB), "large": rig.Random(2, 11*rig.MiB)}
 	for name, body := range files {
 		putWithHeaders(t, source, "p/"+name, body)
@@ -65,13 +64,15 @@ func TestCopiesBetweenServersWithHeadersAtAnySize(t *testing.T) {
 	files["small"] = "NOT REALLY GZIP"
 	source.Put("p/small", files["small"])
 	source.Delete("p/medium")
-	agent.Sync(append(job, "-D", "deletes=mirror")...).WantExit(0).WantCounts(rig.Counts{OK: 1, Skip: 1, ConditionNotMatch: 1, Deleted: 1})
+	agent.Sync(append(job, "-D", "deletes=mirror")...).
+		WantExit(0).WantCounts(rig.Counts{OK: 1, Skip: 1, ConditionNotMatch: 1, Deleted: 1})
 	destination.WantFiles("q", files.Without("medium"))
 }
 
 func TestCopiesOnTheServerWithinOneAccount(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewBucket(t)
+	source := rig.NewBucket(t)
+	destination := rig.NewBucket(t)
 	files := rig.Files{"a b+c": "small", "large": rig.Random(3, 9*rig.MiB)}
 	for name, body := range files {
 		putWithHeaders(t, source, "p/"+name, body)
@@ -92,35 +93,34 @@ func TestCopiesOnTheServerWithinOneAccount(t *testing.T) {
 
 func TestAnObjectReplacedMidCopyIsNeverMixed(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
 	source.Put("p/f", strings.Repeat("A", 9*rig.MiB))
 	proxy := rig.NewProxy(t, source)
 	second := proxy.On(s3op.GetObject).Nth(2).Hold()
 	// A server that ignores the condition is caught by the reply's ETag.
-	proxy.On(s3op.GetObject).Do(rig.RewriteRequest(func(r *http.Request) { r.Header.Del("If-Match") }))
-	process := rig.NewAgent(t, nil).Start(append([]string{"sync", "--once"}, rig.CopyArgs(proxy, source, destination, destination)...)...)
+	proxy.On(s3op.GetObject).Do(rig.IgnoreHeaders("If-Match"))
+	process := rig.NewAgent(t, nil).Start(rig.CopyArgs(proxy, source, destination, destination, "sync", "--once")...)
 	second.Await(1)
 	replacement := strings.Repeat("B", 9*rig.MiB)
 	source.Put("p/f", replacement)
 	second.Release()
 	process.Wait().WantExit(0)
 	destination.WantFiles("q", rig.Files{"f": replacement})
-	if open := destination.Uploads(); len(open) > 0 {
-		t.Errorf("uploads were left open: %v", open)
-	}
+	destination.WantNoOpenUploads()
 }
 
 func TestAnObjectReplacedBetweenTwoRunsIsNeverMixed(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
 	source.Put("p/f", strings.Repeat("A", 6*rig.MiB))
 	proxy := rig.NewProxy(t, destination)
-	agent, job := rig.NewAgent(t, nil), rig.CopyArgs(source, source, proxy, destination, "-D", "partSize=5MiB")
+	agent := rig.NewAgent(t, nil)
+	job := rig.CopyArgs(source, source, proxy, destination, "-D", "partSize=5MiB")
 	completion := proxy.On(s3op.CompleteMultipartUpload).Hold()
 	process := agent.Start(append([]string{"sync", "--once"}, job...)...)
-	completion.Await(1)
-	process.Kill()
-	completion.Drop()
+	process.KillAt(completion, 1)
 	replacement := strings.Repeat("B", 6*rig.MiB)
 	source.Put("p/f", replacement)
 	agent.Sync(job...).WantExit(0)
@@ -130,16 +130,16 @@ func TestAnObjectReplacedBetweenTwoRunsIsNeverMixed(t *testing.T) {
 func TestACopyFetchesNoMoreThanItsMemoryHolds(t *testing.T) {
 	t.Parallel()
 	const size, memory = 7 * rig.MiB, 32 * rig.MiB
-	source, destination := rig.NewFakeBucket(t), rig.NewFakeBucket(t)
+	source := rig.NewFakeBucket(t)
+	destination := rig.NewFakeBucket(t)
 	for i := range 7 {
 		source.Put(fmt.Sprint("p/", i), strings.Repeat("x", size))
 	}
-	from, to := rig.NewProxy(t, source), rig.NewProxy(t, destination)
+	from := rig.NewProxy(t, source)
+	to := rig.NewProxy(t, destination)
 	writes := to.On(s3op.PutObject).Hold()
-	process := rig.NewAgent(t, nil).Start(append([]string{"sync", "--once"}, rig.CopyArgs(from, source, to, destination, "-D", "memory=32MiB")...)...)
-	writes.Await(memory / size)
-	process.Kill()
-	writes.Drop()
+	process := rig.NewAgent(t, nil).Start(rig.CopyArgs(from, source, to, destination, "sync", "--once", "-D", "memory=32MiB")...)
+	process.KillAt(writes, memory/size)
 	if fetched := from.Count(s3op.GetObject); fetched*size > memory {
 		t.Errorf("%d objects were fetched before any was stored", fetched)
 	}
@@ -147,14 +147,16 @@ func TestACopyFetchesNoMoreThanItsMemoryHolds(t *testing.T) {
 
 func TestKeysThatAreNoPathsAreCopiedAsTheyAre(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewFakeBucket(t), rig.NewFakeBucket(t)
+	source := rig.NewFakeBucket(t)
+	destination := rig.NewFakeBucket(t)
 	names := []string{"/lead", "a", "a/./c", "a//b", "a/b", "x.rclonelink"}
 	var want []string
 	for _, name := range names {
 		source.Put("p/"+name, "body of "+name)
 		want = append(want, "q/"+name)
 	}
-	agent, job := rig.NewAgent(t, nil), rig.CopyArgs(source, source, rig.NewProxy(t, destination), destination)
+	agent := rig.NewAgent(t, nil)
+	job := rig.CopyArgs(source, source, rig.NewProxy(t, destination), destination)
 	agent.Sync(job...).WantExit(0).WantCounts(rig.Counts{OK: len(names)})
 	if got := destination.Keys(""); !slices.Equal(got, want) || destination.Get("q/a//b") != "body of a//b" {
 		t.Fatalf("got %q, want %q", got, want)
@@ -165,7 +167,8 @@ func TestKeysThatAreNoPathsAreCopiedAsTheyAre(t *testing.T) {
 func TestACopyOfABucketSupersedesAKeyThatChangedType(t *testing.T) {
 	t.Parallel()
 	tree := rig.NewTree(t, rig.Files{"a": "file", "b.rclonelink": "link", "c": "file", "d": "file", "e": "file", "kept": "file"})
-	bucket, restored := rig.NewFakeBucket(t), rig.TreeAt(t, rig.Dir(t))
+	bucket := rig.NewFakeBucket(t)
+	restored := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, bucket)
 	upload := func() { agent.Sync(tree.Root, bucket.URL("p")).WantExit(0) }
 	copyOn := func() { agent.Sync(bucket.URL("p"), bucket.URL("q")).WantExit(0) }
@@ -173,9 +176,7 @@ func TestACopyOfABucketSupersedesAKeyThatChangedType(t *testing.T) {
 	agent.Sync(bucket.URL("p"), restored.Root).WantExit(0)
 	// Neither another tool's key beside a folder nor a file that is only named like a link has changed its type.
 	unrelated := rig.Files{"foreign": "1", "foreign/x": "2", "named": "3", "named.rclonelink": "4"}
-	for name, body := range unrelated.Without("named.rclonelink") {
-		bucket.Put("p/"+name, body)
-	}
+	bucket.PutFiles("p", unrelated.Without("named.rclonelink"))
 	bucket.PutWithMetadata("p/named.rclonelink", "4", map[string]string{"mode": "0100644"})
 	copyOn()
 
@@ -204,13 +205,13 @@ func TestACopyOfABucketSupersedesAKeyThatChangedType(t *testing.T) {
 
 func TestAFailedSourceListingDeletesNothing(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewBucket(t), rig.NewSecondBucket(t)
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
 	files := rig.Files{"a": "1", "b": "2"}
-	for name, body := range files {
-		source.Put("p/"+name, body)
-	}
+	source.PutFiles("p", files)
 	proxy := rig.NewProxy(t, source)
-	agent, job := rig.NewAgent(t, nil), rig.CopyArgs(proxy, source, destination, destination, "-D", "deletes=mirror")
+	agent := rig.NewAgent(t, nil)
+	job := rig.CopyArgs(proxy, source, destination, destination, "-D", "deletes=mirror")
 	agent.Sync(job...).WantExit(0)
 	source.Delete("p/a")
 	proxy.On(s3op.ListObjects).After(2).Do(rig.Fail(http.StatusBadRequest, "InvalidArgument"))

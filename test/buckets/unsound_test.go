@@ -41,12 +41,14 @@ func (s *unsoundServer) agent(t *testing.T) *rig.Agent {
 func (s *unsoundServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.URL.Query().Has("prefix"):
-		fmt.Fprintf(w, "<ListBucketResult><EncodingType>url</EncodingType>%s</ListBucketResult>", s.listing(r.URL.Query().Get("prefix")))
+		fmt.Fprintf(w, "<ListBucketResult><EncodingType>url</EncodingType>%s</ListBucketResult>",
+			s.listing(r.URL.Query().Get("prefix")))
 	case strings.HasSuffix(r.URL.Path, "/"):
 		w.WriteHeader(http.StatusNotFound)
 	default:
 		w.Header().Set("Etag", `"etag"`)
-		if maps.Copy(w.Header(), s.header); r.Method == http.MethodGet || s.header == nil {
+		maps.Copy(w.Header(), s.header)
+		if r.Method == http.MethodGet || s.header == nil {
 			_, _ = io.WriteString(w, unsoundBytes)
 		}
 	}
@@ -70,11 +72,12 @@ func unsoundKeys(keys ...string) func(string) string {
 
 func TestAnUnsoundListingFailsEveryCommand(t *testing.T) {
 	t.Parallel()
+	const sameToken = "<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>"
 	for cause, listing := range map[string]string{
 		"not under the prefix":   unsoundObject("q/f", 1),
 		"longer than 4096 bytes": unsoundObject("p/"+strings.Repeat("a/", 2048), 1),
 		"a size of -5 bytes":     unsoundObject("p/f", -5),
-		"pages do not advance":   "<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>" + unsoundObject("p/f", 1),
+		"pages do not advance":   sameToken + unsoundObject("p/f", 1),
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
@@ -98,10 +101,9 @@ func TestUnsoundKeysFailAloneAndLeadNowhere(t *testing.T) {
 	unfit := []string{"p/../escaped", "p//absolute", "p/a//b", "p/.", "p/nul\x00", "p/" + strings.Repeat("n", 1000)}
 	agent := (&unsoundServer{listing: unsoundKeys(append(unfit, "p/d/twice", "p/d/twice", "p/link.rclonelink")...)}).agent(t)
 	parent := rig.NewTree(t, rig.Files{"outside/": ""})
-	agent.Sync(unsoundSource, parent.Path("out")).WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: len(unfit)}).WantStdout("cannot hold this key", "exclude it")
-	if diff := (rig.Files{"out/d/twice": unsoundBytes, "out/link.rclonelink": unsoundBytes}).Diff(parent.Files()); diff != "" {
-		t.Error(diff)
-	}
+	agent.Sync(unsoundSource, parent.Path("out")).
+		WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: len(unfit)}).WantStdout("cannot hold this key", "exclude it")
+	parent.WantFiles(rig.Files{"out/d/twice": unsoundBytes, "out/link.rclonelink": unsoundBytes})
 	agent.Run("verify", "--json", unsoundSource, parent.Path("out")).WantExit(3).WantStdout(`"missing":6`)
 	if lines := strings.Count(agent.Run("list", unsoundSource).WantExit(0).Stdout, "\n"); lines != len(unfit)+2 {
 		t.Errorf("the list has %d lines", lines)
@@ -111,16 +113,16 @@ func TestUnsoundKeysFailAloneAndLeadNowhere(t *testing.T) {
 
 func TestARestoredLinkLeadsNoLaterKeyOutside(t *testing.T) {
 	t.Parallel()
-	bucket, parent := rig.NewFakeBucket(t), rig.NewTree(t, rig.Files{"outside/": ""})
+	bucket := rig.NewFakeBucket(t)
+	parent := rig.NewTree(t, rig.Files{"outside/": ""})
 	agent := rig.NewAgent(t, bucket)
 	bucket.Put("p/link.rclonelink", "../outside")
 	agent.Sync(bucket.URL("p"), parent.Path("out")).WantExit(0)
 	bucket.PutWithMetadata("p/link/below", "x", map[string]string{"mode": "0100644"})
 	bucket.Put("p/nul.rclonelink", "a\x00b")
-	agent.Sync(bucket.URL("p"), parent.Path("out")).WantExit(3).WantCounts(rig.Counts{Skip: 1, Fail: 2}).WantStdout("in the way", "its bytes are no path")
-	if diff := (rig.Files{"out/link.rclonelink": "../outside"}).Diff(parent.Files()); diff != "" {
-		t.Error(diff)
-	}
+	agent.Sync(bucket.URL("p"), parent.Path("out")).
+		WantExit(3).WantCounts(rig.Counts{Skip: 1, Fail: 2}).WantStdout("in the way", "its bytes are no path")
+	parent.WantFiles(rig.Files{"out/link.rclonelink": "../outside"})
 }
 
 func TestUnsoundHeadersFailTheirObject(t *testing.T) {
@@ -136,12 +138,14 @@ func TestUnsoundHeadersFailTheirObject(t *testing.T) {
 
 	absurd := http.Header{}
 	for name, value := range map[string]string{
-		"mtime": "9223372036854775807.9", "mode": "0100666", "uid": "-1", "sync-xattrs": "AAAA", "sync-path": "Li4vLi4veA==", "long": strings.Repeat("x", 500_000),
+		"mtime": "9223372036854775807.9", "mode": "0100666", "uid": "-1", "sync-xattrs": "AAAA",
+		"sync-path": "Li4vLi4veA==", "long": strings.Repeat("x", 500_000),
 	} {
 		absurd.Set("X-Amz-Meta-"+name, value)
 	}
 	parent := rig.NewTree(t, nil)
-	(&unsoundServer{listing: unsoundKeys("p/f"), header: absurd}).agent(t).Sync(unsoundSource, parent.Path("out")).WantExit(0).WantStdout("xattrs_dropped")
+	server := &unsoundServer{listing: unsoundKeys("p/f"), header: absurd}
+	server.agent(t).Sync(unsoundSource, parent.Path("out")).WantExit(0).WantStdout("xattrs_dropped")
 	if info, err := os.Stat(parent.Path("out/f")); err != nil || info.Mode() != 0o600 || len(parent.Files()) != 1 {
 		t.Errorf("restored as %v, %v", info, err)
 	}
@@ -163,9 +167,11 @@ func TestAKeyThatAProxyRewritesStopsNothingElse(t *testing.T) {
 // Each of the real servers refuses or rewrites some of these, and has no profile here.
 func TestAKeyThatTheServerRewritesIsNeitherOKNorReplacesAnother(t *testing.T) {
 	t.Parallel()
-	source, destination := rig.NewFakeBucket(t), rig.NewBucket(t)
+	source := rig.NewFakeBucket(t)
+	destination := rig.NewBucket(t)
 	agent := rig.NewAgent(t, nil)
-	job := append(rig.CopyArgs(source, source, destination, destination), "-D", "remotes.new.provider=generic", "-D", "overwrite=always")
+	job := append(rig.CopyArgs(source, source, destination, destination),
+		"-D", "remotes.new.provider=generic", "-D", "overwrite=always")
 	source.Put("p/a/b", "the first")
 	agent.Sync(job...).WantExit(0)
 	odd := []string{"a//b", `a\b`, "x/../a/b", "/a/b", "new/./c", "new//e", `new\d`}
