@@ -14,7 +14,10 @@ import (
 
 func TestListOfADirectoryCopiesWhatTheDirectoryWould(t *testing.T) {
 	t.Parallel()
-	files := rig.Files{"a": "1", "#b": "2", "tab\there": "3", "end\u3000": "4", `"q`: "5", "bad\xff": "6", "private/p": "7", "link.rclonelink": "a"}
+	files := rig.Files{
+		"a": "1", "#b": "2", "tab\there": "3", "end\u3000": "4", `"q`: "5",
+		"bad\xff": "6", "private/p": "7", "link.rclonelink": "a",
+	}
 	source := rig.NewTree(t, files)
 	source.Write(rig.Files{"x.tmp": "left out", "empty/": ""})
 	source.Chmod("private", 0o700)
@@ -24,27 +27,25 @@ func TestListOfADirectoryCopiesWhatTheDirectoryWould(t *testing.T) {
 	list := source.Path("own.list")
 	agent.Run("list", "--exclude", "*.tmp", "--output", list, source.Root).WantExit(0).WantStderr("listed 8 files")
 	agent.Sync("urls:"+list, copied.Root).WantExit(0).WantCounts(rig.Counts{OK: 8})
-	if diff := files.Diff(copied.Files()); diff != "" {
-		t.Error(diff)
-	}
+	copied.WantFiles(files)
 	for path, want := range map[string]os.FileMode{copied.Path("private"): 0o700, copied.Path("empty"): 0o755, list: 0o600} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
 			t.Errorf("%s: %v, %v; want mode %v", path, info, err, want)
 		}
 	}
 	written, err := os.ReadFile(list)
-	if again := agent.Run("list", "urls:"+list).WantExit(0).Stdout; err != nil || again != string(written) {
+	rig.Must(t, err)
+	if again := agent.Run("list", "urls:"+list).WantExit(0).Stdout; again != string(written) {
 		t.Errorf("the list's own list is\n%s\nand not\n%s", again, written)
 	}
 }
 
 func TestListOfABucketIsReadWithTheLaterJobsCredentials(t *testing.T) {
 	t.Parallel()
-	from, to := rig.NewBucket(t), rig.NewBucket(t)
+	from := rig.NewBucket(t)
+	to := rig.NewBucket(t)
 	files := rig.Files{"a b": "1", "d/50%?#": "22"}
-	for name, body := range files {
-		from.Put("data/"+name, body)
-	}
+	from.PutFiles("data", files)
 	from.Put("data/x.tmp", "left out")
 	agent := rig.NewAgent(t, from)
 
@@ -63,10 +64,11 @@ func TestListOfABucketIsReadWithTheLaterJobsCredentials(t *testing.T) {
 	to.WantFiles("some", rig.Files{"a b": "1"})
 
 	sizes := map[string]int{}
-	for _, line := range rig.Lines[struct {
+	type entry struct {
 		Path string
 		Size int
-	}](agent.Run("list", "--json", from.URL("data")).WantExit(0), "entry") {
+	}
+	for _, line := range rig.Lines[entry](agent.Run("list", "--json", from.URL("data")).WantExit(0), "entry") {
 		sizes[line.Path] = line.Size
 	}
 	if !maps.Equal(sizes, map[string]int{"a b": 1, "d/50%?#": 2, "x.tmp": 8}) {
@@ -79,7 +81,8 @@ func TestListIsNeverSilentlyShort(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	bucket.Put("data/a", "1")
 	proxy := rig.NewProxy(t, bucket)
-	proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return r.Query.Get("max-keys") != "1" }).Do(rig.Fail(403, "AccessDenied"))
+	proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return r.Query.Get("max-keys") != "1" }).
+		Do(rig.Fail(403, "AccessDenied"))
 	output := rig.NewTree(t, rig.Files{"list": "the earlier list"})
 	rig.NewAgent(t, proxy).Run("list", "-o", output.Path("list"), bucket.URL("data")).WantExit(1)
 	if files := output.Files(); !slices.Equal(slices.Collect(maps.Values(files)), []string{"the earlier list"}) {
@@ -115,5 +118,6 @@ func TestListsAreReadAsPeopleSaveThem(t *testing.T) {
 	}
 	agent.Run("list", "urls:"+agent.WriteFile("empty", "\n")).WantExit(1).WantStderr("is empty")
 	agent.Run("list", "urls:"+agent.WriteFile("no mark", utf16[2:])).WantExit(1).WantStderr("save it as UTF-8")
-	agent.Run("list", "urls:"+agent.WriteFile("long", first+"\n"+strings.Repeat("x", 64*rig.KiB+1))).WantExit(1).WantStderr("line 2", "64 KiB")
+	agent.Run("list", "urls:"+agent.WriteFile("long", first+"\n"+strings.Repeat("x", 64*rig.KiB+1))).
+		WantExit(1).WantStderr("line 2", "64 KiB")
 }

@@ -1,13 +1,10 @@
 package lists
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,7 +17,8 @@ import (
 
 func TestURLsArriveFromEveryKindOfServer(t *testing.T) {
 	t.Parallel()
-	large, medium := rig.Random(1, 9*rig.MiB), rig.Random(2, 300*rig.KiB)
+	large := rig.Random(1, 9*rig.MiB)
+	medium := rig.Random(2, 300*rig.KiB)
 	site := web.Serve(t, web.Routes{
 		"/ranged":    web.File("v1", large),
 		"/unnamed":   web.File("", medium),
@@ -51,7 +49,8 @@ func TestURLsArriveFromEveryKindOfServer(t *testing.T) {
 	})
 	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
-	list := agent.WriteList(site+"/ranged", site+"/unnamed", site+"/a%20b.txt", site+"/empty", site+"/moved\tother/name", site+"/deaf", site+"/fickle", site+"/askew", site+"/chunked", site+"/packed")
+	list := agent.WriteList(site+"/ranged", site+"/unnamed", site+"/a%20b.txt", site+"/empty",
+		site+"/moved\tother/name", site+"/deaf", site+"/fickle", site+"/askew", site+"/chunked", site+"/packed")
 
 	agent.Sync(list, bucket.URL("web")).WantExit(0).WantCounts(rig.Counts{OK: 10})
 	bucket.WantFiles("web", rig.Files{
@@ -102,34 +101,30 @@ func TestURLsThatGiveSomethingElseMakeNoObjectAndLeakNothing(t *testing.T) {
 	list := agent.WriteList(lines...)
 
 	result := agent.Sync("-v", list, bucket.URL("web")).WantExit(3).WantCounts(rig.Counts{OK: 1, Fail: 10}).
-		WantStdout("404 Not Found", "403 Forbidden", "204 No Content", "cut short", "web page", "two downloads differ", "line 1 of list.txt")
+		WantStdout("404 Not Found", "403 Forbidden", "204 No Content",
+			"cut short", "web page", "two downloads differ", "line 1 of list.txt")
 	bucket.WantFiles("web", rig.Files{"moved": "good"})
 	seen := result.Stdout + result.Stderr + referer.Load().(string)
-	for _, args := range [][]string{{"status", "--failed"}, {"list", list}, {"list", "--json", list}, {"verify", list, bucket.URL("web")}} {
+	for _, args := range [][]string{
+		{"status", "--failed"}, {"list", list}, {"list", "--json", list}, {"verify", list, bucket.URL("web")},
+	} {
 		result = agent.Run(args...)
 		seen += result.Stdout + result.Stderr
 	}
 	if strings.Contains(seen, secret) {
 		t.Errorf("the signature shows in:\n%s", seen)
 	}
-	err := fs.WalkDir(os.DirFS(agent.State), ".", func(name string, file fs.DirEntry, err error) error {
-		if err != nil || !file.Type().IsRegular() {
-			return err
-		}
-		content, err := os.ReadFile(filepath.Join(agent.State, name))
-		if bytes.Contains(content, []byte(secret)) {
+	for name, content := range rig.TreeAt(t, agent.State).Files() {
+		if strings.Contains(content, secret) {
 			t.Errorf("the signature is in the state's %s", name)
 		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
 func TestURLsReplacedMidwayAreNeverMixed(t *testing.T) {
 	t.Parallel()
-	before, after := rig.Random(1, 9*rig.MiB), rig.Random(2, 9*rig.MiB)
+	before := rig.Random(1, 9*rig.MiB)
+	after := rig.Random(2, 9*rig.MiB)
 	var requests atomic.Int64
 	site := web.Serve(t, web.Routes{"/f": func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("If-Match") // only the reply tells
@@ -158,9 +153,7 @@ func TestURLsResumeUnderAFreshSignature(t *testing.T) {
 	agent := rig.NewAgent(t, proxy)
 	hold := proxy.On(s3op.CompleteMultipartUpload).Hold()
 	run := agent.Start("sync", "--once", agent.WriteList(site+"/f?X-Amz-Signature=1"), bucket.URL("web"))
-	hold.Await(1)
-	run.Kill()
-	hold.Drop()
+	run.KillAt(hold, 1)
 	ranges.Clear()
 
 	agent.Sync(agent.WriteList(site+"/f?X-Amz-Signature=2"), bucket.URL("web")).WantExit(0)
@@ -188,8 +181,10 @@ func TestURLsFollowTheListAndDeleteOnlyWhatLeftIt(t *testing.T) {
 	mirror := func(lines ...string) rig.Result {
 		return agent.Sync("-D", "deletes=mirror", "--exclude", "*.tmp", agent.WriteList(lines...), bucket.URL("web"))
 	}
-	mirror(site+"/a?id=1", site+"/a?id=1", site+"/gone?id=2", site+"/dropped?id=3", site+"/x.tmp", site+"/twice?id=4", site+"/twice?id=5").
-		WantExit(3).WantCounts(rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 1}).WantStdout("line 6 of list.txt and line 7 of list.txt")
+	mirror(site+"/a?id=1", site+"/a?id=1", site+"/gone?id=2", site+"/dropped?id=3",
+		site+"/x.tmp", site+"/twice?id=4", site+"/twice?id=5").
+		WantExit(3).
+		WantCounts(rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 1}).WantStdout("line 6 of list.txt and line 7 of list.txt")
 
 	broken.Store(true)
 	mirror(site+"/a?id=6", site+"/gone?id=2", "mangled/dropped").WantExit(3)
@@ -206,35 +201,39 @@ func TestURLsComeFromAFolderOfListsIntoADirectory(t *testing.T) {
 	agent := rig.NewAgent(t, nil)
 	args := []string{"-D", fmt.Sprint("listStrip=", len(site+"/files/")), "urls:" + lists.Root, copied.Root}
 	agent.Sync(args...).WantExit(0)
-	if diff := (rig.Files{"a": "body", "b/c": "body"}).Diff(copied.Files()); diff != "" {
-		t.Error(diff)
-	}
+	copied.WantFiles(rig.Files{"a": "body", "b/c": "body"})
 	agent.Run(append([]string{"verify"}, args...)...).WantExit(0).WantStdout("same 2", "extra 0")
 }
 
 func TestURLsListsOfPathsStayInside(t *testing.T) {
 	t.Parallel()
 	outside := rig.NewTree(t, rig.Files{"secret": "secret"})
-	source := rig.NewTree(t, rig.Files{"a": "1", "#b": "2", "d/c": "3", "unlisted": "4", "private/p": "5", "out.rclonelink": outside.Root})
+	source := rig.NewTree(t, rig.Files{
+		"a": "1", "#b": "2", "d/c": "3", "unlisted": "4", "private/p": "5", "out.rclonelink": outside.Root,
+	})
 	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 
-	list := agent.WriteList(".", "./a", "#b", "# a comment", "d", source.Path("d/c"), "private/p", "typo", "out/secret", "../x", outside.Path("secret"))
+	list := agent.WriteList(".", "./a", "#b", "# a comment", "d", source.Path("d/c"),
+		"private/p", "typo", "out/secret", "../x", outside.Path("secret"))
 	args := []string{"-D", "listBase=" + source.Root, "--exclude", source.Path("private"), list, bucket.URL("based")}
-	agent.Sync(args...).WantExit(3).WantCounts(rig.Counts{OK: 3, ConditionNotMatch: 1, Fail: 4}).WantStdout("is not there", "leads out of listBase")
+	agent.Sync(args...).WantExit(3).
+		WantCounts(rig.Counts{OK: 3, ConditionNotMatch: 1, Fail: 4}).WantStdout("is not there", "leads out of listBase")
 	bucket.WantFiles("based", rig.Files{"a": "1", "#b": "2", "d/c": "3"})
 	source.Write(rig.Files{"a": "9"})
 	agent.Sync(args...).WantCounts(rig.Counts{OK: 1, Skip: 2, ConditionNotMatch: 1, Fail: 4})
 
 	source.Chmod("private", 0o700)
 	copied := rig.NewTree(t, nil)
-	agent.Sync("-D", "listBase="+source.Root, agent.WriteList("private/p", "typo/x"), copied.Root).WantCounts(rig.Counts{OK: 1, Fail: 1})
+	agent.Sync("-D", "listBase="+source.Root, agent.WriteList("private/p", "typo/x"), copied.Root).
+		WantCounts(rig.Counts{OK: 1, Fail: 1})
 	if info, err := os.Stat(copied.Path("private")); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the private folder is %v, %v", info, err)
 	}
 
 	list = agent.WriteList(source.Path("a")+"\ta", source.Path("private/p")+"\tp", agent.State+"/x\tstate")
-	agent.Sync("--exclude", source.Path("private"), list, bucket.URL("absolute")).WantExit(0).WantCounts(rig.Counts{OK: 1, ConditionNotMatch: 2})
+	agent.Sync("--exclude", source.Path("private"), list, bucket.URL("absolute")).
+		WantExit(0).WantCounts(rig.Counts{OK: 1, ConditionNotMatch: 2})
 	agent.Sync("-D", "symlinks=follow", list, bucket.URL("absolute")).WantExit(1).WantStderr("listBase")
 
 	site := web.Serve(t, web.Routes{"/": web.File("v1", "body")})
