@@ -2,7 +2,6 @@ package provider
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,33 +16,38 @@ import (
 
 type finding struct{ Job, Check, Result, Detail, Cure string }
 
+func (f finding) mentions(texts []string) bool {
+	for _, text := range texts {
+		if !strings.Contains(f.Detail+"\n"+f.Cure, text) {
+			return false
+		}
+	}
+	return true
+}
+
 // wantFinding requires a finding with that result, whose detail and cure hold the texts.
 func wantFinding(t *testing.T, run rig.Result, name, result string, texts ...string) {
 	t.Helper()
-	lines := rig.Lines[finding](run, "check")
-	if !slices.ContainsFunc(lines, func(line finding) bool {
-		lacks := func(text string) bool { return !strings.Contains(line.Detail+"\n"+line.Cure, text) }
-		return line.Check == name && line.Result == result && !slices.ContainsFunc(texts, lacks)
-	}) {
-		t.Errorf("want %s: %s with %q, got:\n%s", name, result, texts, run.Stdout)
+	for _, f := range rig.Lines[finding](run, "check") {
+		if f.Check == name && f.Result == result && f.mentions(texts) {
+			return
+		}
 	}
+	t.Errorf("want %s: %s with %q, got:\n%s", name, result, texts, run.Stdout)
 }
 
 func wantNothingLeft(t *testing.T, bucket *rig.Bucket) {
 	t.Helper()
-	// MinIO lists the uploads of other buckets too.
-	uploads := slices.DeleteFunc(bucket.Uploads(), func(upload rig.Upload) bool {
-		_, err := bucket.Client.ListParts(t.Context(), &s3.ListPartsInput{Bucket: &bucket.Name, Key: &upload.Key, UploadId: &upload.ID})
-		return err != nil
-	})
-	if keys := bucket.Keys(""); len(keys)+len(uploads) > 0 {
-		t.Errorf("left behind: %q and %v", keys, uploads)
+	if keys := bucket.Keys(""); len(keys) > 0 {
+		t.Errorf("left behind: %q", keys)
 	}
+	bucket.WantNoOpenUploads()
 }
 
 func TestCheckPassesARealServerAndTouchesNothing(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a.txt": "hello"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a.txt": "hello"})
+	bucket := rig.NewBucket(t)
 	bucket.Put("backup/sample", "mine")
 	agent := rig.NewAgent(t, bucket)
 
@@ -60,7 +64,8 @@ func TestCheckPassesARealServerAndTouchesNothing(t *testing.T) {
 		wantFinding(t, run, "folders", "ok")
 	}
 	wantFinding(t, run, "versioning", "warn", "keeps no old versions", "replaces its only copy")
-	if summaries := rig.Lines[struct{ OK, Fail int }](run, "summary"); len(summaries) != 1 || summaries[0].OK < 17 || summaries[0].Fail != 0 {
+	summaries := rig.Lines[struct{ OK, Fail int }](run, "summary")
+	if len(summaries) != 1 || summaries[0].OK < 17 || summaries[0].Fail != 0 {
 		t.Errorf("summaries: %+v", summaries)
 	}
 	bucket.WantFiles("", rig.Files{"backup/sample": "mine"})
@@ -75,10 +80,12 @@ func TestCheckCatchesAWrongCRCThatIsAccepted(t *testing.T) {
 	t.Parallel()
 	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
-	cure, cured := "provider: seaweedfs", "--provider=seaweedfs"
+	cure := "provider: seaweedfs"
+	cured := "--provider=seaweedfs"
 	if rig.ServerKind() != s3server.SeaweedFS { // which needs no help
 		proxy.On(s3op.PutObject).Do(rig.IgnoreHeaders("X-Amz-Checksum-Crc64nvme"))
-		cure, cured = "checksum: md5", "-Dchecksum=md5"
+		cure = "checksum: md5"
+		cured = "-Dchecksum=md5"
 	}
 	agent := rig.NewAgent(t, proxy)
 	agent.Run("check", "--provider", "minio", bucket.URL("")).WantExit(3).
@@ -93,7 +100,8 @@ func TestCheckNamesTheSettingForWhatAnEndpointIgnores(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject, s3op.UploadPart, s3op.CopyObject, s3op.CreateMultipartUpload).Do(rig.IgnoreHeaders(
-		"Content-Md5", "If-None-Match", "X-Amz-Copy-Source-If-Match", "X-Amz-Meta-Mode", "X-Amz-Storage-Class", "X-Amz-Server-Side-Encryption"))
+		"Content-Md5", "If-None-Match", "X-Amz-Copy-Source-If-Match",
+		"X-Amz-Meta-Mode", "X-Amz-Storage-Class", "X-Amz-Server-Side-Encryption"))
 	proxy.On(s3op.ListObjects).Do(rig.RewriteRequest(func(r *http.Request) {
 		query := r.URL.Query()
 		query.Del("marker")
@@ -179,11 +187,10 @@ func TestCheckRemovesItsVersionsFromAVersionedBucket(t *testing.T) {
 	if rig.ServerKind() != s3server.Versity {
 		bucket = rig.NewBucket(t)
 	}
-	if _, err := bucket.Client.PutBucketVersioning(t.Context(), &s3.PutBucketVersioningInput{
+	_, err := bucket.Client.PutBucketVersioning(t.Context(), &s3.PutBucketVersioningInput{
 		Bucket: &bucket.Name, VersioningConfiguration: &types.VersioningConfiguration{Status: types.BucketVersioningStatusEnabled},
-	}); err != nil {
-		t.Fatal(err)
-	}
+	})
+	rig.Must(t, err)
 	bucket.Put("p/mine", "old")
 	bucket.Put("p/mine", "new")
 
@@ -191,9 +198,7 @@ func TestCheckRemovesItsVersionsFromAVersionedBucket(t *testing.T) {
 	wantFinding(t, run, "versioning", "ok", "keeps old versions", "damaged at the source")
 	wantFinding(t, run, "clean-up", "ok")
 	left, err := bucket.Client.ListObjectVersions(t.Context(), &s3.ListObjectVersionsInput{Bucket: &bucket.Name})
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	if len(left.Versions) != 2 || len(left.DeleteMarkers) != 0 {
 		t.Errorf("%d versions and %d delete markers, want the 2 versions of p/mine", len(left.Versions), len(left.DeleteMarkers))
 	}

@@ -20,7 +20,8 @@ func TestCheckTellsWhyAJobCannotRun(t *testing.T) {
 	wantFinding(t, run, "source", "fail", "is not there", "mount it")
 	wantFinding(t, run, "destination", "fail", "NoSuchBucket", "create the bucket")
 
-	wantFinding(t, agent.Run("check", "--json", "--provider", "tencent", bucket.URL("")).WantExit(1), "config", "fail", "use one of", "cos")
+	run = agent.Run("check", "--json", "--provider", "tencent", bucket.URL("")).WantExit(1)
+	wantFinding(t, run, "config", "fail", "use one of", "cos")
 	agent.Run("check", "-D", "exclude=x", bucket.URL("")).WantExit(1).WantStderr("excludes")
 	agent.Run("check").WantExit(2)
 	agent.Run("check", "a", "b", "c").WantExit(2)
@@ -71,7 +72,8 @@ func TestCheckOnlyReadsABucketThatIsTheSource(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	bucket.Put("p/a.txt", "hello")
 	proxy := rig.NewProxy(t, bucket)
-	agent, parent := rig.NewAgent(t, proxy), rig.NewTree(t, nil)
+	agent := rig.NewAgent(t, proxy)
+	parent := rig.NewTree(t, nil)
 
 	run := agent.Run("check", "--json", bucket.URL("p"), parent.Path("new/restore")).WantExit(0)
 	wantFinding(t, run, "source", "ok", "listed 1 file")
@@ -82,7 +84,8 @@ func TestCheckOnlyReadsABucketThatIsTheSource(t *testing.T) {
 	}
 
 	parent.Chmod(".", 0o555)
-	wantFinding(t, rig.NewAgent(t, nil).Unprivileged().Run("check", "--json", parent.Root).WantExit(1), "destination", "fail", "permission denied")
+	run = rig.NewAgent(t, nil).Unprivileged().Run("check", "--json", parent.Root).WantExit(1)
+	wantFinding(t, run, "destination", "fail", "permission denied")
 	proxy.On(s3op.GetObject, s3op.HeadObject).Do(rig.Fail(403, "AccessDenied"))
 	wantFinding(t, agent.Run("check", "--json", bucket.URL("p"), "restore").WantExit(3), "source", "fail", "a.txt", "AccessDenied")
 }

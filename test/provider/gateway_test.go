@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -30,7 +29,7 @@ import (
 
 // gateway plays a hosted service on loopback.
 type gateway struct {
-	*rig.Proxy    // sees the requests in path style, and takes the service's rules
+	proxy         *rig.Proxy // sees the requests in path style, and takes the service's rules
 	host, address string
 	authority     string // the certificate for host, in PEM
 }
@@ -41,9 +40,9 @@ const proxyLogin = "operator:proxy-password"
 // bucket's name unless requests are in path style, and only if signed for the region.
 func newGateway(t *testing.T, bucket *rig.Bucket, host, region string) *gateway {
 	t.Helper()
-	g := &gateway{Proxy: rig.NewProxy(t, bucket)}
-	g.On().Optional().Do(rig.Resign()) // signs for the real server
-	upstream := &url.URL{Scheme: "http", Host: strings.TrimPrefix(g.Endpoint(), "http://")}
+	g := &gateway{proxy: rig.NewProxy(t, bucket)}
+	g.proxy.On().Optional().Do(rig.Resign()) // signs for the real server
+	upstream := &url.URL{Scheme: "http", Host: strings.TrimPrefix(g.proxy.Endpoint(), "http://")}
 	if strings.HasPrefix(host, bucket.Name+".") {
 		upstream.Path = "/" + bucket.Name
 	}
@@ -63,7 +62,8 @@ func newGateway(t *testing.T, bucket *rig.Bucket, host, region string) *gateway 
 	service.TLS, g.authority = newCertificate(t, host)
 	service.StartTLS()
 	t.Cleanup(service.Close)
-	g.host, g.address = host, service.Listener.Addr().String()
+	g.host = host
+	g.address = service.Listener.Addr().String()
 	return g
 }
 
@@ -87,12 +87,14 @@ func agentBehind(t *testing.T, gateways ...*gateway) *rig.Agent {
 	}
 	proxy := startHTTPProxy(t, gateways...)
 	agent := rig.NewAgent(t, nil).Setenv("AWS_REGION", "").Setenv("AWS_DEFAULT_REGION", "")
-	return agent.Setenv("HTTPS_PROXY", proxy).Setenv("HTTP_PROXY", proxy).Setenv("SYNCAGENT_CA_FILE", agent.WriteFile("ca.pem", authorities))
+	return agent.Setenv("HTTPS_PROXY", proxy).
+		Setenv("HTTP_PROXY", proxy).Setenv("SYNCAGENT_CA_FILE", agent.WriteFile("ca.pem", authorities))
 }
 
 func tunnel(addresses map[string]string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodConnect || r.Header.Get("Proxy-Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte(proxyLogin)) {
+		loggedIn := r.Header.Get("Proxy-Authorization") == "Basic "+base64.StdEncoding.EncodeToString([]byte(proxyLogin))
+		if r.Method != http.MethodConnect || !loggedIn {
 			w.WriteHeader(http.StatusProxyAuthRequired)
 			return
 		}
@@ -111,9 +113,12 @@ func tunnel(addresses map[string]string) http.HandlerFunc {
 			return
 		}
 		defer client.Close()
-		// Either side's end is the tunnel's.
+		// The tunnel ends when either side closes.
 		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(server, client); server.Close() }()
+		go func() {
+			_, _ = io.Copy(server, client)
+			server.Close()
+		}()
 		_, _ = io.Copy(client, server)
 	}
 }
@@ -143,12 +148,13 @@ func signatureHolds(r *http.Request, region string) bool {
 
 func newCertificate(t *testing.T, host string) (config *tls.Config, authority string) {
 	t.Helper()
-	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{DNSNames: []string{host}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err := errors.Join(keyErr, err); err != nil {
-		t.Fatal(err)
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	rig.Must(t, err)
+	template := &x509.Certificate{
+		DNSNames: []string{host}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	rig.Must(t, err)
 	config = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}
 	return config, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 }

@@ -32,13 +32,13 @@ func TestProviderListsOddNamesExactly(t *testing.T) {
 		proxy := rig.NewProxy(t, bucket)
 		proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return !r.Query.Has("max-keys") }).
 			Do(rig.RewriteRequest(func(r *http.Request) { r.URL.RawQuery += "&max-keys=2" }))
-		client, err := s3.Open(t.Context(), s3.Options{Bucket: bucket.Name, Prefix: "p/", Pace: pace.NewEndpoint(pace.Options{}), Remote: s3.Remote{
+		remote := s3.Remote{
 			Provider: provider, Endpoint: proxy.Endpoint(), Addressing: s3.PathStyle,
 			Region: s3server.Region, AccessKeyID: s3server.AccessKey, SecretAccessKey: s3server.SecretKey,
-		}})
-		if err != nil {
-			t.Fatal(err)
 		}
+		options := s3.Options{Bucket: bucket.Name, Prefix: "p/", Pace: pace.NewEndpoint(pace.Options{}), Remote: remote}
+		client, err := s3.Open(t.Context(), options)
+		rig.Must(t, err)
 		var mu sync.Mutex
 		var got []string
 		err = client.List(pace.Impatient(t.Context()), func(objects []entry.Object) error {
@@ -49,7 +49,8 @@ func TestProviderListsOddNamesExactly(t *testing.T) {
 			}
 			return nil
 		})
-		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %v\n got %q\nwant %q", provider, err, got, want)
 		}
 	}

@@ -38,7 +38,7 @@ func TestProviderFollowsAmazonToTheBucketsRegion(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	right := newGateway(t, bucket, bucket.Name+".s3.eu-west-3.amazonaws.com", "eu-west-3")
 	wrong := newGateway(t, bucket, bucket.Name+".s3.us-east-1.amazonaws.com", "us-east-1")
-	wrong.On().Do(func(*rig.Exchange) *rig.Reply {
+	wrong.proxy.On().Do(func(*rig.Exchange) *rig.Reply {
 		reply := rig.ErrorReply(301, "PermanentRedirect")
 		reply.Header.Set("X-Amz-Bucket-Region", "eu-west-3")
 		return reply
@@ -46,7 +46,7 @@ func TestProviderFollowsAmazonToTheBucketsRegion(t *testing.T) {
 	source := rig.NewTree(t, rig.Files{"a.txt": "hello"})
 	agentBehind(t, right, wrong).Sync(source.Root, bucket.URL("p")).WantExit(0)
 	bucket.WantTree("p", source)
-	if wrong.Count() != 1 {
-		t.Errorf("%d requests went to the wrong region", wrong.Count())
+	if wrong.proxy.Count() != 1 {
+		t.Errorf("%d requests went to the wrong region", wrong.proxy.Count())
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"sync-agent/test/rig/s3op"
 )
 
-// restriction is true of a request that a service documents it will refuse or mishandle.
+// restriction reports whether a request is one that a service, by its documents, refuses or mishandles.
 type restriction func(rig.Request) bool
 
 func noHeader(prefixes ...string) restriction {
@@ -41,12 +41,15 @@ func noConditions(r rig.Request) bool {
 
 // md5Only covers the services that refuse or ignore the newer checksums.
 func md5Only(r rig.Request) bool {
-	return r.Op != s3op.HeadObject && noHeader("X-Amz-Checksum", "X-Amz-Sdk-Checksum")(r) ||
-		(r.Op == s3op.PutObject || r.Op == s3op.UploadPart) && r.Header.Get("Content-Md5") == ""
+	hasNewerChecksum := r.Op != s3op.HeadObject && noHeader("X-Amz-Checksum", "X-Amz-Sdk-Checksum")(r)
+	isUpload := r.Op == s3op.PutObject || r.Op == s3op.UploadPart
+	return hasNewerChecksum || isUpload && r.Header.Get("Content-Md5") == ""
 }
 
 func noChunks(r rig.Request) bool {
-	return r.Size < 0 || r.Header.Get("X-Amz-Trailer") != "" || strings.Contains(r.Header.Get("Content-Encoding"), "aws-chunked") ||
+	return r.Size < 0 ||
+		r.Header.Get("X-Amz-Trailer") != "" ||
+		strings.Contains(r.Header.Get("Content-Encoding"), "aws-chunked") ||
 		strings.HasPrefix(r.Header.Get("X-Amz-Content-Sha256"), "STREAMING")
 }
 
@@ -59,13 +62,18 @@ var services = map[string]struct {
 	createOnly   string // the header that keeps a write from replacing
 	refuses      []restriction
 }{
-	"aws": {host: "BUCKET.s3.eu-west-3.amazonaws.com", region: "eu-west-3", keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match"},
+	"aws": {
+		host: "BUCKET.s3.eu-west-3.amazonaws.com", region: "eu-west-3", keyBytes: 1024,
+		infrequent: "STANDARD_IA", createOnly: "If-None-Match",
+	},
 	"cos": {
-		host: "BUCKET.cos.ap-guangzhou.myqcloud.com", region: "ap-guangzhou", keyBytes: 850, infrequent: "STANDARD_IA", createOnly: "X-Cos-Forbid-Overwrite",
+		host: "BUCKET.cos.ap-guangzhou.myqcloud.com", region: "ap-guangzhou",
+		keyBytes: 850, infrequent: "STANDARD_IA", createOnly: "X-Cos-Forbid-Overwrite",
 		refuses: []restriction{md5Only, noConditions},
 	},
 	"oss": {
-		host: "BUCKET.s3.oss-cn-hangzhou.aliyuncs.com", region: "cn-hangzhou", keyBytes: 1023, infrequent: "STANDARD_IA", createOnly: "X-Oss-Forbid-Overwrite",
+		host: "BUCKET.s3.oss-cn-hangzhou.aliyuncs.com", region: "cn-hangzhou",
+		keyBytes: 1023, infrequent: "STANDARD_IA", createOnly: "X-Oss-Forbid-Overwrite",
 		refuses: []restriction{md5Only, noConditions},
 	},
 	"obs": {
@@ -85,7 +93,8 @@ var services = map[string]struct {
 		refuses: []restriction{md5Only, noQuery("encoding-type"), noPartCopy},
 	},
 	"r2": {
-		host: "0a1b.r2.cloudflarestorage.com", region: "auto", ownEndpoint: true, keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match",
+		host: "0a1b.r2.cloudflarestorage.com", region: "auto", ownEndpoint: true,
+		keyBytes: 1024, infrequent: "STANDARD_IA", createOnly: "If-None-Match",
 		refuses: []restriction{noPartCopy},
 	},
 	"b2": {
@@ -106,14 +115,14 @@ var md5ETag = regexp.MustCompile(`[0-9a-fA-F]{32}`)
 
 // upperCaseETags spells ETags as OSS does.
 func upperCaseETags(g *gateway) {
-	g.On().Do(rig.RewriteRequest(func(r *http.Request) {
+	g.proxy.On().Do(rig.RewriteRequest(func(r *http.Request) {
 		for _, name := range []string{"If-Match", "X-Amz-Copy-Source-If-Match"} {
 			if etag := r.Header.Get(name); etag != "" {
 				r.Header.Set(name, strings.ToLower(etag))
 			}
 		}
 	}))
-	g.On(s3op.PutObject, s3op.HeadObject, s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) {
+	g.proxy.On(s3op.PutObject, s3op.HeadObject, s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) {
 		r.Header.Set("Etag", strings.ToUpper(r.Header.Get("Etag")))
 		r.Body = md5ETag.ReplaceAllFunc(r.Body, bytes.ToUpper)
 	}))
@@ -127,11 +136,11 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 			bucket := rig.NewBucket(t)
 			g := newGateway(t, bucket, strings.Replace(service.host, "BUCKET", bucket.Name, 1), service.region)
 			for i, rule := range append(service.refuses, noChunks) {
-				g.On().Where(rule).Optional().Do(rig.Call(func(r rig.Request) {
+				g.proxy.On().Where(rule).Optional().Do(rig.Call(func(r rig.Request) {
 					t.Errorf("%s %v with %v breaks rule %d", r.Op, r.Query, r.Header, i)
 				}), rig.Fail(400, "InvalidArgument"))
 			}
-			g.On().Do(rig.IgnoreHeaders("X-Amz-Storage-Class"))
+			g.proxy.On().Do(rig.IgnoreHeaders("X-Amz-Storage-Class"))
 			if name == "oss" {
 				upperCaseETags(g)
 			}
@@ -140,7 +149,9 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 				size += 5 * rig.MiB
 			}
 			tooLong := strings.Repeat(strings.Repeat("d", 99)+"/", 11)[:service.keyBytes-len("p/")] + "x"
-			source := rig.NewTree(t, rig.Files{"a b+c%20#?é.txt": "odd", "dir/moved": "twin", "large": rig.Random(1, size), tooLong: "x"})
+			source := rig.NewTree(t, rig.Files{
+				"a b+c%20#?é.txt": "odd", "dir/moved": "content", "large": rig.Random(1, size), tooLong: "x",
+			})
 			args := []string{source.Root, name + "://" + bucket.Name + "/p", "-D", "partSize=5MiB", "-D", "smallFileThreshold=1KiB"}
 			if service.ownEndpoint {
 				args = append(args, "--endpoint", service.host)
@@ -156,17 +167,18 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 			if !strings.Contains(first.Stdout+first.Stderr, "cannot hold this key") {
 				t.Errorf("the long key is not named:\n%s", first.Stdout)
 			}
-			for _, r := range g.Requests(s3op.PutObject, s3op.CreateMultipartUpload) {
+			for _, r := range g.proxy.Requests(s3op.PutObject, s3op.CreateMultipartUpload) {
 				if class := r.Header.Get("X-Amz-Storage-Class"); class != service.infrequent {
 					t.Errorf("%s has the class %q", r.Key, class)
 				}
 			}
-			for _, r := range g.Requests(s3op.PutObject, s3op.CompleteMultipartUpload) {
+			for _, r := range g.proxy.Requests(s3op.PutObject, s3op.CompleteMultipartUpload) {
 				if service.createOnly != "" && r.Header.Get(service.createOnly) == "" {
 					t.Errorf("%s lacks %s", r.Key, service.createOnly)
 				}
 			}
-			if parts := g.On(s3op.UploadPart).Part(1).Requests(); len(parts) != 1 || parts[0].Size != int64(min(size, 5*rig.MiB)) {
+			parts := g.proxy.On(s3op.UploadPart).Part(1).Requests()
+			if len(parts) != 1 || parts[0].Size != int64(min(size, 5*rig.MiB)) {
 				t.Errorf("first parts: %v", parts)
 			}
 
@@ -182,13 +194,13 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 
 func TestProviderJDNamesAHeaderThatItCannotHold(t *testing.T) {
 	t.Parallel()
-	from, to := rig.NewBucket(t), rig.NewBucket(t)
-	if _, err := from.Client.PutObject(t.Context(), &s3.PutObjectInput{
+	from := rig.NewBucket(t)
+	to := rig.NewBucket(t)
+	_, err := from.Client.PutObject(t.Context(), &s3.PutObjectInput{
 		Bucket: &from.Name, Key: new("a"), Body: strings.NewReader("hello"),
 		CacheControl: new("no-store"), ContentDisposition: new("attachment; filename=" + strings.Repeat("x", 80)),
-	}); err != nil {
-		t.Fatal(err)
-	}
+	})
+	rig.Must(t, err)
 	agent := rig.NewAgent(t, from)
 	args := []string{"--provider", "jd", "-D", "addressing=path", from.URL(""), to.URL("")}
 	agent.Sync(args...).WantExit(3).WantStdout("Content-Disposition has 101 bytes", "dropLongHeaders")
