@@ -20,12 +20,14 @@ const windowZone = "Asia/Shanghai"
 
 func TestLimitsWindowRecordsChangesAndSendsThemWhenOpen(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	agent := rig.NewAgent(t, proxy)
 	configure := func(window string) string {
-		return agent.WriteFile("config.yaml", fmt.Sprintf("jobs: [{source: %q, destination: %q, window: %s, timeZone: %s, settle: 10ms}]",
-			source.Root, bucket.URL("p"), window, windowZone))
+		return agent.WriteFile("config.yaml",
+			fmt.Sprintf("jobs: [{source: %q, destination: %q, window: %s, timeZone: %s, settle: 10ms}]",
+				source.Root, bucket.URL("p"), window, windowZone))
 	}
 	config := configure(windowBetween(2, -2))
 	agent.Sync("--config", config, "--dry-run").WantExit(0).WantCounts(rig.Counts{OK: 1})
@@ -48,7 +50,8 @@ func TestLimitsWindowRecordsChangesAndSendsThemWhenOpen(t *testing.T) {
 
 func TestLimitsWindowHoldsAOneOffRunButNoVerification(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	job := []string{source.Root, bucket.URL("p"), "-D", "window=" + windowBetween(2, 4), "-D", "timeZone=" + windowZone}
 	run := agent.Start(append([]string{"sync", "--once"}, job...)...)
@@ -62,7 +65,8 @@ func TestLimitsWindowHoldsAOneOffRunButNoVerification(t *testing.T) {
 func TestLimitsLetAFreshChangeOvertakeTheBacklog(t *testing.T) {
 	t.Parallel()
 	for _, limit := range []string{"bandwidth=20kB/s", "totalBandwidth=20kB/s"} {
-		source, bucket := rig.NewTree(t, rig.RandomFiles(1, 8, 4*rig.MiB)), rig.NewBucket(t)
+		source := rig.NewTree(t, rig.RandomFiles(1, 8, 4*rig.MiB))
+		bucket := rig.NewBucket(t)
 		proxy := rig.NewProxy(t, bucket)
 		daemon := rig.NewAgent(t, proxy).Start("sync", source.Root, bucket.URL("p"), "-D", limit, "-D", "settle=50ms")
 		daemon.Eventually("the backlog is under way", func() bool {
@@ -76,15 +80,18 @@ func TestLimitsLetAFreshChangeOvertakeTheBacklog(t *testing.T) {
 
 func TestLimitsKeepEveryKindOfCopyWhole(t *testing.T) {
 	t.Parallel()
-	source, bucket, other := rig.NewTree(t, rig.RandomFiles(2, 10, 20*rig.KiB)), rig.NewBucket(t), rig.NewTree(t, nil)
+	source := rig.NewTree(t, rig.RandomFiles(2, 10, 20*rig.KiB))
+	bucket := rig.NewBucket(t)
+	other := rig.NewTree(t, nil)
 	source.Write(rig.Files{"large": rig.Random(3, 9*rig.MiB)})
 	restored := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, bucket)
-	for _, ends := range [][2]string{{source.Root, bucket.URL("p")}, {bucket.URL("p"), restored.Root}, {restored.Root, other.Root}} {
-		agent.Sync(ends[0], ends[1], "-D", "bandwidth=20MiB/s", "-D", "requestsPerSecond=50", "-D", "totalBandwidth=200Mbit/s", "-D", "totalRequestsPerSecond=60").
+	for _, ends := range [][2]string{
+		{source.Root, bucket.URL("p")}, {bucket.URL("p"), restored.Root}, {restored.Root, other.Root},
+	} {
+		agent.Sync(ends[0], ends[1], "-D", "bandwidth=20MiB/s", "-D", "requestsPerSecond=50",
+			"-D", "totalBandwidth=200Mbit/s", "-D", "totalRequestsPerSecond=60").
 			WantExit(0).WantCounts(rig.Counts{OK: 11})
 	}
-	if diff := source.Files().Diff(other.Files()); diff != "" {
-		t.Error(diff)
-	}
+	other.WantFiles(source.Files())
 }

@@ -43,7 +43,8 @@ func notifyCommand(t *testing.T, agent *rig.Agent) (setting string, notices func
 
 func TestNotifyTellsACommandOfEachRunsEnd(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	setting, notices := notifyCommand(t, agent)
 	agent.Sync(source.Root, bucket.URL("p"), "-D", setting, "--dry-run").WantExit(0)
@@ -68,7 +69,8 @@ func TestNotifyTellsACommandOfEachRunsEnd(t *testing.T) {
 
 func TestNotifyTriesAWebhookAgainAndKeepsItsURLSecret(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	var posts atomic.Int64
 	bodies := make(chan string, 1)
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -96,7 +98,8 @@ func TestNotifyTriesAWebhookAgainAndKeepsItsURLSecret(t *testing.T) {
 	sync("notifyURL=" + hook.URL + "/SECRET").WantExit(0)
 	if len(bodies) == 0 {
 		t.Fatal("the webhook was not tried again")
-	} else if body := <-bodies; !strings.HasPrefix(body, `POST application/json {"event":"run_ended"`) {
+	}
+	if body := <-bodies; !strings.HasPrefix(body, `POST application/json {"event":"run_ended"`) {
 		t.Errorf("the webhook got %s", body)
 	}
 	sync("notifyURL=" + hook.URL + "/cut/SECRET").WantExit(0).WantStderr("notifyURL failed")
@@ -107,7 +110,8 @@ func TestNotifyTriesAWebhookAgainAndKeepsItsURLSecret(t *testing.T) {
 
 func TestNotifyTellsWhenAJobBecomesUnhealthy(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Key("p/a").Do(rig.Fail(400, "EntityTooLarge"))
 	agent := rig.NewAgent(t, proxy)
@@ -115,7 +119,10 @@ func TestNotifyTellsWhenAJobBecomesUnhealthy(t *testing.T) {
 	daemon := agent.Start("sync", source.Root, bucket.URL("p"), "-D", setting, "-D", "settle=10ms")
 	daemon.Eventually("a notice comes", func() bool { return len(notices()) > 0 })
 	daemon.Stop().WantExit(0)
-	if got := notices(); len(got) != 1 || got[0].Event != "unhealthy" || got[0].OK || !strings.Contains(strings.Join(got[0].Causes, ""), "1 file failed") {
-		t.Errorf("the notices are %+v", got)
+	got := notices()
+	rig.WantEqual(t, "the number of notices", len(got), 1)
+	causes := strings.Join(got[0].Causes, "")
+	if got[0].Event != "unhealthy" || got[0].OK || !strings.Contains(causes, "1 file failed") {
+		t.Errorf("the notice is %+v", got[0])
 	}
 }

@@ -24,7 +24,8 @@ func runHistory(agent *rig.Agent, args ...string) (history []string) {
 		StartedBy string `json:"started_by"`
 		Result    string
 	}
-	for _, r := range slices.Backward(rig.Lines[run](agent.Run(append([]string{"status", "--runs", "--json"}, args...)...).WantExit(0), "run")) {
+	status := agent.Run(append([]string{"status", "--runs", "--json"}, args...)...).WantExit(0)
+	for _, r := range slices.Backward(rig.Lines[run](status, "run")) {
 		history = append(history, fmt.Sprint(r.Execution, " ", r.StartedBy, " ", r.Result))
 	}
 	return history
@@ -39,7 +40,8 @@ func wantHistory(t *testing.T, got []string, want ...string) {
 
 func TestScheduleStopsAfterItsExecutionsAndStillRunsByHand(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "one"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	args := []string{"sync", source.Root, bucket.URL("p"), "-D", "schedule=* * * * * ?", "-D", "executions=2"}
 	daemon := agent.Start(args...)
@@ -64,9 +66,11 @@ func TestScheduleStopsAfterItsExecutionsAndStillRunsByHand(t *testing.T) {
 func TestScheduleFinishesARunThatWasCutShort(t *testing.T) {
 	t.Parallel()
 	for signal, result := range map[syscall.Signal]string{syscall.SIGKILL: "killed", syscall.SIGTERM: "incomplete"} {
-		source, bucket := rig.NewTree(t, rig.Files{"a": "one"}), rig.NewBucket(t)
+		source := rig.NewTree(t, rig.Files{"a": "one"})
+		bucket := rig.NewBucket(t)
 		proxy := rig.NewProxy(t, bucket)
-		agent, hold := rig.NewAgent(t, proxy), proxy.On(s3op.PutObject).Key("p/a").Hold()
+		agent := rig.NewAgent(t, proxy)
+		hold := proxy.On(s3op.PutObject).Key("p/a").Hold()
 		args := []string{"sync", source.Root, bucket.URL("p"), "-D", "schedule=@every 7d", "-D", "executions=1"}
 		daemon := agent.Start(args...)
 		hold.Await(1)
@@ -82,21 +86,25 @@ func TestScheduleFinishesARunThatWasCutShort(t *testing.T) {
 
 func TestScheduleWaitDoesNotVouchForWhatIsLeft(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"young": "one"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"young": "one"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
-	agent.Start("sync", source.Root, bucket.URL("p"), "-D", distantSchedule(), "-D", "ignoreModifiedTimeLessThanSeconds=3600").AwaitOutput("the next run is at")
+	agent.Start("sync", source.Root, bucket.URL("p"), "-D", distantSchedule(), "-D", "ignoreModifiedTimeLessThanSeconds=3600").
+		AwaitOutput("the next run is at")
 	agent.Run("status").WantExit(0).WantStdout("next run")
 	agent.Run("status", "--wait").WantExit(3)
 }
 
 func TestScheduleRetriesOnlyWhatFailed(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"good": "1", "bad": "22"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"good": "1", "bad": "22"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Key("second/bad").Times(2).Do(rig.Fail(400, "EntityTooLarge"))
 	agent := rig.NewAgent(t, proxy)
-	config := agent.WriteFile("config.yaml", fmt.Sprintf("jobs: [{name: j, source: %q, destination: [%q, %q], retries: 5, retryDelay: 10ms}]",
-		source.Root, bucket.URL("first"), bucket.URL("second")))
+	config := agent.WriteFile("config.yaml",
+		fmt.Sprintf("jobs: [{name: j, source: %q, destination: [%q, %q], retries: 5, retryDelay: 10ms}]",
+			source.Root, bucket.URL("first"), bucket.URL("second")))
 
 	result := agent.Sync("--config", config).WantExit(0).WantStderr("j.2: retry 2 of 5")
 	summaries := rig.Lines[rig.Summary](result, "summary")
@@ -118,7 +126,8 @@ func TestScheduleRetriesOnlyWhatFailed(t *testing.T) {
 
 func TestScheduleRetriesUpToTheLimit(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"good": "1", "bad": "2"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"good": "1", "bad": "2"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	refusal := proxy.On(s3op.PutObject).Key("p/bad").Do(rig.Fail(400, "EntityTooLarge"))
 	agent := rig.NewAgent(t, proxy)
