@@ -55,7 +55,8 @@ func TestMonitorMetricsFollowTheJobAndNameNoFiles(t *testing.T) {
 
 func TestMonitorPageNeedsItsToken(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"secret": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"secret": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	hold := proxy.On(s3op.PutObject).Hold()
 	agent := rig.NewAgent(t, proxy)
@@ -70,7 +71,8 @@ func TestMonitorPageNeedsItsToken(t *testing.T) {
 	if status, body := m.Get(m.Page.RequestURI()); status != http.StatusOK || !strings.Contains(body, "<html") {
 		t.Errorf("the printed address: %d %s", status, body)
 	}
-	if _, body := m.Get("/status.json?token=" + m.Token()); !strings.Contains(body, `"path":"secret"`) || strings.Contains(body, m.Token()) {
+	_, body := m.Get("/status.json?token=" + m.Token())
+	if !strings.Contains(body, `"path":"secret"`) || strings.Contains(body, m.Token()) {
 		t.Errorf("the page's data: %s", body)
 	}
 	if status, _ := m.Request(http.MethodPost, "/status.json?token="+m.Token()); status != http.StatusMethodNotAllowed {
@@ -86,7 +88,8 @@ func TestMonitorPageNeedsItsToken(t *testing.T) {
 
 func TestMonitorHealthMeansProgress(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	agent := rig.NewAgent(t, proxy)
 	m := agent.StartMonitored("-D", "name=j", "-D", "stallTimeout=500ms", "-D", "settle=10ms", source.Root, bucket.URL("p"))
@@ -108,7 +111,8 @@ func TestMonitorHealthMeansProgress(t *testing.T) {
 
 func TestMonitorHealthSeesUploadsThatHang(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Do(rig.Stall())
 	m := rig.NewAgent(t, proxy).StartMonitored("-D", "stallTimeout=500ms", source.Root, bucket.URL("p"))
@@ -117,7 +121,8 @@ func TestMonitorHealthSeesUploadsThatHang(t *testing.T) {
 
 func TestMonitorDoesNotTakeALowBandwidthOrAFailedFileForAStall(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"refused": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"refused": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Key("p/refused").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
 	m := rig.NewAgent(t, proxy).StartMonitored("-D", "name=j", "-D", "bandwidth=16KiB/s", source.Root, bucket.URL("p"))
@@ -133,8 +138,10 @@ func TestMonitorDoesNotTakeALowBandwidthOrAFailedFileForAStall(t *testing.T) {
 
 func TestMonitorDoesNotTakeAYoungFileForAStall(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
-	m := rig.NewAgent(t, bucket).StartMonitored("-D", "name=j", "-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, bucket.URL("p"))
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
+	m := rig.NewAgent(t, bucket).StartMonitored("-D", "name=j",
+		"-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, bucket.URL("p"))
 	m.Daemon.Eventually("the file has waited, and that is no stall", func() bool {
 		return m.Metric(`oldest_change_age_seconds{job_name="j"}`) > 2 && m.Metric(`stalled_seconds{job_name="j"}`) == 0
 	})
@@ -142,9 +149,11 @@ func TestMonitorDoesNotTakeAYoungFileForAStall(t *testing.T) {
 
 func TestMonitorSumsScheduledRunsAndSeesThemFail(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"in/a": "123"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"in/a": "123"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
-	m := agent.StartMonitored("-D", "name=j", "-D", "schedule=@every 24h", "-D", "stallTimeout=500ms", source.Path("in"), bucket.URL("p"))
+	m := agent.StartMonitored("-D", "name=j", "-D", "schedule=@every 24h",
+		"-D", "stallTimeout=500ms", source.Path("in"), bucket.URL("p"))
 	m.AwaitMetrics(map[string]float64{`sent_bytes_total{job_name="j"}`: 3})
 	m.AwaitHealth(http.StatusOK, "j: ok (waiting)")
 	agent.Run("status").WantStdout("next run")
@@ -160,10 +169,12 @@ func TestMonitorSumsScheduledRunsAndSeesThemFail(t *testing.T) {
 
 func TestMonitorAcrossReloads(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "123"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "123"})
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	configure := func(listen, more string) string {
-		return agent.WriteFile("config.yaml", fmt.Sprintf("%s\njobs:\n- {name: j, source: %s, destination: '%s'}\n%s", listen, source.Root, bucket.URL("p"), more))
+		return agent.WriteFile("config.yaml", fmt.Sprintf("%s\njobs:\n- {name: j, source: %s, destination: '%s'}\n%s",
+			listen, source.Root, bucket.URL("p"), more))
 	}
 	process := agent.Start("sync", "--config", configure("", ""))
 	reloads := 0
@@ -200,7 +211,8 @@ func TestMonitorAcrossReloads(t *testing.T) {
 
 func TestMonitorShowsAJobThatHasGivenUp(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, nil), rig.NewBucket(t)
+	source := rig.NewTree(t, nil)
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	m := agent.StartMonitored("--config", agent.WriteFile("config.yaml", fmt.Sprintf(
 		"jobs:\n- {name: good, source: %s, destination: '%s'}\n- {name: bad, source: %[1]s/gone, destination: '%[3]s'}\n",
@@ -211,11 +223,10 @@ func TestMonitorShowsAJobThatHasGivenUp(t *testing.T) {
 func TestMonitorRefusesABadAddress(t *testing.T) {
 	t.Parallel()
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	defer taken.Close()
-	source, bucket := rig.NewTree(t, nil), rig.NewBucket(t)
+	source := rig.NewTree(t, nil)
+	bucket := rig.NewBucket(t)
 	agent := rig.NewAgent(t, bucket)
 	for address, cure := range map[string]string{"9464": "write HOST:PORT", taken.Addr().String(): "set listen to a free port"} {
 		agent.Run("sync", "-D", "listen="+address, source.Root, bucket.URL("p")).WantExit(1).WantStderr(cure)

@@ -23,8 +23,8 @@ type browser struct {
 	replies  *bufio.Reader
 	session  string
 	calls    int
-	// complaints are uncaught exceptions and the browser's own errors, such as of a blocked resource.
-	complaints []string
+	// errors are uncaught exceptions and the browser's own errors, such as of a blocked resource.
+	errors []string
 }
 
 func openBrowser(t *testing.T, address string) *browser {
@@ -37,14 +37,15 @@ func openBrowser(t *testing.T, address string) *browser {
 	}
 	b := &browser{t: t}
 	theirCommands, commands, err := os.Pipe()
-	b.check(err)
+	rig.Must(b.t, err)
 	replies, theirReplies, err := os.Pipe()
-	b.check(err)
-	b.check(replies.SetDeadline(time.Now().Add(5 * rig.Patience)))
-	b.commands, b.replies = commands, bufio.NewReader(replies)
+	rig.Must(b.t, err)
+	rig.Must(b.t, replies.SetDeadline(time.Now().Add(5*rig.Patience)))
+	b.commands = commands
+	b.replies = bufio.NewReader(replies)
 	cmd.ExtraFiles = []*os.File{theirCommands, theirReplies}
 	process, err := child.Start(cmd)
-	b.check(err)
+	rig.Must(b.t, err)
 	theirCommands.Close()
 	theirReplies.Close()
 	t.Cleanup(func() {
@@ -62,13 +63,6 @@ func openBrowser(t *testing.T, address string) *browser {
 	return b
 }
 
-func (b *browser) check(err error) {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
-}
-
 // callResult has the fields of all the results that are used.
 type callResult struct {
 	TargetID, SessionID string
@@ -80,21 +74,22 @@ type callResult struct {
 func (b *browser) call(method, params string, args ...any) callResult {
 	b.t.Helper()
 	b.calls++
-	_, err := fmt.Fprintf(b.commands, `{"id": %d, "sessionId": %q, "method": %q, "params": %s}`+"\x00", b.calls, b.session, method, fmt.Sprintf(params, args...))
-	b.check(err)
+	const command = `{"id": %d, "sessionId": %q, "method": %q, "params": %s}` + "\x00"
+	_, err := fmt.Fprintf(b.commands, command, b.calls, b.session, method, fmt.Sprintf(params, args...))
+	rig.Must(b.t, err)
 	for {
 		text, err := b.replies.ReadBytes(0)
-		b.check(err)
+		rig.Must(b.t, err)
 		var message struct {
 			ID            int
 			Method        string
 			Params, Error json.RawMessage
 			Result        callResult
 		}
-		b.check(json.Unmarshal(text[:len(text)-1], &message))
+		rig.Must(b.t, json.Unmarshal(text[:len(text)-1], &message))
 		switch {
 		case message.Method == "Runtime.exceptionThrown", message.Method == "Log.entryAdded":
-			b.complaints = append(b.complaints, string(message.Params))
+			b.errors = append(b.errors, string(message.Params))
 		case message.Error != nil, message.Result.ExceptionDetails != nil:
 			b.t.Fatalf("%s: %s", method, text)
 		case message.ID == b.calls:
@@ -111,23 +106,25 @@ func (b *browser) evaluate(expression string) string {
 // text is what a user sees of all that the selector matches.
 func (b *browser) text(selector string) string {
 	b.t.Helper()
-	return b.evaluate(fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join("\n")`, selector))
+	const visibleText = `[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText).join("\n")`
+	return b.evaluate(fmt.Sprintf(visibleText, selector))
 }
 
 func (b *browser) resize(width, height int) {
-	b.call("Emulation.setDeviceMetricsOverride", `{"width": %d, "height": %d, "deviceScaleFactor": 1, "mobile": false}`, width, height)
+	b.call("Emulation.setDeviceMetricsOverride",
+		`{"width": %d, "height": %d, "deviceScaleFactor": 1, "mobile": false}`, width, height)
 }
 
 func (b *browser) prefer(scheme string) {
 	b.call("Emulation.setEmulatedMedia", `{"features": [{"name": "prefers-color-scheme", "value": %q}]}`, scheme)
 }
 
-// photograph saves the whole page, if TEST_SCREENSHOTS names a folder.
-func (b *browser) photograph(name string) {
+// screenshot saves the whole page, if TEST_SCREENSHOTS names a folder.
+func (b *browser) screenshot(name string) {
 	b.t.Helper()
 	if dir := os.Getenv("TEST_SCREENSHOTS"); dir != "" {
 		size := b.evaluate(`JSON.stringify({x: 0, y: 0, width: innerWidth, height: document.body.offsetHeight, scale: 1})`)
 		picture := b.call("Page.captureScreenshot", `{"captureBeyondViewport": true, "clip": %s}`, size)
-		b.check(os.WriteFile(filepath.Join(dir, name+".png"), picture.Data, 0o644))
+		rig.Must(b.t, os.WriteFile(filepath.Join(dir, name+".png"), picture.Data, 0o644))
 	}
 }

@@ -14,14 +14,17 @@ import (
 func (b *browser) await(selector string, texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		rig.Eventually(b.t, fmt.Sprintf("%s shows %q", selector, text), func() bool { return strings.Contains(b.text(selector), text) })
+		rig.Eventually(b.t, fmt.Sprintf("%s shows %q", selector, text), func() bool {
+			return strings.Contains(b.text(selector), text)
+		})
 	}
 }
 
 func TestPageFollowsAJob(t *testing.T) {
 	t.Parallel()
 	const markup, reversed = `<img src=x onerror="document.title='run'">.txt`, "report\u202efdp.exe"
-	source, bucket := rig.NewTree(t, rig.Files{"first": "12345"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"first": "12345"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	agent := rig.NewAgent(t, proxy).Unprivileged()
 	job := []string{"-D", "name=<b>projects", "-D", "settle=10ms", source.Root, bucket.URL("p")}
@@ -48,13 +51,14 @@ func TestPageFollowsAJob(t *testing.T) {
 	for _, scheme := range []string{"dark", "light"} {
 		page.prefer(scheme)
 		backgrounds[page.evaluate("getComputedStyle(document.body).backgroundColor")] = true
-		page.photograph(scheme)
+		page.screenshot(scheme)
 	}
 	if len(backgrounds) != 2 {
 		t.Error("dark and light look the same")
 	}
 	page.resize(380, 700)
-	if page.photograph("narrow"); page.evaluate("document.documentElement.scrollWidth <= innerWidth") != "true" {
+	page.screenshot("narrow")
+	if page.evaluate("document.documentElement.scrollWidth <= innerWidth") != "true" {
 		t.Error("the page is wider than a phone")
 	}
 	page.resize(1040, 600)
@@ -71,13 +75,14 @@ func TestPageFollowsAJob(t *testing.T) {
 	source.Write(rig.Files{"later": "4"})
 	page.await(".state", "blocked")
 	page.await(".problems", "check the endpoint")
-	page.photograph("blocked")
-	outside := page.evaluate(`performance.getEntriesByType("resource").map(r => r.name).filter(name => !name.startsWith(location.origin))`)
-	if outside != "" || len(page.complaints) > 0 {
-		t.Errorf("loaded from elsewhere: %q; complaints: %s", outside, page.complaints)
+	page.screenshot("blocked")
+	outside := page.evaluate(`performance.getEntriesByType("resource").map(r => r.name)
+		.filter(name => !name.startsWith(location.origin))`)
+	if outside != "" || len(page.errors) > 0 {
+		t.Errorf("loaded from elsewhere: %q; errors: %s", outside, page.errors)
 	}
 
 	m.Daemon.Stop()
 	page.await("#lost", "does not answer")
-	page.photograph("lost")
+	page.screenshot("lost")
 }

@@ -19,7 +19,8 @@ func underServiceManager(t *testing.T, agent *rig.Agent) *rig.ServiceManager {
 
 func TestMonitorNotifiesTheServiceManager(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	agent := rig.NewAgent(t, proxy)
 	manager := underServiceManager(t, agent)
@@ -45,7 +46,8 @@ func TestMonitorNotifiesTheServiceManager(t *testing.T) {
 
 func TestMonitorIsNeverReadyWithAWrongKey(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, nil), rig.NewBucket(t)
+	source := rig.NewTree(t, nil)
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On().Do(rig.Fail(403, "InvalidAccessKeyId"))
 	agent := rig.NewAgent(t, proxy)
@@ -59,7 +61,8 @@ func TestMonitorIsNeverReadyWithAWrongKey(t *testing.T) {
 
 func TestMonitorStatusWatchFollowsTheAgent(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a\x1b[2Jb": "1"}), rig.NewFakeBucket(t)
+	source := rig.NewTree(t, rig.Files{"a\x1b[2Jb": "1"})
+	bucket := rig.NewFakeBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	hold := proxy.On(s3op.PutObject).Hold()
 	agent := rig.NewAgent(t, proxy)
