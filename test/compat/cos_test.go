@@ -27,7 +27,8 @@ func TestCompatCOSRunsOnceInItsOwnWords(t *testing.T) {
 	sent["link"] = "a"
 	bucket := rig.NewBucket(t)
 	bucket.Put("backup/a.txt", "somebody else's, and newer")
-	_, config := toolconfig.COSMigration(t, bucket, "migrateLocal", "localPath="+source.Root+"\nexeludes="+source.Path("p[1]")+";\nignoreSuffix=.tmp\nignoreEmptyFile=on")
+	section := fmt.Sprintf("localPath=%s\nexeludes=%s;\nignoreSuffix=.tmp\nignoreEmptyFile=on", source.Root, source.Path("p[1]"))
+	_, config := toolconfig.COSMigration(t, bucket, "migrateLocal", section)
 	agent := agentWithoutKeys(t, nil)
 
 	agent.Run("sync", "--config", config).WantExit(0).
@@ -50,7 +51,8 @@ func TestCompatCOSRunsOnceInItsOwnWords(t *testing.T) {
 
 func TestCompatCOSIsCheckedVerifiedAndRecorded(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a.txt": "four"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a.txt": "four"})
+	bucket := rig.NewBucket(t)
 	tool, config := toolconfig.COSMigration(t, bucket, "migrateLocal", "localPath="+source.Root)
 	agent := agentWithoutKeys(t, bucket)
 
@@ -58,9 +60,7 @@ func TestCompatCOSIsCheckedVerifiedAndRecorded(t *testing.T) {
 	source.Write(rig.Files{"out.rclonelink": rig.NewTree(t, nil).Root})
 	agent.Run("sync", "--config", config).WantExit(3).WantStdout("[fail] out", "followInto")
 	info, err := os.Stat(source.Path("a.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	written := tool.Files().Without("conf/config.ini")
 	if !strings.Contains(written["log/error.log"], "out") {
 		t.Errorf("no failure is logged in %v", written)
@@ -79,12 +79,14 @@ func TestCompatCOSIsCheckedVerifiedAndRecorded(t *testing.T) {
 
 func TestCompatCOSDaemonsRunSideBySide(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	_, config := toolconfig.COSMigration(t, bucket, "migrateLocal", "localPath="+source.Root)
 	agent := agentWithoutKeys(t, bucket)
 	daemons := map[string]*rig.Process{}
 	for _, folder := range []string{"one", "two"} {
-		daemons[folder] = agent.Start("sync", "--config", config, "-Dcommon.daemonMode=on", "-Dcommon.cosPath=/"+folder+"/", "-D", "settle=10ms")
+		daemons[folder] = agent.Start("sync", "--config", config,
+			"-Dcommon.daemonMode=on", "-Dcommon.cosPath=/"+folder+"/", "-D", "settle=10ms")
 		daemons[folder].AwaitOutput("[ok] a")
 	}
 	source.Write(rig.Files{"b": "2"})
@@ -97,7 +99,8 @@ func TestCompatCOSDaemonsRunSideBySide(t *testing.T) {
 
 func TestCompatCOSSkipsOrResends(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "ours", "b": "ours"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "ours", "b": "ours"})
+	bucket := rig.NewBucket(t)
 	bucket.Put("backup/a", "theirs")
 	proxy := rig.NewProxy(t, bucket)
 	_, config := toolconfig.COSMigration(t, bucket, "migrateLocal", "localPath="+source.Root)
@@ -126,24 +129,31 @@ func TestCompatCOSSources(t *testing.T) {
 		old.Put(key, key)
 	}
 	host := strings.TrimPrefix(old.Endpoint(), "http://")
-	rival := fmt.Sprintf("bucket=%s\naccessKeyId=%s\naccessKeySecret=%s\nendPoint=%s\nsrcHttps=off\nprefix=logs/2026-", old.Name, s3server.AccessKey, s3server.SecretKey, host)
-	fromRival := rig.Files{"2026-01/a": "logs/2026-01/a", "2026-b": "logs/2026-b"}
+	oldSection := fmt.Sprintf("bucket=%s\naccessKeyId=%s\naccessKeySecret=%s\nendPoint=%s\nsrcHttps=off\nprefix=logs/2026-",
+		old.Name, s3server.AccessKey, s3server.SecretKey, host)
+	copySection := fmt.Sprintf(
+		"srcRegion=us-east-1\nsrcBucketName=%s\nsrcSecretId=%s\nsrcSecretKey=%s\nsrcEndPointSuffix=%s\nsrcCosPath=/logs/2026-01",
+		old.Name, s3server.AccessKey, s3server.SecretKey, host)
+	oldFiles := rig.Files{"2026-01/a": "logs/2026-01/a", "2026-b": "logs/2026-b"}
 	site := web.ServeFiles(t, rig.Files{"x/1": "1", "2": "2"})
-	lists := rig.NewTree(t, rig.Files{"urls/first": site + "/x/1\r\n\r\n", "urls/second": " " + site + "/2", "names": "\ufeffsub/a \r\nprivate/b\r\nc.tmp\r\n"})
+	lists := rig.NewTree(t, rig.Files{
+		"urls/first": site + "/x/1\r\n\r\n", "urls/second": " " + site + "/2", "names": "\ufeffsub/a \r\nprivate/b\r\nc.tmp\r\n",
+	})
 	disk := rig.NewTree(t, rig.Files{"sub/a": "a", "private/b": "b", "c.tmp": "c", "unlisted": "d"})
 
 	for name, c := range map[string]struct {
 		kind, section string
 		want          rig.Files
 	}{
-		"Amazon":  {"migrateAws", rival, fromRival},
-		"Alibaba": {"migrateAli", rival, fromRival},
-		"private": {"migrateCsp", rival, fromRival},
-		"copy": {"migrateBucketCopy", fmt.Sprintf("srcRegion=us-east-1\nsrcBucketName=%s\nsrcSecretId=%s\nsrcSecretKey=%s\nsrcEndPointSuffix=%s\nsrcCosPath=/logs/2026-01",
-			old.Name, s3server.AccessKey, s3server.SecretKey, host), rig.Files{"a": "logs/2026-01/a"}},
+		"Amazon":   {"migrateAws", oldSection, oldFiles},
+		"Alibaba":  {"migrateAli", oldSection, oldFiles},
+		"private":  {"migrateCsp", oldSection, oldFiles},
+		"copy":     {"migrateBucketCopy", copySection, rig.Files{"a": "logs/2026-01/a"}},
 		"URLs":     {"migrateUrl", "urllistPath=" + lists.Path("urls"), rig.Files{"x/1": "1", "2": "2"}},
 		"one file": {"migrateLocal", "localPath=" + disk.Path("unlisted"), rig.Files{"unlisted": "d"}},
-		"suffixes": {"migrateLocal", "localPath=" + disk.Root + "\nincludeSuffix=.tmp;b", rig.Files{"c.tmp": "c", "private/b": "b"}},
+		"suffixes": {
+			"migrateLocal", "localPath=" + disk.Root + "\nincludeSuffix=.tmp;b", rig.Files{"c.tmp": "c", "private/b": "b"},
+		},
 		"file list": {"migrateLocal", fmt.Sprintf("localPath=%s\nfileListMode=on\nfileListPath=%s\nexcludes=%s\nignoreSuffix=.tmp",
 			disk.Root, lists.Path("names"), disk.Path("private")), rig.Files{"sub/a": "a"}},
 	} {

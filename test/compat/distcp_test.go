@@ -2,6 +2,7 @@ package compat
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -20,13 +21,14 @@ func hadoopAgent(t *testing.T, server rig.Target) *rig.Agent {
 
 func TestCompatDistCpUpdatesEveryDestination(t *testing.T) {
 	t.Parallel()
-	source, first, second := rig.NewBucket(t), rig.NewBucket(t), rig.NewTree(t, nil)
+	source := rig.NewBucket(t)
+	first := rig.NewBucket(t)
+	second := rig.NewTree(t, nil)
 	source.Put("in/a", "a")
 	source.Put("in/sub/b", "b")
 	agent := hadoopAgent(t, source)
-	distcp := func(options ...string) rig.Result {
-		return agent.Run(append([]string{"distcp", "--src", "oss://" + source.Name + "/in", "--dest", "oss://" + first.Name + "/out/", "--json"}, options...)...)
-	}
+	command := []string{"distcp", "--json", "--src", "oss://" + source.Name + "/in", "--dest", "oss://" + first.Name + "/out/"}
+	distcp := func(options ...string) rig.Result { return agent.Run(slices.Concat(command, options)...) }
 	want := rig.Files{"a": "a", "sub/b": "b"}
 
 	distcp("--dest", "file://"+second.Root, "--parallelism", "10", "--taskBatch", "5", "--ignore").WantExit(0)
@@ -51,24 +53,29 @@ func TestCompatDistCpUpdatesEveryDestination(t *testing.T) {
 
 func TestCompatDistCpFilters(t *testing.T) {
 	t.Parallel()
-	source := rig.NewTree(t, rig.Files{"2026/a": "a", "2026/b.tmp": "b", "2026/c.tmpl": "c", "2026-old/d": "d", "e.log": "e", "f": "f"})
+	source := rig.NewTree(t, rig.Files{
+		"2026/a": "a", "2026/b.tmp": "b", "2026/c.tmpl": "c", "2026-old/d": "d", "e.log": "e", "f": "f",
+	})
 	bucket := rig.NewBucket(t)
 	bucket.Put("e.log", "?")
 	agent := agentWithoutKeys(t, nil)
 	agent.WriteFile("filters.txt", "\ufeff.*\\.tmp\r\n")
 	agent.WriteFile("prefixes.txt", "file://"+source.Path("2026")+"\r\n.*\\.log\r\n")
 
-	agent.Run("distcp", "--src", source.Root, "--dest", "s3://"+bucket.Name, "--filters", "filters.txt", "--srcPrefixesFile", "prefixes.txt",
+	agent.Run("distcp", "--src", source.Root, "--dest", "s3://"+bucket.Name,
+		"--filters", "filters.txt", "--srcPrefixesFile", "prefixes.txt",
 		"--update", "--disableChecksum", "--hadoopConf", "fs.s3.endpoint="+bucket.Endpoint(),
-		"--hadoopConf", "fs.s3.accessKeyId="+s3server.AccessKey, "--hadoopConf", "fs.s3.accessKeySecret="+s3server.SecretKey).WantExit(0)
+		"--hadoopConf", "fs.s3.accessKeyId="+s3server.AccessKey, "--hadoopConf", "fs.s3.accessKeySecret="+s3server.SecretKey).
+		WantExit(0)
 	bucket.WantFiles("", rig.Files{"2026/a": "a", "2026/c.tmpl": "c", "e.log": "?"})
 }
 
 func TestCompatDistCpSendsOSSHDFSThroughAMount(t *testing.T) {
 	t.Parallel()
 	proxy := rig.NewProxy(t, rig.NewBucket(t))
-	rig.NewAgent(t, proxy).Run("distcp", "--src", rig.NewTree(t, nil).Root, "--dest", "oss://lake.cn-hangzhou.oss-dls.aliyuncs.com/in").
-		WantExit(1).WantStderr("jindo-fuse /mnt/oss-hdfs-2 -ouri=oss://lake.cn-hangzhou.oss-dls.aliyuncs.com/in", "--dest file:///mnt/oss-hdfs-2")
+	const lake = "oss://lake.cn-hangzhou.oss-dls.aliyuncs.com/in"
+	rig.NewAgent(t, proxy).Run("distcp", "--src", rig.Dir(t), "--dest", lake).
+		WantExit(1).WantStderr("jindo-fuse /mnt/oss-hdfs-2 -ouri="+lake, "--dest file:///mnt/oss-hdfs-2")
 	if proxy.Count() > 0 {
 		t.Errorf("requests were made: %v", proxy.Requests())
 	}

@@ -24,16 +24,25 @@ func TestCompatOsstransferSources(t *testing.T) {
 		source string
 		want   rig.Files
 	}{
-		"s3file":       {toolconfig.OsstransferEnd("src", old, ""), rig.Files{"in/a": "a", "out/b": "b"}},
-		"aliyunfile":   {toolconfig.OsstransferEnd("src", old, "in/"), rig.Files{"in/a": "a"}},
-		"diskfile":     {"urlFilePrefix: 1\nfilePath: " + disk.Root, rig.Files{disk.Path("sub/a")[1:]: "a", disk.Path("b")[1:]: "b"}},
-		"disklistfile": {fmt.Sprintf("urlFilePrefix: %d\nfilePath: %s", len(disk.Root+"/"), lists.Path("paths")), rig.Files{"sub/a": "a"}},
-		"urlfile":      {fmt.Sprintf("urlType: onlyUrl\nurlFilePrefix: %d\nfilePath: %s", len(site+"/static/"), lists.Path("urls")), rig.Files{"x/1": "1"}},
+		"s3file":     {toolconfig.OsstransferEnd("src", old, ""), rig.Files{"in/a": "a", "out/b": "b"}},
+		"aliyunfile": {toolconfig.OsstransferEnd("src", old, "in/"), rig.Files{"in/a": "a"}},
+		"diskfile": {
+			"urlFilePrefix: 1\nfilePath: " + disk.Root, rig.Files{disk.Path("sub/a")[1:]: "a", disk.Path("b")[1:]: "b"},
+		},
+		"disklistfile": {
+			fmt.Sprintf("urlFilePrefix: %d\nfilePath: %s", len(disk.Root+"/"), lists.Path("paths")),
+			rig.Files{"sub/a": "a"},
+		},
+		"urlfile": {
+			fmt.Sprintf("urlType: onlyUrl\nurlFilePrefix: %d\nfilePath: %s", len(site+"/static/"), lists.Path("urls")),
+			rig.Files{"x/1": "1"},
+		},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			bucket := rig.NewBucket(t)
-			tool := rig.NewTree(t, rig.Files{"application.yml": "jobType: transfer\nsourceType: " + kind + "\n" + toolconfig.OsstransferEnd("des", bucket, "007") + c.source})
+			config := "jobType: transfer\nsourceType: " + kind + "\n" + toolconfig.OsstransferEnd("des", bucket, "007") + c.source
+			tool := rig.NewTree(t, rig.Files{"application.yml": config})
 			agentWithoutKeys(t, nil).Run("sync", "--Dspring.config.location="+tool.Path("application.yml")).WantExit(0)
 			bucket.WantFiles("007", c.want)
 			for _, log := range []string{"log/audit-0.log", "log/audit.success"} {
@@ -51,11 +60,14 @@ func TestCompatOsstransferLists(t *testing.T) {
 	old.Put("in/wanted", "a")
 	old.Put("in/other", "b")
 	agent := agentWithoutKeys(t, nil)
-	config := agent.WriteFile("application.yml", "jobType: listObject\nsourceType: s3file\n"+toolconfig.OsstransferEnd("src", old, "in/w"))
+	config := agent.WriteFile("application.yml",
+		"jobType: listObject\nsourceType: s3file\n"+toolconfig.OsstransferEnd("src", old, "in/w"))
 	converted := agent.WriteFile("ours.yaml", agent.Run("config", "convert", config).WantExit(0).Stdout)
 	agent.Setenv("SOURCE_ACCESS_KEY_ID", s3server.AccessKey).Setenv("SOURCE_SECRET_ACCESS_KEY", s3server.SecretKey)
 
-	for _, command := range [][]string{{"sync", "--config", config}, {"list", "--config", config}, {"list", "--config", converted}} {
+	for _, command := range [][]string{
+		{"sync", "--config", config}, {"list", "--config", config}, {"list", "--config", converted},
+	} {
 		if listed := agent.Run(command...).WantExit(0).WantStdout("wanted").Stdout; strings.Contains(listed, "other") {
 			t.Errorf("%v lists more than its prefix:\n%s", command, listed)
 		}
@@ -64,7 +76,8 @@ func TestCompatOsstransferLists(t *testing.T) {
 
 	bucket := rig.NewBucket(t)
 	agent.WriteFile("listed", agent.Run("sync", "--config", config).Stdout)
-	agent.Run("sync", "--config", agent.WriteFile("transfer.yml", "jobType: transfer\nsourceType: urlfile\nurlType: onlyUrl\nfilePath: listed\n"+
-		toolconfig.OsstransferEnd("src", old, "")+toolconfig.OsstransferEnd("des", bucket, "in"))).WantExit(0)
+	transfer := "jobType: transfer\nsourceType: urlfile\nurlType: onlyUrl\nfilePath: listed\n" +
+		toolconfig.OsstransferEnd("src", old, "") + toolconfig.OsstransferEnd("des", bucket, "in")
+	agent.Run("sync", "--config", agent.WriteFile("transfer.yml", transfer)).WantExit(0)
 	bucket.WantFiles("in", rig.Files{"wanted": "a"})
 }
