@@ -12,7 +12,7 @@ import (
 	"sync-agent/test/rig/web"
 )
 
-// exemptions has the examples that these tests leave out, by their place or by a command's first words.
+// exemptions has, with the reasons, the examples that these tests leave out, by their place or by a command's first words.
 func exemptions() map[string]string {
 	return map[string]string{
 		"README.md#As a service":        "TestPackageDeb follows it, on a machine where it can install",
@@ -24,6 +24,7 @@ func exemptions() map[string]string {
 	}
 }
 
+// exemptionFor returns the key in exemptions that covers a place or a command, or "".
 func exemptionFor(text string) string {
 	for start := range exemptions() {
 		if strings.HasPrefix(text, start) {
@@ -58,7 +59,8 @@ func followPages(t *testing.T, thatMount bool) {
 			t.Parallel()
 			term := newTerminal(t, page.Name)
 			for _, command := range commands {
-				if term.Type(command); mounts(command) {
+				term.Type(command)
+				if mounts(command) {
 					words := strings.Fields(command.Line)
 					term.Run("cat " + words[len(words)-1] + "/plan.txt").WantStdout("a plan")
 				}

@@ -15,25 +15,27 @@ import (
 	"sync-agent/test/rig/manual"
 )
 
+var goComment = regexp.MustCompile(`(?m)(^|\s)// .*`)
+
 // sourceText is the text of the product's files that match, without Go's comments.
 func sourceText(t *testing.T, pattern string) string {
+	checkout := manual.Checkout(t)
+	wanted := regexp.MustCompile(pattern)
 	var all strings.Builder
-	checkout, wanted, comment := manual.Checkout(t), regexp.MustCompile(pattern), regexp.MustCompile(`(?m)(^|\s)// .*`)
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	must(fs.WalkDir(checkout, ".", func(name string, file fs.DirEntry, err error) error {
-		if name == ".git" && file.IsDir() {
+	err := fs.WalkDir(checkout, ".", func(name string, file fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == ".git" && file.IsDir():
 			return fs.SkipDir
-		} else if err == nil && !file.IsDir() && wanted.MatchString(name) && !strings.HasSuffix(name, "_test.go") {
-			text, err := fs.ReadFile(checkout, name)
-			must(err)
-			all.Write(comment.ReplaceAll(text, nil))
+		case file.IsDir(), !wanted.MatchString(name), strings.HasSuffix(name, "_test.go"):
+			return nil
 		}
+		text, err := fs.ReadFile(checkout, name)
+		all.Write(goComment.ReplaceAll(text, nil))
 		return err
-	}))
+	})
+	rig.Must(t, err)
 	return all.String()
 }
 
@@ -45,9 +47,10 @@ func TestManualConfigsLoad(t *testing.T) {
 		agent.Setenv(name, "value")
 	}
 	agent.WriteFile(".aws/credentials", "[old-account]\naws_access_key_id = id\naws_secret_access_key = key\n")
+	// status loads the config, and makes no request.
 	load := func(text string) rig.Result {
 		return agent.Run("status", "--config", agent.WriteFile("config.yaml", text))
-	} // it makes no request
+	}
 	for _, page := range manual.Pages(t) {
 		for _, block := range page.Blocks {
 			switch {
@@ -56,8 +59,12 @@ func TestManualConfigsLoad(t *testing.T) {
 				t.Errorf("%s: no test knows the language %q; a picture or a piece of output is text", block.Place, block.Language)
 			case strings.Contains(block.Text, "jobs:"):
 				load(block.Text).WantExit(0)
-			case load(job+"    "+strings.ReplaceAll(block.Text, "\n", "\n    ")).Exit != 0: // not a job's settings, so the top level's
-				load(job + block.Text).WantExit(0)
+			default:
+				// A fragment has settings either of a job or of the top level.
+				asJobSettings := job + "    " + strings.ReplaceAll(block.Text, "\n", "\n    ")
+				if load(asJobSettings).Exit != 0 {
+					load(job + block.Text).WantExit(0)
+				}
 			}
 		}
 	}
@@ -91,17 +98,23 @@ type helpTexts struct {
 	texts map[string]string
 }
 
+var subcommandName = regexp.MustCompile(`^[a-z][a-z-]*$`)
+
 // lacks is the first subcommand or flag of a command line that the agent does not have.
 func (h helpTexts) lacks(words []string) string {
-	command, help := []string{}, h.of(nil)
+	var command []string
+	help := h.of(command)
 	for _, word := range words {
-		if (len(command) == 0 || strings.Contains(help, "Available Commands:")) && regexp.MustCompile(`^[a-z][a-z-]*$`).MatchString(word) {
+		takesSubcommand := len(command) == 0 || strings.Contains(help, "Available Commands:")
+		flag, _, _ := strings.Cut(word, "=")
+		switch {
+		case takesSubcommand && subcommandName.MatchString(word):
 			if !strings.Contains(help, "\n  "+word+" ") {
 				return word
 			}
 			command = append(command, word)
 			help = h.of(command)
-		} else if flag, _, _ := strings.Cut(word, "="); strings.HasPrefix(flag, "--") && !strings.Contains(help, " "+flag+" ") {
+		case strings.HasPrefix(flag, "--") && !strings.Contains(help, " "+flag+" "):
 			return flag
 		}
 	}
@@ -118,21 +131,69 @@ func (h helpTexts) of(command []string) string {
 }
 
 // foreignWords are those of other programs and services, which the product has no cause to spell.
-const foreignWords = "NO_PROXY max_retry_count NO_OVERWRITE FULL_OVERWRITE SIZE_LAST_MODIFIED_COMPARISON_OVERWRITE CRC64_COMPARISON_OVERWRITE\n"
+const foreignWords = "NO_PROXY max_retry_count NO_OVERWRITE FULL_OVERWRITE " +
+	"SIZE_LAST_MODIFIED_COMPARISON_OVERWRITE CRC64_COMPARISON_OVERWRITE\n"
 
-// Commands, flags, settings, fields, metrics, variables, make targets and source files.
+var (
+	identifier = regexp.MustCompile(`^([a-z]+[A-Z]\w*|[A-Za-z]\w*_\w+)($|[:={])`) // in camelCase or snake_case
+	sourcePath = regexp.MustCompile(`^(cmd|configs|fusefs|state|syncer|test|watcher)/[\w/.-]+$`)
+)
+
+// vocabulary is all that the manual may name.
+type vocabulary struct {
+	help        helpTexts
+	checkout    fs.FS
+	makefile    string
+	flagSources string
+	identifiers map[string]bool // normalized
+}
+
+func newVocabulary(t *testing.T) vocabulary {
+	v := vocabulary{
+		help:        helpTexts{agent: rig.NewAgent(t, nil), texts: map[string]string{}},
+		checkout:    manual.Checkout(t),
+		makefile:    sourceText(t, `^Makefile$`),
+		flagSources: sourceText(t, `^(cmd|configs)/.*\.go$`),
+		identifiers: map[string]bool{},
+	}
+	text := foreignWords + sourceText(t, `\.go$|^configs/service/|^Makefile$`)
+	for _, word := range regexp.MustCompile(`\w+`).FindAllString(text, -1) {
+		v.identifiers[normalize(word)] = true
+	}
+	return v
+}
+
+// normalize gives a setting, its variable and its field the same spelling.
+func normalize(word string) string {
+	return strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(word, "_", "")), "syncagent")
+}
+
+// lacks returns what a piece of code in the manual names and the product does not have, or "".
+func (v vocabulary) lacks(span string) string {
+	words := strings.Fields(span)
+	name := identifier.FindStringSubmatch(span)
+	readBySDK := strings.HasPrefix(span, "AWS_")
+	switch {
+	case words[0] == "agent":
+		return v.help.lacks(words[1:])
+	case words[0] == "make" && len(words) > 1 && !strings.Contains(v.makefile, "\n"+words[1]+":"):
+		return words[1]
+	case strings.HasPrefix(span, "--") && !strings.Contains(v.flagSources, `"`+words[0][2:]+`"`):
+		return words[0]
+	case name != nil && !readBySDK && !v.identifiers[normalize(name[1])]:
+		return name[1]
+	case sourcePath.MatchString(span):
+		if _, err := fs.Stat(v.checkout, path.Clean(span)); os.IsNotExist(err) {
+			return span
+		}
+	}
+	return ""
+}
+
+// The names are those of commands, flags, settings, fields, metrics, variables, make targets and source files.
 func TestManualNamesOnlyWhatExists(t *testing.T) {
 	t.Parallel()
-	help := helpTexts{agent: rig.NewAgent(t, nil), texts: map[string]string{}}
-	makefile, flags := sourceText(t, `^Makefile$`), sourceText(t, `^(cmd|configs)/.*\.go$`)
-	bare := func(word string) string {
-		return strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(word, "_", "")), "syncagent")
-	}
-	known := map[string]bool{}
-	for _, word := range regexp.MustCompile(`\w+`).FindAllString(foreignWords+sourceText(t, `\.go$|^configs/service/|^Makefile$`), -1) {
-		known[bare(word)] = true
-	}
-	name, file := regexp.MustCompile(`^([a-z]+[A-Z]\w*|[A-Za-z]\w*_\w+)($|[:={])`), regexp.MustCompile(`^(cmd|configs|fusefs|state|syncer|test|watcher)/[\w/.-]+$`)
+	product := newVocabulary(t)
 	for _, page := range manual.Pages(t) {
 		spans := page.Spans()
 		for _, block := range page.Blocks {
@@ -141,22 +202,7 @@ func TestManualNamesOnlyWhatExists(t *testing.T) {
 			}
 		}
 		for _, span := range spans {
-			words, lacking := strings.Fields(span), ""
-			switch match := name.FindStringSubmatch(span); {
-			case words[0] == "agent":
-				lacking = help.lacks(words[1:])
-			case words[0] == "make" && len(words) > 1 && !strings.Contains(makefile, "\n"+words[1]+":"):
-				lacking = words[1]
-			case strings.HasPrefix(span, "--") && !strings.Contains(flags, `"`+words[0][2:]+`"`):
-				lacking = words[0]
-			case match != nil && !known[bare(match[1])] && !strings.HasPrefix(span, "AWS_"): // the SDK reads those
-				lacking = match[1]
-			case file.MatchString(span):
-				if _, err := fs.Stat(manual.Checkout(t), path.Clean(span)); os.IsNotExist(err) {
-					lacking = span
-				}
-			}
-			if lacking != "" {
+			if lacking := product.lacks(span); lacking != "" {
 				t.Errorf("%s: `%s`: there is no %s", page.Name, span, lacking)
 			}
 		}
@@ -168,7 +214,9 @@ func TestManualLinksLeadSomewhereAndToEveryPage(t *testing.T) {
 	anchor := func(heading string) string {
 		return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
 	}
-	pages, places, indexed := manual.Pages(t), map[string]bool{}, map[string]bool{"README.md": true, "docs/README.md": true}
+	pages := manual.Pages(t)
+	places := map[string]bool{}
+	indexed := map[string]bool{"README.md": true, "docs/README.md": true}
 	for _, page := range pages {
 		for _, heading := range page.Headings() {
 			places[page.Name+"#"+anchor(heading)] = true
@@ -177,10 +225,13 @@ func TestManualLinksLeadSomewhereAndToEveryPage(t *testing.T) {
 	for _, page := range pages {
 		for _, link := range slices.DeleteFunc(page.Links(), func(link string) bool { return strings.Contains(link, "://") }) {
 			target, heading, hasHeading := strings.Cut(link, "#")
-			if target = path.Join(path.Dir(page.Name), target); strings.HasPrefix(link, "#") {
+			target = path.Join(path.Dir(page.Name), target)
+			if strings.HasPrefix(link, "#") {
 				target = page.Name
 			}
-			if _, err := fs.Stat(manual.Checkout(t), target); err != nil || hasHeading && !places[target+"#"+heading] {
+			_, err := fs.Stat(manual.Checkout(t), target)
+			lacksHeading := hasHeading && !places[target+"#"+heading]
+			if err != nil || lacksHeading {
 				t.Errorf("%s: %s leads nowhere", page.Name, link)
 			}
 			indexed[target] = indexed[target] || page.Name == "docs/README.md"
