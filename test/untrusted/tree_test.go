@@ -20,23 +20,28 @@ func keepSwapping(t *testing.T, a, b string) (stop func()) {
 	var swapper sync.WaitGroup
 	swapper.Go(func() {
 		for !stopped.Load() {
-			if err := unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE); err != nil {
+			if err := rig.Swap(a, b); err != nil {
 				t.Error(err)
 				return
 			}
 			_ = unix.Nanosleep(&unix.Timespec{Nsec: 100_000}, nil) // an early end does no harm
 		}
 	})
-	stop = func() { stopped.Store(true); swapper.Wait() }
+	stop = func() {
+		stopped.Store(true)
+		swapper.Wait()
+	}
 	t.Cleanup(stop)
 	return stop
 }
 
 func TestUntrustedSwapsLeadNoRunOutsideTheSource(t *testing.T) {
 	t.Parallel()
-	own, secrets := rig.Files{}, rig.Files{"only-outside": "a secret"}
+	own := rig.Files{}
+	secrets := rig.Files{"only-outside": "a secret"}
 	for i := range 20 {
-		own[fmt.Sprint("d/sub/f", i)], secrets[fmt.Sprint("sub/f", i)] = "mine", "a secret"
+		own[fmt.Sprint("d/sub/f", i)] = "mine"
+		secrets[fmt.Sprint("sub/f", i)] = "a secret"
 	}
 	own["l.rclonelink"] = rig.NewTree(t, secrets).Root
 	j := rig.NewJob(t, own)
@@ -48,8 +53,9 @@ func TestUntrustedSwapsLeadNoRunOutsideTheSource(t *testing.T) {
 				t.Errorf("%s was read from outside the source", name)
 			}
 		}
-		if told := j.Agent.Run("verify", "--deep", "-v", j.Source.Root, j.Bucket.URL(rig.Prefix)).Stdout; strings.Contains(told, "only-outside") || strings.Contains(told, "it has 8 bytes") {
-			t.Errorf("verify looked outside the source:\n%s", told)
+		output := j.Agent.Run("verify", "--deep", "-v", j.Source.Root, j.Bucket.URL(rig.Prefix)).Stdout
+		if strings.Contains(output, "only-outside") || strings.Contains(output, "it has 8 bytes") {
+			t.Errorf("verify looked outside the source:\n%s", output)
 		}
 	}
 }
@@ -61,7 +67,8 @@ func TestUntrustedSwapsLeadNoRestoreOutsideItsDirectory(t *testing.T) {
 		files[fmt.Sprint("d/sub/f", i)] = "restored"
 	}
 	theirs := rig.Files{"sub/f0": "untouched"}
-	source, outside := rig.NewTree(t, files), rig.NewTree(t, theirs)
+	source := rig.NewTree(t, files)
+	outside := rig.NewTree(t, theirs)
 	source.Chmod("d/sub", 0o777)
 	target := rig.NewTree(t, rig.Files{"d/": "", "l.rclonelink": outside.Root})
 	stop := keepSwapping(t, target.Path("d"), target.Path("l"))
@@ -74,22 +81,25 @@ func TestUntrustedSwapsLeadNoRestoreOutsideItsDirectory(t *testing.T) {
 	rig.WantEqual(t, "the file beside them", target.Files()["rest"], "arrives")
 }
 
-// nestDirectories makes directories inside each other, with a file in that at the given level, which it returns.
+// nestDirectories makes directories inside each other. It puts a file in the one at the level fileAt, and returns
+// that one as a handle, since its path is too long for a system call.
 func nestDirectories(t *testing.T, tree *rig.Tree, name string, levels, fileAt int) *os.Root {
 	var holder *os.Root
-	at, err := os.OpenRoot(tree.Root)
-	for level := 1; level <= levels && err == nil; level++ {
-		above := at
-		rig.Must(t, above.Mkdir(name, 0o755))
-		if at, err = above.OpenRoot(name); level-1 == fileAt {
-			holder = above
+	dir, err := os.OpenRoot(tree.Root)
+	rig.Must(t, err)
+	for level := range levels {
+		rig.Must(t, dir.Mkdir(name, 0o755))
+		inner, err := dir.OpenRoot(name)
+		rig.Must(t, err)
+		if level == fileAt {
+			holder = dir
 			t.Cleanup(func() { holder.Close() })
 		} else {
-			above.Close()
+			dir.Close()
 		}
+		dir = inner
 	}
-	rig.Must(t, err)
-	at.Close()
+	dir.Close()
 	rig.Must(t, holder.WriteFile(strings.Repeat("f", 255), []byte("deep"), 0o644))
 	return holder
 }
@@ -98,18 +108,22 @@ func TestUntrustedDepthIsRefusedPastTheLimitAndStopsNothingElse(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("n", 255)
 	for _, links := range []string{"keep", "follow"} {
-		source, agent := rig.NewTree(t, rig.Files{"plain": "1"}), rig.NewAgent(t, nil)
+		source := rig.NewTree(t, rig.Files{"plain": "1"})
+		agent := rig.NewAgent(t, nil)
 		job := []string{"-D", "symlinks=" + links, source.Root, rig.Dir(t)}
-		last, want := map[string]*os.Root{long: nestDirectories(t, source, long, 20, 16)}, rig.Counts{OK: 2, Fail: 1}
+		last := map[string]*os.Root{long: nestDirectories(t, source, long, 20, 16)}
+		want := rig.Counts{OK: 2, Fail: 1}
 		if links == "keep" {
-			last["d"], want = nestDirectories(t, source, "d", 2500, 256), rig.Counts{OK: 3, Fail: 2}
+			last["d"] = nestDirectories(t, source, "d", 2500, 256)
+			want = rig.Counts{OK: 3, Fail: 2}
 		}
 		result := agent.Sync(job...).WantExit(3).WantCounts(want)
 		result.WantFailure(strings.Repeat(long+"/", 17), "more than 4096 bytes")
 		if links == "keep" {
 			result.WantFailure(strings.Repeat("d/", 257), "more than 256 folders deep")
 		}
-		agent.Run(append([]string{"verify"}, job...)...).WantExit(3).WantStdout(fmt.Sprint("same ", want.OK), fmt.Sprint("unverified ", want.Fail))
+		agent.Run(append([]string{"verify"}, job...)...).
+			WantExit(3).WantStdout(fmt.Sprint("same ", want.OK), fmt.Sprint("unverified ", want.Fail))
 
 		for name, holder := range last {
 			rig.Must(t, holder.RemoveAll(name))
@@ -129,7 +143,8 @@ func TestUntrustedNamesAreCopiedExactlyAndSteerNoTerminal(t *testing.T) {
 		"-rf": "1", "--/-": "2", ".../...": "3", strings.Repeat("n", 255): "4", strings.Repeat("l", 255) + ".rclonelink": forged,
 		forged + "/" + forged: "5", "blocked" + forged + "/f": "6",
 	}
-	source, target := rig.NewTree(t, files), rig.NewTree(t, rig.Files{"blocked" + forged + "/f/in the way": "", "extra" + forged: ""})
+	source := rig.NewTree(t, files)
+	target := rig.NewTree(t, rig.Files{"blocked" + forged + "/f/in the way": "", "extra" + forged: ""})
 	rig.Must(t, unix.Mkfifo(source.Path("pipe"+forged), 0o644))
 	agent := rig.NewAgent(t, nil)
 	for _, args := range [][]string{
@@ -141,9 +156,11 @@ func TestUntrustedNamesAreCopiedExactlyAndSteerNoTerminal(t *testing.T) {
 		{"sync", "--once", "-D", "symlinks=follow", source.Path(forged + "/" + forged), target.Root},
 	} {
 		result := agent.Run(args...)
-		told := result.Stdout + result.Stderr
-		if !strings.Contains(told, "FORGED") || strings.Contains(told, "\nFORGED") || strings.ContainsAny(told, "\x1b\u009b\u202e\r") || !utf8.ValidString(told) {
-			t.Errorf("%s prints %q", args[0], told)
+		output := result.Stdout + result.Stderr
+		forgesLine := strings.Contains(output, "\nFORGED")
+		escaped := utf8.ValidString(output) && !strings.ContainsAny(output, "\x1b\u009b\u202e\r")
+		if !strings.Contains(output, "FORGED") || forgesLine || !escaped {
+			t.Errorf("%s prints %q", args[0], output)
 		}
 	}
 	blocked := "blocked" + forged + "/f"
@@ -155,12 +172,16 @@ func TestUntrustedNamesAreCopiedExactlyAndSteerNoTerminal(t *testing.T) {
 func TestUntrustedSparseFileFillsNeitherDiskNorMemory(t *testing.T) {
 	t.Parallel()
 	const size = 512 * rig.MiB
-	source, target := rig.NewTree(t, rig.Files{"sparse": "head"}), rig.Dir(t)
+	source := rig.NewTree(t, rig.Files{"sparse": "head"})
+	target := rig.Dir(t)
 	rig.Must(t, os.Truncate(source.Path("sparse"), size))
 	rig.Tmpfs(t, target, 4*rig.MiB)
 	agent := rig.NewAgent(t, nil)
 	daemon := agent.Start("sync", "-D", "settle=10ms", source.Root, target)
-	daemon.Eventually("it has arrived", func() bool { _, err := os.Stat(target + "/sparse"); return err == nil })
+	daemon.Eventually("it has arrived", func() bool {
+		_, err := os.Stat(target + "/sparse")
+		return err == nil
+	})
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.PID()))
 	rig.Must(t, err)
 	var peak int
