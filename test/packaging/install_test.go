@@ -19,21 +19,25 @@ import (
 // wantWorking types the manual's steps to a running agent, and then looks at all that is under the prefix.
 func wantWorking(t *testing.T, m *machine, prefix string, steps manual.Block) {
 	t.Helper()
-	source, bucket, view := rig.NewTree(t, rig.Files{"a.txt": "one", "private/b.txt": "two"}), rig.NewBucket(t), rig.Dir(t)+"/view"
+	source := rig.NewTree(t, rig.Files{"a.txt": "one", "private/b.txt": "two"})
+	bucket := rig.NewBucket(t)
+	view := rig.Dir(t) + "/view"
 	m.run(`chown -R nobody "$1"; chmod -R go= "$1"`, source.Path("private"))
 	var stop func()
 	for _, command := range steps.Commands() {
 		line := strings.ReplaceAll(strings.TrimPrefix(command.Line, "sudo "), "/mnt/projects", view)
 		// The machine has no terminal, no network and no systemd of its own.
-		switch words := strings.Fields(line); {
-		case line == "make package": // make test-packages has
+		words := strings.Fields(line)
+		switch {
+		case line == "make package": // make test-packages has run it
 		case words[0] == "apt":
 			m.run(`dpkg --no-triggers -i "$1"`, checkoutFile(t, words[2]))
 		case words[0] == "sudoedit", words[0] == "editor":
 			m.run(`cmp "$1" "$2/share/sync-agent/example.yaml"`, words[1], prefix)
 			m.want("! "+m.unit(prefix)["ExecCondition"], "still names my-bucket")
 			m.run(`sed -i "$1" "$2"`, fmt.Sprintf(
-				`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; s|source: .*|source: %s\n    mount: %s|`,
+				`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; `+
+					`s|source: .*|source: %s\n    mount: %s|`,
 				bucket.Provider(), bucket.Endpoint(), bucket.Name, source.Root, view), words[1])
 		case line == "systemctl enable --now sync-agent":
 			m.run(`test -s "$1"`, m.unit(prefix)["AssertFileNotEmpty"])
@@ -62,8 +66,10 @@ func wantInstalledFiles(t *testing.T, m *machine, prefix string) {
 	m.want("MANWIDTH=200 man --warnings -l "+prefix+"/share/man/man1/agent.1* 2>/run/warnings; test ! -s /run/warnings",
 		"agent sync [SOURCE DEST]", "--dry-run", "EXIT STATUS")
 	m.want("bash -c '. "+prefix+"/share/bash-completion/completions/agent; complete -p agent'", "__start_agent")
-	m.run(`cd "$1/share"; test -s fish/vendor_completions.d/agent.fish -a -s zsh/*/_agent -a -s sync-agent/alerts.yaml -a -s doc/sync-agent/operating.md`, prefix)
-	if complaints := m.run(`systemd-analyze verify --man=no "$1/lib/systemd/system/sync-agent.service" 2>&1 | grep sync-agent || true`, prefix); complaints != "" {
+	m.run(`cd "$1/share"; test -s fish/vendor_completions.d/agent.fish -a -s zsh/*/_agent
+		test -s sync-agent/alerts.yaml -a -s doc/sync-agent/operating.md`, prefix)
+	const verifyUnit = `systemd-analyze verify --man=no "$1/lib/systemd/system/sync-agent.service" 2>&1 | grep sync-agent || true`
+	if complaints := m.run(verifyUnit, prefix); complaints != "" {
 		t.Error(complaints)
 	}
 }
@@ -76,7 +82,8 @@ func TestPackageDeb(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	wantWorking(t, m, "/usr", manual.Read(t, "README.md").Block(t, "As a service", "sh"))
-	m.run(`dpkg --no-triggers --purge sync-agent; test ! -e /usr/bin/agent -a -s /etc/sync-agent/config.yaml -a -s /var/lib/sync-agent/*/state.db`)
+	m.run(`dpkg --no-triggers --purge sync-agent
+		test ! -e /usr/bin/agent -a -s /etc/sync-agent/config.yaml -a -s /var/lib/sync-agent/*/state.db`)
 }
 
 func TestPackageRPM(t *testing.T) {
@@ -96,9 +103,7 @@ func TestPackageTarball(t *testing.T) {
 	wantWorking(t, m, "/usr/local", serviceSteps(t))
 
 	binary, err := elf.NewFile(strings.NewReader(m.run("cat /usr/local/bin/agent")))
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	if slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
 		t.Error("the binary needs libraries")
 	}
@@ -107,8 +112,10 @@ func TestPackageTarball(t *testing.T) {
 // This installs the last commit, not the working tree.
 func TestPackageFromAClone(t *testing.T) {
 	t.Parallel()
-	m, clone := newMachine(t), filepath.Join(rig.Dir(t), "clone")
-	install := m.command(`git clone -q "file://$1" "$2"; make -C "$2" install; rm -rf "$2"`, filepath.Dir(checkoutFile(t, "go.mod")), clone)
+	m := newMachine(t)
+	clone := filepath.Join(rig.Dir(t), "clone")
+	install := m.command(`git clone -q "file://$1" "$2"; make -C "$2" install; rm -rf "$2"`,
+		filepath.Dir(checkoutFile(t, "go.mod")), clone)
 	install.Env = os.Environ() // for Go and its caches
 	rig.Output(t, install)
 	wantWorking(t, m, "/usr/local", serviceSteps(t))
@@ -117,9 +124,7 @@ func TestPackageFromAClone(t *testing.T) {
 func TestPackageUnitLeavesTheViewVisible(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile(checkoutFile(t, "configs/service/sync-agent.service"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	// How the settings begin that give a service a mount namespace, by systemd.exec(5).
 	for _, setting := range []string{
 		"Protect", "Private", "ReadOnlyPaths", "ReadWritePaths", "InaccessiblePaths", "ExecPaths", "NoExecPaths",
@@ -133,7 +138,8 @@ func TestPackageUnitLeavesTheViewVisible(t *testing.T) {
 
 func TestPackageMetricsAndAlerts(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	m := rig.NewAgent(t, bucket).StartMonitored("-D", `name=a\b "c" é`, source.Root, bucket.URL("p"))
 	m.AwaitHealth(200, "idle")
 	_, metrics := m.Get("/metrics")

@@ -34,11 +34,10 @@ func newMachine(t *testing.T) *machine {
 		echo ready; exec sleep infinity`
 	var output child.Output
 	cmd := exec.Command("unshare", "--mount", "--propagation", "private", "sh", "-ec", overlay, rig.Dir(t))
-	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	holder, err := child.Start(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
+	rig.Must(t, err)
 	t.Cleanup(holder.Kill)
 	rig.Eventually(t, "the overlays are mounted", func() bool { return holder.Exited() || output.String() == "ready\n" })
 	if holder.Exited() {
@@ -48,7 +47,8 @@ func newMachine(t *testing.T) *machine {
 }
 
 func (m *machine) command(script string, args ...string) *exec.Cmd {
-	cmd := exec.Command("nsenter", append([]string{"--mount", "--target", fmt.Sprint(m.holder.PID()), "sh", "-ec", script, "sh"}, args...)...)
+	shell := []string{"--mount", "--target", fmt.Sprint(m.holder.PID()), "sh", "-ec", script, "sh"}
+	cmd := exec.Command("nsenter", append(shell, args...)...)
 	cmd.Env = append(s3server.ClientEnv(), "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/run", "LC_ALL=C.UTF-8")
 	return cmd
 }
@@ -103,13 +103,13 @@ func (m *machine) serve(unit unitFile) (stop func()) {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	var log child.Output
-	cmd.Stdout, cmd.Stderr = &log, &log
+	cmd.Stdout = &log
+	cmd.Stderr = &log
 	service, err := child.Start(cmd)
-	if err != nil {
-		m.t.Fatal(err)
-	}
+	rig.Must(m.t, err)
 	m.t.Cleanup(func() {
-		if service.Kill(); m.t.Failed() {
+		service.Kill()
+		if m.t.Failed() {
 			m.t.Log(log.String())
 		}
 	})
@@ -119,8 +119,9 @@ func (m *machine) serve(unit unitFile) (stop func()) {
 	}
 	return func() {
 		m.t.Helper()
-		if err := syscall.Kill(service.PID(), syscall.SIGTERM); err != nil || !service.Wait().Success() {
-			m.t.Errorf("the service did not stop cleanly (%v)", err)
+		service.Signal(syscall.SIGTERM)
+		if state := service.Wait(); !state.Success() {
+			m.t.Errorf("the service did not stop cleanly: %v", state)
 		}
 	}
 }
