@@ -13,7 +13,8 @@ import (
 
 func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "secret": "2"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1", "secret": "2"})
+	bucket := rig.NewBucket(t)
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
 	g.worker("-D", "deletes=mirror")
 	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("deletes: mirror")
@@ -31,7 +32,8 @@ func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 
 func TestAnUnmountedSourceIsNoEmptyOne(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "disk/": ""}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1", "disk/": ""})
+	bucket := rig.NewBucket(t)
 	unmount := rig.Tmpfs(t, source.Path("disk"), rig.MiB)
 	source.Write(rig.Files{"disk/b": "2"})
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
@@ -47,7 +49,8 @@ func TestAnUnmountedSourceIsNoEmptyOne(t *testing.T) {
 func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
 	t.Parallel()
 	const key = "an-api-key"
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
 
 	// The development server has neither, so a gateway in front of it asks for them.
@@ -58,8 +61,10 @@ func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
 		return 0
 	})
 	cert := rig.Certificate(t)
-	gateway.EnableHTTP2, gateway.TLS = true, cert.ServerConfig().Clone()
-	gateway.TLS.NextProtos, gateway.TLS.ClientAuth = []string{"h2"}, tls.RequireAnyClientCert
+	gateway.EnableHTTP2 = true
+	gateway.TLS = cert.ServerConfig().Clone()
+	gateway.TLS.NextProtos = []string{"h2"}
+	gateway.TLS.ClientAuth = tls.RequireAnyClientCert
 	gateway.StartTLS()
 
 	g.worker()
@@ -76,7 +81,8 @@ func TestTemporalIsReachedWithTLSAndAnAPIKey(t *testing.T) {
 
 func TestARunThatNoWorkerHasBegunIsCancelledAtOnce(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
 	client := g.start("run")
 	client.Eventually("the run waits", func() bool { return g.status().State == "no_worker" })

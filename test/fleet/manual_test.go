@@ -11,7 +11,7 @@ import (
 
 func TestTheManualsCommandsRun(t *testing.T) {
 	t.Parallel()
-	term := manual.NewTerminal(t, rig.NewBucket(t), "temporal.example.com:7233", must(server())(t).Address)
+	term := manual.NewTerminal(t, rig.NewBucket(t), "temporal.example.com:7233", temporalServer(t).Address)
 	term.Home.Write(rig.Files{"bin/agent-fleet" + rig.LinkSuffix: rig.FleetBinary(t)})
 	for _, block := range manual.Read(t, "docs/fleet.md").Blocks {
 		for _, command := range block.Commands() {

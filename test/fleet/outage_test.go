@@ -14,7 +14,8 @@ import (
 
 func TestAShardOutlastsAShortOutageOfTemporal(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	hold := proxy.On(s3op.PutObject).Hold()
 	g := newGroup(t, proxy, source.Root, bucket.URL("p"))
@@ -27,7 +28,8 @@ func TestAShardOutlastsAShortOutageOfTemporal(t *testing.T) {
 	})
 	gateway.Start()
 	g.address = gateway.Listener.Addr().String()
-	worker, client := g.worker(), g.start("run")
+	worker := g.worker()
+	client := g.start("run")
 	hold.Await(1)
 	toRefuse.Store(4)
 	worker.Eventually("a heartbeat gets through again", func() bool { return toRefuse.Load() < 0 })
@@ -40,14 +42,25 @@ func TestAShardOutlastsAShortOutageOfTemporal(t *testing.T) {
 
 func TestAShardThatBeginsInAnOutageWaitsItOut(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "b": "2"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1", "b": "2"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	g := newGroup(t, proxy, source.Root, bucket.URL("p"))
 	// The outage begins as the first shard's one file is acknowledged.
 	var down atomic.Bool
-	outage := proxy.On().Where(func(r rig.Request) bool { return down.Swap(down.Load() || r.Op == s3op.PutObject) }).Do(rig.Cut())
-	worker, client := g.worker(), g.start("run", "--shards", "2")
-	worker.Eventually("the second shard waits", func() bool { return client.Exited() || strings.Contains(worker.Stderr(), "outageTimeout") })
+	afterFirstPut := func(r rig.Request) bool {
+		wasDown := down.Load()
+		if r.Op == s3op.PutObject {
+			down.Store(true)
+		}
+		return wasDown
+	}
+	outage := proxy.On().Where(afterFirstPut).Do(rig.Cut())
+	worker := g.worker()
+	client := g.start("run", "--shards", "2")
+	worker.Eventually("the second shard waits", func() bool {
+		return client.Exited() || strings.Contains(worker.Stderr(), "outageTimeout")
+	})
 	outage.Remove()
 	client.Wait().WantExit(0).WantCounts(rig.Counts{OK: 2})
 }

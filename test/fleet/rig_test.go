@@ -22,16 +22,15 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 // The server ends with the tests' process, and writes nothing to its home.
-var server = sync.OnceValues(func() (*temporal.Server, error) { return temporal.Start(filepath.Join(os.TempDir(), "no-home")) })
+var startTemporal = sync.OnceValues(func() (*temporal.Server, error) {
+	return temporal.Start(filepath.Join(os.TempDir(), "no-home"))
+})
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
+func temporalServer(t *testing.T) *temporal.Server {
+	t.Helper()
+	server, err := startTemporal()
+	rig.Must(t, err)
+	return server
 }
 
 // group is one job, named after its test, and its workers.
@@ -46,8 +45,9 @@ type group struct {
 
 // newGroup takes settings as the lines of a job.
 func newGroup(t *testing.T, target rig.Target, source, destination string, settings ...string) *group {
-	g := &group{t: t, name: t.Name() + filepath.Base(rig.Dir(t)), target: target, address: must(server())(t).Address}
-	config := fmt.Sprintf("remotes:\n  s3: {accessKeyId: %s, secretAccessKey: %s}\njobs:\n- name: %s\n  source: %s\n  destination: %s\n",
+	g := &group{t: t, name: t.Name() + filepath.Base(rig.Dir(t)), target: target, address: temporalServer(t).Address}
+	config := fmt.Sprintf("remotes:\n  s3: {accessKeyId: %s, secretAccessKey: %s}\n"+
+		"jobs:\n- name: %s\n  source: %s\n  destination: %s\n",
 		s3server.AccessKey, s3server.SecretKey, g.name, source, destination)
 	for _, setting := range settings {
 		config += "  " + setting + "\n"
@@ -91,7 +91,8 @@ func (g *group) gateway(refuse func(*http.Request) int) *httptest.Server {
 	plain := new(http.Protocols)
 	plain.SetUnencryptedHTTP2(true)
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: g.address})
-	forward.Transport, forward.ErrorHandler = &http.Transport{Protocols: plain}, func(http.ResponseWriter, *http.Request, error) {}
+	forward.Transport = &http.Transport{Protocols: plain}
+	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
 	gateway := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if status := refuse(r); status != 0 {
 			w.WriteHeader(status)

@@ -26,18 +26,18 @@ func oddFiles() rig.Files {
 
 func TestShardsAddUpToWhatOneAgentDoes(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, oddFiles()), rig.NewBucket(t)
+	source := rig.NewTree(t, oddFiles())
+	bucket := rig.NewBucket(t)
 	source.Write(rig.Files{"bad\xff": "bytes", "bad0": "between"})
 	proxy := rig.NewProxy(t, bucket)
 	g := newGroup(t, proxy, source.Root, bucket.URL("fleet"), `excludes: ["*.tmp", cache/]`)
 	g.workers(2)
 
-	alone := rig.NewAgent(t, bucket).Sync("--exclude", "*.tmp", "--exclude", "cache/", source.Root, bucket.URL("alone")).WantExit(0).Summary()
+	alone := rig.NewAgent(t, bucket).Sync("--exclude", "*.tmp", "--exclude", "cache/", source.Root, bucket.URL("alone")).
+		WantExit(0).Summary()
 	g.run("run", "--shards", "100").WantExit(0).WantCounts(alone.Counts)
 	bucket.WantFiles("fleet", bucket.Files("alone"))
-	if got, want := fmt.Sprint(bucket.Markers("fleet")), fmt.Sprint(bucket.Markers("alone")); got != want {
-		t.Errorf("markers %s, want %s", got, want)
-	}
+	rig.WantEqual(t, "the list of markers", fmt.Sprint(bucket.Markers("fleet")), fmt.Sprint(bucket.Markers("alone")))
 	if now := g.status(); now.State != "done" || now.Shards != alone.OK || now.ShardsDone != now.Shards {
 		t.Errorf("status %+v, want a shard for each of %d files", now, alone.OK)
 	}
@@ -53,21 +53,24 @@ func TestShardsAddUpToWhatOneAgentDoes(t *testing.T) {
 
 	bucket.Delete("fleet/a/b/c")
 	bucket.Put("fleet/new", "old")
-	bucket.Put("fleet/stray", "x")
-	found := g.run("verify", "--deep").WantExit(3).WantStdout(`"missing","path":"a/b/c"`, `"different","path":"new"`, `"extra","path":"stray"`)
-	if got, want := verdictOf(found), verdictOf(g.agent("verify", "--deep")); got != want {
-		t.Errorf("verdict %+v, want %+v", got, want)
-	}
+	bucket.Put("fleet/extra", "x")
+	found := g.run("verify", "--deep").
+		WantExit(3).WantStdout(`"missing","path":"a/b/c"`, `"different","path":"new"`, `"extra","path":"extra"`)
+	rig.WantEqual(t, "the fleet's verdict", verdictOf(found), verdictOf(g.agent("verify", "--deep")))
 	wantNoSecrets(t, g)
 }
 
 func wantNoSecrets(t *testing.T, g *group) {
 	for _, workflow := range []string{"sync", "verify", "layout"} {
-		history := must(must(server())(t).Run("workflow", "show", "-o", "json", "--workflow-id", "sync-agent/"+g.name+"/"+workflow))(t)
+		history, err := temporalServer(t).Run("workflow", "show", "-o", "json", "--workflow-id", "sync-agent/"+g.name+"/"+workflow)
+		rig.Must(t, err)
 		for _, payload := range regexp.MustCompile(`"data": *"(.*?)"`).FindAllStringSubmatch(history, -1) {
-			history += string(must(base64.StdEncoding.DecodeString(payload[1]))(t))
+			decoded, err := base64.StdEncoding.DecodeString(payload[1])
+			rig.Must(t, err)
+			history += string(decoded)
 		}
-		if !strings.Contains(history, `"Ends"`) || strings.Contains(history, s3server.SecretKey) || strings.Contains(history, s3server.AccessKey) {
+		hasCredential := strings.Contains(history, s3server.SecretKey) || strings.Contains(history, s3server.AccessKey)
+		if hasCredential || !strings.Contains(history, `"Ends"`) {
 			t.Errorf("the history of %s was not decoded, or has a credential:\n%s", workflow, history)
 		}
 	}
@@ -75,10 +78,12 @@ func wantNoSecrets(t *testing.T, g *group) {
 
 func TestAFlatBucketIsListedInRanges(t *testing.T) {
 	t.Parallel()
-	from, to := rig.NewBucket(t), rig.NewBucket(t)
+	from := rig.NewBucket(t)
+	to := rig.NewBucket(t)
 	files := rig.Files{}
 	for i := range 800 { // with their folders, more than two pages
-		files[fmt.Sprintf("%03d.txt", i)], files[fmt.Sprintf("%03d_", i)] = "a", "b"
+		files[fmt.Sprintf("%03d.txt", i)] = "a"
+		files[fmt.Sprintf("%03d_", i)] = "b"
 		if i%2 == 0 {
 			files[fmt.Sprintf("%03d/f", i)] = "c"
 		}
@@ -94,7 +99,9 @@ func TestAFlatBucketIsListedInRanges(t *testing.T) {
 
 func TestListsAndDirectoriesAreShardedToo(t *testing.T) {
 	t.Parallel()
-	source, bucket, restored := rig.NewTree(t, oddFiles()), rig.NewBucket(t), rig.NewTree(t, nil)
+	source := rig.NewTree(t, oddFiles())
+	bucket := rig.NewBucket(t)
+	restored := rig.NewTree(t, nil)
 	var list string
 	for name := range source.Files() {
 		list += source.Path(strings.TrimSuffix(name, rig.LinkSuffix)) + "\n"
@@ -110,20 +117,20 @@ func TestListsAndDirectoriesAreShardedToo(t *testing.T) {
 			t.Errorf("verdict %+v", got)
 		}
 	}
-	if diff := source.Files().Diff(restored.Files()); diff != "" {
-		t.Error(diff)
-	}
+	restored.WantFiles(source.Files())
 }
 
 func TestFailedShardsRetryAndWhatStillFailsIsNamed(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1", "mends": "2", "stays": "3"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1", "mends": "2", "stays": "3"})
+	bucket := rig.NewBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.PutObject).Key("p/mends").Times(2).Do(rig.Fail(403, "AccessDenied"))
 	denied := proxy.On(s3op.PutObject).Key("p/stays").Do(rig.Fail(403, "AccessDenied"))
 	g := newGroup(t, proxy, source.Root, bucket.URL("p"), "retries: 2", "retryDelay: 10ms")
 	g.worker()
-	result := g.run("run", "--shards", "3").WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: 1}).WantStdout(`"fail","path":"stays"`, "AccessDenied")
+	result := g.run("run", "--shards", "3").
+		WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: 1}).WantStdout(`"fail","path":"stays"`, "AccessDenied")
 	if denied.Fired() != 3 || strings.Contains(result.Stdout, "mends") || g.status().State != "incomplete" {
 		t.Errorf("%d tries; %s", denied.Fired(), result.Stdout)
 	}
@@ -131,14 +138,17 @@ func TestFailedShardsRetryAndWhatStillFailsIsNamed(t *testing.T) {
 
 func TestAScheduleMakesItsRuns(t *testing.T) {
 	t.Parallel()
-	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	source := rig.NewTree(t, rig.Files{"a": "1"})
+	bucket := rig.NewBucket(t)
 	notices := rig.NewTree(t, nil)
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"), `schedule: "*/2 * * * * *"`, "executions: 2",
 		fmt.Sprintf("notifyCommand: [tee, -a, %s]", notices.Path("log")))
 	worker := g.worker()
 	g.run("run").WantExit(1).WantStderr("timeZone")
 	g.run("run", "-D", "timeZone=UTC").WantExit(0)
-	worker.Eventually("both runs are told of", func() bool { return strings.Count(notices.Files()["log"], `"started_by":"schedule"`) == 2 })
+	worker.Eventually("both runs are told of", func() bool {
+		return strings.Count(notices.Files()["log"], `"started_by":"schedule"`) == 2
+	})
 	bucket.WantTree("p", source)
 	if next := g.status().NextRun; next != "" {
 		t.Errorf("a third run is due at %s", next)
