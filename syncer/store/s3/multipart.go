@@ -104,7 +104,7 @@ func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part,
 func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (store.Written, error) {
 	r := b.completion(upload, whole)
 	r.condition = target.Condition
-	return b.exactly(ctx, upload.Key, func() (entry.Ref, error) { return b.finish(ctx, r) })
+	return b.exactly(ctx, upload.Key, func() (entry.Ref, error) { return b.finishUpload(ctx, r, upload.Key) })
 }
 
 func (b *Bucket) completion(upload *entry.Upload, whole entry.Checksum) *request {

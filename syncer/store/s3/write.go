@@ -94,26 +94,30 @@ func (r *request) unmet(err error) error {
 func (b *Bucket) finish(ctx context.Context, r *request) (object entry.Ref, err error) {
 	err = b.call(ctx, r, func(reply *http.Response) error {
 		object.VersionID = versionOf(reply.Header)
-		object.ETag, err = outcomeOf(reply)
+		result, err := outcomeOf(reply)
+		object.ETag = bare(result.ETag)
 		return err
 	})
 	return object, r.unmet(err)
 }
 
-func outcomeOf(reply *http.Response) (etag string, err error) {
-	var result struct {
-		XMLName xml.Name
-		ETag    string
-		Code    string
-		Message string
-	}
+// outcome is the document that ends a copy or an upload.
+type outcome struct {
+	XMLName           xml.Name
+	ETag              string
+	ChecksumCRC64NVME string
+	Code              string
+	Message           string
+}
+
+func outcomeOf(reply *http.Response) (result outcome, err error) {
 	if err := decodeInto(&result)(reply); err != nil {
-		return "", err
+		return outcome{}, err
 	}
 	if result.XMLName.Local == "Error" {
-		return "", (&Error{Status: http.StatusInternalServerError, Code: result.Code, Message: result.Message}).classify()
+		return outcome{}, (&Error{Status: http.StatusInternalServerError, Code: result.Code, Message: result.Message}).classify()
 	}
-	return bare(result.ETag), acknowledged(result.ETag)
+	return result, acknowledged(result.ETag)
 }
 
 func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {
