@@ -15,22 +15,26 @@ type Status struct {
 }
 
 func (w *Watcher) Status() Status {
-	w.mu.Lock()
-	status := Status{Overflows: w.overflows}
-	w.mu.Unlock()
-	ws := &w.watches
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	status.Watches, status.Polled = len(ws.byPath), len(ws.unwatched)
+	status := w.watches.status()
+	status.Overflows = int(w.overflows.Load())
+	return status
+}
+
+func (s *watchSet) status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := Status{Watches: len(s.byPath), Polled: len(s.unwatched)}
 	switch {
-	case status.Polled == 0 || ws.shortage == nil:
-	case w.events == nil:
-		status.Advice = fmt.Sprintf("no directory can be watched (%v), so all are polled; raise fs.inotify.max_user_instances", ws.shortage)
-	case errors.Is(ws.shortage, syscall.ENOSPC):
-		status.Advice = fmt.Sprintf("out of watches, so %d directories are polled; this job needs %d: raise fs.inotify.max_user_watches by %d or more",
+	case status.Polled == 0 || s.lastRefusal == nil:
+	case s.events == nil:
+		status.Advice = fmt.Sprintf("no directory can be watched (%v), so all are polled; raise fs.inotify.max_user_instances",
+			s.lastRefusal)
+	case errors.Is(s.lastRefusal, syscall.ENOSPC):
+		status.Advice = fmt.Sprintf(
+			"out of watches, so %d directories are polled; this job needs %d: raise fs.inotify.max_user_watches by %d or more",
 			status.Polled, status.Watches+status.Polled, status.Polled)
 	default:
-		status.Advice = fmt.Sprintf("%d directories cannot be watched (%v) and are polled", status.Polled, ws.shortage)
+		status.Advice = fmt.Sprintf("%d directories cannot be watched (%v) and are polled", status.Polled, s.lastRefusal)
 	}
 	return status
 }

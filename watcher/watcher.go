@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 )
 
 const (
-	// gather lets the events of one write, and of a burst, share a look.
-	gather = 20 * time.Millisecond
+	// debounce lets the events of one write, and of a burst, share a look.
+	debounce = 20 * time.Millisecond
 	// Past maxHints, names are dropped for one look at everything.
 	maxHints = 200_000
 )
@@ -34,36 +35,64 @@ type Hints struct {
 }
 
 type Watcher struct {
-	tree    *localfs.Tree
-	events  *fsnotify.Watcher // nil if the system gave none; then every directory is polled
-	watches watches
+	tree      *localfs.Tree
+	watches   *watchSet
+	overflows atomic.Int64  // of the kernel's queue of events
+	pending   chan struct{} // holds a token while there may be hints
 
 	mu        sync.Mutex
 	hints     Hints
-	count     int
-	overflows int
-	pending   chan struct{}
+	hintCount int // of the names in hints
 }
 
 func New(tree *localfs.Tree) *Watcher {
-	w := &Watcher{tree: tree, pending: make(chan struct{}, 1), watches: newWatches()}
+	w := &Watcher{tree: tree, watches: newWatchSet(tree), pending: make(chan struct{}, 1)}
 	// Elsewhere fsnotify holds open what it watches: on macOS every file, excluded or
 	// not, and on Windows each directory, so that users cannot rename those above it.
 	if runtime.GOOS != "linux" {
 		return w
 	}
-	if w.events, w.watches.shortage = fsnotify.NewBufferedWatcher(4096); w.events != nil {
-		go w.read()
+	events, err := fsnotify.NewBufferedWatcher(4096)
+	if err != nil {
+		w.watches.lastRefusal = err
+		return w
 	}
+	w.watches.events = events
+	go w.read(events)
 	return w
 }
 
 func (w *Watcher) Close() error {
-	if w.events == nil {
+	if w.watches.events == nil {
 		return nil
 	}
-	return w.events.Close()
+	return w.watches.events.Close()
 }
+
+// Watch is called before a directory is listed, so that nothing falls between the
+// two. A directory that cannot be watched is noted for polling.
+func (w *Watcher) Watch(dir entry.Path) {
+	if swapped := w.watches.add(dir); swapped {
+		w.Hint(dir)
+	}
+}
+
+// Forget drops a directory's watch if the directory has gone.
+func (w *Watcher) Forget(dir entry.Path) { w.watches.removeIfGone(dir) }
+
+// Sweep runs a scan of the whole tree, and then drops the watches that it did not
+// renew, such as those below a directory that was moved out.
+func (w *Watcher) Sweep(scan func() error) error {
+	w.watches.beginSweep()
+	if err := scan(); err != nil {
+		return err
+	}
+	w.watches.endSweep()
+	return nil
+}
+
+// Unwatched lists the topmost directories that must be polled.
+func (w *Watcher) Unwatched() []entry.Path { return w.watches.topmostUnwatched() }
 
 // Next waits for hints.
 func (w *Watcher) Next(ctx context.Context) (Hints, error) {
@@ -72,37 +101,50 @@ func (w *Watcher) Next(ctx context.Context) (Hints, error) {
 	case <-ctx.Done():
 		return Hints{}, context.Cause(ctx)
 	}
-	time.Sleep(gather)
+	time.Sleep(debounce)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	hints := w.hints
-	w.hints, w.count = Hints{}, 0
+	w.hints = Hints{}
+	w.hintCount = 0
 	return hints, nil
 }
 
-func (w *Watcher) read() {
+func (w *Watcher) read(events *fsnotify.Watcher) {
 	for {
 		select {
-		case event, open := <-w.events.Events:
+		case event, open := <-events.Events:
 			if !open {
 				return
 			}
 			w.note(event)
-		case err, open := <-w.events.Errors:
+		case err, open := <-events.Errors:
 			if !open {
 				return
 			}
-			// EINVAL only says that a directory was gone before its watch was removed.
-			if !errors.Is(err, syscall.EINVAL) {
-				w.lost(errors.Is(err, fsnotify.ErrEventOverflow))
-			}
+			w.noteError(err)
 		}
 	}
 }
 
+// noteError takes an error to mean that events were lost.
+func (w *Watcher) noteError(err error) {
+	if errors.Is(err, syscall.EINVAL) {
+		return // it only says that a directory was gone before its watch was removed
+	}
+	if errors.Is(err, fsnotify.ErrEventOverflow) {
+		w.overflows.Add(1)
+	}
+	w.hintEverywhere()
+}
+
 func (w *Watcher) note(event fsnotify.Event) {
 	path, inside := localfs.Under(w.tree.Root, filepath.Clean(event.Name)) // a name in "/" comes as "//name"
-	if inside && (w.tree.Filter.Child(path) == "" || w.tree.Filter.Child(path+"/") == "") {
+	if !inside {
+		return
+	}
+	// An event does not say whether it is about a file or a directory.
+	if w.tree.Filter.Child(path) == "" || w.tree.Filter.Child(path+"/") == "" {
 		w.Hint(path)
 	}
 }
@@ -110,7 +152,7 @@ func (w *Watcher) note(event fsnotify.Event) {
 // Hint asks for a look at a name, whatever it is now.
 func (w *Watcher) Hint(path entry.Path) {
 	if path == entry.Root {
-		w.lost(false)
+		w.hintEverywhere()
 		return
 	}
 	dir, name := path.Bare().Split()
@@ -124,21 +166,21 @@ func (w *Watcher) Hint(path entry.Path) {
 		names = map[string]struct{}{}
 		w.hints.Names[dir] = names
 	}
-	w.count -= len(names)
-	names[name] = struct{}{}
-	if w.count += len(names); w.count > maxHints {
-		w.hints, w.count = Hints{Everywhere: true}, 0
+	if _, known := names[name]; !known {
+		names[name] = struct{}{}
+		w.hintCount++
+	}
+	if w.hintCount > maxHints {
+		w.hints = Hints{Everywhere: true}
+		w.hintCount = 0
 	}
 	w.signal()
 }
 
-func (w *Watcher) lost(overflow bool) {
+func (w *Watcher) hintEverywhere() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.hints.Everywhere = true
-	if overflow {
-		w.overflows++
-	}
 	w.signal()
 }
 

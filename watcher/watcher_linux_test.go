@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"testing"
@@ -18,16 +17,14 @@ import (
 
 func watching(t *testing.T, root string) *Watcher {
 	t.Helper()
-	everything, err := filter.New(filter.Options{})
-	succeed(t, err)
-	w := New(localfs.New(localfs.Options{Root: root, Filter: everything}))
+	w := New(localfs.New(localfs.Options{Root: root, Filter: &filter.Filter{}}))
 	t.Cleanup(func() { w.Close() })
 	return w
 }
 
-func succeed(t *testing.T, errs ...error) {
+func must(t *testing.T, err error) {
 	t.Helper()
-	if err := errors.Join(errs...); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -38,7 +35,7 @@ func awaitHint(t *testing.T, w *Watcher, dir entry.Path, name string) {
 	defer cancel()
 	for found := false; !found; {
 		hints, err := w.Next(ctx)
-		succeed(t, err)
+		must(t, err)
 		_, found = hints.Names[dir][name]
 	}
 }
@@ -46,7 +43,8 @@ func awaitHint(t *testing.T, w *Watcher, dir entry.Path, name string) {
 func TestWatchesSurviveDirectoriesThatAreSwappedAsTheyAreAdded(t *testing.T) {
 	w := watching(t, t.TempDir())
 	a, b := w.tree.Abs("a"), w.tree.Abs("b")
-	succeed(t, os.MkdirAll(a+"/d", 0o755), os.MkdirAll(b+"/d", 0o755))
+	must(t, os.MkdirAll(a+"/d", 0o755))
+	must(t, os.MkdirAll(b+"/d", 0o755))
 	ctx, stop := context.WithCancel(t.Context())
 	var swapper sync.WaitGroup
 	swapper.Go(func() {
@@ -60,22 +58,25 @@ func TestWatchesSurviveDirectoriesThatAreSwappedAsTheyAreAdded(t *testing.T) {
 	}
 	stop()
 	swapper.Wait()
-	// A swap and its undoing within one call leave a watch under the wrong name: one scan frees it, and the next sets it.
+	// A swap and its undoing within one call leave a watch under the wrong name.
+	// One more call for each name frees it, and the next sets it right.
 	w.Watch("a/d/")
 	w.Watch("b/d/")
 	for _, dir := range []entry.Path{"a/d/", "b/d/"} {
 		w.Watch(dir)
-		succeed(t, os.WriteFile(w.tree.Abs(dir+"f"), nil, 0o644))
+		must(t, os.WriteFile(w.tree.Abs(dir+"f"), nil, 0o644))
 		awaitHint(t, w, dir, "f")
 	}
 }
 
 func TestNoWatchIsSetThroughALink(t *testing.T) {
-	w, outside := watching(t, t.TempDir()), t.TempDir()
-	succeed(t, os.Mkdir(outside+"/d", 0o755), os.Symlink(outside, w.tree.Abs("link")))
+	w := watching(t, t.TempDir())
+	outside := t.TempDir()
+	must(t, os.Mkdir(outside+"/d", 0o755))
+	must(t, os.Symlink(outside, w.tree.Abs("link")))
 	w.Watch("link/")
 	w.Watch("link/d/")
-	if watched := w.events.WatchList(); len(watched) > 0 {
+	if watched := w.watches.events.WatchList(); len(watched) > 0 {
 		t.Fatalf("%q is watched", watched)
 	}
 }

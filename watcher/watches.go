@@ -6,20 +6,25 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/fsnotify/fsnotify"
+
 	"sync-agent/state/entry"
 	"sync-agent/watcher/localfs"
 )
 
-// watches mirrors what fsnotify holds. The kernel watches a directory, not a
+// watchSet mirrors what fsnotify holds. The kernel watches a directory, not a
 // path, while fsnotify goes on naming it by the path it was first added under.
 // So a directory that turns up under a new path must lose its old watch first.
-type watches struct {
-	mu        sync.Mutex
-	byPath    map[entry.Path]watch
-	byFile    map[localfs.FileID]entry.Path
-	unwatched map[entry.Path]int // with the sweep in which each was last seen
-	sweep     int
-	shortage  error // why a watch was last refused
+type watchSet struct {
+	tree   *localfs.Tree
+	events *fsnotify.Watcher // nil if the system gave none; then every directory is polled
+
+	mu          sync.Mutex
+	byPath      map[entry.Path]watch
+	byFile      map[localfs.FileID]entry.Path
+	unwatched   map[entry.Path]int // with the sweep in which each was last seen
+	sweep       int                // counts scans of the whole tree
+	lastRefusal error              // why the system last refused a watch
 }
 
 type watch struct {
@@ -27,101 +32,118 @@ type watch struct {
 	sweep int
 }
 
-func newWatches() watches {
-	return watches{byPath: map[entry.Path]watch{}, byFile: map[localfs.FileID]entry.Path{}, unwatched: map[entry.Path]int{}}
+func newWatchSet(tree *localfs.Tree) *watchSet {
+	return &watchSet{
+		tree:      tree,
+		byPath:    map[entry.Path]watch{},
+		byFile:    map[localfs.FileID]entry.Path{},
+		unwatched: map[entry.Path]int{},
+	}
 }
 
-// Watch is called before a directory is listed, so that nothing falls between the
-// two. A directory that cannot be watched is noted for polling.
-func (w *Watcher) Watch(dir entry.Path) {
-	file, err := w.tree.Identify(dir)
+// add reports whether the directory was swapped for another meanwhile. It is then left unwatched.
+func (s *watchSet) add(dir entry.Path) (swapped bool) {
+	file, err := s.tree.Identify(dir)
 	if err != nil {
-		return // it is gone again, which its parent hears of
+		return false // it is gone again, which its parent hears of
 	}
-	ws := &w.watches
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if old, known := ws.byPath[dir]; known && old.file != file {
-		w.unwatch(dir)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old, known := s.byPath[dir]; known && old.file != file {
+		s.remove(dir)
 	}
-	if other, known := ws.byFile[file]; known && other != dir {
-		if still, err := w.tree.Identify(other); err == nil && still == file {
-			ws.unwatched[dir] = ws.sweep // one directory under two names, by a link or a bind mount
-			return
+	if other, known := s.byFile[file]; known && other != dir {
+		if s.leadsTo(other, file) {
+			s.unwatched[dir] = s.sweep // one directory under two names, by a link or a bind mount
+			return false
 		}
-		w.unwatch(other)
+		s.remove(other)
 	}
-	if w.events == nil {
-		ws.unwatched[dir] = ws.sweep
-		return
+	if s.events == nil {
+		s.unwatched[dir] = s.sweep
+		return false
 	}
 	// Added even if known: fsnotify drops watches by itself, on moves and unmounts.
-	if err := w.events.Add(w.tree.Abs(dir)); err != nil {
+	if err := s.events.Add(s.tree.Abs(dir)); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			w.unwatch(dir)
-			ws.unwatched[dir], ws.shortage = ws.sweep, err
+			s.remove(dir)
+			s.unwatched[dir] = s.sweep
+			s.lastRefusal = err
 		}
+		return false
+	}
+	delete(s.unwatched, dir)
+	s.byPath[dir] = watch{file: file, sweep: s.sweep}
+	s.byFile[file] = dir
+	if !s.leadsTo(dir, file) {
+		s.remove(dir) // there is no telling which of the two was added
+		return true
+	}
+	return false
+}
+
+func (s *watchSet) leadsTo(dir entry.Path, file localfs.FileID) bool {
+	found, err := s.tree.Identify(dir)
+	return err == nil && found == file
+}
+
+func (s *watchSet) removeIfGone(dir entry.Path) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old, watched := s.byPath[dir]
+	_, polled := s.unwatched[dir]
+	if !watched && !polled {
 		return
 	}
-	delete(ws.unwatched, dir)
-	ws.byPath[dir], ws.byFile[file] = watch{file: file, sweep: ws.sweep}, dir
-	if after, err := w.tree.Identify(dir); err != nil || after != file {
-		w.unwatch(dir) // swapped meanwhile, so we cannot tell what was added
-		w.Hint(dir)
+	file, err := s.tree.Identify(dir)
+	replaced := watched && file != old.file
+	if err != nil || replaced {
+		s.remove(dir)
+		delete(s.unwatched, dir)
 	}
 }
 
-// Forget drops the watch of a directory that has gone, if it has.
-func (w *Watcher) Forget(dir entry.Path) {
-	ws := &w.watches
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	old, watched := ws.byPath[dir]
-	if _, polled := ws.unwatched[dir]; !watched && !polled {
+// remove needs the set's lock.
+func (s *watchSet) remove(dir entry.Path) {
+	old, known := s.byPath[dir]
+	if !known {
 		return
 	}
-	if file, err := w.tree.Identify(dir); err != nil || watched && file != old.file {
-		w.unwatch(dir)
-		delete(ws.unwatched, dir)
-	}
+	delete(s.byPath, dir)
+	delete(s.byFile, old.file)
+	// fsnotify panics over a path that was swapped for another watched directory just as it
+	// was added again. That does no harm: it has forgotten the path by then, and it unlocks.
+	defer func() { _ = recover() }()
+	_ = s.events.Remove(s.tree.Abs(dir)) // it may have gone with its directory
 }
 
-func (w *Watcher) unwatch(dir entry.Path) {
-	ws := &w.watches
-	if old, known := ws.byPath[dir]; known {
-		delete(ws.byPath, dir)
-		delete(ws.byFile, old.file)
-		// fsnotify panics over a path that was swapped for another watched directory
-		// just as it was added again. By then it has forgotten the path, and it unlocks.
-		defer func() { _ = recover() }()
-		_ = w.events.Remove(w.tree.Abs(dir)) // it may have gone with its directory
-	}
+func (s *watchSet) beginSweep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweep++
 }
 
-// Sweep runs a scan of the whole tree, and then drops the watches that it did not
-// renew: those below a directory that was moved out, for one.
-func (w *Watcher) Sweep(scan func() error) error {
-	ws := &w.watches
-	ws.mu.Lock()
-	ws.sweep++
-	ws.mu.Unlock()
-	if err := scan(); err != nil {
-		return err
-	}
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	for dir, watch := range ws.byPath {
-		if watch.sweep != ws.sweep {
-			w.unwatch(dir)
+// endSweep removes the directories that were not added again since beginSweep.
+func (s *watchSet) endSweep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for dir, watch := range s.byPath {
+		if watch.sweep != s.sweep {
+			s.remove(dir)
 		}
 	}
-	maps.DeleteFunc(ws.unwatched, func(_ entry.Path, sweep int) bool { return sweep != ws.sweep })
-	return nil
+	maps.DeleteFunc(s.unwatched, func(_ entry.Path, sweep int) bool { return sweep != s.sweep })
 }
 
-// Unwatched lists the topmost directories that must be polled.
-func (w *Watcher) Unwatched() []entry.Path {
-	w.watches.mu.Lock()
-	defer w.watches.mu.Unlock()
-	return entry.Topmost(maps.Keys(w.watches.unwatched))
+func (s *watchSet) topmostUnwatched() []entry.Path {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return entry.Topmost(maps.Keys(s.unwatched))
+}
+
+// someDropped reports whether fsnotify has let go of watches that are still in the set.
+func (s *watchSet) someDropped() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.events != nil && len(s.events.WatchList()) < len(s.byPath)
 }

@@ -9,6 +9,14 @@ import (
 // noID leaves an owner or a group as it is.
 const noID = 1<<32 - 1
 
+const (
+	setUID     = 0o4000
+	setGID     = 0o2000
+	ownerWrite = 0o0200
+	groupBits  = 0o0070
+	otherBits  = 0o0007
+)
+
 // applyAttrs never gives more access than attrs do. What cannot be set, for lack of
 // rights or of support, narrows the mode instead.
 func applyAttrs(file *os.File, attrs entry.Attrs) (xattrsLost bool, err error) {
@@ -18,17 +26,19 @@ func applyAttrs(file *os.File, attrs entry.Attrs) (xattrsLost bool, err error) {
 	}
 	mode := attrs.Mode
 	if !ownerSet {
-		mode &^= 0o4000
+		mode &^= setUID
 	}
 	if !groupSet {
-		mode &^= 0o2000 | 0o070&^(mode<<3) // another group gets no more than anyone
+		// The file has some other group, which must get no more than everyone else.
+		othersAsGroup := (mode & otherBits) << 3
+		mode &^= setGID | groupBits&^othersAsGroup
 	}
 	unset, err := setXattrs(file, attrs.Xattrs)
 	if err != nil {
 		return false, err
 	}
 	if unset.ACLs() != "" {
-		mode &^= 0o077
+		mode &^= groupBits | otherBits
 	}
 	if err := setMode(file, mode); err != nil && !unsupported(err) {
 		return false, err

@@ -10,7 +10,8 @@ import (
 // isCold reports whether none of a few spots of the file are in the page cache.
 func isCold(file *os.File, size int64) bool {
 	step := max(size/16, 1<<20)
-	for offset, probe := int64(0), [][]byte{{0}}; offset < size; offset += step {
+	probe := [][]byte{{0}}
+	for offset := int64(0); offset < size; offset += step {
 		if _, err := unix.Preadv2(int(file.Fd()), probe, offset, unix.RWF_NOWAIT); !errors.Is(err, unix.EAGAIN) {
 			return false
 		}

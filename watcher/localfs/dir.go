@@ -11,29 +11,34 @@ import (
 
 // directory is an open directory of the tree.
 type directory struct {
-	*os.File
+	file   *os.File
 	path   entry.Path
 	stat   stat
 	xattrs entry.Xattrs
-	parent *directory // closed or not; nil for the root
+	parent *directory // it may be closed; nil for the root
 }
 
-// openDir opens a directory out of the blue, with a look at its parent.
+// close may be called more than once.
+func (d *directory) close() { d.file.Close() }
+
+// openDir opens a directory that no scan has led to, and so must look at its parent first.
 func (t *Tree) openDir(path entry.Path) (*directory, error) {
-	var parent *directory
-	if path != entry.Root {
-		var err error
-		if t.Links == FollowLinks {
-			parent, err = t.openDir(path.Parent()) // any ancestor could close a loop
-		} else {
-			parent, err = t.openChild(nil, path.Parent())
-		}
-		if err != nil {
-			return nil, err
-		}
-		parent.Close()
+	if path == entry.Root {
+		return t.openChild(nil, path)
 	}
+	parent, err := t.openParent(path)
+	if err != nil {
+		return nil, err
+	}
+	parent.close()
 	return t.openChild(parent, path)
+}
+
+func (t *Tree) openParent(path entry.Path) (*directory, error) {
+	if t.Links == FollowLinks {
+		return t.openDir(path.Parent()) // a link could lead back to any ancestor, so all are needed
+	}
+	return t.openChild(nil, path.Parent())
 }
 
 func (t *Tree) openChild(parent *directory, path entry.Path) (*directory, error) {
@@ -45,24 +50,34 @@ func (t *Tree) openChild(parent *directory, path entry.Path) (*directory, error)
 	if err != nil {
 		return nil, describe("list", err)
 	}
-	d := &directory{File: file, path: path, parent: parent}
-	if d.stat, err = statOf(file); err == nil {
-		d.xattrs, err = xattrsOf(file)
-	}
-	for above := parent; above != nil && err == nil; above = above.parent {
-		if above.stat.sameFile(&d.stat) {
-			err = entry.Refusal("it leads back to a folder that contains it", "exclude it, or set symlinks: keep")
-		}
-	}
-	// Only now, so that the failure ends when the directory goes.
-	if flaw := tooDeep(path); flaw != "" {
-		err = entry.Refusal(flaw+", so nothing in it is sent", "move it higher up, or exclude it")
-	}
-	if err != nil {
-		file.Close()
+	d := &directory{file: file, path: path, parent: parent}
+	if err := d.load(); err != nil {
+		d.close()
 		return nil, describe("list", err)
 	}
 	return d, nil
+}
+
+// load reads the directory's attributes, and refuses one that must not be listed.
+func (d *directory) load() (err error) {
+	// The depth is checked only once the directory is open, so that the failure ends when it goes.
+	if flaw := tooDeep(d.path); flaw != "" {
+		return entry.Refusal(flaw+", so nothing in it is sent", "move it higher up, or exclude it")
+	}
+	d.stat, err = statOf(d.file)
+	if err != nil {
+		return err
+	}
+	d.xattrs, err = xattrsOf(d.file)
+	if err != nil {
+		return err
+	}
+	for above := d.parent; above != nil; above = above.parent {
+		if above.stat.id() == d.stat.id() {
+			return entry.Refusal("it leads back to a folder that contains it", "exclude it, or set symlinks: keep")
+		}
+	}
+	return nil
 }
 
 // ownEntry describes the directory itself. It needs a marker if a restore could
@@ -73,10 +88,13 @@ func (t *Tree) ownEntry(d *directory, empty bool) entry.Entry {
 		Attrs: entry.Attrs{Mode: d.stat.mode, UID: d.stat.uid, GID: d.stat.gid, Xattrs: d.xattrs},
 	}
 	inferred := entry.Attrs{Mode: entry.ModeDir | 0o755}
-	if d.parent != nil {
-		inferred.UID, inferred.GID, inferred.Xattrs = d.parent.stat.uid, d.parent.stat.gid, d.parent.xattrs.ACLs()
+	if parent := d.parent; parent != nil {
+		inferred.UID, inferred.GID = parent.stat.uid, parent.stat.gid
+		inferred.Xattrs = parent.xattrs.ACLs()
 	}
-	if own.Attrs == inferred && (!empty || d.path == entry.Root || t.Filter.Selective()) {
+	// With includes, most folders are empty only because nothing in them was chosen.
+	keptThoughEmpty := empty && d.path != entry.Root && !t.Filter.Selective()
+	if own.Attrs == inferred && !keptThoughEmpty {
 		own.Kind = entry.ImpliedDir
 	}
 	return own
@@ -86,10 +104,11 @@ func (t *Tree) ownEntry(d *directory, empty bool) entry.Entry {
 // only as far as the first name that is not left out.
 func (t *Tree) probeDir(d *directory) (entry.Entry, error) {
 	for {
-		names, err := d.Readdirnames(8)
+		names, err := d.file.Readdirnames(8)
 		if errors.Is(err, io.EOF) {
 			return t.ownEntry(d, true), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return entry.Entry{}, describe("list", err)
 		}
 		if slices.ContainsFunc(t.examine(d, names), occupies) {
@@ -98,6 +117,7 @@ func (t *Tree) probeDir(d *directory) (entry.Entry, error) {
 	}
 }
 
+// occupies reports whether the item keeps its directory from counting as empty.
 func occupies(item entry.Item) bool {
 	return item.Verdict != entry.Excluded && item.Verdict != entry.Absent
 }
@@ -108,46 +128,61 @@ func (t *Tree) examine(d *directory, names []string) []entry.Item {
 	for i, name := range names {
 		item := &items[i]
 		item.Path = d.path + entry.Path(name)
-		switch err := t.fill(item, d, name); {
-		case err == nil:
-		case errors.Is(err, entry.ErrExcluded):
-			item.Verdict = entry.Excluded
-		case errors.Is(err, entry.ErrAbsent):
-			item.Verdict = entry.Absent
-		default:
-			item.Verdict, item.Err = entry.Unreadable, err
+		err := t.fill(item, d, name)
+		if err == nil {
+			continue
+		}
+		item.Verdict = verdictOf(err)
+		if item.Verdict == entry.Unreadable {
+			item.Err = err
 		}
 	}
 	return items
 }
 
+func verdictOf(err error) entry.Verdict {
+	switch {
+	case errors.Is(err, entry.ErrExcluded):
+		return entry.Excluded
+	case errors.Is(err, entry.ErrAbsent):
+		return entry.Absent
+	}
+	return entry.Unreadable
+}
+
+// fill completes an item that has only its path.
 func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
 	// A name that is left out whatever its type is not even looked at.
-	fileExcluded := t.Filter.Child(item.Path) != ""
-	if fileExcluded && t.Filter.Child(item.Path+"/") != "" {
+	excludedAsFile := t.Filter.Child(item.Path) != ""
+	if excludedAsFile && t.Filter.Child(item.Path+"/") != "" {
 		return entry.ErrExcluded
 	}
-	st, err := statAt(d.File, name)
+	st, err := statAt(d.file, name)
 	if err == nil && st.is(entry.ModeLink) && t.Links == FollowLinks {
 		st, err = t.statTarget(item.Path)
 	}
-	switch {
-	case err == nil && st.is(entry.ModeDir):
+	if err != nil {
+		if excludedAsFile && st.is(entry.ModeLink) {
+			return entry.ErrExcluded // a link that cannot be followed counts as a file
+		}
+		return describe("stat", err)
+	}
+	if st.is(entry.ModeDir) {
 		item.Path += "/"
 		item.Verdict = entry.Subdir
 		if t.Filter.Child(item.Path) != "" {
 			return entry.ErrExcluded
 		}
 		return nil
-	case fileExcluded && (err == nil || st.is(entry.ModeLink)):
-		return entry.ErrExcluded
-	case err != nil:
-		return describe("stat", err)
-	case st.is(entry.ModeFile), st.is(entry.ModeLink) && t.Links != SkipLinks:
-		item.Entry, item.Linked = st.entry(item.Path), st.links > 1
-		if t.Filter.Empty(&item.Entry) == "" {
-			return nil
-		}
 	}
-	return entry.ErrExcluded
+	storable := st.is(entry.ModeFile) || st.is(entry.ModeLink) && t.Links != SkipLinks
+	if excludedAsFile || !storable {
+		return entry.ErrExcluded
+	}
+	item.Entry = st.entry(item.Path)
+	item.Linked = st.links > 1
+	if t.Filter.Empty(&item.Entry) != "" {
+		return entry.ErrExcluded
+	}
+	return nil
 }

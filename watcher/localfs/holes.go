@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// leastHole keeps small runs of zeros from scattering a file over the disk.
-const leastHole = 64 << 10
+// minHoleBytes keeps small runs of zeros from scattering a file over the disk.
+const minHoleBytes = 64 << 10
 
 // Section writes a range of a draft, and makes holes of long runs of zeros. A sparse
 // file can be far larger than any disk, and an object does not say that it was one.
@@ -19,9 +19,10 @@ type Section struct {
 func (d *Draft) Section(offset int64) *Section { return &Section{file: d.file, offset: offset} }
 
 func (s *Section) Write(p []byte) (n int, err error) {
-	zeros := len(p) >= leastHole && p[0] == 0 && bytes.Equal(p[1:], p[:len(p)-1])
+	zeros := len(p) >= minHoleBytes && allZero(p)
 	// Punched and not just skipped, since an earlier try may have written here.
-	if s.inHole = zeros && punchHole(s.file, s.offset, int64(len(p))); s.inHole {
+	s.inHole = zeros && punchHole(s.file, s.offset, int64(len(p)))
+	if s.inHole {
 		n = len(p)
 	} else {
 		n, err = s.file.WriteAt(p, s.offset)
@@ -29,6 +30,9 @@ func (s *Section) Write(p []byte) (n int, err error) {
 	s.offset += int64(n)
 	return n, err
 }
+
+// allZero compares p with itself, shifted by a byte, which is faster than a loop.
+func allZero(p []byte) bool { return p[0] == 0 && bytes.Equal(p[1:], p[:len(p)-1]) }
 
 // End makes the file reach to the end of the section, which a hole does not.
 func (s *Section) End() (err error) {

@@ -16,7 +16,7 @@ type Opened struct {
 	entry.Entry
 	File   *os.File // nil unless it is a regular file
 	target string
-	cold   bool // nobody was using it
+	cold   bool // none of it was in the page cache
 }
 
 // Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply.
@@ -33,25 +33,20 @@ func (t *Tree) Open(path entry.Path) (*Opened, error) {
 
 // OpenListed is Open for what a listing has shown to be no special file, and so needs no look first.
 func (t *Tree) OpenListed(path entry.Path) (*Opened, error) {
-	if t.Links != FollowLinks && t.Filter.Check(path) == "" {
-		if file, err := openPlain(t.Abs(path), forReading); err == nil {
-			if opened, err := asRegular(file, path); err == nil {
-				return opened, nil
-			}
+	if t.Links == FollowLinks || t.Filter.Check(path) != "" {
+		return t.Open(path)
+	}
+	if file, err := openPlain(t.Abs(path), forReading); err == nil {
+		if opened, err := t.asRegular(file, path); err == nil {
+			return opened, nil
 		}
 	}
-	return t.Open(path) // a link, or something to explain
+	return t.Open(path) // it is a link, or Open will say what is wrong
 }
 
 func (t *Tree) open(path entry.Path) (*Opened, error) {
 	if path.IsDir() {
-		d, err := t.openDir(path)
-		if err != nil {
-			return nil, err
-		}
-		defer d.Close()
-		own, err := t.probeDir(d)
-		return &Opened{Entry: own}, err
+		return t.openOwnEntry(path)
 	}
 	abs, err := t.locate(path)
 	if err != nil {
@@ -81,7 +76,17 @@ func (t *Tree) open(path entry.Path) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	return asRegular(file, path)
+	return t.asRegular(file, path)
+}
+
+func (t *Tree) openOwnEntry(dir entry.Path) (*Opened, error) {
+	d, err := t.openDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer d.close()
+	own, err := t.probeDir(d)
+	return &Opened{Entry: own}, err
 }
 
 func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
@@ -90,23 +95,30 @@ func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
 	return &Opened{Entry: link, target: target}, err
 }
 
-// asRegular closes a file that is anything else.
-func asRegular(file *os.File, path entry.Path) (*Opened, error) {
-	opened := &Opened{File: file}
-	st, err := statOf(file)
-	if err == nil && !st.is(entry.ModeFile) {
-		err = entry.ErrAbsent // swapped since the look; that change brings it back here
+// asRegular closes the file if it fails, as it does for anything but a regular file.
+func (t *Tree) asRegular(file *os.File, path entry.Path) (*Opened, error) {
+	if t.Revalidate {
+		revalidate(file)
 	}
-	if err == nil {
-		opened.Entry = st.entry(path)
-		opened.Xattrs, err = xattrsOf(file)
-	}
+	found, err := regularEntry(file, path)
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
-	opened.cold = isCold(file, opened.Size)
-	return opened, nil
+	return &Opened{Entry: found, File: file, cold: isCold(file, found.Size)}, nil
+}
+
+func regularEntry(file *os.File, path entry.Path) (entry.Entry, error) {
+	st, err := statOf(file)
+	if err != nil {
+		return entry.Entry{}, err
+	}
+	if !st.is(entry.ModeFile) {
+		return entry.Entry{}, entry.ErrAbsent // it was swapped a moment ago, and the change has its own event
+	}
+	found := st.entry(path)
+	found.Xattrs, err = xattrsOf(file)
+	return found, err
 }
 
 // Done takes a range out of the page cache again if we brought the file in, so

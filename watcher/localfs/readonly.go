@@ -6,8 +6,6 @@ import (
 	"os"
 )
 
-const ownerWrite = 0o200
-
 // change runs something that adds or removes a name. If that is not permitted, it
 // makes a read-only directory of ours writable until Relock, and tries again.
 func (p *place) change(do func() error) error {
@@ -18,6 +16,7 @@ func (p *place) change(do func() error) error {
 	}, p)
 }
 
+// changeIn is change for something that may concern several directories.
 func changeIn(do func() error, places ...*place) error {
 	err := do()
 	if !errors.Is(err, fs.ErrPermission) {

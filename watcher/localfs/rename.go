@@ -142,7 +142,7 @@ func (p *place) finishRespell() error {
 	return p.change(func() error {
 		st, err := statAt(p.dir, p.interimName())
 		if err != nil || !st.is(entry.ModeDir) {
-			return nil //nolint:nilerr // nothing was cut short
+			return nil // nothing was cut short
 		}
 		if _, err := statAt(p.dir, p.name); err == nil {
 			return nil

@@ -17,7 +17,10 @@ import (
 // These bound the memory of a scan, whatever the size of a directory.
 const (
 	batchSize = 2048
-	longRun   = 8 << 20 // bytes of names, for one huge directory at a time
+	// sortBufferBytes is how many bytes of names are sorted together, for one huge directory at a time.
+	sortBufferBytes = 8 << 20
+	// stringBytes is what a name costs besides its characters.
+	stringBytes = 16
 )
 
 // Scan lists a scope in parallel. Trouble with a path is reported to the visitor
@@ -26,34 +29,34 @@ func (t *Tree) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visito
 	if t.Filter.Check(scope.Dir) != "" {
 		return nil
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	workers, ctx := errgroup.WithContext(ctx)
 	// More than the cores, because on cold disks and NFS a stat mostly waits.
-	group.SetLimit(min(4*runtime.GOMAXPROCS(0), 32))
-	s := scan{Tree: t, ctx: ctx, group: group, visitor: visitor}
-	group.Go(func() error {
+	workers.SetLimit(min(4*runtime.GOMAXPROCS(0), 32))
+	s := scan{tree: t, ctx: ctx, workers: workers, visitor: visitor}
+	workers.Go(func() error {
 		d, err := t.openDir(scope.Dir)
 		switch {
 		case err != nil:
 			return s.report(scope.Dir, err)
 		case scope.Names != nil:
-			return s.named(d, scope.Names)
+			return s.listNamed(d, scope.Names)
 		}
 		return s.list(d)
 	})
-	return group.Wait()
+	return workers.Wait()
 }
 
 type scan struct {
-	*Tree
-	ctx       context.Context
-	group     *errgroup.Group
-	visitor   entry.Visitor
-	inLongRun atomic.Bool
+	tree            *Tree
+	ctx             context.Context
+	workers         *errgroup.Group
+	visitor         entry.Visitor
+	sortBufferTaken atomic.Bool
 }
 
-// share runs work on an idle worker, or else here: no list of waiting work grows.
+// share runs work on an idle worker, or else at once, so that no list of waiting work grows.
 func (s *scan) share(work func() error) error {
-	if s.group.TryGo(work) {
+	if s.workers.TryGo(work) {
 		return nil
 	}
 	return work()
@@ -64,47 +67,43 @@ func (s *scan) report(dir entry.Path, err error) error {
 	if err := s.ctx.Err(); err != nil {
 		return err // that is no fault of the directory's
 	}
-	item := entry.Item{Entry: entry.Entry{Path: dir}, Verdict: entry.Unreadable, Err: err}
-	if errors.Is(err, entry.ErrAbsent) {
-		item.Verdict = entry.Absent
-	} else if errors.Is(err, entry.ErrExcluded) {
-		item.Verdict = entry.Excluded
-	}
+	item := entry.Item{Entry: entry.Entry{Path: dir}, Verdict: verdictOf(err), Err: err}
 	return s.visitor.Visit(entry.Batch{Dir: dir, Extent: entry.Named, Items: []entry.Item{item}})
 }
 
-func (s *scan) named(d *directory, names []string) error {
-	defer d.Close()
-	own, err := s.probeDir(d)
+func (s *scan) listNamed(d *directory, names []string) error {
+	defer d.close()
+	own, err := s.tree.probeDir(d)
 	if err != nil {
 		return s.report(d.path, err)
 	}
-	items := append(s.examine(d, names), entry.Item{Entry: own})
+	items := append(s.tree.examine(d, names), entry.Item{Entry: own})
 	return s.visitor.Visit(entry.Batch{Dir: d.path, Extent: entry.Named, Items: items})
 }
 
 func (s *scan) list(d *directory) error {
-	defer d.Close()
+	defer d.close()
 	volume, err := d.volume()
-	if err == nil {
-		err = s.visitor.Enter(d.path, volume)
-	}
 	if err != nil {
 		return s.report(d.path, err)
 	}
-	names, last, err := s.readRun(d, nil, 0)
-	switch {
-	case err != nil:
+	if err := s.visitor.Enter(d.path, volume); err != nil {
 		return s.report(d.path, err)
-	case !last:
+	}
+	names, last, err := s.readNames(d, nil, 0)
+	if err != nil {
+		return s.report(d.path, err)
+	}
+	if !last {
 		return s.listInPieces(d, names)
 	}
-	items := s.examineSpan(d, names)
-	items = append(items, s.ownItems(d, slices.ContainsFunc(items, occupies))...)
-	d.Close() // or a deep tree would hold a descriptor for each level
+	items := s.tree.examineSpan(d, names)
+	items = append(items, s.tree.ownItems(d, slices.ContainsFunc(items, occupies))...)
+	d.close() // or a deep tree would hold a descriptor for each level
 	return s.deliver(d, entry.Whole, items)
 }
 
+// listInPieces goes on with a directory that has more names than the batch already read.
 func (s *scan) listInPieces(d *directory, names []string) error {
 	var (
 		pieces   sync.WaitGroup
@@ -112,20 +111,21 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 		room     int
 	)
 	defer pieces.Wait() // they use d
-	if s.inLongRun.CompareAndSwap(false, true) {
-		defer s.inLongRun.Store(false)
-		room = longRun
+	if s.sortBufferTaken.CompareAndSwap(false, true) {
+		defer s.sortBufferTaken.Store(false)
+		room = sortBufferBytes
 	}
-	for last := false; !last; names = nil {
+	for last := false; !last; {
 		var err error
-		if names, last, err = s.readRun(d, names, room); err != nil {
+		names, last, err = s.readNames(d, names, room)
+		if err != nil {
 			return s.report(d.path, err)
 		}
 		for piece := range slices.Chunk(names, batchSize) {
 			pieces.Add(1)
 			err := s.share(func() error {
 				defer pieces.Done()
-				items := s.examineSpan(d, piece)
+				items := s.tree.examineSpan(d, piece)
 				if slices.ContainsFunc(items, occupies) {
 					occupied.Store(true)
 				}
@@ -135,9 +135,10 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 				return err
 			}
 		}
+		names = nil
 	}
 	pieces.Wait()
-	if err := s.deliver(d, entry.Piece, s.ownItems(d, occupied.Load())); err != nil {
+	if err := s.deliver(d, entry.Piece, s.tree.ownItems(d, occupied.Load())); err != nil {
 		return err
 	}
 	return s.visitor.Complete(d.path, false)
@@ -151,6 +152,7 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 	if err := s.visitor.Visit(entry.Batch{Dir: d.path, Extent: extent, Items: items}); err != nil {
 		return err
 	}
+	// Only the paths are kept, so that the items can be freed during the descent.
 	var subdirs []entry.Path
 	for i := range items {
 		if items[i].Verdict == entry.Subdir {
@@ -158,37 +160,39 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 		}
 	}
 	for _, path := range subdirs {
-		err := s.share(func() error {
-			child, err := s.openChild(d, path)
-			if err != nil {
-				return s.report(path, err)
-			}
-			return s.list(child)
-		})
-		if err != nil {
+		if err := s.share(func() error { return s.descend(d, path) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readRun adds the next names, a batch of them or as many as fit in room bytes, and
-// says whether they are the last. They come sorted, since the index is, and a
-// directory's own order would touch another of its pages for each name.
-func (s *scan) readRun(d *directory, names []string, room int) (_ []string, last bool, err error) {
+func (s *scan) descend(parent *directory, path entry.Path) error {
+	child, err := s.tree.openChild(parent, path)
+	if err != nil {
+		return s.report(path, err)
+	}
+	return s.list(child)
+}
+
+// readNames adds the next names, a batch of them or as many as fit in room bytes, and
+// says whether they are the last. They come sorted like the index, since in the
+// directory's own order each name would touch another of the index's pages.
+func (s *scan) readNames(d *directory, names []string, room int) (_ []string, last bool, err error) {
 	for !last && (len(names) < batchSize || room > 0) {
 		if err := s.ctx.Err(); err != nil {
-			return nil, false, err // a long run takes a while on a slow file system
+			return nil, false, err // filling the room takes a while on a slow file system
 		}
-		more, err := d.Readdirnames(batchSize - len(names)%batchSize)
-		if last = errors.Is(err, io.EOF); err != nil && !last {
+		more, err := d.file.Readdirnames(batchSize - len(names)%batchSize)
+		last = errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return nil, false, describe("list", err)
 		}
 		for _, name := range more {
-			room -= len(name) + 16
+			room -= len(name) + stringBytes
 		}
 		if names == nil {
-			names = more
+			names = more // spares most directories a copy
 		} else {
 			names = append(names, more...)
 		}

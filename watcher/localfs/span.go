@@ -6,46 +6,55 @@ import (
 	"sync-agent/state/entry"
 )
 
-// cut reports whether the span holds only some of what may be in the directory.
-// Any other that a scan enters, it holds whole.
-func (t *Tree) cut(d *directory) bool { return t.Span.Cuts(entry.Key(t.Naming.Spell(d.path))) }
+// spanCuts reports whether the span holds only some of what may be in the directory.
+// Any other directory that a scan enters lies wholly inside the span.
+func (t *Tree) spanCuts(d *directory) bool { return t.Span.Cuts(entry.Key(t.Naming.Spell(d.path))) }
 
 // examineSpan is examine for the names that the span holds. The others are not looked at.
 func (t *Tree) examineSpan(d *directory, names []string) []entry.Item {
-	if !t.cut(d) {
+	if !t.spanCuts(d) {
 		return t.examine(d, names)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !t.Span.MayHold(t.Naming.Spell(d.path + entry.Path(name)))
 	})
-	return slices.DeleteFunc(t.examine(d, names), func(item entry.Item) bool {
-		switch key := t.Naming.Key(&item.Entry); item.Verdict {
-		case entry.Unreadable:
-			return false // it may be a directory with files of this span
-		case entry.Subdir:
-			return !t.Span.Meets(key)
-		default:
-			return !t.Span.Holds(key)
-		}
-	})
+	return slices.DeleteFunc(t.examine(d, names), func(item entry.Item) bool { return !t.inSpan(&item) })
 }
 
-// ownItems is the directory's own entry, if the span holds it. Whether a directory
-// that is cut is empty, the span's own names do not tell.
+func (t *Tree) inSpan(item *entry.Item) bool {
+	key := t.Naming.Key(&item.Entry)
+	switch item.Verdict {
+	case entry.Unreadable:
+		return true // it may be a directory with files of this span
+	case entry.Subdir:
+		return t.Span.Meets(key)
+	}
+	return t.Span.Holds(key)
+}
+
+// ownItems is the directory's own entry, if the span holds it. Occupied says whether
+// any of the span's names in it count.
 func (t *Tree) ownItems(d *directory, occupied bool) []entry.Item {
 	if !t.Span.Holds(entry.Key(t.Naming.Spell(d.path))) {
 		return nil
-	} else if occupied || !t.cut(d) {
+	}
+	if occupied || !t.spanCuts(d) {
 		return []entry.Item{{Entry: t.ownEntry(d, !occupied)}}
 	}
-	var own entry.Entry
-	again, err := t.openChild(d.parent, d.path)
-	if err == nil {
-		defer again.Close()
-		own, err = t.probeDir(again)
-	}
+	// It may have names outside the span.
+	own, err := t.probeAgain(d)
 	if err != nil {
 		return []entry.Item{{Entry: entry.Entry{Path: d.path}, Verdict: entry.Unreadable, Err: err}}
 	}
 	return []entry.Item{{Entry: own}}
+}
+
+// probeAgain is probeDir for a directory that has been read to its end.
+func (t *Tree) probeAgain(d *directory) (entry.Entry, error) {
+	reopened, err := t.openChild(d.parent, d.path)
+	if err != nil {
+		return entry.Entry{}, err
+	}
+	defer reopened.close()
+	return t.probeDir(reopened)
 }

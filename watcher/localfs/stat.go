@@ -13,7 +13,7 @@ type stat struct {
 
 func (s *stat) is(fileType uint32) bool { return s.mode&entry.ModeType == fileType }
 
-func (s *stat) sameFile(other *stat) bool { return s.device == other.device && s.inode == other.inode }
+func (s *stat) id() FileID { return FileID{device: s.device, inode: s.inode} }
 
 func (s *stat) entry(path entry.Path) entry.Entry {
 	e := entry.Entry{
@@ -44,5 +44,5 @@ func IdentifyAt(abs string) (FileID, error) {
 	if err == nil && !st.is(entry.ModeDir) {
 		err = entry.ErrAbsent
 	}
-	return FileID{device: st.device, inode: st.inode}, err
+	return st.id(), err
 }

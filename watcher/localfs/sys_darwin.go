@@ -17,7 +17,9 @@ const (
 func openNoLinks(abs string, why purpose) (int, error) { return openStepwise(abs, why) }
 
 // isMountRoot leaves it to the device numbers: there are no bind mounts here.
-func isMountRoot(*os.File) bool { return false }
+func isMountRoot(*os.File) (bool, error) { return false, nil }
+
+func revalidate(*os.File) {}
 
 func fileSystemOf(dir *os.File) (entry.Volume, error) {
 	var st unix.Statfs_t

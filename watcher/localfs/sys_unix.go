@@ -29,7 +29,8 @@ const (
 // uninterrupted repeats a call that a signal cut short, as happens on FUSE and SMB.
 func uninterrupted[T any](call func() (T, error)) (T, error) {
 	for {
-		if result, err := call(); !errors.Is(err, unix.EINTR) {
+		result, err := call()
+		if !errors.Is(err, unix.EINTR) {
 			return result, err
 		}
 	}
@@ -63,12 +64,15 @@ func openStepwise(abs string, why purpose) (int, error) {
 	return unix.Openat(fd, cmp.Or(last, "."), int(why), 0)
 }
 
-// leasePatience is how long the holder of a lease, such as Samba or the NFS server
-// for a client, gets to hand it back. Because of O_NONBLOCK the kernel only asks for it.
+// leaseTimeout is how long the holder of a lease, such as Samba or the NFS server, gets to
+// hand it back. Because of O_NONBLOCK, the kernel asks the holder but does not wait for it.
 const (
-	leasePatience = 5 * time.Second
-	leasePoll     = 10 * time.Millisecond
+	leaseTimeout = 5 * time.Second
+	leasePoll    = 10 * time.Millisecond
 )
+
+var errLeased = entry.Refusal("another program holds a lease on it",
+	"run again: the system takes it back within fs.lease-break-time")
 
 func openAt(dir *os.File, name string) (*os.File, error) {
 	open := func() (int, error) {
@@ -80,8 +84,8 @@ func openAt(dir *os.File, name string) (*os.File, error) {
 	}
 	fd, err := uninterrupted(open)
 	for waited := time.Duration(0); errors.Is(err, unix.EWOULDBLOCK); waited += leasePoll {
-		if waited >= leasePatience {
-			return nil, entry.Refusal("another program holds a lease on it", "run again: the system takes it back within fs.lease-break-time")
+		if waited >= leaseTimeout {
+			return nil, errLeased
 		}
 		time.Sleep(leasePoll)
 		fd, err = uninterrupted(open)
@@ -132,8 +136,9 @@ func readlinkAt(dir *os.File, name string) (string, error) {
 	target := make([]byte, unix.PathMax)
 	n, err := uninterrupted(func() (int, error) { return unix.Readlinkat(int(dir.Fd()), name, target) })
 	if errors.Is(err, unix.EINVAL) {
-		return "", entry.ErrAbsent // no longer a link; that change brings it back here
-	} else if err != nil {
+		return "", entry.ErrAbsent // it is no longer a link, and the change has its own event
+	}
+	if err != nil {
 		return "", err
 	}
 	return string(target[:n]), nil

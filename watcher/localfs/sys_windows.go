@@ -51,7 +51,8 @@ func openPlain(abs string, why purpose) (*os.File, error) {
 }
 
 func finalPath(handle windows.Handle) (string, error) {
-	for size := uint32(windows.MAX_PATH); ; {
+	size := uint32(windows.MAX_PATH)
+	for {
 		buffer := make([]uint16, size)
 		needed, err := windows.GetFinalPathNameByHandle(handle, &buffer[0], size, 0)
 		if err != nil || needed < size {
@@ -104,8 +105,7 @@ func statOf(file *os.File) (stat, error) {
 		created, accessed, written, changed windows.Filetime
 		attributes, _                       uint32
 	}
-	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
-	if err != nil {
+	if err := fileInformation(handle, windows.FileBasicInfo, &basic); err != nil {
 		return stat{}, err
 	}
 	st := stat{
@@ -115,9 +115,11 @@ func statOf(file *os.File) (stat, error) {
 		inode: fileID(handle, &identity),
 	}
 	// Windows ACLs are not carried, so files are described as their owner's alone.
-	switch target, linkErr := linkTarget(file, &identity); {
+	target, linkErr := linkTarget(file, &identity)
+	switch {
 	case linkErr == nil:
-		st.mode, st.size = entry.ModeLink|0o777, int64(len(target))
+		st.mode = entry.ModeLink | 0o777
+		st.size = int64(len(target))
 	case identity.FileAttributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0:
 		st.mode = entry.ModeDir | 0o755
 	default:
@@ -126,10 +128,15 @@ func statOf(file *os.File) (stat, error) {
 	return st, nil
 }
 
+// fileInformation fills in the structure that belongs to the class.
+func fileInformation[T any](handle windows.Handle, class uint32, into *T) error {
+	return windows.GetFileInformationByHandleEx(handle, class, (*byte)(unsafe.Pointer(into)), uint32(unsafe.Sizeof(*into)))
+}
+
 // fileID folds the ID of 128 bits, since on ReFS the older one of 64 is not unique. On NTFS the two are equal.
 func fileID(handle windows.Handle, identity *windows.ByHandleFileInformation) uint64 {
 	var id struct{ volume, low, high uint64 } // FILE_ID_INFO
-	if windows.GetFileInformationByHandleEx(handle, windows.FileIdInfo, (*byte)(unsafe.Pointer(&id)), uint32(unsafe.Sizeof(id))) != nil {
+	if fileInformation(handle, windows.FileIdInfo, &id) != nil {
 		return uint64(identity.FileIndexHigh)<<32 | uint64(identity.FileIndexLow) // FAT and some shares have no other
 	}
 	const odd = 0x9e3779b97f4a7c15 // spreads the high half, as both are small counters
@@ -155,7 +162,9 @@ func isAbsent(err error) bool {
 func xattrsOf(*os.File) (entry.Xattrs, error) { return "", nil }
 
 // isMountRoot is never true: a mounted folder is a junction, and so a link.
-func isMountRoot(*os.File) bool { return false }
+func isMountRoot(*os.File) (bool, error) { return false, nil }
+
+func revalidate(*os.File) {}
 
 func fileSystemOf(dir *os.File) (entry.Volume, error) {
 	st, err := statOf(dir)

@@ -7,7 +7,7 @@
 //
 // A Tree reads: it lists (scan.go, dir.go) and opens (open.go). A Writer fills a
 // destination under the same rule, and gives nothing its name before it is whole
-// (write.go, draft.go). The files named for a system hold all that differs.
+// (write.go, draft.go, rename.go). The files named for a system hold all that differs.
 package localfs
 
 import (
@@ -26,6 +26,9 @@ type Options struct {
 	// Span is what a scan lists, by the keys that Naming gives.
 	Span   entry.Span
 	Naming entry.Naming
+	// Revalidate makes Open bypass the kernel's cache of attributes. On a FUSE mount that
+	// folds names, each spelling has a cache of its own, which misses writes under another.
+	Revalidate bool
 }
 
 // Tree reads one directory tree.

@@ -4,43 +4,61 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"sync-agent/state/entry"
-	"sync-agent/watcher/filter"
 )
-
-type boundedLister struct{ keyLister }
-
-func (l *boundedLister) Visit(batch entry.Batch) error {
-	if len(batch.Items) > batchSize {
-		return fmt.Errorf("a batch of %d", len(batch.Items))
-	}
-	return l.keyLister.Visit(batch)
-}
 
 func TestALongDirectoryIsNeverHeldWhole(t *testing.T) {
 	t.Parallel()
-	everything, err := filter.New(filter.Options{})
-	tree, lister := New(Options{Root: t.TempDir(), Filter: everything}), &boundedLister{}
-	err = errors.Join(err, os.WriteFile(tree.Abs("f"), nil, 0o644))
-	for i := range 2 * batchSize {
-		err = errors.Join(err, os.Link(tree.Abs("f"), tree.Abs(entry.Path(fmt.Sprint(i)))))
+	const links = 2 * batchSize
+	tree := unfilteredTree(t)
+	must(t, os.WriteFile(tree.Abs("f"), nil, 0o644))
+	for i := range links {
+		must(t, os.Link(tree.Abs("f"), tree.Abs(entry.Path(fmt.Sprint(i)))))
 	}
-	if err = errors.Join(err, tree.Scan(t.Context(), entry.Scope{}, lister)); err != nil || len(lister.keys) != 2*batchSize+2 {
-		t.Fatalf("%d items, %v", len(lister.keys), err)
+	var found recorder
+	must(t, tree.Scan(t.Context(), entry.Scope{}, &found))
+	const fileAndRoot = 2
+	if len(found.keys) != links+fileAndRoot || found.largestBatch > batchSize {
+		t.Errorf("%d items, up to %d in a batch", len(found.keys), found.largestBatch)
 	}
 }
 
 func TestAFileSwappedInForANewLinkIsNotGivenItsOwner(t *testing.T) {
 	t.Parallel()
-	root := t.TempDir()
-	dir, err := openPlain(RealPath(root), forLookup)
-	if err = errors.Join(err, os.WriteFile(root+"/temp", nil, 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	root := RealPath(t.TempDir())
+	must(t, os.WriteFile(filepath.Join(root, "temp"), nil, 0o600))
+	dir, err := openPlain(root, forLookup)
+	must(t, err)
 	defer dir.Close()
 	if err := setLinkAttrs(dir, "temp", &entry.Entry{Attrs: entry.Attrs{UID: 1234}}); !errors.Is(err, errSwapped) {
-		t.Fatalf("got %v", err)
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADirectoryLeftHalfRespelledGetsItsNameBack(t *testing.T) {
+	t.Parallel()
+	for name, next := range map[string]func(*Writer) error{
+		"by a write into it": func(w *Writer) error { return w.Mkdir("DOCS/", entry.Attrs{Mode: 0o755}) },
+		"by another try": func(w *Writer) error {
+			_, err := w.Respell("DOCS/")
+			return err
+		},
+	} {
+		root := RealPath(t.TempDir())
+		writer := NewWriter(root, "salt", func(string) error { return nil })
+		p, err := writer.open("Docs/")
+		must(t, err)
+		p.close()
+		interim := filepath.Join(root, p.interimName())
+		must(t, os.Mkdir(interim, 0o755))
+		must(t, os.WriteFile(filepath.Join(interim, "f"), nil, 0o644))
+
+		must(t, next(writer))
+		if _, err := os.Stat(filepath.Join(root, "DOCS", "f")); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

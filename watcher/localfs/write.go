@@ -158,7 +158,11 @@ func (w *Writer) Symlink(link *entry.Entry, target string, replace bool) (entry.
 		return entry.Entry{}, err
 	}
 	defer p.close()
-	if err := p.create(func() error { return symlinkAt(p.dir, p.temp, target) }); err != nil {
+	err = p.create(func() error { return symlinkAt(p.dir, p.temp, target) })
+	if errors.Is(err, errors.ErrUnsupported) {
+		return entry.Entry{}, entry.Refusal("the destination's file system cannot hold a link", "exclude it, or set symlinks: skip")
+	}
+	if err != nil {
 		return entry.Entry{}, err
 	}
 	err = setLinkAttrs(p.dir, p.temp, link)

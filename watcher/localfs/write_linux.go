@@ -19,7 +19,7 @@ func punchHole(file *os.File, offset, size int64) bool {
 }
 
 func startWriteback(file *os.File, offset, size int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // only a head start
+	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // the later sync reports any error
 }
 
 // syncFileSystem is only for local ones: a network or FUSE file system may not pass it on.

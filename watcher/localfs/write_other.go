@@ -4,7 +4,7 @@ package localfs
 
 import "os"
 
-// Only Linux has these short cuts; see write_linux.go.
+// These are optimisations that only Linux has calls for.
 
 func punchHole(*os.File, int64, int64) bool { return false }
 func startWriteback(*os.File, int64, int64) {}

@@ -3,7 +3,6 @@
 package localfs
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,7 +12,8 @@ import (
 	"sync-agent/state/entry"
 )
 
-var errSwapped = entry.Refusal("something else took the place of its temporary file", "keep users out of the destination, and run again")
+var errSwapped = entry.Refusal("something else took the place of its temporary file",
+	"keep users out of the destination, and run again")
 
 // unsupported covers the ways in which file systems say that they, or we, cannot do something.
 func unsupported(err error) bool {
@@ -51,7 +51,7 @@ func renameAt(fromDir *os.File, from string, toDir *os.File, to string, replace 
 		if err := renameExclusive(int(fromDir.Fd()), from, int(toDir.Fd()), to); !unsupported(err) {
 			return err
 		}
-		// NFS and FUSE cannot; there a look just before has to do.
+		// NFS and FUSE have no exclusive rename, so a look just before has to do.
 		if _, err := statAt(toDir, to); err == nil {
 			return fs.ErrExist
 		}
@@ -61,17 +61,22 @@ func renameAt(fromDir *os.File, from string, toDir *os.File, to string, replace 
 
 func syncDir(dir *os.File) error { return dir.Sync() }
 
+// chownID turns noID into the -1 by which chown leaves an ID as it is.
+func chownID(id uint32) int { return int(int32(id)) }
+
 func setOwner(file *os.File, uid, gid uint32) (ownerSet, groupSet bool, err error) {
 	st, err := statOf(file)
-	if err != nil || uid == st.uid && gid == st.gid {
-		return true, true, err
+	if err != nil {
+		return false, false, err
 	}
-	id := func(value uint32) int { return int(int32(value)) } // noID is -1
-	if err = unix.Fchown(int(file.Fd()), id(uid), id(gid)); !unsupported(err) {
+	if uid == st.uid && gid == st.gid {
+		return true, true, nil
+	}
+	if err := unix.Fchown(int(file.Fd()), chownID(uid), chownID(gid)); !unsupported(err) {
 		return uid != noID, gid != noID, err
 	}
 	// A user who is not root may still choose among their own groups.
-	groupSet = gid != noID && unix.Fchown(int(file.Fd()), -1, id(gid)) == nil
+	groupSet = gid != noID && unix.Fchown(int(file.Fd()), chownID(noID), chownID(gid)) == nil
 	return uid == st.uid, groupSet || gid == st.gid, nil
 }
 
@@ -96,10 +101,14 @@ func setLinkAttrs(dir *os.File, name string, link *entry.Entry) error {
 	}
 	opened := os.NewFile(uintptr(fd), name)
 	defer opened.Close()
-	if st, err := statOf(opened); err != nil || !st.is(entry.ModeLink) {
-		return cmp.Or(err, errSwapped)
+	st, err := statOf(opened)
+	if err != nil {
+		return err
 	}
-	_ = chownLink(fd, int(int32(link.UID)), int(int32(link.GID)))
+	if !st.is(entry.ModeLink) {
+		return errSwapped
+	}
+	_ = chownLink(fd, chownID(link.UID), chownID(link.GID))
 	if err := setModTime(dir, name, link.ModTime); !unsupported(err) {
 		return err
 	}

@@ -17,7 +17,8 @@ func xattrsOf(file *os.File) (entry.Xattrs, error) {
 	names, err := sized(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
 	if errors.Is(err, errors.ErrUnsupported) || err == nil && names == "" {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	values := map[string]string{}
@@ -28,7 +29,8 @@ func xattrsOf(file *os.File) (entry.Xattrs, error) {
 		value, err := sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
 		if errors.Is(err, noSuchXattr) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		values[name] = value
@@ -52,7 +54,8 @@ func sized(call func([]byte) (int, error)) (string, error) {
 		size, err = uninterrupted(func() (int, error) { return call(buf) })
 		if err == nil {
 			return string(buf[:size]), nil
-		} else if !errors.Is(err, unix.ERANGE) {
+		}
+		if !errors.Is(err, unix.ERANGE) { // which says that the value has grown since the first call
 			return "", err
 		}
 	}
@@ -65,9 +68,14 @@ func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err erro
 	if err != nil || present == xattrs {
 		return "", err
 	}
-	wanted, failed := xattrs.Unpack(), map[string]string{}
+	wanted := xattrs.Unpack()
+	failed := map[string]string{}
 	for name, value := range present.Unpack() {
-		if _, keep := wanted[name]; !keep && unix.Fremovexattr(int(file.Fd()), name) != nil && name == entry.PosixACL {
+		if _, keep := wanted[name]; keep {
+			continue
+		}
+		// Of those that stay against our will, only an ACL gives anyone access.
+		if err := unix.Fremovexattr(int(file.Fd()), name); err != nil && name == entry.PosixACL {
 			failed[name] = value
 		}
 	}

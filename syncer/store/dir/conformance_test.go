@@ -21,10 +21,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func newDestination(root string, source store.Source, paceOptions pace.Options) *Destination {
+func newDestination(root string, source store.Source) *Destination {
 	return NewDestination(Options{
 		Root: root,
-		Pace: pace.NewEndpoint(paceOptions),
+		Pace: pace.NewEndpoint(pace.Options{}),
 		Folder: func(ctx context.Context, dir entry.Path) (*store.Meta, error) {
 			return store.FolderMeta(ctx, source, dir)
 		},
@@ -34,7 +34,7 @@ func newDestination(root string, source store.Source, paceOptions pace.Options) 
 func TestConformsAsADestination(t *testing.T) {
 	t.Parallel()
 	storetest.Destination(t, func(t *testing.T, source store.Source) store.Destination {
-		return newDestination(filepath.Join(t.TempDir(), "not", "made", "yet"), source, pace.Options{})
+		return newDestination(filepath.Join(t.TempDir(), "not", "made", "yet"), source)
 	})
 }
 

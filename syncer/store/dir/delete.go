@@ -18,10 +18,13 @@ func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
 
 func (d *Destination) Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error {
 	for dir := entry.Path(key).Parent(); dir != entry.Root && !spared(dir); dir = dir.Parent() {
-		if meta, err := d.opts.Folder(ctx, dir); entry.ClassOf(err) == entry.ThisEndpoint {
+		marker, err := d.opts.Folder(ctx, dir)
+		if entry.ClassOf(err) == entry.ThisEndpoint {
 			return err
-		} else if err != nil || meta != nil {
-			return context.Cause(ctx) // in doubt it stays
+		}
+		// A folder that the source cannot tell about stays too.
+		if marker != nil || err != nil {
+			return context.Cause(ctx)
 		}
 		if err := d.Delete(ctx, entry.Key(dir)); err != nil {
 			return err
@@ -31,14 +34,28 @@ func (d *Destination) Prune(ctx context.Context, key entry.Key, spared func(entr
 }
 
 func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) bool {
+	dirs, err := d.onlyFoldersIn(ctx, entry.Path(key)+"/")
+	if err != nil || len(dirs) == 0 || slices.ContainsFunc(dirs, spared) {
+		return false
+	}
+	for _, dir := range slices.Backward(dirs) {
+		if err := d.writer.Remove(dir); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// onlyFoldersIn lists top and the folders below it, each before its own. It fails at the first file.
+func (d *Destination) onlyFoldersIn(ctx context.Context, top entry.Path) ([]entry.Path, error) {
 	var mu sync.Mutex
 	var dirs []entry.Path
-	err := d.tree.Scan(ctx, entry.Scope{Dir: entry.Path(key) + "/"}, lister(func(found []entry.Object) error {
+	err := d.tree.Scan(ctx, entry.Scope{Dir: top}, lister(func(found []entry.Object) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, object := range found {
 			path := entry.Path(object.Key)
-			if !path.IsDir() || spared(path) {
+			if !path.IsDir() {
 				return localfs.ErrBlocked
 			}
 			dirs = append(dirs, path)
@@ -46,8 +63,5 @@ func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entr
 		return nil
 	}))
 	slices.Sort(dirs)
-	for i := len(dirs) - 1; i >= 0 && err == nil; i-- {
-		err = d.writer.Remove(dirs[i])
-	}
-	return err == nil && len(dirs) > 0
+	return dirs, err
 }

@@ -3,7 +3,7 @@
 // As a source it only passes localfs on. As a destination it does what a server
 // would: it checks checksums and conditions, shows a file only once it is whole
 // (put.go, parts.go), and pauses the job while its disk is full or away (mounts.go).
-// What a bucket leaves unsaid about folders, it infers (folders.go, inherit.go).
+// It infers what a bucket leaves unsaid about folders (folders.go, inherit.go).
 package dir
 
 import (
@@ -13,6 +13,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/singleflight"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -43,14 +45,17 @@ type Destination struct {
 	opts    Options
 	tree    *localfs.Tree
 	writer  *localfs.Writer
-	folders folders
+	folders folderCache
 	mounts  *mounts
+	// makingFolders lets one writer make a folder, and the others wait for it.
+	makingFolders singleflight.Group
 }
 
 func NewDestination(opts Options) *Destination {
-	// The pattern is valid.
-	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}})
-	tree := localfs.New(localfs.Options{Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming})
+	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}}) // the pattern is valid
+	tree := localfs.New(localfs.Options{
+		Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming, Revalidate: true,
+	})
 	mounts := &mounts{tree: tree}
 	d := &Destination{opts: opts, tree: tree, mounts: mounts, writer: localfs.NewWriter(tree.Root, opts.Salt, mounts.check)}
 	opts.Pace.SetProbe(d.Check)
@@ -61,18 +66,29 @@ func (d *Destination) String() string { return d.tree.Root }
 
 // Check makes nothing: the directory appears with the first thing that goes into it.
 func (d *Destination) Check(context.Context) error {
-	for dir := d.tree.Root; ; dir = filepath.Dir(dir) {
-		info, err := os.Stat(dir)
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir):
-			continue
-		case err == nil && info.IsDir():
-			return d.mounts.review()
-		case err == nil:
-			err = fmt.Errorf("%s is not a directory", dir)
+	if err := canBeDirectory(d.tree.Root); err != nil {
+		return &entry.Failure{
+			Class: entry.ThisEndpoint,
+			Err:   fmt.Errorf("the destination: %w", err),
+			Cure:  "check its path and its mount",
 		}
-		return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("the destination: %w", err), Cure: "check its path and its mount"}
 	}
+	return d.mounts.review()
+}
+
+// canBeDirectory succeeds if abs is a directory, or if it is missing and the nearest thing above it is one.
+func canBeDirectory(abs string) error {
+	info, err := os.Stat(abs)
+	parent := filepath.Dir(abs)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && parent != abs:
+		return canBeDirectory(parent)
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%s is not a directory", abs)
+	}
+	return nil
 }
 
 func (d *Destination) Traits() store.Traits {
@@ -101,6 +117,7 @@ func (d *Destination) CopyPart(context.Context, *entry.Upload, int, int64, *stor
 	return "", errors.ErrUnsupported
 }
 
+// do runs a write under the job's limits and retries.
 func (d *Destination) do(ctx context.Context, size int64, write func() error) error {
 	if err := context.Cause(ctx); err != nil {
 		return err // no system call would notice

@@ -14,7 +14,7 @@ const flushTries = 7
 func (d *Destination) Flush(ctx context.Context) error { return retryUngated(ctx, d.writer.Flush) }
 
 func (d *Destination) Finish(ctx context.Context) error {
-	d.folders.forget()
+	d.folders.clear()
 	if err := retryUngated(ctx, d.writer.Relock); err != nil {
 		return err
 	}

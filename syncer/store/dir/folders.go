@@ -2,35 +2,48 @@ package dir
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"sync"
-
-	"golang.org/x/sync/singleflight"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-// folders makes the directories that files need. Each is looked up in the source
-// first, so that a private one is private before anything is in it, whatever the
-// order of the work and wherever a run is killed.
-type folders struct {
-	making singleflight.Group
-	mu     sync.Mutex
-	known  map[entry.Path]store.Meta // by the source's path
-}
+// A directory is looked up in the source before it is made. So a private one is private
+// before anything is in it, whatever the order of the work and wherever a run is killed.
 
 const (
-	foldersKept = 10_000
+	maxCachedFolders = 10_000
 	// folderTries allows for deletions beside a write, which take a folder away while it is empty.
 	folderTries = 5
 )
 
-func (f *folders) forget() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.known = nil
+// folderCache holds what the source has said of its directories, by their paths there.
+type folderCache struct {
+	mu    sync.Mutex
+	metas map[entry.Path]store.Meta
+}
+
+func (c *folderCache) get(dir entry.Path) (store.Meta, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	meta, found := c.metas[dir]
+	return meta, found
+}
+
+func (c *folderCache) put(dir entry.Path, meta store.Meta) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.metas == nil || len(c.metas) == maxCachedFolders {
+		c.metas = map[entry.Path]store.Meta{}
+	}
+	c.metas[dir] = meta
+}
+
+func (c *folderCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.metas = nil
 }
 
 // attrsOf is what a restored thing gets. Where the source's own are not known in
@@ -48,49 +61,44 @@ func attrsOf(meta store.Meta, isDir bool) entry.Attrs {
 	return attrs
 }
 
-// describe reads a directory's marker, or infers from its parent what it would have said.
-func (d *Destination) describe(ctx context.Context, source entry.Path) (store.Meta, error) {
-	f := &d.folders
-	f.mu.Lock()
-	folder, known := f.known[source]
-	f.mu.Unlock()
-	if known {
-		return folder, nil
+// folderMeta reads a directory's marker, or infers from its parent what it would have said.
+func (d *Destination) folderMeta(ctx context.Context, source entry.Path) (store.Meta, error) {
+	meta, cached := d.folders.get(source)
+	if cached {
+		return meta, nil
 	}
-	meta, err := d.opts.Folder(ctx, source)
+	marker, err := d.opts.Folder(ctx, source)
 	switch {
 	case err != nil:
-		return folder, err
-	case meta != nil:
-		folder = *meta
+		return store.Meta{}, err
+	case marker != nil:
+		meta = *marker
 	case source != entry.Root:
-		if folder, err = d.describe(ctx, source.Parent()); err != nil {
-			return folder, err
+		parent, err := d.folderMeta(ctx, source.Parent())
+		if err != nil {
+			return store.Meta{}, err
 		}
-		folder = folder.Implied()
+		meta = parent.Implied()
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.known == nil || len(f.known) == foldersKept {
-		f.known = map[entry.Path]store.Meta{}
-	}
-	f.known[source] = folder
-	return folder, nil
+	d.folders.put(source, meta)
+	return meta, nil
 }
 
-// inFolder runs a write, and again after making the target's directory if that was missing.
+// inFolder runs a write, and again after making the path's directory if that was missing.
+// Source is the same path as the source spells it.
 func (d *Destination) inFolder(ctx context.Context, path, source entry.Path, size int64, write func() error) error {
 	for tries := 1; ; tries++ {
-		missing := false
+		mayMakeFolder := path != entry.Root && tries < folderTries
+		needsFolder := false
 		err := d.do(ctx, size, func() error {
 			err := write()
-			gone := errors.Is(err, entry.ErrAbsent) || errors.Is(err, fs.ErrNotExist)
-			if missing = gone && path != entry.Root && tries < folderTries; missing {
-				return nil
+			needsFolder = mayMakeFolder && isAny(err, entry.ErrAbsent, fs.ErrNotExist)
+			if needsFolder {
+				return nil // it must not count as a failed request
 			}
 			return err
 		})
-		if !missing {
+		if !needsFolder {
 			return err
 		}
 		if err := d.makeFolder(ctx, path.Parent(), source.Parent()); err != nil {
@@ -100,8 +108,8 @@ func (d *Destination) inFolder(ctx context.Context, path, source entry.Path, siz
 }
 
 func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) error {
-	_, err, _ := d.folders.making.Do(string(dir), func() (any, error) {
-		meta, err := d.describe(ctx, source)
+	_, err, _ := d.makingFolders.Do(string(dir), func() (any, error) {
+		meta, err := d.folderMeta(ctx, source)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +132,7 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 		return written, nil
 	}
 	// The folders below come first. After a kill, this one's old attributes then show that work is left.
-	if err := d.passDown(ctx, path, source, target.Meta); err != nil {
+	if err := d.updateImpliedFolders(ctx, path, source, target.Meta); err != nil {
 		return store.Written{}, err
 	}
 	err := d.do(ctx, 0, func() (err error) {

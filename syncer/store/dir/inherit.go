@@ -1,7 +1,6 @@
 package dir
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -10,62 +9,82 @@ import (
 	"sync-agent/watcher/localfs"
 )
 
-// passDown gives a folder's new owner, group and ACL to the folders below it that have
-// no marker. The source does not list those, so nothing else would come by them again.
-func (d *Destination) passDown(ctx context.Context, dir, source entry.Path, meta store.Meta) error {
+// impliedMode is that of a folder without a marker.
+const impliedMode = entry.ModeDir | 0o755
+
+// updateImpliedFolders gives a folder's new owner, group and ACL to the folders below it that
+// have no marker. The source does not list those, so nothing else would update them.
+func (d *Destination) updateImpliedFolders(ctx context.Context, dir, source entry.Path, meta store.Meta) error {
 	if d.opts.HasFolder == nil {
 		return nil
 	}
-	attrs := attrsOf(meta.Implied(), true)
 	before, err := d.Head(ctx, entry.Key(dir))
-	if err != nil || attrsOf(before.Meta.Implied(), true) == attrs {
+	if err != nil {
 		return err
 	}
-	d.folders.forget()
+	attrs := attrsOf(meta.Implied(), true)
+	if attrs == attrsOf(before.Meta.Implied(), true) {
+		return nil
+	}
+	d.folders.clear()
+
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	// All of them, whatever the span.
-	whole := localfs.New(localfs.Options{Root: d.tree.Root, Filter: d.tree.Filter, Links: d.tree.Links})
-	err = whole.Scan(ctx, entry.Scope{Dir: dir}, &heirs{d: d, ctx: ctx, fail: fail, top: dir, source: source, attrs: attrs})
-	return cmp.Or(context.Cause(ctx), err)
+	updater := &impliedFolderUpdater{destination: d, ctx: ctx, fail: fail, top: dir, sourceTop: source, attrs: attrs}
+	withoutSpan := localfs.New(localfs.Options{Root: d.tree.Root, Filter: d.tree.Filter, Links: d.tree.Links})
+	err = withoutSpan.Scan(ctx, entry.Scope{Dir: dir}, updater)
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
 }
 
-// heirs visits the folders that take their attributes from top.
-type heirs struct {
-	d           *Destination
+// impliedFolderUpdater visits the folders that take their attributes from top.
+type impliedFolderUpdater struct {
+	destination *Destination
 	ctx         context.Context
-	fail        context.CancelCauseFunc
-	top, source entry.Path
+	fail        context.CancelCauseFunc // ends the scan, which an error from Enter does not
+	top         entry.Path
+	sourceTop   entry.Path
 	attrs       entry.Attrs
 }
 
-var errNoHeir = errors.New("it has a marker of its own, or is not the source's")
+var errNotImplied = errors.New("it has a marker of its own, or is not the source's")
 
-func (h *heirs) Enter(dir entry.Path, _ entry.Volume) error {
-	if dir == h.top {
+// Enter keeps the scan out of any folder that is not implied.
+func (u *impliedFolderUpdater) Enter(dir entry.Path, _ entry.Volume) error {
+	if dir == u.top {
 		return nil
 	}
-	source := h.source + h.d.opts.Naming.Spell(dir[len(h.top):])
-	marker, err := h.d.opts.Folder(h.ctx, source)
-	isHeir := false
-	if err == nil && marker == nil {
-		isHeir, err = h.d.opts.HasFolder(h.ctx, source)
-	}
+	implied, err := u.isImplied(dir)
 	if err != nil {
-		h.fail(err)
+		u.fail(err)
+		return err
 	}
-	if !isHeir {
-		return errNoHeir
+	if !implied {
+		return errNotImplied
 	}
 	return nil
 }
 
+func (u *impliedFolderUpdater) isImplied(dir entry.Path) (bool, error) {
+	opts := &u.destination.opts
+	source := u.sourceTop + opts.Naming.Spell(dir[len(u.top):])
+	marker, err := opts.Folder(u.ctx, source)
+	if err != nil || marker != nil {
+		return false, err
+	}
+	return opts.HasFolder(u.ctx, source)
+}
+
 // Visit leaves alone a folder that someone has given another mode at the destination.
-func (h *heirs) Visit(batch entry.Batch) error {
+func (u *impliedFolderUpdater) Visit(batch entry.Batch) error {
 	for i := range batch.Items {
-		if own := &batch.Items[i]; own.Verdict == entry.Eligible && own.Path.IsDir() && own.Path != h.top && own.Mode == entry.ModeDir|0o755 {
-			return h.d.do(h.ctx, 0, func() error {
-				_, err := h.d.writer.SetDir(own.Path, h.attrs)
+		item := &batch.Items[i]
+		isOwnEntry := item.Verdict == entry.Eligible && item.Path.IsDir()
+		if isOwnEntry && item.Path != u.top && item.Mode == impliedMode {
+			return u.destination.do(u.ctx, 0, func() error {
+				_, err := u.destination.writer.SetDir(item.Path, u.attrs)
 				return err
 			})
 		}
@@ -73,4 +92,4 @@ func (h *heirs) Visit(batch entry.Batch) error {
 	return nil
 }
 
-func (*heirs) Complete(entry.Path, bool) error { return nil }
+func (*impliedFolderUpdater) Complete(entry.Path, bool) error { return nil }

@@ -21,14 +21,7 @@ import (
 func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	path := e.Path
 	if meta != nil {
-		if mode := meta.Attrs().Mode & entry.ModeType; mode == entry.ModeLink || mode == 0 && e.ETag != "" {
-			path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
-		} else if mode == entry.ModeDir && !path.IsDir() {
-			path += "/"
-		}
-		if raw, ok := meta.RawPath(); ok && raw.IsDir() == path.IsDir() {
-			path = respell(path, raw)
-		}
+		path = originalPath(e, meta)
 	}
 	flaw := localfs.Unfit(path)
 	if flaw == "" && path.IsDir() && e.Size > 0 {
@@ -40,14 +33,35 @@ func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	return entry.Key(path), nil
 }
 
-// respell takes the names from raw, matched from the end, since either path may
+// originalPath is the path that an object's file had before it was stored.
+func originalPath(e *entry.Entry, meta *store.Meta) entry.Path {
+	path := e.Path
+	fileType := meta.Attrs().Mode & entry.ModeType
+	// rclone may store a link without a mode. Then the suffix alone says what it is.
+	mayBeLink := fileType == entry.ModeLink || fileType == 0 && e.ETag != ""
+	switch {
+	case mayBeLink:
+		path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
+	case fileType == entry.ModeDir && !path.IsDir():
+		path += "/"
+	}
+	if raw, ok := meta.RawPath(); ok && raw.IsDir() == path.IsDir() {
+		return withRawNames(path, raw)
+	}
+	return path
+}
+
+// withRawNames takes the names from raw, matched from the end, since either path may
 // start higher up than the other. Metadata outlives a rename in the bucket, so a
 // name that no longer spells its raw one stays.
-func respell(path, raw entry.Path) entry.Path {
-	names, rawNames := strings.Split(string(path), "/"), strings.Split(string(raw), "/")
+func withRawNames(path, raw entry.Path) entry.Path {
+	names := strings.Split(string(path), "/")
+	rawNames := strings.Split(string(raw), "/")
 	for back := 1; back <= min(len(names), len(rawNames)); back++ {
-		if name, rawName := &names[len(names)-back], rawNames[len(rawNames)-back]; spells(entry.Path(*name), entry.Path(rawName)) {
-			*name = rawName
+		at := len(names) - back
+		rawName := rawNames[len(rawNames)-back]
+		if spells(entry.Path(names[at]), entry.Path(rawName)) {
+			names[at] = rawName
 		}
 	}
 	return entry.Path(strings.Join(names, "/"))

@@ -37,7 +37,7 @@ func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error
 	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister(visit))
 }
 
-// lister leaves out what cannot be read; a look at such a key says why.
+// lister turns a scan into a listing. It leaves out what cannot be read; Head says why.
 type lister func([]entry.Object) error
 
 func (lister) Enter(entry.Path, entry.Volume) error { return nil }
@@ -58,7 +58,8 @@ func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, 
 	content, err := Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
 	if errors.Is(err, entry.ErrAbsent) {
 		return nil, store.ErrNotFound
-	} else if errors.Is(err, entry.ErrExcluded) {
+	}
+	if errors.Is(err, entry.ErrExcluded) {
 		return nil, entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
 	}
 	return content, err
@@ -97,7 +98,8 @@ func (d *Destination) Read(ctx context.Context, object entry.Ref, p []byte, offs
 	}
 	defer content.Close()
 	err = content.ReadAt(ctx, p, offset)
-	if now, statErr := content.Current(); statErr != nil || objectOf(&now).ETag != object.ETag {
+	// Checked after the read, to catch a write during it too.
+	if now, statErr := content.Current(); statErr != nil || etagOf(&now) != object.ETag {
 		return store.ErrPrecondition
 	}
 	return err

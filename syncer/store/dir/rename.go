@@ -51,7 +51,7 @@ func (d *Destination) move(ctx context.Context, object *store.Head, to entry.Pat
 }
 
 func (d *Destination) makePrivateFolder(dir entry.Path) error {
-	_, err, _ := d.folders.making.Do(string(dir), func() (any, error) {
+	_, err, _ := d.makingFolders.Do(string(dir), func() (any, error) {
 		err := d.writer.Mkdir(dir, privateFolder)
 		if !errors.Is(err, entry.ErrAbsent) || dir.Parent() == entry.Root {
 			return nil, err

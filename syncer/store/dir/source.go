@@ -32,14 +32,18 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 	if err != nil {
 		return nil, err
 	}
-	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened}, File: opened.File, Done: opened.Done}, nil
+	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened: opened}, File: opened.File, Done: opened.Done}, nil
 }
 
-type localBytes struct{ *localfs.Opened }
+// localBytes makes an open file a store.Bytes.
+type localBytes struct{ opened *localfs.Opened }
 
 func (b localBytes) ReadAt(ctx context.Context, p []byte, offset int64) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return b.Opened.ReadAt(p, offset)
+	return b.opened.ReadAt(p, offset)
 }
+
+func (b localBytes) Current() (entry.Entry, error) { return b.opened.Current() }
+func (b localBytes) Close() error                  { return b.opened.Close() }
