@@ -114,7 +114,7 @@ PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes)|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
-	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs,$(if $(shell command -v $(program)),,$(program)))))
+	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)

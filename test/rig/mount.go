@@ -20,6 +20,24 @@ func Tmpfs(t testing.TB, dir string, size int) (unmount func()) {
 	return mount(t, "tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%d,mode=0755", size))
 }
 
+// ReadOnlyTmpfs mounts on dir a file system that takes no write, not even root's.
+func ReadOnlyTmpfs(t testing.TB, dir string) {
+	t.Helper()
+	mount(t, "tmpfs", dir, "tmpfs", syscall.MS_RDONLY, "")
+}
+
+// ExFAT mounts an empty exFAT on dir until the test ends, and returns dir. It ignores the case
+// of names, and has no links, owners or modes.
+func ExFAT(t testing.TB, dir string) string {
+	t.Helper()
+	image := filepath.Join(t.TempDir(), "image")
+	Exec(t, "truncate", "--size=64M", image)
+	Exec(t, "mkfs.exfat", image)
+	Exec(t, "mount", "-t", "exfat-fuse", "-o", "loop", image, dir)
+	unmounter(t, dir)
+	return dir
+}
+
 // Bind makes source appear at dir, until unmount is called or the test ends.
 func Bind(t testing.TB, source, dir string) (unmount func()) {
 	t.Helper()

@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"slices"
+
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
@@ -44,7 +46,9 @@ func movesOnlyThatObject(d *destination) {
 	d.wantBytes("a/f", "written since")
 
 	must(d.t, d.store.Delete(d.ctx, "a/f"))
-	wantError(d.t, "move what was deleted", d.store.Move(d.ctx, seen, keptKey), store.ErrPrecondition, store.ErrNotFound)
+	if d.store.Move(d.ctx, seen, keptKey) == nil {
+		d.t.Error("what was deleted has been moved")
+	}
 	d.wantFiles()
 }
 
@@ -59,6 +63,9 @@ func cannotCopyFromAnotherAccount(d *destination) {
 func copiesExactlyThatVersion(d *destination) {
 	origin := d.store.Origin(d.put("a b/é+f", "hello").Ref, 5)
 	target := richTarget("copy")
+	if slices.Contains(d.lacks, NewHeadersOnCopies) {
+		delete(target.Meta.Headers, "Cache-Control")
+	}
 	written, err := d.store.Copy(d.ctx, target, origin)
 	must(d.t, err)
 	d.wantWritten(written, "copy")

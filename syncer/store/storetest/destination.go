@@ -26,15 +26,27 @@ import (
 // NewDestination returns an empty destination. The source is for one that asks about folders.
 type NewDestination func(t *testing.T, source store.Source) store.Destination
 
+// Lack is something that a destination cannot hold, though its traits do not say so. A
+// directory, for one, does not know what file system it is on.
+type Lack string
+
+const (
+	Modes Lack = "modes"
+	// Links must then be refused.
+	Links Lack = "links"
+	// NewHeadersOnCopies is for a server that gives a copy no Cache-Control that its original lacks.
+	NewHeadersOnCopies Lack = "new headers on copies"
+)
+
 // Destination runs each check that applies as a subtest, on a destination of its own.
-func Destination(t *testing.T, newDestination NewDestination) {
+func Destination(t *testing.T, newDestination NewDestination, lacks ...Lack) {
 	sample := newDestination(t, memory.New(memory.Directory()))
 	checks := slices.Concat(objectChecks, copyChecks(sample), multipartChecks, folderChecks(sample))
 	for _, check := range checks {
 		t.Run(check.name, func(t *testing.T) {
 			t.Parallel()
 			source := memory.New(memory.Directory())
-			check.run(&destination{t: t, ctx: t.Context(), store: newDestination(t, source), source: source})
+			check.run(&destination{t: t, ctx: t.Context(), store: newDestination(t, source), source: source, lacks: lacks})
 		})
 	}
 }
@@ -50,6 +62,7 @@ type destination struct {
 	ctx    context.Context
 	store  store.Destination
 	source *memory.Store
+	lacks  []Lack
 }
 
 func must(t *testing.T, err error) {
@@ -145,7 +158,8 @@ func (d *destination) wantMeta(key entry.Key, want store.Meta) {
 	got := d.head(key).Meta
 	gotTime, _ := got.ModTime()
 	wantTime, _ := want.ModTime()
-	if gotTime != wantTime || got.Attrs().Mode != want.Attrs().Mode {
+	modeKept := got.Attrs().Mode == want.Attrs().Mode || slices.Contains(d.lacks, Modes)
+	if gotTime != wantTime || !modeKept {
 		d.t.Errorf("%q has time %v and mode %o, want %v and %o", key, gotTime, got.Attrs().Mode, wantTime, want.Attrs().Mode)
 	}
 	if d.store.Traits().KeepsMetadata && got.Sum() != want.Sum() {

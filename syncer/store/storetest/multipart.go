@@ -123,10 +123,14 @@ func completesOnlyIfTheConditionHolds(d *destination) {
 	d.wantBytes("f", "written meanwhile")
 }
 
+// wantNoUpload accepts an empty list of parts, which is what some servers give for any ID.
 func (d *destination) wantNoUpload(upload *entry.Upload) {
 	d.t.Helper()
-	_, err := d.store.Parts(d.ctx, upload)
-	wantError(d.t, "list the parts of an aborted upload", err, store.ErrNoSuchUpload, store.ErrNotFound)
+	if parts, err := d.store.Parts(d.ctx, upload); err != nil || len(parts) > 0 {
+		wantError(d.t, "list the parts of an aborted upload", err, store.ErrNoSuchUpload, store.ErrNotFound)
+	}
+	_, err := d.store.PutPart(d.ctx, upload, 1, d.body("x"))
+	wantError(d.t, "add to an aborted upload", err, store.ErrNoSuchUpload, store.ErrNotFound)
 }
 
 func abortsAnUploadAndLeavesItsKey(d *destination) {
@@ -139,6 +143,12 @@ func abortsAnUploadAndLeavesItsKey(d *destination) {
 
 	_, err := d.store.Complete(d.ctx, fileTarget("f"), upload, wholeChecksum(upload, "part"))
 	wantError(d.t, "complete an aborted upload", err, store.ErrNoSuchUpload, store.ErrNotFound)
+	if d.store.Traits().Conditional {
+		target := fileTarget("f")
+		target.IfAbsent = true
+		_, err = d.store.Complete(d.ctx, target, upload, wholeChecksum(upload, "part"))
+		wantError(d.t, "complete it on a condition", err, store.ErrNoSuchUpload, store.ErrNotFound, store.ErrPrecondition)
+	}
 	d.wantBytes("f", "before")
 }
 

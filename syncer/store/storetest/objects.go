@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"sync-agent/state/entry"
@@ -116,9 +118,18 @@ func keysAndStoresEachKindOfEntry(d *destination) {
 
 	target := targetOf(link)
 	target.Key = linkKey
-	d.wantWritten(d.putTarget(target, "target"), linkKey)
-	d.wantBytes(linkKey, "target")
-	d.wantMeta(linkKey, target.Meta)
+	written, err := d.store.Put(d.ctx, target, d.body("target"))
+	if slices.Contains(d.lacks, Links) {
+		if err == nil || !strings.Contains(err.Error(), "link") {
+			d.t.Errorf("a link gives %v, want a refusal that says so", err)
+		}
+		d.wantFiles()
+	} else {
+		must(d.t, err)
+		d.wantWritten(written, linkKey)
+		d.wantBytes(linkKey, "target")
+		d.wantMeta(linkKey, target.Meta)
+	}
 
 	d.putTarget(folderTarget("folder/"), "")
 	if _, listed := d.list()["folder/"]; !listed {
@@ -253,7 +264,8 @@ func findsItsFolding(d *destination) {
 
 	unaided, err := d.store.FindFolding(d.ctx, entry.Folding{}, "")
 	must(d.t, err)
-	if unaided.Case != entry.Unknown && unaided.Case != found.Case || unaided.Unicode != entry.Unknown && unaided.Unicode != found.Unicode {
+	contradicts := func(a, b entry.Answer) bool { return a != entry.Unknown && a != b }
+	if contradicts(unaided.Case, found.Case) || contradicts(unaided.Unicode, found.Unicode) {
 		d.t.Errorf("it found %+v without a sample, and %+v with one", unaided, found)
 	}
 
