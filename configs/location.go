@@ -157,7 +157,7 @@ func (r *resolver) withRemote(location, destination Location) (Location, error) 
 		return location, nil
 	}
 	withOverrides := destination.Kind != Bucket || destination.RemoteName == location.RemoteName
-	remote, err := r.remote(location.RemoteName, withOverrides)
+	remote, err := r.remote(remoteUse{name: location.RemoteName, withOverrides: withOverrides})
 	if err != nil {
 		return Location{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
@@ -32,6 +33,16 @@ type resolver struct {
 	ownFlags map[string]string
 	// declared are the names of the declared remotes, in lower case and sorted.
 	declared []string
+
+	mu sync.Mutex // jobs with lists look up remotes while they run
+	// remotes are kept, since many jobs share one.
+	remotes map[remoteUse]s3.Remote
+}
+
+// remoteUse is a remote, and whether the variables and flags that name no remote, such as --endpoint, apply to it.
+type remoteUse struct {
+	name          string
+	withOverrides bool
 }
 
 // rawValue is a value that is already split into its items, with the folder that its relative paths start at.
@@ -69,6 +80,7 @@ func newResolver(file *viper.Viper, flags Flags, workDir string) (*resolver, err
 			"stateDir": flags.StateDir,
 		},
 		declared: slices.Compact(declared),
+		remotes:  map[remoteUse]s3.Remote{},
 	}, nil
 }
 
@@ -117,22 +129,30 @@ func (r *resolver) isRemote(name string) bool {
 	return isProvider || name == "s3" || r.isDeclared(name)
 }
 
-// remote applies the variables and flags that name no remote, such as --endpoint, only if withOverrides is set.
-func (r *resolver) remote(name string, withOverrides bool) (s3.Remote, error) {
-	v := r.file.Sub("remotes." + name)
+func (r *resolver) remote(use remoteUse) (s3.Remote, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if remote, known := r.remotes[use]; known {
+		return remote, nil
+	}
+	v := r.file.Sub("remotes." + use.name)
 	if v == nil {
 		v = viper.New()
 	}
-	if _, isProvider := s3.LookupProvider(name); isProvider {
-		v.SetDefault("provider", name)
+	if _, isProvider := s3.LookupProvider(use.name); isProvider {
+		v.SetDefault("provider", use.name)
 	}
-	bindAssignments(v, r.assignedByRemote[name])
-	if withOverrides {
+	bindAssignments(v, r.assignedByRemote[use.name])
+	if use.withOverrides {
 		r.bindOverrides(v)
 	}
 	remote, err := decode[Remote](r, v, remoteSettings)
+	if err != nil {
+		return s3.Remote{}, err
+	}
 	remote.Provider = strings.ToLower(remote.Provider)
-	return s3.Remote(remote), err
+	r.remotes[use] = s3.Remote(remote)
+	return s3.Remote(remote), nil
 }
 
 func (r *resolver) bindOverrides(v *viper.Viper) {
@@ -183,7 +203,7 @@ func decode[T any](r *resolver, v *viper.Viper, settings []setting) (T, error) {
 
 // normalize turns the values that viper chose into the strings and lists of strings that decode.
 func (r *resolver) normalize(values map[string]any, settings []setting) (map[string]any, error) {
-	normalized := map[string]any{}
+	normalized := make(map[string]any, len(settings))
 	for _, s := range settings {
 		var raw rawValue
 		switch value := values[strings.ToLower(s.key)].(type) {
@@ -192,6 +212,7 @@ func (r *resolver) normalize(values map[string]any, settings []setting) (map[str
 		case string:
 			raw = rawValue{items: s.split(value), baseDir: r.workDir}
 		default:
+			normalized[s.key] = nil // or the decoder would compare its name with every key
 			continue
 		}
 		items := make([]string, len(raw.items))
