@@ -60,7 +60,8 @@ Only the mounting user can enter the view, unless --allow-other is given.`,
 			return mountJob(command.Context(), config, view)
 		},
 	}
-	command.Flags().BoolVar(&view.AllowOther, "allow-other", false, "let other users in, as far as the original owners and modes allow")
+	command.Flags().BoolVar(&view.AllowOther, "allow-other", false,
+		"let other users in, as far as the original owners and modes allow")
 	command.Flags().DurationVar(&staleness, "staleness", time.Minute, "believe a bucket's listings for this `DURATION`")
 	return command
 }

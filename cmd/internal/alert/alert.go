@@ -1,5 +1,5 @@
 // Package alert tells a command or a webhook that a run has ended, or that a job
-// has become unhealthy or well again.
+// has become unhealthy or healthy again.
 //
 // Both get the same JSON object, on stdin or as the body, so no name ever passes
 // through a shell or an address. A notice that cannot be delivered is a warning
@@ -22,7 +22,7 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// Notifier speaks for one job.
+// Notifier sends one job's notices.
 type Notifier struct {
 	Config *configs.Job
 	Note   func(events.Note)
@@ -53,8 +53,10 @@ type notice struct {
 // RunEnded returns once the notice is delivered or given up, even if ctx has ended.
 func (n Notifier) RunEnded(ctx context.Context, summary *syncer.Summary) {
 	ended := notice{
-		Event: runEnded, OK: report.ExitOf(summary) == report.Done,
-		StartedBy: summary.StartedBy, Summary: new(report.NewSummaryLine(n.Config.Name, summary)),
+		Event:     runEnded,
+		OK:        report.ExitOf(summary) == report.Done,
+		StartedBy: summary.StartedBy,
+		Summary:   new(report.NewSummaryLine(n.Config.Name, summary)),
 	}
 	if summary.Err != nil {
 		ended.Causes = []string{entry.Explain(summary.Err)}
@@ -64,20 +66,20 @@ func (n Notifier) RunEnded(ctx context.Context, summary *syncer.Summary) {
 
 // Health is a job that can say what is wrong with it.
 type Health interface {
-	// Troubles knows nothing between runs.
+	// Troubles returns known as false between runs.
 	Troubles() (causes []string, known bool)
 }
 
-// steadyLooks, a second apart, must agree before a change is told: a hiccup wakes nobody.
-const steadyLooks = 5
+// steadyChecks in a row, a second apart, must agree before a change is sent, so that a brief failure alerts nobody.
+const steadyChecks = 5
 
-// Watch tells of changes in the job's health, until ctx ends.
+// Watch sends a notice of each change in the job's health, until ctx ends.
 func (n Notifier) Watch(ctx context.Context, job Health) {
 	if len(n.Config.NotifyCommand) == 0 && n.Config.NotifyURL == "" {
 		return
 	}
 	if argv := n.Config.NotifyCommand; len(argv) > 0 {
-		// Better said now than when there is something to tell.
+		// Warn now, and not only when the first notice is lost.
 		if _, err := exec.LookPath(argv[0]); err != nil {
 			n.Note(events.Note{Kind: events.Warning, Text: "notifyCommand will fail: " + entry.Explain(errNoProgram)})
 		}
@@ -85,26 +87,37 @@ func (n Notifier) Watch(ctx context.Context, job Health) {
 	go followHealth(ctx, job, func(change *notice) { n.send(ctx, change) })
 }
 
-func followHealth(ctx context.Context, job Health, tell func(*notice)) {
-	for well, looks := true, 0; pace.Sleep(ctx, time.Second) == nil; {
+func followHealth(ctx context.Context, job Health, send func(*notice)) {
+	wasHealthy := true
+	differing := 0
+	for pace.Sleep(ctx, time.Second) == nil {
 		causes, known := job.Troubles()
-		if !known || well == (len(causes) == 0) {
-			looks = 0
-		} else if looks++; looks == steadyLooks {
-			well, looks = !well, 0
-			change := notice{Event: unhealthy, OK: well, Causes: causes}
-			if well {
-				change.Event = healthy
-			}
-			tell(&change)
+		isHealthy := len(causes) == 0
+		if !known || isHealthy == wasHealthy {
+			differing = 0
+			continue
+		}
+		differing++
+		if differing < steadyChecks {
+			continue
+		}
+		wasHealthy = isHealthy
+		differing = 0
+		if isHealthy {
+			send(&notice{Event: healthy, OK: true})
+		} else {
+			send(&notice{Event: unhealthy, Causes: causes})
 		}
 	}
 }
 
-func (n Notifier) send(ctx context.Context, news *notice) {
-	news.Time, news.Job, news.Source, news.Destination = time.Now(), n.Config.Name, n.Config.From.String(), n.Config.To.String()
-	news.Host, _ = os.Hostname()  // a notice without it is better than none
-	body, _ := json.Marshal(news) // plain values always marshal
+func (n Notifier) send(ctx context.Context, message *notice) {
+	message.Time = time.Now()
+	message.Job = n.Config.Name
+	message.Source = n.Config.From.String()
+	message.Destination = n.Config.To.String()
+	message.Host, _ = os.Hostname()  // a notice without it is better than none
+	body, _ := json.Marshal(message) // plain values always marshal
 	body = append(body, '\n')
 	warn := func(setting string, err error) {
 		if err != nil && ctx.Err() == nil {

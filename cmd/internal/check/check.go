@@ -29,21 +29,21 @@ func Run(ctx context.Context, options Options) report.Exit {
 	code := report.Done
 	for i := range options.Config.Jobs {
 		config := &options.Config.Jobs[i]
-		sheet := report.NewChecklist(options.Console, config.Name)
-		examine(ctx, options, config, sheet)
+		checklist := report.NewChecklist(options.Console, config.Name)
+		examine(ctx, options, config, checklist)
 		if ctx.Err() != nil {
 			return report.Interrupted
 		}
-		code = report.Worst(code, sheet.Summarize())
+		code = report.Worst(code, checklist.Summarize())
 	}
 	return code
 }
 
-// examine goes on to the destination after a bad source, so that one run tells all.
-func examine(ctx context.Context, options Options, config *configs.Job, sheet *report.Checklist) {
+// examine goes on to the destination after a bad source, so that one run finds every problem.
+func examine(ctx context.Context, options Options, config *configs.Job, checklist *report.Checklist) {
 	fatal := func(name string, err error) {
 		if err != nil && ctx.Err() == nil {
-			sheet.Fatal(name, err)
+			checklist.Fatal(name, err)
 		}
 	}
 	wire := job.Wire
@@ -56,20 +56,20 @@ func examine(ctx context.Context, options Options, config *configs.Job, sheet *r
 		return
 	}
 	defer wiring.Close()
-	sheet.Add(store.Finding{Name: "config", Grade: store.Good, Detail: "the settings are valid"})
+	checklist.Add(store.Finding{Name: "config", Grade: store.Good, Detail: "the settings are valid"})
 	if !options.DestinationOnly {
-		fatal("state", writable(options.Config.StateDir, "state", "pass --state DIR, or set stateDir", sheet))
-		fatal("source", sample(ctx, wiring, sheet))
+		fatal("state", checkWritable(options.Config.StateDir, "state", "pass --state DIR, or set stateDir", checklist))
+		fatal("source", checkSource(ctx, wiring, checklist))
 	}
 	if bucket, ok := wiring.Destination.(*s3.Bucket); ok {
-		fatal("destination", bucket.Examine(ctx, config.Deletes == configs.Mirror, sheet.Add))
+		fatal("destination", bucket.Examine(ctx, config.Deletes == configs.Mirror, checklist.Add))
 	} else {
-		fatal("destination", writable(wiring.Config.To.Path, "destination", "let the agent's user write there", sheet))
+		fatal("destination", checkWritable(wiring.Config.To.Path, "destination", "let the agent's user write there", checklist))
 	}
 }
 
-// writable tries the nearest folder that exists, as a job would create the rest.
-func writable(dir, name, cure string, sheet *report.Checklist) error {
+// checkWritable tries the nearest folder that exists, as a job would create the rest.
+func checkWritable(dir, name, cure string, checklist *report.Checklist) error {
 	for existing := dir; ; existing = filepath.Dir(existing) {
 		file, err := os.CreateTemp(existing, ".sync-agent-check-")
 		if errors.Is(err, fs.ErrNotExist) && existing != filepath.Dir(existing) {
@@ -81,7 +81,7 @@ func writable(dir, name, cure string, sheet *report.Checklist) error {
 		if err != nil {
 			return entry.WithCure(fmt.Errorf("write in %s: %w", dir, err), cure)
 		}
-		sheet.Add(store.Finding{Name: name, Grade: store.Good, Detail: dir + " can be written"})
+		checklist.Add(store.Finding{Name: name, Grade: store.Good, Detail: dir + " can be written"})
 		return nil
 	}
 }

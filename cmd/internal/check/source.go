@@ -25,16 +25,15 @@ type sampler struct {
 	mu              sync.Mutex
 	seen, files     int64
 	first           entry.Entry
-	troubles        int
-	troubled        entry.Path
-	trouble         error
+	failures        int
+	firstFailed     entry.Path
+	firstFailure    error
 	changesSilently bool
 }
 
-// sample fails if the source cannot be used at all.
-func sample(ctx context.Context, wiring *job.Wiring, sheet *report.Checklist) error {
+// checkSource fails if the source cannot be used at all.
+func checkSource(ctx context.Context, wiring *job.Wiring, checklist *report.Checklist) error {
 	ctx = pace.Impatient(ctx)
-	from := wiring.Config.From
 	if err := wiring.CheckSource(ctx); err != nil {
 		return err
 	}
@@ -43,27 +42,35 @@ func sample(ctx context.Context, wiring *job.Wiring, sheet *report.Checklist) er
 	if err != nil && !errors.Is(err, errEnough) {
 		return err
 	}
-	found := report.Files(s.files)
-	if err != nil {
-		found = "the first " + found
-	}
 	if s.files > 0 {
-		s.note(s.first.Path, s.readFirst(ctx))
+		s.noteFailure(s.first.Path, s.readFirst(ctx))
 	}
-	finding := store.Finding{Name: "source", Grade: store.Good, Detail: fmt.Sprintf("%s: listed %s, and read one", from, found)}
+	checklist.Add(s.finding(errors.Is(err, errEnough)))
+	return nil
+}
+
+func (s *sampler) finding(partial bool) store.Finding {
+	from := s.wiring.Config.From
+	listed := report.Files(s.files)
+	if partial {
+		listed = "the first " + listed
+	}
+	finding := store.Finding{Name: "source", Grade: store.Good, Detail: fmt.Sprintf("%s: listed %s, and read one", from, listed)}
 	switch {
-	case s.troubles > 0:
-		finding.Grade, finding.Cure = store.Broken, entry.CureOf(s.trouble)
-		finding.Detail = fmt.Sprintf("%s: listed %s; %d would fail, such as %s: %v", from, found, s.troubles, s.troubled, s.trouble)
+	case s.failures > 0:
+		finding.Grade = store.Broken
+		finding.Detail = fmt.Sprintf("%s: listed %s; %d would fail, such as %s: %v",
+			from, listed, s.failures, s.firstFailed, s.firstFailure)
+		finding.Cure = entry.CureOf(s.firstFailure)
 	case s.files == 0:
-		finding.Grade, finding.Cure = store.Risky, "check the path, the mount and the filters"
+		finding.Grade = store.Risky
 		finding.Detail = fmt.Sprintf("%s: no file to sync was found", from)
+		finding.Cure = "check the path, the mount and the filters"
 	case s.changesSilently:
 		finding.Grade = store.Notable
 		finding.Detail += "; its file system can change without events, which only rescans find (rescanInterval)"
 	}
-	sheet.Add(finding)
-	return nil
+	return finding
 }
 
 func (s *sampler) readFirst(ctx context.Context) error {
@@ -76,18 +83,20 @@ func (s *sampler) readFirst(ctx context.Context) error {
 		return nil
 	}
 	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrChanged) || errors.Is(err, entry.ErrExcluded) {
-		return nil // a source in use does that
+		return nil // normal for a source that is in use
 	}
 	return err
 }
 
-func (s *sampler) note(path entry.Path, err error) {
+func (s *sampler) noteFailure(path entry.Path, err error) {
 	if err == nil || errors.Is(err, store.ErrNoObject) {
 		return
 	}
-	if s.troubles++; s.troubles == 1 {
-		s.troubled, s.trouble = path, err
+	if s.failures == 0 {
+		s.firstFailed = path
+		s.firstFailure = err
 	}
+	s.failures++
 }
 
 func (s *sampler) Enter(_ entry.Path, volume entry.Volume) error {
@@ -105,18 +114,21 @@ func (s *sampler) Visit(batch entry.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range batch.Items {
-		switch item := &batch.Items[i]; {
+		item := &batch.Items[i]
+		switch {
 		case item.Verdict == entry.Unreadable:
-			s.note(item.Path, item.Err)
+			s.noteFailure(item.Path, item.Err)
 		case item.Verdict == entry.Eligible && !item.Path.IsDir():
-			if s.files++; s.files == 1 {
+			if s.files == 0 {
 				s.first = item.Entry
 			}
+			s.files++
 			_, err := s.wiring.Destination.Key(&item.Entry, meta)
-			s.note(item.Path, err)
+			s.noteFailure(item.Path, err)
 		}
 	}
-	if s.seen += int64(len(batch.Items)); s.seen >= sampleSize {
+	s.seen += int64(len(batch.Items))
+	if s.seen >= sampleSize {
 		return errEnough
 	}
 	return nil

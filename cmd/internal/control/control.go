@@ -42,7 +42,7 @@ type Live struct {
 	Exhausted   bool      // the schedule has started all its executions
 }
 
-// Job is what a socket stands for.
+// Job is the running job behind a socket.
 type Job interface {
 	Live() Live
 	// Steer returns the number of paths concerned, where a command has one.
@@ -58,26 +58,29 @@ type Reply struct {
 
 const socketName = "control.sock"
 
-// Serve must be called under the job's lock, which makes any socket there a dead one.
+// Serve must be called under the job's lock, which means that any socket there is stale.
 func Serve(dir string, job Job) (*http.Server, error) {
 	var listener net.Listener
 	err := withSocketPath(dir, func(path string) (err error) {
 		_ = os.Remove(path) // Listen says so if it is still in the way
-		if listener, err = net.Listen("unix", path); err != nil {
+		listener, err = net.Listen("unix", path)
+		if err != nil {
 			return err
 		}
 		listener.(*net.UnixListener).SetUnlinkOnClose(false) // the path may mean another file by then
 		return os.Chmod(path, 0o600)
 	})
 	if err != nil {
-		return nil, entry.WithCure(fmt.Errorf("open the control socket in %s: %w", dir, err), "put the state on a local disk with room, with --state")
+		return nil, entry.WithCure(fmt.Errorf("open the control socket in %s: %w", dir, err),
+			"put the state on a local disk with room, with --state")
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /{command}", func(w http.ResponseWriter, r *http.Request) {
 		count, err := job.Steer(r.Context(), Command(r.PathValue("command")))
 		reply := Reply{Live: job.Live(), Count: count}
 		if err != nil {
-			reply.Cause, reply.Cure = err.Error(), entry.CureOf(err)
+			reply.Cause = err.Error()
+			reply.Cure = entry.CureOf(err)
 		}
 		_ = json.NewEncoder(w).Encode(reply) // the caller may have left
 	})
@@ -95,31 +98,41 @@ func Send(ctx context.Context, dir string, command Command) (*Reply, error) {
 		ctx, cancel = context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 	}
-	client := http.Client{Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
-			err = withSocketPath(dir, func(path string) (err error) {
-				conn, err = (&net.Dialer{}).DialContext(ctx, "unix", path)
-				return err
-			})
-			return conn, err
-		},
-	}}
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, "http://agent/"+string(command), nil) // the address is ours
-	response, err := client.Do(request)
+	reply, err := post(ctx, dir, command)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errRefused) {
 		return nil, entry.WithCure(ErrNotRunning, "start it with agent sync")
 	}
-	var reply Reply
-	if err == nil {
-		defer response.Body.Close()
-		err = json.NewDecoder(response.Body).Decode(&reply)
-	}
 	if err != nil {
-		return nil, entry.WithCure(fmt.Errorf("the agent did not answer: %w", err), "see whether it has stopped or reloaded, and ask again")
+		return nil, entry.WithCure(fmt.Errorf("the agent did not answer: %w", err),
+			"see whether it has stopped or reloaded, and ask again")
 	}
 	if reply.Cause != "" {
 		return nil, entry.Refusal(reply.Cause, reply.Cure)
+	}
+	return reply, nil
+}
+
+func post(ctx context.Context, dir string, command Command) (*Reply, error) {
+	dial := func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
+		err = withSocketPath(dir, func(path string) (err error) {
+			conn, err = (&net.Dialer{}).DialContext(ctx, "unix", path)
+			return err
+		})
+		return conn, err
+	}
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial}}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://agent/"+string(command), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var reply Reply
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
+		return nil, err
 	}
 	return &reply, nil
 }

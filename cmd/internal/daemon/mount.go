@@ -11,18 +11,21 @@ import (
 
 // mountView serves the job's view, if it has one, until unmount is called.
 func (d *daemon) mountView(ctx context.Context, j *job.Job) (unmount func(), err error) {
-	dir, log := j.Config.Mount, d.log.With("job", j.Config.Name)
+	dir := j.Config.Mount
 	if dir == "" {
 		return func() {}, nil
 	}
-	first := &j.Agent.Jobs[slices.IndexFunc(j.Agent.Jobs, func(other configs.Job) bool { return other.Mount == dir })]
-	if first.Name != j.Config.Name && first.Group == j.Config.Group {
-		return func() {}, nil // of several destinations, the first is shown
-	} else if first.Name != j.Config.Name {
-		return nil, entry.Refusal("job "+first.Name+" is mounted on "+dir, "give each job its own mount")
+	owner := &j.Agent.Jobs[slices.IndexFunc(j.Agent.Jobs, func(other configs.Job) bool { return other.Mount == dir })]
+	if owner.Name != j.Config.Name {
+		if owner.Group == j.Config.Group {
+			return func() {}, nil // of several destinations, the first is shown
+		}
+		return nil, entry.Refusal("job "+owner.Name+" is mounted on "+dir, "give each job its own mount")
 	}
+	log := d.log.With("job", j.Config.Name)
 	ctx, stop := context.WithCancel(ctx)
-	mounted, ended := make(chan struct{}), make(chan error, 1)
+	mounted := make(chan struct{})
+	ended := make(chan error, 1)
 	go func() { ended <- j.ServeView(ctx, job.View{Dir: dir, Log: log, Mounted: func() { close(mounted) }}) }()
 	select {
 	case err := <-ended:

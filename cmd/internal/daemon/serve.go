@@ -36,9 +36,9 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	}
 	if summary.Err != nil {
 		cancel()
-		defer notifier.RunEnded(ctx, &summary)
 		d.log.Error("the job cannot run: "+entry.Explain(summary.Err), "job", name)
 		j.Close() // so that status shows it as stopped
+		notifier.RunEnded(ctx, &summary)
 		return report.CouldNotRun
 	}
 	if j.Scheduled() {
@@ -46,24 +46,27 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 		return report.Done
 	}
 	d.log.Info("stopped: "+report.Tally(&summary.Counts), "job", name)
-	if d.Console.JSON {
-		report.Emit(d.Console, report.NewSummaryLine(name, &summary))
+	if d.console.JSON {
+		report.Emit(d.console, report.NewSummaryLine(name, &summary))
 	}
 	return report.Done
 }
 
-// summarize tells of the end of a run of a scheduled job.
+// summarize logs the end of a run of a scheduled job.
 func (d *daemon) summarize(name string, run *syncer.Summary) {
-	tell, text := d.log.Info, "the run is complete: "+report.Tally(&run.Counts)
+	log := d.log.Info
+	text := "the run is complete: "
 	if report.ExitOf(run) != report.Done {
-		tell, text = d.log.Error, "the run is incomplete: "+report.Tally(&run.Counts)
+		log = d.log.Error
+		text = "the run is incomplete: "
 	}
+	text += report.Tally(&run.Counts)
 	if run.Err != nil {
 		text += "; " + entry.Explain(run.Err)
 	}
-	tell(text, "job", name, "execution", run.ID)
-	if d.Console.JSON {
-		report.Emit(d.Console, report.NewSummaryLine(name, run))
-		_ = d.Console.Flush() // the job matters more than a reader that has left
+	log(text, "job", name, "execution", run.ID)
+	if d.console.JSON {
+		report.Emit(d.console, report.NewSummaryLine(name, run))
+		_ = d.console.Flush() // the job matters more than a reader that has left
 	}
 }

@@ -18,29 +18,31 @@ type service struct {
 	current atomic.Pointer[generation]
 }
 
-func notify(news string) { _, _ = systemd.SdNotify(false, news) } // systemd's own time-outs deal with a lost notice
+func notify(state string) { _, _ = systemd.SdNotify(false, state) } // systemd's own time-outs deal with a lost notice
 
-// attend feeds the watchdog for as long as every job answers. It does not ask for
+// startWatchdog feeds the watchdog for as long as every job answers. It does not ask for
 // progress: a restart cures a deadlock, but no outage.
-func (s *service) attend(ctx context.Context) (stop func()) {
+func (s *service) startWatchdog(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	stopping := sync.OnceFunc(func() { notify(systemd.SdNotifyStopping) })
 	context.AfterFunc(ctx, stopping)
 	if limit, _ := systemd.SdWatchdogEnabled(false); limit > 0 {
-		go func() {
-			for pace.Sleep(ctx, limit/4) == nil {
-				if g := s.current.Load(); g != nil {
-					for _, j := range g.jobs {
-						j.Live()
-					}
-				}
-				notify(systemd.SdNotifyWatchdog)
-			}
-		}()
+		go s.feedWatchdog(ctx, limit/4)
 	}
 	return func() {
 		cancel()
 		stopping() // before the process ends
+	}
+}
+
+func (s *service) feedWatchdog(ctx context.Context, interval time.Duration) {
+	for pace.Sleep(ctx, interval) == nil {
+		if g := s.current.Load(); g != nil {
+			for _, j := range g.jobs {
+				j.Live() // a deadlocked job blocks here
+			}
+		}
+		notify(systemd.SdNotifyWatchdog)
 	}
 }
 
@@ -56,7 +58,8 @@ func (s *service) ready(ctx context.Context, g *generation) {
 	if os.Getenv("NOTIFY_SOCKET") == "" {
 		return
 	}
-	anyRuns, deadline := false, time.Now().Add(startLimit)
+	anyRuns := false
+	deadline := time.Now().Add(startLimit)
 	for i, j := range g.jobs {
 		for !g.failed[i].Load() && !underWay(j) && time.Now().Before(deadline) {
 			if pace.Sleep(ctx, 20*time.Millisecond) != nil {
@@ -77,5 +80,6 @@ func underWay(j *job.Job) bool {
 		return j.Scheduled()
 	}
 	recorded, err := j.Engine.State.Job()
-	return run.Scanning || err == nil && !recorded.Scanned.IsZero()
+	scannedBefore := err == nil && !recorded.Scanned.IsZero()
+	return run.Scanning || scannedBefore
 }

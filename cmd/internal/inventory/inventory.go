@@ -6,7 +6,6 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,51 +27,72 @@ type Options struct {
 	Output  string // a file, or empty for stdout
 }
 
-func Run(ctx context.Context, options Options) (err error) {
+func Run(ctx context.Context, options Options) error {
 	jobs := options.Config.Jobs
 	if jobs[0].Group != jobs[len(jobs)-1].Group {
 		return entry.Refusal("the config has several jobs, and a list has one source", "pick one with --job NAME")
 	}
-	l := &lister{console: options.Console, ctx: ctx}
-	out := options.Console
-	var draft *report.Draft
-	if options.Output != "" {
-		if draft, err = report.NewDraft(options.Output); err != nil {
+	if options.Output == "" {
+		total, err := list(ctx, options, options.Console)
+		if err != nil {
 			return err
 		}
-		defer draft.Discard()
-		options.Config.AddOwnPaths(options.Output, draft.Temporary())
-		out = draft.Console
+		return total.exit().Err()
 	}
-	if l.Wiring, err = job.Wire(ctx, options.Config, &jobs[0], job.Options{Observer: &report.Run{Console: options.Console, Job: jobs[0].Name}}); err != nil {
+	draft, err := report.NewDraft(options.Output)
+	if err != nil {
 		return err
 	}
-	defer l.Close()
-	if l.lines, err = state.NewGroups(); err != nil {
+	defer draft.Discard()
+	options.Config.AddOwnPaths(options.Output, draft.Temporary())
+	total, err := list(ctx, options, draft.Console)
+	if err != nil {
 		return err
 	}
-	defer l.lines.Close()
-	if err := l.CheckSource(ctx); err != nil {
+	if err := draft.Keep(); err != nil {
 		return err
 	}
-	if err := l.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, l); err != nil {
-		return err
-	}
-	if err := l.write(out); err != nil {
-		return err
-	}
-	if draft != nil {
-		err = draft.Keep()
-	}
-	if err == nil && l.total.Fail > 0 {
-		return report.Incomplete
-	}
-	return err
+	return total.exit().Err()
 }
 
+// list writes the lines to out, and the summary to the console.
+func list(ctx context.Context, options Options, out *report.Console) (*summaryLine, error) {
+	config := &options.Config.Jobs[0]
+	observer := &report.Run{Console: options.Console, Job: config.Name}
+	wiring, err := job.Wire(ctx, options.Config, config, job.Options{Observer: observer})
+	if err != nil {
+		return nil, err
+	}
+	defer wiring.Close()
+	lines, err := state.NewGroups()
+	if err != nil {
+		return nil, err
+	}
+	defer lines.Close()
+	if err := wiring.CheckSource(ctx); err != nil {
+		return nil, err
+	}
+	l := &lister{
+		ctx:     ctx,
+		wiring:  wiring,
+		console: options.Console,
+		lines:   lines,
+		total:   summaryLine{Type: "summary", Job: config.Name},
+	}
+	if err := wiring.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, l); err != nil {
+		return nil, err
+	}
+	if err := l.write(out); err != nil {
+		return nil, err
+	}
+	l.summarize()
+	return &l.total, nil
+}
+
+// lister is the entry.Visitor of a listing.
 type lister struct {
-	*job.Wiring
 	ctx     context.Context
+	wiring  *job.Wiring
 	console *report.Console
 	lines   *state.Groups // by path
 
@@ -98,6 +118,13 @@ type summaryLine struct {
 	Fail     int64  `json:"fail"`
 }
 
+func (s *summaryLine) exit() report.Exit {
+	if s.Fail > 0 {
+		return report.Incomplete
+	}
+	return report.Done
+}
+
 func (*lister) Enter(entry.Path, entry.Volume) error { return nil }
 func (*lister) Complete(entry.Path, bool) error      { return nil }
 
@@ -105,24 +132,33 @@ func (l *lister) Visit(batch entry.Batch) error {
 	var lines [][2]string
 	now := time.Now()
 	for i := range batch.Items {
-		switch item := &batch.Items[i]; {
+		item := &batch.Items[i]
+		eligible := item.Verdict == entry.Eligible
+		tooYoung := eligible && l.wiring.Rules.MinAge.Reached(&item.Entry, now).After(now)
+		switch {
 		case item.Verdict == entry.Unreadable:
 			l.fail(item.Path, item.Err)
-		case item.Verdict == entry.Excluded, item.Verdict == entry.Eligible && l.Rules.MinAge.Reached(&item.Entry, now).After(now):
-			l.mu.Lock()
-			l.total.Excluded++
-			l.mu.Unlock()
-		case item.Verdict == entry.Eligible && item.Kind != entry.ImpliedDir:
-			if line, err := l.spell(&item.Entry); errors.Is(err, state.ErrState) {
+		case item.Verdict == entry.Excluded, tooYoung:
+			l.countExcluded()
+		case eligible && item.Kind != entry.ImpliedDir:
+			line, err := l.format(&item.Entry)
+			if errors.Is(err, state.ErrState) {
 				return err
-			} else if err != nil {
-				l.fail(item.Path, err)
-			} else {
-				lines = append(lines, [2]string{string(item.Path), line})
 			}
+			if err != nil {
+				l.fail(item.Path, err)
+				continue
+			}
+			lines = append(lines, [2]string{string(item.Path), line})
 		}
 	}
 	return l.lines.Add(lines...)
+}
+
+func (l *lister) countExcluded() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.total.Excluded++
 }
 
 func (l *lister) fail(path entry.Path, err error) {
@@ -132,13 +168,14 @@ func (l *lister) fail(path entry.Path, err error) {
 	l.console.Logf("[%s] %s: %s", entry.Fail, path, entry.Explain(err))
 }
 
-func (l *lister) spell(e *entry.Entry) (string, error) {
+func (l *lister) format(e *entry.Entry) (string, error) {
 	address, secret, err := l.address(e.Path)
 	switch {
 	case err != nil:
 		return "", err
 	case !l.console.JSON && secret:
-		return "", entry.Refusal("its URL has a query or a password, which is never written out", "give the job the original list, with the same filters")
+		return "", entry.Refusal("its URL has a query or a password, which is never written out",
+			"give the job the original list, with the same filters")
 	case !l.console.JSON:
 		return urls.Line(address, e.Path), nil
 	}
@@ -146,7 +183,8 @@ func (l *lister) spell(e *entry.Entry) (string, error) {
 	if e.Path.IsDir() {
 		line.Kind = "dir"
 	} else if e.Size != entry.UnknownSize {
-		line.Size, line.ModTime = &e.Size, e.ModTime.Std().UTC().Format(time.RFC3339Nano)
+		line.Size = &e.Size
+		line.ModTime = e.ModTime.Std().UTC().Format(time.RFC3339Nano)
 	}
 	if e.Kind == entry.Link {
 		line.Kind = "link"
@@ -156,12 +194,12 @@ func (l *lister) spell(e *entry.Entry) (string, error) {
 }
 
 func (l *lister) address(path entry.Path) (address string, secret bool, err error) {
-	if list, ok := l.Source.(*urls.Source); ok {
+	if list, ok := l.wiring.Source.(*urls.Source); ok {
 		return list.Address(l.ctx, path)
 	}
-	origin := urls.Origin{Root: l.Config.From.String()}
-	if l.Tree != nil {
-		origin = urls.Origin{Root: filepath.ToSlash(l.Tree.Root), Local: true}
+	origin := urls.Origin{Root: l.wiring.Config.From.String()}
+	if l.wiring.Tree != nil {
+		origin = urls.Origin{Root: filepath.ToSlash(l.wiring.Tree.Root), Local: true}
 	}
 	return origin.Join(string(path)), false, nil
 }
@@ -174,11 +212,17 @@ func (l *lister) write(out *report.Console) error {
 		out.Printf("%s", lines[0])
 		return context.Cause(l.ctx)
 	})
-	if l.total.Type, l.total.Job = "summary", l.Config.Name; err == nil && l.console.JSON {
-		report.Emit(l.console, l.total)
-	} else if err == nil {
-		err = out.Flush()
-		l.console.Logf("%s: listed %s; excluded %d, fail %d", entry.Printable(l.total.Job), report.Files(l.total.Files), l.total.Excluded, l.total.Fail)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, out.Flush())
+	return out.Flush()
+}
+
+func (l *lister) summarize() {
+	if l.console.JSON {
+		report.Emit(l.console, l.total)
+		return
+	}
+	l.console.Logf("%s: listed %s; excluded %d, fail %d",
+		entry.Printable(l.total.Job), report.Files(l.total.Files), l.total.Excluded, l.total.Fail)
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -24,20 +23,26 @@ type file struct {
 
 // append writes the line to path in one piece, having rotated the file if it would pass limit.
 func (f *file) append(path string, line []byte, limit int64) error {
-	size, err := f.follow(path)
-	var unrotated error
-	if err == nil && limit > 0 && size > 0 && size+int64(len(line)) > limit {
-		unrotated = f.rotate() // better a long file than a lost line
-		_, err = f.follow(path)
+	size, err := f.openCurrent(path)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = f.open.Write(line)
+	var rotateErr error
+	isFull := limit > 0 && size > 0 && size+int64(len(line)) > limit
+	if isFull {
+		rotateErr = f.rotate() // the line is still written: better a long file than a lost line
+		if _, err := f.openCurrent(path); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, unrotated)
+	if _, err := f.open.Write(line); err != nil {
+		return err
+	}
+	return rotateErr
 }
 
-// follow has the file open that is at the path now, and returns its size.
-func (f *file) follow(path string) (size int64, err error) {
+// openCurrent makes sure that the open file is the one at the path now, and returns its size.
+func (f *file) openCurrent(path string) (size int64, err error) {
 	there, err := os.Lstat(path)
 	if err == nil && f.open != nil && os.SameFile(there, f.info) {
 		return there.Size(), nil
@@ -54,35 +59,48 @@ func (f *file) follow(path string) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if f.info, err = open.Stat(); err != nil {
+	info, err := open.Stat()
+	if err != nil {
 		open.Close()
 		return 0, err
 	}
-	f.path, f.open = path, open
+	*f = file{path: path, open: open, info: info}
 	return f.info.Size(), nil
 }
 
 func reopen(path string) (*os.File, error) {
-	notPlain := entry.Refusal(path+" is not a regular file", "name a file, not a link, a folder or a device")
 	there, err := os.Lstat(path)
 	if err != nil {
 		return nil, err
-	} else if !there.Mode().IsRegular() {
-		return nil, notPlain
+	}
+	if !there.Mode().IsRegular() {
+		return nil, notRegular(path)
 	}
 	open, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
 	}
-	if opened, err := open.Stat(); err != nil || !os.SameFile(there, opened) {
-		open.Close()
-		return nil, cmp.Or(err, notPlain)
-	}
-	if err := open.Chmod(0o600); err != nil {
+	if err := claim(open, there); err != nil {
 		open.Close()
 		return nil, err
 	}
 	return open, nil
+}
+
+// claim makes the file private, unless it was swapped for another between the check and the open.
+func claim(open *os.File, checked fs.FileInfo) error {
+	opened, err := open.Stat()
+	if err != nil {
+		return err
+	}
+	if !os.SameFile(checked, opened) {
+		return notRegular(open.Name())
+	}
+	return open.Chmod(0o600)
+}
+
+func notRegular(path string) error {
+	return entry.Refusal(path+" is not a regular file", "name a file, not a link, a folder or a device")
 }
 
 // rotate moves each part on by one name, unless another writer has just done so.

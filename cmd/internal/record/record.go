@@ -11,12 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
 )
 
-// Recorder is a events.Observer.
+// Recorder is an events.Observer.
 type Recorder struct {
 	job  *configs.Job
 	note func(events.Note)
@@ -28,7 +29,7 @@ type Recorder struct {
 
 // output is one file of the record.
 type output struct {
-	format
+	format  format
 	path    func(now time.Time) string
 	limit   int64 // zero is never rotated
 	file    file
@@ -37,43 +38,54 @@ type output struct {
 
 // Open makes sure that each of the job's records can be written. It returns nil if it has none.
 func Open(job *configs.Job, note func(events.Note)) (*Recorder, error) {
-	r := &Recorder{job: job, note: note}
-	audit, successes := job.OsstransferLogs()
-	for _, rotated := range []struct {
-		path string
-		format
-	}{{job.Record, jsonLine}, {job.COSErrorLog, cosError}, {audit, auditLine}, {successes, auditSuccess}} {
-		if rotated.path != "" {
-			r.outputs = append(r.outputs, &output{format: rotated.format, limit: int64(job.RecordSize), path: func(time.Time) string { return rotated.path }})
-		}
-	}
-	if job.COSResultDir != "" {
-		r.outputs = append(r.outputs, &output{format: cosResult, path: job.COSResult})
-	}
+	r := &Recorder{job: job, note: note, outputs: outputsOf(job)}
 	if len(r.outputs) == 0 {
 		return nil, nil
 	}
 	for _, o := range r.outputs {
-		if _, err := o.file.follow(o.path(r.now())); err != nil {
+		if _, err := o.file.openCurrent(o.path(r.now())); err != nil {
 			r.Close()
-			return nil, entry.WithCure(fmt.Errorf("open the record: %w", err), "name a regular file in a folder that this user may write to")
+			return nil, entry.WithCure(fmt.Errorf("open the record: %w", err),
+				"name a regular file in a folder that this user may write to")
 		}
 	}
 	return r, nil
 }
 
+func outputsOf(job *configs.Job) []*output {
+	var outputs []*output
+	addRotated := func(path string, format format) {
+		if path != "" {
+			fixedPath := func(time.Time) string { return path }
+			outputs = append(outputs, &output{format: format, path: fixedPath, limit: int64(job.RecordSize)})
+		}
+	}
+	audit, successes := job.OsstransferLogs()
+	addRotated(job.Record, jsonLine)
+	addRotated(job.COSErrorLog, cosError)
+	addRotated(audit, auditLine)
+	addRotated(successes, auditSuccess)
+	if job.COSResultDir != "" {
+		outputs = append(outputs, &output{format: cosResult, path: job.COSResult})
+	}
+	return outputs
+}
+
 func (r *Recorder) now() time.Time { return time.Now().In(r.job.TimeZone.Location()) }
 
 func (r *Recorder) File(event events.File) {
-	if event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch || event.Status == entry.Skip && event.Detail == "" {
+	if report.Routine(&event) {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := transfer{File: &event, job: r.job, time: r.now()}
+	if r.closed {
+		return
+	}
+	t := transfer{event: &event, job: r.job, time: r.now()}
 	for _, o := range r.outputs {
 		line := o.format(t)
-		if line == nil || r.closed {
+		if line == nil {
 			continue
 		}
 		err := o.file.append(o.path(t.time), line, o.limit)

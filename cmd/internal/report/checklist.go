@@ -54,21 +54,31 @@ func (c *Checklist) Fatal(name string, err error) {
 	c.Add(store.Finding{Name: name, Grade: store.Broken, Detail: err.Error(), Cure: entry.CureOf(err)})
 }
 
+func (c *Checklist) verdict() (Exit, string) {
+	switch {
+	case c.fatal:
+		return CouldNotRun, "cannot run"
+	case c.counts[store.Broken] > 0:
+		return Incomplete, "not ready"
+	}
+	return Done, "ready"
+}
+
 func (c *Checklist) Summarize() Exit {
 	summary := checklistSummary{
-		Type: "summary", Job: c.job,
-		OK: c.counts[store.Good], Note: c.counts[store.Notable], Warn: c.counts[store.Risky], Fail: c.counts[store.Broken],
+		Type: "summary",
+		Job:  c.job,
+		OK:   c.counts[store.Good],
+		Note: c.counts[store.Notable],
+		Warn: c.counts[store.Risky],
+		Fail: c.counts[store.Broken],
 	}
-	code, verdict := Done, "ready"
-	if c.fatal {
-		code, verdict = CouldNotRun, "cannot run"
-	} else if summary.Fail > 0 {
-		code, verdict = Incomplete, "not ready"
-	}
+	code, verdict := c.verdict()
 	if c.console.JSON {
 		Emit(c.console, summary)
 	} else {
-		c.console.Printf("%s: %s (ok %d, note %d, warn %d, fail %d)", entry.Printable(c.job), verdict, summary.OK, summary.Note, summary.Warn, summary.Fail)
+		c.console.Printf("%s: %s (ok %d, note %d, warn %d, fail %d)",
+			entry.Printable(c.job), verdict, summary.OK, summary.Note, summary.Warn, summary.Fail)
 	}
 	return code
 }

@@ -71,7 +71,7 @@ type errorLine struct {
 	Cure  string `json:"cure,omitempty"`
 }
 
-// Error tells why a command, or one job of it, could not run or go on.
+// Error prints why a command, or one job of it, could not run or go on.
 func (c *Console) Error(job string, err error) {
 	if c.JSON {
 		Emit(c, errorLine{Type: "error", Job: job, Cause: err.Error(), Cure: entry.CureOf(err)})
@@ -82,7 +82,7 @@ func (c *Console) Error(job string, err error) {
 	c.Logf("%s: %s%s", c.program, job, entry.Explain(err))
 }
 
-// Logger is for a process that runs for long.
+// Logger is for a long-running process.
 func (c *Console) Logger(asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{}
 	if c.Verbose {

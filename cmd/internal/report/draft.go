@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,12 +11,13 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Draft is a Console whose results go to a file. The file gets its name only when
-// it is whole, since half a list or half a report would pass for all of it.
+// Draft is a file of results. It gets its name only when
+// it is whole, since half a list or half a report would be taken for all of it.
 type Draft struct {
-	*Console
-	path string
-	file *os.File
+	// Console prints its results to the file.
+	Console *Console
+	path    string
+	file    *os.File
 }
 
 // NewDraft makes the file readable by its owner alone: it names private files.
@@ -47,27 +47,43 @@ func isRegular(path string) bool {
 // Temporary is the file's name until it is kept.
 func (d *Draft) Temporary() string { return d.file.Name() }
 
+// Keep gives the file its name.
 func (d *Draft) Keep() error {
-	if d.Temporary() == d.path {
-		return d.describe(cmp.Or(d.Flush(), d.file.Close()))
-	}
-	if err := cmp.Or(d.Flush(), d.file.Sync(), d.file.Close()); err != nil {
+	if err := d.finish(); err != nil {
 		return d.describe(err)
 	}
-	return d.describe(os.Rename(d.Temporary(), d.path))
+	return nil
 }
+
+func (d *Draft) finish() error {
+	if err := d.Console.Flush(); err != nil {
+		return err
+	}
+	if d.inPlace() {
+		return d.file.Close()
+	}
+	if err := d.file.Sync(); err != nil {
+		return err
+	}
+	if err := d.file.Close(); err != nil {
+		return err
+	}
+	return os.Rename(d.Temporary(), d.path)
+}
+
+// inPlace is true for a pipe or a device.
+func (d *Draft) inPlace() bool { return d.Temporary() == d.path }
 
 // Discard does nothing after Keep.
 func (d *Draft) Discard() {
-	if d.file.Close(); d.Temporary() != d.path {
+	d.file.Close()
+	if !d.inPlace() {
 		_ = os.Remove(d.Temporary()) // it is gone if it was kept
 	}
 }
 
 func (d *Draft) describe(err error) error {
-	if err == nil {
-		return nil
-	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	return entry.WithCure(fmt.Errorf("write %s: %w", d.path, err), "check its folder, the permissions and the free space")

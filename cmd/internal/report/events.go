@@ -8,7 +8,7 @@ import (
 	"sync-agent/syncer/events"
 )
 
-// FileLine is a events.File in JSON.
+// FileLine is an events.File in JSON.
 type FileLine struct {
 	Type   string        `json:"type"`
 	Job    string        `json:"job"`
@@ -24,22 +24,29 @@ type FileLine struct {
 
 func NewFileLine(job string, event *events.File) FileLine {
 	line := FileLine{
-		Type: "file", Job: job, Status: event.Status, Path: event.Path, Key: entry.Path(event.Key),
-		Size: max(event.Size, 0), Bytes: event.Sent, Detail: event.Detail,
+		Type:   "file",
+		Job:    job,
+		Status: event.Status,
+		Path:   event.Path,
+		Key:    entry.Path(event.Key),
+		Size:   max(event.Size, 0),
+		Bytes:  event.Sent,
+		Detail: event.Detail,
 	}
 	if event.Err != nil {
-		line.Cause, line.Cure = event.Err.Error(), entry.CureOf(event.Err)
+		line.Cause = event.Err.Error()
+		line.Cure = entry.CureOf(event.Err)
 	}
 	return line
 }
 
-// routine events, of paths for which nothing was done, are shown only with -v.
-func routine(event *events.File) bool {
-	return event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch ||
-		event.Status == entry.Skip && event.Detail == ""
+// Routine reports whether nothing was done for the path. Such events are shown only with -v.
+func Routine(event *events.File) bool {
+	unchanged := event.Status == entry.Skip && event.Detail == ""
+	return unchanged || event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch
 }
 
-// Log tells of a job that runs for long, through slog.
+// Log reports a long-running job's events through slog.
 type Log struct {
 	Console *Console
 	Logger  *slog.Logger
@@ -47,10 +54,11 @@ type Log struct {
 }
 
 func (l Log) File(event events.File) {
-	if l.Console.statusLine(&event) {
+	if l.Console.printsStatusLines() {
+		l.Console.printStatusLine(&event)
 		_ = l.Console.Flush() // no summary will come to do it
 	}
-	if l.Console.JSON && (l.Console.Verbose || !routine(&event)) {
+	if l.Console.JSON && (l.Console.Verbose || !Routine(&event)) {
 		Emit(l.Console, NewFileLine(l.Job, &event))
 		_ = l.Console.Flush() // the job matters more than a reader that has left
 	}

@@ -10,7 +10,7 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// Exit is a process's exit code. As an error it means that all has been said already.
+// Exit is a process's exit code. As an error it means that the message has been printed already.
 type Exit int
 
 const (

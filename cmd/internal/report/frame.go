@@ -16,24 +16,28 @@ import (
 type Frame struct {
 	console *Console
 	lines   []string
-	earlier map[[2]string]statusAt // by source and destination
+	earlier map[ends]timedStatus
 }
 
-type statusAt struct {
-	*Status
-	at time.Time
+// ends identify a job, whose name need not be unique.
+type ends struct{ source, destination string }
+
+type timedStatus struct {
+	status *Status
+	at     time.Time
 }
 
 func NewFrame(console *Console) *Frame {
-	return &Frame{console: console, earlier: map[[2]string]statusAt{}}
+	return &Frame{console: console, earlier: map[ends]timedStatus{}}
 }
 
 func (f *Frame) Add(status *Status) {
-	now, job := time.Now(), [2]string{status.Source, status.Destination}
+	now := time.Now()
+	job := ends{source: status.Source, destination: status.Destination}
 	if earlier, ok := f.earlier[job]; ok {
-		status.MeasureSince(earlier.Status, now.Sub(earlier.at))
+		status.MeasureSince(earlier.status, now.Sub(earlier.at))
 	}
-	f.earlier[job] = statusAt{status, now}
+	f.earlier[job] = timedStatus{status: status, at: now}
 	if f.console.JSON {
 		Emit(f.console, status)
 	} else {
@@ -59,7 +63,8 @@ func (f *Frame) Draw() error {
 	case err != nil || height < 3 || os.Getenv("TERM") == "dumb":
 		f.console.Printf("%s\n", strings.Join(lines, "\n"))
 	default:
-		if room := height - 2; len(lines) > room+1 {
+		room := height - 2
+		if len(lines) > room+1 {
 			lines = append(lines[:room], fmt.Sprintf("... %d more lines; pick a job with --job", len(lines)-room))
 		}
 		const clearScreen = "\x1b[H\x1b[J"

@@ -16,7 +16,7 @@ const (
 	RunIncomplete RunResult = "incomplete"
 	RunKilled     RunResult = "killed"
 	RunRunning    RunResult = "running"
-	// RunStopped is the end of a daemon, which is never complete or not.
+	// RunStopped is the end of a daemon, which is neither complete nor incomplete.
 	RunStopped RunResult = "stopped"
 )
 
@@ -33,11 +33,18 @@ type RunLine struct {
 	Error string `json:"error,omitempty"`
 }
 
-// NewRunLine is told whether an agent is at this very run now.
+// NewRunLine takes running to mean that an agent is making this run now.
 func NewRunLine(job string, run *state.Run, running bool) RunLine {
 	line := RunLine{
-		Type: "run", Job: job, Execution: run.ID, StartedBy: run.StartedBy, Began: run.Began, Ended: run.Ended,
-		Result: RunComplete, Counts: run.Counts, Error: run.Error,
+		Type:      "run",
+		Job:       job,
+		Execution: run.ID,
+		StartedBy: run.StartedBy,
+		Began:     run.Began,
+		Ended:     run.Ended,
+		Result:    RunComplete,
+		Counts:    run.Counts,
+		Error:     run.Error,
 	}
 	switch {
 	case run.Ended.IsZero() && running:
@@ -55,7 +62,8 @@ func NewRunLine(job string, run *state.Run, running bool) RunLine {
 func (r RunLine) String() string {
 	text := fmt.Sprintf("#%d %s (%s) %s", r.Execution, r.Began.Format(time.DateTime), r.StartedBy, r.Result)
 	if !r.Ended.IsZero() {
-		text += fmt.Sprintf(" after %s: %s; sent %s", r.Ended.Sub(r.Began).Round(time.Millisecond), Tally(&r.Counts), Bytes(r.Bytes))
+		took := r.Ended.Sub(r.Began).Round(time.Millisecond)
+		text += fmt.Sprintf(" after %s: %s; sent %s", took, Tally(&r.Counts), Bytes(r.Bytes))
 	}
 	if r.Error != "" {
 		text += "; " + r.Error
@@ -75,7 +83,15 @@ type FailureLine struct {
 }
 
 func NewFailureLine(job string, task *state.Task) FailureLine {
-	return FailureLine{Type: "failure", Job: job, Path: task.Path, Cause: task.Cause, Cure: task.Cure, Attempts: task.Attempts, Since: task.Since}
+	return FailureLine{
+		Type:     "failure",
+		Job:      job,
+		Path:     task.Path,
+		Cause:    task.Cause,
+		Cure:     task.Cure,
+		Attempts: task.Attempts,
+		Since:    task.Since,
+	}
 }
 
 func (f FailureLine) String() string {

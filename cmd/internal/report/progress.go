@@ -1,14 +1,12 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
@@ -31,25 +29,32 @@ type Gauge struct {
 func (c *Console) ShowProgress(gauges []Gauge) (stop func()) {
 	meters := make([]*meter, len(gauges))
 	for i, gauge := range gauges {
-		meters[i] = &meter{Gauge: gauge}
+		meters[i] = &meter{job: entry.Printable(gauge.Job), live: gauge.Live}
 	}
-	if !term.IsTerminal(int(os.Stderr.Fd())) || os.Getenv("TERM") == "dumb" {
-		return every(plainInterval, func() {
-			for _, m := range meters {
-				if _, text := m.read(); text != "" {
-					c.Logf("%s: %s", entry.Printable(m.Job), text)
-				}
+	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
+		return c.drawBars(meters)
+	}
+	return every(plainInterval, func() {
+		for _, m := range meters {
+			if _, text := m.read(); text != "" {
+				c.Logf("%s: %s", m.job, text)
 			}
-			_ = c.Flush() // the last Flush reports a failure
-		})
-	}
+		}
+		_ = c.Flush() // the last Flush reports a failure
+	})
+}
+
+// barSteps is a bar's length. Its total is one more, so that it stays until the run has ended.
+const barSteps = 1000
+
+func (c *Console) drawBars(meters []*meter) (stop func()) {
 	display := mpb.New(mpb.WithOutput(os.Stderr))
 	bars := make([]*mpb.Bar, len(meters))
 	texts := make([]atomic.Pointer[string], len(meters))
 	for i, m := range meters {
 		texts[i].Store(new("starting"))
-		bars[i] = display.New(1001, mpb.BarStyle(), mpb.BarRemoveOnComplete(),
-			mpb.PrependDecorators(decor.Name(entry.Printable(m.Job), decor.WCSyncSpaceR)),
+		bars[i] = display.New(barSteps+1, mpb.BarStyle(), mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.Name(m.job, decor.WCSyncSpaceR)),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *texts[i].Load() })))
 	}
 	c.redirect(display)
@@ -57,7 +62,7 @@ func (c *Console) ShowProgress(gauges []Gauge) (stop func()) {
 		for i, m := range meters {
 			if share, text := m.read(); text != "" {
 				texts[i].Store(&text)
-				bars[i].SetCurrent(int64(share * 1000))
+				bars[i].SetCurrent(int64(share * barSteps))
 			}
 		}
 		if !term.IsTerminal(int(os.Stdout.Fd())) {
@@ -84,7 +89,8 @@ func every(interval time.Duration, do func()) (stop func()) {
 	stopped := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
-		for ticks := time.Tick(interval); ; {
+		ticks := time.Tick(interval)
+		for {
 			select {
 			case <-ticks:
 				do()
@@ -97,52 +103,4 @@ func every(interval time.Duration, do func()) (stop func()) {
 		close(stopped)
 		running.Wait()
 	}
-}
-
-// meter turns readings into a rate and the time left.
-type meter struct {
-	Gauge
-	recent []reading // of about the last twenty seconds
-}
-
-type reading struct {
-	at         time.Time
-	sent, work int64
-}
-
-// fileCost is the bytes that a file counts for besides its size, so that a tail of
-// small files does not look finished.
-const fileCost = 64 << 10
-
-func (m *meter) read() (share float64, text string) {
-	live := m.Live()
-	if live == nil {
-		return 0, ""
-	}
-	files := live.Counts.Found
-	left := live.QueuedBytes - live.DoneBytes + live.Outstanding*fileCost
-	now := reading{at: time.Now(), sent: live.Counts.Bytes, work: live.DoneBytes + (live.Counts.OK+live.Counts.Adopted+live.Counts.Fail)*fileCost}
-	if len(m.recent) == 0 {
-		m.recent = []reading{{at: live.Began}}
-	}
-	for len(m.recent) > 1 && now.at.Sub(m.recent[0].at) > 20*time.Second {
-		m.recent = m.recent[1:]
-	}
-	then := m.recent[0]
-	m.recent = append(m.recent, now)
-	seconds := now.at.Sub(then.at).Seconds()
-	outlook := "stalled"
-	switch speed := float64(now.work-then.work) / seconds; {
-	case len(live.Troubles) > 0:
-		outlook = "paused"
-	case live.Scanning || now.work+left == 0:
-		outlook = "scanning"
-	case speed > 0:
-		outlook = time.Duration(min(float64(left)/speed, 1e9)*float64(time.Second)).Round(time.Second).String() + " left"
-	case now.work == 0:
-		outlook = "starting"
-	}
-	return float64(now.work) / float64(max(now.work+left, 1)), fmt.Sprintf("%s/%s files, %s/%s, %s/s, %s",
-		humanize.Comma(files), humanize.Comma(files+live.Outstanding), Bytes(live.DoneBytes), Bytes(live.QueuedBytes),
-		Bytes(int64(float64(now.sent-then.sent)/seconds)), outlook)
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +17,7 @@ import (
 // problemsShown keeps the summary readable, and memory flat, when everything fails.
 const problemsShown = 100
 
-// Run tells of a one-off run: its events as they come, and then its summary.
+// Run prints a one-off run: its events as they come, and then its summary.
 type Run struct {
 	Console *Console
 	Job     string
@@ -30,27 +29,35 @@ type Run struct {
 
 func (r *Run) File(event events.File) {
 	c := r.Console
-	if !r.DryRun && c.statusLine(&event) || routine(&event) && !c.Verbose {
+	if c.printsStatusLines() && !r.DryRun {
+		c.printStatusLine(&event)
+		return
+	}
+	if Routine(&event) && !c.Verbose {
 		return
 	}
 	if event.Err != nil {
-		r.mu.Lock()
-		if len(r.problems) < problemsShown {
-			r.problems = append(r.problems, event)
-		}
-		r.mu.Unlock()
+		r.addProblem(event)
 	}
 	switch {
 	case c.JSON:
 		Emit(c, NewFileLine(r.Job, &event))
-	case r.DryRun && event.Err == nil && !routine(&event):
+	case r.DryRun && event.Err == nil && !Routine(&event):
 		c.Printf("would %s %s", intent(&event), event.Path)
 	case c.Verbose || event.Detail == events.XattrsDropped:
 		c.Logf("%s", describe(&event))
 	}
 }
 
-// Retrying forgets the failures so far: those that remain will be told again.
+func (r *Run) addProblem(event events.File) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.problems) < problemsShown {
+		r.problems = append(r.problems, event)
+	}
+}
+
+// Retrying forgets the failures so far: those that remain will be reported again.
 func (r *Run) Retrying() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -75,22 +82,20 @@ func describe(event *events.File) string {
 	line := fmt.Sprintf("[%s] %s", event.Status, event.Path)
 	if event.Err != nil {
 		return line + ": " + entry.Explain(event.Err)
-	} else if event.Detail != "" {
+	}
+	if event.Detail != "" {
 		return line + " (" + string(event.Detail) + ")"
 	}
 	return line
 }
 
-// statusLine reports whether it has told of the event.
-func (c *Console) statusLine(event *events.File) bool {
-	if !c.StatusLines || c.JSON {
-		return false
-	}
+func (c *Console) printsStatusLines() bool { return c.StatusLines && !c.JSON }
+
+func (c *Console) printStatusLine(event *events.File) {
 	c.Printf("%s", describe(event))
-	if !routine(event) {
+	if !Routine(event) {
 		_ = c.Flush() // the last Flush reports a failure
 	}
-	return true
 }
 
 func (r *Run) Note(note events.Note) {
@@ -110,7 +115,14 @@ type SummaryLine struct {
 
 func NewSummaryLine(job string, summary *syncer.Summary) SummaryLine {
 	seconds := math.Round(summary.Ended.Sub(summary.Began).Seconds()*1000) / 1000
-	return SummaryLine{Type: "summary", Job: job, Counts: summary.Counts, Seconds: seconds, Execution: summary.ID, Error: summary.Error}
+	return SummaryLine{
+		Type:      "summary",
+		Job:       job,
+		Counts:    summary.Counts,
+		Seconds:   seconds,
+		Execution: summary.ID,
+		Error:     summary.Error,
+	}
 }
 
 // Summarize ends the run's output.
@@ -136,7 +148,8 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 		c.Printf("... agent status --failed lists all %s failures", humanize.Comma(counts.Fail))
 	}
 	took := summary.Ended.Sub(summary.Began)
-	sent := fmt.Sprintf("sent %s in %s (%s/s)", Bytes(counts.Bytes), took.Round(time.Millisecond), Bytes(int64(float64(counts.Bytes)/took.Seconds())))
+	rate := int64(float64(counts.Bytes) / took.Seconds())
+	sent := fmt.Sprintf("sent %s in %s (%s/s)", Bytes(counts.Bytes), took.Round(time.Millisecond), Bytes(rate))
 	if r.DryRun {
 		sent = fmt.Sprintf("dry run: would send %s and adopt %s", Bytes(counts.Bytes), Bytes(counts.AdoptedBytes))
 	}
@@ -145,25 +158,34 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 
 // Tally is the counts on one line.
 func Tally(counts *entry.Counts) string {
-	part := func(name entry.Status, count int64, ofWhich ...string) string {
-		text := fmt.Sprintf("%s %d", name, count)
-		if notes := slices.DeleteFunc(ofWhich, func(note string) bool { return note == "" }); len(notes) > 0 {
-			text += " (" + strings.Join(notes, ", ") + ")"
-		}
-		return text
-	}
-	some := func(count int64, what string) string {
-		if count == 0 {
-			return ""
-		}
-		return fmt.Sprintf("%d %s", count, what)
-	}
 	return strings.Join([]string{
-		part("found", counts.Found),
-		part(entry.OK, counts.OK, some(counts.Copied, "copied on the server"), some(counts.XattrsDropped, "without their extended attributes")),
-		part(entry.Skip, counts.Skip, some(counts.Adopted, "adopted"), some(counts.Kept, "differ but were kept")),
-		part(entry.ConditionNotMatch, counts.ConditionNotMatch, some(counts.TooYoung, "only too young")),
-		part(entry.Vanished, counts.Vanished), part(entry.Fail, counts.Fail), part(entry.Pending, counts.Pending),
-		part(entry.Deleted, counts.Deleted, some(counts.DeletesHeld, "held")),
+		tallyPart("found", counts.Found),
+		tallyPart(entry.OK, counts.OK,
+			subtotal{counts.Copied, "copied on the server"}, subtotal{counts.XattrsDropped, "without their extended attributes"}),
+		tallyPart(entry.Skip, counts.Skip, subtotal{counts.Adopted, "adopted"}, subtotal{counts.Kept, "differ but were kept"}),
+		tallyPart(entry.ConditionNotMatch, counts.ConditionNotMatch, subtotal{counts.TooYoung, "only too young"}),
+		tallyPart(entry.Vanished, counts.Vanished),
+		tallyPart(entry.Fail, counts.Fail),
+		tallyPart(entry.Pending, counts.Pending),
+		tallyPart(entry.Deleted, counts.Deleted, subtotal{counts.DeletesHeld, "held"}),
 	}, ", ")
+}
+
+// subtotal is shown in brackets after a count, unless it is zero.
+type subtotal struct {
+	count int64
+	label string
+}
+
+func tallyPart(status entry.Status, count int64, subtotals ...subtotal) string {
+	var notes []string
+	for _, s := range subtotals {
+		if s.count != 0 {
+			notes = append(notes, fmt.Sprintf("%d %s", s.count, s.label))
+		}
+	}
+	if len(notes) == 0 {
+		return fmt.Sprintf("%s %d", status, count)
+	}
+	return fmt.Sprintf("%s %d (%s)", status, count, strings.Join(notes, ", "))
 }

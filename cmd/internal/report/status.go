@@ -6,11 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"sync-agent/cmd/internal/control"
 	"sync-agent/state"
-	"sync-agent/state/entry"
 	"sync-agent/syncer"
 )
 
@@ -77,17 +74,29 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		return Status{}, err
 	}
 	status := Status{
-		Type: "status", Job: job.Name, Source: job.Source, Destination: job.Destination, State: phaseOf(&job, live),
-		Files: job.Files, Bytes: job.Bytes, Orphans: job.Orphans, Backlog: job.Waiting, BacklogBytes: job.WaitingBytes,
-		Failed: job.Failed, LastScan: job.Scanned,
+		Type:         "status",
+		Job:          job.Name,
+		Source:       job.Source,
+		Destination:  job.Destination,
+		State:        phaseOf(&job, live),
+		Files:        job.Files,
+		Bytes:        job.Bytes,
+		Orphans:      job.Orphans,
+		Backlog:      job.Waiting,
+		BacklogBytes: job.WaitingBytes,
+		Failed:       job.Failed,
+		LastScan:     job.Scanned,
+		LastAudit:    job.Audited,
 	}
-	status.LastAudit = job.Audited
 	if !job.OldestWaiting.IsZero() {
 		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
 	}
 	if live != nil {
-		status.PID, status.Run = live.PID, live.Run
-		status.WindowOpens, status.NextRun, status.Exhausted = live.WindowOpens, live.NextRun, live.Exhausted
+		status.PID = live.PID
+		status.Run = live.Run
+		status.WindowOpens = live.WindowOpens
+		status.NextRun = live.NextRun
+		status.Exhausted = live.Exhausted
 	}
 	if status.Run != nil {
 		return status, nil
@@ -119,71 +128,6 @@ func phaseOf(job *state.Job, live *control.Live) Phase {
 		return Syncing
 	}
 	return Idle
-}
-
-// Lines is the status as people read it.
-func (s *Status) Lines(now time.Time) []string {
-	lines := []string{fmt.Sprintf("%s: %s", entry.Printable(s.Job), s.State)}
-	add := func(label, format string, args ...any) {
-		lines = append(lines, fmt.Sprintf("  %-12s %s", label, fmt.Sprintf(format, args...)))
-	}
-	add("source", "%s", entry.Printable(s.Source))
-	add("destination", "%s", entry.Printable(s.Destination))
-	if s.State == NeverRun {
-		return lines
-	}
-	stored := Files(s.Files) + ", " + Bytes(s.Bytes)
-	if s.Orphans > 0 {
-		stored += fmt.Sprintf(" (%d no longer in the source)", s.Orphans)
-	}
-	add("stored", "%s", stored)
-	switch {
-	case s.Backlog == 0:
-		add("backlog", "none")
-	case s.OldestSeconds == 0:
-		add("backlog", "%s, %s", Files(s.Backlog), Bytes(s.BacklogBytes))
-	default:
-		add("backlog", "%s, %s; the oldest has waited %s", Files(s.Backlog), Bytes(s.BacklogBytes), time.Duration(s.OldestSeconds)*time.Second)
-	}
-	if s.Failed > 0 {
-		add("failed", "%d; see agent status --failed", s.Failed)
-	}
-	if s.LastScan.IsZero() {
-		add("last scan", "none has finished")
-	} else {
-		add("last scan", "%s ago", now.Sub(s.LastScan).Round(time.Second))
-	}
-	const moment = "2006-01-02 15:04:05 MST"
-	if !s.WindowOpens.IsZero() {
-		add("window", "closed; it opens at %s", s.WindowOpens.Local().Format(moment))
-	}
-	if !s.NextRun.IsZero() {
-		add("next run", "%s", s.NextRun.Local().Format(moment))
-	} else if s.Exhausted {
-		add("next run", "none: all executions are used; agent rescan starts another")
-	}
-	if s.LastRun != nil {
-		add("last run", "%s", s.LastRun)
-	}
-	if s.Run == nil {
-		return lines
-	}
-	add("this run", "%s; sent %s", Tally(&s.Run.Counts), Bytes(s.Run.Counts.Bytes))
-	if s.Rate != nil {
-		add("rate", "%s/s, %s/s", Bytes(s.Rate.Bytes), Files(s.Rate.Files))
-	}
-	for _, transfer := range s.Run.Transfers[:min(len(s.Run.Transfers), 5)] {
-		add(string(entry.InProgress), "%s, %s of %s", transfer.Path, Bytes(transfer.Done), Bytes(transfer.Size))
-	}
-	if watching := s.Run.Watching; watching != nil && watching.Advice != "" {
-		add("watching", "%s", watching.Advice)
-	} else if watching != nil {
-		add("watching", "%s", english.Plural(watching.Watches, "directory", "directories"))
-	}
-	for _, obstacle := range s.Obstacles() {
-		add("blocked", "%s", obstacle)
-	}
-	return lines
 }
 
 // Obstacles are what a blocked job waits for, with the cures.

@@ -14,7 +14,7 @@ import (
 	"sync-agent/syncer/verify"
 )
 
-// Verification tells of one job's comparison: its findings as they come, and then its summary.
+// Verification prints one job's comparison: its findings as they come, and then its summary.
 type Verification struct {
 	Console *Console
 	Saved   *Draft // gets what --json prints; may be nil
@@ -49,17 +49,27 @@ func (v *Verification) Found(f *verify.Finding) {
 	if !c.Verbose && !Noteworthy(f) {
 		return
 	}
-	line := findingLine{Type: "file", Job: v.Job, Status: f.Result, Path: f.Path, Key: entry.Path(f.Key), Size: f.Size, Proof: f.Proof}
+	line := findingLine{
+		Type:   "file",
+		Job:    v.Job,
+		Status: f.Result,
+		Path:   f.Path,
+		Key:    entry.Path(f.Key),
+		Size:   f.Size,
+		Proof:  f.Proof,
+	}
 	text := fmt.Sprintf("[%s] %s", f.Result, f.Path)
 	if f.Err != nil {
-		line.Cause, line.Cure, text = f.Err.Error(), entry.CureOf(f.Err), text+": "+entry.Explain(f.Err)
+		line.Cause = f.Err.Error()
+		line.Cure = entry.CureOf(f.Err)
+		text += ": " + entry.Explain(f.Err)
 	} else if f.Proof != "" {
 		text += " (by " + string(f.Proof) + ")"
 	}
-	tell(v, line, text)
+	printAndSave(v, line, text)
 }
 
-func tell[T any](v *Verification, line T, text string) {
+func printAndSave[T any](v *Verification, line T, text string) {
 	if v.Saved != nil {
 		Emit(v.Saved.Console, line)
 	}
@@ -78,7 +88,7 @@ func (v *Verification) ShowProgress() (stop func()) {
 	})
 }
 
-// Refuse tells why a comparison could not begin, or go on.
+// Refuse prints why a comparison could not begin, or go on.
 func (v *Verification) Refuse(err error) {
 	v.Console.Error(v.Job, err)
 	if v.Saved != nil {
@@ -105,30 +115,38 @@ type Verdict struct {
 // Summarize ends the job's output. An error says why the comparison did not get to its end.
 func (v *Verification) Summarize(verdict Verdict, err error) {
 	took := time.Since(verdict.Began).Round(time.Millisecond)
-	verdict.Type, verdict.Job, verdict.Seconds = "summary", v.Job, took.Seconds()
-	outcome := "verified"
+	verdict.Type = "summary"
+	verdict.Job = v.Job
+	verdict.Seconds = took.Seconds()
 	if err != nil {
 		v.Refuse(err)
 		verdict.Error = entry.Explain(err)
 	}
+	printAndSave(v, verdict, fmt.Sprintf("%s: %s; %s in %s", entry.Printable(v.Job), verdict.tally(), verdict.outcome(), took))
+}
+
+func (v *Verdict) outcome() string {
 	switch {
-	case !verdict.Verified:
-		outcome = "NOT verified"
-	case verdict.Same == 0:
-		outcome = "no file to compare,"
+	case !v.Verified:
+		return "NOT verified"
+	case v.Same == 0:
+		return "no file to compare,"
 	}
-	var proofs []string
-	for _, proof := range slices.Sorted(maps.Keys(verdict.Proofs)) {
-		proofs = append(proofs, fmt.Sprintf(", %s by %s", humanize.Comma(verdict.Proofs[proof]), proof))
+	return "verified"
+}
+
+func (v *Verdict) tally() string {
+	same := []string{Bytes(v.Bytes)}
+	for _, proof := range slices.Sorted(maps.Keys(v.Proofs)) {
+		same = append(same, fmt.Sprintf("%s by %s", humanize.Comma(v.Proofs[proof]), proof))
 	}
-	if verdict.Repaired > 0 {
-		proofs = append(proofs, fmt.Sprintf(", %d repaired", verdict.Repaired))
+	if v.Repaired > 0 {
+		same = append(same, fmt.Sprintf("%d repaired", v.Repaired))
 	}
-	young := ""
-	if verdict.TooYoung > 0 {
-		young = fmt.Sprintf(", too_young %d", verdict.TooYoung)
+	text := fmt.Sprintf("found %d, same %d (%s), missing %d, different %d, unverified %d, excluded %d",
+		v.Found, v.Same, strings.Join(same, ", "), v.Missing, v.Different, v.Unverified, v.Excluded)
+	if v.TooYoung > 0 {
+		text += fmt.Sprintf(", too_young %d", v.TooYoung)
 	}
-	tell(v, verdict, fmt.Sprintf("%s: found %d, same %d (%s%s), missing %d, different %d, unverified %d, excluded %d%s, extra %d; %s in %s",
-		entry.Printable(v.Job), verdict.Found, verdict.Same, Bytes(verdict.Bytes), strings.Join(proofs, ""),
-		verdict.Missing, verdict.Different, verdict.Unverified, verdict.Excluded, young, verdict.Extra, outcome, took))
+	return fmt.Sprintf("%s, extra %d", text, v.Extra)
 }

@@ -29,54 +29,71 @@ type start struct {
 }
 
 func (r *Runner) run(ctx context.Context, s start) syncer.Summary {
-	first := time.Duration(r.RetryDelay)
+	first := time.Duration(r.timing.RetryDelay)
 	delays := pace.Backoff(first, max(first, longestRetryDelay))
-	total := r.Pass(ctx, s.by, s.acceptSource)
-	for retry := s.retried + 1; retry <= int(r.Retries) && ctx.Err() == nil && (total.Err != nil || unfinished(&total.Counts)); retry++ {
-		cause := fmt.Sprintf("%d failed and %d are pending", total.Counts.Fail, total.Counts.Pending)
-		if total.Err != nil {
-			cause = entry.Explain(total.Err)
+	total := r.pass(ctx, s.by, s.acceptSource)
+	for retry := s.retried + 1; retry <= int(r.timing.Retries); retry++ {
+		failed := total.Err != nil || hasRetryable(&total.Counts)
+		if !failed || ctx.Err() != nil {
+			break
 		}
-		delay := delays.NextBackOff()
-		r.Note(events.Note{Kind: events.Warning, Text: fmt.Sprintf("retry %d of %d in %s, as: %s", retry, r.Retries, delay.Round(time.Millisecond), cause)})
-		r.outlook.Store(&Outlook{NextRun: time.Now().Add(delay)})
-		err := pace.Sleep(ctx, delay)
-		r.outlook.Store(nil)
-		if err != nil {
-			total.Err, total.Error = err, entry.Explain(err)
+		if err := r.waitToRetry(ctx, retry, delays.NextBackOff(), &total); err != nil {
+			total.Err = err
+			total.Error = entry.Explain(err)
 			break
 		}
 		if s.retrying != nil {
 			s.retrying()
 		}
-		total = merge(total, r.Pass(ctx, state.ByRetry, s.acceptSource))
+		total = merge(total, r.pass(ctx, state.ByRetry, s.acceptSource))
 	}
 	return total
 }
 
-// unfinished leaves out held deletions, which no retry would let through.
-func unfinished(counts *entry.Counts) bool { return counts.Fail+counts.Pending > 0 }
+func (r *Runner) waitToRetry(ctx context.Context, retry int, delay time.Duration, failed *syncer.Summary) error {
+	cause := fmt.Sprintf("%d failed and %d are pending", failed.Counts.Fail, failed.Counts.Pending)
+	if failed.Err != nil {
+		cause = entry.Explain(failed.Err)
+	}
+	text := fmt.Sprintf("retry %d of %d in %s, as: %s", retry, r.timing.Retries, delay.Round(time.Millisecond), cause)
+	r.note(events.Note{Kind: events.Warning, Text: text})
+	r.outlook.Store(&Outlook{NextRun: time.Now().Add(delay)})
+	defer r.outlook.Store(nil)
+	return pace.Sleep(ctx, delay)
+}
+
+// hasRetryable leaves out held deletions, which no retry would let through.
+func hasRetryable(counts *entry.Counts) bool { return counts.Fail+counts.Pending > 0 }
 
 // merge sums up a run and its retry so that each file is counted once.
 func merge(before, retry syncer.Summary) syncer.Summary {
-	earlier, later := &before.Counts, &retry.Counts
 	total := retry
-	total.Began, total.StartedBy, total.Started = before.Began, before.StartedBy, before.Started || retry.Started
+	total.Began = before.Began
+	total.StartedBy = before.StartedBy
+	total.Started = before.Started || retry.Started
+
+	earlier, later := &before.Counts, &retry.Counts
 	counts := &total.Counts
-	if retry.Err != nil && later.Found < earlier.Found {
-		// It broke off before it had seen all, so it only tells of what it mended.
+	endedEarly := retry.Err != nil && later.Found < earlier.Found
+	if endedEarly {
+		// The retry did not see every file, so only the ones that it sent change the earlier counts.
 		*counts = *earlier
-		ofPending := min(later.OK, counts.Pending)
-		ofFailed := min(later.OK-ofPending, counts.Fail)
-		counts.OK, counts.Pending, counts.Fail = counts.OK+ofPending+ofFailed, counts.Pending-ofPending, counts.Fail-ofFailed
+		werePending := min(later.OK, earlier.Pending)
+		hadFailed := min(later.OK-werePending, earlier.Fail)
+		counts.OK += werePending + hadFailed
+		counts.Pending -= werePending
+		counts.Fail -= hadFailed
 	} else {
-		// What was sent before, the retry has skipped.
-		sent := min(earlier.OK, later.Skip-later.Adopted-later.Kept)
-		counts.OK, counts.Skip = later.OK+sent, later.Skip-sent
+		// The retry counts what was sent before as skipped.
+		sentBefore := min(earlier.OK, later.Skip-later.Adopted-later.Kept)
+		counts.OK += sentBefore
+		counts.Skip -= sentBefore
 	}
-	counts.Deleted, counts.Bytes = earlier.Deleted+later.Deleted, earlier.Bytes+later.Bytes
+	counts.Deleted = earlier.Deleted + later.Deleted
+	counts.Bytes = earlier.Bytes + later.Bytes
 	counts.Copied = min(earlier.Copied+later.Copied, counts.OK)
 	counts.XattrsDropped = min(earlier.XattrsDropped+later.XattrsDropped, counts.OK)
-	counts.Adopted, counts.AdoptedBytes = min(earlier.Adopted+later.Adopted, counts.Skip-counts.Kept), earlier.AdoptedBytes+later.AdoptedBytes
+	counts.Adopted = min(earlier.Adopted+later.Adopted, counts.Skip-counts.Kept)
+	counts.AdoptedBytes = earlier.AdoptedBytes + later.AdoptedBytes
 	return total
 }

@@ -22,22 +22,26 @@ import (
 	"sync-agent/syncer/events"
 )
 
-// History is a job's state, as far as it tells of earlier runs.
+// History is a job's state, as far as it records earlier runs.
 type History interface {
 	Job() (state.Job, error)
 	Runs(limit int) ([]state.Run, error)
 }
 
 type Options struct {
-	configs.TimingSettings
-	History History
-	Pass    func(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary
-	Note    func(events.Note)
+	TimingSettings configs.TimingSettings
+	History        History
+	Pass           func(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary
+	Note           func(events.Note)
 }
 
 // Runner makes one run at a time. Request and Outlook are safe to call meanwhile.
 type Runner struct {
-	Options
+	timing  configs.TimingSettings
+	history History
+	pass    func(ctx context.Context, by state.Starter, acceptSource bool) syncer.Summary
+	note    func(events.Note)
+
 	outlook atomic.Pointer[Outlook]
 
 	asked chan struct{}
@@ -45,7 +49,15 @@ type Runner struct {
 	next  *Request // not yet begun
 }
 
-func New(opts Options) *Runner { return &Runner{Options: opts, asked: make(chan struct{}, 1)} }
+func New(opts Options) *Runner {
+	return &Runner{
+		timing:  opts.TimingSettings,
+		history: opts.History,
+		pass:    opts.Pass,
+		note:    opts.Note,
+		asked:   make(chan struct{}, 1),
+	}
+}
 
 // Outlook is what a job waits for between passes.
 type Outlook struct {
@@ -60,7 +72,7 @@ func (r *Runner) Outlook() Outlook {
 	return Outlook{}
 }
 
-// Request is a manual run, which all share who ask before it begins.
+// Request is a manual run. All callers that ask before it begins share it.
 type Request struct {
 	Done    chan struct{}
 	Summary syncer.Summary // once it is Done
@@ -80,6 +92,14 @@ func (r *Runner) Request(acceptSource bool) *Request {
 	return r.next
 }
 
+func (r *Runner) takeRequest() *Request {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	request := r.next
+	r.next = nil
+	return request
+}
+
 // errStopped marks, in the history, a run that the next start of the agent should finish.
 var errStopped = errors.New("the agent was stopped or reloaded")
 
@@ -88,7 +108,8 @@ var errStopped = errors.New("the agent was stopped or reloaded")
 func (r *Runner) Serve(ctx context.Context, ended func(*syncer.Summary)) error {
 	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
-	defer context.AfterFunc(ctx, func() { stop(errStopped) })()
+	unregister := context.AfterFunc(ctx, func() { stop(errStopped) })
+	defer unregister()
 	run := func(s start) syncer.Summary {
 		r.outlook.Store(nil)
 		summary := r.run(running, s)
@@ -98,19 +119,20 @@ func (r *Runner) Serve(ctx context.Context, ended func(*syncer.Summary)) error {
 		return summary
 	}
 
-	runs, err := r.History.Runs(-1)
+	runs, err := r.history.Runs(-1)
 	if err != nil {
 		return err
 	}
-	if retried, owed := r.owed(runs); owed {
+	if retried, resume := r.unfinishedRun(runs); resume {
 		run(start{by: state.ByRetry, retried: retried})
 	}
-	for due := r.first(runs, time.Now()); ctx.Err() == nil; due = r.following(due, time.Now()) {
-		job, err := r.History.Job()
+	for due := r.firstStart(runs, time.Now()); ctx.Err() == nil; due = r.nextStart(due, time.Now()) {
+		job, err := r.history.Job()
 		if err != nil {
 			return err
 		}
-		switch request, isDue := r.await(ctx, due, job.Executions); {
+		request, isDue := r.await(ctx, due, job.Executions)
+		switch {
 		case request != nil:
 			request.Summary = run(start{by: state.ByHand, acceptSource: request.acceptSource})
 			close(request.Done)
@@ -121,8 +143,8 @@ func (r *Runner) Serve(ctx context.Context, ended func(*syncer.Summary)) error {
 	return nil
 }
 
-// owed reports whether the latest run is a scheduled one that was cut short, or has retries left.
-func (r *Runner) owed(runs []state.Run) (retried int, owed bool) {
+// unfinishedRun reports whether the latest run is a scheduled one that was cut short, or has retries left.
+func (r *Runner) unfinishedRun(runs []state.Run) (retried int, resume bool) {
 	retried = slices.IndexFunc(runs, func(run state.Run) bool { return run.StartedBy != state.ByRetry })
 	if retried < 0 || runs[retried].StartedBy != state.BySchedule {
 		return 0, false
@@ -131,42 +153,45 @@ func (r *Runner) owed(runs []state.Run) (retried int, owed bool) {
 	if latest.Ended.IsZero() || strings.Contains(latest.Error, errStopped.Error()) {
 		return retried, true
 	}
-	return retried + 1, retried < int(r.Retries) && (latest.Error != "" || unfinished(&latest.Counts))
+	failed := latest.Error != "" || hasRetryable(&latest.Counts)
+	return retried + 1, failed && retried < int(r.timing.Retries)
 }
 
-// first keeps an interval's beat across restarts, which could otherwise put a run off for ever.
-func (r *Runner) first(runs []state.Run, now time.Time) time.Time {
-	next := r.Schedule.Next(now.In(r.TimeZone.Location()))
-	if r.Schedule.Every == 0 {
+// firstStart counts an interval from the last scheduled run, or frequent restarts could put a run off for ever.
+func (r *Runner) firstStart(runs []state.Run, now time.Time) time.Time {
+	next := r.timing.Schedule.Next(now.In(r.timing.TimeZone.Location()))
+	if r.timing.Schedule.Every == 0 {
 		return next
 	}
 	i := slices.IndexFunc(runs, func(run state.Run) bool { return run.StartedBy == state.BySchedule })
 	if i < 0 {
 		return now
 	}
-	return now.Add(min(runs[i].Began.Add(r.Schedule.Every).Sub(now), r.Schedule.Every))
+	return now.Add(min(runs[i].Began.Add(r.timing.Schedule.Every).Sub(now), r.timing.Schedule.Every))
 }
 
-// following is the first start after now, given the one that was due last.
-func (r *Runner) following(due, now time.Time) time.Time {
-	switch every := r.Schedule.Every; {
+// nextStart is the first start after now, given the one that was due last.
+func (r *Runner) nextStart(due, now time.Time) time.Time {
+	every := r.timing.Schedule.Every
+	switch {
 	case due.After(now):
 		return due
 	case every > 0:
 		return due.Add((now.Sub(due)/every + 1) * every)
 	}
-	return r.Schedule.Next(now.In(r.TimeZone.Location()))
+	return r.timing.Schedule.Next(now.In(r.timing.TimeZone.Location()))
 }
 
 // await returns with neither a request nor a start when ctx ends.
 func (r *Runner) await(ctx context.Context, due time.Time, executions int64) (request *Request, isDue bool) {
-	exhausted := due.IsZero() || r.Executions > 0 && executions >= int64(r.Executions)
+	limit := int64(r.timing.Executions)
+	exhausted := due.IsZero() || (limit > 0 && executions >= limit)
 	if exhausted {
 		r.outlook.Store(&Outlook{Exhausted: true})
-		r.Note(events.Note{Text: fmt.Sprintf("all %d scheduled runs have been made; agent rescan starts another", executions)})
+		r.note(events.Note{Text: fmt.Sprintf("all %d scheduled runs have been made; agent rescan starts another", executions)})
 	} else if time.Until(due) > 0 {
 		r.outlook.Store(&Outlook{NextRun: due})
-		r.Note(events.Note{Text: "the next run is at " + due.In(r.TimeZone.Location()).Format(time.RFC3339)})
+		r.note(events.Note{Text: "the next run is at " + due.In(r.timing.TimeZone.Location()).Format(time.RFC3339)})
 	}
 	for exhausted || time.Until(due) > 0 {
 		var alarm <-chan time.Time
@@ -176,10 +201,7 @@ func (r *Runner) await(ctx context.Context, due time.Time, executions int64) (re
 		select {
 		case <-alarm:
 		case <-r.asked:
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			request, r.next = r.next, nil
-			return request, false
+			return r.takeRequest(), false
 		case <-ctx.Done():
 			return nil, false
 		}

@@ -19,15 +19,18 @@ import (
 
 // fakeJob keeps a history, on synctest's clock, which starts at midnight UTC.
 type fakeJob struct {
-	configs.TimingSettings
-	takes time.Duration
-	fails bool
-	runs  []state.Run // newest first
+	timing configs.TimingSettings
+	takes  time.Duration
+	fails  bool
+	runs   []state.Run // newest first
 }
 
 func newFakeJob(t *testing.T, schedule string) *fakeJob {
 	j := &fakeJob{takes: time.Minute}
-	if err := errors.Join(j.Schedule.UnmarshalText([]byte(schedule)), j.TimeZone.UnmarshalText([]byte("Asia/Shanghai"))); err != nil {
+	if err := j.timing.Schedule.UnmarshalText([]byte(schedule)); err != nil {
+		t.Fatal(err)
+	}
+	if err := j.timing.TimeZone.UnmarshalText([]byte("Asia/Shanghai")); err != nil {
 		t.Fatal(err)
 	}
 	return j
@@ -47,7 +50,8 @@ func (j *fakeJob) Job() (job state.Job, _ error) {
 func (j *fakeJob) pass(_ context.Context, by state.Starter, _ bool) syncer.Summary {
 	run := state.Run{StartedBy: by, Began: time.Now()}
 	time.Sleep(j.takes)
-	if run.Ended = time.Now(); j.fails {
+	run.Ended = time.Now()
+	if j.fails {
 		run.Counts.Count(entry.Fail, 1)
 	}
 	j.runs = slices.Insert(j.runs, 0, run)
@@ -58,7 +62,7 @@ func (j *fakeJob) pass(_ context.Context, by state.Starter, _ bool) syncer.Summa
 func (j *fakeJob) serve(t *testing.T, life time.Duration, requests ...time.Duration) {
 	ctx, cancel := context.WithTimeout(t.Context(), life)
 	defer cancel()
-	runner := New(Options{TimingSettings: j.TimingSettings, History: j, Pass: j.pass, Note: func(events.Note) {}})
+	runner := New(Options{TimingSettings: j.timing, History: j, Pass: j.pass, Note: func(events.Note) {}})
 	for _, after := range requests {
 		time.AfterFunc(after, func() { runner.Request(false) })
 	}
@@ -92,10 +96,10 @@ func TestAStartInsideARunIsSkipped(t *testing.T) {
 	}
 }
 
-func TestTheBeatAndTheCountOutlastRestarts(t *testing.T) {
+func TestTheIntervalAndTheCountOutlastRestarts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j := newFakeJob(t, "@every 1h")
-		j.Executions = 3
+		j.timing.Executions = 3
 		j.serve(t, 40*time.Minute)
 		j.serve(t, 40*time.Minute)
 		time.Sleep(3 * time.Hour)
@@ -115,14 +119,19 @@ func TestRequestsDuringARunShareOneAfterIt(t *testing.T) {
 func TestRetriesBackOffAndKeepTheirLimitAcrossRestarts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j := newFakeJob(t, "@every 30d")
-		j.fails, j.takes, j.Retries, j.RetryDelay = true, 0, 6, configs.Duration(time.Minute)
+		j.fails = true
+		j.takes = 0
+		j.timing.Retries = 6
+		j.timing.RetryDelay = configs.Duration(time.Minute)
 		j.serve(t, time.Second)
 		j.serve(t, 24*time.Hour)
 		j.serve(t, 24*time.Hour)
 		if len(j.runs) != 7 {
 			t.Fatalf("there were %d runs, want 7", len(j.runs))
 		}
-		if first, last := j.runs[4].Began.Sub(j.runs[5].Ended), j.runs[0].Began.Sub(j.runs[1].Ended); first > 90*time.Second || last < 8*time.Minute {
+		first := j.runs[4].Began.Sub(j.runs[5].Ended)
+		last := j.runs[0].Began.Sub(j.runs[1].Ended)
+		if first > 90*time.Second || last < 8*time.Minute {
 			t.Errorf("the delays went from %s to %s", first, last)
 		}
 	})
@@ -137,11 +146,18 @@ func TestMergeCountsEachFileOnce(t *testing.T) {
 		retry syncer.Summary
 		want  entry.Counts
 	}{
-		"mended":       {summary(entry.Counts{Found: 10, OK: 3, Skip: 7, Bytes: 30}, nil), entry.Counts{Found: 10, OK: 7, Skip: 3, Adopted: 1, Bytes: 70}},
-		"broken off":   {summary(entry.Counts{Found: 3, OK: 2, Skip: 1, Bytes: 20}, errStopped), entry.Counts{Found: 10, OK: 6, Skip: 3, Adopted: 1, Fail: 1, Bytes: 60}},
-		"never begins": {syncer.Summary{Err: errStopped}, first.Counts},
+		"succeeds": {
+			retry: summary(entry.Counts{Found: 10, OK: 3, Skip: 7, Bytes: 30}, nil),
+			want:  entry.Counts{Found: 10, OK: 7, Skip: 3, Adopted: 1, Bytes: 70},
+		},
+		"ends early": {
+			retry: summary(entry.Counts{Found: 3, OK: 2, Skip: 1, Bytes: 20}, errStopped),
+			want:  entry.Counts{Found: 10, OK: 6, Skip: 3, Adopted: 1, Fail: 1, Bytes: 60},
+		},
+		"never begins": {retry: syncer.Summary{Err: errStopped}, want: first.Counts},
 	} {
-		if got := merge(first, test.retry); got.Counts != test.want || !got.Started || !errors.Is(got.Err, test.retry.Err) {
+		got := merge(first, test.retry)
+		if got.Counts != test.want || !got.Started || !errors.Is(got.Err, test.retry.Err) {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}

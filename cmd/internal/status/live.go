@@ -13,22 +13,29 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// Watch outlasts a job's errors, since an agent that reloads or restarts is what one watches.
+// Watch goes on after a job's errors, so that it can show an agent that reloads or restarts.
 func (v *View) Watch(ctx context.Context, app *cli.App, locations []string) error {
 	app.RunsUntilStopped.Store(true)
 	v.frame = report.NewFrame(v.Console)
 	for {
 		err := app.EachJob(ctx, locations, func(ctx context.Context, known job.Known) error {
-			if err := v.Show(ctx, known); err != nil && ctx.Err() == nil {
+			err := v.Show(ctx, known)
+			if err != nil && ctx.Err() == nil {
 				v.frame.AddError(known.Name, err)
 			}
 			return nil
 		})
-		if _, said := errors.AsType[report.Exit](err); err != nil && !said {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if _, isCode := errors.AsType[report.Exit](err); err != nil && !isCode {
 			return err
 		}
-		if ctx.Err() != nil || v.frame.Draw() != nil || pace.Sleep(ctx, time.Second) != nil {
-			return nil // a failed write is reported with the last flush
+		if err := v.frame.Draw(); err != nil {
+			return nil // the last flush reports a failed write
+		}
+		if pace.Sleep(ctx, time.Second) != nil {
+			return nil
 		}
 	}
 }

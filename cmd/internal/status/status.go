@@ -1,4 +1,4 @@
-// Package status tells how jobs stand. The facts come from each job's state, which can be read
+// Package status shows the status of jobs. The facts come from each job's state, which can be read
 // whether or not an agent runs; a running agent adds, through its socket, what only it knows.
 package status
 
@@ -15,6 +15,11 @@ import (
 	"sync-agent/state"
 )
 
+const (
+	runsShown       = 100
+	failuresPerPage = 1000
+)
+
 // View is what is shown of each job.
 type View struct {
 	Console      *report.Console
@@ -25,19 +30,27 @@ type View struct {
 }
 
 func (v *View) Show(ctx context.Context, known job.Known) error {
-	question := control.Look
+	command := control.Look
 	if v.Wait {
-		question = control.Wait
+		command = control.Wait
 	}
-	reply, err := control.Send(ctx, known.Dir, question)
-	if err != nil && (v.Wait || !errors.Is(err, control.ErrNotRunning)) {
+	reply, err := control.Send(ctx, known.Dir, command)
+	stateWillDo := errors.Is(err, control.ErrNotRunning) && !v.Wait
+	if err != nil && !stateWillDo {
 		return err
 	}
 	reader, err := state.OpenReader(known.Dir)
 	if errors.Is(err, state.ErrNoState) {
-		v.print(&report.Status{Type: "status", Job: known.Name, Source: known.Source, Destination: known.Destination, State: report.NeverRun})
+		v.print(&report.Status{
+			Type:        "status",
+			Job:         known.Name,
+			Source:      known.Source,
+			Destination: known.Destination,
+			State:       report.NeverRun,
+		})
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer reader.Close()
@@ -51,15 +64,25 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 	}
 	v.print(&status)
 	if v.Runs {
-		err = v.showRuns(reader, &status)
+		if err := v.showRuns(reader, &status); err != nil {
+			return err
+		}
 	}
-	if v.Failed && err == nil {
-		err = v.showFailures(reader, status.Job)
+	if v.Failed {
+		if err := v.showFailures(reader, status.Job); err != nil {
+			return err
+		}
 	}
-	if err == nil && v.Wait && (status.Failed > 0 || reply.Count > 0 || status.Run != nil && status.Run.Counts.DeletesHeld > 0) {
+	if v.Wait && !caughtUp(&status, reply) {
 		return report.Incomplete
 	}
-	return err
+	return nil
+}
+
+// caughtUp takes the reply to control.Wait, which counts the paths that are left.
+func caughtUp(status *report.Status, reply *control.Reply) bool {
+	deletesHeld := status.Run != nil && status.Run.Counts.DeletesHeld > 0
+	return status.Failed == 0 && reply.Count == 0 && !deletesHeld
 }
 
 func (v *View) print(status *report.Status) {
@@ -82,7 +105,7 @@ func printRow[T fmt.Stringer](console *report.Console, row T) {
 }
 
 func (v *View) showRuns(reader *state.Reader, status *report.Status) error {
-	runs, err := reader.Runs(100)
+	runs, err := reader.Runs(runsShown)
 	for i := range runs {
 		printRow(v.Console, report.NewRunLine(status.Job, &runs[i], i == 0 && status.Run != nil))
 	}
@@ -90,8 +113,9 @@ func (v *View) showRuns(reader *state.Reader, status *report.Status) error {
 }
 
 func (v *View) showFailures(reader *state.Reader, name string) error {
-	for after := int64(0); ; {
-		tasks, err := reader.Failures(after, 1000)
+	var after int64
+	for {
+		tasks, err := reader.Failures(after, failuresPerPage)
 		if len(tasks) == 0 {
 			return err
 		}
