@@ -17,11 +17,20 @@ import (
 // Digest stands for the settings that decide what is stored. Those of speed and reporting may differ.
 func Digest(config *configs.Job) string {
 	s := config.Settings
-	s.TimingSettings, s.ReportSettings = configs.TimingSettings{}, configs.ReportSettings{}
-	s.Concurrency, s.Memory, s.StallTimeout, s.OutageTimeout = 0, 0, 0, 0
-	s.AcceptSource, s.AcceptDestination = false, false
-	s.ScanRate, s.Mount, s.AllowOther = 0, "", false
-	s.Excludes, s.ExcludeFrom = nil, nil
+	s.TimingSettings = configs.TimingSettings{}
+	s.ReportSettings = configs.ReportSettings{}
+	s.Concurrency = 0
+	s.Memory = 0
+	s.ScanRate = 0
+	s.StallTimeout = 0
+	s.OutageTimeout = 0
+	s.AcceptSource = false
+	s.AcceptDestination = false
+	s.Mount = ""
+	s.AllowOther = false
+	// The patterns count, and not the files that they came from.
+	s.ExcludeFrom = nil
+	s.Excludes = nil
 	for _, pattern := range config.ExcludePatterns {
 		s.Excludes = append(s.Excludes, pattern.Text)
 	}
@@ -42,7 +51,8 @@ func digestOf[T any](value T) string {
 // CanSync refuses a job that is only safe on one machine.
 func CanSync(config *configs.Job) error {
 	if config.Deletes == configs.Mirror {
-		return entry.Refusal("deletes: mirror is not for a fleet, since no shard can hold its deletions against maxDeletes for the whole job",
+		return entry.Refusal(
+			"deletes: mirror is not for a fleet, since no shard can hold its deletions against maxDeletes for the whole job",
 			"set deletes: keep; agent-fleet verify lists what is extra")
 	}
 	return nil
@@ -52,24 +62,28 @@ func (w *jobWorker) accept(order Order) error {
 	if order.Settings != "" && order.Settings != Digest(w.config) {
 		return entry.Refusal(fmt.Sprintf("%s has other settings for this job than the run has", w.id),
 			"give the same config and flags to every worker and to this command, and restart the workers")
-	} else if order.Action == Sync {
+	}
+	if order.Action == Sync {
 		return CanSync(w.config)
 	}
 	return nil
 }
 
-// sameView makes sure that this worker sees the source and the destination as the one that cut them did.
-func (w *jobWorker) sameView(wiring *job.Wiring, t *task) error {
+// checkSameView makes sure that this worker sees the source and the destination as the one that cut them did.
+func (w *jobWorker) checkSameView(wiring *job.Wiring, t *task) error {
 	if endsOf(wiring) != t.Ends {
-		return entry.Refusal(fmt.Sprintf("%s reaches the source or the destination by another path or endpoint than the run does", w.id),
+		return entry.Refusal(
+			fmt.Sprintf("%s reaches the source or the destination by another path or endpoint than the run does", w.id),
 			"use the same ones on every worker")
 	}
 	for _, top := range t.Mounts {
 		if wiring.Filter.Check(top) != "" {
 			continue
 		}
-		if volume, err := wiring.Tree.Volume(top); err != nil || !volume.Mounted {
-			return entry.Refusal(fmt.Sprintf("%s was a mount when the source was cut, and is not on %s", wiring.Tree.Abs(top), w.id), cureByRecut)
+		volume, err := wiring.Tree.Volume(top)
+		if err != nil || !volume.Mounted {
+			cause := fmt.Sprintf("%s was a mount when the source was cut, and is not on %s", wiring.Tree.Abs(top), w.id)
+			return entry.Refusal(cause, cureByRecut)
 		}
 	}
 	return nil
@@ -77,7 +91,7 @@ func (w *jobWorker) sameView(wiring *job.Wiring, t *task) error {
 
 const cureByRecut = "mount the source there, or if it has changed so, run with --recut"
 
-// errHollow is for a shard in which nothing was found, though each had files when it was cut.
-func (w *jobWorker) errHollow() error {
+// emptyShardError is for a shard in which nothing was found, though each had files when it was cut.
+func (w *jobWorker) emptyShardError() error {
 	return entry.Refusal(fmt.Sprintf("%s finds no files in a part of the source that had some", w.id), cureByRecut)
 }

@@ -12,22 +12,25 @@ import (
 // record, and ends a run whose record outgrows a few megabytes.
 const checkpointBytes = 64 << 10
 
-// takeOver keeps a checkpoint that the state has already, since that one has its parts.
-func takeOver(db *state.DB, uploads []entry.Upload) error {
+// restoreUploads saves another worker's open uploads in the state. It keeps one that the state has already, with its parts.
+func restoreUploads(db *state.DB, uploads []entry.Upload) error {
 	for i := range uploads {
 		own, err := db.Upload(uploads[i].Entry.Path)
-		if err == nil && (own == nil || own.Began.Before(uploads[i].Began)) {
-			err = db.SaveUpload(&uploads[i])
-		}
 		if err != nil {
+			return err
+		}
+		if own != nil && !own.Began.Before(uploads[i].Began) {
+			continue
+		}
+		if err := db.SaveUpload(&uploads[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// follow has the checkpoints come from an open engine, or stay as they are at its end.
-func (s *shard) follow(engine *syncer.Engine) {
+// setEngine sets where checkpoints come from. With nil, they stay as the last engine left them.
+func (s *shard) setEngine(engine *syncer.Engine) {
 	s.checkpoint()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -42,25 +45,37 @@ func (s *shard) checkpoint() checkpoint {
 	}
 	if live := s.engine.Live(); live != nil {
 		s.latest.Counts = live.Counts
-		s.latest.Counts.Bytes += s.Resume.Counts.Bytes
+		s.latest.Counts.Bytes += s.task.Resume.Counts.Bytes
 	}
-	if uploads, err := openUploads(s.engine.State.Reader); err == nil { // or else the engine will say so
+	if uploads, err := openUploads(s.engine.State.Reader); err == nil { // the engine reports a state that fails
 		s.latest.Uploads = uploads
 	}
 	return s.latest
 }
 
-func openUploads(index *state.Reader) (uploads []entry.Upload, err error) {
+// openUploads returns as many as fit in a heartbeat.
+func openUploads(index *state.Reader) ([]entry.Upload, error) {
 	paths, err := index.UploadPaths()
-	for i, room := 0, checkpointBytes; i < len(paths) && room > 0 && err == nil; i++ {
-		var upload *entry.Upload
-		if upload, err = index.Upload(paths[i]); upload != nil {
-			upload.Parts = nil
-			text, _ := json.Marshal(upload) // plain values always marshal
-			if room -= len(text); room >= 0 {
-				uploads = append(uploads, *upload)
-			}
-		}
+	if err != nil {
+		return nil, err
 	}
-	return uploads, err
+	var uploads []entry.Upload
+	size := 0
+	for _, path := range paths {
+		upload, err := index.Upload(path)
+		if err != nil {
+			return nil, err
+		}
+		if upload == nil {
+			continue
+		}
+		upload.Parts = nil
+		text, _ := json.Marshal(upload) // plain values always marshal
+		size += len(text)
+		if size > checkpointBytes {
+			break
+		}
+		uploads = append(uploads, *upload)
+	}
+	return uploads, nil
 }

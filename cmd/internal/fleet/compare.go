@@ -18,22 +18,30 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 	if err == nil { // it only spares requests
 		defer index.Close()
 	}
-	told := &report.Verification{Console: s.log.Console, Job: s.config.Name}
-	defer told.ShowProgress()()
+	printer := &report.Verification{Console: s.worker.log.Console, Job: s.worker.config.Name}
+	stopProgress := printer.ShowProgress()
+	defer stopProgress()
 	s.outcome.Started = true
 	s.outcome.Compared, err = verify.Compare(ctx, verify.Options{
-		Source: wiring.Source, Destination: wiring.Destination, Filter: wiring.Filter, MinAge: wiring.Rules.MinAge,
-		Budget: wiring.Budget, Index: index, Span: s.Span, Deep: s.Order.Deep,
+		Source:      wiring.Source,
+		Destination: wiring.Destination,
+		Filter:      wiring.Filter,
+		MinAge:      wiring.Rules.MinAge,
+		Budget:      wiring.Budget,
+		Index:       index,
+		Span:        s.task.Span,
+		Deep:        s.task.Order.Deep,
 		Found: func(f verify.Finding) error {
-			if told.Found(&f); report.Noteworthy(&f) {
+			printer.Found(&f)
+			if report.Noteworthy(&f) {
 				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Fault: faultOf(f.Err)})
 			}
 			return nil
 		},
 	})
-	_ = s.log.Console.Flush() // the run's own report does not depend on it
+	_ = s.worker.log.Console.Flush() // the run's own report does not depend on it
 	if err == nil && s.outcome.Compared.Found == 0 {
-		return s.unlessKnown(index)
+		return s.checkEmpty(index)
 	}
 	return err
 }

@@ -29,20 +29,22 @@ type Server struct {
 	CAFile, CertFile, KeyFile string
 }
 
-// Fleet is a connection to Temporal, and a console to tell of what happens there.
+// Fleet is a connection to Temporal, and a console for what happens there.
 type Fleet struct {
 	temporal client.Client
 	console  *report.Console
 }
 
 func Connect(ctx context.Context, server Server, console *report.Console) (*Fleet, error) {
-	security, err := server.security()
+	tlsConfig, err := server.tlsConfig()
 	if err != nil {
 		return nil, err
 	}
 	options := client.Options{
-		HostPort: server.Address, Namespace: server.Namespace, ConnectionOptions: client.ConnectionOptions{TLS: security},
-		Logger: log.NewStructuredLogger(slog.New(warnings{console.Logger(false).Handler()})),
+		HostPort:          server.Address,
+		Namespace:         server.Namespace,
+		ConnectionOptions: client.ConnectionOptions{TLS: tlsConfig},
+		Logger:            log.NewStructuredLogger(slog.New(warnings{console.Logger(false).Handler()})),
 	}
 	if server.APIKey != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(server.APIKey)
@@ -50,30 +52,34 @@ func Connect(ctx context.Context, server Server, console *report.Console) (*Flee
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, entry.WithCure(fmt.Errorf("reach Temporal at %s: %w", server.Address, err),
-			"check --temporal and the API key; pass --temporal-ca for a private authority, or --temporal-plaintext for a server without TLS")
+			"check --temporal and the API key; pass --temporal-ca for a private authority, "+
+				"or --temporal-plaintext for a server without TLS")
 	}
 	// Dialling does not look at the namespace. Other errors show where they matter.
-	_, err = temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: server.Namespace})
+	request := &workflowservice.DescribeNamespaceRequest{Namespace: server.Namespace}
+	_, err = temporal.WorkflowService().DescribeNamespace(ctx, request)
 	if _, unknown := errors.AsType[*serviceerror.NamespaceNotFound](err); unknown {
 		temporal.Close()
-		return nil, entry.Refusal(fmt.Sprintf("Temporal has no namespace %q", server.Namespace), "check --temporal-namespace, or create it there")
+		return nil, entry.Refusal(fmt.Sprintf("Temporal has no namespace %q", server.Namespace),
+			"check --temporal-namespace, or create it there")
 	}
 	return &Fleet{temporal: temporal, console: console}, nil
 }
 
 func (f *Fleet) Close() { f.temporal.Close() }
 
-// security is nil for plain text.
-func (s *Server) security() (*tls.Config, error) {
+// tlsConfig is nil for plain text.
+func (s *Server) tlsConfig() (*tls.Config, error) {
 	host, _, err := net.SplitHostPort(s.Address)
 	if err != nil {
 		return nil, entry.Refusal("Temporal's address is not HOST:PORT", "write it like temporal.example.com:7233")
 	}
 	needsTLS := s.APIKey+s.CAFile+s.CertFile != ""
+	onLoopback := host == "localhost" || net.ParseIP(host).IsLoopback()
 	switch {
 	case s.Plaintext && needsTLS:
 		return nil, entry.Refusal("an API key or a certificate needs TLS", "leave out --temporal-plaintext")
-	case s.Plaintext, !needsTLS && (host == "localhost" || net.ParseIP(host).IsLoopback()):
+	case s.Plaintext, onLoopback && !needsTLS:
 		return nil, nil
 	}
 	config := &tls.Config{}
@@ -82,7 +88,8 @@ func (s *Server) security() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read --temporal-ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, entry.Refusal(s.CAFile+" holds no certificate", "give --temporal-ca a PEM file")
 		}
 	}
@@ -96,7 +103,7 @@ func (s *Server) security() (*tls.Config, error) {
 	return config, nil
 }
 
-// warnings drops the SDK's news of its own routine.
+// warnings drops the SDK's log lines below the level of a warning.
 type warnings struct{ slog.Handler }
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }

@@ -13,8 +13,8 @@ import (
 const (
 	// fileWeight is how many bytes take about as long as a file's requests do.
 	fileWeight = 256 << 10
-	// leastShard is a weight below which a shard is not worth its start.
-	leastShard = 16 << 20
+	// minShardWeight is a weight below which a shard is not worth its start.
+	minShardWeight = 16 << 20
 	// maxSamples leaves each of MaxShards a hundred or more.
 	maxSamples = 1 << 18
 	maxMounts  = 256
@@ -24,8 +24,8 @@ const (
 // the sample with a chance in proportion to its weight, and then stands for at
 // least the threshold; so heavy files are all known, and light ones evenly.
 type survey struct {
-	naming entry.Naming
-	room   int
+	naming   entry.Naming
+	capacity int // of samples
 
 	mu        sync.Mutex
 	samples   []sample
@@ -64,10 +64,11 @@ func (s *survey) Visit(batch entry.Batch) error {
 			continue
 		}
 		s.files++
-		if file := (sample{s.naming.Key(&item.Entry), float64(fileWeight + max(item.Size, 0))}); s.keeps(file) {
+		file := sample{key: s.naming.Key(&item.Entry), weight: float64(fileWeight + max(item.Size, 0))}
+		if s.keeps(file) {
 			s.samples = append(s.samples, file)
 		}
-		for len(s.samples) > s.room {
+		for len(s.samples) > s.capacity {
 			s.threshold = 1.25 * max(s.threshold, fileWeight)
 			s.samples = slices.DeleteFunc(s.samples, func(file sample) bool { return !s.keeps(file) })
 		}
@@ -86,22 +87,23 @@ func (s *survey) found() int64 {
 func (s *survey) cuts(shards int) (cuts []entry.Key) {
 	slices.SortFunc(s.samples, func(a, b sample) int { return cmp.Compare(a.key, b.key) })
 	s.samples = slices.CompactFunc(s.samples, func(a, b sample) bool { return a.key == b.key })
-	var total, passed float64
+	var total, before float64
 	for _, file := range s.samples {
 		total += max(file.weight, s.threshold)
 	}
 	if shards == 0 {
-		shards = int(min(max(total/leastShard, 1), MaxShards))
+		shards = int(min(max(total/minShardWeight, 1), MaxShards))
 	}
 	// A file belongs to the share that its middle is in, so a huge one has a shard to itself.
 	previous := 0
 	for i, file := range s.samples {
 		weight := max(file.weight, s.threshold)
-		share := int((passed + weight/2) / total * float64(shards))
+		share := int((before + weight/2) / total * float64(shards))
 		if i > 0 && share != previous {
 			cuts = append(cuts, s.samples[i-1].key)
 		}
-		previous, passed = share, passed+weight
+		previous = share
+		before += weight
 	}
 	return cuts
 }

@@ -11,7 +11,7 @@ import (
 
 func TestShardsAreOfLikeWeightWhateverTheShape(t *testing.T) {
 	t.Parallel()
-	const files, shards, room = 100_000, 16, 16 * 256
+	const files, shards, capacity = 100_000, 16, 16 * 256
 	for name, file := range map[string]func(i int) (string, int64){
 		"flat": func(i int) (string, int64) { return fmt.Sprintf("%08x", uint32(i)*2654435761), 4096 },
 		"deep": func(i int) (string, int64) { return fmt.Sprintf("%d/%d/%d/%d/f", i%3, i%7, i%11, i), 4096 },
@@ -30,10 +30,11 @@ func TestShardsAreOfLikeWeightWhateverTheShape(t *testing.T) {
 			items := make([]entry.Item, files)
 			for at, i := range rand.New(rand.NewPCG(1, 1)).Perm(files) {
 				path, size := file(i)
-				items[at].Path, items[at].Size = entry.Path(path), size
+				items[at].Path = entry.Path(path)
+				items[at].Size = size
 			}
-			s := &survey{room: room}
-			if err := s.Visit(entry.Batch{Items: items}); err != nil || len(s.samples) > room {
+			s := &survey{capacity: capacity}
+			if err := s.Visit(entry.Batch{Items: items}); err != nil || len(s.samples) > capacity {
 				t.Fatalf("%d samples; %v", len(s.samples), err)
 			}
 			cuts := s.cuts(shards)
@@ -51,7 +52,7 @@ func TestShardsAreOfLikeWeightWhateverTheShape(t *testing.T) {
 
 func TestNoSourceHasMoreThanMaxShards(t *testing.T) {
 	t.Parallel()
-	s := &survey{room: maxSamples}
+	s := &survey{capacity: maxSamples}
 	for i := range 5000 {
 		s.samples = append(s.samples, sample{entry.Key(fmt.Sprint(i)), 1 << 40})
 	}

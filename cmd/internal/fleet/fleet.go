@@ -95,7 +95,7 @@ type checkpoint struct {
 	Uploads []entry.Upload
 }
 
-// fault is an error on its way through a history.
+// fault is an error in a form that a workflow's history can hold.
 type fault struct{ Cause, Cure string }
 
 func faultOf(err error) *fault {
@@ -134,16 +134,17 @@ const (
 	runProblems   = 512 << 10
 )
 
-func (ps *problems) add(p problem, room int) {
+func (ps *problems) add(p problem, limit int) {
 	size := len(p.Path) + 64
 	if p.Fault != nil {
 		size += len(p.Fault.Cause) + len(p.Fault.Cure)
 	}
-	if ps.Bytes+size > room {
+	if ps.Bytes+size > limit {
 		ps.Unlisted++
 		return
 	}
-	ps.Listed, ps.Bytes = append(ps.Listed, p), ps.Bytes+size
+	ps.Listed = append(ps.Listed, p)
+	ps.Bytes += size
 }
 
 // outcome is what came of one shard, or of several.
@@ -160,7 +161,8 @@ type outcome struct {
 const faultsKept = 10
 
 func (o *outcome) add(other *outcome) {
-	o.Started, o.Exit = o.Started || other.Started, report.Worst(o.Exit, other.Exit)
+	o.Started = o.Started || other.Started
+	o.Exit = report.Worst(o.Exit, other.Exit)
 	o.Counts.Add(&other.Counts)
 	o.Compared.Add(&other.Compared)
 	o.Problems.Unlisted += other.Problems.Unlisted

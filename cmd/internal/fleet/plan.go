@@ -18,10 +18,16 @@ import (
 // Plan cuts the source, unless the last run's cuts will do.
 func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 	naming, _ := entry.NewNaming(w.config.NameEncoding) // the config has been checked
-	found := &survey{naming: naming, room: maxSamples}
-	defer heartbeat(ctx, func() checkpoint { return checkpoint{Counts: entry.Counts{Found: found.found()}} })()
-	p := plan{Settings: Digest(w.config), Source: w.config.From.String(), Destination: w.config.To.String(), Mirror: w.config.Deletes == configs.Mirror}
-	kept, err := w.keptLayout(ctx)
+	found := &survey{naming: naming, capacity: maxSamples}
+	stopHeartbeat := heartbeat(ctx, func() checkpoint { return checkpoint{Counts: entry.Counts{Found: found.found()}} })
+	defer stopHeartbeat()
+	p := plan{
+		Settings:    Digest(w.config),
+		Source:      w.config.From.String(),
+		Destination: w.config.To.String(),
+		Mirror:      w.config.Deletes == configs.Mirror,
+	}
+	kept, err := w.loadLayout(ctx)
 	if err != nil {
 		return p, err
 	}
@@ -42,32 +48,36 @@ func (w *jobWorker) layOut(ctx context.Context, order Order, kept layout, found 
 		return layout{}, err
 	}
 	defer wiring.Close()
-	if kept.Ends == endsOf(wiring) && !order.Recut && (order.Shards == 0 || order.Shards == kept.Asked) {
+	sameShards := order.Shards == 0 || order.Shards == kept.Asked
+	if kept.Ends == endsOf(wiring) && sameShards && !order.Recut {
 		return kept, nil
 	}
 	if err := wiring.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, found); err != nil {
 		return layout{}, fmt.Errorf("list the source: %w", err)
 	}
 	if found.found() == 0 {
-		return layout{}, entry.Refusal(fmt.Sprintf("%s finds no files in the source that it can read and the filters pass", w.id),
+		return layout{}, entry.Refusal(
+			fmt.Sprintf("%s finds no files in the source that it can read and the filters pass", w.id),
 			"check the source's path, that it is mounted there, and the excludes")
 	}
 	fresh := layout{Ends: endsOf(wiring), Asked: order.Shards, Cuts: found.cuts(order.Shards), Mounts: found.mounts}
 	fresh.Homes = make([]string, len(fresh.Cuts)+1)
 	if order.Action == Sync {
-		// Now, too, since a run may not live to see its end.
-		err = w.keep(ctx, fresh)
+		// It is saved now as well as at the end, which a run may not reach.
+		err = w.saveLayout(ctx, fresh)
 	}
 	return fresh, err
 }
 
-func (w *jobWorker) keptLayout(ctx context.Context) (kept layout, err error) {
+func (w *jobWorker) loadLayout(ctx context.Context) (kept layout, err error) {
 	answer, err := w.temporal.QueryWorkflow(ctx, layoutID(w.config.Name), "", layoutQuery)
-	if err == nil {
-		err = answer.Get(&kept)
-	} else if isNotFound(err) {
-		err = nil
+	if isNotFound(err) {
+		return layout{}, nil
 	}
+	if err != nil {
+		return layout{}, err
+	}
+	err = answer.Get(&kept)
 	return kept, err
 }
 
@@ -76,9 +86,10 @@ func isNotFound(err error) bool {
 	return is
 }
 
-func (w *jobWorker) keep(ctx context.Context, l layout) error {
+func (w *jobWorker) saveLayout(ctx context.Context, l layout) error {
 	_, err := w.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: layoutID(w.config.Name), TaskQueue: jobQueue(w.config.Name),
+		ID:                       layoutID(w.config.Name),
+		TaskQueue:                jobQueue(w.config.Name),
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
 	}, keepLayout, l)
 	return err
@@ -86,9 +97,10 @@ func (w *jobWorker) keep(ctx context.Context, l layout) error {
 
 // Conclude leaves the layout for the next run, and sends the job's one notice.
 func (w *jobWorker) Conclude(ctx context.Context, ended result, l layout) error {
-	defer heartbeat(ctx, func() checkpoint { return checkpoint{} })()
+	stopHeartbeat := heartbeat(ctx, func() checkpoint { return checkpoint{} })
+	defer stopHeartbeat()
 	if len(l.Homes) > 0 {
-		if err := w.keep(ctx, l); err != nil {
+		if err := w.saveLayout(ctx, l); err != nil {
 			return err
 		}
 	}

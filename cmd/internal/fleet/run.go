@@ -16,16 +16,18 @@ import (
 
 const progressInterval = 5 * time.Second
 
-// Run starts a run, or joins the one that is under way, and tells of its end. If ctx ends first, the run goes on.
+// Run starts a run, or joins the one that is under way, and prints its result. If ctx ends first, the run goes on.
 func (f *Fleet) Run(ctx context.Context, order Order) error {
 	started, err := f.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: runID(order.Job, order.Action), TaskQueue: jobQueue(order.Job), Memo: map[string]any{orderMemo: order},
+		ID:                       runID(order.Job, order.Action),
+		TaskQueue:                jobQueue(order.Job),
+		Memo:                     map[string]any{orderMemo: order},
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, runJob, order)
 	if err != nil {
 		return fmt.Errorf("start the run: %w", err)
 	}
-	joined, err := f.look(ctx, order.Job, order.Action)
+	joined, err := f.describe(ctx, order.Job, order.Action)
 	if err != nil {
 		return err
 	}
@@ -33,52 +35,59 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 		return entry.Refusal("a run with other settings is under way", "wait for it, or end it with agent-fleet cancel")
 	}
 	waiting, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		for pace.Sleep(waiting, progressInterval) == nil {
-			if now, err := f.look(waiting, order.Job, order.Action); err == nil {
-				f.console.Logf("%s", now)
-			}
-		}
-	}()
+	go f.logProgress(waiting, order)
 	var ended result
 	err = started.Get(ctx, &ended)
-	switch stop(); {
+	stop()
+	switch {
 	case ctx.Err() != nil:
-		f.console.Logf("%s: the run goes on; the same command waits for it again, and agent-fleet cancel ends it", entry.Printable(order.Job))
+		f.console.Logf("%s: the run goes on; the same command waits for it again, and agent-fleet cancel ends it",
+			entry.Printable(order.Job))
 		return report.Interrupted
 	case temporal.IsTerminatedError(err):
 		f.console.Logf("%s: the run was cancelled", entry.Printable(order.Job))
 		return report.Interrupted
 	case err != nil:
-		return entry.WithCure(fmt.Errorf("wait for the run: %w", err), "see agent-fleet status; if the run goes on, the same command waits for it again")
+		return entry.WithCure(fmt.Errorf("wait for the run: %w", err),
+			"see agent-fleet status; if the run goes on, the same command waits for it again")
 	}
-	return ended.tell(f.console).Err()
+	return ended.print(f.console).Err()
+}
+
+func (f *Fleet) logProgress(ctx context.Context, order Order) {
+	for pace.Sleep(ctx, progressInterval) == nil {
+		if now, err := f.describe(ctx, order.Job, order.Action); err == nil {
+			f.console.Logf("%s", now)
+		}
+	}
 }
 
 // fulfils reports whether a run of this order does all that the other asks for.
 func (o Order) fulfils(asked Order) bool {
-	return o.Deep == asked.Deep && (o.Recut || !asked.Recut) && (asked.Shards == 0 || o.Shards == asked.Shards) &&
-		(asked.Settings == "" || o.Scheduled || o.Settings == asked.Settings)
+	sameCuts := (o.Recut || !asked.Recut) && (asked.Shards == 0 || o.Shards == asked.Shards)
+	sameSettings := asked.Settings == "" || o.Scheduled || o.Settings == asked.Settings
+	return o.Deep == asked.Deep && sameCuts && sameSettings
 }
 
 // Cancel asks the job's runs to end.
 func (f *Fleet) Cancel(ctx context.Context, job string) error {
 	idle := true
 	for _, action := range []Action{Sync, Verify} {
-		now, err := f.look(ctx, job, action)
-		if err == nil && now.open() {
-			if err = f.end(ctx, now); err == nil {
-				f.say(job, "cancel", fmt.Sprintf("the %s is being cancelled", action))
-			}
-			idle = false
-		}
+		now, err := f.describe(ctx, job, action)
 		if err != nil {
 			return fmt.Errorf("cancel the %s: %w", action, err)
 		}
+		if !now.open() {
+			continue
+		}
+		if err := f.end(ctx, now); err != nil {
+			return fmt.Errorf("cancel the %s: %w", action, err)
+		}
+		f.printMessage(job, "cancel", fmt.Sprintf("the %s is being cancelled", action))
+		idle = false
 	}
 	if idle {
-		f.say(job, "cancel", "no run is under way")
+		f.printMessage(job, "cancel", "no run is under way")
 	}
 	return nil
 }
@@ -92,15 +101,15 @@ func (f *Fleet) end(ctx context.Context, run *status) error {
 	return f.temporal.CancelWorkflow(ctx, id, "")
 }
 
-type newsLine struct {
+type messageLine struct {
 	Type string `json:"type"`
 	Job  string `json:"job"`
 	Text string `json:"text"`
 }
 
-func (f *Fleet) say(job, lineType, text string) {
+func (f *Fleet) printMessage(job, lineType, text string) {
 	if f.console.JSON {
-		report.Emit(f.console, newsLine{Type: lineType, Job: job, Text: text})
+		report.Emit(f.console, messageLine{Type: lineType, Job: job, Text: text})
 	} else {
 		f.console.Printf("%s: %s", entry.Printable(job), text)
 	}

@@ -23,15 +23,24 @@ func (f *Fleet) Schedule(ctx context.Context, order Order, timing *configs.Timin
 		return err
 	}
 	// The schedule outlives edits of the config, so it takes the workers' as it is then.
-	order.Scheduled, order.Settings = true, ""
+	order.Settings = ""
+	order.Scheduled = true
 	_, err = f.temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
-		ID: scheduleID(order.Job), Spec: spec, RemainingActions: int(timing.Executions), Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP,
-		Action: &client.ScheduleWorkflowAction{ID: scheduleID(order.Job), Workflow: runScheduled, Args: []any{order}, TaskQueue: jobQueue(order.Job)},
+		ID:               scheduleID(order.Job),
+		Spec:             spec,
+		RemainingActions: int(timing.Executions),
+		Overlap:          enums.SCHEDULE_OVERLAP_POLICY_SKIP,
+		Action: &client.ScheduleWorkflowAction{
+			ID:        scheduleID(order.Job),
+			Workflow:  runScheduled,
+			Args:      []any{order},
+			TaskQueue: jobQueue(order.Job),
+		},
 	})
 	if err != nil {
 		return fmt.Errorf("set the schedule: %w", err)
 	}
-	f.say(order.Job, "schedule", "the schedule is set; agent-fleet status tells of its runs")
+	f.printMessage(order.Job, "schedule", "the schedule is set; agent-fleet status tells of its runs")
 	return nil
 }
 
@@ -39,13 +48,14 @@ func (f *Fleet) Schedule(ctx context.Context, order Order, timing *configs.Timin
 func (f *Fleet) Unschedule(ctx context.Context, job string) error {
 	removed, err := f.unschedule(ctx, job)
 	if removed {
-		f.say(job, "schedule", "the schedule is removed")
+		f.printMessage(job, "schedule", "the schedule is removed")
 	}
 	return err
 }
 
 func (f *Fleet) unschedule(ctx context.Context, job string) (removed bool, err error) {
-	if err = f.temporal.ScheduleClient().GetHandle(ctx, scheduleID(job)).Delete(ctx); err != nil && !isNotFound(err) {
+	err = f.temporal.ScheduleClient().GetHandle(ctx, scheduleID(job)).Delete(ctx)
+	if err != nil && !isNotFound(err) {
 		return false, fmt.Errorf("remove the schedule: %w", err)
 	}
 	return err == nil, nil
@@ -56,7 +66,8 @@ func (f *Fleet) nextRun(ctx context.Context, job string) (time.Time, error) {
 	described, err := f.temporal.ScheduleClient().GetHandle(ctx, scheduleID(job)).Describe(ctx)
 	if err != nil && !isNotFound(err) {
 		return time.Time{}, fmt.Errorf("ask Temporal about the schedule: %w", err)
-	} else if err != nil || len(described.Info.NextActionTimes) == 0 {
+	}
+	if err != nil || len(described.Info.NextActionTimes) == 0 {
 		return time.Time{}, nil
 	}
 	return described.Info.NextActionTimes[0], nil
@@ -64,16 +75,23 @@ func (f *Fleet) nextRun(ctx context.Context, job string) (time.Time, error) {
 
 // specOf goes by the parsed fields, since Temporal reads a cron line in a way of its own.
 func specOf(timing *configs.TimingSettings) (client.ScheduleSpec, error) {
-	fields, zone := timing.Schedule.Fields(), timing.TimeZone.Location()
+	fields := timing.Schedule.Fields()
+	zone := timing.TimeZone.Location()
 	if fields == nil {
 		return client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: timing.Schedule.Every}}}, nil
-	} else if zone == time.Local {
-		return client.ScheduleSpec{}, entry.Refusal("a fleet's schedule cannot go by one machine's clock", "set timeZone, such as UTC or Asia/Shanghai")
+	}
+	if zone == time.Local {
+		return client.ScheduleSpec{}, entry.Refusal("a fleet's schedule cannot go by one machine's clock",
+			"set timeZone, such as UTC or Asia/Shanghai")
 	}
 	calendar := func(days, weekdays uint64) client.ScheduleCalendarSpec {
 		return client.ScheduleCalendarSpec{
-			Second: values(fields.Second, 0, 59), Minute: values(fields.Minute, 0, 59), Hour: values(fields.Hour, 0, 23),
-			DayOfMonth: values(days, 1, 31), Month: values(fields.Month, 1, 12), DayOfWeek: values(weekdays, 0, 6),
+			Second:     values(fields.Second, 0, 59),
+			Minute:     values(fields.Minute, 0, 59),
+			Hour:       values(fields.Hour, 0, 23),
+			DayOfMonth: values(days, 1, 31),
+			Month:      values(fields.Month, 1, 12),
+			DayOfWeek:  values(weekdays, 0, 6),
 		}
 	}
 	calendars := []client.ScheduleCalendarSpec{calendar(fields.Dom, fields.Dow)}

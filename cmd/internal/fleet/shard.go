@@ -20,8 +20,8 @@ import (
 
 // shard is one attempt at a task.
 type shard struct {
-	*jobWorker
-	task
+	worker *jobWorker
+	task   task
 
 	mu      sync.Mutex
 	outcome outcome
@@ -36,11 +36,12 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 			return outcome{}, err
 		}
 	}
-	s := &shard{jobWorker: w, task: t, latest: t.Resume}
-	defer heartbeat(ctx, s.checkpoint)()
-	err := w.turn.Acquire(ctx, 1)
+	s := &shard{worker: w, task: t, latest: t.Resume}
+	stopHeartbeat := heartbeat(ctx, s.checkpoint)
+	defer stopHeartbeat()
+	err := w.slot.Acquire(ctx, 1)
 	if err == nil {
-		defer w.turn.Release(1)
+		defer w.slot.Release(1)
 		w.note("shard %d begins: %s %s", t.Number, t.Order.Action, t.Span)
 		err = s.runWhenReachable(ctx)
 	}
@@ -63,35 +64,39 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 // runWhenReachable waits out an outage that the engine, at its start, would take for a wrong endpoint.
 // The worker would otherwise fail a shard every other second.
 func (s *shard) runWhenReachable(ctx context.Context) error {
-	for patience := time.Duration(s.config.OutageTimeout); ; {
+	timeout := time.Duration(s.worker.config.OutageTimeout)
+	for {
 		err := s.run(ctx)
 		if s.outcome.Started || !errors.Is(err, pace.ErrUnreachable) {
-			s.unreachableSince = time.Time{}
+			s.worker.unreachableSince = time.Time{}
 			return err
 		}
-		if s.unreachableSince.IsZero() {
-			s.unreachableSince = time.Now()
-			s.log.Note(events.Note{Kind: events.Trouble, Text: "shards wait, for up to outageTimeout: " + entry.Explain(err)})
+		if s.worker.unreachableSince.IsZero() {
+			s.worker.unreachableSince = time.Now()
+			text := "shards wait, for up to outageTimeout: " + entry.Explain(err)
+			s.worker.log.Note(events.Note{Kind: events.Trouble, Text: text})
 		}
-		if patience > 0 && time.Since(s.unreachableSince) >= patience || pace.Sleep(ctx, time.Second) != nil {
+		timedOut := timeout > 0 && time.Since(s.worker.unreachableSince) >= timeout
+		if timedOut || pace.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}
 }
 
 func (s *shard) run(ctx context.Context) error {
-	if err := s.accept(s.Order); err != nil {
+	if err := s.worker.accept(s.task.Order); err != nil {
 		return err
 	}
-	options := job.Options{Observer: s, Shard: &job.Shard{Span: s.Span, Limit: s.limit}}
-	wiring, err := job.Wire(ctx, s.agent, s.config, options)
+	options := job.Options{Observer: s, Shard: &job.Shard{Span: s.task.Span, Limit: s.worker.limit}}
+	wiring, err := job.Wire(ctx, s.worker.agent, s.worker.config, options)
 	if err != nil {
 		return err
 	}
 	defer wiring.Close()
-	if err := s.sameView(wiring, &s.task); err != nil {
+	if err := s.worker.checkSameView(wiring, &s.task); err != nil {
 		return err
-	} else if s.Order.Action == Verify {
+	}
+	if s.task.Order.Action == Verify {
 		return s.compare(ctx, wiring)
 	}
 	return s.sync(ctx, wiring)
@@ -103,46 +108,49 @@ func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
 		return err
 	}
 	db := opened.Engine.State
-	if err := takeOver(db, s.Resume.Uploads); err != nil {
+	if err := restoreUploads(db, s.task.Resume.Uploads); err != nil {
 		return err
 	}
-	s.follow(opened.Engine)
-	defer s.follow(nil)
+	s.setEngine(opened.Engine)
+	defer s.setEngine(nil)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened.KeepWindow(ctx)
 	summary := opened.Runner.Run(ctx, s.forgetProblems)
-	summary.Counts.Bytes += s.Resume.Counts.Bytes
-	s.outcome.Counts, s.outcome.Started, s.outcome.Exit = summary.Counts, summary.Started, report.ExitOf(&summary)
+	summary.Counts.Bytes += s.task.Resume.Counts.Bytes
+	s.outcome.Counts = summary.Counts
+	s.outcome.Started = summary.Started
+	s.outcome.Exit = report.ExitOf(&summary)
 	if summary.Err == nil && summary.Counts.Found == 0 {
-		summary.Err = s.unlessKnown(db.Reader)
+		summary.Err = s.checkEmpty(db.Reader)
 	}
 	if summary.Counts.Found > 0 {
-		s.outcome.Worker = s.id
+		s.outcome.Worker = s.worker.id
 	}
 	return summary.Err
 }
 
-// unlessKnown lets a shard be empty if this worker saw its files before: then its state knows the disks.
-func (s *shard) unlessKnown(index *state.Reader) error {
+// checkEmpty accepts an empty shard only if this worker has stored its files before.
+// Then its state would notice a missing disk.
+func (s *shard) checkEmpty(index *state.Reader) error {
 	if index == nil {
-		return s.errHollow()
+		return s.worker.emptyShardError()
 	}
 	stored, err := index.Job()
 	if err == nil && stored.Files == 0 {
-		return s.errHollow()
+		return s.worker.emptyShardError()
 	}
 	return err
 }
 
 func (s *shard) File(event events.File) {
-	s.log.File(event)
+	s.worker.log.File(event)
 	if event.Err != nil {
 		s.addProblem(problem{Path: event.Path, Size: event.Size, Status: event.Status, Fault: faultOf(event.Err)})
 	}
 }
 
-func (s *shard) Note(note events.Note) { s.log.Note(note) }
+func (s *shard) Note(note events.Note) { s.worker.log.Note(note) }
 
 func (s *shard) addProblem(p problem) {
 	s.mu.Lock()
@@ -150,7 +158,7 @@ func (s *shard) addProblem(p problem) {
 	s.outcome.Problems.add(p, shardProblems)
 }
 
-// forgetProblems is for a retry, which tells again of those that remain.
+// forgetProblems is for a retry, which reports again those that remain.
 func (s *shard) forgetProblems() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -57,13 +56,15 @@ func (s *status) String() string {
 	if s.State == running {
 		text += fmt.Sprintf(", %d under way", len(s.Workers))
 	}
-	switch c := s.Compared; {
+	switch {
 	case s.State == unattended && s.Shards == 0:
 		text += "; start agent-fleet worker for a job of this name"
 	case s.State == listing:
 		text += "; " + report.Files(s.Counts.Found) + " so far"
 	case s.Shards > 0 && s.Action == Verify:
-		text += fmt.Sprintf("; found %d, same %d, missing %d, different %d, unverified %d, extra %d", c.Found, c.Same, c.Missing, c.Different, c.Unverified, c.Extra)
+		c := s.Compared
+		text += fmt.Sprintf("; found %d, same %d, missing %d, different %d, unverified %d, extra %d",
+			c.Found, c.Same, c.Missing, c.Different, c.Unverified, c.Extra)
 	case s.Shards > 0:
 		text += fmt.Sprintf("; %s; sent %s", report.Tally(s.Counts), report.Bytes(s.Counts.Bytes))
 	}
@@ -73,10 +74,10 @@ func (s *status) String() string {
 	return text
 }
 
-// Status tells of the job's latest sync, and of its latest comparison if there is one.
+// Status prints the job's latest sync, and its latest comparison if there is one.
 func (f *Fleet) Status(ctx context.Context, job string) error {
 	for _, action := range []Action{Sync, Verify} {
-		now, err := f.look(ctx, job, action)
+		now, err := f.describe(ctx, job, action)
 		if err == nil && action == Sync {
 			now.NextRun, err = f.nextRun(ctx, job)
 		}
@@ -93,12 +94,13 @@ func (f *Fleet) Status(ctx context.Context, job string) error {
 	return nil
 }
 
-func (f *Fleet) look(ctx context.Context, job string, action Action) (*status, error) {
+func (f *Fleet) describe(ctx context.Context, job string, action Action) (*status, error) {
 	s := &status{Type: "status", Job: job, Action: action, State: neverRun}
 	described, err := f.temporal.DescribeWorkflow(ctx, runID(job, action), "")
 	if isNotFound(err) {
 		return s, nil
-	} else if err == nil {
+	}
+	if err == nil {
 		err = s.read(described.RawResponse)
 	}
 	if err != nil {
@@ -109,30 +111,44 @@ func (f *Fleet) look(ctx context.Context, job string, action Action) (*status, e
 
 // read adds the heartbeats of the running shards to the figures of those that have ended.
 func (s *status) read(described *workflowservice.DescribeWorkflowExecutionResponse) error {
-	info, decoder := described.GetWorkflowExecutionInfo(), converter.GetDefaultDataConverter()
+	info := described.GetWorkflowExecutionInfo()
 	memo := info.GetMemo().GetFields()
-	var ended progress
-	err := cmp.Or(decoder.FromPayload(memo[orderMemo], &s.order), decoder.FromPayload(memo[progressMemo], &ended))
-	for _, pending := range described.GetPendingActivities() {
-		var beat checkpoint
-		if state := pending.GetState(); state == enums.PENDING_ACTIVITY_STATE_STARTED || state == enums.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED {
-			err = cmp.Or(err, decoder.FromPayloads(pending.GetHeartbeatDetails(), &beat))
-			s.Workers, s.Uploads = append(s.Workers, pending.GetLastWorkerIdentity()), s.Uploads+len(beat.Uploads)
-			ended.Counts.Add(&beat.Counts)
-		}
+	decoder := converter.GetDefaultDataConverter()
+	if err := decoder.FromPayload(memo[orderMemo], &s.order); err != nil {
+		return err
 	}
-	s.Began, s.Shards, s.ShardsDone = info.GetStartTime().AsTime(), ended.Shards, ended.Done
+	var ended progress
+	if err := decoder.FromPayload(memo[progressMemo], &ended); err != nil {
+		return err
+	}
+	for _, pending := range described.GetPendingActivities() {
+		state := pending.GetState()
+		if state != enums.PENDING_ACTIVITY_STATE_STARTED && state != enums.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED {
+			continue
+		}
+		var latest checkpoint
+		if err := decoder.FromPayloads(pending.GetHeartbeatDetails(), &latest); err != nil {
+			return err
+		}
+		s.Workers = append(s.Workers, pending.GetLastWorkerIdentity())
+		s.Uploads += len(latest.Uploads)
+		ended.Counts.Add(&latest.Counts)
+	}
+	s.Began = info.GetStartTime().AsTime()
+	s.Shards = ended.Shards
+	s.ShardsDone = ended.Done
 	s.State = phaseOf(info.GetStatus(), &ended, len(s.Workers))
 	if s.Action == Verify && s.Shards > 0 {
 		s.Compared = &ended.Compared
 	} else {
 		s.Counts = &ended.Counts
 	}
-	return err
+	return nil
 }
 
 func phaseOf(execution enums.WorkflowExecutionStatus, ended *progress, workers int) phase {
-	switch open := execution == enums.WORKFLOW_EXECUTION_STATUS_RUNNING; {
+	open := execution == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
+	switch {
 	case open && workers == 0:
 		return unattended
 	case open && ended.Shards == 0:

@@ -32,9 +32,9 @@ type jobWorker struct {
 	id       string
 	log      report.Log
 	limit    *pace.Limit
-	// turn lets one shard run at a time, from either queue: one fills the machine's link and its memory budget.
-	turn *semaphore.Weighted
-	// unreachableSince belongs to the shard whose turn it is. All shards share one outageTimeout.
+	// slot lets one shard run at a time, from either queue: one fills the machine's link and its memory budget.
+	slot *semaphore.Weighted
+	// unreachableSince belongs to the shard that holds the slot. All shards share one outageTimeout.
 	unreachableSince time.Time
 }
 
@@ -56,8 +56,13 @@ func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
 	for i := range agent.Jobs {
 		config := &agent.Jobs[i]
 		w := &jobWorker{
-			temporal: f.temporal, agent: &agent, config: config, id: id, limit: config.Limit(), turn: semaphore.NewWeighted(1),
-			log: report.Log{Console: f.console, Logger: logger, Job: config.Name},
+			temporal: f.temporal,
+			agent:    &agent,
+			config:   config,
+			id:       id,
+			limit:    config.Limit(),
+			slot:     semaphore.NewWeighted(1),
+			log:      report.Log{Console: f.console, Logger: logger, Job: config.Name},
 		}
 		// A worker that cannot work would fail one shard after another.
 		wiring, err := w.connect(ctx, job.Options{})
@@ -86,9 +91,14 @@ func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
 
 func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) worker.Worker {
 	poller := worker.New(w.temporal, queue, worker.Options{
-		Identity: w.id, BackgroundActivityContext: ctx, OnFatalError: fail, WorkerStopTimeout: 3 * time.Second,
-		MaxConcurrentActivityExecutionSize: 1, DisableEagerActivities: true, MaxHeartbeatThrottleInterval: heartbeatInterval / 2,
-		DisableWorkflowWorker: queue != jobQueue(w.config.Name),
+		Identity:                           w.id,
+		BackgroundActivityContext:          ctx,
+		OnFatalError:                       fail,
+		WorkerStopTimeout:                  3 * time.Second,
+		MaxConcurrentActivityExecutionSize: 1,
+		DisableEagerActivities:             true,
+		MaxHeartbeatThrottleInterval:       heartbeatInterval / 2,
+		DisableWorkflowWorker:              queue != jobQueue(w.config.Name),
 		// A dead worker holds up the workflow that it had cached for this long.
 		StickyScheduleToStartTimeout: 2 * time.Second,
 	})
@@ -102,16 +112,22 @@ func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) 
 	return poller
 }
 
-// workerID is kept with the states, since it is they that a shard comes back for.
+// workerID is stored beside the shards' states, since a shard returns to a worker for the sake of its state.
 func workerID(dir string) (string, error) {
 	file := filepath.Join(dir, "worker")
-	id, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id) == 0 {
-		host, _ := os.Hostname() // it is only there for people
-		id = []byte(cmp.Or(host, "worker") + "-" + rand.Text()[:8])
-		err = errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, id, 0o600))
+	stored, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
-	return string(id), err
+	if len(stored) > 0 {
+		return string(stored), nil
+	}
+	host, _ := os.Hostname() // it is only there for people
+	id := cmp.Or(host, "worker") + "-" + rand.Text()[:8]
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return id, os.WriteFile(file, []byte(id), 0o600)
 }
 
 func (w *jobWorker) note(format string, args ...any) {

@@ -30,14 +30,16 @@ const (
 
 func activityOptions() workflow.ActivityOptions {
 	return workflow.ActivityOptions{
-		StartToCloseTimeout: longestActivity, HeartbeatTimeout: silenceLimit, WaitForCancellation: true,
-		RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: takeovers, MaximumInterval: silenceLimit},
+		StartToCloseTimeout: longestActivity,
+		HeartbeatTimeout:    silenceLimit,
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: takeovers, MaximumInterval: silenceLimit},
 	}
 }
 
 // run is the state of one workflow.
 type run struct {
-	result
+	result result
 	layout layout
 	done   int
 }
@@ -47,26 +49,42 @@ func runJob(ctx workflow.Context, order Order) (result, error) {
 	r := &run{result: result{Order: order, Began: workflow.Now(ctx)}}
 	ctx = workflow.WithActivityOptions(ctx, activityOptions())
 	var p plan
-	if err := workflow.ExecuteActivity(ctx, (*jobWorker).Plan, order).Get(ctx, &p); err != nil {
-		r.add(lost("the listing of the source", err))
-	} else if p.Refusal != nil {
-		r.outcome = refused(p.Refusal)
-	} else {
-		r.layout, r.Order.Settings, r.Source, r.Destination, r.Mirror = p.Layout, p.Settings, p.Source, p.Destination, p.Mirror
+	err := workflow.ExecuteActivity(ctx, (*jobWorker).Plan, order).Get(ctx, &p)
+	switch {
+	case err != nil:
+		r.result.add(lost("the listing of the source", err))
+	case p.Refusal != nil:
+		r.result.outcome = refused(p.Refusal)
+	default:
+		r.applyPlan(&p)
 		r.runShards(ctx)
 	}
-	if r.Ended = workflow.Now(ctx); ctx.Err() != nil {
-		r.Exit = report.Interrupted
+	r.result.Ended = workflow.Now(ctx)
+	if ctx.Err() != nil {
+		r.result.Exit = report.Interrupted
 	}
-	if r.publish(ctx); order.Action == Sync {
-		ctx, _ = workflow.NewDisconnectedContext(ctx)
-		ctx = workflow.WithScheduleToCloseTimeout(ctx, 5*time.Minute)
-		brief := r.result
-		brief.Problems = problems{} // with the layout they could pass the limit of a payload
-		// Without it the next run is slower, and no less right.
-		_ = workflow.ExecuteActivity(ctx, (*jobWorker).Conclude, brief, r.layout).Get(ctx, nil)
+	r.publish(ctx)
+	if order.Action == Sync {
+		r.conclude(ctx)
 	}
 	return r.result, nil
+}
+
+func (r *run) applyPlan(p *plan) {
+	r.layout = p.Layout
+	r.result.Order.Settings = p.Settings
+	r.result.Source = p.Source
+	r.result.Destination = p.Destination
+	r.result.Mirror = p.Mirror
+}
+
+// conclude also runs after a cancellation. If it fails, the next run is slower, and no less right.
+func (r *run) conclude(ctx workflow.Context) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	ctx = workflow.WithScheduleToCloseTimeout(ctx, 5*time.Minute)
+	brief := r.result
+	brief.Problems = problems{} // with the layout they could pass the limit of a payload
+	_ = workflow.ExecuteActivity(ctx, (*jobWorker).Conclude, brief, r.layout).Get(ctx, nil)
 }
 
 // runShards gives each worker its own shards one by one, so that a wait means that it is away.
@@ -81,7 +99,7 @@ func (r *run) runShards(ctx workflow.Context) {
 		})
 	}
 	anywhere := func(t task) {
-		start(func(ctx workflow.Context) { r.settle(ctx, t, workflow.ExecuteActivity(ctx, (*jobWorker).Shard, t)) })
+		start(func(ctx workflow.Context) { r.collect(ctx, t, workflow.ExecuteActivity(ctx, (*jobWorker).Shard, t)) })
 	}
 	homes := slices.Clone(r.layout.Homes)
 	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
@@ -92,7 +110,10 @@ func (r *run) runShards(ctx workflow.Context) {
 					continue
 				}
 				t := r.task(i)
-				if present = present && r.runAt(ctx, home, &t); !present {
+				if present {
+					present = r.runAt(ctx, home, &t)
+				}
+				if !present {
 					anywhere(t)
 				}
 			}
@@ -102,7 +123,7 @@ func (r *run) runShards(ctx workflow.Context) {
 }
 
 func (r *run) task(shard int) task {
-	t := task{Order: r.Order, Number: shard + 1, Span: r.layout.span(shard), Ends: r.layout.Ends}
+	t := task{Order: r.result.Order, Number: shard + 1, Span: r.layout.span(shard), Ends: r.layout.Ends}
 	for _, top := range r.layout.Mounts {
 		if t.Span.Meets(entry.Key(entry.Naming{}.Spell(top))) {
 			t.Mounts = append(t.Mounts, top)
@@ -114,11 +135,13 @@ func (r *run) task(shard int) task {
 // runAt reports whether that worker saw the task through. If not, the task has its last checkpoint.
 func (r *run) runAt(ctx workflow.Context, home string, t *task) bool {
 	options := activityOptions()
-	options.TaskQueue, options.ScheduleToStartTimeout, options.RetryPolicy.MaximumAttempts = workerQueue(r.Order.Job, home), silenceLimit, 1
+	options.TaskQueue = workerQueue(r.result.Order.Job, home)
+	options.ScheduleToStartTimeout = silenceLimit
+	options.RetryPolicy.MaximumAttempts = 1
 	future := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), (*jobWorker).Shard, *t)
 	err := future.Get(ctx, nil)
 	if err == nil {
-		r.settle(ctx, *t, future)
+		r.collect(ctx, *t, future)
 	} else if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
 		_ = timeout.LastHeartbeatDetails(&t.Resume) // there are none if it never began
 	} else if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
@@ -127,7 +150,7 @@ func (r *run) runAt(ctx workflow.Context, home string, t *task) bool {
 	return err == nil
 }
 
-func (r *run) settle(ctx workflow.Context, t task, future workflow.Future) {
+func (r *run) collect(ctx workflow.Context, t task, future workflow.Future) {
 	ended := new(outcome)
 	if err := future.Get(ctx, ended); err != nil {
 		ended = lost(fmt.Sprint("shard ", t.Number), err)
@@ -135,7 +158,8 @@ func (r *run) settle(ctx workflow.Context, t task, future workflow.Future) {
 	if ended.Worker != "" {
 		r.layout.Homes[t.Number-1] = ended.Worker
 	}
-	if r.add(ended); ended.Exit != report.Interrupted {
+	r.result.add(ended)
+	if ended.Exit != report.Interrupted {
 		r.done++
 	}
 	r.publish(ctx)
@@ -147,13 +171,20 @@ func lost(what string, err error) *outcome {
 		return &outcome{Exit: report.Interrupted}
 	}
 	return &outcome{Exit: report.Incomplete, Faults: []fault{{
-		Cause: fmt.Sprintf("no worker saw %s through: %v", what, err), Cure: "see the workers' logs, and run again",
+		Cause: fmt.Sprintf("no worker saw %s through: %v", what, err),
+		Cure:  "see the workers' logs, and run again",
 	}}}
 }
 
 // publish uses the memo, which unlike a query can be read while no worker is up.
 func (r *run) publish(ctx workflow.Context) {
-	now := progress{Shards: len(r.layout.Homes), Done: r.done, Exit: r.Exit, Counts: r.Counts, Compared: r.Compared}
+	now := progress{
+		Shards:   len(r.layout.Homes),
+		Done:     r.done,
+		Exit:     r.result.Exit,
+		Counts:   r.result.Counts,
+		Compared: r.result.Compared,
+	}
 	_ = workflow.UpsertMemo(ctx, map[string]any{progressMemo: now}) // plain values always encode
 }
 
@@ -169,7 +200,9 @@ func keepLayout(ctx workflow.Context, kept layout) error {
 // runScheduled starts a run under the job's one ID, so that it cannot overlap one made by hand.
 func runScheduled(ctx workflow.Context, order Order) error {
 	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: runID(order.Job, order.Action), Memo: map[string]any{orderMemo: order}, WaitForCancellation: true,
+		WorkflowID:          runID(order.Job, order.Action),
+		Memo:                map[string]any{orderMemo: order},
+		WaitForCancellation: true,
 	})
 	err := workflow.ExecuteChildWorkflow(ctx, runJob, order).Get(ctx, nil)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {

@@ -49,21 +49,30 @@ function problems(job) {
   return [...notices, ...remarks.map((text) => element("p", "notice remark", text))];
 }
 
+const figure = (name, value, detail) =>
+  element("div", "", element("dt", "", name), element("dd", "value", value), element("dd", "quiet", detail));
+
 function figures(job, now) {
-  const figure = (name, value, detail) =>
-    element("div", "", element("dt", "", name), element("dd", "value", value), element("dd", "quiet", detail));
-  const watching = job.run?.watching;
+  const failed = job.failed > 0 ? `, ${count(job.failed)} failed` : "";
   const scanned = job.last_scan ? `${duration((now - Date.parse(job.last_scan)) / 1000)} ago` : "none yet";
   return [
-    job.oldest_seconds > 0
-      ? figure("Behind by", duration(job.oldest_seconds), "the oldest waiting change")
-      : job.failed > 0
-      ? figure("Behind by", "failures", "no other change is waiting")
-      : figure("Behind by", "nothing", job.state === "scanning" || !job.run ? "as far as scans have found" : "no change is waiting"),
-    figure("Waiting", files(job.backlog), bytes(job.backlog_bytes) + (job.failed > 0 ? `, ${count(job.failed)} failed` : "")),
+    lag(job),
+    figure("Waiting", files(job.backlog), bytes(job.backlog_bytes) + failed),
     figure("Stored", files(job.files), bytes(job.bytes)),
-    figure("Last full scan", scanned, watching ? `watching ${count(watching.watches)} ${watching.watches === 1 ? "directory" : "directories"}` : ""),
+    figure("Last full scan", scanned, watches(job.run?.watching)),
   ];
+}
+
+function lag(job) {
+  if (job.oldest_seconds > 0) return figure("Behind by", duration(job.oldest_seconds), "the oldest waiting change");
+  if (job.failed > 0) return figure("Behind by", "failures", "no other change is waiting");
+  const mayLackChanges = job.state === "scanning" || !job.run;
+  return figure("Behind by", "nothing", mayLackChanges ? "as far as scans have found" : "no change is waiting");
+}
+
+function watches(watching) {
+  if (!watching) return "";
+  return `watching ${count(watching.watches)} ${watching.watches === 1 ? "directory" : "directories"}`;
 }
 
 const cell = (className, ...children) => element("td", className, ...children);
@@ -81,7 +90,9 @@ function failures(job) {
       cell("", element("div", "cause result", visible(failure.cause)), element("div", "cure quiet", visible(failure.cure))),
     ),
   );
-  return section("Failed", job.failed > rows.length ? `${rows.length} of ${count(job.failed)}; agent status --failed lists all` : count(rows.length), rows);
+  const someHidden = job.failed > rows.length;
+  const remark = someHidden ? `${rows.length} of ${count(job.failed)}; agent status --failed lists all` : count(rows.length);
+  return section("Failed", remark, rows);
 }
 
 function transfers(run) {
@@ -94,22 +105,26 @@ function transfers(run) {
       cell("number quiet", `${bytes(transfer.done)} of ${bytes(transfer.size)}`),
     );
   });
-  return section("In flight", run?.inprogress > rows.length ? `the ${rows.length} oldest of ${count(run.inprogress)}` : count(rows.length), rows);
+  const someHidden = run?.inprogress > rows.length;
+  const remark = someHidden ? `the ${rows.length} oldest of ${count(run.inprogress)}` : count(rows.length);
+  return section("In flight", remark, rows);
 }
 
 function runs(job) {
   const rows = (job.runs ?? []).map((run) => {
     const counts = run.result === "running" ? job.run.counts : run;
     const figures = [count(counts.ok), count(counts.skip), count(counts.fail), bytes(counts.bytes)];
+    const result = element("span", `result ${resultTones[run.result] ?? "plain"}`, run.result);
     return row(
       cell("", moment(run.began)),
       cell("quiet", run.started_by),
-      cell("", element("span", `result ${resultTones[run.result] ?? "plain"}`, run.result), element("div", "quiet", run.error ?? "")),
+      cell("", result, element("div", "quiet", run.error ?? "")),
       cell("number", run.ended ? duration((Date.parse(run.ended) - Date.parse(run.began)) / 1000) : ""),
       // A run that was killed left no figures.
       ...figures.map((text) => cell("number", run.result === "killed" ? "" : text)),
     );
   });
-  const heads = ["Began", "By", "Result", "Took", "ok", "skip", "fail", "Sent"].map((name, i) => element("th", i < 3 ? "" : "number", name));
+  const columns = ["Began", "By", "Result", "Took", "ok", "skip", "fail", "Sent"];
+  const heads = columns.map((name, i) => element("th", i < 3 ? "" : "number", name));
   return section("Runs", "", rows.length > 0 ? [row(...heads), ...rows] : []);
 }

@@ -4,7 +4,9 @@ import { Card } from "./job.js";
 import { fill } from "./text.js";
 
 const token = new URLSearchParams(location.search).get("token");
-const [host, contact, lost] = ["host", "contact", "lost"].map((id) => document.getElementById(id));
+const host = document.getElementById("host");
+const contact = document.getElementById("contact");
+const lost = document.getElementById("lost");
 const main = document.querySelector("main");
 let cards = new Map();
 
@@ -13,7 +15,8 @@ function show(overview) {
   cards = new Map(overview.jobs.map(({ job }) => [job, cards.get(job) ?? new Card()]));
   for (const job of overview.jobs) cards.get(job.job).update(job, now);
   const roots = [...cards.values()].map((card) => card.root);
-  if (roots.length !== main.children.length || roots.some((root, i) => root !== main.children[i])) main.replaceChildren(...roots);
+  const cardsChanged = roots.length !== main.children.length || roots.some((root, i) => root !== main.children[i]);
+  if (cardsChanged) main.replaceChildren(...roots);
   fill(host, overview.host);
   fill(contact, `Updated ${new Date(now).toLocaleTimeString()}`);
   document.title = `${overview.jobs.some((job) => job.stuck) ? "Stuck · " : ""}sync-agent · ${overview.host}`;
@@ -28,7 +31,9 @@ async function refresh() {
       headers: { Authorization: `Bearer ${token}` },
       signal: AbortSignal.timeout(10_000),
     });
-    if (response.status === 401) return "The agent has started again, with a new token. agent status --web prints the new address.";
+    if (response.status === 401) {
+      return "The agent has started again, with a new token. agent status --web prints the new address.";
+    }
     overview = await response.json();
   } catch {
     return "The agent does not answer. These are the last figures that it gave.";

@@ -16,7 +16,8 @@ function rates(samples, field) {
 
 export function plotThroughput(figure, samples) {
   const points = rates(samples, "sent");
-  const [sent, done] = [points, rates(samples, "files")].map((series) => series.at(-1)?.value ?? 0);
+  const sent = points.at(-1)?.value ?? 0;
+  const done = rates(samples, "files").at(-1)?.value ?? 0;
   plot(figure, "Throughput", `${bytes(sent)}/s · ${count(done)} files/s`, points, 1024, (top) => `${bytes(top)}/s`);
 }
 
@@ -38,15 +39,22 @@ function shape(tag, attributes) {
 }
 
 function plot(figure, title, latest, points, base, label) {
-  const [first, last] = [points[0]?.at ?? 0, points.at(-1)?.at ?? 0];
+  const first = points[0]?.at ?? 0;
+  const last = points.at(-1)?.at ?? 0;
   const span = Math.min(Math.max(Math.floor((last - first) / 60_000), 1) * 60_000, longestSpan);
   // One point from beyond the left edge lets the line reach it.
   const shown = points.filter((_, i) => (points[i + 1]?.at ?? last) > last - span);
   const top = ceiling(Math.max(...shown.map((point) => point.value), 4) * 1.15, base);
   const x = (at) => Math.max(100 - (100 * (last - at)) / span, 0).toFixed(2);
   const line = shown.map((point) => `${x(point.at)},${(100 - (100 * point.value) / top).toFixed(2)}`).join(" ");
-  const svg = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": `${title}: ${latest}` });
-  svg.append(shape("polygon", { points: `${x(shown[0]?.at ?? last)},100 ${line} 100,100` }), shape("polyline", { points: line }));
+  const svg = shape("svg", {
+    viewBox: "0 0 100 100",
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": `${title}: ${latest}`,
+  });
+  svg.append(shape("polygon", { points: `${x(shown[0]?.at ?? last)},100 ${line} 100,100` }));
+  svg.append(shape("polyline", { points: line }));
   fill(
     figure,
     element("figcaption", "", title, element("b", "", latest)),

@@ -17,7 +17,8 @@ import (
 func (r *result) err() error {
 	if r.Exit == report.Interrupted {
 		return report.ErrInterrupted
-	} else if len(r.Faults) > 0 {
+	}
+	if len(r.Faults) > 0 {
 		return r.Faults[len(r.Faults)-1].err()
 	}
 	return nil
@@ -25,7 +26,11 @@ func (r *result) err() error {
 
 // summary is the run as if one engine had made it.
 func (r *result) summary() *syncer.Summary {
-	s := &syncer.Summary{Run: state.Run{StartedBy: state.ByHand, Began: r.Began, Ended: r.Ended, Counts: r.Counts}, Started: r.Started, Err: r.err()}
+	s := &syncer.Summary{
+		Run:     state.Run{StartedBy: state.ByHand, Began: r.Began, Ended: r.Ended, Counts: r.Counts},
+		Started: r.Started,
+		Err:     r.err(),
+	}
 	if r.Order.Scheduled {
 		s.StartedBy = state.BySchedule
 	}
@@ -35,8 +40,8 @@ func (r *result) summary() *syncer.Summary {
 	return s
 }
 
-// tell prints what agent sync --once, or agent verify, would have.
-func (r *result) tell(console *report.Console) report.Exit {
+// print prints what agent sync --once, or agent verify, would have.
+func (r *result) print(console *report.Console) report.Exit {
 	job := r.Order.Job
 	for i := range len(r.Faults) - 1 {
 		console.Error(job, r.Faults[i].err())
@@ -46,21 +51,22 @@ func (r *result) tell(console *report.Console) report.Exit {
 	}
 	slices.SortFunc(r.Problems.Listed, func(a, b problem) int { return cmp.Compare(a.Path, b.Path) })
 	if r.Order.Action == Verify {
-		return r.tellVerdict(&report.Verification{Console: console, Job: job})
+		return r.printVerdict(&report.Verification{Console: console, Job: job})
 	}
-	told := &report.Run{Console: console, Job: job}
+	printer := &report.Run{Console: console, Job: job}
 	for _, p := range r.Problems.Listed {
-		told.File(events.File{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
+		printer.File(events.File{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
 	}
 	summary := r.summary()
-	told.Summarize(summary)
+	printer.Summarize(summary)
 	return report.Worst(r.Exit, report.ExitOf(summary))
 }
 
-func (r *result) tellVerdict(told *report.Verification) report.Exit {
+func (r *result) printVerdict(printer *report.Verification) report.Exit {
 	for _, p := range r.Problems.Listed {
-		told.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Err: p.Fault.err()})
+		printer.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Err: p.Fault.err()})
 	}
 	verdict := report.Verdict{Source: r.Source, Destination: r.Destination, Began: r.Began, Deep: r.Order.Deep, Counts: r.Compared}
-	return report.Worst(r.Exit, proof.Conclude(told, verdict, proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}))
+	ending := proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}
+	return report.Worst(r.Exit, proof.Conclude(printer, verdict, ending))
 }
