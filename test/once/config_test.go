@@ -21,6 +21,7 @@ func TestAOneLetterRemoteIsUsedAndAMistypedOneFillsNoFolder(t *testing.T) {
 			j.Agent.Run(append(command, j.Source.Root, mistyped)...).WantExit(1).WantStderr("remote", "put ./ in front")
 		}
 	}
+	j.Agent.Run("list", "--output", "nas:list", j.Source.Root).WantExit(1).WantStderr("put ./ in front")
 	j.Agent.Run("mount", "x://b/p", rig.Dir(t)).WantExit(1).WantStderr("put ./ in front")
 	j.Agent.Run("mount", j.Bucket.URL("p"), "nas:/view").WantExit(2).WantStderr("put ./ in front")
 }

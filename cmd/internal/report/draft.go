@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"sync-agent/configs"
 	"sync-agent/state/entry"
 )
 
@@ -22,6 +23,9 @@ type Draft struct {
 
 // NewDraft makes the file readable by its owner alone: it names private files.
 func NewDraft(path string) (*Draft, error) {
+	if err := configs.CheckLocalPath("the file to write", path); err != nil {
+		return nil, err
+	}
 	d := &Draft{path: path}
 	info, err := os.Lstat(path)
 	switch {
