@@ -23,18 +23,20 @@ type validator struct{ header, condition, value string }
 
 func validatorOf(header http.Header) validator {
 	if etag := header.Get("Etag"); etag != "" && !strings.HasPrefix(etag, "W/") {
-		return validator{"Etag", "If-Match", etag}
+		return validator{header: "Etag", condition: "If-Match", value: etag}
 	}
 	// A date says nothing while another write could still get the same one.
 	modified, err := http.ParseTime(header.Get("Last-Modified"))
-	if now, _ := http.ParseTime(header.Get("Date")); err == nil && now.Sub(modified) > 2*time.Second {
-		return validator{"Last-Modified", "If-Unmodified-Since", header.Get("Last-Modified")}
+	now, _ := http.ParseTime(header.Get("Date")) // without one, no date is old enough
+	if err == nil && now.Sub(modified) > 2*time.Second {
+		return validator{header: "Last-Modified", condition: "If-Unmodified-Since", value: header.Get("Last-Modified")}
 	}
 	return validator{}
 }
 
 func (v validator) isNone() bool { return v.value == "" }
 
+// pin adds to a request's header the condition that asks for this version.
 func (v validator) pin(header http.Header) http.Header {
 	// An ETag without its quotes is no condition that a server could meet.
 	if v.header != "Etag" || strings.HasPrefix(v.value, `"`) {
@@ -44,14 +46,15 @@ func (v validator) pin(header http.Header) http.Header {
 }
 
 // signing matches the parameters by which S3, its kin, Azure and CDNs sign a URL.
-var signing = regexp.MustCompile(`^(?i)(x-(amz|goog|oss|obs|cos|bce)-(algorithm|credential|date|expires|signedheaders|signature(-version)?|security-token)|` +
+var signing = regexp.MustCompile(`^(?i)(` +
+	`x-(amz|goog|oss|obs|cos|bce)-(algorithm|credential|date|expires|signedheaders|signature(-version)?|security-token)|` +
 	`q-[\w-]+|\w*accesskeyid|authorization|auth_key|expires|key-pair-id|policy|security-token|sig|sign|signature|s[etv]|token)=`)
 
 // version covers the URL too, since a validator holds only for its own: a line may
 // come to name another file of the same size and date. Signing it anew changes nothing.
 func (v validator) version(u *url.URL) string {
 	query := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), signing.MatchString)
-	sum := sha256.Sum256([]byte(shown(u) + "?" + strings.Join(query, "&") + "\n" + v.value))
+	sum := sha256.Sum256([]byte(redacted(u) + "?" + strings.Join(query, "&") + "\n" + v.value))
 	return fmt.Sprintf("url:%x", sum[:16])
 }
 
@@ -74,11 +77,13 @@ func describe(content *store.Content, reply *http.Response) {
 	}
 }
 
-var neverAPage = regexp.MustCompile(`^(image|audio|video|font)/|^application/(pdf|(g|x-)?zip|x-(tar|gzip|xz|bzip2|7z)|vnd\.(ms-|openxml|oasis))`)
+// neverAPage matches the types of files that nobody serves as HTML.
+var neverAPage = regexp.MustCompile(`^(image|audio|video|font)/|` +
+	`^application/(pdf|(g|x-)?zip|x-(tar|gzip|xz|bzip2|7z)|vnd\.(ms-|openxml|oasis))`)
 
 // isErrorPage catches the login and "not found" pages that come with status 200,
 // where the key shows that no page was meant.
 func isErrorPage(key entry.Path, contentType string, opening []byte) bool {
-	return strings.HasPrefix(contentType, "text/html") && strings.HasPrefix(http.DetectContentType(opening), "text/html") &&
-		neverAPage.MatchString(mime.TypeByExtension(path.Ext(string(key))))
+	isPage := strings.HasPrefix(contentType, "text/html") && strings.HasPrefix(http.DetectContentType(opening), "text/html")
+	return isPage && neverAPage.MatchString(mime.TypeByExtension(path.Ext(string(key))))
 }

@@ -28,9 +28,11 @@ func newSpool(reply *http.Response) (*spool, error) {
 	if err != nil {
 		return nil, spoolFailure(err)
 	}
+	s := &spool{file: file, framed: reply.ContentLength >= 0 || len(reply.TransferEncoding) > 0}
 	// Without a name, not even a kill leaves it behind.
-	s := &spool{file: file, named: os.Remove(file.Name()) != nil, framed: reply.ContentLength >= 0 || len(reply.TransferEncoding) > 0}
-	if s.size, s.digest, err = drain(file, reply); err != nil {
+	s.named = os.Remove(file.Name()) != nil
+	s.size, s.digest, err = drain(file, reply)
+	if err != nil {
 		s.close()
 		return nil, err
 	}
@@ -42,7 +44,7 @@ func drain(to io.Writer, reply *http.Response) (int64, entry.Digest, error) {
 	defer pace.ReturnBuffer(buffer)
 	digester := xxh3.New()
 	size, err := io.CopyBuffer(io.MultiWriter(to, digester), reply.Body, buffer[:])
-	if _, ours := errors.AsType[*fs.PathError](err); ours {
+	if _, fromDisk := errors.AsType[*fs.PathError](err); fromDisk {
 		return 0, entry.Digest{}, spoolFailure(err)
 	}
 	return size, digester.Sum128().Bytes(), cutShort(err)
@@ -58,7 +60,8 @@ func (s *spool) readAt(p []byte, offset int64) error {
 }
 
 func (s *spool) close() {
-	if s.file.Close(); s.named {
+	s.file.Close()
+	if s.named {
 		_ = os.Remove(s.file.Name()) // it holds nothing that is needed
 	}
 }

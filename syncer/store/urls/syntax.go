@@ -3,7 +3,6 @@ package urls
 import (
 	"fmt"
 	"net/url"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -79,71 +78,101 @@ var (
 	credentials = regexp.MustCompile(`^[^/]*//[^/]*@`)
 )
 
-func (s Syntax) parse(text string) (origin Origin, l line, err error) {
-	fields := strings.Split(trim(text), "\t")
-	if len(fields) > 2 {
-		return origin, l, entry.Refusal("it has more than two columns", "write a URL or a path, and then at most a tab and a key")
+func (s Syntax) parse(text string) (Origin, line, error) {
+	columns, err := splitColumns(text)
+	if err != nil {
+		return Origin{}, line{}, err
 	}
-	for i := range fields {
-		var field entry.Path
-		if err := field.UnmarshalText([]byte(trim(fields[i]))); err != nil || strings.ContainsRune(string(field), 0) {
-			return origin, l, entry.Refusal("it has a quoted text that cannot be read", `close the quote, write a backslash in it as \\, and put a tab before a key`)
-		}
-		fields[i] = string(field)
+	origin, l, err := s.locate(columns[0])
+	if err != nil {
+		return Origin{}, line{}, err
 	}
-	var key string
-	if origin, l.target, key, err = s.locate(fields[0]); err != nil {
-		return origin, l, err
-	}
-	if len(fields) == 2 {
-		key, l.renamed = fields[1], true
-	} else if s.Strip > 0 {
-		if key, err = s.stripped(fields[0], origin); err != nil {
-			return origin, l, err
+	switch {
+	case len(columns) == 2:
+		l.key = entry.Path(columns[1])
+		l.renamed = true
+	case s.Strip > 0:
+		l.key, err = s.stripped(columns[0], origin)
+		if err != nil {
+			return Origin{}, line{}, err
 		}
 	}
-	l.key = entry.Path(key)
-	switch isDir := origin != theWeb && entry.Path(l.target).IsDir(); {
-	case len(key) > store.MaxKeyBytes:
-		err = entry.Refusal(fmt.Sprintf("its key is longer than %d bytes", store.MaxKeyBytes), "add a tab and a shorter key")
-	case webScheme.MatchString(key) && strings.ContainsAny(key, "?@"):
-		err = entry.Refusal("its key is a URL, which may be signed", "put one URL on each line")
-	case isDir && !l.key.IsDir():
+	namesDir := origin != theWeb && entry.Path(l.target).IsDir()
+	if err := checkKey(l.key, namesDir); err != nil {
+		return Origin{}, line{}, err
+	}
+	if namesDir && !l.key.IsDir() {
 		l.key += "/"
-	case !isDir && l.key.IsDir():
-		err = entry.Refusal("its key would be empty or end in a slash", "add a tab and a key, or check listStrip")
 	}
-	return origin, l, err
+	return origin, l, nil
 }
 
-// locate also gives the key that the address has by itself.
-func (s Syntax) locate(address string) (origin Origin, target, key string, err error) {
-	bucket := bucketScheme.FindString(address)
+// splitColumns returns an address and perhaps a key, without their quotes.
+func splitColumns(text string) ([]string, error) {
+	columns := strings.Split(trim(text), "\t")
+	if len(columns) > 2 {
+		return nil, entry.Refusal("it has more than two columns", "write a URL or a path, and then at most a tab and a key")
+	}
+	for i, column := range columns {
+		var unquoted entry.Path
+		err := unquoted.UnmarshalText([]byte(trim(column)))
+		if err != nil || strings.ContainsRune(string(unquoted), 0) {
+			return nil, entry.Refusal("it has a quoted text that cannot be read",
+				`close the quote, write a backslash in it as \\, and put a tab before a key`)
+		}
+		columns[i] = string(unquoted)
+	}
+	return columns, nil
+}
+
+func checkKey(key entry.Path, namesDir bool) error {
 	switch {
-	case webScheme.MatchString(address):
+	case len(key) > store.MaxKeyBytes:
+		return entry.Refusal(fmt.Sprintf("its key is longer than %d bytes", store.MaxKeyBytes), "add a tab and a shorter key")
+	case webScheme.MatchString(string(key)) && strings.ContainsAny(string(key), "?@"):
+		return entry.Refusal("its key is a URL, which may be signed", "put one URL on each line")
+	case key.IsDir() && !namesDir:
+		return entry.Refusal("its key would be empty or end in a slash", "add a tab and a key, or check listStrip")
+	}
+	return nil
+}
+
+// locate gives an address's line, with the key that the address has by itself.
+func (s Syntax) locate(address string) (Origin, line, error) {
+	if webScheme.MatchString(address) {
 		u, err := parseURL(address)
 		if err != nil {
-			return theWeb, "", "", err
+			return Origin{}, line{}, err
 		}
-		return theWeb, address, strings.TrimPrefix(u.Path, "/"), nil
-	case bucket != "" && !strings.HasPrefix(bucket, "ftp") && !filepath.IsAbs(address): // D://a/b is a path on Windows
-		if origin = (Origin{Root: bucket}); s.Base != nil && !s.Base.Local && strings.HasPrefix(address, s.Base.Root) {
-			origin = *s.Base
-		}
-		target = strings.TrimPrefix(address, origin.Root)
-		return origin, target, target, nil
-	case s.Base != nil && !s.Base.Local:
-		return *s.Base, address, address, nil
+		return theWeb, line{target: address, key: entry.Path(strings.TrimPrefix(u.Path, "/"))}, nil
+	}
+	origin, target, err := s.locateInStore(address)
+	return origin, line{target: target, key: entry.Path(target)}, err
+}
+
+// locateInStore is for an address in a bucket or on this machine.
+func (s Syntax) locateInStore(address string) (origin Origin, target string, err error) {
+	baseIsBucket := s.Base != nil && !s.Base.Local
+	bucket := bucketScheme.FindString(address)
+	// On Windows, D://a/b is a path.
+	namesBucket := bucket != "" && !strings.HasPrefix(bucket, "ftp") && !filepath.IsAbs(address)
+	switch {
+	case namesBucket && baseIsBucket && strings.HasPrefix(address, s.Base.Root):
+		return *s.Base, strings.TrimPrefix(address, s.Base.Root), nil
+	case namesBucket:
+		return Origin{Root: bucket}, strings.TrimPrefix(address, bucket), nil
+	case baseIsBucket:
+		return *s.Base, address, nil
 	case s.Base != nil:
 		origin = *s.Base
 	case filepath.IsAbs(address):
 		origin = Origin{Root: filepath.VolumeName(address) + string(filepath.Separator), Local: true}
 	default:
-		return origin, "", "", entry.Refusal("it is not an http or https URL, a REMOTE://BUCKET/KEY or an absolute path",
+		return Origin{}, "", entry.Refusal("it is not an http or https URL, a REMOTE://BUCKET/KEY or an absolute path",
 			"mend it, put # in front of a heading, or set listBase for relative paths")
 	}
 	target, err = localTarget(origin.Root, address)
-	return origin, target, target, err
+	return origin, target, err
 }
 
 // localTarget keeps the final slash of a directory.
@@ -156,45 +185,52 @@ func localTarget(root, address string) (string, error) {
 	if !inside {
 		return "", entry.Refusal("it leads out of listBase", "write a path inside "+root)
 	}
-	if dir, _ := path.Split(filepath.ToSlash(address)); len(dir) == len(address) && target != entry.Root {
+	if entry.Path(filepath.ToSlash(address)).IsDir() && target != entry.Root {
 		target += "/"
 	}
 	return string(target), nil
 }
 
 // stripped never leaves a query or a password in the key.
-func (s Syntax) stripped(address string, origin Origin) (string, error) {
-	if origin == theWeb {
-		address = address[:strings.IndexAny(address+"?", "?#")]
-	}
-	cut, count := len(address), 0
-	for i := range address {
-		if count++; count > s.Strip {
-			cut = i
-			break
-		}
-	}
+func (s Syntax) stripped(address string, origin Origin) (entry.Path, error) {
 	if origin != theWeb {
-		return address[cut:], nil
+		return entry.Path(address[offsetOfChar(address, s.Strip):]), nil
 	}
+	if query := strings.IndexAny(address, "?#"); query >= 0 {
+		address = address[:query]
+	}
+	cut := offsetOfChar(address, s.Strip)
 	key, err := url.PathUnescape(address[cut:])
 	if err != nil || cut < len(credentials.FindString(address)) {
 		return "", entry.Refusal("listStrip would leave a part of its password or of a %XX in the key", "raise listStrip")
 	}
-	return key, nil
+	return entry.Path(key), nil
+}
+
+// offsetOfChar is where the text goes on after that many characters.
+func offsetOfChar(text string, chars int) int {
+	for offset := range text {
+		if chars == 0 {
+			return offset
+		}
+		chars--
+	}
+	return len(text)
 }
 
 // parseURL drops the parser's error, which quotes the URL.
 func parseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	switch {
-	case err != nil || u.Hostname() == "":
+	if err != nil || u.Hostname() == "" {
 		return nil, entry.Refusal("it is not a valid URL", "check the host and the port, and write a percent sign as %25")
-	case strings.Contains(u.RawQuery+u.Fragment, " "), strings.Contains(u.Path, " http://"), strings.Contains(u.Path, " https://"):
-		return nil, entry.Refusal("it goes on after the URL", "put a tab before a key and one URL on each line, and write a space as %20")
+	}
+	secondURL := strings.Contains(u.Path, " http://") || strings.Contains(u.Path, " https://")
+	if secondURL || strings.Contains(u.RawQuery+u.Fragment, " ") {
+		return nil, entry.Refusal("it goes on after the URL",
+			"put a tab before a key and one URL on each line, and write a space as %20")
 	}
 	return u, nil
 }
 
-// shown is a URL without the parts that may be secrets.
-func shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
+// redacted is a URL without the parts that may be secrets.
+func redacted(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }

@@ -8,7 +8,8 @@ import (
 )
 
 func TestLinesGiveTheirKeys(t *testing.T) {
-	base, bucket := &Origin{Root: "/srv", Local: true}, &Origin{Root: "s3://b/p/"}
+	base := &Origin{Root: "/srv", Local: true}
+	bucket := &Origin{Root: "s3://b/p/"}
 	for _, c := range []struct {
 		Syntax
 		line, key, refusal string
@@ -40,8 +41,11 @@ func TestLinesGiveTheirKeys(t *testing.T) {
 		{Syntax: Syntax{Base: bucket}, line: "../a//b", key: "../a//b"},
 	} {
 		_, l, err := c.parse(c.line)
-		if c.refusal == "" && (err != nil || string(l.key) != c.key) || c.refusal != "" && (err == nil || !strings.Contains(entry.Explain(err), c.refusal)) {
-			t.Errorf("%q gives %q, %v", c.line, l.key, err)
+		switch {
+		case c.refusal == "" && (err != nil || string(l.key) != c.key):
+			t.Errorf("%q gives %q, %v; want %q", c.line, l.key, err, c.key)
+		case c.refusal != "" && (err == nil || !strings.Contains(entry.Explain(err), c.refusal)):
+			t.Errorf("%q gives %q, %v; want a refusal with %q", c.line, l.key, err, c.refusal)
 		}
 	}
 }

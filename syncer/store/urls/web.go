@@ -27,11 +27,13 @@ type web struct {
 	endpoint *pace.Endpoint
 	private  func(netip.AddrPort) bool
 	lookUp   func(ctx context.Context, network, host string) ([]netip.Addr, error)
-	// Each has its own connections, so that none made for a listed URL serves a redirect.
-	free, guarded *http.Transport
+	// The guarded transport dials no private address. Each has its own connections, so
+	// that none made for a listed URL serves a redirect.
+	direct, guarded *http.Transport
 }
 
-var errPrivate = entry.Refusal("a public host redirects it to a private or link-local address", "if that address is meant, list it itself")
+var errPrivate = entry.Refusal("a public host redirects it to a private or link-local address",
+	"if that address is meant, list it itself")
 
 func newWeb(endpoint *pace.Endpoint, private func(netip.AddrPort) bool) *web {
 	guard := socket.Dialer()
@@ -43,25 +45,31 @@ func newWeb(endpoint *pace.Endpoint, private func(netip.AddrPort) bool) *web {
 		return nil
 	}
 	return &web{
-		endpoint: endpoint, private: private, lookUp: net.DefaultResolver.LookupNetIP,
-		free: socket.Transport(endpoint, socket.Dialer().DialContext, nil), guarded: socket.Transport(endpoint, guard.DialContext, nil),
+		endpoint: endpoint,
+		private:  private,
+		lookUp:   net.DefaultResolver.LookupNetIP,
+		direct:   socket.Transport(endpoint, socket.Dialer().DialContext, nil),
+		guarded:  socket.Transport(endpoint, guard.DialContext, nil),
 	}
 }
 
 func (w *web) close() {
-	w.free.CloseIdleConnections()
+	w.direct.CloseIdleConnections()
 	w.guarded.CloseIdleConnections()
 }
 
-var (
-	// Besides what netip knows: "this network", carriers' space, where one cloud has
-	// its metadata, protocol assignments, test labs, site-local and local NAT64.
-	notPublic = []netip.Prefix{
-		netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("192.0.0.0/24"),
-		netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("fec0::/10"), netip.MustParsePrefix("64:ff9b:1::/48"),
-	}
-	nat64 = netip.MustParsePrefix("64:ff9b::/96")
-)
+// notPublic are the ranges that netip does not know to be private.
+var notPublic = []netip.Prefix{
+	netip.MustParsePrefix("0.0.0.0/8"),      // "this network"
+	netip.MustParsePrefix("100.64.0.0/10"),  // carriers' space, where one cloud has its metadata
+	netip.MustParsePrefix("192.0.0.0/24"),   // protocol assignments
+	netip.MustParsePrefix("198.18.0.0/15"),  // test labs
+	netip.MustParsePrefix("fec0::/10"),      // site-local
+	netip.MustParsePrefix("64:ff9b:1::/48"), // local NAT64
+}
+
+// nat64 addresses end in the IPv4 address that they stand for.
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
 func isPrivate(to netip.AddrPort) bool {
 	address := to.Addr().WithZone("").Unmap()
@@ -72,7 +80,7 @@ func isPrivate(to netip.AddrPort) bool {
 		slices.ContainsFunc(notPublic, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
-// get hands the reply at the end of the redirects to use, and tries again after a passing fault.
+// get hands the reply at the end of the redirects to use, and tries again after a transient fault.
 func (w *web) get(ctx context.Context, u *url.URL, header http.Header, size int64, use func(*http.Response) error) error {
 	err := w.endpoint.Do(ctx, size, func() error {
 		reply, err := w.follow(ctx, u, header)
@@ -83,22 +91,15 @@ func (w *web) get(ctx context.Context, u *url.URL, header http.Header, size int6
 		return use(reply)
 	})
 	if err != nil {
-		return fmt.Errorf("get %s: %w", shown(u), err)
+		return fmt.Errorf("get %s: %w", redacted(u), err)
 	}
 	return nil
 }
 
 func (w *web) follow(ctx context.Context, u *url.URL, header http.Header) (*http.Response, error) {
-	public := false
+	chain := redirectChain{web: w}
 	for range maxRedirects + 1 {
-		request := &http.Request{Method: http.MethodGet, URL: u, Header: header.Clone()}
-		request.Header.Set("User-Agent", "sync-agent")
-		request.Header.Set("Accept-Encoding", "identity")
-		if u.User != nil {
-			password, _ := u.User.Password()
-			request.SetBasicAuth(u.User.Username(), password)
-		}
-		reply, err := w.hop(ctx, request, &public)
+		reply, err := chain.roundTrip(ctx, newRequest(u, header))
 		if err != nil {
 			return nil, networkFailure(err)
 		}
@@ -106,41 +107,71 @@ func (w *web) follow(ctx context.Context, u *url.URL, header http.Header) (*http
 			return reply, nil
 		}
 		reply.Body.Close()
-		next, err := reply.Location()
-		switch {
-		case err != nil || next.Scheme != "https" && next.Scheme != "http":
-			return nil, entry.Refusal("it redirects to something other than an http or https URL", "check the URL")
-		case u.Scheme == "https" && next.Scheme == "http":
-			return nil, entry.Refusal("it redirects from https to http", "if that is meant, list the http URL itself")
-		case next.User == nil && next.Scheme == u.Scheme && next.Host == u.Host:
-			next.User = u.User
+		u, err = redirectTarget(u, reply)
+		if err != nil {
+			return nil, err
 		}
-		u = next
 	}
 	return nil, entry.Refusal(fmt.Sprintf("it redirects more than %d times", maxRedirects), "check the URL")
 }
 
-// hop makes one request. Public says whether a public host has had a say in where it goes.
-func (w *web) hop(ctx context.Context, request *http.Request, public *bool) (*http.Response, error) {
-	if proxy, _ := w.free.Proxy(request); proxy != nil { // the request reports a bad proxy
-		// The proxy dials, so our own look-up is all there is to judge by.
-		addresses, _ := w.lookUp(ctx, "ip", request.URL.Hostname()) // often only the proxy can resolve public names
-		private := slices.ContainsFunc(addresses, func(address netip.Addr) bool { return w.private(netip.AddrPortFrom(address, 0)) })
-		if *public && private {
-			return nil, errPrivate
-		}
-		*public = !private
-		return w.free.RoundTrip(request.WithContext(ctx))
+func newRequest(u *url.URL, header http.Header) *http.Request {
+	request := &http.Request{Method: http.MethodGet, URL: u, Header: header.Clone()}
+	request.Header.Set("User-Agent", "sync-agent")
+	request.Header.Set("Accept-Encoding", "identity")
+	if u.User != nil {
+		password, _ := u.User.Password()
+		request.SetBasicAuth(u.User.Username(), password)
 	}
-	if *public {
-		return w.guarded.RoundTrip(request.WithContext(ctx))
+	return request
+}
+
+// redirectTarget passes a password on only to the same host.
+func redirectTarget(from *url.URL, reply *http.Response) (*url.URL, error) {
+	next, err := reply.Location()
+	switch {
+	case err != nil || next.Scheme != "https" && next.Scheme != "http":
+		return nil, entry.Refusal("it redirects to something other than an http or https URL", "check the URL")
+	case from.Scheme == "https" && next.Scheme == "http":
+		return nil, entry.Refusal("it redirects from https to http", "if that is meant, list the http URL itself")
+	case next.User == nil && next.Scheme == from.Scheme && next.Host == from.Host:
+		next.User = from.User
 	}
-	return w.free.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(got httptrace.GotConnInfo) {
-			peer, err := netip.ParseAddrPort(got.Conn.RemoteAddr().String())
-			*public = err != nil || !w.private(peer)
-		},
-	})))
+	return next, nil
+}
+
+// redirectChain makes the requests for one URL.
+type redirectChain struct {
+	web *web
+	// viaPublic is set once a public host has had a say in where the chain goes.
+	viaPublic bool
+}
+
+func (c *redirectChain) roundTrip(ctx context.Context, request *http.Request) (*http.Response, error) {
+	if proxy, _ := c.web.direct.Proxy(request); proxy != nil { // the request itself reports a bad proxy
+		return c.throughProxy(ctx, request)
+	}
+	if c.viaPublic {
+		return c.web.guarded.RoundTrip(request.WithContext(ctx))
+	}
+	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		peer, err := netip.ParseAddrPort(got.Conn.RemoteAddr().String())
+		c.viaPublic = err != nil || !c.web.private(peer)
+	}}
+	return c.web.direct.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, trace)))
+}
+
+// throughProxy has only our own look-up to judge by, since the proxy dials.
+func (c *redirectChain) throughProxy(ctx context.Context, request *http.Request) (*http.Response, error) {
+	addresses, _ := c.web.lookUp(ctx, "ip", request.URL.Hostname()) // often only the proxy can resolve public names
+	private := slices.ContainsFunc(addresses, func(address netip.Addr) bool {
+		return c.web.private(netip.AddrPortFrom(address, 0))
+	})
+	if c.viaPublic && private {
+		return nil, errPrivate
+	}
+	c.viaPublic = !private
+	return c.web.direct.RoundTrip(request.WithContext(ctx))
 }
 
 // networkFailure is never of class ThisEndpoint: a list may have many hosts, and
@@ -168,9 +199,11 @@ func refusal(reply *http.Response) error {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Cure = "check that the URL may be read, and that its signature has not expired"
 	case status == http.StatusTooManyRequests:
-		failure.Class, failure.Cure = entry.Throttled, "try again later, or set requestsPerSecond"
+		failure.Class = entry.Throttled
+		failure.Cure = "try again later, or set requestsPerSecond"
 	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		failure.Class, failure.Cure = entry.Transient, "try again later"
+		failure.Class = entry.Transient
+		failure.Cure = "try again later"
 	}
 	return failure
 }

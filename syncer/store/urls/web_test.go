@@ -19,7 +19,8 @@ import (
 
 func TestPrivateAddresses(t *testing.T) {
 	for want, addresses := range map[bool]string{
-		true:  "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 0.1.2.3 224.0.0.1 :: ::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1",
+		true: "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 0.1.2.3 224.0.0.1 " +
+			":: ::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 64:ff9b::10.0.0.1",
 		false: "203.0.113.7 172.32.0.1 2001:db8::1 ::ffff:203.0.113.7 64:ff9b::203.0.113.7",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
@@ -30,6 +31,7 @@ func TestPrivateAddresses(t *testing.T) {
 	}
 }
 
+// redirector redirects to the parameter "to", or else answers with the request's credentials.
 func redirector(t *testing.T, hits *atomic.Int64) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		hits.Add(1)
@@ -43,6 +45,7 @@ func redirector(t *testing.T, hits *atomic.Int64) *httptest.Server {
 	return server
 }
 
+// via is a URL that leads through each of the redirectors.
 func via(hops ...string) string {
 	if len(hops) == 1 {
 		return hops[0] + "/"
@@ -55,7 +58,8 @@ func TestAPublicHostCannotRedirectToAPrivateAddress(t *testing.T) {
 	outer, inner := redirector(t, &outerHits), redirector(t, &innerHits)
 	innerPort := netip.MustParseAddrPort(inner.Listener.Addr().String()).Port()
 	w := newWeb(pace.NewEndpoint(pace.Options{}), func(to netip.AddrPort) bool { return to.Port() == innerPort })
-	w.free.Proxy, w.guarded.Proxy = http.ProxyURL(nil), nil
+	w.direct.Proxy = http.ProxyURL(nil)
+	w.guarded.Proxy = nil
 	defer w.close()
 
 	// The allowed ones go first, and leave a connection to the private server open.
@@ -82,14 +86,15 @@ func TestRedirectsThroughAProxyAreJudgedByName(t *testing.T) {
 	proxy, _ := url.Parse(redirector(t, &hits).URL) // it answers for every host itself
 	w := newWeb(pace.NewEndpoint(pace.Options{}), isPrivate)
 	defer w.close()
-	w.free.Proxy = http.ProxyURL(proxy)
+	w.direct.Proxy = http.ProxyURL(proxy)
 	w.lookUp = func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		if host == "inner.test" {
 			return []netip.Addr{netip.IPv6Loopback()}, nil
 		}
 		return nil, errors.New("only the proxy knows")
 	}
-	if _, err := w.open(t.Context(), via("http://outer.test", "http://inner.test"), "key"); !errors.Is(err, errPrivate) || hits.Load() != 1 {
+	_, err := w.open(t.Context(), via("http://outer.test", "http://inner.test"), "key")
+	if !errors.Is(err, errPrivate) || hits.Load() != 1 {
 		t.Errorf("%v, after %d requests", err, hits.Load())
 	}
 	if _, err := w.open(t.Context(), via("http://inner.test", "http://inner.test", "http://outer.test"), "key"); err != nil {
@@ -104,8 +109,11 @@ func TestAPasswordStaysWithItsHost(t *testing.T) {
 	defer w.close()
 	for to, want := range map[string]bool{own.URL: true, other.URL: false} {
 		content, err := w.open(t.Context(), via(strings.Replace(own.URL, "//", "//user:word@", 1), to), "key")
-		if err != nil || content.Size > 0 != want {
-			t.Errorf("redirected to %s: %+v, %v", to, content, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if sent := content.Size > 0; sent != want {
+			t.Errorf("redirected to %s, the password is sent: %t", to, sent)
 		}
 	}
 }
