@@ -9,7 +9,7 @@ import (
 // MinAge holds back files that were modified too recently.
 type MinAge time.Duration
 
-// Reached is when the entry comes of age; the zero time if it never had to wait.
+// Reached is when the entry is old enough, or the zero time if it never had to wait.
 func (a MinAge) Reached(e *entry.Entry, now time.Time) time.Time {
 	if a == 0 || e.Path.IsDir() {
 		return time.Time{}

@@ -4,7 +4,6 @@
 package filter
 
 import (
-	"cmp"
 	"slices"
 
 	"sync-agent/state/entry"
@@ -32,6 +31,7 @@ type Options struct {
 	Own []entry.Path
 }
 
+// Filter may be used from several goroutines at once. The zero Filter lets everything pass.
 type Filter struct {
 	excludes, includes ruleSet
 	expressions        expressions
@@ -66,7 +66,12 @@ func New(opts Options) (*Filter, error) {
 		return nil, err
 	}
 	return &Filter{
-		naming: naming, excludes: newRuleSet(excludes), includes: newRuleSet(includes), expressions: expressions, ignoreEmpty: opts.IgnoreEmpty, own: opts.Own,
+		excludes:    newRuleSet(excludes),
+		includes:    newRuleSet(includes),
+		expressions: expressions,
+		ignoreEmpty: opts.IgnoreEmpty,
+		naming:      naming,
+		own:         opts.Own,
 	}, nil
 }
 
@@ -93,7 +98,8 @@ func isOwn(own, path entry.Path) bool {
 		return false
 	}
 	for i := range len(own) {
-		if own[i] != path[i] && (own[i] != '?' || path[i] < '0' || path[i] > '9') {
+		wildDigit := own[i] == '?' && '0' <= path[i] && path[i] <= '9'
+		if own[i] != path[i] && !wildDigit {
 			return false
 		}
 	}
@@ -109,7 +115,12 @@ func (f *Filter) Empty(e *entry.Entry) Exclusion {
 }
 
 // Judge is Check and Empty together, for a source that lists without descending.
-func (f *Filter) Judge(e *entry.Entry) Exclusion { return cmp.Or(f.Check(e.Path), f.Empty(e)) }
+func (f *Filter) Judge(e *entry.Entry) Exclusion {
+	if why := f.Check(e.Path); why != "" {
+		return why
+	}
+	return f.Empty(e)
+}
 
 // Check judges any path. As in git, nothing comes back from an excluded directory.
 func (f *Filter) Check(path entry.Path) Exclusion {
@@ -139,11 +150,11 @@ func (f *Filter) included(path entry.Path) bool {
 
 // Unmatched lists the patterns that have decided no path so far: likely typos.
 func (f *Filter) Unmatched() []string {
-	var idle []string
+	var labels []string
 	for _, rule := range slices.Concat(f.excludes.all, f.includes.all) {
 		if !rule.matched.Load() {
-			idle = append(idle, rule.label)
+			labels = append(labels, rule.label)
 		}
 	}
-	return idle
+	return labels
 }

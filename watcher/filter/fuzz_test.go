@@ -20,7 +20,8 @@ func FuzzLiteralExcludesExactlyItsName(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if filter.Check(entry.Path(name)) == "" || (filter.Check(entry.Path(other)) != "") != (name == other) {
+		excludes := func(path string) bool { return filter.Check(entry.Path(path)) != "" }
+		if !excludes(name) || excludes(other) && other != name {
 			t.Errorf("%q does not tell %q from %q", Literal(name), name, other)
 		}
 	})

@@ -15,6 +15,7 @@ func linesOf(text string) (patterns []Pattern) {
 	return patterns
 }
 
+// wantVerdicts takes paths with "|" between them.
 func wantVerdicts(t *testing.T, opts Options, leftOut, kept string) {
 	t.Helper()
 	f, err := New(opts)
@@ -64,7 +65,8 @@ func TestExcludesMeanWhatTheyDoToGit(t *testing.T) {
 }
 
 func TestAnAbsoluteExcludeNamesThatPath(t *testing.T) {
-	wantVerdicts(t, Options{Roots: []string{"/srv/[p]"}, Excludes: linesOf("/srv/[p]/scratch/\n/srv/[p]/a [1]\n/srv/[p]/*.iso\n/srv/[p]x/y")},
+	excludes := linesOf("/srv/[p]/scratch/\n/srv/[p]/a [1]\n/srv/[p]/*.iso\n/srv/[p]x/y")
+	wantVerdicts(t, Options{Roots: []string{"/srv/[p]"}, Excludes: excludes},
 		"scratch/f|a [1]|a.iso", "d/scratch/f|d/a.iso|x/y|y")
 }
 
@@ -86,7 +88,7 @@ func TestAgeCountsFromTheCtimeIfTheMtimeIsAhead(t *testing.T) {
 	for modified, want := range map[int64]int64{900: 960, 5000: 1050} {
 		file := entry.Entry{Path: "f", ModTime: entry.Time{Sec: modified}, ChangeTime: entry.Time{Sec: 990}}
 		if got := MinAge(time.Minute).Reached(&file, now).Unix(); got != want {
-			t.Errorf("modified at %d, it comes of age at %d, want %d", modified, got, want)
+			t.Errorf("modified at %d, it is old enough at %d, want %d", modified, got, want)
 		}
 	}
 }

@@ -12,17 +12,7 @@ import (
 // text, "dir/**" matches what is inside dir but not dir, any run of stars is one or
 // two, classes may be POSIX's, and bytes need not be UTF-8.
 func toGlob(text string) string {
-	segments := strings.Split(glyphs.ReplaceAllStringFunc(distinct(text), func(glyph string) string {
-		switch glyph[0] {
-		case '\\':
-			return glyph
-		case '[':
-			return cmp.Or(posixClasses[glyph], glyph)
-		case '*':
-			return "**"
-		}
-		return `\` + glyph
-	}), "/")
+	segments := strings.Split(tokens.ReplaceAllStringFunc(distinct(text), translateToken), "/")
 	for i, segment := range segments {
 		if segment != "**" && !strings.Contains(segment, `\*`) {
 			segments[i] = strings.ReplaceAll(segment, "**", "*")
@@ -34,14 +24,36 @@ func toGlob(text string) string {
 	return strings.Join(segments, "/")
 }
 
-var (
-	glyphs       = regexp.MustCompile(`(?s)\\.|\[:[a-z]+:\]|\*{2,}|[{}]`)
-	posixClasses = map[string]string{
-		"[:alnum:]": "0-9A-Za-z", "[:alpha:]": "A-Za-z", "[:blank:]": " \t", "[:cntrl:]": "\x01-\x1f\x7f",
-		"[:digit:]": "0-9", "[:graph:]": `"-.0-~!`, "[:lower:]": "a-z", "[:print:]": " -.0-~",
-		"[:punct:]": `"-.:-@\[-` + "`" + `\{-~!`, "[:space:]": " \t-\r", "[:upper:]": "A-Z", "[:xdigit:]": "0-9A-Fa-f",
+// tokens matches an escape, a POSIX class, a run of stars or a brace.
+var tokens = regexp.MustCompile(`(?s)\\.|\[:[a-z]+:\]|\*{2,}|[{}]`)
+
+func translateToken(token string) string {
+	switch token[0] {
+	case '\\':
+		return token
+	case '[':
+		return cmp.Or(posixClasses[token], token)
+	case '*':
+		return "**"
 	}
-)
+	return `\` + token
+}
+
+// posixClasses leave out the slash, which no class matches.
+var posixClasses = map[string]string{
+	"[:alnum:]":  "0-9A-Za-z",
+	"[:alpha:]":  "A-Za-z",
+	"[:blank:]":  " \t",
+	"[:cntrl:]":  "\x01-\x1f\x7f",
+	"[:digit:]":  "0-9",
+	"[:graph:]":  `"-.0-~!`,
+	"[:lower:]":  "a-z",
+	"[:print:]":  " -.0-~",
+	"[:punct:]":  `"-.:-@\[-` + "`" + `\{-~!`,
+	"[:space:]":  " \t-\r",
+	"[:upper:]":  "A-Z",
+	"[:xdigit:]": "0-9A-Fa-f",
+}
 
 // distinct gives each byte that is not UTF-8 a private rune of its own. The matcher
 // would take them all for the same character.

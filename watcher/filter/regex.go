@@ -15,19 +15,29 @@ type expressions struct {
 	excludes, includes []*regexp.Regexp
 }
 
-func compileExpressions(opts Options) (x expressions, err error) {
-	compileAll := func(texts []string) (compiled []*regexp.Regexp) {
-		for _, text := range texts {
-			one, compileErr := regexp.Compile(text)
-			if compileErr != nil {
-				err = entry.WithCure(fmt.Errorf("the expression %q: %w", text, compileErr), "write it in RE2 syntax, which has no look-around and no back-references")
-			}
-			compiled = append(compiled, one)
-		}
-		return compiled
+func compileExpressions(opts Options) (expressions, error) {
+	excludes, err := compileRegexps(opts.ExcludeRegex)
+	if err != nil {
+		return expressions{}, err
 	}
-	x = expressions{base: opts.Base, excludes: compileAll(opts.ExcludeRegex), includes: compileAll(opts.IncludeRegex)}
-	return x, err
+	includes, err := compileRegexps(opts.IncludeRegex)
+	if err != nil {
+		return expressions{}, err
+	}
+	return expressions{base: opts.Base, excludes: excludes, includes: includes}, nil
+}
+
+func compileRegexps(texts []string) ([]*regexp.Regexp, error) {
+	var compiled []*regexp.Regexp
+	for _, text := range texts {
+		expression, err := regexp.Compile(text)
+		if err != nil {
+			return nil, entry.WithCure(fmt.Errorf("the expression %q: %w", text, err),
+				"write it in RE2 syntax, which has no look-around and no back-references")
+		}
+		compiled = append(compiled, expression)
+	}
+	return compiled, nil
 }
 
 func (x *expressions) judge(path entry.Path, naming entry.Naming) Exclusion {

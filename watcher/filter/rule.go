@@ -35,7 +35,7 @@ func compile(patterns []Pattern, roots []string) ([]*rule, error) {
 			continue
 		}
 		for _, root := range roots {
-			if err := rule.alsoFrom(strings.TrimSuffix(filepath.ToSlash(root), "/")); err != nil {
+			if err := rule.matchAbsolute(strings.TrimSuffix(filepath.ToSlash(root), "/")); err != nil {
 				return nil, fmt.Errorf("%s: %w", rule.label, err)
 			}
 		}
@@ -46,13 +46,7 @@ func compile(patterns []Pattern, roots []string) ([]*rule, error) {
 
 // parse returns nil for a blank line or a comment.
 func parse(pattern Pattern) (*rule, error) {
-	// Unlike git, spaces in front are dropped too: a stray one would leak files.
-	text := strings.TrimLeft(pattern.Text, " \t")
-	if trimmed := strings.TrimRight(text, " \t\r"); strings.HasSuffix(trimmed, `\`) && trimmed != text {
-		text = trimmed + " "
-	} else {
-		text = trimmed
-	}
+	text := trimBlanks(pattern.Text)
 	if text == "" || text[0] == '#' {
 		return nil, nil
 	}
@@ -63,7 +57,8 @@ func parse(pattern Pattern) (*rule, error) {
 	if rest, relative := strings.CutPrefix(text, "./"); relative {
 		text = "/" + rest
 	}
-	r.text, r.anchored = text, strings.Contains(text, "/")
+	r.text = text
+	r.anchored = strings.Contains(text, "/")
 	glob := toGlob(strings.TrimPrefix(text, "/"))
 	if glob == "" || !doublestar.ValidatePattern(glob) {
 		return nil, entry.Refusal("the pattern "+r.label+" is not valid",
@@ -73,9 +68,20 @@ func parse(pattern Pattern) (*rule, error) {
 	return r, nil
 }
 
-// alsoFrom lets an absolute path under root match that path, whether it is read
+// trimBlanks keeps a final space that is escaped. Unlike git, it drops spaces in front too:
+// one typed by accident would make the pattern match nothing, and leak files.
+func trimBlanks(line string) string {
+	line = strings.TrimLeft(line, " \t")
+	trimmed := strings.TrimRight(line, " \t\r")
+	if trimmed != line && strings.HasSuffix(trimmed, `\`) {
+		return trimmed + " "
+	}
+	return trimmed
+}
+
+// matchAbsolute lets an absolute path under root match that path, whether it is read
 // as a pattern or was pasted with its brackets and stars as they are.
-func (r *rule) alsoFrom(root string) error {
+func (r *rule) matchAbsolute(root string) error {
 	for _, spelling := range []string{root, Literal(root)} {
 		if r.text == spelling && !r.negated {
 			return entry.Refusal("it names the source itself", "name a path inside the source")

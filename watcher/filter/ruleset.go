@@ -9,66 +9,70 @@ import (
 	"sync-agent/state/entry"
 )
 
-// ruleSet files each rule under some text that every path it matches must have.
+// ruleSet indexes each rule by some text that every path it matches must have.
 // A path is then tried against a few rules, however long the list is.
 type ruleSet struct {
 	all   []*rule
-	filed map[clue][]int // positions in all, rising
+	index map[fragment][]int // positions in all, rising
 }
 
-// clue is a part of a path. The zero clue is part of any.
-type clue struct {
-	part part
+// fragment is a part of a path. The zero fragment is part of any.
+type fragment struct {
+	kind fragmentKind
 	text string
 }
 
-type part uint8
+type fragmentKind uint8
 
 const (
-	start     part = iota + 1 // its first names, or all of them
-	name                      // its last name
-	extension                 // of that name
+	leadingNames fragmentKind = iota + 1 // its first names, or all of them
+	lastName
+	extension // of the last name
 )
 
 func newRuleSet(rules []*rule) ruleSet {
-	set := ruleSet{all: rules, filed: map[clue][]int{}}
+	set := ruleSet{all: rules, index: map[fragment][]int{}}
 	for i, rule := range rules {
 		for _, glob := range rule.globs {
-			clue := clueOf(glob, rule.anchored)
-			set.filed[clue] = append(set.filed[clue], i)
+			required := requiredFragment(glob, rule.anchored)
+			set.index[required] = append(set.index[required], i)
 		}
 	}
 	return set
 }
 
-func clueOf(glob string, anchored bool) clue {
+// requiredFragment is a fragment of every path that the glob matches.
+func requiredFragment(glob string, anchored bool) fragment {
 	const special = `*?[]{}\`
-	head := glob + "/"
-	if end := strings.IndexAny(head, special); end >= 0 {
-		head = head[:end]
+	literalHead := glob + "/"
+	if end := strings.IndexAny(literalHead, special); end >= 0 {
+		literalHead = literalHead[:end]
 	}
-	if slash := strings.LastIndexByte(head, '/'); anchored && slash > 0 {
-		return clue{start, head[:slash]}
+	if slash := strings.LastIndexByte(literalHead, '/'); anchored && slash > 0 {
+		return fragment{leadingNames, literalHead[:slash]}
 	}
-	tail := glob[strings.LastIndexAny(glob, special)+1:]
-	switch _, last := path.Split(tail); {
-	case last != "" && (last != tail || tail == glob):
-		return clue{name, last}
-	case path.Ext(last) != "":
-		return clue{extension, path.Ext(last)}
+	literalTail := glob[strings.LastIndexAny(glob, special)+1:]
+	_, name := path.Split(literalTail)
+	isWholeName := name != literalTail || literalTail == glob
+	switch {
+	case name != "" && isWholeName:
+		return fragment{lastName, name}
+	case path.Ext(name) != "":
+		return fragment{extension, path.Ext(name)}
 	}
-	return clue{}
+	return fragment{}
 }
 
 // last is the position of the last rule that matches, or -1.
 func (s *ruleSet) last(subject entry.Path) int {
 	found := -1
-	try := func(clue clue) {
-		for _, i := range slices.Backward(s.filed[clue]) {
-			if i > found && s.all[i].matches(subject) {
-				found = i
-			}
+	try := func(part fragment) {
+		for _, i := range slices.Backward(s.index[part]) {
 			if i <= found {
+				return
+			}
+			if s.all[i].matches(subject) {
+				found = i
 				return
 			}
 		}
@@ -76,13 +80,13 @@ func (s *ruleSet) last(subject entry.Path) int {
 	bare := string(subject.Bare())
 	for i := range len(bare) + 1 {
 		if i == len(bare) || bare[i] == '/' {
-			try(clue{start, bare[:i]})
+			try(fragment{leadingNames, bare[:i]})
 		}
 	}
-	_, last := path.Split(bare)
-	try(clue{name, last})
-	try(clue{extension, path.Ext(last)})
-	try(clue{})
+	_, name := path.Split(bare)
+	try(fragment{lastName, name})
+	try(fragment{extension, path.Ext(name)})
+	try(fragment{})
 	return found
 }
 

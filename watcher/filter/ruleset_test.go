@@ -8,8 +8,8 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Filing the rules never changes which of them decides.
-func FuzzFiledRulesDecideAsAllWould(f *testing.F) {
+// Indexing the rules never changes which of them decides.
+func FuzzIndexedRulesDecideAsAllWould(f *testing.F) {
 	const patterns = "*.txt\n!a/b.txt\n/a/*/c\n**/d/e\nf/\n!f*\n[a/]x\n*\\.y\n/src/a[1]/z\na/**"
 	for _, subject := range []string{"a/b.txt", "x/.txt", "a/b/c", "q/d/e", "q/f/", "ax", "k.y", "a[1]/z", "a/", "/a//b"} {
 		f.Add(patterns, subject)
@@ -23,7 +23,8 @@ func FuzzFiledRulesDecideAsAllWould(f *testing.F) {
 		if err != nil || subject == "" {
 			return
 		}
-		path, want := entry.Path(distinct(subject)), len(rules)-1
+		path := entry.Path(distinct(subject))
+		want := len(rules) - 1
 		for want >= 0 && !rules[want].matches(path) {
 			want--
 		}
@@ -44,9 +45,9 @@ func TestALongListOfExcludesIsNotTriedOneByOne(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for clue, rules := range filter.excludes.filed {
+	for part, rules := range filter.excludes.index {
 		if len(rules) > 3 {
-			t.Errorf("%d rules are tried for %+v", len(rules), clue)
+			t.Errorf("%d rules are tried for %+v", len(rules), part)
 		}
 	}
 }
