@@ -106,6 +106,21 @@ func TestMountedExFATTellsTheSameOfAFileUnderEachSpelling(t *testing.T) {
 	rig.Must(t, err)
 }
 
+func TestMountedExFATRefusesANameAndSaysSo(t *testing.T) {
+	t.Parallel()
+	root := rig.ExFAT(t, rig.Dir(t))
+	destination := openDirectory(root, emptySource())
+	for _, key := range []entry.Key{"what?", "a:b/f"} {
+		_, err := destination.Put(t.Context(), targetOf(key), bodyOf("hello"))
+		if err == nil || !strings.Contains(entry.Explain(err), "does not allow this name; rename or exclude it") {
+			t.Errorf("%s gives %v", key, err)
+		}
+	}
+	if left, err := os.ReadDir(root); err != nil || len(left) > 0 {
+		t.Errorf("the mount holds %v, %v", left, err)
+	}
+}
+
 func TestMountedExFATInsideADestinationMakesItFoldCase(t *testing.T) {
 	t.Parallel()
 	tree := rig.NewTree(t, rig.Files{"stick/": "", "f": "hello"})

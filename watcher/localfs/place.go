@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/zeebo/xxh3"
 
@@ -85,6 +86,9 @@ func (p *place) removeTemp() error {
 // publish gives the temporary thing its name.
 func (p *place) publish(replace bool) error {
 	err := p.change(func() error { return renameAt(p.dir, p.temp, p.dir, p.name, replace) })
+	if p.refusesName(err) {
+		return entry.Refusal("the destination's file system does not allow this name", "rename or exclude it")
+	}
 	if err != nil {
 		return p.explainRename(err, replace)
 	}
@@ -101,6 +105,16 @@ func (p *place) publishDir(attrs entry.Attrs) error {
 		return err
 	}
 	return p.publish(false)
+}
+
+// refusesName reports whether a rename of the temporary thing failed for its new name, as
+// one with a colon does on FAT. File systems differ in the error that they give for that.
+func (p *place) refusesName(err error) bool {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EILSEQ) {
+		return false
+	}
+	_, err = statAt(p.dir, p.temp)
+	return err == nil
 }
 
 // explainRename says why something could not be given this name.
