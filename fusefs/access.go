@@ -35,7 +35,8 @@ func (a Access) Of(node *Node) entry.Attrs {
 			attrs.Mode = 0o700
 		}
 	case a.Shared && attrs.Xattrs != "" && !a.canEnforce(attrs.Xattrs.ACLs().Unpack()):
-		attrs.Mode, attrs.Xattrs = attrs.Mode&^0o077, ""
+		attrs.Mode &^= 0o077
+		attrs.Xattrs = ""
 	}
 	attrs.Mode = node.Type() | attrs.Mode&entry.ModePerm
 	return attrs

@@ -8,8 +8,8 @@ import (
 
 func TestAccessIsNarrowedAndNeverWidened(t *testing.T) {
 	t.Parallel()
-	with := func(acl string) entry.Attrs {
-		return entry.Attrs{Mode: 0o100664, UID: 7, GID: 8, Xattrs: entry.PackXattrs(map[string]string{acl: "x"})}
+	with := func(xattr string) entry.Attrs {
+		return entry.Attrs{Mode: 0o100664, UID: 7, GID: 8, Xattrs: entry.PackXattrs(map[string]string{xattr: "x"})}
 	}
 	for name, c := range map[string]struct {
 		access    Access

@@ -24,10 +24,11 @@ const heldInodes = 60_000
 // keeps a tree of its own that cannot be bounded. The mount is read-only, so the
 // kernel refuses every write itself.
 type adapter struct {
-	fuse.RawFileSystem
-	server *fuse.Server
-	log    *slog.Logger
-	began  entry.Time
+	fuse.RawFileSystem // answers ENOSYS to whatever the adapter has no method for
+
+	server    *fuse.Server
+	log       *slog.Logger
+	mountedAt entry.Time // stands in for the times of directories, which are not stored
 
 	ns     *Namespace
 	reader *Reader
@@ -43,10 +44,14 @@ func newAdapter(ctx context.Context, opts Options) (*adapter, error) {
 		return nil, err
 	}
 	return &adapter{
-		RawFileSystem: fuse.NewDefaultRawFileSystem(), log: opts.Log, began: entry.TimeOf(time.Now()),
-		ns:     NewNamespace(opts.Index, opts.Prefix, opts.Log),
-		reader: NewReader(ctx, opts.Objects, opts.Index, opts.Memory),
-		access: Access{UID: uint32(os.Geteuid()), GID: uint32(os.Getegid()), Shared: opts.AllowOther, HiddenParents: opts.HiddenParents},
+		RawFileSystem: fuse.NewDefaultRawFileSystem(),
+		log:           opts.Log,
+		mountedAt:     entry.TimeOf(time.Now()),
+		ns:            NewNamespace(opts.Index, opts.Prefix, opts.Log),
+		reader:        NewReader(ctx, opts.Objects, opts.Index, opts.Memory),
+		access: Access{
+			UID: uint32(os.Geteuid()), GID: uint32(os.Getegid()), Shared: opts.AllowOther, HiddenParents: opts.HiddenParents,
+		},
 		inodes: newInodes(root, heldInodes),
 	}, nil
 }
@@ -56,13 +61,13 @@ func (a *adapter) Init(server *fuse.Server) {
 	a.access.ACLs = a.access.Shared && server.KernelSettings().Flags64()&fuse.CAP_POSIX_ACL != 0
 }
 
-// shed asks the kernel to forget old inodes. Files go by name. That would cut a
-// shell off from its working directory, so directories go only where the kernel
-// can be asked to drop them if they are unused.
-func (a *adapter) shed(ctx context.Context) {
+// evictInodes asks the kernel to forget old inodes whenever there are too many. A file's
+// name is expired. For a directory that would cut off a shell that has it as its working
+// directory, so the kernel is asked to drop it only if it is unused. Not every kernel can.
+func (a *adapter) evictInodes(ctx context.Context) {
 	for {
 		select {
-		case <-a.inodes.crowded:
+		case <-a.inodes.overLimit:
 		case <-ctx.Done():
 			return
 		}
@@ -83,7 +88,7 @@ func (a *adapter) expire(node *Node) {
 	}
 }
 
-// interruptGrace lets a request outlast a harmless signal, such as the ones that
+// interruptGrace lets a request survive a harmless signal, such as the ones that
 // Go programs send themselves, and still lets Ctrl-C end a long listing.
 const interruptGrace = 2 * time.Second
 
@@ -99,7 +104,7 @@ func interruptible(interrupt <-chan struct{}) (context.Context, context.CancelFu
 	return ctx, cancel
 }
 
-// status logs what an errno cannot say.
+// status turns an error into an errno, and logs what an errno cannot say.
 func (a *adapter) status(err error, path entry.Path) fuse.Status {
 	status := fuse.EIO
 	switch {
@@ -126,11 +131,12 @@ func (a *adapter) status(err error, path entry.Path) fuse.Status {
 	return status
 }
 
-// describe fills in a node's attributes, and returns for how long they hold.
-func (a *adapter) describe(node *Node, out *fuse.Attr) time.Duration {
-	attrs, modified, changed := a.access.Of(node), node.ModTime, node.ChangeTime
+// fillAttr fills in a node's attributes, and returns for how long they hold.
+func (a *adapter) fillAttr(node *Node, out *fuse.Attr) time.Duration {
+	attrs := a.access.Of(node)
+	modified, changed := node.ModTime, node.ChangeTime
 	if node.Path.IsDir() && modified == (entry.Time{}) {
-		modified = a.began
+		modified = a.mountedAt
 	}
 	if changed == (entry.Time{}) {
 		changed = modified
@@ -146,9 +152,10 @@ func (a *adapter) describe(node *Node, out *fuse.Attr) time.Duration {
 	return max(time.Until(node.Expires), 0)
 }
 
-func (a *adapter) introduce(node *Node, out *fuse.EntryOut) {
+// fillEntry hands a node to the kernel, which counts that as a lookup.
+func (a *adapter) fillEntry(node *Node, out *fuse.EntryOut) {
 	out.NodeId = a.inodes.remember(node)
-	valid := a.describe(node, &out.Attr)
+	valid := a.fillAttr(node, &out.Attr)
 	out.SetEntryTimeout(valid)
 	out.SetAttrTimeout(valid)
 }
@@ -159,7 +166,7 @@ func (a *adapter) Lookup(interrupt <-chan struct{}, in *fuse.InHeader, name stri
 	dir := a.inodes.node(in.NodeId).Path
 	node, err := a.ns.Lookup(ctx, dir, name)
 	if err == nil {
-		a.introduce(node, out)
+		a.fillEntry(node, out)
 	}
 	return a.status(err, dir+entry.Path(name))
 }
@@ -171,7 +178,7 @@ func (a *adapter) Forget(id, lookups uint64) { a.inodes.forget(id, lookups) }
 func (a *adapter) GetAttr(interrupt <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
 	node := a.inodes.node(in.NodeId)
 	if !node.Path.IsDir() {
-		out.SetTimeout(max(a.describe(node, &out.Attr), jobStaleness))
+		out.SetTimeout(max(a.fillAttr(node, &out.Attr), jobStaleness))
 		return fuse.OK
 	}
 	if time.Now().After(node.Expires) {
@@ -186,7 +193,7 @@ func (a *adapter) GetAttr(interrupt <-chan struct{}, in *fuse.GetAttrIn, out *fu
 			a.inodes.update(in.NodeId, node)
 		}
 	}
-	out.SetTimeout(a.describe(node, &out.Attr))
+	out.SetTimeout(a.fillAttr(node, &out.Attr))
 	return fuse.OK
 }
 

@@ -14,12 +14,14 @@ func TestAnInterruptedLookupGivesEINTRAndItsListingGoesOn(t *testing.T) {
 	bucket := newFakeBucket(map[entry.Key]int64{"file": 1})
 	a, err := newAdapter(t.Context(), Options{Index: bucket.index(t), Log: slog.New(slog.DiscardHandler)})
 	must(t, err)
-	root, interrupt := &fuse.InHeader{NodeId: rootID}, make(chan struct{})
+	root := &fuse.InHeader{NodeId: rootID}
+	interrupt := make(chan struct{})
 	close(interrupt)
 	bucket.mu.Lock() // holds the listing up
 	first := a.Lookup(interrupt, root, "file", &fuse.EntryOut{})
 	bucket.mu.Unlock()
-	if second := a.Lookup(nil, root, "file", &fuse.EntryOut{}); first != fuse.EINTR || !second.Ok() || bucket.listed[""] != 1 {
+	second := a.Lookup(nil, root, "file", &fuse.EntryOut{})
+	if first != fuse.EINTR || !second.Ok() || bucket.listed[""] != 1 {
 		t.Errorf("got %v and then %v, in %d listings", first, second, bucket.listed[""])
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
 	"sync-agent/state/entry"
@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// cachedEntries bounds the listings that are kept, to about 40 MB.
-	cachedEntries = 200_000
 	// listAhead is the most directories that are listed ahead of a walk, on each of two levels.
 	listAhead = 32
 	// walkGap is the longest pause between two directories of one walk.
@@ -32,59 +30,54 @@ type Bucket interface {
 	Head(ctx context.Context, key entry.Key) (*store.Head, error)
 }
 
-// BucketIndex knows a bucket by its listings, each believed for a fixed time.
+// BucketIndex knows a bucket by its listings, each believed for a fixed time. It leaves
+// out the agent's own folders.
 type BucketIndex struct {
 	bucket    Bucket
 	staleness time.Duration
 	lifetime  context.Context
 	listings  singleflight.Group
-
-	mu       sync.Mutex
-	cache    *simplelru.LRU[entry.Path, *snapshot]
-	weight   int
-	walked   int // directories read in quick succession
-	lastList time.Time
+	cache     *listingCache
+	walk      walkDetector
 }
 
 // NewBucketIndex makes requests until ctx ends, also for callers who have left.
 func NewBucketIndex(ctx context.Context, bucket Bucket, staleness time.Duration) *BucketIndex {
-	x := &BucketIndex{bucket: bucket, staleness: staleness, lifetime: ctx}
-	x.cache, _ = simplelru.NewLRU(cachedEntries, func(_ entry.Path, s *snapshot) { x.weight -= s.weight() }) // the size is positive
-	return x
+	return &BucketIndex{bucket: bucket, staleness: staleness, lifetime: ctx, cache: newListingCache()}
 }
 
-func (x *BucketIndex) Root() (*Node, error) { return &Node{Expires: time.Now().Add(x.staleness)}, nil }
+func (x *BucketIndex) expiry() time.Time { return time.Now().Add(x.staleness) }
+
+func (x *BucketIndex) Root() (*Node, error) { return &Node{Expires: x.expiry()}, nil }
 
 func (x *BucketIndex) Standing(*Node) (Standing, string, error) { return "", "", nil }
 
-func (x *BucketIndex) Doubt(node *Node) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.cache.Remove(node.Path.Parent())
-}
+func (x *BucketIndex) Invalidate(node *Node) { x.cache.remove(node.Path.Parent()) }
 
 func (x *BucketIndex) Find(ctx context.Context, path entry.Path) (dir, file *Node, err error) {
-	parent, err := x.snapshot(ctx, path.Parent(), false)
+	parent, err := x.snapshot(ctx, path.Parent(), firstPageOnly)
 	if err != nil {
 		return nil, nil, err
 	}
 	if parent.partial {
 		return x.probe(ctx, path)
 	}
-	if dir, err = exactly(parent, path+"/"); err == nil {
-		file, err = exactly(parent, path)
+	dir, err = exactly(parent, path+"/")
+	if err != nil {
+		return nil, nil, err
 	}
+	file, err = exactly(parent, path)
 	return dir, file, err
 }
 
 // probe asks for one name of a directory that is too large to list for it.
 func (x *BucketIndex) probe(ctx context.Context, path entry.Path) (dir, file *Node, err error) {
-	x.anticipate(path + "/")
+	x.listInBackground(path + "/")
 	head, headErr := x.bucket.Head(ctx, entry.Key(path))
 	if headErr == nil {
-		file = new(nodeOf(&head.Object, time.Now().Add(x.staleness)))
+		file = new(nodeOf(&head.Object, x.expiry()))
 	}
-	below, err := x.snapshot(ctx, path+"/", false)
+	below, err := x.snapshot(ctx, path+"/", firstPageOnly)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -96,8 +89,8 @@ func (x *BucketIndex) probe(ctx context.Context, path entry.Path) (dir, file *No
 	return nil, file, headErr
 }
 
-func (x *BucketIndex) Glance(ctx context.Context, dir entry.Path) (Folder, error) {
-	s, err := x.snapshot(ctx, dir, false)
+func (x *BucketIndex) ListIfCheap(ctx context.Context, dir entry.Path) (Folder, error) {
+	s, err := x.snapshot(ctx, dir, firstPageOnly)
 	if err != nil || s.partial {
 		return nil, err
 	}
@@ -107,51 +100,70 @@ func (x *BucketIndex) Glance(ctx context.Context, dir entry.Path) (Folder, error
 // List also lists the directories that a walk would come to next: more of them
 // the longer it has gone on, and none for someone who looks around by hand.
 func (x *BucketIndex) List(ctx context.Context, dir entry.Path) (Folder, error) {
-	ahead := min(4*x.step(1), listAhead)
-	if parent := x.cached(dir.Parent()); parent != nil && dir != entry.Root {
-		x.anticipate(parent.subdirs(dir, ahead)...)
+	ahead := min(4*x.walk.beginListing(), listAhead)
+	if parent := x.cache.get(dir.Parent()); parent != nil && dir != entry.Root {
+		x.listInBackground(parent.subdirs(dir, ahead)...)
 	}
-	s, err := x.snapshot(ctx, dir, true)
+	s, err := x.snapshot(ctx, dir, allPages)
 	if err != nil {
 		return nil, err
 	}
-	x.anticipate(s.subdirs(dir, ahead)...)
-	x.step(0)
+	x.listInBackground(s.subdirs(dir, ahead)...)
+	x.walk.endListing()
 	return s, nil
 }
 
-// step returns how many directories the present walk had read before these.
-func (x *BucketIndex) step(dirs int) int {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if dirs > 0 && time.Since(x.lastList) > walkGap {
-		x.walked = 0
-	}
-	x.walked, x.lastList = x.walked+dirs, time.Now()
-	return x.walked - dirs
+// walkDetector counts the directories that are read in quick succession.
+type walkDetector struct {
+	mu         sync.Mutex
+	dirs       int
+	lastActive time.Time
 }
 
-func (x *BucketIndex) anticipate(dirs ...entry.Path) {
-	for _, dir := range slices.DeleteFunc(dirs, func(dir entry.Path) bool { return x.cached(dir) != nil }) {
-		x.begin(dir, false) // whoever needs it meets any error
+// beginListing returns how many directories the walk has read before this one.
+func (w *walkDetector) beginListing() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if time.Since(w.lastActive) > walkGap {
+		w.dirs = 0
+	}
+	w.lastActive = time.Now()
+	w.dirs++
+	return w.dirs - 1
+}
+
+// endListing keeps the time spent waiting for the server from counting as a pause.
+func (w *walkDetector) endListing() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lastActive = time.Now()
+}
+
+func (x *BucketIndex) listInBackground(dirs ...entry.Path) {
+	for _, dir := range dirs {
+		if x.cache.get(dir) == nil {
+			x.startListing(dir, firstPageOnly) // whoever needs it meets any error
+		}
 	}
 }
 
-func (x *BucketIndex) cached(dir entry.Path) *snapshot {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if s, found := x.cache.Get(dir); found && time.Now().Before(s.expires) {
-		return s
-	}
-	return nil
-}
+// extent is how much of a directory a caller needs.
+type extent uint8
 
-// snapshot may be partial unless whole is set.
-func (x *BucketIndex) snapshot(ctx context.Context, dir entry.Path, whole bool) (*snapshot, error) {
-	s := x.cached(dir)
-	for s == nil || s.partial && whole {
+const (
+	// firstPageOnly accepts a partial snapshot for a directory that has more.
+	firstPageOnly extent = iota
+	allPages
+)
+
+func (e extent) isMetBy(s *snapshot) bool { return s != nil && (!s.partial || e == firstPageOnly) }
+
+func (x *BucketIndex) snapshot(ctx context.Context, dir entry.Path, needed extent) (*snapshot, error) {
+	s := x.cache.get(dir)
+	// The listing that is under way may be for someone who needs less.
+	for !needed.isMetBy(s) {
 		select {
-		case listed := <-x.begin(dir, whole):
+		case listed := <-x.startListing(dir, needed):
 			if listed.Err != nil {
 				return nil, listed.Err
 			}
@@ -163,37 +175,73 @@ func (x *BucketIndex) snapshot(ctx context.Context, dir entry.Path, whole bool) 
 	return s, nil
 }
 
-// begin starts a listing, or joins the one of that directory that is under way.
-func (x *BucketIndex) begin(dir entry.Path, whole bool) <-chan singleflight.Result {
+// startListing joins the listing of that directory if one is under way.
+func (x *BucketIndex) startListing(dir entry.Path, needed extent) <-chan singleflight.Result {
 	return x.listings.DoChan(string(dir), func() (any, error) {
-		if s := x.cached(dir); s != nil && (!s.partial || !whole) {
+		if s := x.cache.get(dir); needed.isMetBy(s) {
 			return s, nil
 		}
-		return x.list(dir, whole)
+		s, err := x.list(dir, needed)
+		if err != nil {
+			return nil, err
+		}
+		s.finish(x.expiry())
+		x.cache.put(dir, s)
+		return s, nil
 	})
 }
 
-var errEnough = errors.New("the first page is full")
+var errPageFull = errors.New("the first page is full")
 
-func (x *BucketIndex) list(dir entry.Path, whole bool) (*snapshot, error) {
+func (x *BucketIndex) list(dir entry.Path, needed extent) (*snapshot, error) {
 	s := &snapshot{}
+	if entry.Key(dir).Reserved() {
+		return s, nil
+	}
+	listed := 0
 	err := x.bucket.ListDir(x.lifetime, entry.Key(dir), func(page s3.Page) error {
-		if err := s.add(dir, page); err != nil || whole || len(s.objects)+1 < fullPage {
-			return err
+		children := childrenOf(dir, page)
+		listed += len(children)
+		if needed == firstPageOnly && listed >= fullPage {
+			return errPageFull
 		}
-		*s = snapshot{partial: true}
-		return errEnough
+		return s.add(dir, slices.DeleteFunc(children, func(child entry.Object) bool { return x.isHidden(dir, child.Key) }))
 	})
-	if err != nil && !s.partial {
-		return nil, err
+	if errors.Is(err, errPageFull) {
+		return &snapshot{partial: true}, nil
 	}
-	s.finish(time.Now().Add(x.staleness))
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.cache.Remove(dir)
-	x.cache.Add(dir, s)
-	for x.weight += s.weight(); x.weight > cachedEntries; {
-		x.cache.RemoveOldest()
+	return s, err
+}
+
+// childrenOf returns a page's objects and folders as one list.
+func childrenOf(dir entry.Path, page s3.Page) []entry.Object {
+	children := slices.Clone(page.Objects)
+	for _, folder := range page.Folders {
+		children = append(children, entry.Object{Key: folder})
 	}
-	return s, nil
+	for i, child := range children {
+		// A server that ignores the delimiter lists a folder's keys in place of the folder.
+		if name, _, inFolder := strings.Cut(string(child.Key[len(dir):]), "/"); inFolder {
+			children[i] = entry.Object{Key: entry.Key(dir) + entry.Key(name) + "/"}
+		}
+	}
+	return children
+}
+
+// agentFolder holds the agent's own folders. A source may have a folder of that name too.
+var agentFolder = entry.Path(entry.KeptFolder).Parent()
+
+// isHidden is true of the agent's own folders, and of a folder that is there only to hold them.
+func (x *BucketIndex) isHidden(dir entry.Path, key entry.Key) bool {
+	path := entry.Path(key)
+	switch {
+	case key.Reserved():
+		return true
+	case path != path.Parent()+agentFolder:
+		return false
+	case path == dir:
+		return true // its marker alone does not make it show
+	}
+	inside, err := x.snapshot(x.lifetime, path, firstPageOnly)
+	return err == nil && !inside.exists() // whoever enters it meets any error
 }

@@ -18,12 +18,9 @@ type Dir struct {
 	ns   *Namespace
 	path entry.Path
 
-	mu     sync.Mutex
-	folder Folder
-	// names holds those handed out, each ended by a NUL. An offset is a length of it.
-	names []byte
-	// detours counts the times that a name was followed by another than before.
-	detours int
+	mu      sync.Mutex
+	folder  Folder
+	offsets offsetTable
 	// page holds the nodes that follow pageFrom.
 	page     []Node
 	pageFrom entry.Path
@@ -33,19 +30,13 @@ type Dir struct {
 // OpenDir makes no request.
 func (ns *Namespace) OpenDir(path entry.Path) *Dir { return &Dir{ns: ns, path: path} }
 
-// Read offers add the nodes after an offset, each with the offset after itself,
-// until it declines one or there are no more. Offset zero takes a fresh look.
-func (d *Dir) Read(ctx context.Context, offset uint64, add func(node *Node, next uint64) bool) (err error) {
+// Read passes the nodes after an offset to add, each with the offset after itself,
+// until add declines one or there are no more. Offset zero takes a fresh look.
+func (d *Dir) Read(ctx context.Context, offset uint64, add func(node *Node, next uint64) bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if offset > uint64(len(d.names)) || offset > 0 && d.names[offset-1] != 0 {
-		return fs.ErrInvalid
-	}
-	from := d.path
-	if offset > 0 {
-		before := d.names[:offset-1]
-		from += entry.Path(before[bytes.LastIndexByte(before, 0)+1:]) + "\x00"
-	} else if d.folder, err = d.list(ctx); err != nil {
+	from, err := d.seek(ctx, offset)
+	if err != nil {
 		return err
 	}
 	for {
@@ -54,25 +45,41 @@ func (d *Dir) Read(ctx context.Context, offset uint64, add func(node *Node, next
 			return err
 		}
 		for i := range nodes {
-			if offset = d.offsetAfter(offset, &nodes[i]); !add(&nodes[i], offset) {
+			offset = d.offsets.after(offset, string(nodes[i].Path[len(d.path):]))
+			if !add(&nodes[i], offset) {
 				return nil
 			}
 		}
-		from = nodes[len(nodes)-1].Path + "\x00"
+		from = justAfter(nodes[len(nodes)-1].Path)
 	}
 }
 
-// list keeps the earlier listing, and so the offsets, if it fails.
-func (d *Dir) list(ctx context.Context) (Folder, error) {
+// seek returns the path from which a read at the offset goes on.
+func (d *Dir) seek(ctx context.Context, offset uint64) (entry.Path, error) {
+	if offset == 0 {
+		return d.path, d.rewind(ctx)
+	}
+	name, valid := d.offsets.nameBefore(offset)
+	if !valid {
+		return "", fs.ErrInvalid
+	}
+	return justAfter(d.path + entry.Path(name)), nil
+}
+
+// rewind keeps the earlier listing, and so the offsets, if it fails.
+func (d *Dir) rewind(ctx context.Context) error {
 	folder, err := d.ns.index.List(ctx, d.path)
 	if err != nil {
-		return d.folder, err
+		return err
 	}
-	d.page, d.lastPage = nil, false
-	if d.detours > 2 { // else whoever polls a changing directory would pile up copies of it
-		d.names, d.detours = nil, 0
+	d.folder = folder
+	d.page = nil
+	d.lastPage = false
+	// Whoever polls a changing directory would otherwise pile up copies of its names.
+	if d.offsets.branches > maxBranches {
+		d.offsets = offsetTable{}
 	}
-	return folder, nil
+	return nil
 }
 
 func (d *Dir) nodesFrom(from entry.Path) ([]Node, error) {
@@ -81,21 +88,44 @@ func (d *Dir) nodesFrom(from entry.Path) ([]Node, error) {
 		return d.page[at:], nil
 	}
 	page, last, err := d.ns.page(d.folder, from)
-	if err == nil {
-		d.page, d.pageFrom, d.lastPage = page, from, last
+	if err != nil {
+		return nil, err
 	}
-	return page, err
+	d.page = page
+	d.pageFrom = from
+	d.lastPage = last
+	return page, nil
 }
 
-// offsetAfter gives a node that follows the same name as before the same offset.
-func (d *Dir) offsetAfter(previous uint64, node *Node) uint64 {
-	name := string(node.Path[len(d.path):])
-	known, _, found := bytes.Cut(d.names[previous:], []byte{0})
+const maxBranches = 2
+
+// offsetTable gives the names of a directory their offsets.
+type offsetTable struct {
+	// names holds those handed out, each ended by a NUL. A name's offset is where it ends.
+	names []byte
+	// branches counts the times that a name was followed by another than before.
+	branches int
+}
+
+// after gives a name that follows the same one as before the same offset.
+func (t *offsetTable) after(previous uint64, name string) uint64 {
+	known, _, found := bytes.Cut(t.names[previous:], []byte{0})
 	if found && string(known) == name {
 		return previous + uint64(len(name)) + 1
-	} else if found {
-		d.detours++
 	}
-	d.names = append(append(d.names, name...), 0)
-	return uint64(len(d.names))
+	if found {
+		t.branches++
+	}
+	t.names = append(t.names, name...)
+	t.names = append(t.names, 0)
+	return uint64(len(t.names))
+}
+
+// nameBefore takes an offset above zero.
+func (t *offsetTable) nameBefore(offset uint64) (name string, valid bool) {
+	if offset > uint64(len(t.names)) || t.names[offset-1] != 0 {
+		return "", false
+	}
+	before := t.names[:offset-1]
+	return string(before[bytes.LastIndexByte(before, 0)+1:]), true
 }

@@ -72,6 +72,7 @@ func (b *fakeBucket) Head(_ context.Context, key entry.Key) (*store.Head, error)
 	return &store.Head{Object: b.object(key)}, nil
 }
 
+// period is a prime, so that bytes from a wrong offset differ from the right ones.
 const period = 251
 
 var pattern = func() []byte {
@@ -105,15 +106,18 @@ func (b *fakeBucket) Read(ctx context.Context, object entry.Ref, p []byte, offse
 // await waits until something holds of the requests so far.
 func (b *fakeBucket) await(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for began := time.Now(); ; time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for {
 		b.mu.Lock()
 		done := holds()
 		b.mu.Unlock()
 		if done {
 			return
-		} else if time.Since(began) > time.Minute {
-			t.Fatalf("waited in vain until %s", what)
 		}
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+		time.Sleep(time.Millisecond)
 	}
 }
 

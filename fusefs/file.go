@@ -9,8 +9,8 @@ import (
 const (
 	// maxStreams is how many places of one file may be read in sequence at once.
 	maxStreams = 4
-	// reorder is how far the kernel's parallel reads may overtake one another.
-	reorder = 3 << 20
+	// openingBytes is how much is fetched for a first read at the start of a file.
+	openingBytes = 2 * minPiece
 )
 
 // File is an open file: one version of an object.
@@ -18,47 +18,26 @@ type File struct {
 	reader *Reader
 	node   *Node
 
-	mu        sync.Mutex
-	begun     bool
-	streams   []*stream // the latest first
-	streaming bool      // it counts in Reader.streaming
-	reading   int
-	idle      *time.Timer
-}
-
-// stream is a run of reads that follow one another.
-type stream struct {
-	start, end int64 // of the reads so far
-	read       int64 // their bytes
-	reads      int
-	fetched    int64 // the end of all that has been requested
-	pieces     []*piece
+	mu          sync.Mutex
+	begun       bool
+	streams     []*stream // the latest first
+	readsAhead  bool      // it counts in Reader.readingAhead
+	activeReads int
+	idle        *time.Timer
 }
 
 // Open makes no request.
 func (r *Reader) Open(node *Node) *File { return &File{reader: r, node: node} }
 
-// ReadAt fills p, but for what lies past the file's end, or fails.
+// ReadAt fills p, apart from what lies past the file's end, or fails.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
-	p = p[:max(0, min(int64(len(p)), f.node.Size-offset))]
-	if len(p) == 0 {
+	if len(p) == 0 || offset >= f.node.Size {
 		return 0, nil
 	}
-	pieces := f.plan(offset, offset+int64(len(p)))
-	defer f.finish(pieces)
-	done := 0
-	for _, piece := range pieces {
-		at := offset + int64(done)
-		if piece.offset > at {
-			break
-		}
-		// One that failed may have done so in an outage that is over.
-		if <-piece.done; piece.err != nil {
-			break
-		}
-		done += copy(p[done:], piece.data[at-piece.offset:])
-	}
-	if done < len(p) {
+	p = p[:min(int64(len(p)), f.node.Size-offset)]
+	pieces := f.beginRead(offset, offset+int64(len(p)))
+	defer f.endRead(pieces)
+	if done := copyPieces(p, offset, pieces); done < len(p) {
 		if err := f.reader.fetch(f.node.version(), p[done:], offset+int64(done)); err != nil {
 			return 0, err
 		}
@@ -66,101 +45,97 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
-// plan notes a read, fetches ahead of it, and holds the pieces that it overlaps.
-func (f *File) plan(offset, end int64) (held []*piece) {
+// copyPieces fills p from its start, as far as the pieces go without a gap.
+func copyPieces(p []byte, offset int64, pieces []*piece) (done int) {
+	for _, piece := range pieces {
+		at := offset + int64(done)
+		if piece.offset > at {
+			break
+		}
+		<-piece.done
+		if piece.err != nil {
+			break // it may have failed in an outage that is over, so the caller asks again
+		}
+		done += copy(p[done:], piece.data[at-piece.offset:])
+	}
+	return done
+}
+
+// beginRead notes a read, fetches ahead of it, and holds the pieces that it overlaps.
+func (f *File) beginRead(offset, end int64) []*piece {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.reading++
+	f.activeReads++
 	s := f.streamAt(offset)
 	if !f.begun && offset == 0 {
-		// The kernel starts with less than a small file, and would come back for the rest.
-		first := f.reader.tours.visit(f.node)
-		if first == nil && end < min(f.node.Size, 2*minPiece) {
-			first = f.reader.fetchAhead(f.node.version(), 0, min(f.node.Size, 2*minPiece))
-		}
-		if first != nil {
-			s.pieces, s.fetched = append(s.pieces, first), max(s.fetched, first.end())
+		if opening := f.fetchOpening(end); opening != nil {
+			s.add(opening)
 		}
 	}
 	f.begun = true
-	s.reads++
-	s.start, s.end, s.fetched, s.read = min(s.start, offset), max(s.end, end), max(s.fetched, end), s.read+end-offset
-	for _, piece := range s.pieces {
-		if piece.offset < end && piece.end() > offset {
-			piece.holders.Add(1)
-			held = append(held, piece)
-		}
-	}
-	s.dropBefore(s.end - reorder)
+	s.noteRead(offset, end)
+	held := s.hold(offset, end)
+	s.dropBefore(s.end - maxReorder)
 	f.readAhead(s)
 	return held
 }
 
-// streamAt returns the stream that a read continues, or a new one.
-func (f *File) streamAt(offset int64) *stream {
-	i := slices.IndexFunc(f.streams, func(s *stream) bool {
-		return offset >= s.end-min(2*s.read, reorder) && offset <= max(s.end+min(s.read, reorder), s.fetched)
-	})
-	s := &stream{start: offset}
-	if i >= 0 {
-		s = f.streams[i]
-	} else if i = len(f.streams); i == maxStreams {
-		i--
-		f.streams[i].dropBefore(f.node.Size)
-	} else {
-		f.streams = append(f.streams, nil)
+// fetchOpening returns a piece for the start of the file, or nil if the read is to fetch its own bytes.
+func (f *File) fetchOpening(readEnd int64) *piece {
+	if prefetched := f.reader.prefetcher.noteFirstRead(f.node); prefetched != nil {
+		return prefetched
 	}
-	copy(f.streams[1:i+1], f.streams[:i])
-	f.streams[0] = s
+	// The kernel starts with less than a small file, and would come back for the rest.
+	if size := min(f.node.Size, openingBytes); readEnd < size {
+		return f.reader.fetchAhead(f.node.version(), 0, size)
+	}
+	return nil
+}
+
+// streamAt returns the stream that a read continues, or a new one, and puts it first.
+func (f *File) streamAt(offset int64) *stream {
+	s := &stream{start: offset}
+	if i := slices.IndexFunc(f.streams, func(s *stream) bool { return s.continuesAt(offset) }); i >= 0 {
+		s = f.streams[i]
+		f.streams = slices.Delete(f.streams, i, i+1)
+	} else if len(f.streams) == maxStreams {
+		f.streams[maxStreams-1].dropBefore(f.node.Size)
+		f.streams = f.streams[:maxStreams-1]
+	}
+	f.streams = slices.Insert(f.streams, 0, s)
 	return s
 }
 
-// window is how far to fetch ahead: a multiple of what has been read in sequence,
-// which bounds what is wasted if the reader stops there.
-func (s *stream) window() int64 {
-	switch {
-	case s.read <= minPiece, s.start > 0 && s.reads <= 2: // one is the kernel's own read-ahead
-		return 0
-	case s.start > 0 && s.read <= 2*maxPiece:
-		return s.read // random reads of long records look like this
-	}
-	return 8 * s.read
-}
-
 func (f *File) readAhead(s *stream) {
-	if s.window() == 0 || s.fetched == f.node.Size {
+	wanted := s.readAheadBytes()
+	if wanted == 0 || s.fetched == f.node.Size {
 		return
 	}
-	if !f.streaming {
-		f.streaming = true
-		f.reader.streaming.Add(1)
+	if !f.readsAhead {
+		f.readsAhead = true
+		f.reader.readingAhead.Add(1)
 	}
-	window := min(s.window(), f.reader.memory*3/4/max(f.reader.streaming.Load(), 1)) // the rest is for small files
-	size := min(max(window/4/minPiece, 1)*minPiece, maxPiece)
-	for s.fetched < min(s.end+window, f.node.Size) {
-		piece := f.reader.fetchAhead(f.node.version(), s.fetched, min(size, f.node.Size-s.fetched))
+	ahead := min(wanted, f.reader.readAheadShare())
+	// About four pieces, so that they are fetched side by side.
+	pieceSize := min(max(ahead/4/minPiece, 1)*minPiece, maxPiece)
+	for s.fetched < min(s.end+ahead, f.node.Size) {
+		piece := f.reader.fetchAhead(f.node.version(), s.fetched, min(pieceSize, f.node.Size-s.fetched))
 		if piece == nil {
 			return
 		}
-		s.pieces, s.fetched = append(s.pieces, piece), piece.end()
+		s.add(piece)
 	}
 }
 
-func (s *stream) dropBefore(offset int64) {
-	for len(s.pieces) > 0 && s.pieces[0].end() <= offset {
-		s.pieces[0].release()
-		s.pieces[0], s.pieces = nil, s.pieces[1:]
-	}
-}
-
-// finish ends a read. A file that is then left alone gives its memory back.
-func (f *File) finish(held []*piece) {
+// endRead starts the timer by which a file that is left alone gives its memory back.
+func (f *File) endRead(held []*piece) {
 	for _, piece := range held {
 		piece.release()
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.reading--; f.idle == nil {
+	f.activeReads--
+	if f.idle == nil {
 		f.idle = time.AfterFunc(abandonedAfter, f.Close)
 	} else {
 		f.idle.Reset(abandonedAfter)
@@ -171,7 +146,7 @@ func (f *File) finish(held []*piece) {
 func (f *File) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.reading > 0 {
+	if f.activeReads > 0 {
 		return // that read's end sets the timer again
 	}
 	if f.idle != nil {
@@ -180,8 +155,9 @@ func (f *File) Close() {
 	for _, s := range f.streams {
 		s.dropBefore(f.node.Size)
 	}
-	if f.streaming {
-		f.reader.streaming.Add(-1)
+	f.streams = nil
+	if f.readsAhead {
+		f.readsAhead = false
+		f.reader.readingAhead.Add(-1)
 	}
-	f.streams, f.streaming = nil, false
 }

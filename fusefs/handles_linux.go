@@ -28,6 +28,8 @@ func (h *handles[T]) get(id uint64) *T {
 	return opened.(*T)
 }
 
+func (h *handles[T]) remove(id uint64) { h.open.Delete(id) }
+
 func (a *adapter) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	a.inodes.countOpen(in.NodeId, 1)
 	out.Fh = a.files.add(a.reader.Open(a.inodes.node(in.NodeId)))
@@ -48,12 +50,12 @@ func (a *adapter) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.S
 	return []byte(a.inodes.node(in.NodeId).Target), fuse.OK
 }
 
-// readStatus sees to it that a file that has moved on is found anew by the next open.
+// readStatus makes sure that the next open finds a file anew if its object has been replaced.
 func (a *adapter) readStatus(err error, node *Node) fuse.Status {
 	status := a.status(err, node.Path)
 	switch status {
 	case fuse.Status(syscall.ESTALE):
-		a.ns.index.Doubt(node)
+		a.ns.index.Invalidate(node)
 		go a.expire(node)
 	case fuse.EINTR: // only the view's end cancels a read, and trying again would not help
 		return fuse.Status(syscall.ENOTCONN)
@@ -63,7 +65,7 @@ func (a *adapter) readStatus(err error, node *Node) fuse.Status {
 
 func (a *adapter) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
 	a.files.get(in.Fh).Close()
-	a.files.open.Delete(in.Fh)
+	a.files.remove(in.Fh)
 	a.inodes.countOpen(in.NodeId, -1)
 }
 
@@ -72,33 +74,39 @@ func (a *adapter) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut)
 	return fuse.OK
 }
 
-func (a *adapter) ReleaseDir(in *fuse.ReleaseIn) { a.dirs.open.Delete(in.Fh) }
+func (a *adapter) ReleaseDir(in *fuse.ReleaseIn) { a.dirs.remove(in.Fh) }
 
-// introducedPerDir bounds the inodes that reading one directory makes, since the kernel
-// takes none of them back while it does so. Later names are looked up when they are used.
-const introducedPerDir = 512 << 10 // bytes of names, which is what an offset counts
+// lookedUpNameBytes bounds the inodes that reading one directory makes, since the kernel
+// forgets none of them while it does so. Later names are looked up when they are used.
+const lookedUpNameBytes = 512 << 10 // bytes of names, which is what an offset counts
 
 // ReadDirPlus saves a lookup for each name. The kernel uses no other kind of readdir.
 func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
 	ctx, cancel := interruptible(interrupt)
 	defer cancel()
-	dir, now := a.dirs.get(in.Fh), time.Now()
+	dir := a.dirs.get(in.Fh)
+	now := time.Now()
 	dots := [...]fuse.DirEntry{
 		{Name: ".", Mode: entry.ModeDir, Ino: inodeNumber(dir.path)},
 		{Name: "..", Mode: entry.ModeDir, Ino: inodeNumber(dir.path.Parent())},
 	}
-	const first = uint64(len(dots))
+	const first = uint64(len(dots)) // the kernel's offsets count the dots too
 	for _, dot := range dots[min(in.Offset, first):] {
 		out.AddDirLookupEntry(dot)
 	}
 	added := false
 	err := dir.Read(ctx, max(in.Offset, first)-first, func(node *Node, next uint64) bool {
-		slot := out.AddDirLookupEntry(fuse.DirEntry{Name: node.Name(), Mode: node.Type(), Ino: inodeNumber(node.Path), Off: first + next})
-		if slot != nil && next <= introducedPerDir && now.Before(node.Expires) {
-			a.introduce(node, slot)
+		slot := out.AddDirLookupEntry(fuse.DirEntry{
+			Name: node.Name(), Mode: node.Type(), Ino: inodeNumber(node.Path), Off: first + next,
+		})
+		if slot == nil {
+			return false
 		}
-		added = added || slot != nil
-		return slot != nil
+		if next <= lookedUpNameBytes && now.Before(node.Expires) {
+			a.fillEntry(node, slot)
+		}
+		added = true
+		return true
 	})
 	if added {
 		return fuse.OK // the kernel must get the lookups that were counted; the next call meets the error

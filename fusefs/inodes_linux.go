@@ -15,17 +15,17 @@ func inodeNumber(path entry.Path) uint64 { return xxh3.HashString(string(path)) 
 
 // inodes holds what the kernel refers to by number. The kernel keeps an inode
 // until memory runs short, so a walk of a large tree would fill this table: past
-// a limit, the oldest are offered back.
+// a limit, it is asked to forget the oldest.
 type inodes struct {
-	limit   int
-	crowded chan struct{}
+	limit     int
+	overLimit chan struct{}
 
-	mu     sync.Mutex
-	byID   map[uint64]*inode
-	byPath map[entry.Path]*inode // the latest version
-	lastID uint64
-	clock  uint64 // counts lookups
-	swept  uint64 // the clock when crowded was last signalled
+	mu        sync.Mutex
+	byID      map[uint64]*inode
+	byPath    map[entry.Path]*inode // the latest version
+	lastID    uint64
+	clock     uint64 // counts lookups
+	signalled uint64 // the clock when overLimit was last signalled
 }
 
 type inode struct {
@@ -39,33 +39,47 @@ type inode struct {
 func newInodes(root *Node, limit int) *inodes {
 	top := &inode{id: rootID, node: root, lookups: 1}
 	return &inodes{
-		limit: limit, crowded: make(chan struct{}, 1), lastID: rootID,
+		limit: limit, overLimit: make(chan struct{}, 1), lastID: rootID,
 		byID: map[uint64]*inode{rootID: top}, byPath: map[entry.Path]*inode{entry.Root: top},
 	}
 }
 
 // remember counts one lookup of a node, and returns its number.
 func (t *inodes) remember(node *Node) uint64 {
-	kept := *node // not the page that it may lie in
+	kept := *node // a copy, or the whole page that it may lie in would stay in memory
 	kept.Parts = nil
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	in := t.byPath[node.Path]
-	if in == nil || !node.Path.IsDir() && (in.node.version() != node.version() || in.node.Kind != node.Kind) {
+	if in == nil || needsNewInode(in.node, node) {
 		t.lastID++
 		in = &inode{id: t.lastID}
-		t.byID[in.id], t.byPath[node.Path] = in, in
+		t.byID[in.id] = in
+		t.byPath[node.Path] = in
 	}
 	t.clock++
-	in.node, in.lookups, in.used = &kept, in.lookups+1, t.clock
-	if len(t.byID) > t.limit && t.clock-t.swept > uint64(t.limit/4) {
-		t.swept = t.clock
-		select {
-		case t.crowded <- struct{}{}:
-		default:
-		}
-	}
+	in.node = &kept
+	in.lookups++
+	in.used = t.clock
+	t.signalIfOverLimit()
 	return in.id
+}
+
+// needsNewInode is true for another version of a file, so that the page cache cannot mix the two.
+func needsNewInode(old, current *Node) bool {
+	return !current.Path.IsDir() && (old.version() != current.version() || old.Kind != current.Kind)
+}
+
+// signalIfOverLimit leaves some lookups between signals, since the kernel may keep what it is asked to forget.
+func (t *inodes) signalIfOverLimit() {
+	if len(t.byID) <= t.limit || t.clock-t.signalled <= uint64(t.limit/4) {
+		return
+	}
+	t.signalled = t.clock
+	select {
+	case t.overLimit <- struct{}{}:
+	default:
+	}
 }
 
 func (t *inodes) forget(id, lookups uint64) {
@@ -75,11 +89,13 @@ func (t *inodes) forget(id, lookups uint64) {
 	if in == nil || id == rootID {
 		return
 	}
-	if in.lookups -= lookups; in.lookups == 0 {
-		delete(t.byID, id)
-		if t.byPath[in.node.Path] == in {
-			delete(t.byPath, in.node.Path)
-		}
+	in.lookups -= lookups
+	if in.lookups > 0 {
+		return
+	}
+	delete(t.byID, id)
+	if t.byPath[in.node.Path] == in {
+		delete(t.byPath, in.node.Path)
 	}
 }
 
@@ -115,16 +131,18 @@ func (t *inodes) dirID(dir entry.Path) uint64 {
 	return 0
 }
 
-// oldest returns the files and directories to offer back.
+// oldest returns the files and directories that the kernel should forget.
 func (t *inodes) oldest() (files []*Node, dirs []uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, in := range t.byPath {
-		switch {
-		case t.clock-in.used < uint64(t.limit*3/4), in.opened > 0, in.id == rootID:
-		case in.node.Path.IsDir():
+		recent := t.clock-in.used < uint64(t.limit*3/4)
+		if recent || in.opened > 0 || in.id == rootID {
+			continue
+		}
+		if in.node.Path.IsDir() {
 			dirs = append(dirs, in.id)
-		default:
+		} else {
 			files = append(files, in.node)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-func TestOldInodesAreOfferedBack(t *testing.T) {
+func TestOldInodesAreEvicted(t *testing.T) {
 	t.Parallel()
 	const limit = 100
 	table := newInodes(&Node{}, limit)
@@ -22,7 +22,7 @@ func TestOldInodesAreOfferedBack(t *testing.T) {
 	for i := range 20 * limit {
 		table.remember(node(i))
 		select {
-		case <-table.crowded:
+		case <-table.overLimit:
 			files, _ := table.oldest()
 			for _, file := range files {
 				table.forget(table.byPath[file.Path].id, 1)
@@ -34,13 +34,14 @@ func TestOldInodesAreOfferedBack(t *testing.T) {
 		}
 	}
 	if table.remember(node(-1)) != open {
-		t.Error("an open file was offered back")
+		t.Error("an open file was evicted")
 	}
 }
 
 func TestReadingAHugeDirectoryMakesOnlySoManyInodes(t *testing.T) {
 	t.Parallel()
-	const nameBytes, bound = 255, introducedPerDir / 256
+	const nameBytes = 255
+	const bound = lookedUpNameBytes / (nameBytes + 1)
 	name := func(i int) string { return fmt.Sprintf("%0*d", nameBytes, i) }
 	sizes := map[entry.Key]int64{}
 	for i := range 2 * bound {
@@ -48,16 +49,23 @@ func TestReadingAHugeDirectoryMakesOnlySoManyInodes(t *testing.T) {
 	}
 	a, err := newAdapter(t.Context(), Options{Index: newFakeBucket(sizes).index(t), Log: slog.New(slog.DiscardHandler)})
 	must(t, err)
-	root, opened, listed := fuse.InHeader{NodeId: rootID}, fuse.OpenOut{}, 0
+	root := fuse.InHeader{NodeId: rootID}
+	var opened fuse.OpenOut
 	a.OpenDir(nil, &fuse.OpenIn{InHeader: root}, &opened)
-	for in, more := (fuse.ReadIn{InHeader: root, Fh: opened.Fh}), true; more; {
+	in := fuse.ReadIn{InHeader: root, Fh: opened.Fh}
+	listed := 0
+	for {
 		out := fuse.NewDirEntryList(make([]byte, 32<<10), in.Offset)
 		if status := a.ReadDirPlus(nil, &in, out); !status.Ok() {
 			t.Fatal(status)
 		}
 		names, _, err := fuse.ParseDirLookupEntries(out.Bytes())
 		must(t, err)
-		listed, in.Offset, more = listed+len(names), out.Offset, len(names) > 0
+		if len(names) == 0 {
+			break
+		}
+		listed += len(names)
+		in.Offset = out.Offset
 	}
 	if made := len(a.inodes.byID) - 1; listed != 2+len(sizes) || made != bound {
 		t.Errorf("%d names were listed, and %d inodes made", listed, made)

@@ -14,10 +14,10 @@ import (
 const jobStaleness = 750 * time.Millisecond
 
 // JobIndex reads a job's state, and makes no request. Beside the job's records it
-// has the strangers: what the last audit found at the destination without one.
+// has the unrecorded objects that the last audit found at the destination.
 type JobIndex struct{ State *state.Reader }
 
-func recorded(record *entry.Record) *Node {
+func nodeOfRecord(record *entry.Record) *Node {
 	if record == nil {
 		return nil
 	}
@@ -26,32 +26,34 @@ func recorded(record *entry.Record) *Node {
 
 func (x JobIndex) Root() (*Node, error) {
 	record, err := x.State.Lookup(entry.Root)
-	return recorded(cmp.Or(record, &entry.Record{})), err
+	return nodeOfRecord(cmp.Or(record, &entry.Record{})), err
 }
 
 func (x JobIndex) Find(_ context.Context, path entry.Path) (dir, file *Node, err error) {
-	if dir, err = x.find(path+"/", x.State.Folder); err == nil {
-		file, err = x.find(path, x.State.Lookup)
+	dir, err = x.find(path+"/", x.State.Folder)
+	if err != nil {
+		return nil, nil, err
 	}
+	file, err = x.find(path, x.State.Lookup)
 	return dir, file, err
 }
 
 func (x JobIndex) find(path entry.Path, lookup func(entry.Path) (*entry.Record, error)) (*Node, error) {
 	if record, err := lookup(path); record != nil || err != nil {
-		return recorded(record), err
+		return nodeOfRecord(record), err
 	}
-	strangers, err := x.State.Strangers(path.Parent(), path, 1)
-	if len(strangers) == 0 || entry.Path(strangers[0].Key) != path {
+	unrecorded, err := x.State.Strangers(path.Parent(), path, 1)
+	if len(unrecorded) == 0 || entry.Path(unrecorded[0].Key) != path {
 		return nil, err
 	}
-	return new(nodeOf(&strangers[0], time.Now().Add(jobStaleness))), nil
+	return new(nodeOf(&unrecorded[0], time.Now().Add(jobStaleness))), nil
 }
 
 func (x JobIndex) List(_ context.Context, dir entry.Path) (Folder, error) {
 	return jobFolder{state: x.State, dir: dir}, nil
 }
 
-func (x JobIndex) Glance(ctx context.Context, dir entry.Path) (Folder, error) {
+func (x JobIndex) ListIfCheap(ctx context.Context, dir entry.Path) (Folder, error) {
 	return x.List(ctx, dir)
 }
 
@@ -77,8 +79,8 @@ func (x JobIndex) Standing(node *Node) (Standing, string, error) {
 	return Synced, "", nil
 }
 
-// Doubt leaves it to the job's next audit.
-func (JobIndex) Doubt(*Node) {}
+// Invalidate leaves it to the job's next audit.
+func (JobIndex) Invalidate(*Node) {}
 
 type jobFolder struct {
 	state *state.Reader
@@ -87,22 +89,28 @@ type jobFolder struct {
 
 func (f jobFolder) From(path entry.Path, limit int) ([]Node, error) {
 	expires := time.Now().Add(jobStaleness)
-	path = max(path, f.dir+"\x00") // past the directory's own record
-	// Strangers first: one that is adopted meanwhile is then found twice, and not missed.
-	strangers, strangersErr := f.state.Strangers(f.dir, path, limit)
-	files, filesErr := f.state.Children(f.dir, string(path[len(f.dir):]), limit)
-	folders, foldersErr := f.state.Folders(f.dir, path, limit)
-	if err := cmp.Or(strangersErr, filesErr, foldersErr); err != nil {
+	path = max(path, justAfter(f.dir)) // past the directory's own record
+	// Unrecorded objects first: one that is adopted meanwhile is then found twice, and not missed.
+	unrecorded, err := f.state.Strangers(f.dir, path, limit)
+	if err != nil {
 		return nil, err
 	}
-	nodes := make([]Node, 0, len(files)+len(folders)+len(strangers))
+	files, err := f.state.Children(f.dir, string(path[len(f.dir):]), limit)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := f.state.Folders(f.dir, path, limit)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]Node, 0, len(files)+len(folders)+len(unrecorded))
 	for _, records := range [][]entry.Record{files, folders} {
 		for i := range records {
 			nodes = append(nodes, Node{Record: records[i], Expires: expires})
 		}
 	}
-	for i := range strangers {
-		nodes = append(nodes, nodeOf(&strangers[i], expires))
+	for i := range unrecorded {
+		nodes = append(nodes, nodeOf(&unrecorded[i], expires))
 	}
 	if len(nodes) > len(files) {
 		slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Path, b.Path) })

@@ -54,15 +54,15 @@ func Serve(ctx context.Context, opts Options, mounted func()) error {
 		server.Serve()
 		close(unmounted)
 	}()
-	go adapter.shed(ctx)
-	ours := viewsOn(opts.Dir)
+	go adapter.evictInodes(ctx)
+	ourViews := viewsOn(opts.Dir)
 	mounted()
 	select {
 	case <-unmounted:
 		return nil
 	case <-ctx.Done():
 	}
-	if !slices.Equal(viewsOn(opts.Dir), ours) {
+	if !slices.Equal(viewsOn(opts.Dir), ourViews) {
 		return nil // it was detached while in use, and what is there now is not ours to unmount
 	}
 	if err := detach(opts.Dir); err != nil {
@@ -77,12 +77,19 @@ func Serve(ctx context.Context, opts Options, mounted func()) error {
 
 func mountOptions(opts Options) *fuse.MountOptions {
 	options := &fuse.MountOptions{
-		Name: subtype, FsName: opts.Name, Options: []string{"ro"}, DirectMount: os.Geteuid() == 0,
-		AllowOther: opts.AllowOther, EnableAcl: opts.AllowOther,
-		MaxWrite: 1 << 20, MaxBackground: 128, DisableSplice: true,
+		Name:          subtype,
+		FsName:        opts.Name,
+		Options:       []string{"ro"},
+		DirectMount:   os.Geteuid() == 0,
+		AllowOther:    opts.AllowOther,
+		EnableAcl:     opts.AllowOther,
+		MaxWrite:      1 << 20, // it bounds reads too
+		MaxBackground: 128,
+		DisableSplice: true,
 		// An inode's bytes never change.
-		EnableSymlinkCaching: true, ExplicitDataCacheControl: true,
-		Logger: slog.NewLogLogger(opts.Log.Handler(), slog.LevelDebug),
+		EnableSymlinkCaching:     true,
+		ExplicitDataCacheControl: true,
+		Logger:                   slog.NewLogLogger(opts.Log.Handler(), slog.LevelDebug),
 		PanicHandler: func(cause any) fuse.Status {
 			opts.Log.Error(fmt.Sprint("the view failed: ", cause))
 			return fuse.EIO
@@ -97,11 +104,11 @@ func mountOptions(opts Options) *fuse.MountOptions {
 // keepDeviceFromChildren makes up for go-fuse, which as root opens the device without
 // O_CLOEXEC. A notify command could answer for the view, and keep a crashed one hanging.
 func keepDeviceFromChildren() {
-	const open = "/proc/self/fd/"
-	descriptors, _ := os.ReadDir(open) // without /proc there is no telling which it is
+	const fdDir = "/proc/self/fd/"
+	descriptors, _ := os.ReadDir(fdDir) // without /proc there is no telling which it is
 	for _, descriptor := range descriptors {
 		fd, _ := strconv.Atoi(descriptor.Name())
-		if target, _ := os.Readlink(open + descriptor.Name()); target == device {
+		if target, _ := os.Readlink(fdDir + descriptor.Name()); target == device {
 			unix.CloseOnExec(fd)
 		}
 	}

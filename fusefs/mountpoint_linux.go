@@ -29,9 +29,9 @@ func viewsOn(dir string) (devices []int) {
 // prepare leaves an empty directory, with no view on it that a crash left behind.
 func prepare(dir string, log *slog.Logger) error {
 	for range viewsOn(dir) {
-		// Unlike stat, statfs is never answered from the kernel's cache.
-		if err := unix.Statfs(dir, &unix.Statfs_t{}); !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
-			return entry.Refusal("a view is mounted on "+dir+" already", "use it, stop the agent that serves it, or choose another folder")
+		if !isDisconnected(dir) {
+			return entry.Refusal("a view is mounted on "+dir+" already",
+				"use it, stop the agent that serves it, or choose another folder")
 		}
 		if err := detach(dir); err != nil {
 			return err
@@ -42,18 +42,34 @@ func prepare(dir string, log *slog.Logger) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return entry.WithCure(fmt.Errorf("make the mount point: %w", err), cure)
 	}
-	folder, err := os.Open(dir)
-	if err == nil {
-		defer folder.Close()
-		_, err = folder.Readdirnames(1)
-	}
-	switch {
-	case err == nil:
-		return entry.Refusal(dir+" is not empty, and the view would hide what is in it", cure)
-	case !errors.Is(err, io.EOF):
+	empty, err := isEmpty(dir)
+	if err != nil {
 		return entry.WithCure(fmt.Errorf("read the mount point: %w", err), cure)
 	}
+	if !empty {
+		return entry.Refusal(dir+" is not empty, and the view would hide what is in it", cure)
+	}
 	return nil
+}
+
+// isDisconnected reports whether the server of a FUSE mount has gone.
+func isDisconnected(dir string) bool {
+	// Unlike stat, statfs is never answered from the kernel's cache.
+	err := unix.Statfs(dir, &unix.Statfs_t{})
+	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED)
+}
+
+func isEmpty(dir string) (bool, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false, err
+	}
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	if errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
 }
 
 // detach unmounts at once, also while the view is in use.
@@ -62,7 +78,8 @@ func detach(dir string) error {
 		return nil
 	}
 	if output, err := exec.Command(helper, "-u", "-z", "--", dir).CombinedOutput(); err != nil {
-		return entry.WithCure(fmt.Errorf("unmount %s: %w: %s", dir, err, strings.TrimSpace(string(output))), "run umount --lazy on it as root")
+		return entry.WithCure(fmt.Errorf("unmount %s: %w: %s", dir, err, strings.TrimSpace(string(output))),
+			"run umount --lazy on it as root")
 	}
 	return nil
 }

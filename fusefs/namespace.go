@@ -53,7 +53,7 @@ func flaw(name string) string {
 	return ""
 }
 
-func (ns *Namespace) hide(node *Node, why string) {
+func (ns *Namespace) logHidden(node *Node, why string) {
 	if known, _ := ns.reported.ContainsOrAdd(node.Path, struct{}{}); !known {
 		ns.log.Warn("hidden from the view: "+why+"; fetch it by its key with an S3 client", "path", node.Path)
 	}
@@ -69,7 +69,7 @@ func (ns *Namespace) Lookup(ctx context.Context, dir entry.Path, name string) (*
 	case err != nil:
 		return nil, err
 	case subdir != nil && file != nil:
-		ns.hide(file, shadowed)
+		ns.logHidden(file, shadowed)
 		return subdir, nil
 	case subdir != nil:
 		return subdir, nil
@@ -97,23 +97,30 @@ func (ns *Namespace) page(folder Folder, from entry.Path) (page []Node, last boo
 		}
 		shown := make([]Node, 0, len(nodes))
 		for i := range nodes {
-			why := flaw(nodes[i].Name())
-			if hidden, err := isShadowed(folder, nodes, i); err != nil {
+			why, err := whyHidden(folder, nodes, i)
+			if err != nil {
 				return nil, false, err
-			} else if hidden {
-				why = shadowed
 			}
 			if why == "" {
 				shown = append(shown, nodes[i])
 			} else {
-				ns.hide(&nodes[i], why)
+				ns.logHidden(&nodes[i], why)
 			}
 		}
-		if last = len(nodes) < pageSize; last || len(shown) > 0 {
+		last = len(nodes) < pageSize
+		if last || len(shown) > 0 {
 			return shown, last, nil
 		}
-		from = nodes[len(nodes)-1].Path + "\x00"
+		from = justAfter(nodes[len(nodes)-1].Path)
 	}
+}
+
+// whyHidden is empty for a node that shows.
+func whyHidden(folder Folder, page []Node, i int) (string, error) {
+	if hidden, err := isShadowed(folder, page, i); hidden || err != nil {
+		return shadowed, err
+	}
+	return flaw(page[i].Name()), nil
 }
 
 // isShadowed looks further than the next node: "a-1" comes between "a" and "a/".

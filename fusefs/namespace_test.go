@@ -28,35 +28,50 @@ func newState(t *testing.T) *state.DB {
 	return db
 }
 
-// settle records the keys or, with forget, takes their records away.
-func settle(t *testing.T, db *state.DB, forget bool, keys ...entry.Key) {
-	outcomes := make([]state.Outcome, len(keys))
+// record commits a record for each key.
+func record(t *testing.T, db *state.DB, keys ...entry.Key) {
+	outcomes := outcomesFor(keys)
 	for i, key := range keys {
-		outcomes[i] = state.Outcome{Task: &state.Task{Notice: state.Notice{Path: entry.Path(key)}}, Forget: forget}
-		if !forget {
-			outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key)}, Key: key, DestETag: "etag"}
-		}
+		outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key)}, Key: key, DestETag: "etag"}
 	}
 	_, err := db.Commit(outcomes)
 	must(t, err)
 }
 
-// indexesOf gives both kinds. The job has records of every other key, and knows the rest as strangers.
+// forget takes the keys' records away.
+func forget(t *testing.T, db *state.DB, keys ...entry.Key) {
+	outcomes := outcomesFor(keys)
+	for i := range outcomes {
+		outcomes[i].Forget = true
+	}
+	_, err := db.Commit(outcomes)
+	must(t, err)
+}
+
+func outcomesFor(keys []entry.Key) []state.Outcome {
+	outcomes := make([]state.Outcome, len(keys))
+	for i, key := range keys {
+		outcomes[i].Task = &state.Task{Notice: state.Notice{Path: entry.Path(key)}}
+	}
+	return outcomes
+}
+
+// indexesOf gives both kinds. The job has records of every other key, and an audit has found the rest.
 func indexesOf(t *testing.T, sizes map[entry.Key]int64) map[string]Index {
 	db := newState(t)
-	strangers, err := state.NewInventory()
+	unrecorded, err := state.NewInventory()
 	must(t, err)
-	defer strangers.Close()
+	defer unrecorded.Close()
 	var own []entry.Key
 	for i, key := range slices.Sorted(maps.Keys(sizes)) {
 		if i%2 == 0 {
 			own = append(own, key)
 		} else {
-			must(t, strangers.AddAll([]entry.Object{{Key: key, ETag: "etag"}}))
+			must(t, unrecorded.AddAll([]entry.Object{{Key: key, ETag: "etag"}}))
 		}
 	}
-	settle(t, db, false, own...)
-	must(t, db.FinishAudit(strangers, time.Now()))
+	record(t, db, own...)
+	must(t, db.FinishAudit(unrecorded, time.Now()))
 	return map[string]Index{"job": JobIndex{State: db.Reader}, "bucket": newFakeBucket(sizes).index(t)}
 }
 
@@ -67,7 +82,8 @@ func readSome(t *testing.T, dir *Dir, offset uint64, limit int) (paths []entry.P
 		if len(paths) == limit {
 			return false
 		}
-		paths, next = append(paths, node.Path), after
+		paths = append(paths, node.Path)
+		next = after
 		return true
 	}))
 	return paths, next
@@ -79,14 +95,16 @@ func treeOf(sizes map[entry.Key]int64) []entry.Path {
 	for key := range sizes {
 		path := entry.Root
 		for part := range strings.SplitAfterSeq(string(key), "/") {
-			if name := strings.TrimSuffix(part, "/"); strings.Trim(name, ".") == "" && len(name) < 3 || strings.Contains(name, "\x00") {
+			name := strings.TrimSuffix(part, "/")
+			if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
 				break
 			}
 			path += entry.Path(part)
 			tree[path] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree)), func(path entry.Path) bool { return tree[path+"/"] && !path.IsDir() })
+	shadowed := func(path entry.Path) bool { return !path.IsDir() && tree[path+"/"] }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree)), shadowed)
 }
 
 // walk lists a tree, and requires that a lookup finds the same under each name.
@@ -97,7 +115,8 @@ func walk(t *testing.T, ns *Namespace, dir entry.Path) (all []entry.Path) {
 		if err != nil || node.Path != path {
 			t.Fatalf("%q is listed, and a lookup gives %+v, %v", path, node, err)
 		}
-		if all = append(all, path); path.IsDir() {
+		all = append(all, path)
+		if path.IsDir() {
 			all = append(all, walk(t, ns, path)...)
 		}
 	}
@@ -108,7 +127,8 @@ func TestAnyKeysFormOneTree(t *testing.T) {
 	t.Parallel()
 	pieces := []string{"a", "a", "b", "-", ".", "/", "/", "0", "\xff", "\x00"}
 	for seed := range uint64(15) {
-		random, sizes := rand.New(rand.NewPCG(seed, 0)), map[entry.Key]int64{}
+		random := rand.New(rand.NewPCG(seed, 0))
+		sizes := map[entry.Key]int64{}
 		for range 60 {
 			var key entry.Key
 			for range 1 + random.IntN(5) {
@@ -151,12 +171,12 @@ func TestOffsetsHoldWhileADirectoryChanges(t *testing.T) {
 	for i := range 2 * pageSize {
 		keys = append(keys, entry.Key(fmt.Sprintf("f%03d", i)))
 	}
-	settle(t, db, false, keys...)
+	record(t, db, keys...)
 	dir := quietNamespace(JobIndex{State: db.Reader}).OpenDir(entry.Root)
 	_, saved := readSome(t, dir, 0, 10)
 	readSome(t, dir, saved, -1)
-	settle(t, db, true, keys[5:10]...)
-	settle(t, db, false, "early")
+	forget(t, db, keys[5:10]...)
+	record(t, db, "early")
 	if rest, _ := readSome(t, dir, saved, -1); len(rest) != len(keys)-10 || rest[0] != "f010" {
 		t.Errorf("after the saved offset: %d names, from %s on", len(rest), rest[0])
 	}
@@ -167,10 +187,10 @@ func TestOffsetsHoldWhileADirectoryChanges(t *testing.T) {
 		t.Error("an offset that was never given out is taken")
 	}
 	for i := range 10 {
-		settle(t, db, false, entry.Key(fmt.Sprint(9-i)))
+		record(t, db, entry.Key(fmt.Sprint(9-i)))
 		readSome(t, dir, 0, -1)
 	}
-	if once := len(keys) * len("f000\x00"); len(dir.names) > 5*once {
-		t.Errorf("polling has piled up %d bytes of names, where one pass has %d", len(dir.names), once)
+	if once := len(keys) * len("f000\x00"); len(dir.offsets.names) > 5*once {
+		t.Errorf("polling has piled up %d bytes of names, where one pass has %d", len(dir.offsets.names), once)
 	}
 }

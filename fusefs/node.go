@@ -26,11 +26,15 @@ type Node struct {
 // nodeOf takes a key that ends in a slash for a directory.
 func nodeOf(object *entry.Object, expires time.Time) Node {
 	node := Node{Expires: expires}
-	if node.Path = entry.Path(object.Key); !node.Path.IsDir() {
-		node.Key, node.DestETag, node.Size = object.Key, object.ETag, object.Size
-		// A listing may have fractions of a second, which a HEAD lacks.
-		node.ModTime.Sec, node.Uploaded = object.Modified.Unix(), object.Modified
+	node.Path = entry.Path(object.Key)
+	if node.Path.IsDir() {
+		return node
 	}
+	node.Key = object.Key
+	node.DestETag = object.ETag
+	node.Size = object.Size
+	node.ModTime.Sec = object.Modified.Unix() // a listing may have fractions of a second, which a HEAD lacks
+	node.Uploaded = object.Modified
 	return node
 }
 
@@ -57,6 +61,8 @@ type version struct {
 	size int64
 }
 
+func (v version) ref() entry.Ref { return entry.Ref{Key: v.key, ETag: v.etag} }
+
 func (n *Node) version() version { return version{key: n.Key, etag: n.DestETag, size: n.Size} }
 
 // Index is what a destination holds, whether or not that forms a tree.
@@ -67,12 +73,12 @@ type Index interface {
 	Find(ctx context.Context, path entry.Path) (dir, file *Node, err error)
 	// List is for someone who reads the directory, and may go on to its neighbours.
 	List(ctx context.Context, dir entry.Path) (Folder, error)
-	// Glance is List, or nil if that would take more than one request.
-	Glance(ctx context.Context, dir entry.Path) (Folder, error)
+	// ListIfCheap is List, or nil if that would take more than one request.
+	ListIfCheap(ctx context.Context, dir entry.Path) (Folder, error)
 	// Standing says how far a node's migration is, or nothing if there is none.
 	Standing(node *Node) (standing Standing, cause string, err error)
-	// Doubt is told of a node that the destination no longer has.
-	Doubt(node *Node)
+	// Invalidate is told of a node that the destination no longer has.
+	Invalidate(node *Node)
 }
 
 // Folder is what lies directly in one directory.
@@ -81,6 +87,9 @@ type Folder interface {
 	// are fewer than limit only at the end.
 	From(path entry.Path, limit int) ([]Node, error)
 }
+
+// justAfter is the first path that sorts after this one.
+func justAfter(path entry.Path) entry.Path { return path + "\x00" }
 
 // exactly returns the node with that path, or nil.
 func exactly(folder Folder, path entry.Path) (*Node, error) {

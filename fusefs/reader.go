@@ -12,7 +12,8 @@ import (
 
 const (
 	// maxPiece is long enough to hide a request's latency, and short enough that the
-	// first of many parallel ones is soon there. Under 2 MiB, it takes one slot of the link.
+	// first of many parallel ones is soon there. Under 2 MiB, it counts as one request against the endpoint's
+	// concurrency.
 	maxPiece = 15 * minPiece
 	minPiece = 128 << 10
 	// abandonedAfter is how long bytes that were fetched ahead wait for their reader.
@@ -32,21 +33,24 @@ type Reader struct {
 	memory   int64
 	budget   *pace.Budget
 	buffers  sync.Pool
-	// streaming counts the files that read ahead, to give each its share.
-	streaming atomic.Int64
-	tours     *tours
+	// readingAhead counts the open files that read ahead.
+	readingAhead atomic.Int64
+	prefetcher   *prefetcher
 }
 
 // NewReader makes requests until ctx ends. No caller can cancel one, so a signal spoils no read.
 func NewReader(ctx context.Context, objects Objects, index Index, memory int64) *Reader {
 	r := &Reader{lifetime: ctx, objects: objects, memory: memory, budget: pace.NewBudget(memory)}
 	r.buffers.New = func() any { return new([maxPiece]byte) }
-	r.tours = newTours(r, index)
+	r.prefetcher = newPrefetcher(r, index)
 	return r
 }
 
+// readAheadShare is how much memory one file may read ahead into. A quarter of the whole is kept for small files.
+func (r *Reader) readAheadShare() int64 { return r.memory * 3 / 4 / max(r.readingAhead.Load(), 1) }
+
 func (r *Reader) fetch(v version, p []byte, offset int64) error {
-	return r.objects.Read(pace.Urgent(r.lifetime), entry.Ref{Key: v.key, ETag: v.etag}, p, offset)
+	return r.objects.Read(pace.Urgent(r.lifetime), v.ref(), p, offset)
 }
 
 // piece is a range that is fetched ahead. Its memory is freed when its last holder lets go.
@@ -81,7 +85,7 @@ func (r *Reader) fetchAhead(v version, offset, size int64) *piece {
 		p.data = make([]byte, size)
 	}
 	go func() {
-		p.err = r.objects.Read(ctx, entry.Ref{Key: v.key, ETag: v.etag}, p.data, offset)
+		p.err = r.objects.Read(ctx, v.ref(), p.data, offset)
 		close(p.done)
 	}()
 	p.free = func() {

@@ -32,19 +32,21 @@ func wantRead(t *testing.T, file *File, offset int64, size int) {
 	t.Helper()
 	got := make([]byte, size)
 	n, err := file.ReadAt(got, offset)
-	if want := int(max(0, min(int64(size), file.node.Size-offset))); err != nil || !bytes.Equal(got[:n], contentAt(offset, want)) {
+	want := int(max(0, min(int64(size), file.node.Size-offset)))
+	if err != nil || !bytes.Equal(got[:n], contentAt(offset, want)) {
 		t.Errorf("%d bytes at %d: got %d, which are not the file's, and %v", size, offset, n, err)
 	}
 }
 
 func TestASequentialReadIsParallelAndFetchesEachByteOnce(t *testing.T) {
 	t.Parallel()
-	const size, gate = 24*mib + 5, 8 * mib
+	const size = 24*mib + 5
+	const holdFrom = 8 * mib // from here on, no request is answered until three are under way
 	bucket := newFakeBucket(map[entry.Key]int64{"file": size})
 	var held atomic.Int32
 	together := make(chan struct{})
 	bucket.before = func(_ context.Context, _ entry.Key, offset int64) error {
-		if offset >= gate {
+		if offset >= holdFrom {
 			if held.Add(1) == 3 {
 				close(together)
 			}
@@ -64,9 +66,14 @@ func TestASequentialReadIsParallelAndFetchesEachByteOnce(t *testing.T) {
 
 func TestRandomReadsFetchNoMore(t *testing.T) {
 	t.Parallel()
-	const size, reads, each = 1 << 30, 200, 16 << 10
+	const (
+		size  = 1 << 30
+		reads = 200
+		each  = 16 << 10
+	)
 	bucket := newFakeBucket(map[entry.Key]int64{"file": size})
-	file, random := bucket.reader(t).Open(bucket.node("file")), rand.New(rand.NewPCG(1, 1))
+	file := bucket.reader(t).Open(bucket.node("file"))
+	random := rand.New(rand.NewPCG(1, 1))
 	for range reads {
 		wantRead(t, file, random.Int64N(size-each), each)
 	}
@@ -85,7 +92,8 @@ func TestAnyReadsGiveTheFilesBytesAndTheBudgetBack(t *testing.T) {
 	var readers sync.WaitGroup
 	for seed := range uint64(6) {
 		readers.Go(func() {
-			random, offset := rand.New(rand.NewPCG(seed, 2)), int64(0)
+			random := rand.New(rand.NewPCG(seed, 2))
+			var offset int64
 			for range 60 {
 				if random.IntN(20) == 0 {
 					offset = random.Int64N(size + mib)
@@ -122,12 +130,16 @@ func TestAFailedFetchIsAnErrorAndIsNotKept(t *testing.T) {
 	file := bucket.reader(t).Open(bucket.node("file"))
 	defer file.Close()
 	var offset int64
-	for buffer := make([]byte, minPiece); ; offset += minPiece {
-		if n, err := file.ReadAt(buffer, offset); errors.Is(err, store.ErrPrecondition) {
+	buffer := make([]byte, minPiece)
+	for {
+		n, err := file.ReadAt(buffer, offset)
+		if errors.Is(err, store.ErrPrecondition) {
 			break
-		} else if n < minPiece {
+		}
+		if n < minPiece {
 			t.Fatalf("at %d: %d bytes and %v", offset, n, err)
 		}
+		offset += minPiece
 	}
 	mended.Store(true)
 	wantRead(t, file, offset, minPiece)
@@ -148,7 +160,8 @@ func TestSmallFilesReadInTurnAreFetchedAhead(t *testing.T) {
 	reader := bucket.reader(t)
 	for i := range 200 {
 		if i >= 2 {
-			bucket.await(t, fmt.Sprint(key(i), " is fetched before it is opened"), func() bool { return bucket.reads[key(i)] > 0 })
+			fetched := func() bool { return bucket.reads[key(i)] > 0 }
+			bucket.await(t, fmt.Sprint(key(i), " is fetched before it is opened"), fetched)
 		}
 		file := reader.Open(bucket.node(key(i)))
 		wantRead(t, file, 0, 4096)
@@ -163,8 +176,8 @@ func TestScatteredSmallFilesAreNotFetchedAhead(t *testing.T) {
 	t.Parallel()
 	bucket, key := smallFiles()
 	reader := bucket.reader(t)
-	reader.tours.extend(&tour{}, entry.Path(key(10)), entry.Path(key(50)), maxDepth)
-	if n := len(reader.tours.fetched); n > 0 {
+	reader.prefetcher.extend(&sequence{}, entry.Path(key(10)), entry.Path(key(50)), maxDepth)
+	if n := len(reader.prefetcher.fetched); n > 0 {
 		t.Errorf("%d files are fetched ahead", n)
 	}
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/store/s3"
 )
 
 const (
@@ -31,37 +29,36 @@ type snapshot struct {
 	expires time.Time
 }
 
-func (s *snapshot) add(dir entry.Path, page s3.Page) (err error) {
-	for _, object := range page.Objects {
-		s.keep(dir, object)
-	}
-	for _, folder := range page.Folders {
-		s.keep(dir, entry.Object{Key: folder})
-	}
-	if s.spilled == nil {
-		if s.weight() < spillAt {
-			return nil
+// add takes what lies directly in dir, and dir's own marker.
+func (s *snapshot) add(dir entry.Path, objects []entry.Object) error {
+	for _, object := range objects {
+		if entry.Path(object.Key) == dir {
+			s.marked = true
+			continue
 		}
-		if s.spilled, err = state.NewInventory(); err != nil {
-			return err
-		}
-		// Open directories go on using a snapshot that has left the cache.
-		runtime.AddCleanup(s, func(spilled *state.Inventory) { spilled.Close() }, s.spilled)
+		s.objects = append(s.objects, object)
+		s.keyBytes += len(object.Key)
 	}
-	err, s.objects = s.spilled.AddAll(s.objects), nil
-	return err
+	if s.weight() < spillAt {
+		return nil
+	}
+	return s.spill()
 }
 
-func (s *snapshot) keep(dir entry.Path, object entry.Object) {
-	if entry.Path(object.Key) == dir {
-		s.marked = true
-		return
+// spill moves the objects from memory to a temporary file.
+func (s *snapshot) spill() error {
+	if s.spilled == nil {
+		inventory, err := state.NewInventory()
+		if err != nil {
+			return err
+		}
+		s.spilled = inventory
+		// Open directories go on using a snapshot that has left the cache.
+		runtime.AddCleanup(s, func(spilled *state.Inventory) { spilled.Close() }, inventory)
 	}
-	// A server that ignores the delimiter lists a folder's keys in place of the folder.
-	if slash := strings.IndexByte(string(object.Key[len(dir):]), '/'); slash >= 0 {
-		object = entry.Object{Key: object.Key[:len(dir)+slash+1]}
-	}
-	s.objects, s.keyBytes = append(s.objects, object), s.keyBytes+len(object.Key)
+	err := s.spilled.AddAll(s.objects)
+	s.objects = nil
+	return err
 }
 
 func (s *snapshot) finish(expires time.Time) {
@@ -83,7 +80,7 @@ func (s *snapshot) weight() int {
 }
 
 func (s *snapshot) From(path entry.Path, limit int) (nodes []Node, err error) {
-	objects := s.from(path)
+	objects := s.heldFrom(path)
 	if s.spilled != nil {
 		objects, err = s.spilled.From(entry.Key(path), limit)
 		runtime.KeepAlive(s)
@@ -95,15 +92,17 @@ func (s *snapshot) From(path entry.Path, limit int) (nodes []Node, err error) {
 	return nodes, err
 }
 
-// from is the rest of what is held in memory.
-func (s *snapshot) from(path entry.Path) []entry.Object {
-	at, _ := slices.BinarySearchFunc(s.objects, entry.Key(path), func(o entry.Object, key entry.Key) int { return cmp.Compare(o.Key, key) })
+// heldFrom returns the objects in memory from a path on.
+func (s *snapshot) heldFrom(path entry.Path) []entry.Object {
+	at, _ := slices.BinarySearchFunc(s.objects, entry.Key(path), func(o entry.Object, key entry.Key) int {
+		return cmp.Compare(o.Key, key)
+	})
 	return s.objects[at:]
 }
 
-// subdirs returns up to limit of the directories that come soon after path.
+// subdirs returns up to limit of the directories that come soon after a path.
 func (s *snapshot) subdirs(after entry.Path, limit int) (dirs []entry.Path) {
-	rest := s.from(after + "\x00")
+	rest := s.heldFrom(justAfter(after))
 	for _, object := range rest[:min(len(rest), pageSize)] {
 		if path := entry.Path(object.Key); path.IsDir() && len(dirs) < limit {
 			dirs = append(dirs, path)

@@ -21,10 +21,15 @@ func (ns *Namespace) Xattrs(node *Node) (map[string]string, error) {
 		return values, nil
 	}
 	standing, cause, err := ns.index.Standing(node)
-	for name, value := range map[string]string{
-		"state": string(standing), "error": cause, "key": ns.prefix + string(node.Key), "etag": node.DestETag,
-		"checksum": node.Checksum.String(), "uploaded": node.Uploaded.UTC().Format(time.RFC3339),
-	} {
+	own := map[string]string{
+		"state":    string(standing),
+		"error":    cause,
+		"key":      ns.prefix + string(node.Key),
+		"etag":     node.DestETag,
+		"checksum": node.Checksum.String(),
+		"uploaded": node.Uploaded.UTC().Format(time.RFC3339),
+	}
+	for name, value := range own {
 		if value != "" {
 			values[ownXattrs+name] = value
 		}

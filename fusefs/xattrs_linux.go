@@ -40,6 +40,7 @@ func (a *adapter) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, out []byte) (u
 	return reply(out, strings.Join(append(names, ""), "\x00"), true)
 }
 
+// reply answers a request for a value. With too small a buffer, the caller learns the size that it needs.
 func reply(out []byte, value string, found bool) (uint32, fuse.Status) {
 	switch {
 	case !found:

@@ -41,6 +41,19 @@ func TestMountMakesATreeOfAnyKeys(t *testing.T) {
 	view.Process.Eventually("the hidden file shows", func() bool { return view.Holds("out", "out") })
 }
 
+func TestMountShowsTheAgentsOwnFolderOnlyWhenAskedForIt(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	bucket.PutFiles("p", rig.Files{"f": "live", ".sync-agent/kept/f": "set aside", ".sync-agent/catalog/1": "catalog"})
+	agent := rig.NewAgent(t, bucket)
+	view := agent.Mount(bucket.URL("p"))
+	if _, err := os.Stat(view.Path(".sync-agent")); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("looking for the agent's folder gives %v", err)
+	}
+	view.WantFiles(rig.Files{"f": "live"})
+	agent.Mount(bucket.URL("p/.sync-agent/kept")).WantFiles(rig.Files{"f": "set aside"})
+}
+
 type dirent struct {
 	name   string
 	inode  uint64
