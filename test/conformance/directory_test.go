@@ -3,9 +3,11 @@ package conformance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"sync-agent/state/entry"
@@ -82,6 +84,35 @@ func TestMountedExFATIsRespelledWhileBothSpellingsAreInUse(t *testing.T) {
 	put(t, destination, "DOCS/new.txt", "new")
 	rig.Must(t, destination.Flush(t.Context()))
 	if diff := (rig.Files{"DOCS/README.txt": "hello", "DOCS/new.txt": "new"}).Diff(tree.Files()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestMountedExFATLosesNoWriteToAFolderThatIsBeingRespelled(t *testing.T) {
+	t.Parallel()
+	tree := rig.TreeAt(t, rig.ExFAT(t, rig.Dir(t)))
+	destination := openDirectory(tree.Root, emptySource())
+	put(t, destination, "docs/first", "hello")
+	want := rig.Files{"DOCS/first": "hello"}
+	var writers sync.WaitGroup
+	for i := range 40 {
+		name := fmt.Sprintf("DOCS/%d/f", i)
+		want[name] = name
+		writers.Go(func() {
+			if _, err := destination.Put(t.Context(), targetOf(entry.Key(name)), bodyOf(name)); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		})
+	}
+	for range 20 {
+		for _, key := range []entry.Key{"docs/", "DOCS/"} {
+			if _, err := destination.Respell(t.Context(), key); err != nil {
+				t.Errorf("respell %s: %v", key, err)
+			}
+		}
+	}
+	writers.Wait()
+	if diff := want.Diff(tree.Files()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -32,7 +32,8 @@ func withoutStatx(t *testing.T, run func()) {
 		err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 		if err == nil {
 			header := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-			_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&header)))
+			_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER,
+				uintptr(unsafe.Pointer(&header)))
 			if errno != 0 {
 				err = errno
 			}

@@ -46,7 +46,8 @@ func receive(body store.Body) (string, error) {
 	var received []byte
 	if body.Open != nil {
 		var err error
-		if received, err = io.ReadAll(body.Open()); err != nil {
+		received, err = io.ReadAll(body.Open())
+		if err != nil {
 			return "", err
 		}
 	}

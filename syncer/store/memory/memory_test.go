@@ -27,8 +27,10 @@ var kinds = map[string]memory.Options{
 		o.Limits.Checksum = entry.MD5
 		o.Limits.MaxCopySize = 0
 	}),
-	"directory":         memory.Directory(),
-	"folding directory": with(memory.Directory(), func(o *memory.Options) { o.Folding = entry.Folding{Case: entry.Yes, Unicode: entry.Yes} }),
+	"directory": memory.Directory(),
+	"folding directory": with(memory.Directory(), func(o *memory.Options) {
+		o.Folding = entry.Folding{Case: entry.Yes, Unicode: entry.Yes}
+	}),
 }
 
 func TestConformsAsADestination(t *testing.T) {

@@ -50,7 +50,9 @@ func (s *Store) PutPart(ctx context.Context, checkpoint *entry.Upload, number in
 	return s.addPart(ctx, PutPart, checkpoint, number, func() (string, error) { return receive(body) })
 }
 
-func (s *Store) CopyPart(ctx context.Context, checkpoint *entry.Upload, number int, size int64, from *store.Origin) (string, error) {
+func (s *Store) CopyPart(
+	ctx context.Context, checkpoint *entry.Upload, number int, size int64, from *store.Origin,
+) (string, error) {
 	return s.addPart(ctx, CopyPart, checkpoint, number, func() (string, error) {
 		if !s.opts.Limits.CopiesParts {
 			return "", rejected("the store does not copy parts")
@@ -63,7 +65,9 @@ func (s *Store) CopyPart(ctx context.Context, checkpoint *entry.Upload, number i
 	})
 }
 
-func (s *Store) addPart(ctx context.Context, op Op, checkpoint *entry.Upload, number int, fetch func() (string, error)) (string, error) {
+func (s *Store) addPart(
+	ctx context.Context, op Op, checkpoint *entry.Upload, number int, fetch func() (string, error),
+) (string, error) {
 	var etag string
 	err := s.hooked(ctx, op, checkpoint.Key, func() error {
 		body, err := fetch()
@@ -97,7 +101,9 @@ func (s *Store) Parts(ctx context.Context, checkpoint *entry.Upload) ([]entry.Pa
 		}
 		for _, number := range slices.Sorted(maps.Keys(open.parts)) {
 			held := open.parts[number]
-			parts = append(parts, entry.Part{Number: number, Size: int64(len(held.body)), ETag: md5Hex(held.body), Checksum: held.checksum})
+			parts = append(parts, entry.Part{
+				Number: number, Size: int64(len(held.body)), ETag: md5Hex(held.body), Checksum: held.checksum,
+			})
 		}
 		return nil
 	})
@@ -107,7 +113,9 @@ func (s *Store) Parts(ctx context.Context, checkpoint *entry.Upload) ([]entry.Pa
 	return parts, nil
 }
 
-func (s *Store) Complete(ctx context.Context, target store.Target, checkpoint *entry.Upload, whole entry.Checksum) (store.Written, error) {
+func (s *Store) Complete(
+	ctx context.Context, target store.Target, checkpoint *entry.Upload, whole entry.Checksum,
+) (store.Written, error) {
 	var written store.Written
 	err := s.do(ctx, Complete, checkpoint.Key, func() error {
 		open, err := s.findUpload(checkpoint)

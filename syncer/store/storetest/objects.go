@@ -107,7 +107,8 @@ func keysAndStoresEachKindOfEntry(d *destination) {
 		return key
 	}
 	link := entry.Entry{
-		Path: "name", Kind: entry.Link, Size: 6, ModTime: entry.Time{Sec: 1_600_000_000}, Attrs: entry.Attrs{Mode: entry.ModeLink | 0o777},
+		Path: "name", Kind: entry.Link, Size: 6,
+		ModTime: entry.Time{Sec: 1_600_000_000}, Attrs: entry.Attrs{Mode: entry.ModeLink | 0o777},
 	}
 	fileKey := keyOf(entry.Entry{Path: "name"})
 	linkKey := keyOf(link)

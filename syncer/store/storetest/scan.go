@@ -171,7 +171,8 @@ func listsOnlyTheScope(s *source) {
 func answersEachName(s *source) {
 	found := s.scan(entry.Scope{Dir: "a/", Names: []string{"large", "b", "missing", "scratch.tmp"}})
 	s.wantFiles(found, "a/large")
-	for path, verdict := range map[entry.Path]entry.Verdict{"a/b/": entry.Subdir, "a/missing": entry.Absent, "a/scratch.tmp": entry.Excluded} {
+	verdicts := map[entry.Path]entry.Verdict{"a/b/": entry.Subdir, "a/missing": entry.Absent, "a/scratch.tmp": entry.Excluded}
+	for path, verdict := range verdicts {
 		if !found.has(path, verdict) {
 			s.t.Errorf("%q does not have the verdict %d in %+v", path, verdict, found.items)
 		}
