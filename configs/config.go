@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"sync-agent/syncer"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/reconcile"
 	"sync-agent/syncer/store/s3"
 	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
@@ -107,13 +109,13 @@ type Settings struct {
 	AuditInterval  Duration  `key:"auditInterval" default:"24h"`
 	ScanRate       uint32    `key:"scanRate"`
 
-	Overwrite   transfer.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
-	Adopt       transfer.Proof     `key:"adopt" default:"checksum" oneof:"checksum size"`
-	Deletes     Deletes            `key:"deletes" default:"keep" oneof:"keep mirror"`
-	MaxDeletes  DeleteCap          `key:"maxDeletes" default:"10%"`
-	DeleteDelay Duration           `key:"deleteDelay" default:"10m"`
-	Resend      bool               `key:"resend"`
-	Thaw        bool               `key:"thaw"`
+	Overwrite   reconcile.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
+	Adopt       reconcile.Adoption  `key:"adopt" default:"checksum" oneof:"checksum size"`
+	Deletes     Deletes             `key:"deletes" default:"keep" oneof:"keep mirror"`
+	MaxDeletes  DeleteCap           `key:"maxDeletes" default:"10%"`
+	DeleteDelay Duration            `key:"deleteDelay" default:"10m"`
+	Resend      bool                `key:"resend"`
+	Thaw        bool                `key:"thaw"`
 
 	StorageClass          string `key:"storageClass"`
 	ServerSideEncryption  string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
@@ -155,13 +157,24 @@ type Job struct {
 // Engine is the job's settings as the engine takes them.
 func (j *Job) Engine() syncer.Settings {
 	return syncer.Settings{
-		Settings: transfer.Settings{
-			Overwrite: j.Overwrite, Adopt: j.Adopt, WholeMD5: j.EntireFileMD5Attached, Resend: j.Resend,
-			Threshold: int64(j.SmallFileThreshold), PartSize: int64(j.PartSize),
+		Policy: reconcile.Policy{
+			Overwrite: j.Overwrite,
+			Adopt:     j.Adopt,
+			Mirror:    j.Deletes == Mirror,
+			Resend:    j.Resend,
+			MinAge:    filter.MinAge(time.Duration(j.MinAge) * time.Second),
+			Settle:    time.Duration(j.Settle),
 		},
-		MinAge: filter.MinAge(time.Duration(j.MinAge) * time.Second), Settle: time.Duration(j.Settle),
-		RescanInterval: (*time.Duration)(j.RescanInterval), AuditInterval: time.Duration(j.AuditInterval),
-		Mirror: j.Deletes == Mirror, MaxDeletes: syncer.DeleteCap(j.MaxDeletes), DeleteDelay: time.Duration(j.DeleteDelay),
-		AcceptSource: j.AcceptSource, ScanRate: int(j.ScanRate),
+		Transfer: transfer.Settings{
+			Threshold: int64(j.SmallFileThreshold),
+			PartSize:  int64(j.PartSize),
+			WholeMD5:  j.EntireFileMD5Attached,
+		},
+		RescanInterval: (*time.Duration)(j.RescanInterval),
+		ScanRate:       int(j.ScanRate),
+		AuditInterval:  time.Duration(j.AuditInterval),
+		MaxDeletes:     guard.DeleteCap(j.MaxDeletes),
+		DeleteDelay:    time.Duration(j.DeleteDelay),
+		AcceptSource:   j.AcceptSource,
 	}
 }

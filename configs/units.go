@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"sync-agent/syncer/guard"
 
-	"sync-agent/syncer"
+	"github.com/dustin/go-humanize"
 )
 
 // Duration is written with its unit, such as 90s, 1h30m or 7d.
@@ -48,7 +48,7 @@ func (s *Size) UnmarshalText(text []byte) error {
 }
 
 // DeleteCap is written as a share, such as 10%, or as a number of files.
-type DeleteCap syncer.DeleteCap
+type DeleteCap guard.DeleteCap
 
 func (c *DeleteCap) UnmarshalText(text []byte) (err error) {
 	*c = DeleteCap{}

@@ -8,6 +8,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/standing"
 )
 
 // jobStaleness keeps the view within a second of a running agent.
@@ -42,7 +43,7 @@ func (x JobIndex) find(path entry.Path, lookup func(entry.Path) (*entry.Record, 
 	if record, err := lookup(path); record != nil || err != nil {
 		return nodeOfRecord(record), err
 	}
-	unrecorded, err := x.State.Strangers(path.Parent(), path, 1)
+	unrecorded, err := x.State.UnrecordedIn(path.Parent(), path, 1)
 	if len(unrecorded) == 0 || entry.Path(unrecorded[0].Key) != path {
 		return nil, err
 	}
@@ -58,25 +59,19 @@ func (x JobIndex) ListIfCheap(ctx context.Context, dir entry.Path) (Folder, erro
 }
 
 func (x JobIndex) Standing(node *Node) (Standing, string, error) {
-	// The queue first: a commit between the two reads then errs towards Stale.
-	task, err := x.State.Task(node.Path)
-	if err != nil {
-		return "", "", err
+	explanation, err := standing.Explainer{State: x.State}.Explain(node.Path, time.Now())
+	switch explanation.Standing {
+	case standing.Failed:
+		return Failed, explanation.Cause, err
+	case standing.Orphan, standing.Unknown:
+		return Orphan, "", err
+	case standing.Synced:
+		if explanation.Record.DestETag == node.DestETag { // or else the node is of an earlier version
+			return Synced, "", err
+		}
+	case standing.Waiting, standing.Excluded:
 	}
-	record, err := x.State.Lookup(node.Path)
-	switch {
-	case err != nil:
-		return "", "", err
-	case task != nil && task.Cause != "":
-		return Failed, task.Cause, nil
-	case task != nil && task.Reason == state.Changed:
-		return Stale, "", nil
-	case record == nil, !record.Gone.IsZero():
-		return Orphan, "", nil
-	case task != nil, record.Doubt == entry.DoubtObject, record.DestETag != node.DestETag:
-		return Stale, "", nil
-	}
-	return Synced, "", nil
+	return Stale, "", err
 }
 
 // Invalidate leaves it to the job's next audit.
@@ -91,7 +86,7 @@ func (f jobFolder) From(path entry.Path, limit int) ([]Node, error) {
 	expires := time.Now().Add(jobStaleness)
 	path = max(path, justAfter(f.dir)) // past the directory's own record
 	// Unrecorded objects first: one that is adopted meanwhile is then found twice, and not missed.
-	unrecorded, err := f.state.Strangers(f.dir, path, limit)
+	unrecorded, err := f.state.UnrecordedIn(f.dir, path, limit)
 	if err != nil {
 		return nil, err
 	}

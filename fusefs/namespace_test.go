@@ -42,7 +42,7 @@ func record(t *testing.T, db *state.DB, keys ...entry.Key) {
 func forget(t *testing.T, db *state.DB, keys ...entry.Key) {
 	outcomes := outcomesFor(keys)
 	for i := range outcomes {
-		outcomes[i].Forget = true
+		outcomes[i].Effect = entry.Forgotten
 	}
 	_, err := db.Commit(outcomes)
 	must(t, err)

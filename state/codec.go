@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"crypto/md5"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -20,10 +21,19 @@ var errBadRow = errors.New("a row cannot be read")
 // those fields, and the two texts.
 func appendVersion(packed []byte, e *entry.Entry) []byte {
 	fields := [versionFields]uint64{
-		uint64(e.Mode), uint64(e.UID), uint64(e.GID), uint64(e.ModTime.Sec), uint64(e.ModTime.Nsec),
+		modeField:    uint64(e.Mode),
+		uidField:     uint64(e.UID),
+		gidField:     uint64(e.GID),
+		modSecField:  uint64(e.ModTime.Sec),
+		modNsecField: uint64(e.ModTime.Nsec),
 		// The two times are often equal, and then these take no room.
-		uint64(e.ChangeTime.Sec ^ e.ModTime.Sec), uint64(e.ChangeTime.Nsec ^ e.ModTime.Nsec),
-		uint64(e.Kind), uint64(e.Size), e.Inode, uint64(len(e.ETag)), e.MetaSum,
+		changeSecField:  uint64(e.ChangeTime.Sec ^ e.ModTime.Sec),
+		changeNsecField: uint64(e.ChangeTime.Nsec ^ e.ModTime.Nsec),
+		kindField:       uint64(e.Kind),
+		sizeField:       uint64(e.Size),
+		inodeField:      e.Inode,
+		etagLengthField: uint64(len(e.ETag)),
+		metaSumField:    e.MetaSum,
 	}
 	var mask uint64
 	for i, field := range fields {
@@ -35,10 +45,26 @@ func appendVersion(packed []byte, e *entry.Entry) []byte {
 			packed = binary.AppendUvarint(packed, field)
 		}
 	}
-	return append(append(packed, e.ETag...), e.Xattrs...)
+	packed = append(packed, e.ETag...)
+	return append(packed, e.Xattrs...)
 }
 
-const versionFields = 12
+// The numbers of a packed version, in their stored order.
+const (
+	modeField = iota
+	uidField
+	gidField
+	modSecField
+	modNsecField
+	changeSecField
+	changeNsecField
+	kindField
+	sizeField
+	inodeField
+	etagLengthField
+	metaSumField
+	versionFields
+)
 
 func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 	var f [versionFields]uint64
@@ -49,16 +75,25 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 			f[i], width = binary.Uvarint(packed)
 		}
 	}
-	if width <= 0 || f[10] > uint64(len(packed)-width) {
+	if width <= 0 || f[etagLengthField] > uint64(len(packed)-width) {
 		return entry.Entry{}, errBadRow
 	}
 	texts := packed[width:]
 	return entry.Entry{
-		Path: path, Kind: entry.Kind(f[7]), Size: int64(f[8]), Inode: f[9], MetaSum: f[11],
-		ModTime:    entry.Time{Sec: int64(f[3]), Nsec: int32(f[4])},
-		ChangeTime: entry.Time{Sec: int64(f[5] ^ f[3]), Nsec: int32(f[6] ^ f[4])},
-		ETag:       string(texts[:f[10]]),
-		Attrs:      entry.Attrs{Mode: uint32(f[0]), UID: uint32(f[1]), GID: uint32(f[2]), Xattrs: entry.Xattrs(texts[f[10]:])},
+		Path:       path,
+		Kind:       entry.Kind(f[kindField]),
+		Size:       int64(f[sizeField]),
+		ModTime:    entry.Time{Sec: int64(f[modSecField]), Nsec: int32(f[modNsecField])},
+		ChangeTime: entry.Time{Sec: int64(f[changeSecField] ^ f[modSecField]), Nsec: int32(f[changeNsecField] ^ f[modNsecField])},
+		Inode:      f[inodeField],
+		ETag:       string(texts[:f[etagLengthField]]),
+		MetaSum:    f[metaSumField],
+		Attrs: entry.Attrs{
+			Mode:   uint32(f[modeField]),
+			UID:    uint32(f[uidField]),
+			GID:    uint32(f[gidField]),
+			Xattrs: entry.Xattrs(texts[f[etagLengthField]:]),
+		},
 	}, nil
 }
 
@@ -69,7 +104,9 @@ func (p packedETag) column() any {
 	if p == "" {
 		return nil
 	}
-	if sum, err := hex.DecodeString(string(p)); err == nil && len(sum) == 16 && hex.EncodeToString(sum) == string(p) {
+	sum, err := hex.DecodeString(string(p))
+	isLowerCaseMD5 := err == nil && len(sum) == md5.Size && hex.EncodeToString(sum) == string(p)
+	if isLowerCaseMD5 {
 		return sum
 	}
 	return string(p)
@@ -134,12 +171,19 @@ func packTime(t time.Time) int64 {
 	return t.UnixNano()
 }
 
+func unpackTime(nanoseconds int64) time.Time {
+	if nanoseconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanoseconds)
+}
+
 // packedTime reads a column that packTime wrote, or NULL.
 type packedTime struct{ into *time.Time }
 
 func (p packedTime) Scan(column any) error {
-	if nanoseconds, ok := column.(int64); ok && nanoseconds != 0 {
-		*p.into = time.Unix(0, nanoseconds)
+	if nanoseconds, ok := column.(int64); ok {
+		*p.into = unpackTime(nanoseconds)
 	}
 	return nil
 }

@@ -23,15 +23,16 @@ func TestARecordComesBackAsItWasStored(t *testing.T) {
 	for _, etag := range []string{strings.Repeat("ab", 16), strings.Repeat("AB", 16), strings.Repeat("0", 32) + "-2", "sixteen letters.", "123"} {
 		want := &entry.Record{
 			Entry: extremeEntry, Key: "d%FF/\x01 f", DestETag: etag, Checksum: entry.Checksum{Algorithm: entry.CRC64NVME, Sum: make([]byte, 8)},
-			Parts: []entry.Digest{{1}, {15: 2}}, PartSize: 5 << 30, Uploaded: time.Unix(1e9, 0), Doubt: entry.DoubtSource,
+			Parts: []entry.Digest{{1}, {15: 2}}, PartSize: 5 << 30, Uploaded: time.Unix(1e9, 0), Recheck: entry.RecheckSource,
+			VersionID: "version", Owner: "other-job",
 		}
 		if strings.EqualFold(etag, strings.Repeat("ab", 16)) {
 			want.Checksum = entry.Checksum{Algorithm: entry.MD5, Sum: bytes.Repeat([]byte{0xab}, 16)}
 		}
 		settled(t, db, Outcome{Task: noticed(t, db, want.Path, 0), Record: want})
-		got, err := db.KeyHolder(want.Key)
+		got, err := db.KeyHolders(want.Key)
 		succeed(t, err)
-		if !reflect.DeepEqual(got, want) {
+		if !reflect.DeepEqual(got, []entry.Record{*want}) {
 			t.Fatalf("got\n%+v, want\n%+v", got, want)
 		}
 	}

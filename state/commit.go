@@ -6,32 +6,41 @@ import (
 	"sync-agent/state/entry"
 )
 
-// Outcome is what came of a task.
+// Outcome is what came of a task: one effect on the index, and one ending for its row in the queue.
 type Outcome struct {
 	Task  *Task
 	Began time.Time // before the source was looked at
 
-	// What is now known about the destination.
+	Effect entry.Effect
+	// Record is the new record for Stored. For Left it is that of an object that had none, or nil.
 	Record *entry.Record
-	Gone   bool // the object stays, and its path has left the source
-	Back   bool // its path cannot be said to have left after all
-	Forget bool // the object is not ours any more
-
-	// Displaced is a path, gone from the source, whose key Record has taken.
+	// Displaced is a path, gone from the source, whose object has made way for this one's.
 	Displaced entry.Path
-	// Deleted counts towards the day's deletions.
-	Deleted bool
 
-	// Again keeps the task in the queue until then.
-	Again   time.Time
-	Failure error
-	// Refused takes back this try's Intend: its write is known not to have landed.
-	Refused bool
-	// Vanished has been told, and must not be again.
-	Vanished bool
-	// Unsteady counts an attempt that the source spoilt by changing.
-	Unsteady bool
+	Ending  Ending
+	Again   time.Time // when a task that stays is due
+	Failure error     // for Failed and Refused
 }
+
+// Ending is what becomes of a task's row.
+type Ending uint8
+
+const (
+	// Finished clears the row.
+	Finished Ending = iota
+	// Vanished clears it too, and the path has been reported as vanished.
+	Vanished
+	// Postponed keeps the row, though nothing is wrong.
+	Postponed
+	// Unsteady keeps it, and counts an attempt that the file spoilt by changing.
+	Unsteady
+	// Failed keeps it with the cause and the cure.
+	Failed
+	// Refused is Failed where this attempt is known to have written nothing, and drops its intent.
+	Refused
+)
+
+func (e Ending) clearsRow() bool { return e == Finished || e == Vanished }
 
 // Commit records outcomes together. A task whose path was noticed again since it
 // began stays in the queue, so finishing old work never clears a newer change.
@@ -45,47 +54,61 @@ func (db *DB) Commit(outcomes []Outcome) (stayed bool, err error) {
 }
 
 func (t *tx) updateIndex(outcomes []Outcome) {
-	now, deleted := time.Now(), 0
-	var records []*entry.Record
+	now := time.Now()
+	unconfirmed := 0
+	// New records go in together, but keep their place among all other changes.
+	var waiting []*entry.Record
+	storeWaiting := func() {
+		t.store(waiting)
+		waiting = nil
+	}
 	for i := range outcomes {
-		o := &outcomes[i]
-		// Records go in together, but keep their place among all other changes.
-		if o.Record == nil || o.Displaced != "" {
-			t.store(records)
-			records = nil
+		outcome := &outcomes[i]
+		if outcome.Displaced != "" {
+			storeWaiting()
+			t.forget(outcome.Displaced)
 		}
-		switch {
-		case o.Record != nil:
-			if o.Displaced != "" {
-				t.forget(o.Displaced)
-			}
-			records = append(records, o.Record)
-		case o.Back:
-			t.markBack(o.Task.Path)
-		case o.Forget:
-			t.forget(o.Task.Path)
+		if outcome.Record != nil {
+			waiting = append(waiting, outcome.Record)
 		}
-		if o.Gone {
-			t.store(records)
-			records = nil
-			t.markGone(o.Task.Path, now)
+		if outcome.Effect == entry.Stored || outcome.Effect == entry.NoEffect {
+			continue
 		}
-		if o.Deleted {
-			deleted++
+		storeWaiting()
+		t.applyEffect(outcome.Task.Path, outcome.Effect, now)
+		if outcome.deletedUnconfirmed() {
+			unconfirmed++
 		}
 	}
-	t.store(records)
-	if deleted > 0 {
-		t.countDeletions(deleted, now)
+	storeWaiting()
+	if unconfirmed > 0 {
+		t.countDeletions(unconfirmed, now)
 	}
 }
 
-// store puts records in the place of the strangers and the checkpoints that they end.
+func (o *Outcome) deletedUnconfirmed() bool {
+	confirmed := o.Task.Record != nil && o.Task.Record.Confirmed
+	return o.Effect == entry.Removed && !o.Task.Path.IsDir() && !confirmed
+}
+
+func (t *tx) applyEffect(path entry.Path, effect entry.Effect, now time.Time) {
+	switch effect {
+	case entry.Left:
+		t.markGone(path, now)
+	case entry.Returned:
+		t.markBack(path)
+	case entry.Forgotten, entry.Removed:
+		t.forget(path)
+	case entry.NoEffect, entry.Stored:
+	}
+}
+
+// store puts records in the place of the unrecorded objects and the checkpoints that they end.
 func (t *tx) store(records []*entry.Record) {
 	t.putRecords(records)
 	for _, record := range records {
-		if t.db.strangers.Load() {
-			t.exec("DELETE FROM strangers WHERE key = ?", []byte(record.Key))
+		if t.db.anyUnrecorded.Load() {
+			t.exec("DELETE FROM unrecorded WHERE key = ?", []byte(t.db.Folding().Fold(record.Key)))
 		}
 		if record.PartSize > 0 {
 			t.dropUpload(record.Path) // with the record, so that a crash leaves one or the other
@@ -94,43 +117,58 @@ func (t *tx) store(records []*entry.Record) {
 }
 
 func (t *tx) updateQueue(outcomes []Outcome) (stayed bool) {
-	var finished []any
+	var rows []any
 	for i := range outcomes {
-		if o := &outcomes[i]; o.Again.IsZero() {
-			finished = append(finished, o.Task.ID, o.Task.Change)
-			dir, _ := o.Task.Path.Split()
+		task := outcomes[i].Task
+		if outcomes[i].Ending.clearsRow() {
+			rows = append(rows, task.ID, task.Change)
+			dir, _ := task.Path.Split()
 			t.changed[dir] = true // its summary may have waited for this task
 		}
 	}
-	cleared := t.execBulk("DELETE FROM queue WHERE (id, change) IN (SELECT * FROM (VALUES ", "(?, ?)", "))", finished)
-	someRenewed := cleared < int64(len(finished)/2)
+	cleared := t.execBulk("DELETE FROM queue WHERE (id, change) IN (SELECT * FROM (VALUES ", "(?, ?)", "))", rows)
+	someRenewed := cleared < int64(len(rows)/2)
 	for i := range outcomes {
-		if o := &outcomes[i]; someRenewed || !o.Again.IsZero() {
-			t.keepTask(o)
+		outcome := &outcomes[i]
+		if !outcome.Ending.clearsRow() || someRenewed && t.stillQueued(outcome.Task) {
+			t.keepTask(outcome)
 		}
 	}
 	return cleared < int64(len(outcomes))
 }
 
-// keepTask does nothing to a task that has been cleared.
-func (t *tx) keepTask(o *Outcome) {
-	task := o.Task
-	t.exec("UPDATE queue SET due = ? WHERE id = ? AND change = ?", packTime(o.Again), task.ID, task.Change)
-	if o.Refused && task.Tried == nil {
-		t.exec("UPDATE queue SET tried = NULL WHERE id = ?", task.ID)
+func (t *tx) stillQueued(task *Task) bool {
+	_, found := t.number("SELECT 1 FROM queue WHERE id = ?", task.ID)
+	return found
+}
+
+func (t *tx) keepTask(outcome *Outcome) {
+	task := outcome.Task
+	t.exec("UPDATE queue SET due = ? WHERE id = ? AND change = ?", packTime(outcome.Again), task.ID, task.Change)
+	if outcome.Ending == Refused && task.Intent == nil {
+		t.exec("UPDATE queue SET intent = NULL WHERE id = ?", task.ID)
 	}
 	switch {
-	case o.Failure != nil:
-		t.exec("UPDATE queue SET attempts = attempts + 1, cause = ?, cure = ? WHERE id = ?", o.Failure.Error(), entry.CureOf(o.Failure), task.ID)
-	case o.Unsteady:
+	case outcome.Ending == Failed, outcome.Ending == Refused:
+		t.exec("UPDATE queue SET attempts = attempts + 1, cause = ?, cure = ? WHERE id = ?",
+			outcome.Failure.Error(), entry.CureOf(outcome.Failure), task.ID)
+	case outcome.Ending == Unsteady:
 		t.exec("UPDATE queue SET attempts = attempts + 1, cause = NULL, cure = NULL WHERE id = ?", task.ID)
-	case o.Record != nil, o.Again.IsZero():
-		// All that had changed before this look is delivered, so the wait starts anew.
-		reason := Changed
-		if o.Vanished {
-			reason = Missing
-		}
-		t.exec("UPDATE queue SET id = ?, since = ?, attempts = 0, cause = NULL, cure = NULL, tried = NULL, reason = max(reason, ?) WHERE id = ?",
-			t.nextChange(), packTime(o.Began), int64(reason), task.ID)
+	case outcome.Ending.clearsRow(), outcome.Record != nil:
+		t.restartWait(outcome)
 	}
+}
+
+// restartWait is for a task that stays though all that had changed before its look is delivered.
+// One that a scan has failed meanwhile keeps that failure.
+func (t *tx) restartWait(outcome *Outcome) {
+	task := outcome.Task
+	reason := Changed
+	if outcome.Ending == Vanished {
+		reason = Missing // so that it is not reported again
+	}
+	t.exec("UPDATE queue SET unlisted = NULL WHERE id = ? AND change = ?", task.ID, task.Change)
+	t.exec(`UPDATE queue SET id = ?, since = ?, attempts = 0, intent = NULL, reason = max(reason, ?),
+		cause = iif(unlisted, cause, NULL), cure = iif(unlisted, cure, NULL) WHERE id = ?`,
+		t.nextChange(), packTime(outcome.Began), int64(reason), task.ID)
 }

@@ -1,70 +1,99 @@
 package state
 
 import (
+	"database/sql"
 	"time"
+
+	"sync-agent/state/entry"
 )
 
 // Deletions is what the guard against mass deletion weighs.
 type Deletions struct {
 	Files     int64 // at the destination
 	Waiting   int64 // gone from the source, and not confirmed
+	Confirmed int64 // gone from the source, and confirmed
 	LastDay   int64 // deleted in the last 24 hours without confirmation
-	Confirmed time.Time
 	// Unsettled is set while more paths are being found missing, or deleted.
 	Unsettled bool
 }
 
 func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
-	err = r.pool.QueryRowContext(background, `SELECT files, confirmed,
-		orphans - (SELECT count(*) FROM files WHERE gone <= job.confirmed AND name != x''),
+	var orphans int64
+	row := r.pool.QueryRowContext(background, `SELECT files, orphans,
+		(SELECT count(*) FROM files INDEXED BY files_confirmed WHERE confirmed IS NOT NULL AND name != x''),
 		(SELECT coalesce(sum(files), 0) FROM deletions WHERE hour >= ?),
 		EXISTS (SELECT 1 FROM queue WHERE reason > `+sqlChanged+` AND due <= ? AND cause IS NULL)
-		FROM job, counts`, hourOf(now)-24, packTime(now),
-	).Scan(&d.Files, packedTime{&d.Confirmed}, &d.Waiting, &d.LastDay, &d.Unsettled)
+		FROM counts`, hourOf(now)-24, packTime(now))
+	err = row.Scan(&d.Files, &orphans, &d.Confirmed, &d.LastDay, &d.Unsettled)
+	d.Waiting = orphans - d.Confirmed
 	return d, r.describe(err)
 }
+
+// Unlisted returns a path that a scan could not see into, or nil if there is none.
+func (r *Reader) Unlisted() (*entry.Path, error) {
+	scan := func(rows *sql.Rows) (entry.Path, error) {
+		var dir, name entry.Path
+		err := rows.Scan(&dir, &name)
+		return dir + name, err
+	}
+	return first(r, scan, "SELECT dir, name FROM queue WHERE unlisted IS NOT NULL ORDER BY id LIMIT 1")
+}
+
+// orphans selects the records that went missing in a range of times and still have
+// objects. It leaves out the old name of a file whose new name is still in the queue.
+const orphans = `FROM files f JOIN dirs d ON d.id = f.dir
+	WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL
+	AND NOT EXISTS (SELECT 1 FROM queue renamed WHERE renamed.inode = f.inode) `
+
+const ownRow = "SELECT 1 FROM queue q WHERE q.dir = d.path AND q.name = f.name"
 
 // DeletionsWaiting reports whether a path that went missing by then still has its
 // object, leaving aside those whose deletion has failed.
 func (r *Reader) DeletionsWaiting(until time.Time) (bool, error) {
-	found, err := r.number("SELECT EXISTS (SELECT 1 "+orphansUntil+" AND q.cause IS NOT NULL))", 0, packTime(until))
-	return found == 1, err
+	return r.exists("SELECT 1 "+orphans+"AND NOT EXISTS ("+ownRow+" AND q.cause IS NOT NULL)", 0, packTime(until))
 }
 
-// orphansUntil selects by a range of times, and ends inside a test for a row in the queue.
-const orphansUntil = `FROM files f JOIN dirs d ON d.id = f.dir WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL
-	AND NOT EXISTS (SELECT 1 FROM queue renamed WHERE renamed.inode = f.inode)
-	AND NOT EXISTS (SELECT 1 FROM queue q WHERE q.dir = d.path AND q.name = f.name`
-
-// ConfirmDeletions lets all that are waiting go ahead, and returns their number.
-func (db *DB) ConfirmDeletions(now time.Time) (count int64, err error) {
+// ConfirmDeletions allows the deletion of just the paths that are waiting now, and returns
+// their number. None are waiting unless the job's last run was a mirror.
+func (db *DB) ConfirmDeletions() (count int64, err error) {
 	err = db.write(func(t *tx) {
-		count, _ = t.number("SELECT orphans FROM counts")
-		t.exec("UPDATE job SET confirmed = ?", packTime(now))
-		t.exec("DELETE FROM deletions") // they are answered for too
+		var mirror bool
+		count, mirror = t.number("SELECT orphans FROM counts, job WHERE mirror")
+		if mirror {
+			t.exec("UPDATE files SET confirmed = 1 WHERE gone IS NOT NULL")
+			t.exec("DELETE FROM deletions") // the day's count starts anew
+		}
 	})
 	return count, err
 }
 
-// QueueRemovals queues the deletion of what went missing by then. A path that is in
-// the queue already has its turn in a later call.
-func (db *DB) QueueRemovals(until time.Time) (queued int, err error) {
-	for after := int64(0); ; {
+// QueueRemovals queues the deletion of what went missing by then.
+func (db *DB) QueueRemovals(until time.Time) error { return db.queueRemovals("", packTime(until)) }
+
+// QueueConfirmedRemovals is QueueRemovals for only those that a user has allowed.
+func (db *DB) QueueConfirmedRemovals(until time.Time) error {
+	return db.queueRemovals("AND f.confirmed IS NOT NULL ", packTime(until))
+}
+
+// queueRemovals leaves a path that is in the queue already for a later call.
+func (db *DB) queueRemovals(only string, until int64) error {
+	removable := orphans + only + "AND NOT EXISTS (" + ownRow + ")"
+	var after int64
+	for {
 		// All paths of one commit have one time, so a page ends with all that have its last.
-		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+orphansUntil+") ORDER BY f.gone LIMIT ?3 + 0)", after, packTime(until), page)
+		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+removable+" ORDER BY f.gone LIMIT ?3 + 0)", after, until, page)
 		if err != nil || last == 0 {
-			return queued, err
+			return err
 		}
-		var rows int64
-		err = db.write(func(t *tx) {
-			rows = t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
-				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, `+sqlRemove+`, 0, ?4, 0 `+orphansUntil+")",
+		err = db.writeQueue(func(t *tx) {
+			db.change += t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
+				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, `+sqlRemove+`, 0, ?4, 0 `+removable,
 				after, last, db.change, time.Now().UnixNano())
-			db.change += rows
 		})
-		if queued, after = queued+int(rows), last; err != nil {
-			return queued, err
+		if err != nil {
+			return err
 		}
+		after = last
 	}
 }
 

@@ -21,7 +21,7 @@ var (
 	storedCRC     = entry.Checksum{Algorithm: entry.CRC64NVME, Sum: []byte("8 bytes!")}
 	storedRecords = []entry.Record{
 		{Entry: entry.Entry{Path: "a/", Kind: entry.Dir, Attrs: entry.Attrs{Mode: 0o40700}}, Key: "a/", DestETag: "d41d8cd98f00b204e9800998ecf8427e", Uploaded: time.Unix(1, 0)},
-		{Entry: storedFile, Key: "a/caf%E9", DestETag: "abc-2", Checksum: storedCRC, Parts: []entry.Digest{{1}, {2}}, PartSize: 8 << 20, Uploaded: time.Unix(2, 0), Doubt: entry.DoubtSource},
+		{Entry: storedFile, Key: "a/caf%E9", DestETag: "abc-2", Checksum: storedCRC, Parts: []entry.Digest{{1}, {2}}, PartSize: 8 << 20, Uploaded: time.Unix(2, 0), Recheck: entry.RecheckSource},
 		{Entry: entry.Entry{Path: "a/link", Kind: entry.Link, Size: 2}, Key: "a/link.rclonelink", DestETag: "E", Target: "..", Uploaded: time.Unix(3, 0)},
 		{Entry: entry.Entry{Path: "b//remote", Size: 1, ETag: "theirs", MetaSum: 77}, Key: "b//remote", DestETag: "ours", Uploaded: time.Unix(4, 0)},
 	}
@@ -49,7 +49,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 		t.Cleanup(func() { db.Close() })
 
 		var records []entry.Record
-		succeed(t, db.Walk(entry.Root, true, func(page []entry.Record) error {
+		succeed(t, db.Walk(entry.Root, func(page []entry.Record) error {
 			records = append(records, page...)
 			return nil
 		}))

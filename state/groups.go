@@ -47,35 +47,47 @@ func (g *Groups) Get(key string) ([]string, error) {
 // HasBelow reports whether any longer key starts with dir, which ends in a slash.
 func (g *Groups) HasBelow(dir string) (bool, error) {
 	from, until := subtree(entry.Path(dir))
-	found, err := g.scratch.number("SELECT EXISTS (SELECT 1 FROM pairs WHERE key > ? AND key < ?)", from, until)
-	return found == 1, err
+	return g.scratch.exists("SELECT 1 FROM pairs WHERE key > ? AND key < ?", from, until)
 }
 
 // Each visits every key, in order, with what Get returns.
 func (g *Groups) Each(visit func(key string, values []string) error) error {
-	for from := []byte{}; ; {
+	from := []byte{}
+	for {
 		pairs, err := collect(g.scratch, scanPair, "SELECT key, value FROM pairs WHERE key >= ? ORDER BY key, value LIMIT ? + 0", from, page)
 		if err != nil || len(pairs) == 0 {
 			return err
 		}
-		values, start := make([]string, len(pairs)), 0
-		for i, pair := range pairs[:len(pairs)-1] {
-			if values[i] = pair[1]; pair[0] != pairs[i+1][0] {
-				if err := visit(pair[0], values[start:i+1]); err != nil {
-					return err
-				}
-				start = i + 1
-			}
+		if err := visitAllButLast(pairs, visit); err != nil {
+			return err
 		}
-		last := pairs[len(pairs)-1][0] // its values may go on after the page
-		if values, err = g.Get(last); err == nil {
-			err = visit(last, values)
-		}
+		// The last key's values may go on after the page.
+		last := pairs[len(pairs)-1][0]
+		values, err := g.Get(last)
 		if err != nil {
+			return err
+		}
+		if err := visit(last, values); err != nil {
 			return err
 		}
 		from = append([]byte(last), 0)
 	}
+}
+
+func visitAllButLast(pairs [][2]string, visit func(key string, values []string) error) error {
+	values := make([]string, len(pairs))
+	start := 0
+	for i, pair := range pairs[:len(pairs)-1] {
+		values[i] = pair[1]
+		if pair[0] == pairs[i+1][0] {
+			continue
+		}
+		if err := visit(pair[0], values[start:i+1]); err != nil {
+			return err
+		}
+		start = i + 1
+	}
+	return nil
 }
 
 func scanPair(rows *sql.Rows) (pair [2]string, err error) {

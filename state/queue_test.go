@@ -48,10 +48,10 @@ func sentRecord(path entry.Path, size int64) *entry.Record {
 
 func TestANewerChangeSurvivesAnOldOutcome(t *testing.T) {
 	for name, outcome := range map[string]Outcome{
-		"sent":     {Record: sentRecord("f", 1)},
-		"gone":     {Gone: true},
-		"failed":   {Failure: errors.New("refused"), Again: NextRun},
-		"put off":  {Again: NextRun},
+		"sent":     {Effect: entry.Stored, Record: sentRecord("f", 1)},
+		"gone":     {Effect: entry.Left},
+		"failed":   {Ending: Failed, Failure: errors.New("refused"), Again: NextRun},
+		"put off":  {Ending: Postponed, Again: NextRun},
 		"excluded": {},
 	} {
 		db, _ := openFresh(t)
@@ -80,21 +80,22 @@ func TestKeptCountsEqualTheTables(t *testing.T) {
 		}
 		task := noticed(t, db, path, size)
 		outcomes := []Outcome{
-			{Record: sentRecord(path, size)}, {Gone: true}, {Forget: true},
-			{Failure: errors.New("refused"), Again: NextRun}, {Unsteady: true, Again: NextRun},
+			{Effect: entry.Stored, Record: sentRecord(path, size)}, {Effect: entry.Left}, {Effect: entry.Forgotten},
+			{Ending: Failed, Failure: errors.New("refused"), Again: NextRun}, {Ending: Unsteady, Again: NextRun},
 		}
 		if choice := dice.IntN(len(outcomes) + 1); choice < len(outcomes) {
 			outcomes[choice].Task = task
 			settled(t, db, outcomes[choice])
 		} else {
-			succeed(t, db.Fail(path, errors.New("unreadable"), NextRun))
+			succeed(t, db.Fail(ScanFailure{Path: path, Cause: errors.New("unreadable"), Due: NextRun}))
 		}
 
 		var want [6]int64
-		succeed(t, db.Walk(entry.Root, true, func(records []entry.Record) error {
+		succeed(t, db.Walk(entry.Root, func(records []entry.Record) error {
 			for _, record := range records {
 				if !record.Path.IsDir() {
-					want[0], want[1] = want[0]+1, want[1]+record.Size
+					want[0]++
+					want[1] += record.Size
 					if !record.Gone.IsZero() {
 						want[2]++
 					}
@@ -123,7 +124,7 @@ func TestWalkVisitsASubtreeOnceAcrossPages(t *testing.T) {
 		}
 	}))
 	visits := map[entry.Path]int{}
-	succeed(t, db.Walk("a/", true, func(records []entry.Record) error {
+	succeed(t, db.Walk("a/", func(records []entry.Record) error {
 		for _, record := range records {
 			visits[record.Path]++
 		}

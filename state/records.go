@@ -11,28 +11,49 @@ import (
 // Every change to a row of files is made in this file, and notes its directory in t.changed.
 
 func (t *tx) putRecords(records []*entry.Record) {
-	const columns = 13
+	const columns = 16
 	args := make([]any, 0, columns*len(records))
 	for _, r := range records {
 		dir, name := r.Path.Split()
-		var key []byte
-		if string(r.Key) != string(r.Path) && r.DestETag != "" {
-			key = []byte(r.Key)
-		}
+		t.changed[dir] = true
 		version := r.Entry
 		version.Size, version.Inode = 0, 0 // they have columns
-		checksum := r.Checksum
-		if checksum.Algorithm == entry.MD5 && hex.EncodeToString(checksum.Sum) == r.DestETag {
-			checksum.Sum = nil
-		}
-		t.changed[dir] = true
-		args = append(args, t.dirID(dir), []byte(name), appendVersion(nil, &version), int64(r.Doubt), r.Size, int64(r.Inode), key,
-			packedETag(r.DestETag).column(), packChecksum(checksum), r.Uploaded.Unix(), r.PartSize, packDigests(r.Parts), []byte(r.Target))
+		args = append(args,
+			t.dirID(dir), []byte(name), appendVersion(nil, &version), int64(r.Recheck), r.Size, int64(r.Inode),
+			keyColumn(r), packedETag(r.DestETag).column(), checksumColumn(r), r.Uploaded.Unix(), r.PartSize,
+			packDigests(r.Parts), []byte(r.Target), textOrNull(r.VersionID), textOrNull(string(r.Owner)), t.db.foldedColumn(r))
 	}
-	t.execBulk("INSERT INTO files VALUES ", "(?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, nullif(?, x''))", ` ON CONFLICT DO UPDATE
-		SET (version, doubt, gone, size, inode, key, etag, checksum, uploaded, part_size, digests, target) = (
-			excluded.version, excluded.doubt, NULL, excluded.size, excluded.inode, excluded.key, excluded.etag,
-			excluded.checksum, excluded.uploaded, excluded.part_size, excluded.digests, excluded.target)`, args)
+	t.execBulk("INSERT INTO files VALUES ",
+		"(?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?, ?, NULL)",
+		` ON CONFLICT DO UPDATE SET
+			version = excluded.version, recheck = excluded.recheck, gone = NULL, size = excluded.size, inode = excluded.inode,
+			key = excluded.key, etag = excluded.etag, checksum = excluded.checksum, uploaded = excluded.uploaded,
+			part_size = excluded.part_size, digests = excluded.digests, target = excluded.target,
+			version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded, confirmed = NULL`, args)
+}
+
+// keyColumn is nil where the key is the path.
+func keyColumn(record *entry.Record) []byte {
+	if string(record.Key) == string(record.Path) || !record.HasObject() {
+		return nil
+	}
+	return []byte(record.Key)
+}
+
+// checksumColumn leaves out a sum that is the ETag.
+func checksumColumn(record *entry.Record) []byte {
+	checksum := record.Checksum
+	if checksum.Algorithm == entry.MD5 && hex.EncodeToString(checksum.Sum) == record.DestETag {
+		checksum.Sum = nil
+	}
+	return packChecksum(checksum)
+}
+
+func textOrNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
 }
 
 const byPath = "dir = (SELECT id FROM dirs WHERE path = ?) AND name = ?"
@@ -53,26 +74,44 @@ func (db *DB) Departures() int64 {
 
 func (t *tx) markGone(path entry.Path, now time.Time) {
 	t.db.departures++
-	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), doubt = 0", packTime(now))
+	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), recheck = 0", packTime(now))
 	t.prune(path)
 }
 
-func (t *tx) markBack(path entry.Path) { t.changeRecord(path, "UPDATE files SET gone = NULL") }
-
-func (t *tx) doubtObject(path entry.Path) {
-	t.changeRecord(path, "UPDATE files SET doubt = ?", int64(entry.DoubtObject))
-}
-
-// doubtKeys has every path whose key is not the path itself looked at again.
-func (t *tx) doubtKeys() {
-	t.exec("UPDATE files SET doubt = max(doubt, ?) WHERE key IS NOT NULL", int64(entry.DoubtSource))
-	t.exec("UPDATE dirs SET summary = NULL WHERE id IN (SELECT dir FROM files WHERE key IS NOT NULL)")
+func (t *tx) markBack(path entry.Path) {
+	t.changeRecord(path, "UPDATE files SET gone = NULL, confirmed = NULL")
 }
 
 func (t *tx) forget(path entry.Path) {
 	t.db.departures++
 	t.changeRecord(path, "DELETE FROM files")
 	t.prune(path)
+}
+
+// RecheckObjects marks records that a listing of the destination disagrees with, and queues their paths.
+func (db *DB) RecheckObjects(records []entry.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	notices := make([]Notice, len(records))
+	for i := range records {
+		notices[i] = Notice{Path: records[i].Path, Size: records[i].Size}
+	}
+	err := db.write(func(t *tx) {
+		for _, notice := range notices {
+			t.changeRecord(notice.Path, "UPDATE files SET recheck = ?", int64(entry.RecheckObject))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return db.Enqueue(notices)
+}
+
+// recheckSpelledKeys has every path whose key is not the path itself looked at again.
+func (t *tx) recheckSpelledKeys() {
+	t.exec("UPDATE files SET recheck = max(recheck, ?) WHERE key IS NOT NULL", int64(entry.RecheckSource))
+	t.exec("UPDATE dirs SET summary = NULL WHERE id IN (SELECT dir FROM files WHERE key IS NOT NULL)")
 }
 
 func (t *tx) dirID(path entry.Path) int64 {

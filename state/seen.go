@@ -41,7 +41,8 @@ func (s *Seen) Add(items []entry.Item) ([]entry.Item, error) {
 			return nil, err
 		}
 		if first == piece && !taken[item.Path] {
-			fresh, taken[item.Path] = append(fresh, item), true
+			fresh = append(fresh, item)
+			taken[item.Path] = true
 		}
 	}
 	return fresh, nil

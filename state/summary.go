@@ -22,7 +22,8 @@ func (s *Summary) Add(e *entry.Entry) {
 	version := e.Version()
 	packed := append(binary.AppendUvarint(make([]byte, 0, 256), uint64(len(name))), name...)
 	sum := xxh3.Hash128(appendVersion(packed, &version))
-	s.Hi, s.Lo = s.Hi+sum.Hi, s.Lo+sum.Lo
+	s.Hi += sum.Hi
+	s.Lo += sum.Lo
 }
 
 func (s Summary) column() []byte {
@@ -38,8 +39,8 @@ func (r *Reader) Matches(dir entry.Path, listed Summary) (matches, subdirs bool,
 	return found > 0, found == 2, err
 }
 
-// summarize leaves a directory without a summary if it is large, if one of its records is in
-// doubt, or if more of its paths are queued and so would soon change it again.
+// summarize leaves a directory without a summary if it is large, if one of its records needs
+// a recheck, or if more of its paths are queued and so would soon change it again.
 func (t *tx) summarize(dir entry.Path) {
 	var column []byte
 	_, worthwhile := t.number(`SELECT 1 FROM dirs d WHERE path = ? AND NOT EXISTS (SELECT 1 FROM queue WHERE dir = d.path)
@@ -52,18 +53,20 @@ func (t *tx) summarize(dir entry.Path) {
 
 func (t *tx) summaryOf(dir entry.Path) []byte {
 	var rows *sql.Rows
-	if rows, t.err = t.db.conn.QueryContext(background, selectVersions+"gone IS NULL", []byte(dir)); t.err != nil {
+	rows, t.err = t.db.conn.QueryContext(background, selectVersions+"gone IS NULL", []byte(dir))
+	if t.err != nil {
 		return nil
 	}
 	var summary Summary
-	scan, doubted := versionScanner(dir), false
+	var needsRecheck bool
+	scan := versionScanner(dir)
 	_, t.err = scanAll(rows, func(rows *sql.Rows) (struct{}, error) {
 		record, err := scan(rows)
 		summary.Add(&record.Entry)
-		doubted = doubted || record.Doubt != entry.NoDoubt
+		needsRecheck = needsRecheck || record.Recheck != entry.NoRecheck
 		return struct{}{}, err
 	})
-	if doubted {
+	if needsRecheck {
 		return nil
 	}
 	return summary.column()

@@ -7,7 +7,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// After any history, a directory never matches while a record is in doubt, nor a listing that differs.
+// After any history, a directory never matches while a record needs a recheck, nor a listing that differs.
 func TestASummaryFollowsEveryChangeOfARecord(t *testing.T) {
 	db, _ := openFresh(t)
 	dice := rand.New(rand.NewPCG(3, 4))
@@ -15,15 +15,23 @@ func TestASummaryFollowsEveryChangeOfARecord(t *testing.T) {
 	for step := range 400 {
 		path := entry.Path("d/" + []string{"", "f", "g", "h"}[dice.IntN(4)])
 		record := sentRecord(path, dice.Int64N(3))
-		record.Key, record.Mode = "other/"+record.Key, dice.Uint32N(3)
+		record.Key = "other/" + record.Key
+		record.Mode = dice.Uint32N(3)
 		switch choice := dice.IntN(12); choice {
 		case 0:
-			succeed(t, db.Doubt([]entry.Record{*record}))
+			succeed(t, db.RecheckObjects([]entry.Record{*record}))
 			settled(t, db, Outcome{Task: noticed(t, db, path, 0)})
 		case 1:
-			succeed(t, db.write((*tx).doubtKeys))
+			succeed(t, db.write((*tx).recheckSpelledKeys))
 		default:
-			outcome := []Outcome{{Gone: true}, {Back: true}, {Forget: true}, {Record: record, Displaced: "d/h"}, {Record: record}}[min(choice-2, 4)]
+			outcomes := []Outcome{
+				{Effect: entry.Left},
+				{Effect: entry.Returned},
+				{Effect: entry.Forgotten},
+				{Effect: entry.Stored, Record: record, Displaced: "d/h"},
+				{Effect: entry.Stored, Record: record},
+			}
+			outcome := outcomes[min(choice-2, len(outcomes)-1)]
 			outcome.Task = noticed(t, db, path, 0)
 			settled(t, db, outcome)
 		}
@@ -35,7 +43,7 @@ func TestASummaryFollowsEveryChangeOfARecord(t *testing.T) {
 		for i := range records {
 			if records[i].Gone.IsZero() {
 				listed.Add(&records[i].Entry)
-				sure = sure && records[i].Doubt == entry.NoDoubt
+				sure = sure && records[i].Recheck == entry.NoRecheck
 			}
 		}
 		got, _, err := db.Matches("d/", listed)
@@ -44,7 +52,7 @@ func TestASummaryFollowsEveryChangeOfARecord(t *testing.T) {
 			matched++
 		}
 		if got && !sure {
-			t.Fatalf("after step %d, records in doubt match: %+v", step, records)
+			t.Fatalf("after step %d, records that need a recheck match: %+v", step, records)
 		}
 		listed.Add(&entry.Entry{Path: "d/new"})
 		if got, _, err := db.Matches("d/", listed); got || err != nil {

@@ -2,7 +2,6 @@ package state
 
 import (
 	"database/sql"
-	"strings"
 
 	"sync-agent/state/entry"
 )
@@ -31,35 +30,4 @@ func scanFolder(rows *sql.Rows) (folder entry.Record, err error) {
 		return folder, err
 	}
 	return row.record(folder.Path)
-}
-
-// Strangers returns, in key order, up to limit of the objects without a record
-// that lie directly in dir, from the given key on. All that lie in a directory
-// below it count as one, which has only that directory's Key.
-func (r *Reader) Strangers(dir, from entry.Path, limit int) ([]entry.Object, error) {
-	_, until := subtree(dir)
-	var found []entry.Object
-	// Rows are taken in growing steps, since a directory makes the rest of a step useless.
-	for step := 1; len(found) < limit; {
-		objects, err := collect(r, scanObject, `SELECT key, size, etag, modified, 0 FROM strangers
-			WHERE key >= ? AND key > ? AND key < ? ORDER BY key LIMIT ? + 0`, []byte(max(from, dir)), []byte(dir), until, min(step, limit-len(found)))
-		if err != nil || len(objects) == 0 {
-			return found, err
-		}
-		step *= 8
-		for _, object := range objects {
-			name, _, deeper := strings.Cut(string(object.Key[len(dir):]), "/")
-			if !deeper {
-				found, from = append(found, object), entry.Path(object.Key)+"\x00"
-				continue
-			}
-			// A listing that starts inside a directory has been told of it.
-			if folder := dir + entry.Path(name) + "/"; folder >= from {
-				found = append(found, entry.Object{Key: entry.Key(folder)})
-			}
-			from, step = dir+entry.Path(name)+"0", 1
-			break
-		}
-	}
-	return found, nil
 }

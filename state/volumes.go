@@ -14,7 +14,6 @@ func (r *Reader) DestinationVolumes() (map[string]entry.Volume, error) {
 	return volumes[string](r, true)
 }
 
-// volumes tells the two apart by their paths, since only a mount point is absolute.
 func volumes[Top ~string](r *Reader, absolute bool) (map[Top]entry.Volume, error) {
 	volumes := map[Top]entry.Volume{}
 	_, err := collect(r, func(rows *sql.Rows) (top Top, err error) {
@@ -24,13 +23,41 @@ func volumes[Top ~string](r *Reader, absolute bool) (map[Top]entry.Volume, error
 		volume.Inode = uint64(inode)
 		volumes[top] = volume
 		return top, err
-	}, "SELECT path, file_system, inode, mounted FROM volumes WHERE (substr(path, 1, 1) IS CAST('/' AS BLOB)) = ?", absolute)
+	}, "SELECT path, file_system, inode, mounted FROM volumes WHERE "+isMountPoint+" = ?", absolute)
 	return volumes, err
 }
 
+// SaveDestinationVolume is SaveVolume for a mount point. A new file system may fold
+// names though the others did not, so that is found out again.
 func (db *DB) SaveDestinationVolume(point string, volume entry.Volume) error {
-	return db.SaveVolume(entry.Path(point), volume)
+	if err := db.SaveVolume(entry.Path(point), volume); err != nil {
+		return err
+	}
+	var stillTrue entry.Folding
+	known := db.Folding()
+	if known.Case == entry.Yes {
+		stillTrue.Case = entry.Yes
+	}
+	if known.Unicode == entry.Yes {
+		stillTrue.Unicode = entry.Yes
+	}
+	if stillTrue == known {
+		return nil
+	}
+	return db.SaveFolding(stillTrue)
 }
+
+// ForgetDestinationVolumes forgets how they fold names too.
+func (db *DB) ForgetDestinationVolumes() error {
+	err := db.write(func(t *tx) { t.exec("DELETE FROM volumes WHERE " + isMountPoint) })
+	if err != nil {
+		return err
+	}
+	return db.SaveFolding(entry.Folding{})
+}
+
+// isMountPoint tells the destination's volumes from the source's, whose paths are relative.
+const isMountPoint = "(substr(path, 1, 1) IS CAST('/' AS BLOB))"
 
 // SaveVolume records what is at top. The zero volume forgets it.
 func (db *DB) SaveVolume(top entry.Path, volume entry.Volume) error {

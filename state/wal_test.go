@@ -17,7 +17,7 @@ func TestAStalledReaderDoesNotKeepTheWALFromBeingEmptied(t *testing.T) {
 	succeed(t, err)
 	defer other.Close()
 	busy := -1
-	succeed(t, db.Walk(entry.Root, true, func([]entry.Record) error {
+	succeed(t, db.Walk(entry.Root, func([]entry.Record) error {
 		noticed(t, db, "meanwhile", 1)
 		return other.QueryRowContext(t.Context(), "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
 	}))

@@ -16,8 +16,8 @@ type tx struct {
 	err     error
 }
 
-// gathering is the changes that wait for the same transaction.
-type gathering struct {
+// writeBatch is the changes that wait for the same transaction.
+type writeBatch struct {
 	changes []func(*tx)
 	done    chan struct{}
 	err     error
@@ -34,25 +34,36 @@ func (db *DB) WhenFull(wait func(cause error) bool) {
 // write runs change in a transaction, perhaps more than once. All who come while the
 // writer is busy share its next one, since a commit costs as much as dozens of rows.
 func (db *DB) write(change func(*tx)) error {
-	db.gatherMu.Lock()
-	leads := db.gathering == nil
-	if leads {
-		db.gathering = &gathering{done: make(chan struct{})}
+	batch, first := db.joinBatch(change)
+	if first {
+		db.runBatch(batch)
 	}
-	g := db.gathering
-	g.changes = append(g.changes, change)
-	db.gatherMu.Unlock()
-	if leads {
-		db.mu.Lock()
-		db.gatherMu.Lock()
-		db.gathering = nil
-		db.gatherMu.Unlock()
-		g.err = db.transact(g.changes)
-		db.mu.Unlock()
-		close(g.done)
+	<-batch.done
+	return batch.err
+}
+
+func (db *DB) joinBatch(change func(*tx)) (batch *writeBatch, first bool) {
+	db.batchMu.Lock()
+	defer db.batchMu.Unlock()
+	first = db.batch == nil
+	if first {
+		db.batch = &writeBatch{done: make(chan struct{})}
 	}
-	<-g.done
-	return g.err
+	db.batch.changes = append(db.batch.changes, change)
+	return db.batch, first
+}
+
+// runBatch lets others join until the writer is free.
+func (db *DB) runBatch(batch *writeBatch) {
+	defer close(batch.done)
+	db.mu.Lock()
+	defer db.mu.Unlock()
+
+	db.batchMu.Lock()
+	db.batch = nil
+	db.batchMu.Unlock()
+
+	batch.err = db.transact(batch.changes)
 }
 
 func (db *DB) transact(changes []func(*tx)) error {
@@ -88,7 +99,8 @@ func (t *tx) exec(query string, args ...any) int64 {
 		return 0
 	}
 	result, err := t.db.conn.ExecContext(background, query, args...)
-	if t.err = err; err != nil {
+	if err != nil {
+		t.err = err
 		return 0
 	}
 	changed, _ := result.RowsAffected() // this driver always knows
@@ -105,14 +117,20 @@ func (t *tx) execBulk(before, row, after string, args []any) (changed int64) {
 
 // number runs a query for one integer.
 func (t *tx) number(query string, args ...any) (n int64, found bool) {
+	found = t.row(query, args, &n)
+	return n, found
+}
+
+// row runs a query for at most one row.
+func (t *tx) row(query string, args []any, into ...any) (found bool) {
 	if t.err != nil {
-		return 0, false
+		return false
 	}
-	err := t.db.conn.QueryRowContext(background, query, args...).Scan(&n)
+	err := t.db.conn.QueryRowContext(background, query, args...).Scan(into...)
 	if !errors.Is(err, sql.ErrNoRows) {
 		t.err = err
 	}
-	return n, err == nil
+	return err == nil
 }
 
 func (t *tx) nextChange() int64 {

@@ -1,20 +1,20 @@
 package syncer
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/watcher"
 )
 
 // Live is what only the running process knows about a job.
 type Live struct {
-	Progress
+	events.Progress
 	Began    time.Time       `json:"began"`
 	Daemon   bool            `json:"daemon"`
 	Scanning bool            `json:"scanning"`
@@ -28,98 +28,109 @@ func (e *Engine) Live() *Live {
 	if r == nil {
 		return nil
 	}
-	live := &Live{Progress: r.tally.progress(), Began: r.began, Daemon: !r.oneOff(), Scanning: r.scanning.Load()}
-	causes := slices.Collect(maps.Values(r.volumes.absentees()))
-	if full := r.diskFull.Load(); full != nil {
-		causes = append(causes, *full)
+	live := &Live{
+		Progress: r.tracker.Progress(),
+		Began:    r.workers.Began,
+		Daemon:   r.follower != nil,
+		Scanning: r.scanner.Scanning(),
 	}
-	if !r.oneOff() {
-		for _, cause := range r.daemon.failing.Range {
-			causes = append(causes, cause.(error))
-		}
+	causes := slices.AppendSeq(r.tracker.Obstacles(), maps.Values(r.guard.AllAway()))
+	if outage := e.opts.Endpoints.Outage(); outage != nil {
+		causes = append(causes, outage)
 	}
-	for _, cause := range append(causes, e.Endpoints.Outage()) {
-		if cause != nil {
-			live.Troubles = append(live.Troubles, entry.Explain(cause))
-		}
+	for _, cause := range causes {
+		live.Troubles = append(live.Troubles, entry.Explain(cause))
 	}
 	slices.Sort(live.Troubles)
-	if !r.oneOff() && r.daemon.watcher != nil {
-		live.Watching = new(r.daemon.watcher.Status())
+	if r.scanner.Watcher != nil {
+		live.Watching = new(r.scanner.Watcher.Status())
 	}
 	return live
 }
 
 var errNoDaemon = entry.Refusal("the job is not being watched", "start it with agent sync, without --once or a schedule")
 
-func (e *Engine) serving() (*daemon, error) {
-	if r := e.current.Load(); r != nil && !r.oneOff() {
-		return r.daemon, nil
+func (e *Engine) serving() (*run, error) {
+	r := e.current.Load()
+	if r == nil || r.follower == nil {
+		return nil, errNoDaemon
 	}
-	return nil, errNoDaemon
+	return r, nil
 }
 
 // Rescan asks the daemon for a full scan. With accept, the file systems that are
 // at the source now become the recorded ones.
 func (e *Engine) Rescan(accept bool) error {
-	d, err := e.serving()
+	r, err := e.serving()
 	if err != nil {
 		return err
 	}
-	defer d.requestScan()
-	return d.volumes.reviewAll(accept || e.AcceptSource)
+	defer r.follower.RequestScan()
+	if accept {
+		return r.guard.AcceptAll()
+	}
+	return r.guard.Refresh()
 }
 
 // Retry makes all failed paths due, and returns their number.
 func (e *Engine) Retry() (int64, error) {
-	d, err := e.serving()
-	if err != nil {
+	if _, err := e.serving(); err != nil {
 		return 0, err
 	}
-	defer d.dispatcher.wake()
-	return e.State.RetryFailed()
+	return e.opts.State.RetryFailed()
 }
 
 // Wait returns once each change from before the call has been delivered, or has
 // been tried again and failed. It scans, so it relies on no event.
 func (e *Engine) Wait(ctx context.Context) error {
-	d, err := e.serving()
+	r, err := e.serving()
 	if err != nil {
 		return err
 	}
 	select {
-	case <-d.requestScan():
+	case <-r.follower.RequestScan():
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := d.catchUp(ctx, time.Now()); err != nil || !e.Mirror {
+	if err := r.catchUp(ctx); err != nil || !e.opts.Settings.Policy.Mirror {
 		return err
 	}
-	// Deletions are changes too, but keep their delay.
-	for found := time.Now(); ; {
-		if err := d.releaseIfSettled(); err != nil {
-			return err
-		}
-		waiting, err := e.State.DeletionsWaiting(found)
+	if err := r.awaitDeletions(ctx); err != nil {
+		return err
+	}
+	return r.catchUp(ctx)
+}
+
+func (r *run) catchUp(ctx context.Context) error {
+	moment := time.Now()
+	// A failed path that has just been mended is due once it has settled.
+	retriesUntil := moment.Add(min(r.opts.Settings.Policy.Settle, time.Second))
+	for {
+		behind, err := r.opts.State.Behind(moment, retriesUntil)
 		if err != nil {
 			return err
 		}
-		if !waiting || d.tally.progress().Counts.DeletesHeld > 0 {
-			return d.catchUp(ctx, time.Now())
+		if !behind {
+			return r.opts.Destination.Finish(ctx)
 		}
-		if err := pace.Sleep(ctx, 100*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, 25*time.Millisecond); err != nil {
 			return err
 		}
 	}
 }
 
-func (d *daemon) catchUp(ctx context.Context, moment time.Time) error {
+// awaitDeletions waits out their delay, but not a hold.
+func (r *run) awaitDeletions(ctx context.Context) error {
+	found := time.Now()
 	for {
-		behind, err := d.State.Behind(moment)
-		if err != nil || !behind {
-			return cmp.Or(err, d.finish(ctx))
+		if err := r.releaseDeletions(); err != nil {
+			return err
 		}
-		if err := pace.Sleep(ctx, 25*time.Millisecond); err != nil {
+		waiting, err := r.opts.State.DeletionsWaiting(found)
+		if err != nil || !waiting || r.deletions.AreHeld() {
+			return err
+		}
+		if err := pace.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,9 @@
-// Package syncer runs a job: it holds listings of the source against the index,
-// queues what differs, and works the queue off.
+// Package syncer runs a job. It wires the packages below it together, for one pass
+// (once.go) or until it is stopped (serve.go), and holds no rules of its own.
 //
-// The queue is the only way to the destination. A queued path says only "look
-// here"; its worker opens the path afresh and does whatever that calls for, and no
-// path has two workers at once. So the order of notices never matters, and a
-// one-off run and the daemon differ only in where notices come from and when they
-// stop. The package prints nothing: it emits events.
+//	follow -> scan -> queue -> worker -> reconcile -> transfer -> store
 //
-// diff*.go fills the queue, dispatch.go serves it, work*.go does one task, and commit.go
-// records the outcomes. once.go drives them for one pass; daemon.go and follow.go for ever.
+// The queue is the only way to the destination. The package prints nothing: it emits events.
 package syncer
 
 import (
@@ -17,7 +12,9 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/reconcile"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
@@ -26,25 +23,25 @@ import (
 
 // Settings are the user's choices.
 type Settings struct {
-	transfer.Settings
-	MinAge filter.MinAge
-	Settle time.Duration
+	Policy   reconcile.Policy
+	Transfer transfer.Settings
+	DryRun   bool
+
 	// RescanInterval is nil for automatic, and zero for never.
 	RescanInterval *time.Duration
 	ScanRate       int           // paths a second; zero is no limit
 	AuditInterval  time.Duration // zero is never again after the first
 
-	Mirror      bool
-	MaxDeletes  DeleteCap
+	MaxDeletes  guard.DeleteCap
 	DeleteDelay time.Duration
 	// AcceptSource takes whatever file systems are at the source for the right ones.
 	AcceptSource bool
 }
 
 type Options struct {
-	Settings
+	Settings    Settings
 	Source      store.Source
-	Tree        *localfs.Tree // behind Source, if that is a directory
+	Tree        *localfs.Tree // behind Source, if that is a directory; it is what is watched and guarded
 	Filter      *filter.Filter
 	Destination store.Destination
 	State       *state.DB
@@ -57,8 +54,14 @@ type Options struct {
 
 // Engine runs one job, one run at a time. Its other methods are safe to call meanwhile.
 type Engine struct {
-	Options
+	opts    Options
 	current atomic.Pointer[run]
 }
 
-func New(opts Options) *Engine { return &Engine{Options: opts} }
+func New(opts Options) *Engine {
+	if opts.Settings.DryRun {
+		opts.Destination = store.DryRun(opts.Destination)
+	}
+	opts.Settings.Policy.MinResendInterval = opts.Destination.Limits().MinResendInterval
+	return &Engine{opts: opts}
+}

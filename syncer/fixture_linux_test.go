@@ -8,9 +8,9 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/reconcile"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
-	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
@@ -35,7 +35,8 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) must(err error) {
-	if f.t.Helper(); err != nil {
+	f.t.Helper()
+	if err != nil {
 		f.t.Error(err)
 	}
 }
@@ -43,7 +44,7 @@ func (f *fixture) must(err error) {
 func (f *fixture) engine(source store.Source) *Engine {
 	endpoint := pace.NewEndpoint(pace.Options{})
 	return New(Options{
-		Settings: Settings{Settings: transfer.Settings{Overwrite: transfer.Safe}},
+		Settings: Settings{Policy: reconcile.Policy{Overwrite: reconcile.Safe}},
 		Source:   source,
 		Destination: dir.NewDestination(dir.Options{
 			Root: f.target, Pace: endpoint, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },

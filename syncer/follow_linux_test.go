@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 	"time"
 
@@ -19,9 +20,11 @@ type endlessScan struct {
 }
 
 func (s endlessScan) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visitor) error {
-	if d, ok := visitor.(*diff); !ok {
+	switch {
+	case scope.Names != nil:
+	case reflect.TypeOf(visitor).Name() == "watchSetter":
 		s.beforeWatches()
-	} else if d.counted {
+	default:
 		<-ctx.Done()
 	}
 	return s.Source.Scan(ctx, scope, visitor)

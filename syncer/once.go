@@ -1,7 +1,6 @@
 package syncer
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -9,78 +8,133 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
-	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
+	"sync-agent/syncer/queue"
+	"sync-agent/syncer/scan"
+	"sync-agent/syncer/verify"
+	"sync-agent/syncer/worker"
 )
 
+// Pass is what sets one one-off run apart from the job's others.
+type Pass struct {
+	By           state.Starter
+	AcceptSource bool
+	// Repair, if set, limits the run to paths that a verification has found wrong. They are
+	// sent again whatever is recorded, and nothing is deleted.
+	Repair *verify.Selection
+}
+
 // Once makes one pass over the source. Transfers begin while it still scans.
-func (e *Engine) Once(ctx context.Context, by state.Starter) Summary {
-	return e.execute(ctx, by, nil, func(r *run) error {
-		if err := r.checkRecord(ctx, r.atStart.Audited, time.Time{}); err != nil {
-			return err
-		}
-		if err := r.park(); err != nil {
-			return err
-		}
-		group, working := errgroup.WithContext(ctx)
-		group.Go(func() error { return r.dispatcher.serve(working) })
-		group.Go(func() error {
-			defer r.dispatcher.stop()
-			return r.pass(working)
-		})
-		return cmp.Or(group.Wait(), r.finish(context.WithoutCancel(ctx)))
+func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
+	r, err := newRun(pass.apply(e.opts), queue.Schedule{})
+	if err != nil {
+		return failedToStart(pass.By, err)
+	}
+	if pass.By == state.ByRetry {
+		r.scanner.Settings.Resend = false // what is left to send again is in the queue
+	}
+	firstPass := r.scanner.AtStart.IndexEmpty
+	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror, FirstPass: firstPass}
+	if pass.Repair != nil {
+		handler.Only = pass.Repair.Has
+	}
+	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler)}
+	// A first run from an empty prefix is most likely a typo.
+	preflight := func(ctx context.Context) error { return r.checkEnds(ctx, !firstPass) }
+	return e.execute(ctx, r, pass.By, preflight, once.work)
+}
+
+func (p Pass) apply(opts Options) Options {
+	settings := &opts.Settings
+	settings.AcceptSource = settings.AcceptSource || p.AcceptSource
+	if p.Repair != nil {
+		opts.Source = p.Repair
+		settings.Policy.Repair = true
+		settings.Policy.Resend = true
+		settings.Policy.Mirror = false
+	}
+	return opts
+}
+
+type oneOffRun struct {
+	run        *run
+	handler    *worker.OneOff
+	dispatcher *queue.Dispatcher
+}
+
+func (o *oneOffRun) work(ctx context.Context) error {
+	r := o.run
+	if err := r.auditor.Check(ctx, r.job.Audited); err != nil {
+		return err
+	}
+	if err := r.parkLeftovers(); err != nil {
+		return err
+	}
+	group, working := errgroup.WithContext(ctx)
+	group.Go(func() error { return o.dispatcher.Serve(working) })
+	group.Go(func() error {
+		defer o.dispatcher.Stop()
+		return o.pass(working)
 	})
+	err := group.Wait()
+	finishErr := r.opts.Destination.Finish(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	return finishErr
 }
 
-func (r *run) park() (err error) {
-	if err := r.State.Park(); err != nil {
+func (o *oneOffRun) pass(ctx context.Context) error {
+	r := o.run
+	scanErr := r.scanner.All(ctx, scan.First)
+	if queue.EndsRun(ctx, scanErr) {
+		return scanErr
+	}
+	if err := o.workOff(ctx); err != nil {
 		return err
 	}
-	r.atStart.Change = r.State.Change()
-	r.leftovers, err = r.State.AnyQueued(entry.Root, true)
-	return err
-}
+	// What was listed has been sent, but nothing is deleted after a listing that broke off.
+	if scanErr != nil {
+		return scanErr
+	}
+	if idle := r.opts.Filter.Unmatched(); len(idle) > 0 {
+		r.tracker.Note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
+	}
 
-// leftover reports whether nothing in this run has noticed the task's path.
-func (r *run) leftover(task *state.Task) bool { return task.Change <= r.atStart.Change }
-
-func (r *run) pass(ctx context.Context) error {
-	// What was listed is still sent if the listing breaks off, but nothing is deleted.
-	scanErr := r.scanAll(ctx, true)
-	if err := endingRun(ctx, scanErr); err != nil {
-		return err
-	}
-	if err := cmp.Or(r.workOff(ctx), scanErr); err != nil {
-		return err
-	}
-	if idle := r.Filter.Unmatched(); len(idle) > 0 {
-		r.note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
-	}
 	// Deletions come after the files, since a renamed one is copied from its old key.
-	if err := r.deleteGone(ctx); err != nil {
+	if err := o.deleteGone(ctx); err != nil {
 		return err
 	}
 	// Then the files that have waited for a deletion, and the old names that they have kept.
-	r.lastPass.Store(true)
-	if err := cmp.Or(r.State.Unpark(), r.workOff(ctx)); err != nil {
+	o.handler.DeletionsDone()
+	if err := r.opts.State.Unpark(); err != nil {
 		return err
 	}
-	return r.deleteGone(ctx)
+	if err := o.workOff(ctx); err != nil {
+		return err
+	}
+	return o.deleteGone(ctx)
 }
 
-func (r *run) deleteGone(ctx context.Context) error {
-	return cmp.Or(r.releaseDeletions(0), r.dispatcher.drain(ctx))
+func (o *oneOffRun) deleteGone(ctx context.Context) error {
+	if !o.handler.Mirror {
+		return nil
+	}
+	if err := o.run.deletions.Release(0, time.Now()); err != nil {
+		return err
+	}
+	return o.workOff(ctx)
 }
 
-// workOff drains the queue, and waits for what is due later in this run: archived objects.
-func (r *run) workOff(ctx context.Context) error {
+// workOff drains the queue, and waits for what is due later in this run, such as archived objects.
+func (o *oneOffRun) workOff(ctx context.Context) error {
 	for {
 		began := time.Now()
-		if err := r.dispatcher.drain(ctx); err != nil {
+		if err := o.dispatcher.Drain(ctx); err != nil {
 			return err
 		}
-		next, err := r.State.NextDue(began)
+		next, err := o.run.opts.State.NextDue(began)
 		if err != nil || next.IsZero() {
 			return err
 		}
@@ -88,11 +142,4 @@ func (r *run) workOff(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (r *run) finish(ctx context.Context) error {
-	if !r.DryRun {
-		return r.Destination.Finish(ctx)
-	}
-	return nil
 }

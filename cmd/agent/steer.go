@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +32,7 @@ func steeringCommands(app *cli.App) []*cobra.Command {
 			func(count int64) string { return fmt.Sprintf("trying %d failed paths again", count) }),
 		rescan,
 		steeringCommand(app, control.ConfirmDeletes, "Let the deletions that are waiting go ahead, where deletes is mirror",
-			func(count int64) string { return "confirmed the deletion of " + report.Files(count) }),
+			describeConfirmation),
 	}
 }
 
@@ -64,6 +63,13 @@ func steeringCommand(app *cli.App, action control.Command, short string, describ
 	}
 }
 
+func describeConfirmation(count int64) string {
+	if count == 0 {
+		return "no deletions of files are waiting, so none was confirmed; only a run with deletes: mirror has any"
+	}
+	return "confirmed the deletion of " + report.Files(count)
+}
+
 // steer writes a confirmation to the state itself if no agent is running, as between two one-off runs.
 func steer(ctx context.Context, known job.Known, command control.Command) (int64, error) {
 	reply, err := control.Send(ctx, known.Dir, command)
@@ -78,5 +84,5 @@ func steer(ctx context.Context, known job.Known, command control.Command) (int64
 		return 0, err
 	}
 	defer db.Close()
-	return db.ConfirmDeletions(time.Now())
+	return db.ConfirmDeletions()
 }

@@ -57,7 +57,7 @@ groups:
         expr: sync_agent_held_deletions > 0
         labels: {severity: warning}
         annotations:
-          summary: "Much has vanished from the source of {{ $labels.job_name }}. If that is meant, run agent confirm-deletes."
+          summary: "Deletions of {{ $labels.job_name }} are held. agent status says why, and what to do."
 
       - alert: SyncAgentOutOfWatches
         expr: sync_agent_polled_directories > 0

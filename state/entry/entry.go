@@ -75,7 +75,9 @@ func (e *Entry) Version() Entry {
 	}
 	// Listings leave out a file's extended attributes; changing them moves the ctime.
 	version := *e
-	version.Path, version.MetaSum, version.Xattrs = "", 0, ""
+	version.Path = ""
+	version.MetaSum = 0
+	version.Xattrs = ""
 	return version
 }
 

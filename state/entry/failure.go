@@ -20,6 +20,7 @@ const (
 )
 
 func (c Class) String() string {
+	// These are the values of a metric's label.
 	return [...]string{"file", "endpoint", "passing", "throttled"}[c]
 }
 
@@ -60,6 +61,9 @@ func Explain(err error) string {
 	}
 	return Printable(err.Error())
 }
+
+// ErrBlocked is for a path in a tree whose way, or place, is taken by another kind of thing.
+var ErrBlocked = errors.New("a file or link is where a directory must be, or the reverse")
 
 // What a source can say instead of opening a path.
 var (

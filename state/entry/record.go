@@ -2,42 +2,60 @@ package entry
 
 import "time"
 
+// JobID names a job in the objects that it writes.
+type JobID string
+
 // Record says which version of a path the destination holds, and as which object.
 type Record struct {
 	Entry
-	Key      Key
-	DestETag string // empty for an ImpliedDir, which has no object
-	// VersionID is empty unless the bucket keeps versions.
-	VersionID string
-	Checksum  Checksum
-	Target    string // a Link's bytes, so that it can be shown without a request
+	Key       Key
+	DestETag  string // empty for an ImpliedDir, which has no object
+	VersionID string // empty unless the bucket keeps versions
+	// Owner is the job that wrote the object, if that is another than this one.
+	Owner    JobID
+	Checksum Checksum
+	Target   string // a Link's bytes, so that it can be shown without a request
 	// Parts has the digest of each piece of PartSize bytes. It has one digest,
 	// and PartSize is zero, when the content was hashed whole.
 	Parts    []Digest
 	PartSize int64
 	Uploaded time.Time
-	Doubt    Doubt
+	Recheck  Recheck
 	Gone     time.Time // when the source was found not to have the path any more
+	// Confirmed is set once a user has allowed the deletion of the gone path's object.
+	Confirmed bool
 }
 
-// Ref names the record's object.
-func (r *Record) Ref() Ref { return Ref{Key: r.Key, ETag: r.DestETag, VersionID: r.VersionID} }
-
-// Doubt says why a record must be checked again though the source looks unchanged.
+// Recheck says why a record must be checked again though the source looks unchanged.
 // The values are stored in the state.
-type Doubt uint8
+type Recheck uint8
 
 const (
-	NoDoubt Doubt = iota
-	// DoubtSource: the stat was too close to the read to be trusted.
-	DoubtSource
-	// DoubtObject: a listing of the destination disagreed with the record.
-	DoubtObject
+	NoRecheck Recheck = iota
+	// RecheckSource: the file was read so soon after a write that its stat proves nothing.
+	RecheckSource
+	// RecheckObject: a listing of the destination disagreed with the record.
+	RecheckObject
 )
+
+// HasObject is false of a nil record, and of a folder that needs no marker.
+func (r *Record) HasObject() bool { return r != nil && r.DestETag != "" }
+
+// IsGone reports whether there is a record and its path has left the source.
+func (r *Record) IsGone() bool { return r != nil && !r.Gone.IsZero() }
+
+func (r *Record) Ref() Ref { return Ref{Key: r.Key, ETag: r.DestETag, VersionID: r.VersionID} }
+
+// SetRef points the record at an object.
+func (r *Record) SetRef(object Ref) {
+	r.Key = object.Key
+	r.DestETag = object.ETag
+	r.VersionID = object.VersionID
+}
 
 // Covers reports whether the record leaves nothing to do for this version.
 func (r *Record) Covers(e *Entry) bool {
-	if r.Doubt != NoDoubt || !r.Gone.IsZero() {
+	if r.Recheck != NoRecheck || r.IsGone() {
 		return false
 	}
 	if r.Kind == Dir && e.Kind == ImpliedDir {
@@ -46,32 +64,27 @@ func (r *Record) Covers(e *Entry) bool {
 	return r.SameVersion(e)
 }
 
+// Effect is what the work on a path changes in its record.
+type Effect uint8
+
+const (
+	NoEffect Effect = iota
+	// Stored: a new record takes its place.
+	Stored
+	// Left: the path has left the source, and its object stays.
+	Left
+	// Returned: the path was thought to have left, and has not.
+	Returned
+	// Forgotten: the destination no longer has the object for this job.
+	Forgotten
+	// Removed: the object was deleted because its path had left. This counts towards maxDeletes.
+	Removed
+)
+
 // Intent tells of writes to a key that may have landed without being recorded.
 type Intent struct {
 	Key Key
-	// Marks, one for each write and without white space, tell its object from anyone
-	// else's where the job's token cannot.
+	// Marks, one for each write and without white space, are what each write's object
+	// would be known by: its likely ETag, or in a directory its size and time.
 	Marks []string
-}
-
-// Upload is the checkpoint of a multipart upload: a plain value, from which any
-// process with the same source can carry on.
-type Upload struct {
-	Entry     Entry
-	Key       Key
-	ID        string // empty until the server has answered the request that begins it
-	Token     string // in the object's metadata, to tell whether this upload completed
-	Algorithm Algorithm
-	PartSize  int64
-	Began     time.Time
-	Parts     []Part
-}
-
-// Part is a piece of an upload that the server has acknowledged.
-type Part struct {
-	Number   int // from 1
-	Size     int64
-	ETag     string
-	Checksum Checksum
-	Digest   Digest
 }

@@ -18,4 +18,3 @@ type Meter interface {
 
 // MeteredChunk keeps limited traffic smooth.
 const MeteredChunk = 16 << 10
-

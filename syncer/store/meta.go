@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -170,9 +171,9 @@ func (m Meta) Implied() Meta {
 // which can have no marker, or one whose marker has no mode.
 func UnknownFolder() Meta { return Meta{User: map[string]string{metaMode: "040700"}} }
 
-// WrittenBy reports whether the job with that token stored the object.
-func (m Meta) WrittenBy(job string) bool {
-	return m.User[MetaWriter] == job || m.User[MetaCopier] == job
+// LastWriter is the job that stored the object by its metadata, or empty.
+func (m Meta) LastWriter() entry.JobID {
+	return entry.JobID(cmp.Or(m.User[MetaCopier], m.User[MetaWriter]))
 }
 
 // Sum tells whether any of the metadata has changed.

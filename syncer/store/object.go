@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"io"
 
 	"sync-agent/state/entry"
@@ -45,8 +44,6 @@ type Head struct {
 	Checksums []entry.Checksum
 	// OpaqueETag is set if the ETag only looks like an MD5, as under KMS or a customer's key.
 	OpaqueETag bool
-	// Open is set if the object is on this machine, and so can be compared byte for byte.
-	Open func(context.Context) (*Content, error)
 }
 
 // Origin is one version of an object, as the source of a copy on the server.

@@ -131,4 +131,6 @@ type Folders interface {
 	// Respell is for a destination that folds names. It gives the file or folder that
 	// answers to the key the very spelling of the key's last name.
 	Respell(ctx context.Context, key entry.Key) (entry.Ref, error)
+	// SyncAtFlush makes the next Flush cover the name of something that was found in place.
+	SyncAtFlush(key entry.Key)
 }

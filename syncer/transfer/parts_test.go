@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"bytes"
-	"crypto/md5"
 	"errors"
 	"hash/crc64"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/hashing"
 	"sync-agent/syncer/store"
 )
 
@@ -22,12 +22,13 @@ func seededBytes(size int) []byte {
 
 func TestPartsCRCsJoinToThatOfTheWhole(t *testing.T) {
 	nvme := crc64.MakeTable(0x9a6c9329ac4bc9b5)
-	dice, content := rand.New(rand.NewPCG(1, 2)), seededBytes(1<<16)
+	dice := rand.New(rand.NewPCG(1, 2))
+	content := seededBytes(1 << 16)
 	for range 100 {
 		whole := content[:1+dice.IntN(len(content))]
 		upload := &entry.Upload{Algorithm: entry.CRC64NVME}
 		for part := range slices.Chunk(whole, 100+dice.IntN(len(whole))) {
-			hasher := newChecksummer(entry.CRC64NVME)
+			hasher := hashing.NewChecksummer(entry.CRC64NVME)
 			hasher.Write(part)
 			upload.Parts = append(upload.Parts, entry.Part{Size: int64(len(part)), Checksum: entry.Checksum{Sum: hasher.Sum(nil)}})
 		}
@@ -42,11 +43,18 @@ func TestPartsCRCsJoinToThatOfTheWhole(t *testing.T) {
 func TestPartSizesKeepToTheProvidersLimits(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
-		limits := store.Limits{MinPartSize: 5 * mib, MaxPartSize: []int64{1 << 30, 5 << 30}[dice.IntN(2)], MaxParts: []int{1000, 10_000}[dice.IntN(2)]}
-		settings := Settings{PartSize: []int64{0, 5 * mib, 5 << 30}[dice.IntN(3)], Threshold: []int64{0, 1, 1 << 50}[dice.IntN(3)]}
+		limits := store.Limits{
+			MinPartSize: 5 * hashing.MiB,
+			MaxPartSize: []int64{1 << 30, 5 << 30}[dice.IntN(2)],
+			MaxParts:    []int{1000, 10_000}[dice.IntN(2)],
+		}
+		settings := Settings{
+			PartSize:  []int64{0, 5 * hashing.MiB, 5 << 30}[dice.IntN(3)],
+			Threshold: []int64{0, 1, 1 << 50}[dice.IntN(3)],
+		}
 		size := limits.MaxPartSize*int64(limits.MaxParts)>>dice.IntN(30) - dice.Int64N(2)
-		m := move{Mover: &Mover{Options: Options{Settings: settings}, limits: limits}, Request: Request{Content: &store.Content{Entry: entry.Entry{Size: size}}}}
-		part := m.partSize()
+		mover := &Mover{settings: settings, limits: limits}
+		part := mover.PartSize(&store.Content{Entry: entry.Entry{Size: size}})
 		if part == 0 && size > limits.MaxPartSize ||
 			part != 0 && (part < limits.MinPartSize || part > limits.MaxPartSize || part*int64(limits.MaxParts) < size) {
 			t.Fatalf("%d bytes go in parts of %d, with %+v and %+v", size, part, settings, limits)
@@ -54,32 +62,12 @@ func TestPartSizesKeepToTheProvidersLimits(t *testing.T) {
 	}
 }
 
-func TestSplitterHashesEachPieceHoweverItIsWritten(t *testing.T) {
-	for _, size := range []int{1, 99, 100, 101, 300} {
-		var want [][]byte
-		for piece := range slices.Chunk(seededBytes(size), 100) {
-			sum := md5.Sum(piece)
-			want = append(want, sum[:])
-		}
-		for _, step := range []int{1, 7, 100, 1000} {
-			splitter := newSplitter(100, md5.New)
-			for chunk := range slices.Chunk(seededBytes(size), step) {
-				_, _ = splitter.Write(chunk)
-			}
-			if !slices.EqualFunc(splitter.Sums(), want, bytes.Equal) {
-				t.Errorf("%d bytes, written %d at a time, give other sums", size, step)
-			}
-		}
-	}
-}
-
 func TestABodyThatChangedAfterHashingNeverEnds(t *testing.T) {
-	hashed, digester := seededBytes(10_000), newDigester()
-	digester.Write(hashed)
+	hashed := seededBytes(10_000)
 	edited := slices.Clone(hashed)
 	edited[0]++
 	read := func(content []byte) ([]byte, error) {
-		return io.ReadAll(&pinnedReader{from: bytes.NewReader(content), left: int64(len(hashed)), digester: newDigester(), digest: digestOf(digester)})
+		return io.ReadAll(newCheckedReader(bytes.NewReader(content), int64(len(hashed)), hashing.DigestBytes(hashed)))
 	}
 	if got, err := read(hashed); err != nil || !bytes.Equal(got, hashed) {
 		t.Errorf("an unchanged body gives %d bytes and %v", len(got), err)

@@ -1,39 +1,34 @@
 package transfer
 
-import "cmp"
+import (
+	"cmp"
 
-const (
-	mib             = 1 << 20
-	smallPartSize   = 5 * mib
-	defaultPartSize = 8 * mib
+	"sync-agent/syncer/hashing"
+	"sync-agent/syncer/store"
 )
 
-// partSize is zero for content that goes in one request.
-func (m *move) partSize() int64 {
-	threshold := m.Threshold
+const smallPartSize = 5 * hashing.MiB
+
+// PartSize is zero for a content that goes in one request.
+func (m *Mover) PartSize(content *store.Content) int64 {
+	threshold := m.settings.Threshold
 	if threshold == 0 {
-		threshold = cmp.Or(m.PartSize, defaultPartSize) + 1
+		threshold = cmp.Or(m.settings.PartSize, hashing.DefaultPartSize) + 1
 	}
-	if m.Size == 0 || m.Size < threshold && m.Size <= m.limits.MaxPartSize {
+	fitsOneRequest := content.Size < threshold && content.Size <= m.limits.MaxPartSize
+	if content.Size == 0 || fitsOneRequest {
 		return 0
 	}
-	size := m.PartSize
+	fewEnough := hashing.SmallestPartSize(content.Size, int64(m.limits.MaxParts))
+	return min(max(m.preferredPartSize(content), m.limits.MinPartSize, fewEnough), m.limits.MaxPartSize)
+}
+
+func (m *Mover) preferredPartSize(content *store.Content) int64 {
 	switch {
-	case size != 0:
-	case m.Endpoints.Slow(), m.remote():
-		size = smallPartSize // less to lose when a part is cut, and more parts in the memory budget
-	default:
-		size = automaticPartSize(m.Size)
+	case m.settings.PartSize != 0:
+		return m.settings.PartSize
+	case m.endpoints.Slow(), content.Remote():
+		return smallPartSize // less to lose when a part is cut, and more parts in the memory budget
 	}
-	fewEnough := roundUp(divideUp(m.Size, int64(m.limits.MaxParts)), mib)
-	return min(max(size, m.limits.MinPartSize, fewEnough), m.limits.MaxPartSize)
+	return hashing.AutomaticPartSize(content.Size)
 }
-
-// automaticPartSize grows with the file, up to 64 MiB, to keep its record short.
-func automaticPartSize(fileSize int64) int64 {
-	return min(roundUp(divideUp(fileSize, 1024), defaultPartSize), 64*mib)
-}
-
-func divideUp(n, by int64) int64 { return (n + by - 1) / by }
-
-func roundUp(n, to int64) int64 { return divideUp(n, to) * to }

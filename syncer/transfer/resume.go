@@ -8,91 +8,93 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/store"
 )
 
-// ownUpload reports whether the object came from the checkpoint's upload. Equal
-// size would prove nothing.
-func (m *move) ownUpload(head *store.Head) bool {
-	return m.Upload != nil && head.Meta.User[store.MetaUpload] == m.Upload.Token
-}
-
-// resumable reports whether the checkpoint is of this very version.
-func (m *move) resumable() bool {
-	return m.Upload.ID != "" && m.Upload.Key == m.Key && m.Upload.Entry.SameVersion(&m.Entry)
-}
-
-// resume leaves in Upload only the parts that the server confirms, and returns
-// all that it lists. An upload that is no use is abandoned.
-func (m *move) resume(ctx context.Context) (map[int]entry.Part, error) {
-	if m.Upload == nil {
+// resume leaves in the checkpoint only the parts that the server confirms, and returns
+// all that it lists. A checkpoint that is no use is abandoned.
+func (m *Mover) resume(ctx context.Context, w *Write) (map[int]entry.Part, error) {
+	upload := w.Checkpoint
+	if upload == nil {
 		return nil, nil
 	}
-	if m.resumable() && !m.uploadSpoilt {
+	if !w.Restart && upload.IsOf(w.Target.Key, &w.Input.Content.Entry) {
 		// Parts read on an unsure stat are read again before the upload completes.
-		m.unsure = m.unsure || m.Upload.Entry.Unsure(m.Upload.Began)
-		listed, err := m.Destination.Parts(ctx, m.Upload)
-		switch {
-		case err == nil:
-			onServer := make(map[int]entry.Part, len(listed))
-			for _, part := range listed {
-				onServer[part.Number] = part
-			}
-			m.Upload.Parts = slices.DeleteFunc(m.Upload.Parts, func(part entry.Part) bool {
-				return !SameETag(onServer[part.Number].ETag, part.ETag)
-			})
-			return onServer, nil
-		case errors.Is(err, store.ErrDenied):
-			m.Unchecked(CheckParts)
-			return nil, nil
-		case !errors.Is(err, store.ErrNoSuchUpload) && !errors.Is(err, store.ErrNotFound):
-			return nil, err
+		w.Input.unsure = w.Input.unsure || upload.Entry.Unsure(upload.Began)
+		onServer, err := m.listParts(ctx, upload)
+		lost := errors.Is(err, store.ErrNoSuchUpload) || errors.Is(err, store.ErrNotFound)
+		if !lost {
+			return onServer, err
 		}
 	}
-	if err := m.Abandon(ctx, m.Upload); err != nil {
+	if err := m.Abandon(ctx, upload); err != nil {
 		return nil, err
 	}
-	m.Upload, m.uploadSpoilt = nil, false
+	w.Checkpoint = nil
 	return nil, nil
 }
 
-// begin notes the intent before it asks the server, so that no crash can leave
+func (m *Mover) listParts(ctx context.Context, upload *entry.Upload) (map[int]entry.Part, error) {
+	listed, err := m.destination.Parts(ctx, upload)
+	if errors.Is(err, store.ErrDenied) {
+		m.denials.Add(events.ListParts)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	onServer := make(map[int]entry.Part, len(listed))
+	for _, part := range listed {
+		onServer[part.Number] = part
+	}
+	upload.Parts = slices.DeleteFunc(upload.Parts, func(part entry.Part) bool {
+		return !entry.SameETag(onServer[part.Number].ETag, part.ETag)
+	})
+	return onServer, nil
+}
+
+// begin saves the checkpoint before it asks the server, so that no crash can leave
 // an upload that nobody knows of.
-func (m *move) begin(ctx context.Context, base *base) error {
+func (m *Mover) begin(ctx context.Context, w *Write, base *base) error {
+	content := w.Input.Content
 	upload := &entry.Upload{
-		Entry: m.Entry, Key: m.Key, Token: rand.Text(), Algorithm: m.limits.Checksum, PartSize: m.partSize(), Began: time.Now(),
+		Entry:     content.Entry,
+		Key:       w.Target.Key,
+		Token:     rand.Text(),
+		Algorithm: m.limits.Checksum,
+		PartSize:  m.PartSize(content),
+		Began:     time.Now(),
 	}
 	if base != nil {
-		// Servers refuse a copied part in an upload that is checked by CRC.
-		upload.PartSize, upload.Algorithm = base.partSize, entry.MD5
+		upload.PartSize = base.partSize
+		upload.Algorithm = entry.MD5
 	}
-	if m.WholeMD5 && m.target.Meta.MD5() == nil {
-		if err := m.attachMD5(ctx); err != nil {
+	if m.settings.WholeMD5 && w.Target.Meta.MD5() == nil {
+		if err := attachMD5(ctx, w); err != nil {
 			return err
 		}
 	}
-	if err := m.Journal.SaveUpload(upload); err != nil {
+	if err := m.checkpoints.save(upload); err != nil {
 		return err
 	}
-	m.Upload = upload
-	m.target.Meta.User[store.MetaUpload] = upload.Token
-	id, err := m.Destination.Begin(ctx, m.target, upload)
+	w.Checkpoint = upload
+	w.Target.Meta.User[store.MetaUpload] = upload.Token
+	id, err := m.destination.Begin(ctx, w.Target, upload)
 	if err != nil {
 		return err
 	}
 	upload.ID = id
-	return m.Journal.SaveUpload(upload)
+	return m.checkpoints.save(upload)
 }
 
 // Abandon aborts an upload, never touching its key, and drops its checkpoint.
 func (m *Mover) Abandon(ctx context.Context, upload *entry.Upload) error {
-	if m.DryRun {
-		return nil
-	}
-	if err := m.Destination.Abort(ctx, upload); errors.Is(err, store.ErrDenied) || errors.Is(err, store.ErrRejected) {
-		m.Unchecked(CheckAbort)
+	err := m.destination.Abort(ctx, upload)
+	if errors.Is(err, store.ErrDenied) || errors.Is(err, store.ErrRejected) {
+		m.denials.Add(events.AbortUploads)
 	} else if err != nil {
 		return err
 	}
-	return m.Journal.DropUpload(upload.Entry.Path)
+	return m.checkpoints.drop(upload.Entry.Path)
 }

@@ -1,6 +1,9 @@
 package verify
 
-import "sync-agent/state/entry"
+import (
+	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
+)
 
 // Result is what became of a path or a key.
 type Result string
@@ -15,28 +18,13 @@ const (
 	TooYoung   Result = "too_young"
 )
 
-// Proof is what a file was found the same by.
-type Proof string
-
-const (
-	// ByBytes: both sides were read and compared.
-	ByBytes Proof = "bytes"
-	// ByETag: the source's bytes, or its own ETag, give the MD5 in the object's ETag.
-	ByETag Proof = "etag"
-	// ByRecord: the object has the ETag that acknowledged a checked transfer, and the
-	// source still has that transfer's digest or, if it is remote, its version.
-	ByRecord Proof = "record"
-	// ByChecksum: the source's bytes have the CRC64 that the server computed.
-	ByChecksum Proof = "checksum"
-)
-
 type Finding struct {
 	Result Result
 	Path   entry.Path // for Extra, the key
 	Key    entry.Key
 	Size   int64
-	Proof  Proof // for Same
-	Err    error // why it is not Same, where the Result does not say it all
+	Proof  identity.Proof // for Same
+	Err    error          // why it is not Same, where the Result does not say it all
 }
 
 // Counts sums up a comparison. Directories are counted only where something is wrong.
@@ -51,7 +39,7 @@ type Counts struct {
 	Extra      int64 `json:"extra"`
 	Bytes      int64 `json:"bytes"` // of Same
 
-	Proofs map[Proof]int64 `json:"proofs"` // of Same
+	Proofs map[identity.Proof]int64 `json:"proofs"` // of Same
 }
 
 // Faults is how many of the source's paths are not known to be at the destination.
@@ -86,9 +74,12 @@ func (c *Counts) count(f *Finding) {
 // first. Any that it did not come across are unverified.
 func (c *Counts) Revise(second *Counts) {
 	c.Unverified += second.Unverified + c.Missing + c.Different - second.Found
-	c.Missing, c.Different = second.Missing, second.Different
-	c.Same, c.Bytes = c.Same+second.Same, c.Bytes+second.Bytes
-	c.Excluded, c.TooYoung = c.Excluded+second.Excluded, c.TooYoung+second.TooYoung
+	c.Missing = second.Missing
+	c.Different = second.Different
+	c.Same += second.Same
+	c.Bytes += second.Bytes
+	c.Excluded += second.Excluded
+	c.TooYoung += second.TooYoung
 	for proof, count := range second.Proofs {
 		c.Proofs[proof] += count
 	}
@@ -106,7 +97,7 @@ func (c *Counts) Add(other *Counts) {
 	c.Extra += other.Extra
 	c.Bytes += other.Bytes
 	if c.Proofs == nil {
-		c.Proofs = map[Proof]int64{}
+		c.Proofs = map[identity.Proof]int64{}
 	}
 	for proof, count := range other.Proofs {
 		c.Proofs[proof] += count

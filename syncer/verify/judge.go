@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
 	"sync-agent/syncer/store"
 )
 
@@ -16,72 +17,95 @@ type difference string
 
 func (d difference) Error() string { return string(d) }
 
-const otherBytes difference = "its bytes differ"
-
 var (
 	errMissing  = errors.New("missing")
 	errNoMarker = errors.New("the folder has no marker object, which would keep its mode and owner, or keep it when empty")
-	errTooYoung = entry.Refusal("this version is not at the destination, as the job holds young files back", "wait, or sync once with -D ignoreModifiedTimeLessThanSeconds=0")
-	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced", "run with --deep to read it")
+	errTooYoung = entry.Refusal("this version is not at the destination, as the job holds young files back",
+		"wait, or sync once with -D ignoreModifiedTimeLessThanSeconds=0")
+	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced",
+		"run with --deep to read it")
 )
 
-// judge finds the cheapest proof that the pair is the same, or fails.
-func (c *comparison) judge(ctx context.Context, p *pair) (Proof, error) {
-	switch {
-	case p.rival != "":
-		return "", entry.WithCure(fmt.Errorf("its key is also that of %s", p.rival), "rename or exclude one of the two")
-	case p.Kind == entry.ImpliedDir && !c.Destination.Traits().Hierarchical && (p.object == nil || !c.Deep):
-		return "", nil
-	case p.object != nil && p.Path.IsDir() && !c.Deep:
-		return "", nil
-	case c.Destination.Traits().Hierarchical: // a look at it costs no request
-	case p.object == nil && !p.Path.IsDir():
-		return "", errMissing
-	case p.object != nil && p.ETag != "" && p.Size == p.object.Size && !c.Deep:
-		if proof, err := c.byVersions(&p.Entry, p.object); proof != "" || err != nil {
-			return proof, err
-		}
+// judge finds the cheapest proof that the pair is the same, or fails. A folder has no bytes, and so no proof.
+func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error) {
+	if proof, settled, err := c.judgeByListings(p); settled {
+		return proof, err
 	}
-	content, err := c.Source.Open(ctx, p.Path, p.Size)
+	content, err := c.opts.Source.Open(ctx, p.version.Path, p.version.Size)
 	if err != nil {
 		return "", err
 	}
 	defer content.Close()
-	p.Size = content.Size
+	p.version.Size = content.Size
 	head, err := c.locate(ctx, p, content)
+	if err != nil {
+		return "", err
+	}
+	var proof identity.Proof
+	if !content.Path.IsDir() {
+		proof, err = c.compareBytes(ctx, p, content, head)
+	}
+	if err == nil && c.opts.Deep {
+		err = c.compareAttrs(content, head)
+	}
+	return proof, err
+}
+
+// judgeByListings settles what it can without opening anything.
+func (c *comparison) judgeByListings(p *pair) (proof identity.Proof, settled bool, err error) {
+	listed := p.object != nil
+	switch {
+	case p.sharedWith != "":
+		return "", true, entry.WithCure(fmt.Errorf("its key is also that of %s", p.sharedWith), "rename or exclude one of the two")
+	case p.version.Path.IsDir():
+		needsNoMarker := p.version.Kind == entry.ImpliedDir && !c.traits.Hierarchical
+		return "", listed && !c.opts.Deep || !listed && needsNoMarker, nil
+	case c.traits.CheapToReread:
+		return "", false, nil
+	case !listed:
+		return "", true, errMissing
+	case c.opts.Deep:
+		return "", false, nil
+	}
+	match, err := c.comparer.CompareListed(&p.version, c.opts.Source.Traits(), p.object)
+	return match.Proof, err != nil || match.Likeness == identity.Identical, err
+}
+
+func (c *comparison) compareBytes(ctx context.Context, p *pair, content *store.Content, head *store.Head) (identity.Proof, error) {
+	if content.Size != p.object.Size {
+		return "", difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
+	}
+	if c.traits.Hierarchical && isLink(content, p.key) != hasLinkMode(head.Meta) {
+		return "", difference("it is a link on one side only")
+	}
+	weakest := identity.ByChecksum
+	if c.opts.Deep {
+		weakest = identity.ByBytes
+	}
+	match, err := c.comparer.Compare(ctx, identity.Pair{Content: content, Object: *p.object}, weakest)
 	switch {
 	case err != nil:
 		return "", err
-	case p.Path.IsDir():
-	case content.Size != p.object.Size:
-		return "", difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
-	case c.Destination.Traits().Hierarchical && isLink(content, p.key) != (head.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink):
-		return "", difference("it is a link on one side only")
-	case !c.Deep && c.Destination.Traits().Hierarchical && c.hasETag(ctx, head, content.ETag):
-		return ByETag, nil
-	case !c.Deep && !c.Destination.Traits().Hierarchical:
-		return c.prove(ctx, content, p.object)
-	default:
-		err = c.compareBytes(ctx, content, p.object)
+	case match.Likeness == identity.Identical:
+		return match.Proof, nil
+	case match.Likeness == identity.Different:
+		return "", difference("its bytes differ")
 	}
-	if err == nil && c.Deep {
-		err = c.compareAttrs(content, head)
-	}
-	return ByBytes, err
+	return "", errUnproven
 }
 
-// heldBack reports whether the job would not send the path yet.
-func (c *comparison) heldBack(ctx context.Context, p *pair) bool {
-	if c.MinAge == 0 {
+// isHeldBack reports whether the job would not send the path yet.
+func (c *comparison) isHeldBack(ctx context.Context, path entry.Path) bool {
+	if c.opts.MinAge == 0 {
 		return false
 	}
-	content, err := c.Source.Open(ctx, p.Path, entry.UnknownSize)
+	content, err := c.opts.Source.Open(ctx, path, entry.UnknownSize)
 	if err != nil {
 		return false
 	}
 	defer content.Close()
 	now := time.Now()
-	return c.MinAge.Reached(&content.Entry, now).After(now)
+	return c.opts.MinAge.Reached(&content.Entry, now).After(now)
 }
 
 func changedMeanwhile(err error) error {
@@ -90,30 +114,35 @@ func changedMeanwhile(err error) error {
 
 // isLink takes the key in a directory, which has lost the suffix that marks an object as a link.
 func isLink(content *store.Content, key entry.Key) bool {
-	return content.Kind == entry.Link || strings.HasSuffix(string(content.Path), store.LinkSuffix) && !strings.HasSuffix(string(key), store.LinkSuffix) ||
-		content.Meta != nil && content.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink
+	lostSuffix := strings.HasSuffix(string(content.Path), entry.LinkSuffix) && !strings.HasSuffix(string(key), entry.LinkSuffix)
+	return content.Kind == entry.Link || lostSuffix || content.Remote() && hasLinkMode(*content.Meta)
 }
 
-// locate settles the pair's key and object. It asks a server only for a deep
-// comparison, or where the listing cannot tell: some list no markers.
+func hasLinkMode(meta store.Meta) bool { return meta.Attrs().Mode&entry.ModeType == entry.ModeLink }
+
+// locate settles the pair's key and object. It asks a server only for a deep comparison,
+// or where the listing cannot tell: some list no markers. Otherwise the head is nil.
 func (c *comparison) locate(ctx context.Context, p *pair, content *store.Content) (*store.Head, error) {
-	key, err := c.Destination.Key(&content.Entry, content.Meta)
+	key, err := c.opts.Destination.Key(&content.Entry, content.Meta)
 	if err != nil {
 		return nil, err
 	}
-	if key != p.key {
-		p.key, p.object = key, nil
-		if err := c.strays.Add([2]string{string(key), tagKnown}); err != nil {
+	if folded := c.folding.Fold(key); folded != p.key {
+		p.object = nil
+		if err := c.unpaired.Add([2]string{string(folded), tagKnown}); err != nil {
 			return nil, err
 		}
 	}
-	if p.object != nil && !c.Deep && !c.Destination.Traits().Hierarchical {
+	p.key = key
+	if p.object != nil && !c.opts.Deep && !c.traits.CheapToReread {
+		p.object.Key = key
 		return nil, nil
 	}
-	head, err := c.Destination.Head(ctx, key)
+	head, err := c.opts.Destination.Head(ctx, key)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, errMissing
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.object = &head.Object

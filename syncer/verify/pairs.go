@@ -1,71 +1,108 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/store"
 )
 
 // pair is a path of the source, as far as it was listed, and the object at its key.
 type pair struct {
-	entry.Entry
-	key    entry.Key
-	object *entry.Object // nil if there is none
-	rival  entry.Path    // another path with this key, or empty
+	version    entry.Entry
+	key        entry.Key
+	object     *entry.Object // nil if there is none
+	sharedWith entry.Path    // another path with this key, or empty
 }
 
+// unpairedBatch is how many objects without a path are written to the table at a time.
+const unpairedBatch = 1024
+
 func (c *comparison) eachPair(visit func(*pair) error) error {
-	var strays [][2]string
-	err := c.sides.Each(func(key string, rows []string) (err error) {
-		var object *entry.Object
-		for ; len(rows) > 0 && strings.HasPrefix(rows[0], tagObject); rows = rows[1:] {
-			object = objectOf(key, rows[0])
+	var unpaired [][2]string
+	err := c.sides.Each(func(key string, rows []string) error {
+		objectRow, pathRows := splitRows(rows)
+		if len(pathRows) > 0 {
+			return visitPaths(key, objectRow, pathRows, visit)
 		}
-		if len(rows) == 0 {
-			strays = append(strays, objectRow(object))
+		unpaired = append(unpaired, [2]string{key, objectRow})
+		if len(unpaired) < unpairedBatch {
+			return nil
 		}
-		if len(strays) == 1024 {
-			err, strays = c.strays.Add(strays...), strays[:0]
-		}
-		var previous *pair
-		for _, row := range rows {
-			p := &pair{Entry: entryOf(key, row), key: entry.Key(key), object: object}
-			if previous == nil || previous.Path != p.Path { // a listing may repeat a path that changes
-				if previous != nil {
-					p.rival = previous.Path
-				}
-				previous = &pair{Entry: p.Entry}
-				err = cmp.Or(err, visit(p))
-			}
-		}
-		return err
+		full := unpaired
+		unpaired = nil
+		return c.unpaired.Add(full...)
 	})
-	return cmp.Or(err, c.strays.Add(strays...))
+	if err != nil {
+		return err
+	}
+	return c.unpaired.Add(unpaired...)
+}
+
+// splitRows keeps only the last of an object that was listed more than once.
+func splitRows(rows []string) (objectRow string, pathRows []string) {
+	for len(rows) > 0 && strings.HasPrefix(rows[0], tagObject) {
+		objectRow = rows[0]
+		rows = rows[1:]
+	}
+	return objectRow, rows
+}
+
+func visitPaths(key, objectRow string, pathRows []string, visit func(*pair) error) error {
+	var previous entry.Path
+	for i, row := range pathRows {
+		p := &pair{version: entryOf(key, row), key: entry.Key(key), sharedWith: previous}
+		if i > 0 && p.version.Path == previous {
+			continue // a listing may repeat a path that changes
+		}
+		previous = p.version.Path
+		if objectRow != "" {
+			p.object = objectOf(key, objectRow)
+		}
+		if err := visit(p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findExtra reports the objects that nothing in the source accounts for.
 func (c *comparison) findExtra(ctx context.Context) error {
 	var unread *entry.Path // keys come in order, so a folder's follow it
-	return c.strays.Each(func(key string, rows []string) error {
+	return c.unpaired.Each(func(key string, rows []string) error {
 		path := entry.Path(key)
+		last := rows[len(rows)-1]
 		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
 		case unread != nil && path.Within(*unread):
-		case rows[len(rows)-1] == tagUnread && path.IsDir():
+			return nil
+		case last == tagUnread && path.IsDir():
 			unread = &path
-		case !strings.HasPrefix(rows[len(rows)-1], tagObject), path == entry.Root:
-		case c.Filter.Check(entry.Path(strings.TrimSuffix(key, store.LinkSuffix))) != "":
-		default:
-			if path.IsDir() {
-				// A folder that holds anything is accounted for by that, or reported through it.
-				if holds, err := c.sides.HasBelow(key); holds || err != nil || c.Span.Cuts(entry.Key(key)) {
-					return err
-				}
-			}
-			return c.report(Finding{Result: Extra, Path: path, Key: entry.Key(key), Size: objectOf(key, rows[0]).Size})
+			return nil
+		case !strings.HasPrefix(last, tagObject):
+			return nil
 		}
-		return context.Cause(ctx)
+		if extra, err := c.isExtra(path); err != nil || !extra {
+			return err
+		}
+		return c.report(Finding{Result: Extra, Path: path, Key: entry.Key(key), Size: objectOf(key, last).Size})
 	})
+}
+
+// isExtra is for an object that has no path in the source.
+func (c *comparison) isExtra(path entry.Path) (bool, error) {
+	key := entry.Key(path)
+	excluded := c.opts.Filter.Check(entry.Path(strings.TrimSuffix(string(path), entry.LinkSuffix))) != ""
+	switch {
+	case path == entry.Root, excluded, key.Reserved():
+		return false, nil
+	case !path.IsDir():
+		return true, nil
+	case c.opts.Span.Cuts(key):
+		return false, nil
+	}
+	// A folder that holds anything is accounted for by that, or reported through it.
+	holdsAny, err := c.sides.HasBelow(string(key))
+	return !holdsAny, err
 }

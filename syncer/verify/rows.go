@@ -9,7 +9,7 @@ import (
 
 // A row of the tables is a tag and fields. Objects sort before paths.
 const (
-	tagObject = "d" // size, ETag
+	tagObject = "d" // size, time, ETag
 	tagPath   = "s" // kind, size, a remote version's ETag and time, and the path if it is not the key
 	tagKnown  = "k" // the key is accounted for
 	tagUnread = "u" // nothing is known of the source at or below the key
@@ -17,21 +17,24 @@ const (
 
 const separator = "\x00"
 
-func objectRow(object *entry.Object) [2]string {
-	return [2]string{string(object.Key), tagObject + strconv.FormatInt(object.Size, 10) + separator + object.ETag}
+func objectRow(key entry.Key, object *entry.Object) [2]string {
+	return [2]string{string(key), tagObject + number(object.Size) + separator + number(object.Modified.Unix()) + separator + object.ETag}
 }
 
 func objectOf(key, row string) *entry.Object {
-	size, etag, _ := strings.Cut(row[len(tagObject):], separator)
-	object := &entry.Object{Key: entry.Key(key), ETag: etag}
-	object.Size, _ = strconv.ParseInt(size, 10, 64) // objectRow wrote it
-	return object
+	fields := strings.SplitN(row[len(tagObject):], separator, 3)
+	return &entry.Object{
+		Key:      entry.Key(key),
+		Size:     numberIn(fields[0]),
+		Modified: entry.Time{Sec: numberIn(fields[1])}.Std(),
+		ETag:     fields[2],
+	}
 }
 
 func pathRow(key entry.Key, e *entry.Entry) [2]string {
-	row := tagPath + string(rune(e.Kind)) + strconv.FormatInt(e.Size, 10) + separator + e.ETag + separator
+	row := tagPath + string(rune(e.Kind)) + number(e.Size) + separator + e.ETag + separator
 	if e.ETag != "" {
-		row += strconv.FormatInt(e.ChangeTime.Sec, 10)
+		row += number(e.ChangeTime.Sec)
 	}
 	if string(key) != string(e.Path) {
 		row += separator + string(e.Path)
@@ -40,16 +43,27 @@ func pathRow(key entry.Key, e *entry.Entry) [2]string {
 }
 
 func entryOf(key, row string) entry.Entry {
-	size, rest, _ := strings.Cut(row[len(tagPath)+1:], separator)
-	etag, rest, _ := strings.Cut(rest, separator)
-	changed, path, differs := strings.Cut(rest, separator)
-	if !differs {
-		path = key
+	fields := strings.SplitN(row[len(tagPath)+1:], separator, 4)
+	e := entry.Entry{
+		Path:       entry.Path(key),
+		Kind:       entry.Kind(row[len(tagPath)]),
+		Size:       numberIn(fields[0]),
+		ETag:       fields[1],
+		ChangeTime: entry.Time{Sec: numberIn(fields[2])},
 	}
-	e := entry.Entry{Path: entry.Path(path), Kind: entry.Kind(row[len(tagPath)]), ETag: etag}
-	e.Size, _ = strconv.ParseInt(size, 10, 64) // pathRow wrote it
-	if etag != "" {
-		e.ChangeTime.Sec, _ = strconv.ParseInt(changed, 10, 64)
+	if len(fields) == 4 {
+		e.Path = entry.Path(fields[3])
 	}
 	return e
+}
+
+func number(n int64) string { return strconv.FormatInt(n, 10) }
+
+// numberIn is zero for a field that was left empty.
+func numberIn(field string) int64 {
+	if field == "" {
+		return 0
+	}
+	n, _ := strconv.ParseInt(field, 10, 64) // number wrote it
+	return n
 }

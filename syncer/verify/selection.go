@@ -24,29 +24,39 @@ func (s *Selection) Close() error { return s.picked.Close() }
 
 func (s *Selection) Pick(path entry.Path) error { return s.picked.Add([2]string{string(path), ""}) }
 
+// Has reports whether the path has been picked.
+func (s *Selection) Has(path entry.Path) (bool, error) {
+	found, err := s.picked.Get(string(path))
+	return len(found) > 0, err
+}
+
 // Scan goes through the whole source, so that the visitor sees its file systems as ever.
 func (s *Selection) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visitor) error {
-	return s.Source.Scan(ctx, scope, sieve{Visitor: visitor, picked: s.picked})
+	return s.Source.Scan(ctx, scope, selectingVisitor{selection: s, next: visitor})
 }
 
-type sieve struct {
-	entry.Visitor
-	picked *state.Groups
+type selectingVisitor struct {
+	selection *Selection
+	next      entry.Visitor
 }
 
-func (s sieve) Visit(batch entry.Batch) error {
+func (v selectingVisitor) Enter(dir entry.Path, volume entry.Volume) error {
+	return v.next.Enter(dir, volume)
+}
+
+func (v selectingVisitor) Visit(batch entry.Batch) error {
 	var items []entry.Item
 	for _, item := range batch.Items {
-		found, err := s.picked.Get(string(item.Path))
+		picked, err := v.selection.Has(item.Path)
 		if err != nil {
 			return err
 		}
 		// A folder comes twice, and the engine takes each path of a piece once: it must be the folder's own entry.
-		if len(found) > 0 && item.Verdict != entry.Absent && item.Verdict != entry.Subdir {
+		if picked && item.Verdict != entry.Absent && item.Verdict != entry.Subdir {
 			items = append(items, item)
 		}
 	}
-	return s.Visitor.Visit(entry.Batch{Dir: batch.Dir, Extent: entry.Piece, Items: items})
+	return v.next.Visit(entry.Batch{Dir: batch.Dir, Extent: entry.Piece, Items: items})
 }
 
-func (sieve) Complete(entry.Path, bool) error { return nil }
+func (selectingVisitor) Complete(entry.Path, bool) error { return nil }

@@ -8,47 +8,51 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/store"
 )
 
+// list fills the table with both sides at once.
 func (c *comparison) list(ctx context.Context) (err error) {
-	lister := &lister{comparison: c}
-	if c.Index != nil {
-		if lister.volumes, err = c.Index.Volumes(); err != nil {
+	lister := &sourceLister{comparison: c}
+	if c.opts.Index != nil {
+		lister.volumes, err = c.opts.Index.Volumes()
+		if err != nil {
 			return err
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, lister) })
-	group.Go(func() error {
-		return c.Destination.List(ctx, func(objects []entry.Object) error {
-			rows := make([][2]string, len(objects))
-			for i := range objects {
-				rows[i] = objectRow(&objects[i])
-			}
-			return c.sides.Add(rows...)
-		})
-	})
+	group.Go(func() error { return c.opts.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, lister) })
+	group.Go(func() error { return c.opts.Destination.List(ctx, c.addObjects) })
 	return group.Wait()
 }
 
-// lister receives the source's listing.
-type lister struct {
-	*comparison
-	volumes map[entry.Path]entry.Volume
+func (c *comparison) addObjects(objects []entry.Object) error {
+	rows := make([][2]string, len(objects))
+	for i := range objects {
+		rows[i] = objectRow(c.folding.Fold(objects[i].Key), &objects[i])
+	}
+	return c.sides.Add(rows...)
+}
+
+// sourceLister receives the source's listing.
+type sourceLister struct {
+	comparison *comparison
+	volumes    map[entry.Path]entry.Volume
 }
 
 // Enter keeps an unmounted disk from passing as an empty folder.
-func (l *lister) Enter(dir entry.Path, found entry.Volume) error {
-	if l.volumes[dir].Mounted && !found.Mounted {
+func (l *sourceLister) Enter(dir entry.Path, found entry.Volume) error {
+	if guard.IsUnmounted(l.volumes[dir], found) {
 		return entry.Refusal("a file system was mounted here when it was synced, and is not now", "mount it")
 	}
 	return nil
 }
 
-func (*lister) Complete(entry.Path, bool) error { return nil }
+func (*sourceLister) Complete(entry.Path, bool) error { return nil }
 
-func (l *lister) Visit(batch entry.Batch) error {
+func (l *sourceLister) Visit(batch entry.Batch) error {
+	c := l.comparison
 	rows := make([][2]string, 0, len(batch.Items))
 	var excuses [][2]string
 	for i := range batch.Items {
@@ -56,34 +60,53 @@ func (l *lister) Visit(batch entry.Batch) error {
 		if item.Verdict == entry.Subdir {
 			continue
 		}
-		key, err := l.Destination.Key(&item.Entry, presumedMeta(&item.Entry))
+		key, keyErr := c.opts.Destination.Key(&item.Entry, presumedMeta(&item.Entry))
+		if item.Verdict == entry.Eligible && keyErr == nil {
+			rows = append(rows, pathRow(c.folding.Fold(key), &item.Entry))
+			continue
+		}
+		needsNoObject := errors.Is(keyErr, store.ErrNoObject) || item.Kind == entry.ImpliedDir
+		if item.Verdict == entry.Eligible && needsNoObject {
+			continue
+		}
 		finding := Finding{Path: item.Path, Key: key, Size: max(item.Size, 0)}
-		excuse := tagKnown
-		switch {
-		case item.Verdict == entry.Excluded:
-			finding.Result = Excluded
-		case item.Verdict == entry.Unreadable:
-			finding.Result, finding.Err, excuse = Unverified, item.Err, tagUnread
-		case item.Verdict == entry.Absent: // it may have moved to where the scan has been already
-			finding.Result, finding.Err, excuse = Unverified, changedMeanwhile(entry.ErrAbsent), tagUnread
-		case errors.Is(err, store.ErrNoObject), err != nil && item.Kind == entry.ImpliedDir:
-			continue
-		case err != nil:
-			finding.Result, finding.Err = Missing, err
-		default:
-			rows = append(rows, pathRow(key, &item.Entry))
-			continue
-		}
-		name := cmp.Or(string(key), string(item.Path))
-		excuses = append(excuses, [2]string{name, excuse})
-		if item.Verdict != entry.Eligible && !item.Path.IsDir() { // its type is not known
-			excuses = append(excuses, [2]string{name + store.LinkSuffix, excuse}, [2]string{name + "/", excuse})
-		}
-		if err := l.report(finding); err != nil {
+		finding.Result, finding.Err = uncompared(item, keyErr)
+		if err := c.report(finding); err != nil {
 			return err
 		}
+		excuses = append(excuses, excusesFor(item, c.folding.Fold(cmp.Or(key, entry.Key(item.Path))))...)
 	}
-	return cmp.Or(l.strays.Add(excuses...), l.sides.Add(rows...))
+	if err := c.unpaired.Add(excuses...); err != nil {
+		return err
+	}
+	return c.sides.Add(rows...)
+}
+
+// uncompared is the result for an item that cannot be paired with an object.
+func uncompared(item *entry.Item, keyErr error) (Result, error) {
+	switch item.Verdict {
+	case entry.Excluded:
+		return Excluded, nil
+	case entry.Unreadable:
+		return Unverified, item.Err
+	case entry.Absent: // it may have moved to where the scan has been already
+		return Unverified, changedMeanwhile(entry.ErrAbsent)
+	default:
+		return Missing, keyErr
+	}
+}
+
+// excusesFor are the rows that keep the objects of such an item from being called extra.
+func excusesFor(item *entry.Item, key entry.Key) [][2]string {
+	tag := tagKnown
+	if item.Verdict == entry.Unreadable || item.Verdict == entry.Absent {
+		tag = tagUnread
+	}
+	excuses := [][2]string{{string(key), tag}}
+	if item.Verdict != entry.Eligible && !item.Path.IsDir() { // its type is not known
+		excuses = append(excuses, [2]string{string(key) + entry.LinkSuffix, tag}, [2]string{string(key) + "/", tag})
+	}
+	return excuses
 }
 
 // presumedMeta stands in for what only opening a remote entry would tell.

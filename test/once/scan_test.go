@@ -60,6 +60,7 @@ func TestOnceAdoptsNothingOnAStaleMD5(t *testing.T) {
 	j.WantSync(rig.Counts{OK: 1})
 	j.Bucket.PutWithMetadata("p/f", "wrong", j.Bucket.Head("p/f").Metadata)
 	j.LoseState()
-	j.WantSync(rig.Counts{OK: 1})
+	j.WantSync(rig.Counts{Fail: 1}).WantFailure("f", "conflict")
+	j.WantSync(rig.Counts{OK: 1}, "-D", "overwrite=always")
 	j.WantMirrored()
 }

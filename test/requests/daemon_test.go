@@ -50,5 +50,5 @@ func TestMirrorDeletionUnderTheDaemon(t *testing.T) {
 	j.source.Remove("goes")
 	j.agent.Run("status", "--wait").WantExit(0)
 	daemon.Stop().WantExit(0)
-	j.wantRequests(transcript{"p/goes": {"HeadObject", "DeleteObject"}})
+	j.wantRequests(transcript{"p/goes": {"HeadObject", "DeleteObject"}, "p/Goes": {foldingProbe}})
 }

@@ -123,6 +123,9 @@ func TestRename(t *testing.T) {
 	j.wantRequests(want)
 }
 
+// foldingProbe comes before a job's first deletion on a server that may take two spellings for one.
+const foldingProbe = "HeadObject (404)"
+
 func TestMirrorDeletion(t *testing.T) {
 	t.Parallel()
 	j := newSyncedJob(t, rig.Files{"stays": small, "goes": small})
@@ -132,6 +135,7 @@ func TestMirrorDeletion(t *testing.T) {
 		"p/*":     {probe},
 		"p/stays": {"HeadObject"},
 		"p/goes":  {"HeadObject", "HeadObject", "DeleteObject"},
+		"p/Goes":  {foldingProbe},
 	})
 }
 

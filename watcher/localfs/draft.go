@@ -35,7 +35,7 @@ func (w *Writer) Create(path entry.Path) (*Draft, error) {
 // Reopen returns the draft with that ID, or fails with entry.ErrAbsent.
 func (w *Writer) Reopen(path entry.Path, id string) (*Draft, error) {
 	draft, err := w.openDraft(path)
-	if isAbsent(err) || errors.Is(err, ErrBlocked) {
+	if isAbsent(err) || errors.Is(err, entry.ErrBlocked) {
 		return nil, entry.ErrAbsent
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (w *Writer) Discard(path entry.Path) error {
 	switch {
 	case errors.Is(err, entry.ErrAbsent) && path != entry.Root:
 		return w.Discard(path.Parent())
-	case errors.Is(err, entry.ErrAbsent), errors.Is(err, ErrBlocked):
+	case errors.Is(err, entry.ErrAbsent), errors.Is(err, entry.ErrBlocked):
 		return nil
 	case err != nil:
 		return err

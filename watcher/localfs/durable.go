@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"sync-agent/state/entry"
 )
 
 // ErrNotSynced is for a file or a directory that may not have reached the disk.
@@ -118,6 +120,9 @@ func (s *dirSet) takeAll() []string {
 	s.dirs = nil
 	return dirs
 }
+
+// SyncAtFlush has the next Flush sync a directory that this writer has not changed.
+func (w *Writer) SyncAtFlush(dir entry.Path) { w.unsynced.add(w.abs(dir)) }
 
 // Flush makes the changes to directories so far survive a power cut. One sync of a
 // directory serves many files. After a failure, the next call syncs what this one did not.

@@ -30,7 +30,7 @@ func (w *Writer) open(path entry.Path) (*place, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, entry.ErrAbsent
 	case isAbsent(err):
-		return nil, ErrBlocked
+		return nil, entry.ErrBlocked
 	case err != nil:
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (p *place) explainRename(err error, replace bool) error {
 	st, statErr := p.stat()
 	switch {
 	case replace && statErr == nil && st.is(entry.ModeDir):
-		return ErrBlocked
+		return entry.ErrBlocked
 	case errors.Is(err, fs.ErrExist):
 		return ErrExists
 	}

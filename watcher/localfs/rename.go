@@ -47,7 +47,7 @@ func (w *Writer) Move(from, to entry.Path, expect func(*entry.Entry) error) erro
 // openExisting fails with entry.ErrAbsent unless something of the path's kind is there.
 func (w *Writer) openExisting(path entry.Path) (*place, error) {
 	p, err := w.open(path)
-	if errors.Is(err, ErrBlocked) {
+	if errors.Is(err, entry.ErrBlocked) {
 		return nil, entry.ErrAbsent
 	}
 	if err != nil {

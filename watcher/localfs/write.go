@@ -16,8 +16,6 @@ const TempPrefix = ".sync-agent-"
 
 var (
 	ErrExists = errors.New("something has appeared under that name")
-	// ErrBlocked is for a path whose way, or place, is taken by another kind of thing.
-	ErrBlocked = errors.New("a file or link is where a directory must be, or the reverse")
 )
 
 // Writer puts files into a directory tree. Each is made under a temporary name,
@@ -95,7 +93,7 @@ func (w *Writer) Mkdir(path entry.Path, attrs entry.Attrs) error {
 	}
 	if st, err := p.stat(); err == nil {
 		if !st.is(entry.ModeDir) {
-			return ErrBlocked
+			return entry.ErrBlocked
 		}
 		return nil
 	}
@@ -180,7 +178,7 @@ func (w *Writer) Symlink(link *entry.Entry, target string, replace bool) (entry.
 // not there, is not empty, or has made way for a directory.
 func (w *Writer) Remove(path entry.Path) error {
 	p, err := w.open(path)
-	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, ErrBlocked) {
+	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrBlocked) {
 		return nil
 	}
 	if err != nil {

@@ -59,15 +59,15 @@ func (g *generation) close() {
 	g.stop()
 	<-g.ended
 	for _, j := range g.jobs {
-		j.Close()
+		j.Wiring.Close()
 	}
 }
 
 // keepPaused pauses the next generation's jobs that are paused in this one.
 func (g *generation) keepPaused(wirings []*job.Wiring) {
 	for _, w := range wirings {
-		if slices.ContainsFunc(g.jobs, func(j *job.Job) bool { return j.Identity == w.Identity && j.Pause.IsShut() }) {
-			w.Pause.Shut()
+		if slices.ContainsFunc(g.jobs, func(j *job.Job) bool { return j.Wiring.Identity == w.Identity && j.Wiring.Pacing.Pause.IsShut() }) {
+			w.Pacing.Pause.Shut()
 		}
 	}
 }

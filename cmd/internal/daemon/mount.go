@@ -15,7 +15,7 @@ func (d *daemon) mountView(ctx context.Context, j *job.Job) (unmount func(), err
 	if dir == "" {
 		return func() {}, nil
 	}
-	owner := &j.Agent.Jobs[slices.IndexFunc(j.Agent.Jobs, func(other configs.Job) bool { return other.Mount == dir })]
+	owner := &j.Wiring.Agent.Jobs[slices.IndexFunc(j.Wiring.Agent.Jobs, func(other configs.Job) bool { return other.Mount == dir })]
 	if owner.Name != j.Config.Name {
 		if owner.Group == j.Config.Group {
 			return func() {}, nil // of several destinations, the first is shown
@@ -26,7 +26,9 @@ func (d *daemon) mountView(ctx context.Context, j *job.Job) (unmount func(), err
 	ctx, stop := context.WithCancel(ctx)
 	mounted := make(chan struct{})
 	ended := make(chan error, 1)
-	go func() { ended <- j.ServeView(ctx, job.View{Dir: dir, Log: log, Mounted: func() { close(mounted) }}) }()
+	go func() {
+		ended <- j.Wiring.ServeView(ctx, job.View{Dir: dir, Log: log, Mounted: func() { close(mounted) }})
+	}()
 	select {
 	case err := <-ended:
 		stop()

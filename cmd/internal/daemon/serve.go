@@ -13,7 +13,7 @@ import (
 // serve runs one job until ctx ends or the job cannot go on. The others are not held up by it.
 func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	name := j.Config.Name
-	d.log.Info("started", "job", name, "source", j.Identity.Source, "destination", j.Identity.Destination)
+	d.log.Info("started", "job", name, "source", j.Wiring.Identity.Source, "destination", j.Wiring.Identity.Destination)
 	unmount, err := d.mountView(ctx, j)
 	if err != nil {
 		d.log.Error("the view cannot be mounted: "+entry.Explain(err), "job", name)
@@ -22,11 +22,11 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	notifier := alert.Notifier{Config: j.Config, Note: j.Note}
+	notifier := alert.Notifier{Config: j.Config, Note: j.Wiring.Note}
 	notifier.Watch(ctx, j)
 	j.KeepWindow(ctx)
 	var summary syncer.Summary
-	if j.Scheduled() {
+	if j.Wiring.Scheduled() {
 		summary.Err = j.Runner.Serve(ctx, func(run *syncer.Summary) {
 			d.summarize(name, run)
 			notifier.RunEnded(ctx, run)
@@ -37,11 +37,11 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	if summary.Err != nil {
 		cancel()
 		d.log.Error("the job cannot run: "+entry.Explain(summary.Err), "job", name)
-		j.Close() // so that status shows it as stopped
+		j.Wiring.Close() // so that status shows it as stopped
 		notifier.RunEnded(ctx, &summary)
 		return report.CouldNotRun
 	}
-	if j.Scheduled() {
+	if j.Wiring.Scheduled() {
 		d.log.Info("stopped", "job", name)
 		return report.Done
 	}

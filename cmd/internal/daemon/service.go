@@ -77,9 +77,9 @@ func (s *service) ready(ctx context.Context, g *generation) {
 func underWay(j *job.Job) bool {
 	run := j.Engine.Live()
 	if run == nil {
-		return j.Scheduled()
+		return j.Wiring.Scheduled()
 	}
-	recorded, err := j.Engine.State.Job()
+	recorded, err := j.State.Job()
 	scannedBefore := err == nil && !recorded.Scanned.IsZero()
 	return run.Scanning || scannedBefore
 }

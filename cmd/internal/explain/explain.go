@@ -1,5 +1,5 @@
 // Package explain finds the jobs in whose sources a path lies, and prints what each says of it.
-// The judgement itself is syncer.Explainer's, which takes no lock and makes no request.
+// The judgement itself is standing.Explainer's, which takes no lock and makes no request.
 package explain
 
 import (
@@ -10,20 +10,20 @@ import (
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/standing"
 	"sync-agent/watcher/localfs"
 )
 
 type explainLine struct {
-	Type     string          `json:"type"`
-	Job      string          `json:"job"`
-	Path     entry.Path      `json:"path"`
-	State    syncer.Standing `json:"state"`
-	Why      string          `json:"why"`
-	Key      entry.Path      `json:"key,omitempty"`
-	Size     int64           `json:"size,omitempty"`
-	Checksum string          `json:"checksum,omitempty"`
-	Uploaded time.Time       `json:"uploaded,omitzero"`
+	Type     string            `json:"type"`
+	Job      string            `json:"job"`
+	Path     entry.Path        `json:"path"`
+	State    standing.Standing `json:"state"`
+	Why      string            `json:"why"`
+	Key      entry.Path        `json:"key,omitempty"`
+	Size     int64             `json:"size,omitempty"`
+	Checksum string            `json:"checksum,omitempty"`
+	Uploaded time.Time         `json:"uploaded,omitzero"`
 }
 
 // Path takes the path as the user has written it.
@@ -33,9 +33,9 @@ func Path(console *report.Console, jobs []job.Known, written string, asLastRun b
 		if known.Err != nil {
 			return known.Err
 		}
-		path, inside := pathIn(known.Source, written, jobs)
+		path, inside := pathIn(known.Identity.Source, written, jobs)
 		if !inside {
-			elsewhere = append(elsewhere, known.Source)
+			elsewhere = append(elsewhere, known.Identity.Source)
 			continue
 		}
 		explanation, err := known.Explain(path, asLastRun)
@@ -50,10 +50,13 @@ func Path(console *report.Console, jobs []job.Known, written string, asLastRun b
 	return nil
 }
 
-func printExplanation(console *report.Console, name string, path entry.Path, explanation *syncer.Explanation) {
+func printExplanation(console *report.Console, name string, path entry.Path, explanation *standing.Explanation) {
 	line := explainLine{Type: "explain", Job: name, Path: path, State: explanation.Standing, Why: explanation.Why}
-	if record := explanation.Record; record != nil && record.DestETag != "" {
-		line.Key, line.Size, line.Checksum, line.Uploaded = entry.Path(record.Key), record.Size, record.Checksum.String(), record.Uploaded
+	if record := explanation.Record; record.HasObject() {
+		line.Key = entry.Path(record.Key)
+		line.Size = record.Size
+		line.Checksum = record.Checksum.String()
+		line.Uploaded = record.Uploaded
 	}
 	if console.JSON {
 		report.Emit(console, line)
@@ -80,7 +83,7 @@ func pathIn(source, written string, jobs []job.Known) (entry.Path, bool) {
 		return localfs.Under(source, localfs.RealPath(abs))
 	}
 	for _, known := range jobs {
-		if _, inside := under(known.Source); inside {
+		if _, inside := under(known.Identity.Source); inside {
 			return under(source)
 		}
 	}

@@ -3,9 +3,9 @@ package fleet
 import (
 	"encoding/json"
 
+	"sync-agent/cmd/internal/job"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
 )
 
 // checkpointBytes bounds a heartbeat. Temporal keeps those of all workers in the run's one
@@ -29,25 +29,25 @@ func restoreUploads(db *state.DB, uploads []entry.Upload) error {
 	return nil
 }
 
-// setEngine sets where checkpoints come from. With nil, they stay as the last engine left them.
-func (s *shard) setEngine(engine *syncer.Engine) {
+// setJob sets where checkpoints come from. With nil, they stay as the last job left them.
+func (s *shard) setJob(opened *job.Job) {
 	s.checkpoint()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.engine = engine
+	s.job = opened
 }
 
 func (s *shard) checkpoint() checkpoint {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.engine == nil {
+	if s.job == nil {
 		return s.latest
 	}
-	if live := s.engine.Live(); live != nil {
+	if live := s.job.Engine.Live(); live != nil {
 		s.latest.Counts = live.Counts
 		s.latest.Counts.Bytes += s.task.Resume.Counts.Bytes
 	}
-	if uploads, err := openUploads(s.engine.State.Reader); err == nil { // the engine reports a state that fails
+	if uploads, err := openUploads(s.job.State.Reader); err == nil { // the engine reports a state that fails
 		s.latest.Uploads = uploads
 	}
 	return s.latest

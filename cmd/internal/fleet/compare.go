@@ -27,7 +27,7 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 		Destination: wiring.Destination,
 		Filter:      wiring.Filter,
 		MinAge:      wiring.Rules.MinAge,
-		Budget:      wiring.Budget,
+		Budget:      wiring.Pacing.Budget,
 		Index:       index,
 		Span:        s.task.Span,
 		Deep:        s.task.Order.Deep,

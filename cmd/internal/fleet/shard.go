@@ -13,7 +13,6 @@ import (
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 )
@@ -25,7 +24,7 @@ type shard struct {
 
 	mu      sync.Mutex
 	outcome outcome
-	engine  *syncer.Engine // while it is open
+	job     *job.Job // while it is open
 	latest  checkpoint
 }
 
@@ -107,12 +106,12 @@ func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
 	if err != nil {
 		return err
 	}
-	db := opened.Engine.State
+	db := opened.State
 	if err := restoreUploads(db, s.task.Resume.Uploads); err != nil {
 		return err
 	}
-	s.setEngine(opened.Engine)
-	defer s.setEngine(nil)
+	s.setJob(opened)
+	defer s.setJob(nil)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened.KeepWindow(ctx)

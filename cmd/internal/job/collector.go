@@ -19,7 +19,8 @@ func TuneCollector(config *configs.Config, readsBack bool) {
 	var ceiling int64
 	for i := range config.Jobs {
 		job := &config.Jobs[i]
-		if ceiling += perJob + int64(job.Concurrency)*perRequest; job.From.Kind != configs.Directory || readsBack {
+		ceiling += perJob + int64(job.Concurrency)*perRequest
+		if job.From.Kind != configs.Directory || readsBack {
 			ceiling += int64(job.Memory)
 		}
 	}

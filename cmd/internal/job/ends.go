@@ -1,32 +1,49 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
 )
 
+// ends is what the two stores are made from, and those of them that need more wiring than their interfaces allow.
+type ends struct {
+	span   entry.Span
+	naming entry.Naming
+
+	sourceBucket *s3.Source       // nil unless the source is a bucket
+	directory    *dir.Destination // nil unless the destination is a directory
+}
+
 func (w *Wiring) wireSource(ctx context.Context) error {
-	switch from := w.Config.From; from.Kind {
+	from := w.Config.From
+	switch from.Kind {
 	case configs.List:
 		return w.wireList()
 	case configs.Bucket:
-		bucket, err := w.openBucket(ctx, from, s3.Options{})
+		bucket, err := w.openBucket(ctx, from, s3.Options{Pace: w.Pacing.addSource(from.String())})
 		if err != nil {
 			return err
 		}
-		w.Source = &s3.Source{Bucket: bucket, Filter: w.Filter, Thaw: w.Config.Thaw, HeadOnly: w.options.DryRun}
+		w.ends.sourceBucket = &s3.Source{
+			Bucket:   bucket,
+			Filter:   w.Filter,
+			Thaw:     w.Config.Thaw,
+			HeadOnly: w.options.DryRun,
+			// Only a copy between buckets carries the agent's own objects along.
+			SkipReserved: len(w.Config.Destination) == 0 || w.Config.To.Kind != configs.Bucket,
+		}
+		w.Source = w.ends.sourceBucket
 		w.Identity.Source = bucket.String()
 	default:
-		w.Source, w.Identity.Source = dir.Source{Tree: w.Tree}, w.Tree.Root
+		w.Source = dir.Source{Tree: w.Tree}
+		w.Identity.Source = w.Tree.Root
 	}
 	return nil
 }
@@ -41,79 +58,96 @@ func (w *Wiring) wireDestination(ctx context.Context) error {
 	return w.wireDirectory()
 }
 
-func (w *Wiring) overlap() error {
-	return entry.Refusal(fmt.Sprintf("the source %s and the destination %s overlap", w.Config.From, w.Config.To), "choose a destination outside the source, and not above it")
-}
-
 func (w *Wiring) wireBucket(ctx context.Context) error {
-	naming, err := entry.NewNaming(w.Config.NameEncoding)
-	if err != nil {
-		return err
-	}
-	bucket, err := w.openBucket(ctx, w.Config.To, s3.Options{
-		Naming: naming, DropLongHeaders: w.Config.DropLongHeaders, StorageClass: w.Config.StorageClass,
-		ServerSideEncryption: w.Config.ServerSideEncryption, KMSKeyID: w.Config.KMSKeyID,
+	config := w.Config
+	bucket, err := w.openBucket(ctx, config.To, s3.Options{
+		Pace:                 w.Pacing.addBucket(config.To.String()),
+		Naming:               w.ends.naming,
+		DropLongHeaders:      config.DropLongHeaders,
+		StorageClass:         config.StorageClass,
+		ServerSideEncryption: config.ServerSideEncryption,
+		KMSKeyID:             config.KMSKeyID,
 	})
 	if err != nil {
 		return err
 	}
-	w.Destination, w.Identity.Destination = bucket, bucket.String()
-	if source, ok := w.Source.(*s3.Source); ok {
+	w.Destination = bucket
+	w.Identity.Destination = bucket.String()
+	if source := w.ends.sourceBucket; source != nil {
 		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Origin(entry.Ref{}, 0))
-		w.Source = apart{Source: source, destination: bucket, overlap: w.overlap()}
+		w.Source = separateSource{Source: source, destination: bucket, overlap: w.overlap()}
 	}
 	return nil
 }
 
-// apart is a bucket source that refuses to be copied into itself. Telling may take requests, so it waits for Check.
-type apart struct {
+// openBucket fills in the options that say where the bucket is.
+func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
+	options.Span = w.ends.span
+	bucket, err := openBucketAt(ctx, location, options)
+	if err != nil {
+		return nil, err
+	}
+	w.onClose(bucket.Close)
+	return bucket, nil
+}
+
+func openBucketAt(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
+	options.Remote = location.Remote
+	options.Bucket = location.Bucket
+	options.Prefix = location.Prefix
+	bucket, err := s3.Open(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return bucket, nil
+}
+
+// separateSource is a bucket that refuses to be copied into itself. Telling may take requests, so it waits for Check.
+type separateSource struct {
 	*s3.Source
 	destination *s3.Bucket
 	overlap     error
 }
 
-func (a apart) Check(ctx context.Context) error {
-	if a.Overlaps(ctx, a.destination) {
-		return a.overlap
+func (s separateSource) Check(ctx context.Context) error {
+	if s.Overlaps(ctx, s.destination) {
+		return s.overlap
 	}
-	return a.Source.Check(ctx)
+	return s.Source.Check(ctx)
 }
 
-// diskWrites is how many files are written and synced at once.
-const diskWrites = 384
-
 func (w *Wiring) wireDirectory() error {
-	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
+	config := w.Config
+	if config.StorageClass != "" || config.ServerSideEncryption != "" {
 		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
 	}
-	options := w.paceOptions(w.Config.To.Path)
-	options.Concurrency = cmp.Or(options.Concurrency, diskWrites)
-	if len(w.Endpoints) > 0 {
-		options.Limits, options.Meters = nil, nil // they are for the network, where there is one
+	options := dir.Options{
+		Root:   config.To.Path,
+		Salt:   w.Identity.Source,
+		Pace:   w.Pacing.addDirectory(config.To.Path),
+		Span:   w.ends.span,
+		Naming: w.ends.naming,
+		Folder: func(ctx context.Context, path entry.Path) (*store.Meta, error) {
+			return store.FolderMeta(ctx, w.Source, path)
+		},
 	}
-	endpoint := pace.NewEndpoint(options)
-	w.Endpoints = append(w.Endpoints, endpoint)
-	into := dir.Options{Root: w.Config.To.Path, Salt: w.Identity.Source, Folder: w.folder, Pace: endpoint, Span: w.span, Naming: w.naming}
-	if bucket, ok := w.Source.(*s3.Source); ok {
-		into.Folder, into.HasFolder = bucket.Folder, bucket.HasFolder
+	if bucket := w.ends.sourceBucket; bucket != nil {
+		options.Folder = bucket.Folder
+		options.HasFolder = bucket.HasFolder
 	}
-	destination := dir.NewDestination(into)
-	w.Destination, w.Identity.Destination = destination, destination.String()
-	if w.Tree != nil && destination.Overlaps(w.Tree) {
+	directory := dir.NewDestination(options)
+	w.ends.directory = directory
+	w.Destination = directory
+	w.Identity.Destination = directory.String()
+	if w.Tree != nil && directory.Tree().Overlaps(w.Tree) {
 		return w.overlap()
 	}
 	return nil
 }
 
-// folder asks the source about one of its directories.
-func (w *Wiring) folder(ctx context.Context, path entry.Path) (*store.Meta, error) {
-	content, err := w.Source.Open(ctx, path, 0)
-	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrExcluded) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return new(store.MetaOf(content, 0)), content.Close()
+func (w *Wiring) overlap() error {
+	return entry.Refusal(fmt.Sprintf("the source %s and the destination %s overlap", w.Config.From, w.Config.To),
+		"choose a destination outside the source, and not above it")
 }
 
 // CheckSource is Source.Check for a command that runs no engine to word the error.

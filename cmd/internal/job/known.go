@@ -11,16 +11,17 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer"
+	"sync-agent/syncer/reconcile"
+	"sync-agent/syncer/standing"
 )
 
 // Known is a job that a command can ask about, whether or not it runs.
 type Known struct {
-	state.Identity
-	Name  string
-	Dir   string // of its state, which may not exist yet
-	Rules *Rules // nil unless they come from a config
-	Err   error  // why its state cannot be read
+	Identity state.Identity
+	Name     string
+	Dir      string // of its state, which may not exist yet
+	Rules    *Rules // nil unless they come from a config
+	Err      error  // why its state cannot be read
 }
 
 // Find returns the config's jobs or, if it has none, all that have a state in its state directory.
@@ -47,13 +48,9 @@ func discover(config *configs.Config) ([]Known, error) {
 	}
 	var known []Known
 	for _, dir := range dirs {
-		var job state.Job
-		reader, err := state.OpenReader(dir)
-		if err == nil {
-			job, err = reader.Job()
-			reader.Close()
-		}
-		if !errors.Is(err, state.ErrNoState) && (config.Picked == "" || job.Name == config.Picked) {
+		job, err := state.ReadJob(dir)
+		picked := config.Picked == "" || job.Name == config.Picked
+		if picked && !errors.Is(err, state.ErrNoState) {
 			known = append(known, Known{Identity: job.Identity, Name: job.Name, Dir: dir, Err: err})
 		}
 	}
@@ -62,29 +59,44 @@ func discover(config *configs.Config) ([]Known, error) {
 		if config.Picked != "" {
 			missing = fmt.Sprintf("no job named %q", config.Picked)
 		}
-		return nil, entry.Refusal(missing+" has a state in "+config.StateDir, configs.OrAsRoot("pass the --state or --config that agent sync was given"))
+		return nil, entry.Refusal(missing+" has a state in "+config.StateDir,
+			configs.OrAsRoot("pass the --state or --config that agent sync was given"))
 	}
 	slices.SortStableFunc(known, func(a, b Known) int { return strings.Compare(a.Name, b.Name) })
 	return known, nil
 }
 
 // Explain uses the rules of the last run if asked to, or if there is no config.
-func (k *Known) Explain(path entry.Path, asLastRun bool) (none syncer.Explanation, err error) {
-	rules := k.Rules
+func (k *Known) Explain(path entry.Path, asLastRun bool) (standing.Explanation, error) {
 	reader, err := state.OpenReader(k.Dir)
-	if err == nil {
-		defer reader.Close()
-	} else if !errors.Is(err, state.ErrNoState) || rules == nil {
-		return none, err
+	neverRan := errors.Is(err, state.ErrNoState) && k.Rules != nil
+	if neverRan {
+		return explain(k.Rules, nil, path)
 	}
-	if reader != nil && (asLastRun || rules == nil) {
-		if rules, err = lastRules(reader); err != nil {
-			return none, err
-		}
+	if err != nil {
+		return standing.Explanation{}, err
 	}
-	explainer := syncer.Explainer{MinAge: rules.MinAge, Mirror: rules.Mirror, Overwrite: rules.Overwrite, State: reader}
-	if explainer.Filter, explainer.Tree, err = rules.build(); err != nil {
-		return none, err
+	defer reader.Close()
+	if k.Rules != nil && !asLastRun {
+		return explain(k.Rules, reader, path)
+	}
+	rules, err := lastRules(reader)
+	if err != nil {
+		return standing.Explanation{}, err
+	}
+	return explain(rules, reader, path)
+}
+
+func explain(rules *Rules, reader *state.Reader, path entry.Path) (standing.Explanation, error) {
+	pathFilter, tree, err := rules.build()
+	if err != nil {
+		return standing.Explanation{}, err
+	}
+	explainer := standing.Explainer{
+		Policy: reconcile.Policy{MinAge: rules.MinAge, Mirror: rules.Mirror, Overwrite: rules.Overwrite},
+		Filter: pathFilter,
+		Tree:   tree,
+		State:  reader,
 	}
 	return explainer.Explain(path, time.Now())
 }

@@ -19,10 +19,13 @@ import (
 )
 
 func (w *Wiring) wireList() error {
-	endpoint := w.newEndpoint(w.Config.From.String())
+	endpoint := w.Pacing.addSource(w.Config.From.String())
 	options := urls.Options{
-		Syntax: urls.Syntax{Strip: int(w.Config.ListStrip)},
-		Path:   w.Config.From.Path, Pace: endpoint, Span: w.span, Naming: w.naming,
+		Syntax:   urls.Syntax{Strip: int(w.Config.ListStrip)},
+		Path:     w.Config.From.Path,
+		Pace:     endpoint,
+		Span:     w.ends.span,
+		Naming:   w.ends.naming,
 		NewTable: func() (urls.Table, error) { return state.NewGroups() },
 		Reach: func(ctx context.Context, origin urls.Origin) (store.Source, error) {
 			if origin.Local {
@@ -37,20 +40,27 @@ func (w *Wiring) wireList() error {
 			return err
 		}
 		options.Base = &urls.Origin{Root: base.String(), Local: base.Kind == configs.Directory}
-		// The filters read as they would if the base were the source.
-		rules, err := w.rulesFrom(base)
-		if w.Rules.Filter = rules.Filter; err == nil {
-			w.Filter, _, err = w.Rules.build()
-		}
-		if err != nil {
+		if err := w.filterFrom(base); err != nil {
 			return err
 		}
 	}
 	options.Filter = w.Filter
 	source := urls.New(options)
-	w.closers = append(w.closers, source.Close)
-	w.Source, w.Identity.Source = source, w.Config.From.String()
+	w.onClose(source.Close)
+	w.Source = source
+	w.Identity.Source = w.Config.From.String()
 	return nil
+}
+
+// filterFrom makes the filters read as they would if the base were the source.
+func (w *Wiring) filterFrom(base configs.Location) error {
+	rules, err := w.rulesFrom(base)
+	if err != nil {
+		return err
+	}
+	w.Rules.Filter = rules.Filter
+	w.Filter, _, err = w.Rules.build()
+	return err
 }
 
 func (w *Wiring) rulesFrom(source configs.Location) (Rules, error) {
@@ -64,7 +74,8 @@ func (w *Wiring) rulesFrom(source configs.Location) (Rules, error) {
 // where a file is.
 func (w *Wiring) listedTree(root string) (store.Source, error) {
 	if w.Config.Symlinks == localfs.FollowLinks && w.Config.ListBase == "" {
-		return nil, entry.Refusal("symlinks: follow would let a listed link lead anywhere on this machine", "set listBase to the folder that links may lead into")
+		return nil, entry.Refusal("symlinks: follow would let a listed link lead anywhere on this machine",
+			"set listBase to the folder that links may lead into")
 	}
 	rules, err := w.rulesFrom(configs.Location{Kind: configs.Directory, Path: root})
 	if err != nil {
@@ -84,11 +95,12 @@ func (w *Wiring) listedBucket(ctx context.Context, root string, endpoint *pace.E
 	if err != nil {
 		return nil, fmt.Errorf("the list names %s: %w", root, err)
 	}
-	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Pace: endpoint})
+	bucket, err := openBucketAt(ctx, location, s3.Options{Pace: endpoint})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
+		return nil, err
 	}
-	return listedObjects{&s3.Source{Bucket: bucket, Filter: &filter.Filter{}, Thaw: w.Config.Thaw, HeadOnly: w.options.DryRun}}, nil
+	source := &s3.Source{Bucket: bucket, Filter: &filter.Filter{}, Thaw: w.Config.Thaw, HeadOnly: w.options.DryRun}
+	return listedObjects{source}, nil
 }
 
 // listedObjects does without the right to list the bucket, for lack of which a list may have been made.

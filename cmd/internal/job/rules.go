@@ -3,6 +3,7 @@ package job
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/transfer"
+	"sync-agent/syncer/reconcile"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
@@ -24,19 +25,25 @@ type Rules struct {
 	FollowInto []string
 	MinAge     filter.MinAge
 	Mirror     bool
-	Overwrite  transfer.Overwrite
+	Overwrite  reconcile.Overwrite
 }
 
 func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
-	engine := config.Engine()
+	policy := config.Engine().Policy
 	rules := Rules{
 		Filter: filter.Options{
-			Excludes: config.ExcludePatterns, Includes: config.IncludePatterns,
-			ExcludeRegex: config.ExcludeRegex, IncludeRegex: config.IncludeRegex, IgnoreEmpty: config.IgnoreEmptyFiles,
+			Excludes:     config.ExcludePatterns,
+			Includes:     config.IncludePatterns,
+			ExcludeRegex: config.ExcludeRegex,
+			IncludeRegex: config.IncludeRegex,
+			IgnoreEmpty:  config.IgnoreEmptyFiles,
 			NameEncoding: config.NameEncoding,
 		},
-		Links: config.Symlinks, FollowInto: config.FollowInto,
-		MinAge: engine.MinAge, Mirror: engine.Mirror, Overwrite: engine.Overwrite,
+		Links:      config.Symlinks,
+		FollowInto: config.FollowInto,
+		MinAge:     policy.MinAge,
+		Mirror:     policy.Mirror,
+		Overwrite:  policy.Overwrite,
 	}
 	if config.From.Kind != configs.List {
 		rules.Filter.Base = strings.TrimSuffix(filepath.ToSlash(config.From.String()), "/") + "/"
@@ -48,13 +55,24 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 	rules.Filter.Roots = slices.Compact([]string{config.From.Path, rules.Root})
 	for _, own := range agent.OwnPaths() {
 		if _, inside := localfs.Under(own, rules.Root); inside {
-			return rules, entry.Refusal(fmt.Sprintf("the source lies in %s, which is the agent's own", own), "keep the state and any mount apart from the source")
+			return rules, entry.Refusal(fmt.Sprintf("the source lies in %s, which is the agent's own", own),
+				"keep the state and any mount apart from the source")
 		}
 		if path, inside := localfs.Under(rules.Root, own); inside {
 			rules.Filter.Own = append(rules.Filter.Own, path)
 		}
 	}
+	if hasKeptFolder(rules.Root) {
+		rules.Filter.Own = append(rules.Filter.Own, entry.Path(entry.KeptFolder).Parent().Bare())
+	}
 	return rules, nil
+}
+
+// hasKeptFolder reports whether the directory has been a destination in which files were set aside.
+// The agent makes that folder private, which tells it from one that a user happens to have.
+func hasKeptFolder(root string) bool {
+	info, err := os.Lstat(filepath.Join(root, string(entry.KeptFolder)))
+	return err == nil && info.IsDir() && info.Mode().Perm() == 0o700
 }
 
 // build gives no tree unless the source is a directory.

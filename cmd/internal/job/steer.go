@@ -2,10 +2,8 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
@@ -16,29 +14,35 @@ import (
 func (j *Job) Live() control.Live {
 	outlook := j.Runner.Outlook()
 	return control.Live{
-		PID: os.Getpid(), Paused: j.Pause.IsShut(), Run: j.Engine.Live(), Page: j.Page,
-		WindowOpens: j.windowOpens(), NextRun: outlook.NextRun, Exhausted: outlook.Exhausted,
+		PID:         os.Getpid(),
+		Paused:      j.Wiring.Pacing.Pause.IsShut(),
+		Run:         j.Engine.Live(),
+		Page:        j.Wiring.Page,
+		WindowOpens: j.windowOpens(),
+		NextRun:     outlook.NextRun,
+		Exhausted:   outlook.Exhausted,
 	}
 }
 
 // Steer carries out a command from the control socket.
 func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, err error) {
-	if j.Scheduled() && slices.Contains([]control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}, command) {
+	needsRun := []control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}
+	if j.Wiring.Scheduled() && slices.Contains(needsRun, command) {
 		return j.runByHand(ctx, command)
 	}
 	switch command {
 	case control.Pause:
-		j.Pause.Shut()
-		j.observer.Note(events.Note{Text: "paused by agent pause; changes are still recorded"})
+		j.Wiring.Pacing.Pause.Shut()
+		j.Wiring.Note(events.Note{Text: "paused by agent pause; changes are still recorded"})
 	case control.Resume:
-		j.Pause.Open()
-		j.observer.Note(events.Note{Text: "resumed by agent resume"})
+		j.Wiring.Pacing.Pause.Open()
+		j.Wiring.Note(events.Note{Text: "resumed by agent resume"})
 	case control.Retry:
 		return j.Engine.Retry()
 	case control.Rescan, control.AcceptSource:
 		return 0, j.Engine.Rescan(command == control.AcceptSource)
 	case control.ConfirmDeletes:
-		return j.Engine.State.ConfirmDeletions(time.Now())
+		return j.State.ConfirmDeletions()
 	case control.Wait:
 		return 0, j.Engine.Wait(ctx)
 	case control.Look:
@@ -48,7 +52,7 @@ func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, 
 
 // runByHand is what each command that would steer a watching job does to a scheduled one.
 func (j *Job) runByHand(ctx context.Context, command control.Command) (count int64, err error) {
-	before, err := j.Engine.State.Job()
+	before, err := j.State.Job()
 	if err != nil {
 		return 0, err
 	}
@@ -58,7 +62,8 @@ func (j *Job) runByHand(ctx context.Context, command control.Command) (count int
 	request := j.Runner.Request(command == control.AcceptSource)
 	if command == control.Retry {
 		return before.Failed, nil
-	} else if command != control.Wait {
+	}
+	if command != control.Wait {
 		return 0, nil
 	}
 	select {
@@ -81,10 +86,10 @@ func (j *Job) Troubles() (causes []string, known bool) {
 	if !live.Daemon {
 		return causes, true
 	}
-	if held := live.Counts.DeletesHeld; held > 0 {
-		causes = append(causes, fmt.Sprintf("the deletion of %s is held; if it is meant, run agent confirm-deletes", report.Files(held)))
+	if live.Hold != "" {
+		causes = append(causes, live.Hold)
 	}
-	stored, err := j.Engine.State.Job()
+	stored, err := j.State.Job()
 	if stored.Failed > 0 {
 		causes = append(causes, report.Files(stored.Failed)+" failed; see agent status --failed")
 	}

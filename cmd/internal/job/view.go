@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -45,7 +44,8 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 	reader, err := state.OpenReader(w.StateDir())
 	if errors.Is(err, state.ErrNoState) {
 		return entry.WithCure(err, "run agent sync first, pass the --state that it was given, or mount the bucket by its location")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer reader.Close()
@@ -59,14 +59,16 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 		return err
 	}
 	defer bucket.Close()
-	options.Index, options.Objects = fusefs.JobIndex{State: reader}, bucket
+	options.Index = fusefs.JobIndex{State: reader}
+	options.Objects = bucket
 	return fusefs.Serve(ctx, options, view.Mounted)
 }
 
 // ServeBucket is ServeView for the bucket that config has as its source, with no state.
 func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Duration, view View) error {
 	if config.From.Kind != configs.Bucket {
-		return entry.Refusal(config.From.String()+" is not a bucket", "write REMOTE://BUCKET/PREFIX, or mount a job's view with --config FILE")
+		return entry.Refusal(config.From.String()+" is not a bucket",
+			"write REMOTE://BUCKET/PREFIX, or mount a job's view with --config FILE")
 	}
 	bucket, err := openForView(ctx, config, config.From)
 	if err != nil {
@@ -77,14 +79,19 @@ func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Durati
 		return err
 	}
 	options := view.options(config, config.From)
-	options.Index, options.Objects = fusefs.NewBucketIndex(ctx, bucket, staleness), bucket
+	options.Index = fusefs.NewBucketIndex(ctx, bucket, staleness)
+	options.Objects = bucket
 	return fusefs.Serve(ctx, options, view.Mounted)
 }
 
 func (v View) options(config *configs.Job, shown configs.Location) fusefs.Options {
 	return fusefs.Options{
-		Dir: localfs.RealPath(v.Dir), Name: shown.String(), Prefix: shown.Prefix,
-		Memory: int64(config.Memory), AllowOther: v.AllowOther || config.AllowOther, Log: v.Log,
+		Dir:        localfs.RealPath(v.Dir),
+		Name:       shown.String(),
+		Prefix:     shown.Prefix,
+		Memory:     int64(config.Memory),
+		AllowOther: v.AllowOther || config.AllowOther,
+		Log:        v.Log,
 	}
 }
 
@@ -98,11 +105,9 @@ func openForView(ctx context.Context, config *configs.Job, location configs.Loca
 	}
 	endpoint := pace.NewEndpoint(pace.Options{
 		// The reader's memory bounds its requests, and it asks for no more than is being read.
-		Concurrency: cmp.Or(int(config.Concurrency), 192), StallTimeout: atMost(config.StallTimeout), OutageTimeout: atMost(config.OutageTimeout),
+		Concurrency:   cmp.Or(int(config.Concurrency), 192),
+		StallTimeout:  atMost(config.StallTimeout),
+		OutageTimeout: atMost(config.OutageTimeout),
 	})
-	bucket, err := s3.Open(ctx, s3.Options{Remote: location.Remote, Bucket: location.Bucket, Prefix: location.Prefix, Pace: endpoint})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
-	}
-	return bucket, nil
+	return openBucketAt(ctx, location, s3.Options{Pace: endpoint})
 }

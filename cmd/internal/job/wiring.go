@@ -6,9 +6,7 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state"
@@ -16,37 +14,27 @@ import (
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
-	"sync-agent/syncer/store/s3"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
 
 // Wiring is a job's source and destination.
 type Wiring struct {
-	Agent  *configs.Config
-	Config *configs.Job
-	state.Identity
-
+	Agent       *configs.Config
+	Config      *configs.Job
+	Identity    state.Identity
 	Rules       Rules
 	Filter      *filter.Filter
 	Tree        *localfs.Tree // nil unless the source is a directory
 	Source      store.Source
 	Destination store.Destination // nil if the job has none
-	Endpoints   pace.Endpoints
-	Budget      *pace.Budget
-	// Pause holds back new work and requests while it is shut.
-	Pause   *pace.Switch
-	Traffic *Traffic
-	Page    string // the status page's address; set before Open
+	Pacing      *Pacing
+	Page        string // the status page's address; set before Open
 
-	options  Options
-	span     entry.Span
-	naming   entry.Naming
-	window   *pace.Switch
-	gates    []pace.Gate
-	limits   pace.Limits
-	observer observers
-	closers  []func()
+	options   Options
+	ends      ends
+	observers *observers
+	closers   []func()
 }
 
 type Options struct {
@@ -65,23 +53,13 @@ type Shard struct {
 }
 
 func Wire(ctx context.Context, agent *configs.Config, config *configs.Job, options Options) (*Wiring, error) {
-	w := &Wiring{
-		Agent: agent, Config: config, options: options,
-		Budget: pace.NewBudget(int64(config.Memory)), Pause: &pace.Switch{}, Traffic: &Traffic{}, window: &pace.Switch{},
+	w, err := newWiring(agent, config, options)
+	if err != nil {
+		return nil, err
 	}
-	w.gates = []pace.Gate{pace.Switches{w.Pause, w.window}}
-	if shard := options.Shard; shard != nil {
-		w.span, w.Scope = shard.Span, shard.Span.String()
-	}
-	w.wireLimits()
-	if options.Observer != nil {
-		w.observer = observers{options.Observer}
-	}
-	for _, step := range []func(context.Context) error{w.wireRules, w.wireSource, w.wireDestination} {
-		if err := step(ctx); err != nil {
-			w.Close()
-			return nil, err
-		}
+	if err := w.wire(ctx); err != nil {
+		w.Close()
+		return nil, err
 	}
 	return w, nil
 }
@@ -93,15 +71,55 @@ func WireDestination(ctx context.Context, agent *configs.Config, lone *configs.J
 		return nil, entry.Refusal("a list of URLs cannot be a destination", "give DEST after it")
 	}
 	config := *lone
-	config.To, config.Destination = lone.From, []string{lone.Source}
-	config.From, config.Source = configs.Location{Kind: configs.List}, "" // which overlaps nothing
-	w := &Wiring{Agent: agent, Config: &config, options: options, Traffic: &Traffic{}}
+	config.To = lone.From
+	config.Destination = []string{lone.Source}
+	config.From = configs.Location{Kind: configs.List} // which overlaps nothing
+	config.Source = ""
+	w, err := newWiring(agent, &config, options)
+	if err != nil {
+		return nil, err
+	}
 	if err := w.wireDestination(ctx); err != nil {
 		w.Close()
 		return nil, err
 	}
 	return w, nil
 }
+
+func newWiring(agent *configs.Config, config *configs.Job, options Options) (w *Wiring, err error) {
+	w = &Wiring{Agent: agent, Config: config, options: options, observers: &observers{}}
+	if options.Observer != nil {
+		w.observers.add(options.Observer)
+	}
+	if shard := options.Shard; shard != nil {
+		w.ends.span = shard.Span
+		w.Identity.Scope = shard.Span.String()
+	}
+	w.Pacing = w.newPacing()
+	w.ends.naming, err = entry.NewNaming(config.NameEncoding)
+	return w, err
+}
+
+func (w *Wiring) wire(ctx context.Context) (err error) {
+	w.Rules, err = rulesOf(w.Agent, w.Config)
+	if err != nil {
+		return err
+	}
+	w.Filter, w.Tree, err = w.Rules.build()
+	if err != nil {
+		return err
+	}
+	if w.Tree != nil {
+		w.Tree.Span = w.ends.span
+		w.Tree.Naming = w.ends.naming
+	}
+	if err := w.wireSource(ctx); err != nil {
+		return err
+	}
+	return w.wireDestination(ctx)
+}
+
+func (w *Wiring) onClose(closer func()) { w.closers = append(w.closers, closer) }
 
 func (w *Wiring) Close() {
 	for _, closer := range slices.Backward(w.closers) {
@@ -111,75 +129,10 @@ func (w *Wiring) Close() {
 }
 
 // StateDir is the folder of this job's state.
-func (w *Wiring) StateDir() string { return w.Dir(w.Agent.StateDir) }
-
-func (w *Wiring) wireRules(context.Context) (err error) {
-	if w.naming, err = entry.NewNaming(w.Config.NameEncoding); err != nil {
-		return err
-	}
-	if w.Rules, err = rulesOf(w.Agent, w.Config); err == nil {
-		w.Filter, w.Tree, err = w.Rules.build()
-	}
-	if w.Tree != nil {
-		w.Tree.Span, w.Tree.Naming = w.span, w.naming
-	}
-	return err
-}
-
-// wireLimits always puts a limit of the job's own first, since that keeps its requests in line.
-func (w *Wiring) wireLimits() {
-	own, total := w.Config.Limit(), w.Agent.TotalLimit()
-	if w.options.Shard != nil {
-		own = w.options.Shard.Limit
-	}
-	if total != nil && own == nil {
-		own = pace.NewLimit(pace.LimitOptions{})
-	}
-	for _, limit := range []*pace.Limit{own, total} {
-		if limit != nil {
-			w.limits = append(w.limits, limit)
-		}
-	}
-}
+func (w *Wiring) StateDir() string { return w.Identity.Dir(w.Agent.StateDir) }
 
 // Scheduled reports whether the job runs by the clock, in place of watching.
 func (w *Wiring) Scheduled() bool { return w.options.Patient && !w.Config.Schedule.IsZero() }
 
-// newEndpoint makes the pacing of one of the job's ends.
-func (w *Wiring) newEndpoint(name string) *pace.Endpoint {
-	endpoint := pace.NewEndpoint(w.paceOptions(name))
-	w.Endpoints = append(w.Endpoints, endpoint)
-	return endpoint
-}
-
-func (w *Wiring) paceOptions(name string) pace.Options {
-	options := pace.Options{
-		Sharers:     len(w.Agent.Jobs),
-		Concurrency: int(w.Config.Concurrency), StallTimeout: time.Duration(w.Config.StallTimeout), OutageTimeout: w.outageTimeout(),
-		Gates: w.gates, Limits: w.limits, Meters: w.limits.Meters(), Observer: endpointObserver{wiring: w, endpoint: name},
-	}
-	if w.Source == nil { // then this is the source's own endpoint
-		options.Flow = pace.Received
-	}
-	return options
-}
-
-// outageTimeout is zero for a job that watches. A run has to end, so that it can be told of and retried.
-func (w *Wiring) outageTimeout() time.Duration {
-	if w.options.Patient && !w.Scheduled() {
-		return 0
-	}
-	return time.Duration(w.Config.OutageTimeout)
-}
-
-// openBucket fills in the options that say where the bucket is.
-func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
-	options.Remote, options.Bucket, options.Prefix = location.Remote, location.Bucket, location.Prefix
-	options.Pace, options.Span = w.newEndpoint(location.String()), w.span
-	bucket, err := s3.Open(ctx, options)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
-	}
-	w.closers = append(w.closers, bucket.Close)
-	return bucket, nil
-}
+// Note tells the job's listeners of news that does not come from its engine.
+func (w *Wiring) Note(note events.Note) { w.observers.Note(note) }

@@ -25,7 +25,7 @@ func (t *tracker) stalledFor(r *reading, now time.Time) time.Duration {
 	case report.Stopped, report.Blocked:
 		healthy = false
 	case report.Scanning, report.Syncing:
-		healthy = !r.workDue || advanced || t.job.Endpoints.Crawling(t.progressed)
+		healthy = !r.workDue || advanced || t.job.Wiring.Pacing.Endpoints.Crawling(t.progressed)
 	case report.Paused:
 		healthy = true
 	default:
@@ -44,7 +44,7 @@ func (t *tracker) noteProgress(r *reading) bool {
 	t.progress.bytes = r.totals.Bytes
 	// While nothing is transferred, replies are the only sign that a large destination is being listed.
 	if r.status.Run != nil && r.status.Run.InProgress == 0 {
-		traffic := t.job.Traffic
+		traffic := t.job.Wiring.Pacing.Traffic
 		t.progress.replies = traffic.Requests.Load()
 		for class := range traffic.Errors {
 			t.progress.replies -= traffic.Errors[class].Load()

@@ -90,7 +90,7 @@ func (m jobMetrics) totals(r *reading) {
 	for _, outcome := range outcomes(&r.totals) {
 		m.with("status", string(outcome.status)).counter("files_total", "Paths dealt with, by outcome.", outcome.count)
 	}
-	traffic := r.job.Traffic
+	traffic := r.job.Wiring.Pacing.Traffic
 	m.counter("requests_total", "Requests made, retries included.", traffic.Requests.Load())
 	for class := range traffic.Errors {
 		const help = "Requests that failed or were refused, by how far the error reaches."
@@ -103,7 +103,7 @@ func (m jobMetrics) run(s *report.Status) {
 		return
 	}
 	m.gauge("transfers", "Transfers in flight.", float64(s.Run.InProgress))
-	m.gauge("held_deletions", "Deletions that wait for agent confirm-deletes.", float64(s.Run.Counts.DeletesHeld))
+	m.gauge("held_deletions", "Deletions that are held; agent status says why.", float64(s.Run.Counts.DeletesHeld))
 	watching := s.Run.Watching
 	if watching == nil {
 		return

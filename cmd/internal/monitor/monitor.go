@@ -103,11 +103,11 @@ func (m *Monitor) Show(jobs []Job) {
 	former := map[string]*tracker{}
 	for _, t := range m.jobs {
 		t.close()
-		former[t.job.StateDir()] = t
+		former[t.job.Wiring.StateDir()] = t
 	}
 	m.jobs = nil
 	for _, j := range jobs {
-		t := former[j.Job.StateDir()]
+		t := former[j.Job.Wiring.StateDir()]
 		if t == nil {
 			t = &tracker{progressed: time.Now(), countedUntil: m.began}
 		}

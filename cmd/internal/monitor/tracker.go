@@ -66,7 +66,7 @@ func (t *tracker) read(now time.Time) reading {
 	r := reading{job: t.job}
 	r.err = t.readState(&r, now)
 	if r.err != nil {
-		r.status = report.Status{Source: t.job.Identity.Source, Destination: t.job.Identity.Destination, State: report.Stopped}
+		r.status = report.Status{Source: t.job.Wiring.Identity.Source, Destination: t.job.Wiring.Identity.Destination, State: report.Stopped}
 	}
 	r.status.Job = t.job.Config.Name
 	r.totals = t.total(&r)
@@ -98,7 +98,7 @@ func (t *tracker) addSample(r *reading, now time.Time) {
 
 func (t *tracker) readState(r *reading, now time.Time) (err error) {
 	if t.reader == nil {
-		t.reader, err = state.OpenReader(t.job.StateDir())
+		t.reader, err = state.OpenReader(t.job.Wiring.StateDir())
 		if err != nil {
 			return err
 		}

@@ -20,9 +20,10 @@ type Options struct {
 	DryRun  bool
 }
 
-// part is one job's share.
-type part struct {
-	job      *job.Job // nil if it could not be opened
+// jobRun is one job's run.
+type jobRun struct {
+	wiring   *job.Wiring // nil if it could not be wired
+	job      *job.Job    // nil if it could not be opened
 	report   *report.Run
 	notifier alert.Notifier
 	summary  syncer.Summary
@@ -30,63 +31,77 @@ type part struct {
 
 func Run(ctx context.Context, options Options) report.Exit {
 	job.TuneCollector(options.Config, false)
-	parts := make([]part, len(options.Config.Jobs))
+	var runs []*jobRun
 	var gauges []report.Gauge
-	for i := range parts {
-		p, config := &parts[i], &options.Config.Jobs[i]
-		p.report = &report.Run{Console: options.Console, Job: config.Name, DryRun: options.DryRun}
-		p.notifier = alert.Notifier{Config: config, Note: p.report.Note}
-		wiring, err := job.Wire(ctx, options.Config, config, job.Options{DryRun: options.DryRun, Observer: p.report})
-		if err == nil {
-			defer wiring.Close()
-			p.job, err = wiring.Open()
-		}
-		if p.summary.Err = err; err == nil {
-			gauges = append(gauges, report.Gauge{Job: config.Name, Live: p.progress})
+	for i := range options.Config.Jobs {
+		r := open(ctx, options, &options.Config.Jobs[i])
+		defer r.close()
+		runs = append(runs, r)
+		if r.job != nil {
+			gauges = append(gauges, report.Gauge{Job: r.job.Config.Name, Live: r.progress})
 		}
 	}
+
 	stopProgress := options.Console.ShowProgress(gauges)
 	var running, notifying sync.WaitGroup
-	for i := range parts {
+	for _, r := range runs {
 		running.Go(func() {
-			p := &parts[i]
-			if p.run(ctx, options.DryRun); !options.DryRun {
-				notifying.Go(func() { p.notifier.RunEnded(ctx, &p.summary) })
+			r.run(ctx, options.DryRun)
+			if !options.DryRun {
+				notifying.Go(func() { r.notifier.RunEnded(ctx, &r.summary) })
 			}
 		})
 	}
 	running.Wait()
 	stopProgress()
 
-	codes := make([]report.Exit, len(parts))
-	for i := range parts {
-		parts[i].report.Summarize(&parts[i].summary)
-		codes[i] = report.ExitOf(&parts[i].summary)
+	var codes []report.Exit
+	for _, r := range runs {
+		r.report.Summarize(&r.summary)
+		codes = append(codes, report.ExitOf(&r.summary))
 	}
 	_ = options.Console.Flush() // a slow notice must not hold the summary back; the last flush reports a failure
 	notifying.Wait()
 	return report.Worst(codes...)
 }
 
+// open leaves any error in the run's summary.
+func open(ctx context.Context, options Options, config *configs.Job) *jobRun {
+	r := &jobRun{report: &report.Run{Console: options.Console, Job: config.Name, DryRun: options.DryRun}}
+	r.notifier = alert.Notifier{Config: config, Note: r.report.Note}
+	r.wiring, r.summary.Err = job.Wire(ctx, options.Config, config, job.Options{DryRun: options.DryRun, Observer: r.report})
+	if r.summary.Err == nil {
+		r.job, r.summary.Err = r.wiring.Open()
+	}
+	return r
+}
+
+func (r *jobRun) close() {
+	if r.wiring != nil {
+		r.wiring.Close()
+	}
+}
+
 // progress is silent outside the window, where it would call the job stalled all night.
-func (p *part) progress() *syncer.Live {
-	if live := p.job.Live(); live.WindowOpens.IsZero() {
+func (r *jobRun) progress() *syncer.Live {
+	if live := r.job.Live(); live.WindowOpens.IsZero() {
 		return live.Run
 	}
 	return nil
 }
 
 // run makes a dry run at any hour, and only once.
-func (p *part) run(ctx context.Context, dry bool) {
-	if p.job == nil {
+func (r *jobRun) run(ctx context.Context, dry bool) {
+	if r.job == nil {
 		return
-	} else if dry {
-		p.summary = p.job.Engine.Once(ctx, state.ByHand)
+	}
+	if dry {
+		r.summary = r.job.Engine.Once(ctx, syncer.Pass{By: state.ByHand})
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p.notifier.Watch(ctx, p.job)
-	p.job.KeepWindow(ctx)
-	p.summary = p.job.Runner.Run(ctx, p.report.Retrying)
+	r.notifier.Watch(ctx, r.job)
+	r.job.KeepWindow(ctx)
+	r.summary = r.job.Runner.Run(ctx, r.report.Retrying)
 }

@@ -5,7 +5,6 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/events"
-	"sync-agent/syncer/transfer"
 	"sync-agent/syncer/verify"
 )
 
@@ -33,7 +31,8 @@ func Run(ctx context.Context, options Options) (err error) {
 	job.TuneCollector(options.Config, true)
 	var saved *report.Draft
 	if options.Report != "" {
-		if saved, err = report.NewDraft(options.Report); err != nil {
+		saved, err = report.NewDraft(options.Report)
+		if err != nil {
 			return err
 		}
 		defer saved.Discard()
@@ -42,33 +41,39 @@ func Run(ctx context.Context, options Options) (err error) {
 	var code report.Exit
 	for i := 0; i < len(options.Config.Jobs) && ctx.Err() == nil; i++ {
 		config := options.Config.Jobs[i]
-		p := &pass{Options: options, config: &config, report: &report.Verification{Console: options.Console, Saved: saved, Job: config.Name}}
+		told := &report.Verification{Console: options.Console, Saved: saved, Job: config.Name}
+		p := &pass{options: options, config: &config, report: told}
 		code = report.Worst(code, p.run(ctx))
 	}
 	if ctx.Err() != nil {
 		return report.Interrupted
 	}
 	if saved != nil {
-		err = saved.Keep()
+		if err := saved.Keep(); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, code.Err())
+	return code.Err()
 }
 
 // pass is one job's part.
 type pass struct {
-	Options
+	options Options
 	config  *configs.Job
 	report  *report.Verification
 	verdict report.Verdict
 	started bool
 
-	// For a repair.
-	engine *syncer.Engine
-	wrong  *verify.Selection
+	wrong *verify.Selection // only for a repair
 }
 
 func (p *pass) run(ctx context.Context) report.Exit {
-	p.verdict = report.Verdict{Source: p.config.From.String(), Destination: p.config.To.String(), Began: time.Now().UTC(), Deep: p.Deep}
+	p.verdict = report.Verdict{
+		Source:      p.config.From.String(),
+		Destination: p.config.To.String(),
+		Began:       time.Now().UTC(),
+		Deep:        p.options.Deep,
+	}
 	mirror := p.config.Deletes == configs.Mirror
 	err := p.verify(ctx)
 	return Conclude(p.report, p.verdict, Ending{Mirror: mirror, Started: p.started, Err: err})
@@ -83,7 +88,8 @@ type Ending struct {
 
 // Conclude judges a comparison and tells the outcome.
 func Conclude(to *report.Verification, verdict report.Verdict, end Ending) report.Exit {
-	counts, err := &verdict.Counts, end.Err
+	counts := &verdict.Counts
+	err := end.Err
 	if err == nil && counts.Found == counts.Excluded && counts.Extra > 0 {
 		err = entry.Refusal("the source has no files, and the destination has", "check the source's path, and that it is mounted")
 	}
@@ -104,14 +110,7 @@ func Conclude(to *report.Verification, verdict report.Verdict, end Ending) repor
 }
 
 func (p *pass) verify(ctx context.Context) error {
-	if p.Repair {
-		p.config.Resend, p.config.Deletes = true, configs.Keep
-		// Damage at the destination is newer than the source, and so looks like another's work.
-		if p.config.Overwrite == transfer.Safe {
-			p.config.Overwrite = transfer.Always
-		}
-	}
-	w, err := job.Wire(ctx, p.Config, p.config, job.Options{Observer: failures{p.report}})
+	w, err := job.Wire(ctx, p.options.Config, p.config, job.Options{Observer: failures{p.report}})
 	if err != nil {
 		return err
 	}
@@ -120,51 +119,70 @@ func (p *pass) verify(ctx context.Context) error {
 		return err
 	}
 	options := verify.Options{
-		Source: w.Source, Destination: w.Destination, Filter: w.Filter, MinAge: w.Rules.MinAge,
-		Budget: w.Budget, Deep: p.Deep, Found: p.found,
+		Source:      w.Source,
+		Destination: w.Destination,
+		Filter:      w.Filter,
+		MinAge:      w.Rules.MinAge,
+		Budget:      w.Pacing.Budget,
+		Deep:        p.options.Deep,
+		Found:       p.found,
 	}
-	if p.Repair {
-		if p.wrong, err = verify.NewSelection(w.Source); err != nil {
-			return err
-		}
-		defer p.wrong.Close()
-		// The lock is taken now, so that hours of comparing do not end in a refusal.
-		w.Source = p.wrong
-		opened, err := w.Open()
-		if w.Source = options.Source; err != nil {
-			return err
-		}
-		p.engine, options.Index = opened.Engine, opened.Engine.State.Reader
-	} else if options.Index, err = state.OpenReader(w.StateDir()); err == nil {
+	if p.options.Repair {
+		return p.compareAndRepair(ctx, w, options)
+	}
+	options.Index, err = state.OpenReader(w.StateDir())
+	if err == nil {
 		defer options.Index.Close()
 	} else if !errors.Is(err, state.ErrNoState) {
-		p.Console.Logf("%s: going on without the record: %v", entry.Printable(p.config.Name), err)
+		p.options.Console.Logf("%s: going on without the record: %v", entry.Printable(p.config.Name), err)
 	}
+	return p.compare(ctx, options)
+}
+
+func (p *pass) compare(ctx context.Context, options verify.Options) (err error) {
 	p.started = true
-	stop := p.report.ShowProgress()
+	stopProgress := p.report.ShowProgress()
+	defer stopProgress()
 	p.verdict.Counts, err = verify.Compare(ctx, options)
-	if stop(); err != nil || !p.Repair || p.verdict.Missing+p.verdict.Different == 0 {
+	return err
+}
+
+func (p *pass) compareAndRepair(ctx context.Context, w *job.Wiring, options verify.Options) (err error) {
+	p.wrong, err = verify.NewSelection(w.Source)
+	if err != nil {
 		return err
 	}
-	return p.repair(ctx, options)
+	defer p.wrong.Close()
+	// The lock is taken now, so that hours of comparing do not end in a refusal.
+	opened, err := w.Open()
+	if err != nil {
+		return err
+	}
+	options.Index = opened.State.Reader
+	if err := p.compare(ctx, options); err != nil || p.verdict.Missing+p.verdict.Different == 0 {
+		return err
+	}
+	return p.repair(ctx, opened.Engine, options)
 }
 
 func (p *pass) found(finding verify.Finding) error {
 	p.report.Found(&finding)
-	if p.Repair && (finding.Result == verify.Missing || finding.Result == verify.Different) {
+	if p.options.Repair && (finding.Result == verify.Missing || finding.Result == verify.Different) {
 		return p.wrong.Pick(finding.Path)
 	}
 	return nil
 }
 
 // repair leaves in the verdict how things stand after it.
-func (p *pass) repair(ctx context.Context, options verify.Options) error {
-	stop := p.Console.ShowProgress([]report.Gauge{{Job: p.config.Name, Live: p.engine.Live}})
-	summary := p.engine.Once(ctx, state.ByHand)
-	if stop(); summary.Err != nil {
+func (p *pass) repair(ctx context.Context, engine *syncer.Engine, options verify.Options) error {
+	stopProgress := p.options.Console.ShowProgress([]report.Gauge{{Job: p.config.Name, Live: engine.Live}})
+	summary := engine.Once(ctx, syncer.Pass{By: state.ByHand, Repair: p.wrong})
+	stopProgress()
+	if summary.Err != nil {
 		return summary.Err
 	}
-	options.Source, options.Partial = p.wrong, true
+	options.Source = p.wrong
+	options.Partial = true
 	options.Found = func(finding verify.Finding) error {
 		if finding.Result == verify.Same {
 			finding.Result = report.Repaired

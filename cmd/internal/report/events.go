@@ -18,6 +18,7 @@ type FileLine struct {
 	Size   int64         `json:"size"`
 	Bytes  int64         `json:"bytes,omitempty"`
 	Detail events.Detail `json:"detail,omitempty"`
+	Reason string        `json:"reason,omitempty"`
 	Cause  string        `json:"cause,omitempty"`
 	Cure   string        `json:"cure,omitempty"`
 }
@@ -32,6 +33,7 @@ func NewFileLine(job string, event *events.File) FileLine {
 		Size:   max(event.Size, 0),
 		Bytes:  event.Sent,
 		Detail: event.Detail,
+		Reason: event.Reason,
 	}
 	if event.Err != nil {
 		line.Cause = event.Err.Error()

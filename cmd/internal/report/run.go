@@ -43,7 +43,7 @@ func (r *Run) File(event events.File) {
 	case c.JSON:
 		Emit(c, NewFileLine(r.Job, &event))
 	case r.DryRun && event.Err == nil && !Routine(&event):
-		c.Printf("would %s %s", intent(&event), event.Path)
+		c.Printf("%s", describeIntent(&event, c.Verbose))
 	case c.Verbose || event.Detail == events.XattrsDropped:
 		c.Logf("%s", describe(&event))
 	}
@@ -62,6 +62,14 @@ func (r *Run) Retrying() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.problems = nil
+}
+
+func describeIntent(event *events.File, withReason bool) string {
+	line := fmt.Sprintf("would %s %s", intent(event), event.Path)
+	if withReason && event.Reason != "" {
+		line += ": " + event.Reason
+	}
+	return line
 }
 
 func intent(event *events.File) string {

@@ -1,13 +1,13 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/state"
+	"sync-agent/state/entry"
 	"sync-agent/syncer"
 )
 
@@ -34,12 +34,13 @@ func AgentPhases() []Phase {
 
 // Status is a job at a glance, and its form in JSON.
 type Status struct {
-	Type        string `json:"type"`
-	Job         string `json:"job"`
-	Source      string `json:"source"`
-	Destination string `json:"destination"`
-	State       Phase  `json:"state"`
-	PID         int    `json:"pid,omitempty"`
+	Type        string      `json:"type"`
+	Job         string      `json:"job"`
+	JobID       entry.JobID `json:"job_id,omitempty"` // unless it has never run
+	Source      string      `json:"source"`
+	Destination string      `json:"destination"`
+	State       Phase       `json:"state"`
+	PID         int         `json:"pid,omitempty"`
 
 	Files        int64 `json:"files"`
 	Bytes        int64 `json:"bytes"`
@@ -76,6 +77,7 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 	status := Status{
 		Type:         "status",
 		Job:          job.Name,
+		JobID:        job.ID,
 		Source:       job.Source,
 		Destination:  job.Destination,
 		State:        phaseOf(&job, live),
@@ -136,8 +138,8 @@ func (s *Status) Obstacles() []string {
 		return nil
 	}
 	obstacles := slices.Clone(s.Run.Troubles)
-	if held := s.Run.Counts.DeletesHeld; held > 0 {
-		obstacles = append(obstacles, fmt.Sprintf("%d deletions are held; if they are meant, run agent confirm-deletes", held))
+	if s.Run.Hold != "" {
+		obstacles = append(obstacles, s.Run.Hold)
 	}
 	return obstacles
 }

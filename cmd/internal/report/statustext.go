@@ -28,6 +28,7 @@ func (s *Status) Lines(now time.Time) []string {
 	if s.State == NeverRun {
 		return lines
 	}
+	lines.add("job ID", string(s.JobID))
 	s.describeState(&lines, now)
 	s.describeSchedule(&lines)
 	if s.Run != nil {

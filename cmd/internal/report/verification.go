@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
 	"sync-agent/syncer/verify"
 )
 
@@ -24,15 +25,15 @@ type Verification struct {
 }
 
 type findingLine struct {
-	Type   string        `json:"type"`
-	Job    string        `json:"job"`
-	Status verify.Result `json:"status"`
-	Path   entry.Path    `json:"path"`
-	Key    entry.Path    `json:"key,omitempty"`
-	Size   int64         `json:"size"`
-	Proof  verify.Proof  `json:"proof,omitempty"`
-	Cause  string        `json:"cause,omitempty"`
-	Cure   string        `json:"cure,omitempty"`
+	Type   string         `json:"type"`
+	Job    string         `json:"job"`
+	Status verify.Result  `json:"status"`
+	Path   entry.Path     `json:"path"`
+	Key    entry.Path     `json:"key,omitempty"`
+	Size   int64          `json:"size"`
+	Proof  identity.Proof `json:"proof,omitempty"`
+	Cause  string         `json:"cause,omitempty"`
+	Cure   string         `json:"cure,omitempty"`
 }
 
 // Repaired is the status of a path that was wrong, and was the same once it had been sent again.

@@ -44,8 +44,8 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 		v.print(&report.Status{
 			Type:        "status",
 			Job:         known.Name,
-			Source:      known.Source,
-			Destination: known.Destination,
+			Source:      known.Identity.Source,
+			Destination: known.Identity.Destination,
 			State:       report.NeverRun,
 		})
 		return nil

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"sync-agent/state/entry"
-	"sync-agent/watcher/localfs"
 )
 
 func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
@@ -56,7 +55,7 @@ func (d *Destination) onlyFoldersIn(ctx context.Context, top entry.Path) ([]entr
 		for _, object := range found {
 			path := entry.Path(object.Key)
 			if !path.IsDir() {
-				return localfs.ErrBlocked
+				return entry.ErrBlocked
 			}
 			dirs = append(dirs, path)
 		}

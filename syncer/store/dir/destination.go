@@ -2,7 +2,7 @@
 //
 // As a source it only passes localfs on. As a destination it does what a server
 // would: it checks checksums and conditions, shows a file only once it is whole
-// (put.go, parts.go), and pauses the job while its disk is full or away (mounts.go).
+// (put.go, parts.go), and pauses the job while its disk is full or away.
 // It infers what a bucket leaves unsaid about folders (folders.go, inherit.go).
 package dir
 
@@ -46,21 +46,40 @@ type Destination struct {
 	tree    *localfs.Tree
 	writer  *localfs.Writer
 	folders folderCache
-	mounts  *mounts
+	volumes Volumes
 	// makingFolders lets one writer make a folder, and the others wait for it.
 	makingFolders singleflight.Group
 }
+
+// Volumes knows whether the file systems that have been written to are still there.
+type Volumes interface {
+	// Check fails if one on the way to abs is not.
+	Check(abs string) error
+	// Review checks them all, and takes note of new ones.
+	Review() error
+}
+
+// unguarded is the Volumes of a command that only reads.
+type unguarded struct{}
+
+func (unguarded) Check(string) error { return nil }
+func (unguarded) Review() error      { return nil }
 
 func NewDestination(opts Options) *Destination {
 	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}}) // the pattern is valid
 	tree := localfs.New(localfs.Options{
 		Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming, Revalidate: true,
 	})
-	mounts := &mounts{tree: tree}
-	d := &Destination{opts: opts, tree: tree, mounts: mounts, writer: localfs.NewWriter(tree.Root, opts.Salt, mounts.check)}
+	d := &Destination{opts: opts, tree: tree, volumes: unguarded{}}
+	d.writer = localfs.NewWriter(tree.Root, opts.Salt, func(abs string) error { return d.volumes.Check(abs) })
 	opts.Pace.SetProbe(d.Check)
 	return d
 }
+
+// Guard makes the destination keep to those volumes. It is called before any other use.
+func (d *Destination) Guard(volumes Volumes) { d.volumes = volumes }
+
+func (d *Destination) Tree() *localfs.Tree { return d.tree }
 
 func (d *Destination) String() string { return d.tree.Root }
 
@@ -73,7 +92,7 @@ func (d *Destination) Check(context.Context) error {
 			Cure:  "check its path and its mount",
 		}
 	}
-	return d.mounts.review()
+	return d.volumes.Review()
 }
 
 // canBeDirectory succeeds if abs is a directory, or if it is missing and the nearest thing above it is one.

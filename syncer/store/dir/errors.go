@@ -20,7 +20,7 @@ func classify(err error) error {
 	switch {
 	case errors.Is(err, localfs.ErrExists):
 		failure.Err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
-	case errors.Is(err, localfs.ErrBlocked):
+	case errors.Is(err, entry.ErrBlocked):
 		// A file that became a directory may be on its way out at this moment.
 		failure.Class = entry.Transient
 		failure.Cure = "remove what is in the way at the destination, or exclude one of the two"

@@ -13,6 +13,8 @@ const flushTries = 7
 
 func (d *Destination) Flush(ctx context.Context) error { return retryUngated(ctx, d.writer.Flush) }
 
+func (d *Destination) SyncAtFlush(key entry.Key) { d.writer.SyncAtFlush(entry.Path(key).Parent()) }
+
 func (d *Destination) Finish(ctx context.Context) error {
 	d.folders.clear()
 	if err := retryUngated(ctx, d.writer.Relock); err != nil {

@@ -89,7 +89,7 @@ func (d *Destination) Complete(
 ) (written store.Written, err error) {
 	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) (err error) {
 		written, err = d.commit(ctx, draft, target)
-		if errors.Is(err, localfs.ErrBlocked) || errors.Is(err, localfs.ErrNotSynced) {
+		if errors.Is(err, entry.ErrBlocked) || errors.Is(err, localfs.ErrNotSynced) {
 			// A second try cannot use this draft: it is gone, or has its attributes and so another ID.
 			_ = d.writer.Discard(entry.Path(upload.Key))
 			return final(err)

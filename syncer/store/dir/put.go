@@ -154,7 +154,7 @@ func (d *Destination) explainExists(ctx context.Context, key entry.Key, err erro
 		return err
 	}
 	if _, headErr := d.head(ctx, key); errors.Is(headErr, store.ErrNotFound) {
-		return localfs.ErrBlocked
+		return entry.ErrBlocked
 	}
 	return err
 }

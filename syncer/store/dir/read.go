@@ -31,7 +31,7 @@ func objectOf(e *entry.Entry) entry.Object {
 }
 
 func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error) error {
-	if err := d.mounts.review(); err != nil {
+	if err := d.volumes.Review(); err != nil {
 		return err
 	}
 	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister(visit))
@@ -69,7 +69,7 @@ func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, 
 func (d *Destination) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
 	look := func() error {
 		head, err = d.head(ctx, key)
-		return d.mounts.check(d.tree.Abs(entry.Path(key)))
+		return d.volumes.Check(d.tree.Abs(entry.Path(key)))
 	}
 	if look() != nil {
 		if away := d.do(ctx, 0, look); away != nil {
@@ -85,10 +85,7 @@ func (d *Destination) head(ctx context.Context, key entry.Key) (*store.Head, err
 		return nil, err
 	}
 	defer content.Close()
-	return &store.Head{
-		Object: objectOf(&content.Entry), Meta: store.MetaOf(content, 0),
-		Open: func(ctx context.Context) (*store.Content, error) { return d.open(ctx, key) },
-	}, nil
+	return &store.Head{Object: objectOf(&content.Entry), Meta: store.MetaOf(content, 0)}, nil
 }
 
 func (d *Destination) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {

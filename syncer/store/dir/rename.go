@@ -71,7 +71,7 @@ func explainMove(err error, to entry.Path) error {
 	case errors.Is(err, syscall.EXDEV):
 		cause := fmt.Sprintf("it cannot be moved to %s, which is on another file system", to)
 		return entry.Refusal(cause, "move it away at the destination, or exclude the path")
-	case errors.Is(err, localfs.ErrBlocked):
+	case errors.Is(err, entry.ErrBlocked):
 		return entry.WithCure(fmt.Errorf("it cannot be moved to %s: %w", to, err), "rename what is in the way there")
 	}
 	return err

@@ -115,3 +115,6 @@ func (s *Store) Respell(ctx context.Context, key entry.Key) (entry.Ref, error) {
 	}
 	return ref, nil
 }
+
+// SyncAtFlush has nothing to do, since no power cut can undo a write to memory.
+func (s *Store) SyncAtFlush(entry.Key) {}

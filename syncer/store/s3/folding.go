@@ -89,6 +89,9 @@ func (b *Bucket) listsAll(ctx context.Context, keys ...entry.Key) (bool, error) 
 			}
 			return nil
 		})
+		if errors.Is(err, errOutsidePrefix) {
+			return false, nil // the server has folded the prefix too
+		}
 		if !errors.Is(err, errListed) {
 			return false, err
 		}

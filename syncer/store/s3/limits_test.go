@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -24,9 +25,38 @@ func (unreadable) Close() error                                { return nil }
 
 type lastUpload struct{ partSize int64 }
 
-func (j *lastUpload) SaveUpload(upload *entry.Upload) error { j.partSize = upload.PartSize; return nil }
-func (*lastUpload) SavePart(entry.Path, entry.Part) error   { return nil }
-func (*lastUpload) DropUpload(entry.Path) error             { return nil }
+func (j *lastUpload) SaveUpload(upload *entry.Upload) error  { j.partSize = upload.PartSize; return nil }
+func (*lastUpload) SavePart(entry.Path, entry.Part) error    { return nil }
+func (*lastUpload) UploadPaths() ([]entry.Path, error)       { return nil, nil }
+func (*lastUpload) Upload(entry.Path) (*entry.Upload, error) { return nil, nil }
+func (*lastUpload) DropUpload(entry.Path) error              { return nil }
+
+// copyOrSend takes the way that the bucket's limits leave.
+func copyOrSend(t *testing.T, b *Bucket, journal transfer.Journal, partSize int64, content *store.Content) error {
+	if content.Size > b.Limits().MaxObjectSize {
+		return store.ErrRejected
+	}
+	mover, err := transfer.New(transfer.Options{
+		Settings:    transfer.Settings{PartSize: partSize},
+		Destination: b,
+		Journal:     journal,
+		Endpoints:   pace.Endpoints{b.opts.Pace},
+		Budget:      pace.NewBudget(32 * mib),
+	})
+	must(t, err)
+	write := &transfer.Write{
+		Input:    transfer.NewInput(content, time.Now()),
+		Target:   store.Target{Key: "a", Meta: store.MetaOf(content, 0)},
+		Announce: func(string) error { return nil },
+		Progress: func(int64, bool) {},
+	}
+	if mover.CanCopy(content, nil) {
+		_, err = mover.Copy(t.Context(), write, nil)
+	} else {
+		_, err = mover.Upload(t.Context(), write)
+	}
+	return err
+}
 
 func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 	t.Parallel()
@@ -67,12 +97,13 @@ func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 		})
 		var journal lastUpload
 		object := entry.Entry{Path: "a", Size: c.size, ETag: otherETag}
-		_, err := transfer.New(transfer.Options{
-			Settings:    transfer.Settings{PartSize: c.partSize, Overwrite: transfer.Always},
-			Destination: b, Journal: &journal, Endpoints: pace.Endpoints{b.opts.Pace}, Budget: pace.NewBudget(32 * mib),
-		}).Move(t.Context(), transfer.Request{Key: "a", Progress: func(int64, bool) {}, Content: &store.Content{
-			Entry: object, Bytes: unreadable{object}, Meta: &store.Meta{}, Origin: b.Origin(entry.Ref{Key: "from", ETag: otherETag}, c.size),
-		}})
+		content := &store.Content{
+			Entry:  object,
+			Bytes:  unreadable{object},
+			Meta:   &store.Meta{},
+			Origin: b.Origin(entry.Ref{Key: "from", ETag: otherETag}, c.size),
+		}
+		err := copyOrSend(t, b, &journal, c.partSize, content)
 		if way != c.wantWay || errors.Is(err, errStreamed) != (way == "sent") || (err == nil) != (way == "whole" || way == "parts") {
 			t.Errorf("%+v: %s, %v", c, way, err)
 		}

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -132,7 +133,7 @@ func (r *listResult) vet(prefix string) error {
 	}
 	for _, name := range r.names() {
 		if !strings.HasPrefix(*name, prefix) {
-			return unfit(*name, "which is not under the prefix")
+			return entry.WithCure(fmt.Errorf("the server listed %.200q, %w", *name, errOutsidePrefix), "check the endpoint and its addressing with agent check")
 		} else if len(*name) > store.MaxKeyBytes {
 			return unfit(*name, fmt.Sprintf("which is longer than %d bytes", store.MaxKeyBytes))
 		}
@@ -144,3 +145,5 @@ func (r *listResult) vet(prefix string) error {
 	}
 	return nil
 }
+
+var errOutsidePrefix = errors.New("which is not under the prefix")

@@ -1,0 +1,31 @@
+-- From format 1 to format 2. current.sql says what each column means.
+
+ALTER TABLE job RENAME COLUMN writer TO default_id;
+ALTER TABLE job ADD COLUMN configured_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE job ADD COLUMN secret BLOB NOT NULL DEFAULT x'';
+ALTER TABLE job ADD COLUMN created INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE job ADD COLUMN mirror INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE job ADD COLUMN folds_case INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE job ADD COLUMN folds_unicode INTEGER NOT NULL DEFAULT 0;
+UPDATE job SET
+    secret = randomblob(16),
+    created = coalesce((SELECT min(began) FROM runs), 0),
+    mirror = iif(json_valid(rules), json_extract(rules, '$.Mirror') IS TRUE, 0);
+
+ALTER TABLE files RENAME COLUMN doubt TO recheck;
+ALTER TABLE files ADD COLUMN version_id TEXT;
+ALTER TABLE files ADD COLUMN owner TEXT;
+ALTER TABLE files ADD COLUMN folded BLOB;
+ALTER TABLE files ADD COLUMN confirmed INTEGER;
+CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
+CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
+
+-- Format 1 kept only the time of a confirmation, also of one given under deletes: keep.
+UPDATE files SET confirmed = 1 WHERE gone <= (SELECT confirmed FROM job WHERE mirror);
+ALTER TABLE job DROP COLUMN confirmed;
+
+ALTER TABLE strangers RENAME TO unrecorded;
+
+ALTER TABLE queue RENAME COLUMN tried TO intent;
+ALTER TABLE queue ADD COLUMN unlisted INTEGER;
+CREATE INDEX queue_unlisted ON queue (id) WHERE unlisted IS NOT NULL;

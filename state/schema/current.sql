@@ -1,0 +1,178 @@
+-- The present format, in which a new state is made. The numbered scripts bring an
+-- older state to it, and a test holds that both ways give the same tables.
+--
+-- Paths, names and keys are BLOBs: they are bytes, not text. Times are Unix
+-- nanoseconds unless a comment says otherwise.
+
+CREATE TABLE job (
+    name          TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    destination   TEXT NOT NULL,
+    scope         TEXT NOT NULL,
+    default_id    TEXT NOT NULL,              -- made from the host, the source and the destination
+    naming        TEXT NOT NULL,              -- the nameEncoding behind files.key
+    rules         TEXT NOT NULL DEFAULT '',   -- JSON: the filters of the last run, for agent explain
+    scanned       INTEGER NOT NULL DEFAULT 0,
+    audited       INTEGER NOT NULL DEFAULT 0,
+    executions    INTEGER NOT NULL DEFAULT 0, -- runs that a schedule has started
+    configured_id TEXT NOT NULL DEFAULT '',   -- the last run's jobId
+    secret        BLOB NOT NULL DEFAULT x'',  -- makes the keys of the agent's own objects unguessable
+    created       INTEGER NOT NULL DEFAULT 0,
+    mirror        INTEGER NOT NULL DEFAULT 0, -- the last run had deletes: mirror
+    folds_case    INTEGER NOT NULL DEFAULT 0, -- an entry.Answer about the destination
+    folds_unicode INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- Kept by the triggers below, so that status never scans. Directories are not counted.
+CREATE TABLE counts (
+    change        INTEGER NOT NULL DEFAULT 0, -- rises with every commit
+    files         INTEGER NOT NULL DEFAULT 0,
+    bytes         INTEGER NOT NULL DEFAULT 0,
+    orphans       INTEGER NOT NULL DEFAULT 0,
+    waiting       INTEGER NOT NULL DEFAULT 0,
+    waiting_bytes INTEGER NOT NULL DEFAULT 0,
+    failed        INTEGER NOT NULL DEFAULT 0  -- directories too
+) STRICT;
+INSERT INTO counts DEFAULT VALUES;
+
+-- The index: what is at the destination. ------------------------------------
+
+CREATE TABLE dirs (
+    id      INTEGER PRIMARY KEY,
+    path    BLOB NOT NULL UNIQUE, -- ends in a slash, but for the root, which is empty
+    parent  INTEGER,
+    summary BLOB                  -- of its records, if it is known: see summary.go
+) STRICT;
+CREATE INDEX dirs_by_parent ON dirs (parent, path);
+
+-- A directory's own record is in that directory, under the empty name.
+CREATE TABLE files (
+    dir        INTEGER NOT NULL,
+    name       BLOB NOT NULL,
+    version    BLOB NOT NULL,    -- the source's entry but for size and inode, packed by codec.go
+    recheck    INTEGER NOT NULL, -- an entry.Recheck
+    gone       INTEGER,          -- when the source was found not to have it
+    size       INTEGER NOT NULL,
+    inode      INTEGER,          -- finds a renamed file, and a file's other names
+    key        BLOB,             -- only where it is not the path
+    etag       ANY,              -- 16 bytes if it is an MD5 in lower case, else text; NULL without an object
+    checksum   BLOB,             -- the algorithm's number, then the sum unless that is the etag
+    uploaded   INTEGER NOT NULL, -- Unix seconds
+    part_size  INTEGER NOT NULL,
+    digests    BLOB,             -- 16 bytes a part
+    target     BLOB,             -- of a link
+    version_id TEXT,             -- of the object, where the bucket keeps versions
+    owner      TEXT,             -- the job that wrote the object, only where it is another
+    folded     BLOB,             -- the key as the destination folds it, only where that differs
+    confirmed  INTEGER,          -- 1 once a user has allowed the gone path's deletion
+    PRIMARY KEY (dir, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX files_by_inode ON files (inode) WHERE inode IS NOT NULL;
+CREATE INDEX files_by_key ON files (key) WHERE key IS NOT NULL;
+CREATE INDEX files_by_gone ON files (gone) WHERE gone IS NOT NULL;
+CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
+CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
+
+CREATE TRIGGER file_added AFTER INSERT ON files WHEN new.name != x'' BEGIN
+    UPDATE counts SET files = files + 1, bytes = bytes + new.size;
+END;
+CREATE TRIGGER file_changed AFTER UPDATE OF size, gone ON files WHEN new.name != x'' BEGIN
+    UPDATE counts SET bytes = bytes + new.size - old.size,
+        orphans = orphans + (new.gone IS NOT NULL) - (old.gone IS NOT NULL);
+END;
+CREATE TRIGGER file_removed AFTER DELETE ON files WHEN old.name != x'' BEGIN
+    UPDATE counts SET files = files - 1, bytes = bytes - old.size, orphans = orphans - (old.gone IS NOT NULL);
+END;
+
+-- Objects that the last listing found and that this job has no record of.
+CREATE TABLE unrecorded (
+    key      BLOB PRIMARY KEY, -- as the destination folds it
+    size     INTEGER NOT NULL,
+    etag     TEXT NOT NULL,
+    modified INTEGER NOT NULL -- Unix seconds
+) STRICT, WITHOUT ROWID;
+
+-- The queue: what is waiting. -----------------------------------------------
+
+CREATE TABLE queue (
+    id       INTEGER PRIMARY KEY, -- rises with since
+    dir      BLOB NOT NULL,
+    name     BLOB NOT NULL,
+    change   INTEGER NOT NULL,    -- renewed by every notice; only work begun after it may clear the row
+    reason   INTEGER NOT NULL,
+    size     INTEGER NOT NULL,
+    since    INTEGER NOT NULL,
+    due      INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    inode    INTEGER,             -- holds back the deletion of this file's old name
+    intent   BLOB,                -- a key that may have been written without being recorded
+    cause    TEXT,                -- of the last failure
+    cure     TEXT,
+    unlisted INTEGER,             -- 1 if a scan could not see what is there, which holds all deletions
+    UNIQUE (dir, name)
+) STRICT;
+CREATE INDEX queue_by_due ON queue (due);
+CREATE INDEX queue_by_inode ON queue (inode) WHERE inode IS NOT NULL;
+CREATE INDEX queue_failed ON queue (id) WHERE cause IS NOT NULL;
+CREATE INDEX queue_unlisted ON queue (id) WHERE unlisted IS NOT NULL;
+CREATE INDEX queue_missing ON queue (due) WHERE reason > 0;
+
+CREATE TRIGGER task_added AFTER INSERT ON queue WHEN new.name != x'' BEGIN
+    UPDATE counts SET waiting = waiting + 1, waiting_bytes = waiting_bytes + max(new.size, 0);
+END;
+CREATE TRIGGER task_changed AFTER UPDATE OF size, cause ON queue BEGIN
+    UPDATE counts SET waiting_bytes = waiting_bytes + max(new.size, 0) - max(old.size, 0),
+        failed = failed + (new.cause IS NOT NULL) - (old.cause IS NOT NULL);
+END;
+CREATE TRIGGER task_removed AFTER DELETE ON queue BEGIN
+    UPDATE counts SET waiting = waiting - (old.name != x''), waiting_bytes = waiting_bytes - max(old.size, 0),
+        failed = failed - (old.cause IS NOT NULL);
+END;
+
+-- Open multipart uploads. ---------------------------------------------------
+
+CREATE TABLE uploads (
+    path      BLOB PRIMARY KEY,
+    version   BLOB NOT NULL,
+    key       BLOB NOT NULL,
+    upload_id TEXT NOT NULL,
+    token     TEXT NOT NULL,
+    algorithm INTEGER NOT NULL,
+    part_size INTEGER NOT NULL,
+    began     INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE parts (
+    path     BLOB NOT NULL,
+    number   INTEGER NOT NULL,
+    size     INTEGER NOT NULL,
+    etag     TEXT NOT NULL,
+    checksum BLOB,
+    digest   BLOB NOT NULL,
+    PRIMARY KEY (path, number)
+) STRICT, WITHOUT ROWID;
+
+-- The rest. -----------------------------------------------------------------
+
+-- The file systems of the source, so that an unmounted one is not read as emptied.
+-- Those of a destination directory are here too, under their absolute paths.
+CREATE TABLE volumes (
+    path        BLOB PRIMARY KEY,
+    file_system TEXT NOT NULL,
+    inode       INTEGER NOT NULL,
+    mounted     INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE deletions (
+    hour  INTEGER PRIMARY KEY, -- since the epoch
+    files INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    started_by TEXT NOT NULL,
+    began     INTEGER NOT NULL,
+    ended     INTEGER NOT NULL DEFAULT 0,
+    counts    TEXT NOT NULL DEFAULT '{}', -- JSON, as in the summary
+    error     TEXT NOT NULL DEFAULT ''
+) STRICT;

@@ -1,0 +1,54 @@
+package identity
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/hashing"
+	"sync-agent/syncer/store"
+)
+
+// CompareRecord tells whether a content has the bytes that a record was made of. It does not look at the object.
+func (c *Comparer) CompareRecord(ctx context.Context, content *store.Content, record *entry.Record) (Likeness, error) {
+	switch {
+	case content.Size != record.Size:
+		return Different, nil
+	case content.Size == 0, content.Remote() && etagVouches(content, record):
+		return Identical, nil
+	case !hasDigests(record):
+		return Unproven, nil
+	}
+	release, err := c.reserveFor(ctx, content)
+	if err != nil {
+		return NotCompared, err
+	}
+	defer release()
+	same, err := hashing.HasDigests(ctx, content, record.PartSize, record.Parts)
+	return verdict(same, ByRecord).Likeness, err
+}
+
+// CompareObject is CompareRecord for an object at the destination, which it reads.
+func (c *Comparer) CompareObject(ctx context.Context, object *entry.Object, record *entry.Record) (Likeness, error) {
+	return c.CompareRecord(ctx, c.open(object), record)
+}
+
+// etagVouches reports whether a remote content's ETag shows it to have the recorded bytes.
+func etagVouches(content *store.Content, record *entry.Record) bool {
+	switch {
+	case content.ETag == "", content.ETag != record.ETag:
+		return false
+	case content.Origin == nil:
+		return true // a download's ETag is a strong validator, or a digest
+	case record.Checksum.Algorithm == entry.MD5 && hex.EncodeToString(record.Checksum.Sum) == content.ETag:
+		return true // the recorded bytes hashed to it
+	}
+	// Some servers give every object the same ETag, so it counts only with the object's time.
+	return record.SameVersion(&content.Entry) && record.Recheck != entry.RecheckSource
+}
+
+// hasDigests is false if any of the bytes were never read here.
+func hasDigests(record *entry.Record) bool {
+	return len(record.Parts) > 0 && !slices.Contains(record.Parts, entry.Digest{})
+}

@@ -1,0 +1,136 @@
+package reconcile
+
+import (
+	"context"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
+	"sync-agent/syncer/store"
+)
+
+func (u *update) compareWithRecord(ctx context.Context) (err error) {
+	u.facts.Bytes.SourceAndRecord, err = u.likeRecord(ctx, u.facts.Evidence.Record)
+	return err
+}
+
+// likeRecord compares the source with any record, and fails if it does not hold still for that.
+func (u *update) likeRecord(ctx context.Context, record *entry.Record) (identity.Likeness, error) {
+	if known := u.facts.Bytes.SourceAndRecord; record == u.facts.Evidence.Record && known != identity.NotCompared {
+		return known, nil
+	}
+	likeness, err := u.r.Comparer.CompareRecord(ctx, u.content, record)
+	if err == nil && likeness == identity.Identical {
+		err = u.write.Input.Confirm(ctx, record.PartSize, record.Parts)
+	}
+	return likeness, err
+}
+
+func (u *update) compareWithObject(ctx context.Context, weakest identity.Proof) error {
+	head := u.facts.head()
+	pair := identity.Pair{Content: u.content, Object: head.Object, Head: head, PartSize: u.r.Mover.PartSize(u.content)}
+	match, err := u.r.Comparer.Compare(ctx, pair, weakest)
+	u.facts.Bytes.SourceAndObject = match.Likeness
+	if err != nil || match.Likeness != identity.Identical {
+		return err
+	}
+	record := &entry.Record{
+		Entry:    entry.Entry{Path: u.content.Path, Size: u.content.Size},
+		Checksum: match.Checksum,
+		PartSize: pair.PartSize,
+		Parts:    match.Digests,
+	}
+	u.describe(record, head)
+	u.facts.Object.AsRecord = record
+	if match.Digests == nil {
+		return nil
+	}
+	return u.write.Input.Confirm(ctx, pair.PartSize, match.Digests)
+}
+
+// describe points a record at an object that has been looked at, and notes whose that is.
+func (u *update) describe(record *entry.Record, head *store.Head) {
+	owner := u.facts.whose(head)
+	record.SetRef(head.Ref())
+	record.Key = u.facts.Key.Name
+	record.Owner = ""
+	if owner == identity.OtherJob {
+		record.Owner = head.Meta.LastWriter()
+	}
+}
+
+func (u *update) compareObjectWithRecord(ctx context.Context) (err error) {
+	f := &u.facts
+	f.Bytes.ObjectAndRecord, err = u.r.Comparer.CompareObject(ctx, &f.head().Object, f.Evidence.Record)
+	return err
+}
+
+// Below this size, sending a file again for its attributes' sake is as cheap as copying it.
+const worthCopying = 256 << 10
+
+// findOriginal looks for an object with the content's bytes that the server can copy.
+func (u *update) findOriginal(ctx context.Context, base *entry.Record) error {
+	u.original = nil
+	u.facts.Bytes.ServerHasThem = entry.AnswerOf(u.r.Mover.CanCopy(u.content, nil))
+	if u.content.Remote() {
+		return nil
+	}
+	if u.content.Size < worthCopying {
+		base = nil
+	}
+	candidates, err := u.earlierVersions(base)
+	if err != nil {
+		return err
+	}
+	for _, candidate := range candidates {
+		if !u.r.Mover.CanCopy(u.content, candidate) {
+			continue
+		}
+		likeness, err := u.likeRecord(ctx, candidate)
+		if err != nil {
+			return err
+		}
+		if likeness == identity.Identical {
+			u.original = candidate
+			u.facts.Bytes.ServerHasThem = entry.Yes
+			return nil
+		}
+	}
+	return nil
+}
+
+// earlierVersions are the objects that may have all or some of the content's bytes.
+func (u *update) earlierVersions(base *entry.Record) ([]*entry.Record, error) {
+	if u.r.Policy.Resend {
+		return nil, nil
+	}
+	var versions []*entry.Record
+	if base != nil {
+		versions = append(versions, base)
+	}
+	renamedFrom, err := u.renamedFrom()
+	if renamedFrom != nil {
+		versions = append(versions, renamedFrom)
+	}
+	return versions, err
+}
+
+// renamedFrom finds the record of the file under an old name. The inode is only a guess, which digests must confirm.
+func (u *update) renamedFrom() (*entry.Record, error) {
+	content := u.content
+	key := u.facts.Key.Name
+	own := u.task.Record
+	sameFile := own != nil && own.Inode == content.Inode && own.Key == key
+	if content.Inode == 0 || u.task.FirstPass || sameFile {
+		return nil, nil
+	}
+	candidates, err := u.r.Index.ByInode(content.Inode, 16)
+	var newest *entry.Record
+	for i := range candidates {
+		candidate := &candidates[i]
+		usable := candidate.Key != key && candidate.Size == content.Size && candidate.Recheck != entry.RecheckObject
+		if usable && (newest == nil || candidate.Uploaded.After(newest.Uploaded)) {
+			newest = candidate
+		}
+	}
+	return newest, err
+}

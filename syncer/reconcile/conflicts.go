@@ -1,0 +1,58 @@
+package reconcile
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// ErrConflict is in the error for an object that the policy forbids to replace.
+var ErrConflict = errors.New("conflict")
+
+const conflictCure = "keep the one you want by hand; overwrite: always lets the source win, and loses the destination's version"
+
+func conflict(reason Reason, cure string) Step {
+	return Step{Action: Conflict, Reason: reason, Err: entry.WithCure(fmt.Errorf("%w: %s", ErrConflict, reason), cure)}
+}
+
+func newerConflict(modified time.Time) Step {
+	reason := fmt.Sprintf("the destination has a newer object (%s) that this job did not write and cannot match to this file",
+		modified.UTC().Format(time.RFC3339))
+	return conflict(Reason(reason), conflictCure)
+}
+
+func alteredConflict() Step {
+	return conflict("someone has changed it at the destination since this job wrote it", conflictCure)
+}
+
+func otherJobConflict(head *store.Head, difference string) Step {
+	id := head.Meta.LastWriter()
+	reason := fmt.Sprintf("the destination has %s, from the job with the ID %s", difference, id)
+	return conflict(Reason(reason), fmt.Sprintf("give each source a prefix of its own. If this job has taken that one's place, "+
+		"set jobId: %s; this file then replaces that job's version, which is lost", id))
+}
+
+func reverseConflict(reversal *Reversal) Step {
+	reason := "it differs, and this run is the reverse of " + reversal.Job + ", so it adds missing files and changes none"
+	cure := "check the order of the source and the destination. overwrite: always rolls the file back, and loses its present version"
+	if reversal.StateDir != "" {
+		cure += ". If that job has ended for good, remove its state, " + reversal.StateDir
+	}
+	return conflict(Reason(reason), cure)
+}
+
+func unseenConflict(f *Facts) Step {
+	const reason = "the destination has an object that this job has no record of writing, and may not look at"
+	if f.Evidence.Intent != nil {
+		return conflict(reason, "it may be this job's own, from a write that was cut short: run once with credentials that may read, or "+conflictCure)
+	}
+	return conflict(reason, conflictCure)
+}
+
+func keyTaken(f *Facts) Step {
+	reason := fmt.Sprintf("its key %s is also that of %s", entry.Printable(string(f.Key.Name)), f.Key.Holder)
+	return Step{Action: Conflict, Reason: Reason(reason), Err: entry.Refusal(reason, "rename or exclude one of the two")}
+}

@@ -1,0 +1,175 @@
+package reconcile
+
+import (
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
+	"sync-agent/syncer/store"
+)
+
+// decideWrite is for a path that the source has.
+func decideWrite(f *Facts, p *Policy, now time.Time) Step {
+	switch f.Key.Use {
+	case KeyNotNeeded:
+		return Step{Action: Skip, Reason: ReasonNoObject}
+	case KeyUnclaimed:
+		return Step{Action: NeedClaim}
+	case KeyBusy:
+		return waitForKey(now)
+	case KeyTaken:
+		return keyTaken(f)
+	case KeyUnnamed, KeyClaimed:
+	}
+	if f.Tries.BadCopy != "" {
+		return write(f, p, ReasonBadCopy, f.Tries.BadCopy, nil)
+	}
+	switch f.Object.Look {
+	case Missing:
+		return create(f, p)
+	case Found:
+		return decideOverObject(f, p, f.Object.Head)
+	case Denied:
+		return decideUnseen(f, p)
+	case NotLooked:
+	}
+	// The record is trusted first. If it is wrong, the write's condition fails and the key is looked at.
+	switch {
+	case mustLook(f, p):
+		return Step{Action: NeedHead}
+	case f.Evidence.Record == nil:
+		return create(f, p)
+	}
+	return decideOverRecord(f, p)
+}
+
+// mustLook reports whether the key needs a look before anything is written.
+func mustLook(f *Facts, p *Policy) bool {
+	record := f.Evidence.Record
+	switch {
+	case f.Tries.Refused, p.Repair:
+		return true
+	case f.Evidence.Intent != nil, f.Evidence.Upload != nil:
+		return true // a write of this job's may have landed
+	case record != nil:
+		return !recordSuffices(f, p, record)
+	case f.Listed != nil, f.Source.InParts:
+		return true // one request may spare many
+	}
+	sparesSome := p.Overwrite == Never || p.Overwrite == Newer
+	return sparesSome && !f.Destination.Conditional
+}
+
+// recordSuffices reports whether the record says all that must be known to replace its object.
+func recordSuffices(f *Facts, p *Policy, record *entry.Record) bool {
+	source := &f.Source.Entry
+	switch {
+	case record.Recheck == entry.RecheckObject, record.Owner != "", p.reversalOf(f) != nil:
+		return false
+	case record.Path != source.Path:
+		return false
+	case source.Path.IsDir():
+		return !f.Destination.Hierarchical // there, a folder may have gone with its last file
+	}
+	return record.Kind == source.Kind
+}
+
+// decideOverRecord is for a key that is taken to hold the recorded object.
+func decideOverRecord(f *Facts, p *Policy) Step {
+	if step, decided := decideUnchanged(f, p); decided {
+		return step
+	}
+	return replaceRecorded(f, p, f.Evidence.Record.DestETag)
+}
+
+// decideUnchanged skips a file that has the recorded bytes and attributes.
+func decideUnchanged(f *Facts, p *Policy) (step Step, decided bool) {
+	record := f.Evidence.Record
+	source := &f.Source.Entry
+	switch {
+	case p.Resend, record.MetaSum != source.MetaSum:
+		return Step{}, false
+	case record.SameVersion(source) && record.Recheck == entry.NoRecheck:
+		return Step{Action: Skip, Reason: ReasonRecorded}, true
+	case record.Attrs != source.Attrs:
+		return Step{}, false
+	case record.ModTime != source.ModTime && !source.Path.IsDir() && !f.Source.Remote:
+		return Step{}, false
+	case f.Bytes.SourceAndRecord == identity.NotCompared:
+		return Step{Action: NeedHash, Reason: ReasonChanged}, true
+	}
+	return Step{Action: Skip, Reason: ReasonSameBytes}, f.Bytes.SourceAndRecord == identity.Identical
+}
+
+// replaceRecorded writes a newer version over this job's own object.
+func replaceRecorded(f *Facts, p *Policy, etag string) Step {
+	record := f.Evidence.Record
+	if reason, spared := spares(f, p, record.ModTime.Std(), record.Size); spared {
+		return Step{Action: Keep, Reason: reason}
+	}
+	return replace(f, p, ReasonChanged, etag, record)
+}
+
+// create writes to a key that is taken to be empty.
+func create(f *Facts, p *Policy) Step { return write(f, p, ReasonNew, "", nil) }
+
+// replace writes over the object with that ETag. If that is no earlier version of
+// the same file, its bytes are saved first, as for any path that has changed its type.
+func replace(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
+	if holdsOtherFile(f) {
+		if step, saves := decideSaving(f, p); saves {
+			return step
+		}
+	}
+	return write(f, p, reason, etag, base)
+}
+
+// holdsOtherFile reports whether the key holds a link where the source has a file or
+// the reverse, or the object of another path that had this very key.
+func holdsOtherFile(f *Facts) bool {
+	source := &f.Source.Entry
+	record := f.Evidence.Record
+	switch {
+	case source.Path.IsDir(), f.Object.Head != nil && f.Object.Head.Size == 0:
+		return false
+	case record != nil && record.Path != source.Path && record.Key == f.Key.Name:
+		return true
+	case f.Object.Head == nil, !f.Destination.Hierarchical:
+		return false
+	}
+	wanted := f.Source.Meta.Attrs().Mode & entry.ModeType
+	return wanted != 0 && wanted != f.Object.Head.Meta.Attrs().Mode&entry.ModeType
+}
+
+// write has the server copy the bytes if it has them, and else sends them.
+// The ETag is that of the object that it replaces, or empty. The base is that object's record, if it has one.
+func write(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
+	step := Step{Action: Upload, Reason: reason, Condition: condition(f, p, etag), Base: base}
+	if f.Source.Entry.Size == 0 || f.Evidence.Upload != nil || f.Tries.CopyFailed {
+		return step
+	}
+	switch f.Bytes.ServerHasThem {
+	case entry.Unknown:
+		step.Action = NeedOriginal
+	case entry.Yes:
+		step.Action = Copy
+	case entry.No:
+	}
+	return step
+}
+
+// condition makes a write fail if the key is not as the facts say.
+func condition(f *Facts, p *Policy, etag string) store.Condition {
+	source := &f.Source.Entry
+	switch {
+	case p.Overwrite == Always:
+		return store.Condition{}
+	case source.Path.IsDir() && source.Size == 0 && p.Overwrite != Never:
+		return store.Condition{} // a marker has no bytes to lose, and to some servers any folder is one that exists
+	case etag == "" && f.Object.Look != Found:
+		return store.Condition{IfAbsent: true}
+	case f.Object.Look == Denied, f.Tries.IfMatchDenied:
+		return store.Condition{} // on AWS, If-Match takes the right to read
+	}
+	return store.Condition{IfETag: etag}
+}

@@ -1,0 +1,146 @@
+package reconcile
+
+import (
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
+	"sync-agent/syncer/store"
+)
+
+// Facts are all that is known about one key. The zero value of each says that it has not been found out.
+type Facts struct {
+	Job         identity.Job
+	Destination store.Traits
+
+	Source SourceFacts
+	Key    KeyFacts
+	// Evidence is the job's memory of the key. Its record is another path's if that path had the key and has left.
+	Evidence identity.Evidence
+	// Listed is what the last audit found at the key, if that has no record.
+	Listed   *entry.Object
+	Object   ObjectFacts
+	Bytes    ByteFacts
+	Tries    TryFacts
+	Deletion DeletionFacts
+}
+
+// Presence is what the source has for a key.
+type Presence uint8
+
+const (
+	Present Presence = iota
+	Excluded
+	// Unavailable: its file system is unmounted or swapped, so nothing is known.
+	Unavailable
+	// Left: the path is no longer in the source.
+	Left
+	// Retyped: its name is now that of another kind of thing, a file, a link or a folder.
+	Retyped
+	// Rekeyed: the same file now has another key.
+	Rekeyed
+)
+
+type SourceFacts struct {
+	Presence Presence
+	// Entry has only its Path unless it is Present.
+	Entry    entry.Entry
+	Remote   bool
+	Meta     store.Meta  // what its object is to get
+	Modified time.Time   // the file's own time, also if it comes from a bucket
+	Writer   entry.JobID // of an object of a source bucket
+	InParts  bool        // it would take several requests
+
+	WaitingSince time.Time
+	Attempts     int
+	// FolderInWayUntil is how long a new file waits for the objects of a folder of its name to go.
+	FolderInWayUntil time.Time
+}
+
+type KeyFacts struct {
+	Use    KeyUse
+	Name   entry.Key
+	Holder entry.Path // for KeyTaken
+	// Folding is what was known of the destination when the key was claimed.
+	Folding entry.Folding
+}
+
+// KeyUse says whether a path has its key to itself. Keys that the destination takes for one are one.
+type KeyUse uint8
+
+const (
+	KeyUnnamed KeyUse = iota
+	// KeyNotNeeded: the path is a folder that needs no object.
+	KeyNotNeeded
+	KeyUnclaimed
+	KeyClaimed
+	// KeyBusy: another path is writing or deleting it right now.
+	KeyBusy
+	// KeyTaken: it holds another path's object.
+	KeyTaken
+)
+
+// Look is what came of looking at a key.
+type Look uint8
+
+const (
+	NotLooked Look = iota
+	Missing
+	Found
+	// Denied: the credentials may not look.
+	Denied
+)
+
+type ObjectFacts struct {
+	Look Look
+	Head *store.Head // for Found
+	// AsRecord describes the object, once it is known to have the source's bytes.
+	AsRecord *entry.Record
+}
+
+// ByteFacts say which of the source, the object and the record have the same bytes.
+type ByteFacts struct {
+	SourceAndRecord identity.Likeness
+	SourceAndObject identity.Likeness
+	ObjectAndRecord identity.Likeness
+	// ServerHasThem says whether the server can copy the source's bytes from some object.
+	ServerHasThem entry.Answer
+}
+
+// TryFacts are what the writes so far have shown.
+type TryFacts struct {
+	// MayHaveLanded: one of them failed in a way that leaves its outcome open.
+	MayHaveLanded bool
+	// Refused: the key did not meet a write's condition.
+	Refused bool
+	// Refuted are the ETags that the object is known not to have.
+	Refuted       []string
+	IfMatchDenied bool
+	CopyFailed    bool
+	// BadCopy is the ETag of this job's own copy of an object that changed meanwhile.
+	BadCopy string
+}
+
+type DeletionFacts struct {
+	// Released: the guard against mass deletion has let this one through.
+	Released bool
+	// SourceUnlisted says whether there is a folder that cannot be listed.
+	SourceUnlisted entry.Answer
+}
+
+// head is what is known of the object: by a look, or else by the listing.
+func (f *Facts) head() *store.Head {
+	if f.Object.Head == nil && f.Listed != nil {
+		return &store.Head{Object: *f.Listed}
+	}
+	return f.Object.Head
+}
+
+func (f *Facts) whose(head *store.Head) identity.Ownership {
+	owner := f.Job.Whose(head, f.Evidence)
+	// Some tool has copied an earlier version of the source's object, with the ID in its metadata.
+	if owner == identity.OtherJob && head.Meta.LastWriter() == f.Source.Writer {
+		return identity.Foreign
+	}
+	return owner
+}

@@ -1,0 +1,55 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+	"sync-agent/syncer/store"
+)
+
+// look finds out what is at the facts' key.
+func (r *Reconciler) look(ctx context.Context, facts *Facts) error {
+	head, err := r.Destination.Head(ctx, facts.Key.Name)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		facts.Object = ObjectFacts{Look: Missing}
+	case errors.Is(err, store.ErrDenied):
+		facts.Object = ObjectFacts{Look: Denied}
+		r.Denials.Add(events.LookAtObjects)
+	case err != nil:
+		return err
+	default:
+		facts.Object = ObjectFacts{Look: Found, Head: head}
+	}
+	return nil
+}
+
+// headIfVisible is nil for an object that is not at the destination, or may not be looked at.
+func (r *Reconciler) headIfVisible(ctx context.Context, key entry.Key) (*store.Head, error) {
+	head, err := r.Destination.Head(ctx, key)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDenied) {
+		return nil, nil
+	}
+	return head, err
+}
+
+// learnFolding uses an object that has just been found to find out, once for the job, how
+// the destination folds names. If it folds any, the key must be claimed again in that light.
+func (r *Reconciler) learnFolding(ctx context.Context, facts *Facts) error {
+	if facts.Object.Look != Found {
+		return nil
+	}
+	folding, err := r.claims.learnFolding(ctx, r.Destination, r.Index, facts.Key.Name)
+	if folding.Any() && folding != facts.Key.Folding {
+		facts.Key.Use = KeyUnclaimed
+	}
+	return err
+}
+
+func (r *Reconciler) observeListings(facts *Facts) error {
+	unlisted, err := r.Guard.Unlisted()
+	facts.Deletion.SourceUnlisted = entry.AnswerOf(unlisted != nil)
+	return err
+}

@@ -1,0 +1,70 @@
+package reconcile
+
+import (
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/watcher/filter"
+)
+
+// Policy is what the user has asked for.
+type Policy struct {
+	Overwrite Overwrite
+	Adopt     Adoption
+	Mirror    bool // deletions are carried over
+	Resend    bool // everything is sent, whatever is recorded or already there
+	// Repair is for a path that a verification has found wrong. Damage looks like
+	// someone's newer work, so under Safe it is replaced all the same.
+	Repair bool
+
+	MinAge filter.MinAge
+	// Settle is the quiet time before a changed file is sent.
+	Settle            time.Duration
+	MinResendInterval time.Duration
+
+	// Reversals are the known jobs that copy the other way.
+	Reversals []Reversal
+}
+
+// Overwrite says when an object that differs from the source is replaced.
+type Overwrite string
+
+const (
+	// Safe replaces this job's own objects, and those of no job's that are not newer than the file.
+	Safe   Overwrite = "safe"
+	Always Overwrite = "always"
+	Newer  Overwrite = "newer"
+	Never  Overwrite = "never"
+)
+
+// Adoption is what shows that an object already there is this file.
+type Adoption string
+
+const (
+	AdoptByChecksum Adoption = "checksum"
+	AdoptBySize     Adoption = "size"
+)
+
+// Reversal is a job whose source is all or part of this job's destination, and the other way round.
+// Its source is the good copy, which swapped arguments would roll back.
+type Reversal struct {
+	Job      string     // in words
+	Dir      entry.Path // the part of this job that it covers
+	StateDir string
+	// Writer is set if it is known only by the ID in the objects that it wrote.
+	Writer entry.JobID
+}
+
+// reversalOf returns the job that the work on this path would reverse, or nil. Only Safe heeds one.
+func (p *Policy) reversalOf(f *Facts) *Reversal {
+	if p.Overwrite != Safe {
+		return nil
+	}
+	for i := range p.Reversals {
+		reversal := &p.Reversals[i]
+		if f.Source.Entry.Path.Within(reversal.Dir) && (reversal.Writer == "" || reversal.Writer == f.Source.Writer) {
+			return reversal
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package reconcile
+
+import (
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/identity"
+	"sync-agent/syncer/store"
+)
+
+// Step is what to do next, and why.
+type Step struct {
+	Action Action
+	Reason Reason
+
+	Until     time.Time       // for Wait, if the end can be foreseen
+	Proof     identity.Proof  // for NeedCompare: the weakest that will do
+	Condition store.Condition // for Upload and Copy
+	Base      *entry.Record   // for those too: the object that is replaced, if its bytes are on record
+	Err       error           // for Conflict
+}
+
+type Action uint8
+
+// The steps that find out a fact.
+const (
+	// NeedKey: name the key, and gather what the job remembers of it.
+	NeedKey Action = iota
+	// NeedClaim: make sure that no other path has the key.
+	NeedClaim
+	// NeedHead: look at the object.
+	NeedHead
+	// NeedHash: compare the source with the record.
+	NeedHash
+	// NeedCompare: compare the source with the object.
+	NeedCompare
+	// NeedObjectHash: compare the object with the record.
+	NeedObjectHash
+	// NeedOriginal: find an object from which the server can copy the source's bytes.
+	NeedOriginal
+	// NeedListings: find out whether any folder of the source cannot be listed.
+	NeedListings
+)
+
+// The steps that leave the destination as it is.
+const (
+	Wait Action = iota + NeedListings + 1
+	// Ignore a path that is excluded.
+	Ignore
+	// Skip a path whose record is still true.
+	Skip
+	// Keep the destination's version in place of the source's.
+	Keep
+	// Adopt records an object that was there already.
+	Adopt
+	// Acknowledge records this job's own write, whose reply never came.
+	Acknowledge
+	Conflict
+	// Retain the object, and the record, of a path that has left.
+	Retain
+	// Forget the record, and leave whatever is at its key.
+	Forget
+)
+
+// The steps that change the destination.
+const (
+	Upload Action = iota + Forget + 1
+	Copy
+	// SetAside moves the object to entry.KeptFolder.
+	SetAside
+	Delete
+)
+
+var actionNames = [...]string{
+	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal", "NeedListings",
+	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "Retain", "Forget",
+	"Upload", "Copy", "SetAside", "Delete",
+}
+
+func (a Action) String() string { return actionNames[a] }
+
+// Reason is why a step is taken, in words for users.
+type Reason string
+
+const (
+	ReasonExcluded    Reason = "it is excluded"
+	ReasonVolumeAway  Reason = "its file system is not there"
+	ReasonTooYoung    Reason = "it is younger than ignoreModifiedTimeLessThanSeconds"
+	ReasonNotQuiet    Reason = "it was written a moment ago"
+	ReasonFolderInWay Reason = "the objects of a folder of its name have to go first"
+	ReasonKeyBusy     Reason = "another path is using its key"
+
+	ReasonNoObject        Reason = "it is a directory that needs no object of its own"
+	ReasonRecorded        Reason = "this version is recorded at the destination"
+	ReasonSameBytes       Reason = "its bytes and attributes are those that were sent"
+	ReasonAlreadyThere    Reason = "the destination has these bytes already"
+	ReasonReplyLost       Reason = "it arrived, and only the reply was lost"
+	ReasonUploadCompleted Reason = "its upload had completed"
+
+	ReasonNever    Reason = "overwrite: never keeps another version in its place"
+	ReasonNotNewer Reason = "overwrite: newer keeps another version in its place"
+	ReasonReverse  Reason = "this run is the reverse of another job, and changes nothing that exists"
+
+	ReasonNew         Reason = "the destination does not have it"
+	ReasonChanged     Reason = "it has changed since it was sent"
+	ReasonDiffers     Reason = "the destination has other bytes"
+	ReasonAttributes  Reason = "the destination has its bytes, but not its attributes"
+	ReasonInterrupted Reason = "a write of it was cut short"
+	ReasonBadCopy     Reason = "the object that it was copied from changed meanwhile"
+
+	ReasonDeletesKeep    Reason = "it has left the source, and its object stays (deletes: keep)"
+	ReasonDeletionWaits  Reason = "it has left the source, and its object is to be deleted (deletes: mirror)"
+	ReasonMirrored       Reason = "it has left the source"
+	ReasonRetyped        Reason = "its name now belongs to another file, a link or a folder"
+	ReasonRekeyed        Reason = "it is now stored under another key"
+	ReasonKeyPassedOn    Reason = "its key now belongs to another path"
+	ReasonObjectMissing  Reason = "its object is gone already"
+	ReasonObjectReplaced Reason = "someone has replaced its object"
+	ReasonOtherJobs      Reason = "another job wrote its object, and may still need it"
+)

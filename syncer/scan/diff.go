@@ -1,0 +1,183 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+	"sync-agent/syncer/guard"
+)
+
+// diff is one scan. It receives the listing, from several goroutines at once.
+type diff struct {
+	scanner *Scanner
+	ctx     context.Context
+	purpose Purpose
+	limiter *rate.Limiter // nil without a scanRate
+	pieces  pieces
+
+	overtaken atomic.Int64 // how many of its old files have gone ahead of the backlog
+	subdirs   []entry.Path // among the names that it was asked about, which come in one batch
+}
+
+// findings are what comes of one batch.
+type findings struct {
+	covered      []bool // by the item's place: its record leaves nothing to do
+	missing      []entry.Path
+	notices      []state.Notice
+	files, bytes int64 // of the batch's own notices
+}
+
+func (d *diff) Enter(dir entry.Path, volume entry.Volume) error { return d.scanner.enter(dir, volume) }
+
+func (d *diff) Visit(batch entry.Batch) (err error) {
+	if err := d.keepRate(len(batch.Items)); err != nil {
+		return err
+	}
+	if batch.Extent == entry.Piece {
+		batch.Items, err = d.pieces.add(d.scanner.State, batch.Items)
+		if err != nil {
+			return err
+		}
+	}
+	found, err := d.compare(batch)
+	if err != nil {
+		return err
+	}
+	for i := range batch.Items {
+		if err := d.judge(&batch.Items[i], found.covered[i], batch.Extent, found); err != nil {
+			return err
+		}
+	}
+	// The missing go first: an object may have to make way for a directory of its name.
+	if err := d.noticeMissing(found.missing); err != nil {
+		return err
+	}
+	d.scanner.Tracker.Queued(found.files, found.bytes)
+	return d.scanner.State.Enqueue(found.notices)
+}
+
+func (d *diff) keepRate(paths int) error {
+	if d.limiter == nil {
+		return nil
+	}
+	for burst := d.limiter.Burst(); paths > 0; paths -= burst {
+		err := d.limiter.WaitN(d.ctx, min(paths, burst))
+		if d.ctx.Err() != nil {
+			return context.Cause(d.ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *diff) judge(item *entry.Item, covered bool, extent entry.Extent, found *findings) error {
+	switch item.Verdict {
+	case entry.Subdir:
+		if extent == entry.Named {
+			found.missing = append(found.missing, item.Path.Bare()) // it may have been a file
+			d.subdirs = append(d.subdirs, item.Path)
+		}
+	case entry.Absent:
+		found.missing = append(found.missing, item.Path, otherType(item.Path))
+	case entry.Unreadable:
+		if !errors.Is(item.Err, guard.ErrAway) { // that is reported when the scan ends
+			return d.scanner.fail(item.Path, item.Err, d.purpose)
+		}
+	case entry.Excluded:
+		d.passOver(item, entry.ConditionNotMatch, "")
+	case entry.Eligible:
+		return d.judgeEligible(item, covered, extent, found)
+	}
+	return nil
+}
+
+func (d *diff) judgeEligible(item *entry.Item, covered bool, extent entry.Extent, found *findings) error {
+	resend := d.scanner.Settings.Resend && d.purpose == First
+	if covered && !resend {
+		d.passOver(item, entry.Skip, "")
+		return nil
+	}
+	if d.leavesYoung(item) {
+		d.passOver(item, entry.ConditionNotMatch, events.TooYoung)
+		return nil
+	}
+	if extent == entry.Named && !item.Path.IsDir() {
+		found.missing = append(found.missing, item.Path+"/") // it may have been a directory
+	}
+	d.notice(item, found)
+	return d.noticeOtherNames(item, found)
+}
+
+// leavesYoung is for a one-off run, which will not see the file come of age. A mirror
+// queues it all the same, to keep the object of any former name of it.
+func (d *diff) leavesYoung(item *entry.Item) bool {
+	s := d.scanner
+	if s.Schedule.Continuous || s.Settings.Mirror || item.Size == entry.UnknownSize {
+		return false
+	}
+	now := time.Now()
+	return s.Settings.MinAge.Reached(&item.Entry, now).After(now)
+}
+
+func (d *diff) passOver(item *entry.Item, status entry.Status, detail events.Detail) {
+	if d.purpose == First {
+		d.scanner.Tracker.Report(&events.File{Path: item.Path, Status: status, Size: item.Size, Detail: detail})
+	}
+}
+
+func (d *diff) notice(item *entry.Item, found *findings) {
+	notice := state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry)}
+	if d.scanner.Settings.Mirror {
+		notice.Inode = item.Inode
+	}
+	found.notices = append(found.notices, notice)
+	if !item.Path.IsDir() {
+		found.files++
+		found.bytes += notice.Size
+	}
+}
+
+// mostOvertaking keeps the files of one moved directory from crowding out all other changes.
+const mostOvertaking = 256
+
+// due lets the files of a directory that was just moved count as fresh, though their ctimes are old.
+func (d *diff) due(changed *entry.Entry) time.Time {
+	now := time.Now()
+	due := d.scanner.Schedule.Due(changed, now)
+	if due.IsZero() && d.purpose == Hinted && d.overtaken.Add(1) <= mostOvertaking {
+		return now
+	}
+	return due
+}
+
+// noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
+func (d *diff) noticeOtherNames(item *entry.Item, found *findings) error {
+	if !item.Linked || d.purpose != Hinted {
+		return nil
+	}
+	others, err := d.scanner.State.ByInode(item.Inode, indexPage)
+	due := d.scanner.Schedule.Due(&item.Entry, time.Now())
+	for i := range others {
+		if other := &others[i]; other.Path != item.Path && !other.IsGone() {
+			found.notices = append(found.notices, state.Notice{Path: other.Path, Size: item.Size, Due: due})
+		}
+	}
+	return err
+}
+
+// otherType is the path that the same name has as a directory if it is a file's, and the reverse.
+func otherType(path entry.Path) entry.Path {
+	if path.IsDir() {
+		return path.Bare()
+	}
+	return path + "/"
+}

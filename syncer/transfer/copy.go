@@ -1,0 +1,88 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/hashing"
+	"sync-agent/syncer/store"
+)
+
+// Above this, another bucket's object is copied in parts, which run in parallel.
+const largestWholeCopy = 256 * hashing.MiB
+
+// CanCopy reports whether the server can make the content's object in one request, from
+// the record's object. A nil record stands for the content itself, if that is an object.
+func (m *Mover) CanCopy(content *store.Content, from *entry.Record) bool {
+	if content.Size == 0 || content.Size > m.limits.MaxCopySize {
+		return false
+	}
+	if from == nil && content.Size > largestWholeCopy && m.limits.CopiesParts {
+		return false
+	}
+	return m.originOf(content, from) != nil
+}
+
+// originOf returns nil unless the server can copy exactly that object.
+func (m *Mover) originOf(content *store.Content, from *entry.Record) *store.Origin {
+	origin := content.Origin
+	if from != nil {
+		origin = m.destination.Origin(from.Ref(), from.Size)
+	}
+	if origin == nil || !m.destination.CanCopy(origin) {
+		return nil
+	}
+	return origin
+}
+
+// Copy has the server copy an object for which CanCopy is true, and that has the content's bytes.
+func (m *Mover) Copy(ctx context.Context, w *Write, from *entry.Record) (Result, error) {
+	content := w.Input.Content
+	if err := w.Input.thaw(ctx); err != nil {
+		return Result{}, err
+	}
+	result := Result{Copied: true}
+	if from != nil {
+		result.Checksum = from.Checksum
+		result.PartSize = from.PartSize
+		result.Digests = from.Parts
+	}
+	if !content.Remote() && (result.PartSize == 0 || m.settings.WholeMD5) {
+		if err := attachMD5(ctx, w); err != nil {
+			return Result{}, err
+		}
+	}
+	origin := m.originOf(content, from)
+	if err := w.Announce(origin.ETag); err != nil {
+		return Result{}, err
+	}
+	var err error
+	result.Written, err = m.destination.Copy(ctx, w.Target, origin)
+	if err != nil {
+		return Result{}, err
+	}
+	if from != nil && from.Key != w.Target.Key {
+		if err := m.checkOriginal(ctx, from); err != nil {
+			return result, err
+		}
+	}
+	w.Progress(content.Size, false)
+	return result, nil
+}
+
+// checkOriginal is for servers not known to honour conditions: if the original is
+// still the recorded version after the copy, it was during it.
+func (m *Mover) checkOriginal(ctx context.Context, original *entry.Record) error {
+	if m.destination.Traits().Conditional {
+		return nil
+	}
+	head, err := m.destination.Head(ctx, original.Key)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrOriginalChanged, err)
+	}
+	if !entry.SameETag(head.ETag, original.DestETag) {
+		return ErrOriginalChanged
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+// Package worker stands between the queue and package reconcile. It turns a row into a task, and
+// the task's result into the row's outcome and an event.
+//
+// A one-off run and the daemon differ here and nowhere in reconcile: the daemon can
+// wait for a file or try it again (daemon.go), and a one-off run must end (oneoff.go).
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/queue"
+	"sync-agent/syncer/reconcile"
+	"sync-agent/syncer/store"
+)
+
+// Run is what the workers of one run share.
+type Run struct {
+	Reconciler *reconcile.Reconciler
+	Tracker    *events.Tracker
+	Schedule   queue.Schedule
+	// Gates are waited for before a path is opened.
+	Gates []pace.Gate
+	Began time.Time
+	// LastLeftover is the highest change number of the rows that earlier runs have left.
+	LastLeftover int64
+	// Settle is the setting, which also says how long a busy file's new bytes must last.
+	Settle time.Duration
+}
+
+// retryDelay is the shortest wait for a file that has changed while it was read.
+const retryDelay = 250 * time.Millisecond
+
+// work is one task on its way from the queue to a commit.
+type work struct {
+	run     *Run
+	row     *state.Task
+	result  *reconcile.Result
+	outcome state.Outcome
+	event   events.File // without a Status if there is nothing to tell
+
+	done        int64 // bytes that the tracker has been told of
+	wrote       bool  // some attempt may have written to the key
+	comesBack   bool  // this run will take the task up again
+	afterCommit func()
+}
+
+func (r *Run) newWork(row *state.Task) *work {
+	return &work{
+		run:     r,
+		row:     row,
+		result:  &reconcile.Result{},
+		outcome: state.Outcome{Task: row},
+		event:   events.File{Path: row.Path},
+	}
+}
+
+func (w *work) newTask() *reconcile.Task {
+	row := w.row
+	return &reconcile.Task{
+		ID:        row.ID,
+		Path:      row.Path,
+		Size:      row.Size,
+		Record:    row.Record,
+		Intent:    row.Intent,
+		Since:     row.Since,
+		Attempts:  row.Attempts,
+		Released:  row.Reason == state.Remove,
+		Inherited: row.Since.Before(w.run.Began),
+		Busy:      reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
+	}
+}
+
+func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
+	for _, gate := range w.run.Gates {
+		if err := gate.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	w.outcome.Began = time.Now()
+	w.result, err = w.run.Reconciler.Reconcile(ctx, task)
+
+	result := w.result
+	w.outcome.Effect = result.Effect
+	w.outcome.Record = result.Record
+	w.outcome.Displaced = result.Displaced
+	w.done += result.Done
+	w.wrote = w.wrote || result.Wrote
+
+	w.event.Key = result.Key
+	w.event.Size = result.Source.Entry.Size
+	w.event.Sent += result.Sent
+	w.event.Took = time.Since(w.outcome.Began)
+	if modified := result.Source.Entry.ModTime; modified != (entry.Time{}) {
+		w.event.ModTime = modified.Std()
+	}
+	if errors.Is(result.Away, state.ErrState) {
+		return result.Away
+	}
+	return err
+}
+
+// isCounted reports whether a scan of this run found the file, and so counts on a status for it.
+func (w *work) isCounted() bool {
+	return w.row.Reason == state.Changed && w.row.Change > w.run.LastLeftover && !w.row.Path.IsDir()
+}
+
+// conclude gives the event its status, for work that has ended with neither an error nor a wait.
+func (w *work) conclude() {
+	result := w.result
+	w.event.Reason = string(result.Step.Reason)
+	switch result.Source.Presence {
+	case reconcile.Present:
+		w.concludePresent()
+	case reconcile.Excluded:
+		w.tellIfCounted(entry.ConditionNotMatch, "")
+	case reconcile.Left, reconcile.Retyped:
+		w.concludeAbsent()
+	case reconcile.Unavailable, reconcile.Rekeyed:
+	}
+}
+
+func (w *work) concludePresent() {
+	switch w.result.Step.Action {
+	case reconcile.Upload, reconcile.Acknowledge:
+		w.tell(entry.OK, "")
+	case reconcile.Copy:
+		w.tell(entry.OK, events.Copied)
+	case reconcile.Adopt:
+		w.tellIfCounted(entry.Skip, events.Adopted)
+	case reconcile.Keep:
+		w.tellIfCounted(entry.Skip, events.Kept)
+	default:
+		w.tellIfCounted(entry.Skip, "")
+	}
+	if w.result.XattrsLost {
+		w.event.Detail = events.XattrsDropped
+	}
+}
+
+func (w *work) concludeAbsent() {
+	row := w.row
+	neverArrived := row.Reason == state.Changed && row.Record == nil && w.result.Source.Presence == reconcile.Left
+	switch {
+	case w.result.Effect == entry.Removed:
+		w.tell(entry.Deleted, "")
+	case neverArrived, w.isCounted():
+		w.tell(entry.Vanished, "")
+		w.outcome.Ending = state.Vanished
+	}
+}
+
+func (w *work) tell(status entry.Status, detail events.Detail) {
+	w.event.Status = status
+	w.event.Detail = detail
+}
+
+func (w *work) tellIfCounted(status entry.Status, detail events.Detail) {
+	if w.isCounted() {
+		w.tell(status, detail)
+	}
+}
+
+// postpone keeps the row, and its status is told now if at all.
+func (w *work) postpone(until time.Time) {
+	w.outcome.Ending = state.Postponed
+	w.outcome.Again = until
+}
+
+// comeBack is postpone for a task that is not done with for this run.
+func (w *work) comeBack(at time.Time) {
+	w.postpone(at)
+	w.comesBack = true
+}
+
+// settleError is for the errors that both kinds of run treat alike.
+func (w *work) settleError(err error) {
+	if errors.Is(err, store.ErrThawing) {
+		// Thawing takes from minutes to two days, so it is asked about ever more rarely.
+		w.comeBack(time.Now().Add(min(max(time.Since(w.run.Began)/4, time.Second), 15*time.Minute)))
+		return
+	}
+	w.Fail(err)
+}
+
+func (w *work) Outcome() *state.Outcome { return &w.outcome }
+
+func (w *work) Fail(cause error) {
+	row := w.row
+	failed := state.Outcome{Task: row, Ending: state.Refused, Failure: cause, Again: w.run.Schedule.Retry(row.Attempts)}
+	if w.wrote {
+		failed.Ending = state.Failed
+	}
+	if w.outcome.Effect == entry.Returned {
+		failed.Effect = entry.Returned
+	}
+	w.outcome = failed
+	w.comesBack = false
+
+	w.tell(entry.Fail, "")
+	w.event.Reason = ""
+	w.event.Err = cause
+	w.event.Repeated = w.run.Schedule.Continuous && row.Failed() && row.Since.After(w.run.Began)
+}
+
+func (w *work) Committed() {
+	w.run.Reconciler.Release(w.result)
+	if w.afterCommit != nil {
+		w.afterCommit()
+	}
+	if w.isCounted() && !w.comesBack {
+		w.run.Tracker.Dequeued(w.row.Size - w.done)
+	}
+	if w.event.Status != "" {
+		w.run.Tracker.Report(&w.event)
+	}
+}
