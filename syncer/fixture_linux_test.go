@@ -1,36 +1,51 @@
 package syncer
 
 import (
-	"context"
+	"os"
+	"path/filepath"
+	"sync"
 	"testing"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/reconcile"
-	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
+	"sync-agent/syncer/store/memory"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
 
-// fixture is a job from one directory to another, for tests that step into its scans.
+// fixture is a job from a temporary directory to a store in memory.
 type fixture struct {
-	t      *testing.T
-	tree   *localfs.Tree
-	target string
-	db     *state.DB
+	t           *testing.T
+	tree        *localfs.Tree
+	destination *memory.Store
+	opts        Options
+	observer    *recorder
 }
 
-func newFixture(t *testing.T) *fixture {
-	f := &fixture{t: t, target: t.TempDir()}
-	everything, err := filter.New(filter.Options{})
+func newFixture(t *testing.T, destination *memory.Store) *fixture {
+	t.Helper()
+	f := &fixture{t: t, destination: destination, observer: &recorder{}}
+	paths, err := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: "excluded"}}})
 	f.must(err)
-	f.tree = localfs.New(localfs.Options{Root: t.TempDir(), Filter: everything})
-	f.db, err = state.Open(state.Options{StateDir: t.TempDir()})
+	f.tree = localfs.New(localfs.Options{Root: t.TempDir(), Filter: paths, Links: localfs.KeepLinks})
+	db, err := state.Open(state.Options{StateDir: t.TempDir(), Identity: state.Identity{Source: f.tree.Root}})
 	f.must(err)
-	t.Cleanup(func() { f.db.Close() })
+	t.Cleanup(func() { db.Close() })
+	f.opts = Options{
+		Settings:    Settings{Policy: reconcile.Policy{Overwrite: reconcile.Safe}, MaxDeletes: guard.DeleteCap{Percent: 100}},
+		Source:      dir.Source{Tree: f.tree},
+		Tree:        f.tree,
+		Filter:      paths,
+		Destination: destination,
+		State:       db,
+		Budget:      pace.NewBudget(1 << 26),
+		Observer:    f.observer,
+	}
 	return f
 }
 
@@ -41,19 +56,47 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) engine(source store.Source) *Engine {
-	endpoint := pace.NewEndpoint(pace.Options{})
-	return New(Options{
-		Settings: Settings{Policy: reconcile.Policy{Overwrite: reconcile.Safe}},
-		Source:   source,
-		Destination: dir.NewDestination(dir.Options{
-			Root: f.target, Pace: endpoint, Folder: func(context.Context, entry.Path) (*store.Meta, error) { return nil, nil },
-		}),
-		Tree: f.tree, Filter: f.tree.Filter, State: f.db, Endpoints: pace.Endpoints{endpoint}, Budget: pace.NewBudget(1 << 26), Observer: deaf{},
-	})
+func (f *fixture) write(path entry.Path, body string) {
+	f.t.Helper()
+	f.must(os.MkdirAll(filepath.Dir(f.tree.Abs(path)), 0o755))
+	f.must(os.WriteFile(f.tree.Abs(path), []byte(body), 0o644))
 }
 
-type deaf struct{}
+func (f *fixture) remove(path entry.Path) {
+	f.t.Helper()
+	f.must(os.RemoveAll(f.tree.Abs(path)))
+}
 
-func (deaf) File(events.File) {}
-func (deaf) Note(events.Note) {}
+func (f *fixture) once() Summary {
+	return New(f.opts).Once(f.t.Context(), Pass{By: state.ByHand})
+}
+
+// sync makes a pass that must leave nothing to do.
+func (f *fixture) sync() entry.Counts {
+	f.t.Helper()
+	summary := f.once()
+	if summary.Err != nil || !summary.Counts.Complete() {
+		f.t.Fatalf("the run ended with %+v, %v, after the failures %v", summary.Counts, summary.Err, f.observer.failures)
+	}
+	return summary.Counts
+}
+
+type recorder struct {
+	onFile func(events.File) // may be nil
+
+	mu       sync.Mutex
+	failures []error
+}
+
+func (r *recorder) File(event events.File) {
+	if r.onFile != nil {
+		r.onFile(event)
+	}
+	if event.Err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failures = append(r.failures, event.Err)
+	}
+}
+
+func (*recorder) Note(events.Note) {}

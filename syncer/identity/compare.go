@@ -26,7 +26,8 @@ type Proof string
 const (
 	// BySize proves nothing, and is taken only where the user has asked for it.
 	BySize Proof = "size"
-	// ByMetadata: the content has the MD5 that the object's writer declared. Metadata can outlive bytes.
+	// ByMetadata: the content has the MD5 that the object's writer declared. Metadata can outlive
+	// bytes, so an object is read to make sure. This proof is left for those that are archived.
 	ByMetadata Proof = "metadata"
 	// ByChecksum: the content has the CRC64 that the server computed.
 	ByChecksum Proof = "checksum"

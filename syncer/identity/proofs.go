@@ -105,7 +105,7 @@ func (c *comparison) hasChecksum(ctx context.Context, content *store.Content, ch
 }
 
 // byMetadata comes after the ETag has failed to prove anything. A declared MD5 can show
-// a difference. It shows likeness only for a large object whose ETag could not have.
+// a difference. Likeness it only suggests, so the object is then read, if it can be.
 func (c *comparison) byMetadata(ctx context.Context) (Match, error) {
 	head, err := c.head(ctx)
 	if err != nil {
@@ -125,7 +125,9 @@ func (c *comparison) byMetadata(ctx context.Context) (Match, error) {
 	switch {
 	case !bytes.Equal(hasher.Sum(nil), declared):
 		return Match{Likeness: Different}, nil
-	case head.Size <= smallObject:
+	case c.weakest != ByMetadata && head.Size > smallObject:
+		return unproven, nil
+	case !head.Archived:
 		return c.byBytes(ctx)
 	case c.weakest != ByMetadata, HasPlainMD5(head):
 		return unproven, nil

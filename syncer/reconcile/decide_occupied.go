@@ -70,10 +70,7 @@ func decideOverSameBytes(f *Facts, p *Policy, head *store.Head) Step {
 
 // decideOverOtherBytes is for an object that is not known to have the source's bytes.
 func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
-	modified := head.Modified
-	if stated, ok := head.Meta.ModTime(); ok {
-		modified = stated.Std()
-	}
+	modified := modifiedOr(head, head.Modified)
 	if reason, spared := spares(f, p, modified, head.Size); spared {
 		return Step{Action: Keep, Reason: reason}
 	}
@@ -144,6 +141,14 @@ func attrsOutdated(f *Facts, head *store.Head) bool {
 	}
 	statesAny := head.Meta.Attrs().Mode != 0 || f.Source.Entry.Path.IsDir()
 	return statesAny && !head.Meta.SameAttrs(f.Source.Meta)
+}
+
+// modifiedOr is the time that the object states for its file, if it does.
+func modifiedOr(head *store.Head, otherwise time.Time) time.Time {
+	if stated, ok := head.Meta.ModTime(); ok {
+		return stated.Std()
+	}
+	return otherwise
 }
 
 func isMarker(head *store.Head) bool { return entry.Path(head.Key).IsDir() && head.Size <= 0 }

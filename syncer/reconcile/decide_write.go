@@ -51,6 +51,8 @@ func mustLook(f *Facts, p *Policy) bool {
 		return true
 	case f.Evidence.Intent != nil, f.Evidence.Upload != nil:
 		return true // a write of this job's may have landed
+	case p.Overwrite == Always && f.Destination.Hierarchical:
+		return true // no condition would show that a thing of another type is there
 	case record != nil:
 		return !recordSuffices(f, p, record)
 	case f.Listed != nil, f.Source.InParts:
@@ -104,7 +106,11 @@ func decideUnchanged(f *Facts, p *Policy) (step Step, decided bool) {
 // replaceRecorded writes a newer version over this job's own object.
 func replaceRecorded(f *Facts, p *Policy, etag string) Step {
 	record := f.Evidence.Record
-	if reason, spared := spares(f, p, record.ModTime.Std(), record.Size); spared {
+	modified := record.ModTime.Std()
+	if head := f.Object.Head; head != nil {
+		modified = modifiedOr(head, modified)
+	}
+	if reason, spared := spares(f, p, modified, record.Size); spared {
 		return Step{Action: Keep, Reason: reason}
 	}
 	return replace(f, p, ReasonChanged, etag, record)
