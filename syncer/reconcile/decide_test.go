@@ -97,12 +97,12 @@ func TestWhatIsFoundAtAKey(t *testing.T) {
 
 		{
 			"an edit under this job's metadata",
-			world{source: later, object: ours(old).alteredTo("fix"), recorded: ours(old)},
+			world{source: later, object: ours(old).edit(), recorded: ours(old)},
 			afterRefusal(Conflict), "someone has changed",
 		},
 		{
 			"the same, with the state lost",
-			world{source: later, object: ours(old).alteredTo("fix"), listed: true},
+			world{source: later, object: ours(old).edit(), listed: true},
 			compared(Conflict), "someone has changed",
 		},
 		{
@@ -112,7 +112,7 @@ func TestWhatIsFoundAtAKey(t *testing.T) {
 		},
 		{
 			"an edit in a directory, whatever its time",
-			world{traits: directory, source: later, object: ours(old).alteredTo("fix"), recorded: ours(old)},
+			world{traits: directory, source: later, object: ours(old).edit(), recorded: ours(old)},
 			[]Action{Upload, NeedHead, NeedCompare, NeedObjectHash, Conflict}, "someone has changed",
 		},
 		{
@@ -200,7 +200,7 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 		{"not released yet", world{policy: mirror, presence: Left, object: ours(old), recorded: ours(old)}, []Action{Retain}, "to be deleted"},
 		{"gone already", left(mirror, nil, ours(old)), []Action{NeedHead, Forget}, ""},
 		{"replaced", left(mirror, foreign(later), ours(old)), []Action{NeedHead, Forget}, "replaced"},
-		{"replaced under its metadata", left(mirror, ours(old).alteredTo("fix"), ours(old)), []Action{NeedHead, Forget}, "replaced"},
+		{"replaced under its metadata", left(mirror, ours(old).edit(), ours(old)), []Action{NeedHead, Forget}, "replaced"},
 		{"another job's", left(mirror, theirs(old), theirs(old)), []Action{NeedHead, Forget}, "another job"},
 		{"its key is another path's now", keyPassedOn, []Action{Forget}, "another path"},
 

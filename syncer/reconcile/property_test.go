@@ -59,7 +59,7 @@ func randomWorld(dice *rand.Rand) *world {
 		w.object = theirs(randomVersion(dice))
 	case 3:
 		if w.object != nil {
-			w.object.alteredTo("fix")
+			w.object.edit()
 		}
 	case 4:
 		w.interrupted = new(file("cut short", 150))

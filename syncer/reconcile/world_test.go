@@ -63,8 +63,8 @@ type object struct {
 
 func writtenBy(writer entry.JobID, v version) *object { return &object{version: v, writer: writer} }
 
-func (o *object) alteredTo(bytes string) *object {
-	o.altered = bytes
+func (o *object) edit() *object {
+	o.altered = "fix"
 	return o
 }
 
