@@ -88,6 +88,20 @@ func (r *Reader) Task(path entry.Path) (*Task, error) {
 	return first(r, scanTask, selectTasks+"WHERE q.dir = ? AND q.name = ?", dir, name)
 }
 
+// Evidence returns what is known of the path's objects. Either result may be nil.
+func (r *Reader) Evidence(path entry.Path) (*entry.Record, *entry.Intent, error) {
+	// The queue comes first, since a commit turns an intent into a record.
+	task, err := r.Task(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if task != nil {
+		return task.Record, task.Intent, nil
+	}
+	record, err := r.Lookup(path)
+	return record, nil, err
+}
+
 // Queued reports whether the path has a row.
 func (r *Reader) Queued(path entry.Path) (bool, error) {
 	dir, name := split(path)

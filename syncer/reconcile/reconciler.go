@@ -40,6 +40,7 @@ type Job struct {
 // Index is the job's record of the destination.
 type Index interface {
 	Lookup(entry.Path) (*entry.Record, error)
+	Evidence(entry.Path) (*entry.Record, *entry.Intent, error)
 	KeyHolders(entry.Key) ([]entry.Record, error)
 	ByInode(inode uint64, limit int) ([]entry.Record, error)
 	HasDir(entry.Path) (bool, error)

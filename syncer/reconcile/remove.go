@@ -15,6 +15,7 @@ import (
 // removal is a recorded object that the source no longer needs at its key.
 type removal struct {
 	record   *entry.Record
+	intent   *entry.Intent // nil unless a later write may have replaced the record's object
 	presence Presence
 	released bool
 	// by is the path whose task removes it.
@@ -27,6 +28,7 @@ func (r *Reconciler) remove(ctx context.Context, of removal) (Step, error) {
 	facts := r.newFacts(record.Path, of.presence)
 	facts.Key = KeyFacts{Use: KeyUnclaimed, Name: record.Key}
 	facts.Evidence.Record = record
+	facts.Evidence.Intent = of.intent
 	facts.Deletion.Released = of.released
 	defer r.claims.release(record.Key, of.by)
 	for {

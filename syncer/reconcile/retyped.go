@@ -77,7 +77,7 @@ func (u *update) supersedeCounterpart(ctx context.Context) error {
 	if old == nil || !u.r.HasLeft(ctx, old.Path) {
 		return err
 	}
-	return u.displace(ctx, old)
+	return u.displace(ctx, old.Path)
 }
 
 // supersedeFileAbove is for a path that arrives in a directory before it has been noticed that a
@@ -95,15 +95,19 @@ func (u *update) supersedeFileAbove(ctx context.Context) error {
 			return err
 		}
 		if len(holders) > 0 && u.r.HasLeft(ctx, holders[0].Path) {
-			return u.displace(ctx, &holders[0])
+			return u.displace(ctx, holders[0].Path)
 		}
 	}
 	return nil
 }
 
 // displace supersedes the object of another path, which has left the source.
-func (u *update) displace(ctx context.Context, old *entry.Record) error {
-	step, err := u.r.remove(ctx, removal{record: old, presence: Retyped, by: u.task.Path})
+func (u *update) displace(ctx context.Context, path entry.Path) error {
+	old, intent, err := u.r.Index.Evidence(path)
+	if !old.HasObject() {
+		return err
+	}
+	step, err := u.r.remove(ctx, removal{record: old, intent: intent, presence: Retyped, by: u.task.Path})
 	if err == nil && effectOfRemoval(step) == entry.Forgotten && step.Reason != ReasonKeyPassedOn {
 		u.result.Displaced = old.Path
 	}

@@ -3,6 +3,7 @@ package kill
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -79,7 +80,38 @@ func TestKillLeavesACopyOfABucketKnowingItsOwnObjects(t *testing.T) {
 	destination.WantFiles("q", rig.Files{"replaced": "an older file"})
 }
 
-func TestKillLetsNoStrangerBeReplacedByCredentialsThatMayOnlyWrite(t *testing.T) {
+func TestKillLeavesNoUnrecordedCopyOfAFileThatThenBecomesALink(t *testing.T) {
+	t.Parallel()
+	source := rig.NewBucket(t)
+	destination := rig.NewSecondBucket(t)
+	proxy := rig.NewProxy(t, destination)
+	agent := rig.NewAgent(t, nil)
+	command := func(args ...string) []string {
+		return rig.CopyArgs(source, source, proxy, destination, append(args, "-D", "deletes=mirror")...)
+	}
+	source.Put("p/f", "first")
+	agent.Run(command("sync", "--once")...).WantExit(0)
+	source.Put("p/f", "stored, but never recorded")
+	hold := proxy.On(s3op.PutObject).HoldReply()
+	agent.Start(command("sync", "--once")...).KillAt(hold, 1)
+
+	// The file's departure is committed while the link's task is about to displace its object.
+	source.Delete("p/f")
+	source.Put("p/f.rclonelink", "target")
+	fileIsAsked := proxy.On(s3op.HeadObject).Key("q/f").Nth(2).HoldReply() // the first is the spot check
+	linkIsAsked := proxy.On(s3op.HeadObject).Key("q/f.rclonelink").HoldReply()
+	run := agent.Start(command("sync", "--once")...)
+	linkIsAsked.Await(1)
+	fileIsAsked.Release()
+	run.Eventually("the file has left", func() bool {
+		return strings.Contains(agent.Run(command("status", "--json")...).Stdout, `"orphans":1`)
+	})
+	linkIsAsked.Release()
+	run.Wait().WantExit(0)
+	destination.WantFiles("q", rig.Files{"f.rclonelink": "target"})
+}
+
+func TestKillLetsNoForeignObjectBeReplacedByCredentialsThatMayOnlyWrite(t *testing.T) {
 	t.Parallel()
 	for name, prepare := range map[string]func(*rig.Job){
 		"at a new key":      func(*rig.Job) {},

@@ -180,7 +180,7 @@ func TestOnceWorksWithCredentialsThatMayOnlyWrite(t *testing.T) {
 	rig.WantEqual(t, "the body", j.Bucket.Get("p/taken"), "theirs")
 }
 
-func TestOnceDoesNotReplaceAStrangerBlindlyAfterAKill(t *testing.T) {
+func TestOnceDoesNotReplaceAForeignObjectBlindlyAfterAKill(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"f": "ours"})
 	j.Source.SetModTime("f", rig.LongAgo)
