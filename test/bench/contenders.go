@@ -37,13 +37,17 @@ const (
 type contender struct {
 	program     string
 	tuned       bool
+	baseline    bool // another build of the agent
 	destination string
 	args        map[work][]string // what goes before the source and the destination
 }
 
 func (c contender) String() string {
-	if c.tuned {
+	switch {
+	case c.tuned:
 		return c.program + "-tuned"
+	case c.baseline:
+		return "baseline"
 	}
 	return c.program
 }
@@ -80,7 +84,8 @@ var (
 		viewBucket: {"mount"},
 		viewAlone:  {"mount"},
 	}}
-	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
+	baseline = contender{program: agent.program, baseline: true, destination: agent.destination, args: agent.args}
+	rclone   = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"copy"},
 		copyLarge: {"copy"},
 		rescan:    {"copy"},

@@ -25,7 +25,7 @@ import (
 
 type options struct {
 	scenarios, endpoints, tools string
-	agent, scratch              string
+	agent, baseline, scratch    string
 	runs                        int
 	scale                       float64
 	seed                        uint64
@@ -38,6 +38,7 @@ func main() {
 	flag.StringVar(&o.endpoints, "endpoints", "", "comma-separated `names` (default each scenario's own): "+names(endpointKinds))
 	flag.StringVar(&o.tools, "tools", "", "comma-separated `names` (default all that are on PATH): "+names(contenders))
 	flag.StringVar(&o.agent, "agent", "bin/agent", "`path` of the agent")
+	flag.StringVar(&o.baseline, "baseline", "", "`path` of another build of the agent, to run beside it")
 	flag.StringVar(&o.scratch, "scratch", "", "`folder` that keeps the inputs between runs (default a temporary one)")
 	flag.IntVar(&o.runs, "runs", 3, "trials of each contender; the middle one is shown")
 	flag.Float64Var(&o.scale, "scale", 1, "factor on the number of small files and the size of large ones")
@@ -93,6 +94,9 @@ func run(o options) error {
 	context.AfterFunc(ctx, stop) // A second one is fatal.
 	o.scratch = cmp.Or(o.scratch, trials)
 	b := &bench{options: o, contenders: installed(chosenContenders), trials: trials}
+	if o.baseline != "" {
+		b.contenders = append(b.contenders, baseline)
+	}
 	if b.cert, err = s3server.NewCertificate(filepath.Join(trials, "tls")); err != nil {
 		return err
 	}

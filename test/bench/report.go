@@ -39,9 +39,15 @@ func (r *row) add(res result, err error) {
 // settled reports whether more trials would only cost time.
 func (r *row) settled() bool { return r.err != nil || len(r.results) > 0 && r.results[0].capped }
 
-func (r *row) isAgent() bool { return r.contender.isAgent() }
+func (r *row) isAgent() bool { return r.contender.isAgent() && !r.contender.baseline }
 
-func (r *row) middle() result { return r.results[len(r.results)/2] }
+// middle is the trial of middle time, with the middle of the CPU times.
+func (r *row) middle() result {
+	byCPU := slices.SortedFunc(slices.Values(r.results), func(a, b result) int { return cmp.Compare(a.cpu, b.cpu) })
+	middle := r.results[len(r.results)/2]
+	middle.cpu = byCPU[len(byCPU)/2].cpu
+	return middle
+}
 
 func printTable(w io.Writer, rows []*row, measures string) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -80,14 +86,17 @@ func printComparisons(w io.Writer, rows []*row) {
 	}
 	us := rows[ours]
 	peers := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
-		return r == us || r.err != nil || r.contender.program == floor.program
+		return r.contender.isAgent() || r.err != nil || r.contender.program == floor.program
 	})
 	slices.SortStableFunc(peers, func(a, b *row) int { return cmp.Compare(a.middle().time, b.middle().time) })
 	if i := slices.IndexFunc(peers, func(r *row) bool { return !r.contender.tuned }); i >= 0 {
-		printRatios(w, "at its defaults", peers[i], us)
+		printRatios(w, "fastest peer at its defaults", peers[i], us)
 	}
 	if slices.ContainsFunc(peers, func(r *row) bool { return r.contender.tuned }) {
-		printRatios(w, "tuned or not", peers[0], us)
+		printRatios(w, "fastest peer tuned or not", peers[0], us)
+	}
+	if i := slices.IndexFunc(rows, func(r *row) bool { return r.contender.baseline && r.err == nil }); i >= 0 {
+		printRatios(w, "the other build", rows[i], us)
 	}
 }
 
@@ -104,7 +113,7 @@ func printRatios(w io.Writer, class string, peer, us *row) {
 		}
 		return fmt.Sprintf("%.2fx", a/b)
 	}
-	fmt.Fprintf(w, "  fastest peer %s, over the agent: %s, time %s, CPU %s, memory %s, requests %s\n", class, peer.contender,
+	fmt.Fprintf(w, "  %s, over the agent: %s, time %s, CPU %s, memory %s, requests %s\n", class, peer.contender,
 		ratio(theirs.time.Seconds(), ours.time.Seconds()), ratio(theirs.cpu.Seconds(), ours.cpu.Seconds()),
 		ratio(float64(theirs.peak), float64(ours.peak)), ratio(float64(theirs.requests), float64(ours.requests)))
 }

@@ -89,7 +89,10 @@ func mcHost(url string) string {
 // command gives a program the trial's endpoint, and none of the user's settings.
 func (t *trial) command(c contender, args ...string) *exec.Cmd {
 	program := c.program
-	if c.isAgent() {
+	switch {
+	case c.baseline:
+		program = t.bench.options.baseline
+	case c.isAgent():
 		program = t.bench.options.agent
 	}
 	cmd := exec.Command(program, args...)
