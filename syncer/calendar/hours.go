@@ -30,11 +30,15 @@ func Always() Hours { return Hours{Days: EveryDay, To: Day} }
 // clock change repeats counts twice, and one that it skips not at all.
 func (h Hours) Contains(moment time.Time) bool {
 	hour, minute, _ := moment.Clock()
-	clock, today := time.Duration(hour)*time.Hour+time.Duration(minute)*time.Minute, moment.Weekday()
+	clock := time.Duration(hour)*time.Hour + time.Duration(minute)*time.Minute
+	today := moment.Weekday()
 	if h.From < h.To {
 		return h.Days.Has(today) && h.From <= clock && clock < h.To
 	}
-	return h.Days.Has(today) && h.From <= clock || h.Days.Has((today+6)%7) && clock < h.To
+	yesterday := (today + 6) % 7
+	beganToday := h.Days.Has(today) && h.From <= clock
+	beganYesterday := h.Days.Has(yesterday) && clock < h.To
+	return beganToday || beganYesterday
 }
 
 // Step is a line of a Timetable.

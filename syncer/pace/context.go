@@ -18,5 +18,5 @@ func Impatient(ctx context.Context) context.Context {
 	return context.WithValue(ctx, impatientMark, true)
 }
 
-func IsUrgent(ctx context.Context) bool  { return ctx.Value(urgentMark) != nil }
-func impatient(ctx context.Context) bool { return ctx.Value(impatientMark) != nil }
+func IsUrgent(ctx context.Context) bool    { return ctx.Value(urgentMark) != nil }
+func isImpatient(ctx context.Context) bool { return ctx.Value(impatientMark) != nil }

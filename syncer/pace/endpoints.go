@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// Endpoints are the endpoints that a job's bytes cross: none, one, or two for a copy between buckets.
+// Endpoints are those that a job's bytes cross: none, one, or two for a copy between buckets.
 type Endpoints []*Endpoint
 
 // diskWorkers keeps a copy between two directories busy.
 const diskWorkers = 16
 
 // Workers is how many transfers of this size to have under way: more than the
-// windows hold, so that some are ready whenever a window has room or grows.
+// endpoints have slots for, so that some are ready whenever a slot is freed or added.
 func (endpoints Endpoints) Workers(size int64) int {
 	if len(endpoints) == 0 {
 		return diskWorkers
@@ -27,12 +27,12 @@ func (endpoints Endpoints) Workers(size int64) int {
 func (endpoints Endpoints) Slow() bool { return slices.ContainsFunc(endpoints, (*Endpoint).Slow) }
 
 // Crawling reports whether requests have been getting on since then, though none may
-// have ended: at the pace of a user's limit, or over a link so slow that each takes long.
+// have ended: at the pace of a user's limit, or over a network so slow that each takes long.
 // One that hangs does not count, since it moves its bytes at once and is then cut.
 func (endpoints Endpoints) Crawling(since time.Time) bool {
 	return slices.ContainsFunc(endpoints, func(endpoint *Endpoint) bool {
-		return endpoint.crawled.Load() > since.UnixNano() || endpoint.Limits.heldSince(since) ||
-			slices.ContainsFunc(endpoint.Limits, func(limit *Limit) bool { return limit.holding.Load() > 0 })
+		crawled := endpoint.lastCrawl.Load() > since.UnixNano()
+		return crawled || endpoint.Limits.delayedSince(since) || endpoint.Limits.delayingNow()
 	})
 }
 

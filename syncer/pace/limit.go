@@ -2,6 +2,7 @@ package pace
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"sync-agent/syncer/calendar"
 )
 
-// saving is how much unused time a limit may make up for: 2% of ten seconds.
-const saving = 200 * time.Millisecond
+// burstTime is how much unused time a limit may make up for: 2% of ten seconds.
+const burstTime = 200 * time.Millisecond
 
 type LimitOptions struct {
 	Bandwidth calendar.Timetable // bytes, in each direction
@@ -20,31 +21,55 @@ type LimitOptions struct {
 	Requests  float64 // a second; zero is no limit
 }
 
-// Limit is a user's cap on the bytes and requests of the links that share it. It
-// is their Meter, and also lets their requests in: see admit.go.
+// Limit is a user's cap on the bytes and requests of the endpoints that share it.
+// It is their Meter, and also lets their requests in.
 type Limit struct {
 	LimitOptions
-	requests *rate.Limiter
-	flows    [Received + 1]flow
-	lastHeld atomic.Int64 // when it last kept anything waiting, in Unix nanoseconds
-	holding  atomic.Int64 // how many it keeps waiting now
+	requests  *rate.Limiter
+	flows     [Received + 1]flow
+	lastDelay atomic.Int64 // when it last kept anything waiting, in Unix nanoseconds
+	delaying  atomic.Int64 // how many it keeps waiting now
 }
 
 // flow is one direction of a limit.
 type flow struct {
 	lanes [laneCount]lane
 
-	mu        sync.Mutex
-	minute    int64 // for which perSecond was looked up
+	mu     sync.Mutex
+	minute int64      // for which the timetable was last read
+	rates  *byteRates // nil while there is no limit
+}
+
+// byteRates enforce one line of a timetable.
+type byteRates struct {
 	perSecond float64
-	passed    *rate.Limiter // bytes on the connections
-	promised  *rate.Limiter // bytes of the requests that were let in
+	moved     *rate.Limiter // bytes on the connections
+	admitted  *rate.Limiter // bytes of the requests that were let in, which do not show there at once
+}
+
+func newByteRates(perSecond float64) *byteRates {
+	burst := int(min(max(perSecond*burstTime.Seconds(), MeteredChunk), 1<<30))
+	return &byteRates{
+		perSecond: perSecond,
+		moved:     rate.NewLimiter(rate.Limit(perSecond), burst),
+		admitted:  rate.NewLimiter(rate.Limit(perSecond), burst),
+	}
+}
+
+// reserveSpare takes unused bandwidth for a request, and reports whether there was any.
+func (r *byteRates) reserveSpare(now time.Time, size int64) bool {
+	burst := r.moved.Burst()
+	if r.moved.TokensAt(now) < float64(burst)/2 {
+		return false
+	}
+	return r.admitted.AllowN(now, int(min(size, int64(burst))))
 }
 
 func NewLimit(opts LimitOptions) *Limit {
 	l := &Limit{LimitOptions: opts, requests: rate.NewLimiter(rate.Inf, 1)}
 	if opts.Requests > 0 {
-		l.requests = rate.NewLimiter(rate.Limit(opts.Requests), max(int(opts.Requests*saving.Seconds()), 1))
+		burst := max(int(opts.Requests*burstTime.Seconds()), 1)
+		l.requests = rate.NewLimiter(rate.Limit(opts.Requests), burst)
 	}
 	for i := range l.flows {
 		for j := range laneCount {
@@ -54,36 +79,35 @@ func NewLimit(opts LimitOptions) *Limit {
 	return l
 }
 
-// buckets are those of the rate that holds now, or nil while there is none.
-func (l *Limit) buckets(direction Direction, now time.Time) (passed, promised *rate.Limiter) {
+// ratesAt is nil while the timetable sets no limit.
+func (l *Limit) ratesAt(direction Direction, now time.Time) *byteRates {
 	f := &l.flows[direction]
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if minute := now.Unix() / 60; minute != f.minute && len(l.Bandwidth) > 0 {
-		f.minute = minute
-		if perSecond := l.Bandwidth.At(now.In(l.Zone)); perSecond != f.perSecond {
-			f.perSecond, f.passed, f.promised = perSecond, byteBucket(perSecond), byteBucket(perSecond)
-		}
+	minute := now.Unix() / 60
+	if minute == f.minute || len(l.Bandwidth) == 0 {
+		return f.rates
 	}
-	return f.passed, f.promised
-}
-
-func byteBucket(perSecond float64) *rate.Limiter {
-	if perSecond == 0 {
-		return nil
+	f.minute = minute
+	perSecond := l.Bandwidth.At(now.In(l.Zone))
+	switch {
+	case perSecond == 0:
+		f.rates = nil
+	case f.rates == nil || f.rates.perSecond != perSecond:
+		f.rates = newByteRates(perSecond)
 	}
-	return rate.NewLimiter(rate.Limit(perSecond), int(min(max(perSecond*saving.Seconds(), MeteredChunk), 1<<30)))
+	return f.rates
 }
 
 func (l *Limit) Take(ctx context.Context, direction Direction, n int) error {
 	for n > 0 {
 		now := time.Now()
-		passed, _ := l.buckets(direction, now)
-		if passed == nil {
+		rates := l.ratesAt(direction, now)
+		if rates == nil {
 			break
 		}
-		piece := min(n, passed.Burst())
-		if err := l.hold(ctx, passed.ReserveN(now, piece).DelayFrom(now)); err != nil {
+		piece := min(n, rates.moved.Burst())
+		if err := l.delay(ctx, rates.moved.ReserveN(now, piece).DelayFrom(now)); err != nil {
 			return err
 		}
 		n -= piece
@@ -91,17 +115,18 @@ func (l *Limit) Take(ctx context.Context, direction Direction, n int) error {
 	return nil
 }
 
-func (l *Limit) hold(ctx context.Context, delay time.Duration) error {
-	if delay <= 0 {
+// delay sleeps, and records that the limit is what sets the pace.
+func (l *Limit) delay(ctx context.Context, duration time.Duration) error {
+	if duration <= 0 {
 		return nil
 	}
-	l.holding.Add(1)
-	defer l.holding.Add(-1)
-	defer func() { l.lastHeld.Store(time.Now().UnixNano()) }()
-	return Sleep(ctx, delay)
+	l.delaying.Add(1)
+	defer l.delaying.Add(-1)
+	defer func() { l.lastDelay.Store(time.Now().UnixNano()) }()
+	return Sleep(ctx, duration)
 }
 
-// Limits are all that apply to a link: first its job's own, then the agent's.
+// Limits are all that apply to an endpoint: first its job's own, then the agent's.
 type Limits []*Limit
 
 // Meters leaves out those that count no bytes, since metering has a cost.
@@ -114,12 +139,11 @@ func (limits Limits) Meters() (meters []Meter) {
 	return meters
 }
 
-// heldSince reports whether the limits, and not the endpoint, have set the pace since then.
-func (limits Limits) heldSince(moment time.Time) bool {
-	for _, limit := range limits {
-		if limit.lastHeld.Load() > moment.UnixNano() {
-			return true
-		}
-	}
-	return false
+// delayedSince reports whether the limits, and not the endpoint, have set the pace since then.
+func (limits Limits) delayedSince(moment time.Time) bool {
+	return slices.ContainsFunc(limits, func(l *Limit) bool { return l.lastDelay.Load() > moment.UnixNano() })
+}
+
+func (limits Limits) delayingNow() bool {
+	return slices.ContainsFunc(limits, func(l *Limit) bool { return l.delaying.Load() > 0 })
 }

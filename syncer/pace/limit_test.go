@@ -20,27 +20,27 @@ func bandwidthLimit(perSecond float64) *Limit {
 	return NewLimit(LimitOptions{Bandwidth: calendar.Timetable{{Hours: calendar.Always(), PerSecond: perSecond}}, Zone: time.UTC})
 }
 
-// load keeps a link busy with uploads of one size.
+// load keeps an endpoint busy with uploads of one size.
 type load struct {
-	*Endpoint
+	endpoint      *Endpoint
 	perConnection float64 // bytes a second
 
-	bytes, requests, flying, longest atomic.Int64
+	bytes, requests, inFlight, longest atomic.Int64
 }
 
 func newLoad(limits ...*Limit) *load {
-	return &load{Endpoint: NewEndpoint(Options{Limits: limits, Meters: Limits(limits).Meters()}), perConnection: 100e6}
+	return &load{endpoint: NewEndpoint(Options{Limits: limits, Meters: Limits(limits).Meters()}), perConnection: 100e6}
 }
 
 func (l *load) upload(ctx context.Context, size int64) error {
-	return l.Do(ctx, size, func() error {
+	return l.endpoint.Do(ctx, size, func() error {
 		l.requests.Add(1)
-		l.flying.Add(1)
-		defer l.flying.Add(-1)
+		l.inFlight.Add(1)
+		defer l.inFlight.Add(-1)
 		defer func(began time.Time) { l.longest.Store(max(l.longest.Load(), int64(time.Since(began)))) }(time.Now())
 		for left := size; left > 0; left -= MeteredChunk {
 			n := min(left, MeteredChunk)
-			for _, meter := range l.Meters {
+			for _, meter := range l.endpoint.Meters {
 				if err := meter.Take(ctx, Sent, int(n)); err != nil {
 					return err
 				}
@@ -57,8 +57,8 @@ func (l *load) start(t *testing.T, size int64) *load {
 	t.Cleanup(workers.Wait)
 	for range 100 {
 		workers.Go(func() {
-			for err := error(nil); err == nil; {
-				err = l.upload(t.Context(), size)
+			for t.Context().Err() == nil {
+				_ = l.upload(t.Context(), size) // it fails only when the test ends
 			}
 		})
 	}
@@ -102,7 +102,7 @@ func TestBandwidthIsReachedAndNotPassed(t *testing.T) {
 	}
 }
 
-func TestALimitLeavesTheWindowAloneAndLetsFreshChangesPass(t *testing.T) {
+func TestALimitLeavesTheSlotsAloneAndLetsFreshChangesPass(t *testing.T) {
 	for name, test := range map[string]struct {
 		limit LimitOptions
 		size  int64
@@ -113,8 +113,8 @@ func TestALimitLeavesTheWindowAloneAndLetsFreshChangesPass(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			l := newLoad(NewLimit(test.limit)).start(t, test.size)
 			time.Sleep(10 * time.Minute)
-			if requests := l.Capacity(test.size); requests > smallLimit {
-				t.Errorf("%s: the window has moved to %d requests", name, requests)
+			if requests := l.endpoint.Capacity(test.size); requests > smallLimit {
+				t.Errorf("%s: the capacity has moved to %d requests", name, requests)
 			}
 			// A part takes 42 s if it has the bandwidth to itself.
 			if longest := time.Duration(l.longest.Load()); longest > 100*time.Second {
@@ -131,13 +131,15 @@ func TestALimitLeavesTheWindowAloneAndLetsFreshChangesPass(t *testing.T) {
 func TestJobsShareTheAgentsLimitAndKeepTheirOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		total := NewLimit(LimitOptions{Requests: 100})
-		modest, greedy := newLoad(NewLimit(LimitOptions{Requests: 20}), total).start(t, 1), newLoad(NewLimit(LimitOptions{}), total).start(t, 1)
+		modest := newLoad(NewLimit(LimitOptions{Requests: 20}), total).start(t, 1)
+		greedy := newLoad(NewLimit(LimitOptions{}), total).start(t, 1)
 		wantRate(t, "both", 100, &modest.requests, &greedy.requests)
 		wantRate(t, "the modest job", 20, &modest.requests)
 	})
 	synctest.Test(t, func(t *testing.T) {
 		total := bandwidthLimit(4e6)
-		modest, greedy := newLoad(bandwidthLimit(1e6), total).start(t, 8<<20), newLoad(NewLimit(LimitOptions{}), total).start(t, 32<<10)
+		modest := newLoad(bandwidthLimit(1e6), total).start(t, 8<<20)
+		greedy := newLoad(NewLimit(LimitOptions{}), total).start(t, 32<<10)
 		wantRate(t, "both", 4e6, &modest.bytes, &greedy.bytes)
 		wantRate(t, "the modest job", 1e6, &modest.bytes)
 	})
@@ -145,9 +147,10 @@ func TestJobsShareTheAgentsLimitAndKeepTheirOwn(t *testing.T) {
 
 func TestAPausedJobHoldsUpNoOtherAndMakesNoBurst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		total, pause := NewLimit(LimitOptions{Requests: 20}), &Switch{}
+		total := NewLimit(LimitOptions{Requests: 20})
+		pause := &Switch{}
 		paused := newLoad(NewLimit(LimitOptions{}), total)
-		paused.Gates = []Gate{pause}
+		paused.endpoint.Gates = []Gate{pause}
 		pause.Shut()
 		other := newLoad(NewLimit(LimitOptions{}), total).start(t, 1)
 		paused.start(t, 1)
@@ -172,14 +175,16 @@ func TestBandwidthFollowsTheTimetableInItsZone(t *testing.T) {
 
 func TestUploadsStopAtAPartWhenTheWindowShutsAndGoOnInTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		gate, l := &Switch{}, newLoad(bandwidthLimit(1e6))
-		l.Gates = []Gate{Switches{&Switch{}, gate}}
-		gate.Follow(t.Context(), calendar.Shifts{{Days: calendar.EveryDay, From: 23 * time.Hour, To: time.Minute}}, time.UTC, func(time.Time) {})
+		gate := &Switch{}
+		l := newLoad(bandwidthLimit(1e6))
+		l.endpoint.Gates = []Gate{Switches{&Switch{}, gate}}
+		shifts := calendar.Shifts{{Days: calendar.EveryDay, From: 23 * time.Hour, To: time.Minute}}
+		gate.Follow(t.Context(), shifts, time.UTC, func(time.Time) {})
 		l.start(t, 8<<20)
 		time.Sleep(90 * time.Second)
 		sent := l.bytes.Load()
-		if l.flying.Load() != 0 || sent == 0 || sent%(8<<20) != 0 {
-			t.Errorf("30 s after the end, %d parts are under way and %d bytes sent", l.flying.Load(), sent)
+		if l.inFlight.Load() != 0 || sent == 0 || sent%(8<<20) != 0 {
+			t.Errorf("30 s after the end, %d parts are under way and %d bytes sent", l.inFlight.Load(), sent)
 		}
 		time.Sleep(23*time.Hour - 91*time.Second)
 		if l.bytes.Load() != sent {
@@ -192,14 +197,16 @@ func TestUploadsStopAtAPartWhenTheWindowShutsAndGoOnInTheNext(t *testing.T) {
 
 func TestANightAtAShutGateIsNoOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		gate, down := &Switch{}, &entry.Failure{Class: entry.ThisEndpoint, Err: errors.New("down")}
-		link := NewEndpoint(Options{OutageTimeout: time.Minute, Gates: []Gate{gate}})
-		link.SetProbe(func(context.Context) error { return down })
+		gate := &Switch{}
+		down := &entry.Failure{Class: entry.ThisEndpoint, Err: errors.New("down")}
+		endpoint := NewEndpoint(Options{OutageTimeout: time.Minute, Gates: []Gate{gate}})
+		endpoint.SetProbe(func(context.Context) error { return down })
 		time.AfterFunc(10*time.Second, gate.Shut)
 		time.AfterFunc(12*time.Hour, gate.Open)
 		began := time.Now()
-		err := link.Do(t.Context(), 0, func() error { return down })
-		if tried := time.Since(began) - 12*time.Hour; !errors.Is(err, ErrGaveUp) || tried < 30*time.Second || tried > time.Minute {
+		err := endpoint.Do(t.Context(), 0, func() error { return down })
+		tried := time.Since(began) - 12*time.Hour
+		if !errors.Is(err, ErrGaveUp) || tried < 30*time.Second || tried > time.Minute {
 			t.Errorf("it tried for %s more, and ended with %v", tried, err)
 		}
 	})

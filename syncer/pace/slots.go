@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// MaxSlots is the widest that a window grows by itself.
+	// MaxSlots is the most that the tuner allows.
 	MaxSlots = 512
-	// A request takes one slot, and one more for each 2 MiB, so that a slow link
+	// A request takes one slot, and one more for each 2 MiB, so that a slow network
 	// keeps few parts in flight and a fast one reaches a hundred.
 	bytesPerSlot = 2 << 20
 	maxWeight    = 8
@@ -28,114 +28,117 @@ type slotPool struct {
 	waiting list.List // of *slot
 }
 
+// slot is one request's share of the pool.
 type slot struct {
 	weight  int
 	size    int64
 	urgent  bool
-	held    bool // by a limit, so its time says nothing about the endpoint
+	limited bool // a user's limit has delayed it, so its time says nothing about the endpoint
 	round   int
 	began   time.Time
 	granted chan struct{}
 }
 
-func newSlotPool(fixed, most int) *slotPool { return &slotPool{tuner: newTuner(fixed, most)} }
+func newSlotPool(fixed, ceiling int) *slotPool { return &slotPool{tuner: newTuner(fixed, ceiling)} }
 
-// Capacity is how many requests of this size may be in flight just now.
-func (w *slotPool) Capacity(size int64) int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.tuner.makeRoom(w.weight(size))
-	return max(w.tuner.limit/w.weight(size), 1)
+// capacity is how many requests of this size may be in flight just now.
+func (p *slotPool) capacity(size int64) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tuner.makeRoom(p.weight(size))
+	return max(p.tuner.limit/p.weight(size), 1)
 }
 
-func (w *slotPool) weight(size int64) int {
-	if w.tuner.fixed {
+func (p *slotPool) weight(size int64) int {
+	if p.tuner.fixed {
 		return 1
 	}
 	return int(min(1+size/bytesPerSlot, maxWeight))
 }
 
-// Slow reports whether the link was last measured at under a few megabytes a second.
-func (w *slotPool) Slow() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.tuner.rate > 0 && w.tuner.rate < 4<<20
+// measuredRate is in bytes a second, and zero until a round has been measured.
+func (p *slotPool) measuredRate() float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.tuner.rate
 }
 
-func (w *slotPool) acquire(ctx context.Context, size int64) (*slot, error) {
-	s := &slot{weight: w.weight(size), size: size, urgent: IsUrgent(ctx) && size < bytesPerSlot}
-	w.mu.Lock()
-	w.tuner.makeRoom(s.weight)
-	if (s.urgent || w.waiting.Len() == 0) && w.take(s) {
-		w.mu.Unlock()
+func (p *slotPool) acquire(ctx context.Context, size int64) (*slot, error) {
+	s := &slot{weight: p.weight(size), size: size, urgent: IsUrgent(ctx) && size < bytesPerSlot}
+	p.mu.Lock()
+	p.tuner.makeRoom(s.weight)
+	isNext := s.urgent || p.waiting.Len() == 0
+	if isNext && p.take(s) {
+		p.mu.Unlock()
 		return s, nil
 	}
 	s.granted = make(chan struct{})
-	enqueue := w.waiting.PushBack
+	enqueue := p.waiting.PushBack
 	if s.urgent {
-		enqueue = w.waiting.PushFront
+		enqueue = p.waiting.PushFront
 	}
 	place := enqueue(s)
-	w.tuner.round.crowded = true
-	w.mu.Unlock()
+	p.tuner.round.saturated = true
+	p.mu.Unlock()
 
 	select {
 	case <-s.granted:
 		return s, nil
 	case <-ctx.Done():
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	select {
 	case <-s.granted:
-		w.used -= s.weight
+		p.used -= s.weight
 	default:
-		w.waiting.Remove(place)
+		p.waiting.Remove(place)
 	}
-	w.admit()
+	p.grantWaiting()
 	return nil, context.Cause(ctx)
 }
 
-func (w *slotPool) take(s *slot) bool {
-	limit := w.tuner.limit
-	if s.urgent && !w.tuner.fixed {
+// take reports whether there was room. A request heavier than the limit goes alone.
+func (p *slotPool) take(s *slot) bool {
+	limit := p.tuner.limit
+	if s.urgent && !p.tuner.fixed {
 		limit += urgentSlots
 	}
-	if w.used > 0 && w.used+s.weight > limit {
+	if p.used > 0 && p.used+s.weight > limit {
 		return false
 	}
-	w.used += s.weight
-	s.round = w.tuner.round.id
+	p.used += s.weight
+	s.round = p.tuner.round.id
 	return true
 }
 
-func (w *slotPool) release(s *slot, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.used -= s.weight
-	if w.waiting.Len() > 0 {
-		w.tuner.round.crowded = true
+func (p *slotPool) release(s *slot, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.used -= s.weight
+	if p.waiting.Len() > 0 {
+		p.tuner.round.saturated = true
 	}
 	switch {
-	case s.round != w.tuner.round.id || w.tuner.fixed:
+	case s.round != p.tuner.round.id || p.tuner.fixed:
 		// It began under another limit, and says nothing about this one.
-	case err == nil && s.held:
-		w.tuner.forget(time.Now())
+	case err == nil && s.limited:
+		p.tuner.restartRound(time.Now())
 	case err == nil:
-		w.tuner.succeeded(s, time.Now())
+		p.tuner.succeeded(s, time.Now())
 	case entry.ClassOf(err) == entry.Throttled, IsStall(err):
-		w.tuner.pushedBack(s, time.Now())
+		p.tuner.pushedBack(s, time.Now())
 	}
-	w.admit()
+	p.grantWaiting()
 }
 
-func (w *slotPool) admit() {
-	for first := w.waiting.Front(); first != nil; first = w.waiting.Front() {
+func (p *slotPool) grantWaiting() {
+	for first := p.waiting.Front(); first != nil; first = p.waiting.Front() {
 		s := first.Value.(*slot)
-		if !w.take(s) {
+		if !p.take(s) {
 			return
 		}
-		w.waiting.Remove(first)
+		p.waiting.Remove(first)
 		close(s.granted)
 	}
 }

@@ -3,9 +3,9 @@ package pace
 import "time"
 
 const (
-	// A window opens with room for this many requests, of whatever size.
+	// firstLimit is how many requests, of whatever size, may be in flight at the start.
 	firstLimit = 16
-	// Below this, a narrower window saves nothing that matters.
+	// Below smallLimit, fewer slots save nothing that matters.
 	smallLimit = 32
 	minLimit   = 2
 	// requestCost is the bytes that a request counts for besides its body.
@@ -14,26 +14,28 @@ const (
 	tooSlow       = 30 * time.Second
 	shortestRound = 30 * time.Millisecond
 	// A server that can answer this soon needs few requests in flight, and more cost CPU time.
-	nextDoor    = 3 * time.Millisecond
-	quickReply  = time.Second
-	longestRest = 32
+	nearbyLatency = 3 * time.Millisecond
+	// Slow start ends at the first reply that takes longer than this.
+	slowStartLatency = time.Second
+	longestRest      = 32 // rounds
 )
 
 // tuner finds the number of slots past which more stop helping. It measures the
 // throughput of a round, tries another limit for the next, and keeps it if that
 // paid. Latency alone would mislead: a real service's varies whatever the load.
 type tuner struct {
-	limit int
-	most  int
-	fixed bool
-	round round
-	rate  float64 // bytes a second in the last crowded round
+	limit   int
+	ceiling int
+	fixed   bool
+	round   round
+	rate    float64 // bytes a second in the last saturated round
 
-	rushing, judged bool
+	slowStart bool // as in TCP, the limit grows with each reply
+	measured  bool // a round has been judged
 
-	before   int  // the limit to return to, while another is on trial
+	previous int  // the limit to return to, while another is on trial
 	downward bool // the direction of the next trial
-	wary     bool // the server is near, slow or has pushed back, so steps up are small
+	cautious bool // the server is near, slow or has pushed back, so steps up are small
 	rest     int  // rounds until the next trial
 	lastRest int
 }
@@ -42,24 +44,28 @@ type tuner struct {
 type round struct {
 	id          int
 	began       time.Time
-	crowded     bool // some request had to wait, so the limit mattered
+	saturated   bool // some request had to wait, so the limit mattered
 	weight      int
 	refused     int
 	work        float64
 	slotSeconds float64
 }
 
-func newTuner(fixed, most int) tuner {
+// newTuner keeps to fixed slots, unless that is zero.
+func newTuner(fixed, ceiling int) tuner {
 	if fixed > 0 {
-		return tuner{limit: min(fixed, most), fixed: true}
+		return tuner{limit: min(fixed, ceiling), fixed: true}
 	}
-	return tuner{limit: min(firstLimit, most), most: min(MaxSlots, most), rushing: true}
+	return tuner{limit: min(firstLimit, ceiling), ceiling: min(MaxSlots, ceiling), slowStart: true}
 }
 
 func (t *tuner) succeeded(s *slot, now time.Time) {
 	latency := now.Sub(s.began)
-	if t.wary = t.wary || latency < nextDoor; t.rushing {
-		t.rush(s, latency, now)
+	if latency < nearbyLatency {
+		t.cautious = true
+	}
+	if t.slowStart {
+		t.growQuickly(s, latency, now)
 		return
 	}
 	r := &t.round
@@ -68,95 +74,118 @@ func (t *tuner) succeeded(s *slot, now time.Time) {
 	r.slotSeconds += latency.Seconds() * float64(s.weight)
 	// By Little's law, which needs no wait for the older requests to drain.
 	rate := float64(t.limit) * r.work / r.slotSeconds
+	enoughSamples := r.weight >= max(t.limit/2, 8) && now.Sub(r.began) >= shortestRound
 	switch {
-	case latency > tooSlow && r.crowded:
+	case latency > tooSlow && r.saturated:
 		t.rate = rate
-		t.retreat(now)
-	case r.weight < max(t.limit/2, 8) || now.Sub(r.began) < shortestRound:
-	case r.crowded:
-		t.begin(t.next(rate), now)
+		t.halve(now)
+	case !enoughSamples:
+	case r.saturated:
+		t.beginRound(t.nextLimit(rate), now)
 		t.rate = rate
 	default:
-		t.before = 0
-		t.begin(t.limit, now)
+		t.previous = 0
+		t.beginRound(t.limit, now)
 	}
 }
 
-// rush widens a new window fourfold with each round trip, for as long as replies come quickly.
-func (t *tuner) rush(s *slot, latency time.Duration, now time.Time) {
-	if t.wary || latency > quickReply || t.limit == t.most {
-		t.rushing, t.wary = false, t.wary || latency > quickReply && s.weight == 1
-		t.begin(t.limit, now)
-	} else if t.round.crowded {
-		t.limit = min(t.limit+3*s.weight, t.most)
+// growQuickly raises the limit fourfold with each round trip, for as long as replies come quickly.
+func (t *tuner) growQuickly(s *slot, latency time.Duration, now time.Time) {
+	slowReply := latency > slowStartLatency
+	switch {
+	case t.cautious, slowReply, t.limit == t.ceiling:
+		t.slowStart = false
+		if slowReply && s.weight == 1 {
+			t.cautious = true
+		}
+		t.beginRound(t.limit, now)
+	case t.round.saturated:
+		t.limit = min(t.limit+3*s.weight, t.ceiling)
 	}
 }
 
-// makeRoom keeps a window that has not been judged yet from opening with only a few parts.
+// makeRoom keeps a run of large requests from starting with only a few in flight.
 func (t *tuner) makeRoom(weight int) {
-	if !t.judged {
-		t.limit = max(t.limit, min(firstLimit*weight, t.most))
+	if !t.measured {
+		t.limit = max(t.limit, min(firstLimit*weight, t.ceiling))
 	}
 }
 
-// next judges a finished round and picks the limit for the following one.
-func (t *tuner) next(rate float64) int {
-	t.judged = true
-	if t.before == 0 {
+// nextLimit judges a finished round and picks the limit for the following one.
+func (t *tuner) nextLimit(rate float64) int {
+	t.measured = true
+	onTrial := t.previous != 0
+	if !onTrial {
 		if t.rest > 0 {
 			t.rest--
 			return t.limit
 		}
-		return t.trial()
+		return t.beginTrial()
 	}
 	// A step up must win a fifth of what it could; a step down may lose next to nothing.
 	needed := 0.97
-	if t.limit > t.before {
-		needed = 1 + 0.2*float64(t.limit-t.before)/float64(t.before)
+	if t.limit > t.previous {
+		needed = 1 + 0.2*float64(t.limit-t.previous)/float64(t.previous)
 	}
 	if rate >= needed*t.rate {
 		t.lastRest = 0
-		return t.trial()
+		return t.beginTrial()
 	}
-	limit := t.before
-	t.turnAround()
+	limit := t.previous
+	t.endTrials()
 	return limit
 }
 
-func (t *tuner) trial() int {
-	limit := min(2*t.limit, t.most)
-	if t.downward {
+func (t *tuner) beginTrial() (limit int) {
+	switch {
+	case t.downward:
 		limit = min(t.limit, max(t.limit*2/3, smallLimit))
-	} else if t.wary {
-		limit = min(t.limit+t.limit/4+1, t.most)
+	case t.cautious:
+		limit = min(t.limit+t.limit/4+1, t.ceiling)
+	default:
+		limit = min(2*t.limit, t.ceiling)
 	}
-	t.before = t.limit
+	t.previous = t.limit
 	if limit == t.limit {
-		t.turnAround()
+		t.endTrials()
 	}
 	return limit
 }
 
-func (t *tuner) turnAround() {
+// endTrials rests for a while, and then turns the other way.
+func (t *tuner) endTrials() {
+	t.previous = 0
 	t.lastRest = min(2*t.lastRest+1, longestRest)
-	t.before, t.rest = 0, t.lastRest
+	t.rest = t.lastRest
 	// New connections make a first step up look worse than it is: it gets a second try.
 	t.downward = !t.downward && t.lastRest > 1
 }
 
 // pushedBack halves the limit, unless refusals are too rare to be about load.
 func (t *tuner) pushedBack(s *slot, now time.Time) {
-	if t.round.refused += s.weight; t.round.refused*16 >= t.limit {
-		t.retreat(now)
+	t.round.refused += s.weight
+	if t.round.refused*16 >= t.limit {
+		t.halve(now)
 	}
 }
 
-func (t *tuner) retreat(now time.Time) {
-	t.rushing, t.judged = false, true
-	t.before, t.downward, t.wary, t.rest = 0, false, true, 2
-	t.begin(max(t.limit/2, minLimit), now)
+func (t *tuner) halve(now time.Time) {
+	t.slowStart = false
+	t.measured = true
+	t.cautious = true
+	t.previous = 0
+	t.downward = false
+	t.rest = 2
+	t.beginRound(max(t.limit/2, minLimit), now)
 }
 
-func (t *tuner) begin(limit int, now time.Time) {
-	t.limit, t.round = limit, round{id: t.round.id + 1, began: now}
+func (t *tuner) beginRound(limit int, now time.Time) {
+	t.limit = limit
+	t.round = round{id: t.round.id + 1, began: now}
+}
+
+// restartRound drops the round's measurements, which a user's limit has made meaningless.
+func (t *tuner) restartRound(now time.Time) {
+	t.slowStart = false
+	t.round = round{id: t.round.id, began: now, refused: t.round.refused}
 }

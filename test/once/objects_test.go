@@ -16,6 +16,7 @@ import (
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
 )
 
 func TestOnceWritesMetadataThatOtherToolsRead(t *testing.T) {
@@ -108,7 +109,17 @@ func TestOnceKeepsOddNamesExact(t *testing.T) {
 	}
 	j := rig.NewJob(t, files)
 	j.Agent.Setenv("LC_ALL", "C")
-	result := j.Agent.Run(j.OnceArgs("-v")...).WantExit(0)
+	result := j.Agent.Run(j.OnceArgs("-v")...)
+	if s3server.ChosenKind() == s3server.Versity { // which cannot list these two
+		result.WantExit(3).WantStdout("fail 2", "cannot list a key with a control character")
+		for _, name := range []string{"ctl\x03x", "esc\x1b[2J"} {
+			j.Source.Remove(name)
+			delete(files, name)
+		}
+		j.WantSync(rig.Counts{Skip: len(files), Vanished: 2})
+	} else {
+		result.WantExit(0)
+	}
 	if output := result.Stdout + result.Stderr; strings.ContainsAny(output, "\x03\x1b\r") || strings.Contains(output, "lf\n") {
 		t.Fatal("a name's control characters were printed")
 	}
@@ -127,7 +138,10 @@ func TestOnceKeepsOddNamesExact(t *testing.T) {
 
 func TestOnceSendsAnOddNameInParts(t *testing.T) {
 	t.Parallel()
-	const name = "a\x03 +%20#?é"
+	name := "a\r +%20#?é"
+	if s3server.ChosenKind() != s3server.Versity { // which could not list it
+		name += "\x03"
+	}
 	j := rig.NewJob(t, rig.Files{name: "content"}, "-D", "smallFileThreshold=1B")
 	j.WantSync(rig.Counts{OK: 1})
 	j.WantRequests(1, s3op.CompleteMultipartUpload)

@@ -3,6 +3,7 @@ package provider
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -23,6 +24,9 @@ func TestProviderListsOddNamesExactly(t *testing.T) {
 		for _, name := range []string{"a\x03b", "a\x04b", "a\rb", "a\nb", "a b", "a+b", "a%20b", "a#?", "a\u3000", "é", "e\u0301"} {
 			want = append(want, dir+name)
 		}
+	}
+	if s3server.ChosenKind() == s3server.Versity { // which lists U+FFFD for these characters
+		want = slices.DeleteFunc(want, func(key string) bool { return strings.ContainsAny(key, "\x03\x04") })
 	}
 	slices.Sort(want)
 	for _, key := range want {

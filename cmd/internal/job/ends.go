@@ -74,7 +74,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	w.Destination = bucket
 	w.Identity.Destination = bucket.String()
 	if source := w.ends.sourceBucket; source != nil {
-		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Origin(entry.Ref{}, 0))
+		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Bucket.Origin(entry.Ref{}, 0))
 		w.Source = separateSource{Source: source, destination: bucket, overlap: w.overlap()}
 	}
 	return nil
@@ -110,7 +110,7 @@ type separateSource struct {
 }
 
 func (s separateSource) Check(ctx context.Context) error {
-	if s.Overlaps(ctx, s.destination) {
+	if s.Bucket.Overlaps(ctx, s.destination) {
 		return s.overlap
 	}
 	return s.Source.Check(ctx)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
+	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
@@ -20,53 +20,59 @@ func (p *Provider) setCondition(header http.Header, condition store.Condition) {
 	}
 }
 
-// sends reports whether the server is thought to take the condition.
-func (b *Bucket) sends(condition store.Condition) bool {
+// takesCondition reports whether the server is thought to take the condition's header.
+func (b *Bucket) takesCondition(condition store.Condition) bool {
 	if condition.IfAbsent {
-		return !b.noCreateOnly.Load()
+		return !b.learned.noCreateOnly.Load()
 	}
-	return !b.noIfMatch.Load()
+	return !b.learned.noIfMatch.Load()
 }
 
-// dropCondition stops sending a condition that the server does not implement.
-func (b *Bucket) dropCondition(r *request, sent *http.Request) bool {
+// dropCondition stops sending the header of a request that the server says it does not implement.
+// It reports whether there was one.
+func (b *Bucket) dropCondition(op *operation, sent *http.Request) bool {
 	switch {
-	case r.copies():
+	case op.forced:
+		return false
+	case op.copies:
 		return false // it may be the copy that is not implemented; the bytes are then sent
-	case r.condition.IfAbsent && sent.Header.Get("If-None-Match") != "":
-		b.noCreateOnly.Store(true)
-	case r.condition.IfETag != "" && sent.Header.Get("If-Match") != "":
-		b.noIfMatch.Store(true)
+	case op.condition.IfAbsent && sent.Header.Get("If-None-Match") != "":
+		b.learned.noCreateOnly.Store(true)
+	case op.condition.IfETag != "" && sent.Header.Get("If-Match") != "":
+		b.learned.noIfMatch.Store(true)
 	default:
 		return false
 	}
 	return true
 }
 
-func (r *request) copies() bool { return r.header.Get("X-Amz-Copy-Source") != "" }
-
-// lookFirst tests a condition by hand where the engine relies on it and the
-// server will not: in a copy, or after the server has refused the header.
-func (b *Bucket) lookFirst(ctx context.Context, r *request) error {
-	switch {
-	case r.condition == (store.Condition{}), b.sends(r.condition) && (b.provider.ConditionalCopy || !r.copies()):
+// emulateCondition tests a condition with a HEAD where the engine relies on it and the
+// server will not test it: in a copy, or after the server has refused the header.
+func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
+	if op.condition == (store.Condition{}) || op.forced {
 		return nil
-	case r.condition.Strict:
+	}
+	serverTests := b.takesCondition(op.condition) && (b.provider.ConditionalCopy || !op.copies)
+	switch {
+	case serverTests:
+		return nil
+	case op.condition.Strict:
 		return errChanged
 	case b.provider.CreateOnly != Enforced:
 		return nil
 	}
-	var etag string
-	err := b.try(ctx, &request{method: http.MethodHead, key: r.key}, func(reply *http.Response) error {
-		etag = bare(reply.Header.Get("Etag"))
-		return nil
-	})
+	head := b.headOperation(op.key)
+	err := b.try(ctx, head)
+	var etag string // stays empty if the key is free, as IfETag is under IfAbsent
 	switch {
+	case err == nil:
+		etag = head.reply.etag()
 	case errors.Is(err, store.ErrDenied):
 		return nil
-	case err != nil && !errors.Is(err, store.ErrNotFound):
+	case !errors.Is(err, store.ErrNotFound):
 		return err
-	case !strings.EqualFold(etag, r.condition.IfETag):
+	}
+	if !entry.SameETag(etag, op.condition.IfETag) {
 		return errChanged
 	}
 	return nil

@@ -20,29 +20,45 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 		b.fips = ambient.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled
 		b.dualStack = ambient.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled
 	}
-	if opts.Endpoint, err = normalEndpoint(opts.Endpoint); err != nil {
+	opts.Endpoint, err = normalEndpoint(opts.Endpoint)
+	if err != nil {
 		return err
 	}
-	opts.Provider = cmp.Or(opts.Provider, providerAt(opts.Endpoint))
-	var known bool
-	if b.provider, known = LookupProvider(opts.Provider); !known {
+	if opts.Provider == "" {
+		opts.Provider = providerAt(opts.Endpoint)
+	}
+	provider, known := LookupProvider(opts.Provider)
+	if !known {
 		return entry.Refusal(fmt.Sprintf("provider %q is not known", opts.Provider), "use one of "+strings.Join(ProviderNames(), ", "))
 	}
-	if err := b.provider.locate(&opts.Remote, config.Region); err != nil {
+	if err := provider.locate(&opts.Remote, config.Region); err != nil {
 		return err
 	}
 	if opts.Provider == "aws" && strings.HasSuffix(opts.Bucket, "--x-s3") {
-		return entry.Refusal("directory buckets (S3 Express) are signed in a way of their own, which is not supported", "use a general purpose bucket")
+		return entry.Refusal("directory buckets (S3 Express) are signed in a way of their own, which is not supported",
+			"use a general purpose bucket")
 	}
-	opts.StorageClass = strings.ToUpper(opts.StorageClass)
-	if class, differs := b.provider.StorageClasses[opts.StorageClass]; differs && class == "" {
-		return entry.Refusal(b.provider.Title+" has no storage class "+opts.StorageClass, "remove storageClass")
-	} else if differs {
-		opts.StorageClass = class
+	opts.StorageClass, err = provider.storageClass(opts.StorageClass)
+	if err != nil {
+		return err
 	}
+	provider.overrule(&opts.Remote)
 	b.opts = opts
-	b.provider.overrule(&opts.Remote)
+	b.provider = provider
 	return nil
+}
+
+// storageClass gives the provider's name for a class.
+func (p *Provider) storageClass(asked string) (string, error) {
+	asked = strings.ToUpper(asked)
+	own, differs := p.StorageClasses[asked]
+	switch {
+	case !differs:
+		return asked, nil
+	case own == "":
+		return "", entry.Refusal(p.Title+" has no storage class "+asked, "remove storageClass")
+	}
+	return own, nil
 }
 
 // providerAt knows the hosted providers by their domains, since most of them
@@ -58,17 +74,13 @@ func providerAt(endpoint string) string {
 			}
 		}
 	}
-	return "generic"
+	return generic
 }
 
 // locate finds the remote's endpoint from its region, or the reverse.
 func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
-	before, after, regional := strings.Cut(p.Endpoint, "%s")
-	var named string
-	if rest, ok := strings.CutPrefix(remote.Endpoint, before); regional && ok && strings.HasSuffix(rest, after) {
-		named = strings.TrimSuffix(strings.TrimSuffix(rest, after), "-internal")
-	}
-	remote.Region = strings.TrimPrefix(cmp.Or(remote.Region, named, p.DefaultRegion, ambientRegion), p.RegionPrefix)
+	region := cmp.Or(remote.Region, p.regionIn(remote.Endpoint), p.DefaultRegion, ambientRegion)
+	remote.Region = strings.TrimPrefix(region, p.RegionPrefix)
 	switch {
 	case remote.Endpoint != "" || p.Name == "aws":
 	case p.Endpoint == "":
@@ -84,6 +96,17 @@ func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
 	return err
 }
 
+// regionIn is the region that an endpoint of the provider's own names, or empty.
+func (p *Provider) regionIn(endpoint string) string {
+	before, after, regional := strings.Cut(p.Endpoint, "%s")
+	rest, hasStart := strings.CutPrefix(endpoint, before)
+	region, hasEnd := strings.CutSuffix(rest, after)
+	if !regional || !hasStart || !hasEnd {
+		return ""
+	}
+	return strings.TrimSuffix(region, "-internal")
+}
+
 // overrule applies what the user knows better than the profile.
 func (p *Provider) overrule(remote *Remote) {
 	switch remote.Checksum {
@@ -94,12 +117,15 @@ func (p *Provider) overrule(remote *Remote) {
 	}
 	switch remote.ConditionalWrites {
 	case ConditionsEnforced:
-		p.CreateOnly, p.IfMatch = Enforced, Enforced
+		p.CreateOnly = Enforced
+		p.IfMatch = Enforced
 	case ConditionsUnsupported:
-		p.CreateOnly, p.IfMatch = Absent, Absent
+		p.CreateOnly = Absent
+		p.IfMatch = Absent
 	}
 	if remote.DisableServerCopy {
-		p.NoPinnedCopy, p.NoPartCopy = true, true
+		p.NoPinnedCopy = true
+		p.NoPartCopy = true
 	}
 }
 
@@ -112,10 +138,17 @@ func normalEndpoint(text string) (string, error) {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || u.RawQuery != "" {
+	if err != nil || !isPlainAddress(u) {
 		// The text is not repeated: it may hold a password.
 		return "", entry.Refusal("the endpoint is not a plain http or https address", "write it as https://HOST or https://HOST:PORT")
 	}
-	defaultPort := map[string]string{"https": ":443", "http": ":80"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort) + strings.TrimRight(u.Path, "/"), nil
+	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
+	return u.Scheme + "://" + host + strings.TrimRight(u.Path, "/"), nil
+}
+
+var defaultPorts = map[string]string{"https": ":443", "http": ":80"}
+
+func isPlainAddress(u *url.URL) bool {
+	_, isHTTP := defaultPorts[u.Scheme]
+	return isHTTP && u.Hostname() != "" && u.User == nil && u.RawQuery == ""
 }

@@ -16,6 +16,9 @@ import (
 	"sync-agent/syncer/socket"
 )
 
+var proxySchemes = []string{"http", "https", "socks5", "socks5h"}
+
+// connect sets up the transport. It opens no connection.
 func (b *Bucket) connect() error {
 	dial := b.opts.Dial
 	if dial == nil {
@@ -26,22 +29,31 @@ func (b *Bucket) connect() error {
 	b.transport.OnProxyConnectResponse = tunnelRefusal
 	if b.opts.Proxy != "" {
 		proxy, err := url.Parse(b.opts.Proxy)
-		if err != nil || proxy.Host == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
+		if err != nil || proxy.Host == "" || !slices.Contains(proxySchemes, proxy.Scheme) {
 			return entry.Refusal("the proxy is not an address", "write it as http://HOST:PORT")
 		}
 		b.transport.Proxy = http.ProxyURL(proxy)
 	}
-	base := b.route.Load().base
-	proxy, _ := b.transport.Proxy(&http.Request{URL: &base}) // a bad variable fails the first request
 	caFile := cmp.Or(b.opts.CAFile, os.Getenv("AWS_CA_BUNDLE"))
-	if caFile == "" || base.Scheme != "https" && (proxy == nil || proxy.Scheme != "https") {
+	if caFile == "" || !b.usesTLS() {
 		return nil
 	}
-	var err error
-	if tlsConfig.RootCAs, err = rootsWith(caFile); err != nil {
+	roots, err := rootsWith(caFile)
+	if err != nil {
 		return entry.WithCure(fmt.Errorf("read the CA file: %w", err), "point caFile or AWS_CA_BUNDLE at a PEM file")
 	}
+	tlsConfig.RootCAs = roots
 	return nil
+}
+
+// usesTLS reports whether the endpoint or its proxy has a certificate to check.
+func (b *Bucket) usesTLS() bool {
+	base := b.route.Load().base
+	if base.Scheme == "https" {
+		return true
+	}
+	proxy, _ := b.transport.Proxy(&http.Request{URL: &base}) // a bad variable fails the first request
+	return proxy != nil && proxy.Scheme == "https"
 }
 
 // rootsWith keeps the system's authorities: a proxy and the endpoint may have different ones.
@@ -67,7 +79,8 @@ func tunnelRefusal(_ context.Context, _ *url.URL, _ *http.Request, reply *http.R
 	}
 	found := proxyRefuses
 	if reply.StatusCode >= http.StatusInternalServerError {
-		found.class, found.cure = entry.Transient, "check that the proxy can reach the endpoint"
+		found = diagnosis{class: entry.Transient, cure: "check that the proxy can reach the endpoint"}
 	}
-	return &entry.Failure{Class: found.class, Cure: found.cure, Err: fmt.Errorf("the proxy answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))}
+	err := fmt.Errorf("the proxy answered %d %s", reply.StatusCode, http.StatusText(reply.StatusCode))
+	return &entry.Failure{Class: found.class, Err: err, Cure: found.cure}
 }

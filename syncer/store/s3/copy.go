@@ -3,47 +3,106 @@ package s3
 import (
 	"context"
 	"fmt"
-	"net/http"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
+// anyResult is for the replies that hold an ETag. Servers do not agree on the name of their root.
+var anyResult = []string{"Result"}
+
 func (b *Bucket) Origin(object entry.Ref, size int64) *store.Origin {
-	account := b.Endpoint() + " " + b.opts.AccessKeyID + " " + b.opts.Profile
-	return &store.Origin{Account: account, Bucket: b.opts.Bucket, Key: b.opts.Prefix + string(object.Key), ETag: object.ETag, Size: size}
+	return &store.Origin{Account: b.account(), Bucket: b.opts.Bucket, Key: b.fullKey(object.Key), ETag: object.ETag, Size: size}
+}
+
+func (b *Bucket) account() string {
+	return b.Endpoint() + " " + b.opts.AccessKeyID + " " + b.opts.Profile
 }
 
 func (b *Bucket) CanCopy(from *store.Origin) bool {
-	return !b.provider.NoPinnedCopy && from.Account == b.Origin(entry.Ref{}, 0).Account
+	return !b.provider.NoPinnedCopy && from.Account == b.account()
+}
+
+// copySource is the object that a copy reads.
+type copySource struct {
+	path    string
+	ifMatch *string // nil takes whichever version is there
+}
+
+// pinned is exactly that version of an object.
+func pinned(from *store.Origin) copySource {
+	return copySource{path: httpbinding.EscapePath("/"+from.Bucket+"/"+from.Key, false), ifMatch: new(quoted(from.ETag))}
 }
 
 func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (store.Written, error) {
-	r, err := b.creation(http.MethodPut, target)
+	return b.copyWhole(ctx, target, pinned(from))
+}
+
+func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySource) (_ store.Written, err error) {
+	target.Meta, err = b.storableMeta(target.Meta)
 	if err != nil {
 		return store.Written{}, err
 	}
-	r.condition = target.Condition
-	r.header.Set("X-Amz-Metadata-Directive", "REPLACE")
-	if b.provider.Checksum == entry.CRC64NVME {
-		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
-	}
-	return b.exactly(ctx, target.Key, func() (entry.Ref, error) { return b.finish(ctx, copying(r, from)) })
+	return b.writeObject(ctx, target.Key, b.copyOperation(target, from))
 }
 
-// copying makes r take its bytes from exactly that version of an object.
-func copying(r *request, from *store.Origin) *request {
-	r.header.Set("X-Amz-Copy-Source", httpbinding.EscapePath("/"+from.Bucket+"/"+from.Key, false))
-	r.header.Set("X-Amz-Copy-Source-If-Match", quoted(from.ETag))
-	return r
+func (b *Bucket) copyOperation(target store.Target, from copySource) *operation {
+	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, roots: anyResult}
+	input := &sdk.CopyObjectInput{
+		Bucket:               &b.opts.Bucket,
+		Key:                  &op.key,
+		CopySource:           &from.path,
+		CopySourceIfMatch:    from.ifMatch,
+		MetadataDirective:    types.MetadataDirectiveReplace,
+		Metadata:             target.Meta.User,
+		StorageClass:         types.StorageClass(b.opts.StorageClass),
+		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
+		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
+	}
+	if b.provider.Checksum == entry.CRC64NVME {
+		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc64nvme
+	}
+	return bySDK(b, op, sdkCall[sdk.CopyObjectInput, sdk.CopyObjectOutput]{
+		method:  (*sdk.Client).CopyObject,
+		input:   input,
+		options: []sdkOption{withHeaders(target.Meta.Headers)},
+		read: func(output *sdk.CopyObjectOutput) error {
+			if output.CopyObjectResult == nil {
+				return op.acknowledge("")
+			}
+			return op.acknowledge(aws.ToString(output.CopyObjectResult.ETag))
+		},
+	})
 }
 
 func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int, size int64, from *store.Origin) (string, error) {
-	r := b.ofPart(upload, number)
+	return b.write(ctx, b.copyPartOperation(upload, number, size, pinned(from)))
+}
+
+func (b *Bucket) copyPartOperation(upload *entry.Upload, number int, size int64, from copySource) *operation {
+	op := &operation{key: b.fullKey(upload.Key), copies: true, roots: anyResult}
 	first := int64(number-1) * upload.PartSize
-	r.header.Set("X-Amz-Copy-Source-Range", fmt.Sprintf("bytes=%d-%d", first, first+size-1))
-	part, err := b.finish(ctx, copying(r, from))
-	return part.ETag, err
+	return bySDK(b, op, sdkCall[sdk.UploadPartCopyInput, sdk.UploadPartCopyOutput]{
+		method: (*sdk.Client).UploadPartCopy,
+		input: &sdk.UploadPartCopyInput{
+			Bucket:            &b.opts.Bucket,
+			Key:               &op.key,
+			UploadId:          &upload.ID,
+			PartNumber:        new(int32(number)),
+			CopySource:        &from.path,
+			CopySourceIfMatch: from.ifMatch,
+			CopySourceRange:   new(fmt.Sprintf("bytes=%d-%d", first, first+size-1)),
+		},
+		read: func(output *sdk.UploadPartCopyOutput) error {
+			if output.CopyPartResult == nil {
+				return op.acknowledge("")
+			}
+			return op.acknowledge(aws.ToString(output.CopyPartResult.ETag))
+		},
+	})
 }

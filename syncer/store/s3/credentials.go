@@ -17,14 +17,18 @@ import (
 )
 
 func loadConfig(ctx context.Context, remote Remote) (aws.Config, error) {
-	options := []func(*config.LoadOptions) error{config.WithLogger(logging.Nop{}), config.WithSharedConfigProfile(remote.Profile)}
+	options := []func(*config.LoadOptions) error{
+		config.WithLogger(logging.Nop{}),
+		config.WithSharedConfigProfile(remote.Profile),
+	}
 	if remote.AccessKeyID != "" {
 		keys := static.NewStaticCredentialsProvider(remote.AccessKeyID, remote.SecretAccessKey, remote.SessionToken)
 		options = append(options, config.WithCredentialsProvider(keys))
 	}
 	loaded, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return loaded, entry.WithCure(fmt.Errorf("read the AWS settings: %w", err), "check the profile, the AWS_* variables and the files in ~/.aws")
+		return loaded, entry.WithCure(fmt.Errorf("read the AWS settings: %w", err),
+			"check the profile, the AWS_* variables and the files in ~/.aws")
 	}
 	return loaded, nil
 }
@@ -44,19 +48,24 @@ func (c *credentials) get(ctx context.Context) (aws.Credentials, error) {
 	keys, err := provider.Retrieve(ctx)
 	cure := "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the remote's accessKeyId and secretAccessKey"
 	switch {
-	case err == nil && !padded(keys.AccessKeyID) && !padded(keys.SecretAccessKey) && !padded(keys.SessionToken):
+	case err == nil && !hasPadding(keys):
 		return keys, nil
 	case err == nil:
-		err, cure = errors.New("a key or the token starts or ends with a space or a line break"), "remove that; a file with Windows line ends leaves one"
+		err = errors.New("a key or the token starts or ends with a space or a line break")
+		cure = "remove that; a file with Windows line ends leaves one"
 	case strings.Contains(err.Error(), "parse failed of process output"):
 		// The SDK's error repeats that output, keys and all.
-		err, cure = errors.New("credential_process did not print the expected JSON"), "run it by hand, and have it print nothing else"
+		err = errors.New("credential_process did not print the expected JSON")
+		cure = "run it by hand, and have it print nothing else"
 	}
 	c.reload(ctx)
 	return keys, &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("no credentials: %w", err), Cure: cure}
 }
 
-func padded(text string) bool { return len(strings.TrimSpace(text)) != len(text) }
+func hasPadding(keys aws.Credentials) bool {
+	padded := func(text string) bool { return len(strings.TrimSpace(text)) != len(text) }
+	return padded(keys.AccessKeyID) || padded(keys.SecretAccessKey) || padded(keys.SessionToken)
+}
 
 // reload keeps the old provider if the files cannot be read just now.
 func (c *credentials) reload(ctx context.Context) {

@@ -22,7 +22,8 @@ func TestFaultyCredentialsAreNamedAndNotRepeated(t *testing.T) {
 		b, err := Open(t.Context(), opts)
 		must(t, err)
 		err = b.Check(t.Context())
-		if wantError(t, err, cause); strings.Contains(entry.Explain(err), "hunter2") {
+		wantError(t, err, cause)
+		if strings.Contains(entry.Explain(err), "hunter2") {
 			t.Errorf("the secret is in %q", entry.Explain(err))
 		}
 	}

@@ -3,29 +3,28 @@ package s3
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-// trap is a request that the server must refuse.
-type trap struct {
-	what    string
-	request *request
+// badWrite is a write that the server must refuse.
+type badWrite struct {
+	what string
+	op   *operation
 }
 
-// spring names the traps that got through, and gives the refusals of the others.
-func (e *examination) spring(ctx context.Context, traps ...trap) (accepted string, refusals []error, err error) {
+// attemptAll names the writes that got through, and gives the refusals of the others.
+func (e *examination) attemptAll(ctx context.Context, writes []badWrite) (accepted string, refusals []error, err error) {
 	var through []string
-	for _, trap := range traps {
-		refusal, err := e.attempt(ctx, trap.request)
+	for _, write := range writes {
+		refusal, err := e.attempt(ctx, write.op)
 		if err != nil {
 			return "", nil, err
 		}
 		if refusal == nil {
-			through = append(through, trap.what)
+			through = append(through, write.what)
 		} else {
 			refusals = append(refusals, refusal)
 		}
@@ -35,27 +34,33 @@ func (e *examination) spring(ctx context.Context, traps ...trap) (accepted strin
 
 // wrongSums says where the checksum of other bytes is accepted. It fails if the right one is not.
 func (e *examination) wrongSums(ctx context.Context, algorithm entry.Algorithm) (accepted string, err error) {
-	if refusal, err := e.attempt(ctx, e.put(spareKey, sampleBody(algorithm))); refusal != nil || err != nil {
+	refusal, err := e.attempt(ctx, e.putOperation(spareKey, sampleBody(algorithm)))
+	if refusal != nil || err != nil {
 		return "", errors.Join(refusal, err)
 	}
 	upload, err := e.upload(ctx, spareKey, algorithm, []byte(sampleBytes))
 	if err != nil {
 		return "", err
 	}
-	wrong := bodyOf([]byte(sampleBytes), []byte("other bytes"), algorithm)
-	part := e.ofPart(upload, 2)
-	part.body = wrong
-	traps := []trap{{"an object", e.put(spareKey, wrong)}, {"a part", part}}
-	if algorithm == entry.CRC64NVME {
-		traps = append(traps, trap{"a whole upload", e.completion(upload, wrong.Checksum)})
+	wrong := sampleBody(algorithm)
+	wrong.Checksum = bodyOf([]byte("other bytes"), algorithm).Checksum
+	writes := []badWrite{
+		{"an object", e.putOperation(spareKey, wrong)},
+		{"a part", e.bucket.putPartOperation(upload, 2, wrong)},
 	}
-	accepted, _, err = e.spring(ctx, traps...)
+	if algorithm == entry.CRC64NVME {
+		writes = append(writes, badWrite{"a whole upload", e.bucket.completeOperation(upload, wrong.Checksum, store.Condition{})})
+	}
+	accepted, _, err = e.attemptAll(ctx, writes)
 	return accepted, err
 }
 
+const unnoticedDamage = "so damage on the way would go unnoticed"
+
 func (e *examination) contentMD5(ctx context.Context) (store.Finding, error) {
 	accepted, err := e.wrongSums(ctx, entry.MD5)
-	switch used := e.provider.Checksum == entry.MD5; {
+	used := e.checksum() == entry.MD5
+	switch {
 	case err != nil && (used || !answered(err)):
 		return store.Finding{}, err
 	case err != nil:
@@ -64,20 +69,22 @@ func (e *examination) contentMD5(ctx context.Context) (store.Finding, error) {
 		return good("a wrong Content-MD5 is refused"), nil
 	case used:
 		return broken("set checksum: crc64nvme if that is enforced; otherwise prove each run with agent verify --deep",
-			"a wrong Content-MD5 was accepted for %s, so damage on the way would go unnoticed", accepted), nil
+			"a wrong Content-MD5 was accepted for %s, %s", accepted, unnoticedDamage), nil
 	}
 	return notable("", "a wrong Content-MD5 was accepted for %s; it is not used", accepted), nil
 }
 
 func (e *examination) crc(ctx context.Context) (store.Finding, error) {
+	const cure = "set checksum: md5"
 	accepted, err := e.wrongSums(ctx, entry.CRC64NVME)
-	switch used := e.provider.Checksum == entry.CRC64NVME; {
+	used := e.checksum() == entry.CRC64NVME
+	switch {
 	case err != nil && !answered(err):
 		return store.Finding{}, err
 	case used && err != nil:
-		return broken("set checksum: md5", "%v", err), nil
+		return broken(cure, "%v", err), nil
 	case used && accepted != "":
-		return broken(e.providerCure("set checksum: md5"), "a wrong CRC64NVME was accepted for %s, so damage on the way would go unnoticed", accepted), nil
+		return broken(e.providerCure(cure), "a wrong CRC64NVME was accepted for %s, %s", accepted, unnoticedDamage), nil
 	case used:
 		return good("a wrong CRC64NVME is refused"), nil
 	case err != nil || accepted != "":
@@ -86,100 +93,121 @@ func (e *examination) crc(ctx context.Context) (store.Finding, error) {
 	return notable("set checksum: crc64nvme, which takes less CPU than MD5", "a wrong CRC64NVME is refused, but it is not used"), nil
 }
 
+const (
+	noConditionsCure = "set conditionalWrites: unsupported"
+	overwriteRace    = "what someone else writes between a listing and an upload may be replaced"
+)
+
+// forcing has the condition sent as it is: the client neither drops it nor makes up for it.
+func forcing(op *operation, condition store.Condition) *operation {
+	op.condition = condition
+	op.forced = true
+	return op
+}
+
 func (e *examination) conditions(ctx context.Context) (store.Finding, error) {
-	const (
-		off  = "set conditionalWrites: unsupported"
-		race = "what someone else writes between a listing and an upload may be replaced"
-	)
-	if e.provider.CreateOnly == Absent {
-		return notable("", "not used with this remote: %s", race), nil
+	provider := &e.bucket.provider
+	if provider.CreateOnly == Absent {
+		return notable("", "not used with this remote: %s", overwriteRace), nil
 	}
-	upload, err := e.upload(ctx, spareKey, e.provider.Checksum, []byte(sampleBytes))
+	upload, err := e.upload(ctx, spareKey, e.checksum(), []byte(sampleBytes))
 	if err != nil {
 		return store.Finding{}, err
 	}
-	etag, err := e.store(ctx, spareKey)
+	etag, err := e.putSample(ctx, spareKey)
 	if err != nil {
 		return store.Finding{}, err
 	}
-	// The headers are set by hand, so that the client neither drops them nor makes up for them.
-	body := sampleBody(e.provider.Checksum)
-	with := func(r *request, condition store.Condition) *request {
-		e.provider.setCondition(r.header, condition)
-		return r
+	putIf := func(condition store.Condition) *operation { return forcing(e.putSampleOperation(spareKey), condition) }
+	ifAbsent := store.Condition{IfAbsent: true}
+	completion := e.bucket.completeOperation(upload, sampleBody(e.checksum()).Checksum, ifAbsent)
+	writes := []badWrite{
+		{"a write over an object", putIf(ifAbsent)},
+		{"an upload over an object", forcing(completion, ifAbsent)},
 	}
-	traps := []trap{
-		{"a write over an object", with(e.put(spareKey, body), store.Condition{IfAbsent: true})},
-		{"an upload over an object", with(e.completion(upload, body.Checksum), store.Condition{IfAbsent: true})},
-	}
-	if e.provider.IfMatch != Absent {
-		traps = append(traps, trap{"a write over another version", with(e.put(spareKey, body), store.Condition{IfETag: otherETag})})
-		refusal, err := e.attempt(ctx, with(e.put(spareKey, body), store.Condition{IfETag: etag}))
-		if err != nil || errors.Is(refusal, store.ErrDenied) {
-			return store.Finding{}, errors.Join(err, refusal)
-		} else if refusal != nil && !isNotImplemented(refusal) {
-			return broken(off, "a write over the right version was refused: %v", refusal), nil
+	if provider.IfMatch != Absent {
+		writes = append(writes, badWrite{"a write over another version", putIf(store.Condition{IfETag: otherETag})})
+		refusal, err := e.attempt(ctx, putIf(store.Condition{IfETag: etag}))
+		switch {
+		case err != nil:
+			return store.Finding{}, err
+		case errors.Is(refusal, store.ErrDenied):
+			return store.Finding{}, refusal
+		case refusal != nil && !isNotImplemented(refusal):
+			return broken(noConditionsCure, "a write over the right version was refused: %v", refusal), nil
 		}
 	}
-	accepted, refusals, err := e.spring(ctx, traps...)
+	accepted, refusals, err := e.attemptAll(ctx, writes)
 	if err != nil {
 		return store.Finding{}, err
 	}
+	return e.judgeConditions(accepted, refusals), nil
+}
+
+func (e *examination) judgeConditions(accepted string, refusals []error) store.Finding {
 	for _, refusal := range refusals {
 		if isNotImplemented(refusal) {
-			return risky(off, "the server does not implement them: %s", race), nil
-		} else if !errors.Is(refusal, store.ErrPrecondition) {
-			return broken(off, "%v", refusal), nil
+			return risky(noConditionsCure, "the server does not implement them: %s", overwriteRace)
+		}
+		if !errors.Is(refusal, store.ErrPrecondition) {
+			return broken(noConditionsCure, "%v", refusal)
 		}
 	}
-	switch relied := e.provider.CreateOnly == Enforced; {
+	provider := &e.bucket.provider
+	relied := provider.CreateOnly == Enforced
+	switch {
 	case accepted != "" && relied:
-		return broken(e.providerCure(off), "the job relies on them, but %s got through", accepted), nil
+		return broken(e.providerCure(noConditionsCure), "the job relies on them, but %s got through", accepted)
 	case accepted != "":
-		return notable("", "%s got through: %s", accepted, race), nil
-	case !relied && e.provider.IfMatch != Absent:
-		return notable("set conditionalWrites: enforced to spare some requests", "they are enforced, but not relied on"), nil
+		return notable("", "%s got through: %s", accepted, overwriteRace)
+	case !relied && provider.IfMatch != Absent:
+		return notable("set conditionalWrites: enforced to spare some requests", "they are enforced, but not relied on")
 	}
-	return good("a write over an unexpected object is refused"), nil
+	return good("a write over an unexpected object is refused")
 }
 
 func (e *examination) copies(ctx context.Context) (store.Finding, error) {
-	if e.provider.NoPinnedCopy {
+	const (
+		cure = "set disableServerCopy: true"
+		size = int64(len(sampleBytes))
+	)
+	b := e.bucket
+	if b.provider.NoPinnedCopy {
 		return notable("", "not used with this remote: renamed files are sent again"), nil
 	}
-	size := int64(len(sampleBytes))
 	target := sampleTarget(spareKey)
 	target.Meta.User["uid"] = "1001"
 	e.keys[spareKey] = true
-	_, err := e.Copy(ctx, target, e.Origin(entry.Ref{Key: sampleKey, ETag: e.sample}, size))
+	_, err := b.Copy(ctx, target, b.Origin(e.sample, size))
 	if isRefusal(err) && !errors.Is(err, store.ErrDenied) {
-		return risky("set disableServerCopy: true to spare the attempts", "renamed files are sent again: %v", err), nil
-	} else if err != nil {
-		return store.Finding{}, err
+		return risky(cure+" to spare the attempts", "renamed files are sent again: %v", err), nil
 	}
-	head, err := e.Head(ctx, spareKey)
 	if err != nil {
 		return store.Finding{}, err
 	}
-	const off = "set disableServerCopy: true"
-	if head.Size != size || !head.Meta.SameAttrs(target.Meta) {
-		return broken(off, "a copy did not get the original's size and its own metadata"), nil
+	head, err := b.Head(ctx, spareKey)
+	if err != nil {
+		return store.Finding{}, err
 	}
-	stale := e.Origin(entry.Ref{Key: sampleKey, ETag: otherETag}, size)
-	traps := []trap{{"an object", copying(e.put(spareKey, store.Body{}), stale)}}
-	traps[0].request.header.Set("X-Amz-Metadata-Directive", "REPLACE")
-	if !e.provider.NoPartCopy {
+	if head.Size != size || !head.Meta.SameAttrs(target.Meta) {
+		return broken(cure, "a copy did not get the original's size and its own metadata"), nil
+	}
+
+	stale := pinned(b.Origin(entry.Ref{Key: sampleKey, ETag: otherETag}, size))
+	writes := []badWrite{{"an object", b.copyOperation(target, stale)}}
+	if !b.provider.NoPartCopy {
 		upload, err := e.upload(ctx, spareKey, entry.MD5)
 		if err != nil {
 			return store.Finding{}, err
 		}
-		part := copying(e.ofPart(upload, 1), stale)
-		part.header.Set("X-Amz-Copy-Source-Range", fmt.Sprintf("bytes=0-%d", size-1))
-		traps = append(traps, trap{"a part", part})
+		writes = append(writes, badWrite{"a part", b.copyPartOperation(upload, 1, size, stale)})
 	}
-	accepted, _, err := e.spring(ctx, traps...)
+	accepted, _, err := e.attemptAll(ctx, writes)
+	if err != nil {
+		return store.Finding{}, err
+	}
 	if accepted != "" {
-		return broken(e.providerCure(off), "%s could be copied from another version than the one named", accepted), nil
+		return broken(e.providerCure(cure), "%s could be copied from another version than the one named", accepted), nil
 	}
-	return good("the server copies exactly the version named"), err
+	return good("the server copies exactly the version named"), nil
 }

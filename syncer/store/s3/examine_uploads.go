@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"sync-agent/state/entry"
@@ -11,65 +12,80 @@ import (
 )
 
 // upload begins one that will be cleaned up, and sends it the parts.
-func (e *examination) upload(ctx context.Context, key entry.Key, algorithm entry.Algorithm, parts ...[]byte) (upload *entry.Upload, err error) {
-	upload = &entry.Upload{Key: key, Algorithm: algorithm, Began: time.Now()}
+func (e *examination) upload(ctx context.Context, key entry.Key, algorithm entry.Algorithm, parts ...[]byte) (*entry.Upload, error) {
+	upload := &entry.Upload{Key: key, Algorithm: algorithm, Began: time.Now()}
 	e.keys[key] = true
-	if upload.ID, err = e.Begin(ctx, sampleTarget(key), upload); !isRefusal(err) {
-		e.uploads = append(e.uploads, upload)
+	id, err := e.bucket.Begin(ctx, sampleTarget(key), upload)
+	upload.ID = id
+	if !isRefusal(err) {
+		e.uploads = append(e.uploads, upload) // after any other failure, it may have begun all the same
 	}
-	for i := 0; i < len(parts) && err == nil; i++ {
-		body := bodyOf(parts[i], parts[i], algorithm)
-		part := entry.Part{Number: i + 1, Size: body.Size, Checksum: body.Checksum}
-		part.ETag, err = e.PutPart(ctx, upload, part.Number, body)
-		upload.Parts, upload.Entry.Size = append(upload.Parts, part), upload.Entry.Size+part.Size
+	if err != nil {
+		return nil, err
 	}
-	return upload, err
+	for i, content := range parts {
+		body := bodyOf(content, algorithm)
+		etag, err := e.bucket.PutPart(ctx, upload, i+1, body)
+		if err != nil {
+			return nil, err
+		}
+		upload.Parts = append(upload.Parts, entry.Part{Number: i + 1, Size: body.Size, ETag: etag, Checksum: body.Checksum})
+		upload.Entry.Size += body.Size
+	}
+	return upload, nil
 }
 
-// complete ends an upload of the content. One that is done needs no abort.
-func (e *examination) complete(ctx context.Context, upload *entry.Upload, content []byte) error {
-	_, err := e.Complete(ctx, sampleTarget(upload.Key), upload, bodyOf(content, content, upload.Algorithm).Checksum)
-	if err == nil {
-		e.forget(upload)
+// forget takes an upload that has ended off the list for the clean-up.
+func (e *examination) forget(upload *entry.Upload) {
+	e.uploads = slices.DeleteFunc(e.uploads, func(open *entry.Upload) bool { return open == upload })
+}
+
+// putInTwoParts makes the first part as small as a part may be.
+func (e *examination) putInTwoParts(ctx context.Context, key entry.Key, content []byte) error {
+	upload, err := e.upload(ctx, key, e.checksum(), content[:minPartSize], content[minPartSize:])
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := e.bucket.Complete(ctx, sampleTarget(key), upload, bodyOf(content, e.checksum()).Checksum); err != nil {
+		return err
+	}
+	e.forget(upload)
+	return nil
 }
 
 func (e *examination) multipart(ctx context.Context) (store.Finding, error) {
-	first := e.Limits().MinPartSize
-	content := bytes.Repeat([]byte(sampleBytes), int(first)/len(sampleBytes)+2)
-	upload, err := e.upload(ctx, "parts", e.provider.Checksum, content[:first], content[first:])
-	if err == nil {
-		err = e.complete(ctx, upload, content)
+	const key = "parts"
+	content := bytes.Repeat([]byte(sampleBytes), minPartSize/len(sampleBytes)+2)
+	if err := e.putInTwoParts(ctx, key, content); err != nil {
+		if isRefusal(err) && !errors.Is(err, store.ErrDenied) && e.checksum() != entry.MD5 {
+			err = entry.WithCure(err, "set checksum: md5")
+		}
+		return store.Finding{}, err
 	}
-	if isRefusal(err) && e.provider.Checksum != entry.MD5 && !errors.Is(err, store.ErrDenied) {
-		err = entry.WithCure(err, "set checksum: md5")
+	head, err := e.bucket.Head(ctx, key)
+	if errors.Is(err, store.ErrDenied) {
+		return good("an upload of two parts was completed, but could not be read back"), nil
 	}
 	if err != nil {
 		return store.Finding{}, err
 	}
-	head, err := e.Head(ctx, upload.Key)
-	if errors.Is(err, store.ErrDenied) {
-		return good("an upload of two parts was completed, but could not be read back"), nil
-	} else if err != nil {
-		return store.Finding{}, err
-	}
+	const seamStart = minPartSize - 16
 	seam := make([]byte, 32)
-	if err := e.Read(ctx, entry.Ref{Key: upload.Key, ETag: head.ETag}, seam, first-16); err != nil {
+	if err := e.bucket.Read(ctx, head.Ref(), seam, seamStart); err != nil {
 		return store.Finding{}, err
 	}
-	if head.Size != int64(len(content)) || !bytes.HasPrefix(content[first-16:], seam) {
+	if head.Size != int64(len(content)) || !bytes.HasPrefix(content[seamStart:], seam) {
 		return broken("do not trust this server with large files", "the joined object is not its parts in a row"), nil
 	}
 	return good("two parts were joined"), nil
 }
 
 func (e *examination) listParts(ctx context.Context) (store.Finding, error) {
-	upload, err := e.upload(ctx, spareKey, e.provider.Checksum, []byte(sampleBytes))
+	upload, err := e.upload(ctx, spareKey, e.checksum(), []byte(sampleBytes))
 	if err != nil {
 		return store.Finding{}, err
 	}
-	parts, err := e.Parts(ctx, upload)
+	parts, err := e.bucket.Parts(ctx, upload)
 	if err != nil {
 		return store.Finding{}, err
 	}
@@ -80,14 +96,15 @@ func (e *examination) listParts(ctx context.Context) (store.Finding, error) {
 }
 
 func (e *examination) abort(ctx context.Context) (store.Finding, error) {
-	upload, err := e.upload(ctx, spareKey, e.provider.Checksum, []byte(sampleBytes))
-	if err == nil {
-		err = e.Abort(ctx, upload)
-	}
+	upload, err := e.upload(ctx, spareKey, e.checksum(), []byte(sampleBytes))
 	if err != nil {
 		return store.Finding{}, err
 	}
-	if parts, _ := e.Parts(ctx, upload); len(parts) > 0 {
+	if err := e.bucket.Abort(ctx, upload); err != nil {
+		return store.Finding{}, err
+	}
+	parts, _ := e.bucket.Parts(ctx, upload) // most servers refuse, now that the upload is gone
+	if len(parts) > 0 {
 		return risky("add a lifecycle rule for incomplete uploads", "an aborted upload still has its parts"), nil
 	}
 	e.forget(upload)

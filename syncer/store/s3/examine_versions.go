@@ -4,103 +4,130 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
-	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
 const unversioned = "a file that is damaged, emptied or encrypted at the source replaces its only copy at the next sync"
 
-// keepsVersions gives Enabled, Suspended or nothing.
-func (e *examination) keepsVersions(ctx context.Context) (string, error) {
-	var configuration struct{ Status string }
-	err := e.call(ctx, &request{method: http.MethodGet, query: url.Values{"versioning": {""}}}, decodeInto(&configuration))
+// versioningStatus is empty if the bucket has never kept versions.
+func (e *examination) versioningStatus(ctx context.Context) (status types.BucketVersioningStatus, err error) {
+	b := e.bucket
+	// A server that does not know the request answers with a listing.
+	op := &operation{roots: []string{"VersioningConfiguration", "Result"}}
+	err = b.do(ctx, bySDK(b, op, sdkCall[sdk.GetBucketVersioningInput, sdk.GetBucketVersioningOutput]{
+		method: (*sdk.Client).GetBucketVersioning,
+		input:  &sdk.GetBucketVersioningInput{Bucket: &b.opts.Bucket},
+		read: func(output *sdk.GetBucketVersioningOutput) error {
+			status = output.Status
+			return nil
+		},
+	}))
+	denied := errors.Is(err, store.ErrDenied)
 	switch {
-	case errors.Is(err, store.ErrDenied) && e.sampleVersion() != "":
-		return "Enabled", nil
-	case isRefusal(err) && !errors.Is(err, store.ErrDenied):
+	case denied && versionOf(e.sampleReply) != "":
+		return types.BucketVersioningStatusEnabled, nil
+	case isRefusal(err) && !denied:
 		return "", nil // the server has no such feature
 	}
-	return configuration.Status, err
-}
-
-func (e *examination) sampleVersion() string {
-	if id := e.reply.Get("X-Amz-Version-Id"); id != "null" {
-		return id
-	}
-	return ""
+	return status, err
 }
 
 func (e *examination) versioning(ctx context.Context) (store.Finding, error) {
 	const cure = "turn on the bucket's versioning, with a lifecycle rule that expires old versions"
-	switch status, err := e.keepsVersions(ctx); {
+	status, err := e.versioningStatus(ctx)
+	switch {
 	case err != nil:
 		return store.Finding{}, err
-	case status == "Enabled":
-		return good("the bucket keeps old versions: a file that is damaged at the source is synced like any change, but its earlier versions can be fetched, and are charged for, until a lifecycle rule expires them"), nil
-	case status == "Suspended":
+	case status == types.BucketVersioningStatusEnabled:
+		return good("the bucket keeps old versions: a file that is damaged at the source is synced like any change, " +
+			"but its earlier versions can be fetched, and are charged for, until a lifecycle rule expires them"), nil
+	case status == types.BucketVersioningStatusSuspended:
 		return risky(cure, "versioning is suspended: %s", unversioned), nil
 	}
 	return risky(cure, "the bucket keeps no old versions: %s", unversioned), nil
-}
-
-func (e *examination) forget(upload *entry.Upload) {
-	e.uploads = slices.DeleteFunc(e.uploads, func(open *entry.Upload) bool { return open == upload })
 }
 
 // cleanUp works in parallel, to be done in the moments that follow an interrupt.
 func (e *examination) cleanUp(ctx context.Context) store.Finding {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	var chores errgroup.Group
+	var removals errgroup.Group
 	for _, upload := range e.uploads {
-		chores.Go(func() error { return e.Abort(ctx, upload) })
+		removals.Go(func() error { return e.bucket.Abort(ctx, upload) })
 	}
 	for key := range e.keys {
-		chores.Go(func() error { return e.Delete(ctx, key) })
+		removals.Go(func() error { return e.bucket.Delete(ctx, key) })
 	}
-	err := chores.Wait()
-	if status, _ := e.keepsVersions(ctx); status != "" {
-		err = cmp.Or(err, e.deleteVersions(ctx))
-	}
+	removalErr := removals.Wait()
+	versionsErr := e.deleteVersions(ctx)
+
 	finding := good("nothing is left behind")
-	if err != nil {
-		finding = risky("remove the objects, versions and uploads under "+e.opts.Prefix, "test objects are left behind: %v", err)
+	if err := cmp.Or(removalErr, versionsErr); err != nil {
+		finding = risky("remove the objects, versions and uploads under "+e.bucket.opts.Prefix, "test objects are left behind: %v", err)
 	}
 	finding.Name = "clean-up"
 	return finding
 }
 
-// deleteVersions needs one page: an examination writes a few dozen.
+// version is an old version of a key with its prefix, or a delete marker.
+type version struct{ key, id string }
+
 func (e *examination) deleteVersions(ctx context.Context) error {
-	type version struct {
-		Key string
-		ID  string `xml:"VersionId"`
+	status, _ := e.versioningStatus(ctx) // the finding on versioning has told of any failure
+	if status == "" {
+		return nil
 	}
-	var result struct {
-		Version, DeleteMarker []version
-	}
-	query := url.Values{"versions": {""}, "prefix": {e.opts.Prefix}}
-	if err := e.call(ctx, &request{method: http.MethodGet, query: query}, decodeInto(&result)); err != nil {
+	versions, err := e.listVersions(ctx)
+	if err != nil {
 		return err
 	}
-	for _, found := range slices.Concat(result.Version, result.DeleteMarker) {
-		key, ours := strings.CutPrefix(found.Key, e.opts.Prefix)
-		if !ours {
-			continue
-		}
-		r := e.object(http.MethodDelete, entry.Key(strings.ReplaceAll(key, blot, controlCharacter)))
-		r.query = url.Values{"versionId": {found.ID}}
-		if err := e.call(ctx, r, nil); err != nil {
+	b := e.bucket
+	for _, found := range versions {
+		op := &operation{key: found.key, vet: vetReceipt}
+		err := b.do(ctx, bySDK(b, op, sdkCall[sdk.DeleteObjectInput, sdk.DeleteObjectOutput]{
+			method: (*sdk.Client).DeleteObject,
+			input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &found.key, VersionId: &found.id},
+		}))
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// listVersions needs one page: an examination writes a few dozen.
+func (e *examination) listVersions(ctx context.Context) (versions []version, err error) {
+	b := e.bucket
+	add := func(listedKey, id *string) {
+		key := unmask(aws.ToString(listedKey))
+		if isListedAs(b.fullKey(controlKey), key) {
+			key = b.fullKey(controlKey)
+		}
+		if strings.HasPrefix(key, b.opts.Prefix) {
+			versions = append(versions, version{key: key, id: aws.ToString(id)})
+		}
+	}
+	op := &operation{roots: anyResult}
+	err = b.do(ctx, bySDK(b, op, sdkCall[sdk.ListObjectVersionsInput, sdk.ListObjectVersionsOutput]{
+		method: (*sdk.Client).ListObjectVersions,
+		input:  &sdk.ListObjectVersionsInput{Bucket: &b.opts.Bucket, Prefix: &b.opts.Prefix},
+		read: func(output *sdk.ListObjectVersionsOutput) error {
+			for _, listed := range output.Versions {
+				add(listed.Key, listed.VersionId)
+			}
+			for _, listed := range output.DeleteMarkers {
+				add(listed.Key, listed.VersionId)
+			}
+			return nil
+		},
+	}))
+	return versions, err
 }

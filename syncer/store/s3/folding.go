@@ -42,7 +42,7 @@ func (b *Bucket) FindFolding(ctx context.Context, known entry.Folding, sample en
 
 // folding is unknown for a server that an operator runs, since that may be on any file system.
 func (p *Provider) folding() entry.Folding {
-	if len(p.Domains) == 0 {
+	if !p.isHosted() {
 		return entry.Folding{}
 	}
 	return entry.Folding{Case: entry.No, Unicode: entry.AnswerOf(p.FoldsUnicode)}
@@ -62,7 +62,7 @@ func (b *Bucket) probeFolding(ctx context.Context, sample entry.Key, respell fun
 		if b.provider.flaw(b.opts.Prefix+above+other+below) != "" {
 			break
 		}
-		_, err := b.head(ctx, entry.Key(above+other+below))
+		_, err := b.head(ctx, entry.Key(above+other+below), noExpectation)
 		if errors.Is(err, store.ErrNotFound) {
 			return entry.No, nil
 		}
@@ -78,9 +78,10 @@ func (b *Bucket) probeFolding(ctx context.Context, sample entry.Key, respell fun
 	return entry.Unknown, nil
 }
 
+var errListed = errors.New("the key is listed")
+
 // listsAll reports whether listings give each of these objects or folders in exactly that spelling.
 func (b *Bucket) listsAll(ctx context.Context, keys ...entry.Key) (bool, error) {
-	errListed := errors.New("listed")
 	for _, key := range keys {
 		err := b.ListDir(ctx, bareKey(key), func(page Page) error {
 			isKey := func(object entry.Object) bool { return object.Key == key }

@@ -25,7 +25,11 @@ func (unreadable) Close() error                                { return nil }
 
 type lastUpload struct{ partSize int64 }
 
-func (j *lastUpload) SaveUpload(upload *entry.Upload) error  { j.partSize = upload.PartSize; return nil }
+func (j *lastUpload) SaveUpload(upload *entry.Upload) error {
+	j.partSize = upload.PartSize
+	return nil
+}
+
 func (*lastUpload) SavePart(entry.Path, entry.Part) error    { return nil }
 func (*lastUpload) UploadPaths() ([]entry.Path, error)       { return nil, nil }
 func (*lastUpload) Upload(entry.Path) (*entry.Upload, error) { return nil, nil }
@@ -104,10 +108,12 @@ func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 			Origin: b.Origin(entry.Ref{Key: "from", ETag: otherETag}, c.size),
 		}
 		err := copyOrSend(t, b, &journal, c.partSize, content)
-		if way != c.wantWay || errors.Is(err, errStreamed) != (way == "sent") || (err == nil) != (way == "whole" || way == "parts") {
+		copied := way == "whole" || way == "parts"
+		if way != c.wantWay || errors.Is(err, errStreamed) != (way == "sent") || (err == nil) != copied {
 			t.Errorf("%+v: %s, %v", c, way, err)
 		}
-		if c.largestPart > 0 && (journal.partSize < 5*mib || journal.partSize > c.largestPart || journal.partSize*10_000 < c.size) {
+		partsFit := journal.partSize >= minPartSize && journal.partSize <= c.largestPart && journal.partSize*maxParts >= c.size
+		if c.largestPart > 0 && !partsFit {
 			t.Errorf("%+v: parts of %d bytes", c, journal.partSize)
 		}
 	}

@@ -26,8 +26,8 @@ type Page struct {
 
 // Check lists one key. Credentials that may not list can still be good to write with.
 func (b *Bucket) Check(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second,
-		entry.WithCure(fmt.Errorf("%w: no answer in 10 s", pace.ErrUnreachable), "check the endpoint and the network"))
+	noAnswer := entry.WithCure(fmt.Errorf("%w: no answer in 10 s", pace.ErrUnreachable), networkCure)
+	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second, noAnswer)
 	defer cancel()
 	err := b.opts.Pace.Do(ctx, 0, func() error { return b.probe(ctx) })
 	if err == nil || errors.Is(err, store.ErrDenied) {
@@ -38,58 +38,77 @@ func (b *Bucket) Check(ctx context.Context) error {
 
 func (b *Bucket) probe(ctx context.Context) error {
 	result, err := b.tryListing(ctx, &listing{prefix: b.opts.Prefix, pageSize: 1})
-	if err == nil && len(result.Contents) == 0 && !result.IsTruncated {
-		b.foundEmpty.Store(new(time.Now()))
+	if err == nil && result.isEmpty() {
+		b.learned.foundEmpty.Store(new(time.Now()))
 	}
 	return err
 }
 
+// isEmpty reports whether the prefix holds no objects at all.
+func (r *listResult) isEmpty() bool { return len(r.names()) == 0 && !r.IsTruncated }
+
 // List reads a small prefix in one request, and splits a large one by its
 // folders for as long as that gives idle listers something to do.
 func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) error {
-	if at := b.foundEmpty.Swap(nil); at != nil && time.Since(*at) < time.Second {
+	if at := b.learned.foundEmpty.Swap(nil); at != nil && time.Since(*at) < time.Second {
 		return nil // Check has just listed all there is
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(listers)
-	var (
-		unfinished atomic.Int64
-		list       func(dir entry.Key) error
-	)
-	errSplit := errors.New("worth splitting")
-	list = func(dir entry.Key) error {
-		defer unfinished.Add(-1)
-		split := func(page Page) error {
-			unfinished.Add(int64(len(page.Folders)))
-			for _, folder := range page.Folders {
-				if !group.TryGo(func() error { return list(folder) }) {
-					if err := list(folder); err != nil {
-						return err
-					}
-				}
-			}
-			return visit(page.Objects)
+	tree := &treeLister{bucket: b, visit: visit, group: group}
+	tree.unfinished.Add(1)
+	group.Go(func() error { return tree.list(ctx, "") })
+	return group.Wait()
+}
+
+// treeLister is one call of List.
+type treeLister struct {
+	bucket     *Bucket
+	visit      func([]entry.Object) error
+	group      *errgroup.Group
+	unfinished atomic.Int64 // folders that are being listed, or wait for it
+}
+
+var errSplit = errors.New("worth splitting")
+
+// list visits all that is under dir.
+func (t *treeLister) list(ctx context.Context, dir entry.Key) error {
+	defer t.unfinished.Add(-1)
+	split := func(page Page) error { return t.split(ctx, page) }
+	if t.bucket.opts.Span.Cuts(dir) {
+		return t.bucket.listCut(ctx, dir, split)
+	}
+	first := true
+	err := t.bucket.pages(ctx, dir, false, func(page Page, more bool) error {
+		worthSplitting := first && more && t.unfinished.Load() < listers/2
+		// Some servers list by folders unasked, and then leave out what is in them.
+		if worthSplitting || len(page.Folders) > 0 {
+			return errSplit
 		}
-		if b.opts.Span.Cuts(dir) {
-			return b.listCut(ctx, dir, split)
+		first = false
+		return t.visit(page.Objects)
+	})
+	if errors.Is(err, errSplit) {
+		return t.bucket.ListDir(ctx, dir, split)
+	}
+	return err
+}
+
+// split visits a page's objects. It hands its folders to idle listers, and lists the rest itself.
+func (t *treeLister) split(ctx context.Context, page Page) error {
+	if err := t.bucket.exposeMisspelledFolders(ctx, &page); err != nil {
+		return err
+	}
+	t.unfinished.Add(int64(len(page.Folders)))
+	for _, folder := range page.Folders {
+		if t.group.TryGo(func() error { return t.list(ctx, folder) }) {
+			continue
 		}
-		first := true
-		err := b.pages(ctx, dir, false, func(page Page, more bool) error {
-			// Some servers list by folders unasked, and then leave out what is in them.
-			if first && more && unfinished.Load() < listers/2 || len(page.Folders) > 0 {
-				return errSplit
-			}
-			first = false
-			return visit(page.Objects)
-		})
-		if !errors.Is(err, errSplit) {
+		if err := t.list(ctx, folder); err != nil {
 			return err
 		}
-		return b.ListDir(ctx, dir, split)
 	}
-	unfinished.Add(1)
-	group.Go(func() error { return list("") })
-	return group.Wait()
+	return t.visit(page.Objects)
 }
 
 // ListDir gives the objects and folders directly in dir, a page at a time.

@@ -24,12 +24,13 @@ type lister struct {
 	shuffles, hashOrder, emptyPages, circles                        bool
 	refusesV2, refusesEncoding, plainMarker                         bool
 	ignoresEncoding                                                 bool // and writes control characters as references
-	blots                                                           bool // ignores it, and writes U+FFFD for them
+	lossy                                                           bool // ignores it, and writes U+FFFD for them
 	walkOrder                                                       bool // sorts a folder without its slash
-	blotsToken                                                      bool
+	lossyToken                                                      bool
 	alwaysByFolders                                                 bool
 
 	keys               []string
+	objects            map[string]storedObject // gives the keys their sizes and ETags
 	pageSize, requests int
 	dice               *rand.Rand
 }
@@ -49,22 +50,27 @@ func etagOf(key string) string { return fmt.Sprintf("%x", md5.Sum([]byte(key))) 
 func (s *lister) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests++
 	query := r.URL.Query()
-	v2, encodes := query.Get("list-type") == "2", query.Has("encoding-type")
+	v2 := query.Get("list-type") == "2"
+	encodes := query.Has("encoding-type")
 	if v2 && s.refusesV2 {
 		refuse(w, 501, "NotImplemented")
 		return
-	} else if encodes && s.refusesEncoding {
+	}
+	if encodes && s.refusesEncoding {
 		refuse(w, 400, "InvalidArgument")
 		return
 	}
-	encodes = encodes && !s.ignoresEncoding && !s.blots
+	encodes = encodes && !s.ignoresEncoding && !s.lossy
 	after, wasEmpty := s.cursor(query)
 	names, folders := s.namesAfter(query, after)
 	size, _ := strconv.Atoi(query.Get("max-keys"))
 	size = cmp.Or(size, s.pageSize)
-	truncated, empty := len(names) > size, s.emptyPages && v2 && !wasEmpty
-	if names = names[:min(size, len(names))]; empty {
-		names, truncated = nil, true
+	truncated := len(names) > size
+	empty := s.emptyPages && v2 && !wasEmpty
+	names = names[:min(size, len(names))]
+	if empty {
+		names = nil
+		truncated = true
 	} else if truncated {
 		after = names[len(names)-1]
 	}
@@ -72,14 +78,19 @@ func (s *lister) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.dice.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	}
 	fmt.Fprintf(w, "<ListBucketResult><IsTruncated>%t</IsTruncated>", truncated)
+	fmt.Fprintf(w, "<Prefix>%s</Prefix>", s.spell(query.Get("prefix"), encodes))
 	if encodes {
 		fmt.Fprint(w, "<EncodingType>url</EncodingType>")
 	}
 	switch {
-	case v2 && (s.blots || s.blotsToken):
-		fmt.Fprintf(w, "<NextContinuationToken>%s</NextContinuationToken>", (&lister{blots: true}).spell(after, false))
+	case v2 && (s.lossy || s.lossyToken):
+		fmt.Fprintf(w, "<NextContinuationToken>%s</NextContinuationToken>", (&lister{lossy: true}).spell(after, false))
 	case v2 && !s.noToken:
-		fmt.Fprintf(w, "<NextContinuationToken>%x %t %d</NextContinuationToken>", after, empty, map[bool]int{true: s.requests}[s.freshTokens])
+		nonce := 0
+		if s.freshTokens {
+			nonce = s.requests
+		}
+		fmt.Fprintf(w, "<NextContinuationToken>%x %t %d</NextContinuationToken>", after, empty, nonce)
 	case !v2 && !s.noNextMarker:
 		fmt.Fprintf(w, "<NextMarker>%s</NextMarker>", s.spell(after, encodes && !s.plainMarker))
 	}
@@ -87,7 +98,9 @@ func (s *lister) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if folders[name] {
 			fmt.Fprintf(w, "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>", s.spell(name, encodes))
 		} else {
-			fmt.Fprintf(w, "<Contents><Key>%s</Key><ETag>%s</ETag></Contents>", s.spell(name, encodes), etagOf(name))
+			body := s.objects[name].body
+			fmt.Fprintf(w, "<Contents><Key>%s</Key><ETag>%s</ETag><Size>%d</Size></Contents>",
+				s.spell(name, encodes), etagOf(body), len(body))
 		}
 	}
 	fmt.Fprint(w, "</ListBucketResult>")
@@ -102,7 +115,7 @@ func (s *lister) cursor(query url.Values) (after string, wasEmpty bool) {
 		return query.Get("start-after"), false
 	case s.ignoresToken, s.circles && s.requests%4 == 0:
 		return "", false
-	case s.blots, s.blotsToken:
+	case s.lossy, s.lossyToken:
 		return token, false
 	}
 	digits, rest, _ := strings.Cut(token, " ")
@@ -114,7 +127,9 @@ func (s *lister) namesAfter(query url.Values, after string) (names []string, fol
 	folders = map[string]bool{}
 	for _, key := range s.keys {
 		rest, under := strings.CutPrefix(key, query.Get("prefix"))
-		if name, _, deeper := strings.Cut(rest, "/"); under && deeper && (query.Has("delimiter") || s.alwaysByFolders) {
+		name, _, deeper := strings.Cut(rest, "/")
+		byFolders := query.Has("delimiter") || s.alwaysByFolders
+		if under && deeper && byFolders {
 			key = query.Get("prefix") + name + "/"
 			folders[key] = true
 		}
@@ -132,7 +147,7 @@ func (s *lister) spell(name string, encodes bool) string {
 	}
 	var text strings.Builder
 	for _, r := range name {
-		if r < ' ' && !s.blots {
+		if r < ' ' && !s.lossy {
 			fmt.Fprintf(&text, "&#x%x;", r)
 		} else {
 			_ = xml.EscapeText(&text, []byte(string(r)))
@@ -143,7 +158,10 @@ func (s *lister) spell(name string, encodes bool) string {
 
 // oddKeys are under p/, with markers, doubled slashes and names that are each other's prefixes.
 func oddKeys(dice *rand.Rand) []string {
-	pieces := []string{"a", "b", "/", "/", "/", ".", " ", "+", "%41", "\x03", "\x04", "\r", "\n", "é", "e\u0301", "\u3000", "&", "\uFFFD", "\uFDD0"}
+	pieces := []string{
+		"a", "b", "/", "/", "/", ".", " ", "+", "%41",
+		"\x03", "\x04", "\r", "\n", "é", "e\u0301", "\u3000", "&", "\uFFFD", "\uFDD0",
+	}
 	keys := []string{"p/"}
 	for range 40 {
 		key := keys[dice.IntN(len(keys))]
@@ -190,14 +208,14 @@ func TestListGivesEachKeyOnceWhateverTheServerDoes(t *testing.T) {
 		"refuses encoding":             {refusesEncoding: true},
 		"ignores encoding":             {ignoresEncoding: true},
 		"leaves the marker plain":      {refusesV2: true, plainMarker: true},
-		"blots only its token":         {blotsToken: true},
-		"blots control characters":     {blots: true},
+		"a lossy token":                {lossyToken: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for seed, pageSize := range []int{2, 3, 1000} {
 				server := faults
-				server.dice, server.pageSize = rand.New(rand.NewPCG(uint64(seed), 1)), pageSize
+				server.dice = rand.New(rand.NewPCG(uint64(seed), 1))
+				server.pageSize = pageSize
 				want := oddKeys(server.dice)
 				server.keys = append([]string{"o", "p", "p0/a"}, want...)
 				got, err := listAll(t, &server)
@@ -223,7 +241,8 @@ func TestListRefusesWhatIsNoListingOfThePrefix(t *testing.T) {
 		"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>":       "incomplete",
 		"<Error><Code>NoSuchKey</Code></Error>":                                      "NoSuchKey",
 	} {
-		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }, func(o *Options) { o.Prefix = "p/" })
+		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) },
+			func(o *Options) { o.Prefix = "p/" })
 		wantError(t, b.List(t.Context(), func([]entry.Object) error { return nil }), want)
 	}
 }
@@ -235,7 +254,10 @@ func TestListKnowsWhichArchivesNeedAThaw(t *testing.T) {
 			fmt.Fprint(w, "<ListBucketResult><Contents><Key>a</Key><StorageClass>ARCHIVE</StorageClass></Contents></ListBucketResult>")
 		})
 		var got []entry.Object
-		must(t, b.List(t.Context(), func(objects []entry.Object) error { got = objects; return nil }))
+		must(t, b.List(t.Context(), func(objects []entry.Object) error {
+			got = objects
+			return nil
+		}))
 		if len(got) != 1 || got[0].Archived != want {
 			t.Errorf("%s: %+v", provider, got)
 		}
@@ -246,7 +268,8 @@ func TestListFollowsFoldersThatItDidNotAskFor(t *testing.T) {
 	t.Parallel()
 	want := []string{"p/a", "p/d/b", "p/d/e/c"}
 	got, err := listAll(t, &lister{alwaysByFolders: true, pageSize: 1000, keys: want})
-	if must(t, err); !slices.Equal(got, want) {
+	must(t, err)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -22,6 +22,8 @@ type memoryServer struct {
 	objects map[string]storedObject
 	// fold gives the spelling under which a key is looked up; nil leaves keys as they are.
 	fold func(string) string
+	// lossy has control characters listed as U+FFFD.
+	lossy bool
 	// intercept answers in the server's place if it returns true.
 	intercept func(http.ResponseWriter, *http.Request) bool
 
@@ -57,7 +59,7 @@ func (s *memoryServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case query.Has("uploads"), query.Has("uploadId"):
 		s.serveUpload(w, r, key)
 	case key == "":
-		(&lister{keys: s.keys(), pageSize: 1000}).ServeHTTP(w, r)
+		(&lister{keys: s.keys(), pageSize: 1000, lossy: s.lossy, objects: s.objects}).ServeHTTP(w, r)
 	case r.Method == http.MethodDelete:
 		delete(s.objects, key)
 		w.WriteHeader(http.StatusNoContent)
@@ -84,12 +86,18 @@ func (s *memoryServer) serveObject(w http.ResponseWriter, key string) {
 
 func (s *memoryServer) serveUpload(w http.ResponseWriter, r *http.Request, key string) {
 	switch {
+	case r.URL.Query().Has("uploads") && r.Method == http.MethodGet:
+		fmt.Fprint(w, "<ListMultipartUploadsResult></ListMultipartUploadsResult>")
 	case r.URL.Query().Has("uploads"):
 		s.parts = map[int]string{}
 		s.upload = metadataIn(r.Header)
 		fmt.Fprint(w, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>")
 	case r.Method == http.MethodGet:
-		fmt.Fprint(w, "<ListPartsResult></ListPartsResult>")
+		fmt.Fprint(w, "<ListPartsResult>")
+		for number, body := range s.parts {
+			fmt.Fprintf(w, "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", number, etagOf(body))
+		}
+		fmt.Fprint(w, "</ListPartsResult>")
 	case r.Method == http.MethodPut:
 		number, _ := strconv.Atoi(r.URL.Query().Get("partNumber"))
 		body := s.content(r)

@@ -18,11 +18,16 @@ import (
 
 func TestMain(m *testing.M) {
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "AWS_") || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
+		name, _, _ := strings.Cut(pair, "=")
+		if strings.HasPrefix(name, "AWS_") || strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
 			os.Unsetenv(name) //nolint:errcheck // it is set
 		}
 	}
-	for name, value := range map[string]string{"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull} {
+	for name, value := range map[string]string{
+		"AWS_EC2_METADATA_DISABLED":   "true",
+		"AWS_CONFIG_FILE":             os.DevNull,
+		"AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
 		os.Setenv(name, value) //nolint:errcheck // the names are valid
 	}
 	m.Run()
@@ -30,7 +35,8 @@ func TestMain(m *testing.M) {
 
 // mockOptions leads every host name to the address.
 func mockOptions(remote Remote, address string) Options {
-	remote.AccessKeyID, remote.SecretAccessKey = "id", "secret"
+	remote.AccessKeyID = "id"
+	remote.SecretAccessKey = "secret"
 	return Options{
 		Remote: remote, Bucket: "bucket", Pace: pace.NewEndpoint(pace.Options{}),
 		Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
@@ -46,11 +52,13 @@ func mockBucket(t *testing.T, provider string, handler http.HandlerFunc, edits .
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		w.Header().Set("Etag", `"`+otherETag+`"`)
+		w.Header().Set("Etag", quoted(otherETag))
+		w.Header().Set("X-Amz-Request-Id", "1")
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	opts := mockOptions(Remote{Provider: provider, Endpoint: "http://s3.test", Addressing: VirtualHosts}, server.Listener.Addr().String())
+	remote := Remote{Provider: provider, Endpoint: "http://s3.test", Addressing: VirtualHosts}
+	opts := mockOptions(remote, server.Listener.Addr().String())
 	for _, edit := range edits {
 		edit(&opts)
 	}
@@ -69,10 +77,11 @@ func refuse(w http.ResponseWriter, status int, code string) {
 
 func wantError(t *testing.T, err error, texts ...string) {
 	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", texts)
+	}
 	for _, text := range texts {
-		if err == nil {
-			t.Fatalf("no error, want one with %q", texts)
-		} else if !strings.Contains(entry.Explain(err), text) {
+		if !strings.Contains(entry.Explain(err), text) {
 			t.Errorf("%q lacks %q", entry.Explain(err), text)
 		}
 	}

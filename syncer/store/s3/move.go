@@ -45,7 +45,7 @@ func (b *Bucket) Move(ctx context.Context, object *store.Head, to entry.Key) err
 
 // canMove finds the obstacles that need no request.
 func (b *Bucket) canMove(object *store.Head, to entry.Key) error {
-	if flaw := b.provider.flaw(b.opts.Prefix + string(to)); flaw != "" {
+	if flaw := b.provider.flaw(b.fullKey(to)); flaw != "" {
 		return fmt.Errorf("%s cannot hold its new key: %s", b.provider.Title, flaw)
 	}
 	switch {
@@ -76,21 +76,34 @@ func moveFailure(step, permissions string, err error) error {
 // duplicate copies an object with the metadata that it has.
 func (b *Bucket) duplicate(ctx context.Context, object *store.Head, to entry.Key) (store.Written, error) {
 	target := store.Target{Key: to, Meta: object.Meta}
-	from := b.Origin(object.Ref(), object.Size)
-	switch {
-	case object.Size == 0 && entry.Path(to).IsDir():
+	if object.Size == 0 && entry.Path(to).IsDir() {
 		// Servers on file systems do not copy a folder's marker.
-		return b.Put(ctx, target, bodyOf(nil, nil, b.provider.Checksum))
-	case object.Size > b.provider.MaxCopySize:
-		return b.copyInParts(ctx, target, from)
+		return b.Put(ctx, target, bodyOf(nil, b.provider.Checksum))
 	}
-	return b.Copy(ctx, target, from)
+	from := pinned(b.Origin(object.Ref(), object.Size))
+	written, err := b.copyAnySize(ctx, target, from, object.Size)
+	if !errors.Is(err, store.ErrPrecondition) {
+		return written, err
+	}
+	// SeaweedFS refuses the very ETag that it gives for an object uploaded in parts.
+	if _, err := b.headUnchanged(ctx, object.Ref()); err != nil {
+		return store.Written{}, err
+	}
+	from.ifMatch = nil
+	return b.copyAnySize(ctx, target, from, object.Size)
 }
 
-func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from *store.Origin) (written store.Written, err error) {
+func (b *Bucket) copyAnySize(ctx context.Context, target store.Target, from copySource, size int64) (store.Written, error) {
+	if size > b.provider.MaxCopySize {
+		return b.copyInParts(ctx, target, from, size)
+	}
+	return b.copyWhole(ctx, target, from)
+}
+
+func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from copySource, size int64) (_ store.Written, err error) {
 	upload := &entry.Upload{
 		Key:      target.Key,
-		PartSize: max(min(movePartSize, b.provider.MaxCopySize), divideUp(from.Size, maxParts)),
+		PartSize: max(min(movePartSize, b.provider.MaxCopySize), divideUp(size, maxParts)),
 		Began:    time.Now(),
 	}
 	upload.ID, err = b.Begin(ctx, target, upload)
@@ -103,15 +116,15 @@ func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from *sto
 		}
 	}()
 
-	upload.Parts = make([]entry.Part, divideUp(from.Size, upload.PartSize))
+	upload.Parts = make([]entry.Part, divideUp(size, upload.PartSize))
 	copiers, copying := errgroup.WithContext(ctx)
 	copiers.SetLimit(partCopiers)
 	for i := range upload.Parts {
 		part := &upload.Parts[i]
 		part.Number = i + 1
-		part.Size = min(upload.PartSize, from.Size-int64(i)*upload.PartSize)
+		part.Size = min(upload.PartSize, size-int64(i)*upload.PartSize)
 		copiers.Go(func() (err error) {
-			part.ETag, err = b.CopyPart(copying, upload, part.Number, part.Size, from)
+			part.ETag, err = b.write(copying, b.copyPartOperation(upload, part.Number, part.Size, from))
 			return err
 		})
 	}
@@ -133,21 +146,31 @@ func divideUp(size, by int64) int64 { return (size + by - 1) / by }
 // proveCopy looks at the copy and then at the original. Some servers ignore the condition on
 // a copy's source, so only an original that is still unchanged shows which bytes were copied.
 func (b *Bucket) proveCopy(ctx context.Context, object *store.Head, written store.Written) error {
-	copied, err := b.Head(ctx, written.Key)
+	copied, err := b.headUnchanged(ctx, written.Ref)
 	if err != nil {
 		return err
 	}
-	original, err := b.Head(ctx, object.Key)
+	original, err := b.headUnchanged(ctx, object.Ref())
 	if err != nil {
 		return err
 	}
 	switch {
-	case !entry.SameETag(original.ETag, object.ETag), !entry.SameETag(copied.ETag, written.ETag):
-		return errChanged
 	case copied.Size != object.Size:
 		return fmt.Errorf("%w: the copy has %d bytes, not %d", store.ErrRejected, copied.Size, object.Size)
 	case !maps.Equal(copied.Meta.User, original.Meta.User):
 		return fmt.Errorf("%w: the copy has other metadata", store.ErrRejected)
 	}
 	return nil
+}
+
+// headUnchanged fails with store.ErrPrecondition if the key holds another object by now.
+func (b *Bucket) headUnchanged(ctx context.Context, object entry.Ref) (*store.Head, error) {
+	head, err := b.Head(ctx, object.Key)
+	if err != nil {
+		return nil, err
+	}
+	if !entry.SameETag(head.ETag, object.ETag) {
+		return nil, errChanged
+	}
+	return head, nil
 }

@@ -51,6 +51,25 @@ func TestMoveKeepsBytesAndMetadata(t *testing.T) {
 	}
 }
 
+func TestMoveCopiesUnpinnedWhereTheServerRefusesItsOwnETag(t *testing.T) {
+	t.Parallel()
+	for body, wantKeys := range map[string]string{objectToMove.body: "new", "other bytes": "old"} {
+		server, b, head := moveScene(t, "seaweedfs")
+		server.objects["old"] = storedObject{body, objectToMove.header}
+		server.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			isPinned := r.Header.Get("X-Amz-Copy-Source-If-Match") != ""
+			if isPinned {
+				refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+			}
+			return isPinned
+		}
+		err := b.Move(t.Context(), head, "new")
+		if keys := strings.Join(server.keys(), " "); keys != wantKeys || (err == nil) != (wantKeys == "new") {
+			t.Errorf("with %q, the bucket has %s after %v", body, keys, err)
+		}
+	}
+}
+
 func TestMoveSparesAnObjectThatHasChanged(t *testing.T) {
 	t.Parallel()
 	server, b, head := moveScene(t, "generic")

@@ -2,176 +2,139 @@ package s3
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/xml"
 	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) ofUpload(method string, upload *entry.Upload) *request {
-	r := b.object(method, upload.Key)
-	r.query = url.Values{"uploadId": {upload.ID}}
-	return r
-}
-
-func (b *Bucket) ofPart(upload *entry.Upload, number int) *request {
-	r := b.ofUpload(http.MethodPut, upload)
-	r.query.Set("partNumber", strconv.Itoa(number))
-	return r
-}
-
-func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.Upload) (string, error) {
-	r, err := b.creation(http.MethodPost, target)
+func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.Upload) (id string, err error) {
+	target.Meta, err = b.storableMeta(target.Meta)
 	if err != nil {
 		return "", err
 	}
-	r.query = url.Values{"uploads": {""}}
-	if upload.Algorithm == entry.CRC64NVME {
-		r.header.Set("X-Amz-Checksum-Algorithm", "CRC64NVME")
-		r.header.Set("X-Amz-Checksum-Type", "FULL_OBJECT")
-	}
-	var result struct {
-		XMLName  xml.Name `xml:"InitiateMultipartUploadResult"`
-		UploadID string   `xml:"UploadId"`
-	}
-	if err := b.call(ctx, r, decodeInto(&result)); err != nil {
+	if err := b.checkListable(ctx, target.Key); err != nil {
 		return "", err
 	}
-	if result.UploadID == "" {
-		return "", entry.Refusal("the server began an upload but gave it no ID", "check that the endpoint is an S3 service")
+	op := b.beginOperation(target, upload.Algorithm, &id)
+	if err := b.do(ctx, op); err != nil {
+		return "", err
 	}
-	if r.tries > 1 {
+	if id == "" {
+		return "", entry.Refusal("the server began an upload but gave it no ID", notS3Cure)
+	}
+	if op.tries > 1 {
 		// If this fails, the checkpoint stays without an ID, and the next try clears them all.
-		err := b.abortUnanswered(ctx, upload, result.UploadID)
+		err := b.abortUnanswered(ctx, upload, id)
 		if err != nil && !errors.Is(err, store.ErrDenied) && !errors.Is(err, store.ErrRejected) {
 			return "", err
 		}
 	}
-	return result.UploadID, nil
+	return id, nil
+}
+
+func (b *Bucket) beginOperation(target store.Target, algorithm entry.Algorithm, id *string) *operation {
+	op := &operation{key: b.fullKey(target.Key), roots: []string{"InitiateMultipartUploadResult"}}
+	input := &sdk.CreateMultipartUploadInput{
+		Bucket:               &b.opts.Bucket,
+		Key:                  &op.key,
+		Metadata:             target.Meta.User,
+		StorageClass:         types.StorageClass(b.opts.StorageClass),
+		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
+		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
+	}
+	if algorithm == entry.CRC64NVME {
+		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc64nvme
+		input.ChecksumType = types.ChecksumTypeFullObject
+	}
+	return bySDK(b, op, sdkCall[sdk.CreateMultipartUploadInput, sdk.CreateMultipartUploadOutput]{
+		method:  (*sdk.Client).CreateMultipartUpload,
+		input:   input,
+		options: []sdkOption{withHeaders(target.Meta.Headers)},
+		read: func(output *sdk.CreateMultipartUploadOutput) error {
+			*id = aws.ToString(output.UploadId)
+			return nil
+		},
+	})
 }
 
 func (b *Bucket) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
-	r := b.ofPart(upload, number)
-	r.body = body
-	part, err := b.send(ctx, r)
-	return part.ETag, err
+	return b.write(ctx, b.putPartOperation(upload, number, body))
 }
 
-type partElement struct {
-	PartNumber        int
-	ETag              string
-	Size              int64  `xml:",omitempty"`
-	ChecksumCRC64NVME string `xml:",omitempty"`
+func (b *Bucket) putPartOperation(upload *entry.Upload, number int, body store.Body) *operation {
+	op := &operation{key: b.fullKey(upload.Key), size: body.Size}
+	op.vet = func(ctx context.Context, r *reply) (bool, error) { return b.vetPart(ctx, upload, number, body, r) }
+	put := request{
+		method: http.MethodPut,
+		query:  url.Values{"uploadId": {upload.ID}, "partNumber": {strconv.Itoa(number)}},
+		body:   body,
+	}
+	return b.byHand(op, put, func(r *reply) error { return op.acknowledge(r.etag()) })
+}
+
+type partsPage struct {
+	parts     []entry.Part
+	truncated bool
 }
 
 func (b *Bucket) Parts(ctx context.Context, upload *entry.Upload) ([]entry.Part, error) {
 	var parts []entry.Part
-	for marker := 0; ; {
-		r := b.ofUpload(http.MethodGet, upload)
-		if marker > 0 {
-			r.query.Set("part-number-marker", strconv.Itoa(marker))
-		}
-		var page struct {
-			XMLName     xml.Name `xml:"ListPartsResult"`
-			IsTruncated bool
-			Part        []partElement
-		}
-		if err := b.call(ctx, r, decodeInto(&page)); err != nil {
+	after := 0
+	for {
+		var page partsPage
+		if err := b.do(ctx, b.listPartsOperation(upload, after, &page)); err != nil {
 			return nil, err
 		}
-		before := marker
-		for _, listed := range page.Part {
-			part := entry.Part{Number: listed.PartNumber, Size: listed.Size, ETag: bare(listed.ETag), Checksum: crcOf(listed.ChecksumCRC64NVME)}
-			if part.Checksum.Algorithm == entry.NoChecksum {
-				part.Checksum = md5Of(part.ETag)
-			}
-			parts = append(parts, part)
-			marker = max(marker, part.Number)
+		parts = append(parts, page.parts...)
+		last := after
+		for _, part := range page.parts {
+			last = max(last, part.Number)
 		}
 		// A listing that does not advance only means that more parts are sent again.
-		if !page.IsTruncated || marker == before || marker >= b.Limits().MaxParts {
+		if !page.truncated || last == after || last >= maxParts {
 			return parts, nil
 		}
+		after = last
 	}
 }
 
-func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (store.Written, error) {
-	r := b.completion(upload, whole)
-	r.condition = target.Condition
-	return b.exactly(ctx, upload.Key, func() (entry.Ref, error) { return b.finishUpload(ctx, r, upload.Key) })
+// listPartsOperation fills the page with the parts whose numbers follow after.
+func (b *Bucket) listPartsOperation(upload *entry.Upload, after int, page *partsPage) *operation {
+	op := &operation{key: b.fullKey(upload.Key), roots: []string{"ListPartsResult"}}
+	input := &sdk.ListPartsInput{Bucket: &b.opts.Bucket, Key: &op.key, UploadId: &upload.ID}
+	if after > 0 {
+		input.PartNumberMarker = new(strconv.Itoa(after))
+	}
+	return bySDK(b, op, sdkCall[sdk.ListPartsInput, sdk.ListPartsOutput]{
+		method: (*sdk.Client).ListParts,
+		input:  input,
+		read: func(output *sdk.ListPartsOutput) error {
+			page.truncated = aws.ToBool(output.IsTruncated)
+			for i := range output.Parts {
+				page.parts = append(page.parts, partOf(&output.Parts[i]))
+			}
+			return nil
+		},
+	})
 }
 
-func (b *Bucket) completion(upload *entry.Upload, whole entry.Checksum) *request {
-	var document struct {
-		XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ CompleteMultipartUpload"`
-		Part    []partElement
+func partOf(listed *types.Part) entry.Part {
+	part := entry.Part{
+		Number:   int(aws.ToInt32(listed.PartNumber)),
+		Size:     aws.ToInt64(listed.Size),
+		ETag:     unquoted(aws.ToString(listed.ETag)),
+		Checksum: crcOf(aws.ToString(listed.ChecksumCRC64NVME)),
 	}
-	for _, part := range upload.Parts {
-		element := partElement{PartNumber: part.Number, ETag: quoted(part.ETag)}
-		if part.Checksum.Algorithm == entry.CRC64NVME {
-			element.ChecksumCRC64NVME = base64.StdEncoding.EncodeToString(part.Checksum.Sum)
-		}
-		document.Part = append(document.Part, element)
+	if part.Checksum.Algorithm == entry.NoChecksum {
+		part.Checksum = md5Of(part.ETag)
 	}
-	r := withDocument(b.ofUpload(http.MethodPost, upload), document)
-	r.header.Del("Content-Md5") // here servers take checksum headers for the object's
-	if whole.Algorithm == entry.CRC64NVME {
-		setChecksum(r.header, whole)
-		r.header.Set("X-Amz-Checksum-Type", "FULL_OBJECT")
-		r.header.Set("X-Amz-Mp-Object-Size", strconv.FormatInt(upload.Entry.Size, 10))
-	}
-	return r
-}
-
-func (b *Bucket) Abort(ctx context.Context, upload *entry.Upload) error {
-	if upload.ID == "" {
-		return b.abortUnanswered(ctx, upload, "")
-	}
-	err := b.call(ctx, b.ofUpload(http.MethodDelete, upload), nil)
-	if errors.Is(err, store.ErrNoSuchUpload) || errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return err
-}
-
-// abortUnanswered finds uploads whose ID never reached us. To be taken for ours,
-// one must be for the same key, have no parts, and not be older than ours. It may be
-// much younger: the request is repeated for as long as an outage lasts.
-func (b *Bucket) abortUnanswered(ctx context.Context, ours *entry.Upload, keepID string) error {
-	key := b.opts.Prefix + string(ours.Key)
-	var open struct {
-		XMLName xml.Name `xml:"ListMultipartUploadsResult"`
-		Upload  []struct {
-			Key       string
-			UploadID  string `xml:"UploadId"`
-			Initiated time.Time
-		}
-	}
-	r := &request{method: http.MethodGet, query: url.Values{"uploads": {""}, "prefix": {key}}}
-	if err := b.call(ctx, r, decodeInto(&open)); err != nil {
-		return err
-	}
-	began := ours.Began.Add(time.Duration(b.clockOffset.Load()))
-	for _, found := range open.Upload {
-		if found.Key != key || found.UploadID == keepID || found.UploadID == "" || !found.Initiated.IsZero() && began.Sub(found.Initiated) > time.Minute {
-			continue
-		}
-		stray := &entry.Upload{Key: ours.Key, ID: found.UploadID}
-		parts, err := b.Parts(ctx, stray)
-		if len(parts) > 0 || errors.Is(err, store.ErrNoSuchUpload) || errors.Is(err, store.ErrNotFound) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if err := b.Abort(ctx, stray); err != nil {
-			return err
-		}
-	}
-	return nil
+	return part
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"sync-agent/state/entry"
 )
@@ -21,23 +22,43 @@ const (
 // gives no token, or goes round in circles, is asked the old way, by marker; if
 // that does not move either, the listing fails.
 type pager struct {
-	listing
-	bucket *Bucket
+	bucket  *Bucket
+	listing listing
 
-	previous    map[string]bool // the names of the last page that had new ones
-	last        string          // the name that ended it
-	seed        maphash.Seed
-	seen        map[uint64]bool // of pages and cursors: a few bytes for a thousand keys
+	previous map[string]bool // the names of the last page that had new ones
+	last     string          // the name of that page from which to go on
+	// What has come before, in a few bytes for a thousand keys.
+	seenPages, seenTokens, seenMarkers hashSet
+
 	emptyPages  int
 	standstills int
 }
 
-func (b *Bucket) pages(ctx context.Context, dir entry.Key, byDirectory bool, visit func(page Page, more bool) error) error {
-	return b.walk(ctx, listing{prefix: b.opts.Prefix + string(dir), byDirectory: byDirectory}, visit)
+// hashSet remembers strings by their hashes.
+type hashSet map[uint64]bool
+
+var hashSeed = maphash.MakeSeed()
+
+// add reports whether the text is new.
+func (s hashSet) add(text string) bool {
+	hash := maphash.String(hashSeed, text)
+	known := s[hash]
+	s[hash] = true
+	return !known
 }
 
-func (b *Bucket) walk(ctx context.Context, l listing, visit func(page Page, more bool) error) error {
-	p := pager{listing: l, bucket: b, seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
+func newPager(b *Bucket, l listing) *pager {
+	return &pager{bucket: b, listing: l, seenPages: hashSet{}, seenTokens: hashSet{}, seenMarkers: hashSet{}}
+}
+
+type pageVisitor func(page Page, more bool) error
+
+func (b *Bucket) pages(ctx context.Context, dir entry.Key, byDirectory bool, visit pageVisitor) error {
+	return b.walk(ctx, listing{prefix: b.fullKey(dir), byDirectory: byDirectory}, visit)
+}
+
+func (b *Bucket) walk(ctx context.Context, l listing, visit pageVisitor) error {
+	p := newPager(b, l)
 	for {
 		page, more, err := p.next(ctx)
 		if err != nil {
@@ -51,74 +72,83 @@ func (b *Bucket) walk(ctx context.Context, l listing, visit func(page Page, more
 
 func (p *pager) next(ctx context.Context) (page Page, more bool, err error) {
 	result, err := p.bucket.fetch(ctx, &p.listing)
-	if err == nil {
-		err = result.decode()
-	}
-	if err == nil {
-		err = p.bucket.respell(ctx, &p.listing, result)
-	}
-	if err == nil {
-		err = result.vet(p.prefix)
-	}
 	if err != nil {
-		return page, false, err
+		return Page{}, false, err
 	}
-	var names []string
-	for _, name := range result.names() {
-		names = append(names, *name)
+	if err := result.validate(p.listing.prefix); err != nil {
+		return Page{}, false, err
 	}
-	if len(names) > 0 && p.isNew("page", slices.Min(names), slices.Max(names)) {
+	names := result.names()
+	if len(names) > 0 && p.seenPages.add(slices.Min(names)+"\x00"+slices.Max(names)) {
 		page = p.pageOf(result)
 	}
 	if !result.IsTruncated {
 		return page, false, nil
 	}
 	moved := len(page.Objects)+len(page.Folders) > 0
-	if moved {
-		p.remember(names, len(result.Contents))
-	} else if len(names) == 0 {
+	switch {
+	case moved:
+		if err := p.remember(ctx, names, len(result.Contents)); err != nil {
+			return Page{}, false, err
+		}
+	case len(names) == 0:
 		p.emptyPages++
 		moved = p.emptyPages < maxEmptyPages
 	}
 	return page, true, p.advance(result, moved)
 }
 
-func (p *pager) isNew(kind, first, second string) bool {
-	hash := maphash.Comparable(p.seed, [3]string{kind, first, second})
-	known := p.seen[hash]
-	p.seen[hash] = true
-	return !known
-}
-
 // remember notes where a page ended. That is not its greatest name, which would
 // skip keys on a server with an order of its own; at worst the next page overlaps.
-func (p *pager) remember(names []string, objects int) {
-	p.last = max(names[max(objects-1, 0)], names[len(names)-1])
+func (p *pager) remember(ctx context.Context, names []string, objects int) (err error) {
+	lastObject := names[max(objects-1, 0)]
+	lastFolder := names[len(names)-1]
+	p.last, err = p.bucket.safeCursor(ctx, p.listing.prefix, max(lastObject, lastFolder), names)
+	if err != nil {
+		return err
+	}
 	p.previous = make(map[string]bool, len(names))
 	for _, name := range names {
 		p.previous[name] = true
 	}
-	p.emptyPages, p.standstills = 0, 0
+	p.emptyPages = 0
+	p.standstills = 0
+	return nil
 }
 
+// advance sets the cursor for the next page.
 func (p *pager) advance(result *listResult, moved bool) error {
-	if !p.v1 {
-		p.token, p.marker = result.NextContinuationToken, p.last
-		if !moved || p.token == "" || !p.isNew("token", p.token, "") {
-			p.v1, p.token = true, ""
-			p.bucket.listV1.Store(true)
+	l := &p.listing
+	if !l.v1 {
+		l.token = usableCursor(result.NextContinuationToken)
+		l.marker = p.last
+		if !moved || l.token == "" || !p.seenTokens.add(l.token) {
+			l.v1 = true
+			l.token = ""
+			p.bucket.learned.listV1.Store(true)
 		}
 		return nil
 	}
-	if marker := cmp.Or(result.NextMarker, p.last); moved && marker != p.marker && p.isNew("marker", marker, "") {
-		p.marker = marker
+	marker := cmp.Or(usableCursor(result.NextMarker), p.last)
+	if moved && marker != l.marker && p.seenMarkers.add(marker) {
+		l.marker = marker
 		return nil
 	}
-	if p.standstills++; p.standstills == maxStandstills {
-		return entry.Refusal("the listing is incomplete: the server's pages do not advance", "set provider, or run agent check")
+	p.standstills++
+	if p.standstills == maxStandstills {
+		return entry.Refusal("the listing is incomplete: the server's pages do not advance", listingCure)
 	}
-	p.marker = cmp.Or(p.last, p.marker)
+	l.marker = cmp.Or(p.last, l.marker)
 	return nil
+}
+
+// usableCursor drops one that may have U+FFFD in place of a control character, and would then skip keys.
+// SeaweedFS writes its cursors so even where it encodes its keys.
+func usableCursor(cursor string) string {
+	if strings.Contains(cursor, replacement) {
+		return ""
+	}
+	return cursor
 }
 
 // pageOf leaves out what the page before has given already.
@@ -126,15 +156,19 @@ func (p *pager) pageOf(result *listResult) Page {
 	relative := func(name string) entry.Key { return entry.Key(name[len(p.bucket.opts.Prefix):]) }
 	page := Page{Objects: make([]entry.Object, 0, len(result.Contents))}
 	for _, listed := range result.Contents {
-		if !p.previous[listed.Key] {
-			page.Objects = append(page.Objects, entry.Object{
-				Key: relative(listed.Key), Size: listed.Size, ETag: bare(listed.ETag), Modified: listed.LastModified,
-				Archived: archived(listed.StorageClass) && !p.bucket.provider.InstantArchive,
-			})
+		if p.previous[listed.Key] {
+			continue
 		}
+		page.Objects = append(page.Objects, entry.Object{
+			Key:      relative(listed.Key),
+			Size:     listed.Size,
+			ETag:     unquoted(listed.ETag),
+			Modified: listed.LastModified,
+			Archived: isArchiveClass(listed.StorageClass) && !p.bucket.provider.InstantArchive,
+		})
 	}
 	for _, listed := range result.CommonPrefixes {
-		if listed.Prefix != p.prefix && !p.previous[listed.Prefix] {
+		if listed.Prefix != p.listing.prefix && !p.previous[listed.Prefix] {
 			page.Folders = append(page.Folders, relative(listed.Prefix))
 		}
 	}

@@ -2,14 +2,9 @@ package s3
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,171 +12,105 @@ import (
 	"sync-agent/syncer/store"
 )
 
+const proxyCure = "check any proxy between here and the endpoint"
+
+// readOperation is a GET or a HEAD of a key with its prefix.
+func (b *Bucket) readOperation(key string, expected expectation, r request, read func(*reply) error) *operation {
+	return b.byHand(&operation{
+		key:     key,
+		streams: r.method == http.MethodGet,
+		vet:     func(ctx context.Context, good *reply) (bool, error) { return b.vetObject(ctx, key, expected, good) },
+	}, r, read)
+}
+
+func (b *Bucket) headOperation(key string) *operation {
+	return b.readOperation(key, noExpectation, request{method: http.MethodHead}, nil)
+}
+
 func (b *Bucket) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
-	key, etag := object.Key, object.ETag
 	if len(p) == 0 {
 		return nil
 	}
-	if etag == "" && object.VersionID == "" {
-		return entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version", "write it anew through the server's S3 interface, or sync the server's own directory")
-	}
 	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
-	r := b.object(http.MethodGet, key)
-	r.download = int64(len(p))
-	r.header.Set("Range", "bytes="+span)
-	if etag != "" {
-		r.header.Set("If-Match", quoted(etag))
-	} else {
+	get := request{method: http.MethodGet, header: http.Header{"Range": {"bytes=" + span}}}
+	switch {
+	case object.ETag != "":
+		get.header["If-Match"] = []string{quoted(object.ETag)}
+	case object.VersionID != "":
 		// Only as a last resort, since ordinary credentials may not read versions.
-		r.query = url.Values{"versionId": {object.VersionID}}
+		get.query = url.Values{"versionId": {object.VersionID}}
+	default:
+		return entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version",
+			"write it anew through the server's S3 interface, or sync the server's own directory")
 	}
-	return b.call(ctx, r, func(reply *http.Response) error {
+	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
+	op := b.readOperation(b.fullKey(object.Key), expected, get, func(r *reply) error {
 		// Not every server honours the condition or the range.
-		if !describes(reply.Header, object) {
+		if !r.describes(object) {
 			return errChanged
 		}
-		whole := reply.StatusCode == http.StatusOK && offset == 0 && reply.ContentLength >= int64(len(p))
-		if !whole && !strings.HasPrefix(reply.Header.Get("Content-Range"), "bytes "+span+"/") {
-			return entry.Refusal("the server did not answer with the range that was asked for", "check any proxy between here and the endpoint")
+		isRange := strings.HasPrefix(r.header.Get("Content-Range"), "bytes "+span+"/")
+		startsWithRange := r.status == http.StatusOK && offset == 0 && r.length >= int64(len(p))
+		if !isRange && !startsWithRange {
+			return entry.Refusal("the server did not answer with the range that was asked for", proxyCure)
 		}
-		if _, err := io.ReadFull(reply.Body, p); err != nil {
-			return networkFailure(err)
-		}
-		return nil
+		return r.fill(p)
 	})
+	op.size = int64(len(p))
+	return b.do(ctx, op)
+}
+
+// describes reports whether the reply is about exactly that object.
+func (r *reply) describes(object entry.Ref) bool {
+	if object.ETag == "" {
+		return versionOf(r.header) == object.VersionID
+	}
+	return entry.SameETag(r.etag(), object.ETag)
 }
 
 func (b *Bucket) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
-	head, err := b.head(ctx, key)
-	if err == nil {
-		err = b.unaliased(ctx, key)
-	}
+	head, err := b.head(ctx, key, noExpectation)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.checkSpelling(ctx, key); err != nil {
 		return nil, err
 	}
 	return head, nil
 }
 
-// head is for a key that the server itself has listed.
-func (b *Bucket) head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
-	r := b.object(http.MethodHead, key)
-	b.askForChecksums(r)
-	err = b.call(ctx, r, func(reply *http.Response) error {
-		head = headOf(key, reply)
-		head.Archived = head.Archived && !b.provider.InstantArchive
+// head takes it on trust that the server has not answered for another spelling of the key.
+func (b *Bucket) head(ctx context.Context, key entry.Key, expected expectation) (*store.Head, error) {
+	op := b.readOperation(b.fullKey(key), expected, request{method: http.MethodHead, header: b.checksumMode()}, nil)
+	if err := b.do(ctx, op); err != nil {
+		return nil, err
+	}
+	return b.headOf(key, op.reply), nil
+}
+
+// checksumMode asks for an object's checksums, unless the provider may refuse that.
+func (b *Bucket) checksumMode() http.Header {
+	if b.provider.Checksum != entry.CRC64NVME && b.provider.Name != generic {
 		return nil
-	})
-	return head, err
+	}
+	return http.Header{"X-Amz-Checksum-Mode": {"ENABLED"}}
 }
 
-func (b *Bucket) askForChecksums(r *request) {
-	if b.provider.Checksum == entry.CRC64NVME || b.provider.Name == "generic" {
-		r.header.Set("X-Amz-Checksum-Mode", "ENABLED")
+func (b *Bucket) headOf(key entry.Key, r *reply) *store.Head {
+	modified, _ := http.ParseTime(r.header.Get("Last-Modified")) // without one it is as old as can be
+	return &store.Head{
+		Object: entry.Object{
+			Key:       key,
+			Size:      r.length,
+			ETag:      r.etag(),
+			Modified:  modified,
+			Archived:  needsThaw(r.header) && !b.provider.InstantArchive,
+			VersionID: versionOf(r.header),
+		},
+		Meta:       metaOf(r.header),
+		Checksums:  checksumsOf(r.header),
+		OpaqueETag: hasOpaqueETag(r.header),
 	}
-}
-
-// keptHeaders are stored with an object, and travel with a copy of it.
-var keptHeaders = []string{"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Language", "Cache-Control", "Expires"}
-
-func headOf(key entry.Key, reply *http.Response) *store.Head {
-	header := reply.Header
-	head := &store.Head{
-		Object: entry.Object{Key: key, Size: reply.ContentLength, ETag: bare(header.Get("Etag")), VersionID: versionOf(header)},
-		Meta:   store.Meta{Headers: map[string]string{}, User: map[string]string{}},
-	}
-	head.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // without one it is as old as can be
-	head.Archived = archived(header.Get("X-Amz-Storage-Class")) && !strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`) ||
-		header.Get("X-Amz-Archive-Status") != "" // an archive tier of Intelligent-Tiering
-	head.OpaqueETag = hasOpaqueETag(header)
-	for _, name := range keptHeaders {
-		if value := header.Get(name); value != "" {
-			head.Meta.Headers[name] = value
-		}
-	}
-	for name, values := range header {
-		// Vendors answer with x-cos-meta-, x-oss-meta- and the like, too.
-		vendor, field, ok := strings.Cut(strings.ToLower(name), "-meta-")
-		if ok && strings.HasPrefix(vendor, "x-") && strings.Count(vendor, "-") == 1 {
-			head.Meta.User[field] = strings.Join(values, ",")
-		}
-		if crc, err := strconv.ParseUint(values[0], 10, 64); err == nil && !ok && strings.HasSuffix(name, "-Crc64ecma") {
-			head.Checksums = append(head.Checksums, entry.Checksum{Algorithm: entry.CRC64ECMA, Sum: binary.BigEndian.AppendUint64(nil, crc)})
-		}
-	}
-	if crc := crcOf(header.Get(crcHeader)); crc.Algorithm != entry.NoChecksum {
-		head.Checksums = append(head.Checksums, crc)
-	}
-	return head
-}
-
-// describes reports whether a reply is about exactly that object.
-func describes(header http.Header, object entry.Ref) bool {
-	if object.ETag == "" {
-		return versionOf(header) == object.VersionID
-	}
-	return entry.SameETag(bare(header.Get("Etag")), object.ETag)
-}
-
-// versionOf is empty unless the bucket keeps versions. The version "null" is replaced by the next write.
-func versionOf(header http.Header) string {
-	if id := header.Get("X-Amz-Version-Id"); id != "null" {
-		return id
-	}
-	return ""
-}
-
-// hasOpaqueETag is true under a KMS key or a customer's. Under the server's own key, the ETag is still the MD5.
-func hasOpaqueETag(header http.Header) bool {
-	// Vendors write aws:kms, aws:kms:dsse, cos/kms, KMS and kms.
-	method := strings.ToLower(vendorHeader(header, "Server-Side-Encryption"))
-	return strings.Contains(method, "kms") ||
-		vendorHeader(header, "Server-Side-Encryption-Customer-Algorithm") != "" ||
-		header.Get("X-Goog-Encryption-Kms-Key-Name") != "" ||
-		header.Get("X-Goog-Encryption-Algorithm") != ""
-}
-
-// vendorHeader finds X-Amz-NAME, or the same with a vendor's prefix, such as X-Cos-.
-func vendorHeader(header http.Header, name string) string {
-	if value := header.Get("X-Amz-" + name); value != "" {
-		return value
-	}
-	for found, values := range header {
-		if unprefixed(found) == name {
-			return values[0]
-		}
-	}
-	return ""
-}
-
-// unprefixed is a header's name without X-Amz- or a vendor's prefix, and empty if it has none.
-func unprefixed(name string) string {
-	rest, isExtension := strings.CutPrefix(name, "X-")
-	if !isExtension {
-		return ""
-	}
-	_, rest, _ = strings.Cut(rest, "-")
-	return rest
-}
-
-func crcOf(encoded string) entry.Checksum {
-	sum, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || len(sum) != 8 {
-		return entry.Checksum{}
-	}
-	return entry.Checksum{Algorithm: entry.CRC64NVME, Sum: sum}
-}
-
-// md5Of reads an ETag as the MD5 that it often is.
-func md5Of(etag string) entry.Checksum {
-	sum, err := hex.DecodeString(etag)
-	if err != nil || len(sum) != 16 {
-		return entry.Checksum{}
-	}
-	return entry.Checksum{Algorithm: entry.MD5, Sum: sum}
-}
-
-func archived(storageClass string) bool {
-	return storageClass == "GLACIER" || storageClass == "DEEP_ARCHIVE" || storageClass == "ARCHIVE" || storageClass == "COLD"
 }
 
 // implausible says what is wrong with a size and an ETag that no object can have, or is empty.

@@ -4,34 +4,39 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
 	"sync-agent/state/entry"
 )
 
-// refusal classifies an error reply, and learns from those that say how to do better.
-func (b *Bucket) refusal(ctx context.Context, r *request, sent *http.Request, via *route, reply *http.Response) error {
-	refused := new(Error)
-	text, _ := io.ReadAll(io.LimitReader(reply.Body, 64*kib))
-	_ = unmarshal(text, refused) // a HEAD, or a proxy's page, has only its status
-	refused.Status = reply.StatusCode
+// maxClockSkew is well within the 15 minutes for which servers take a signature.
+const maxClockSkew = 4 * time.Minute
+
+// refusal classifies the store's refusal, and learns from those that say how to do better.
+func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *reply) error {
+	refused := errorOf(r)
 	failure := refused.classify()
-	region := cmp.Or(reply.Header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
+	region := cmp.Or(r.header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
+	isRedirect := refused.Status < http.StatusBadRequest
+	namesOtherRegion := region != via.region && (isRedirect || refused.Status == http.StatusBadRequest)
+	asksForEncryption := r.request.Header.Get(encryptionHeader) != "" && !op.copies
+
 	switch {
-	case region != via.region && (refused.Status <= http.StatusBadRequest) && b.setRegion(ctx, region) == nil:
+	case namesOtherRegion && b.setRegion(ctx, region) == nil:
 		failure.Class = entry.Transient
-	case refused.Status == http.StatusForbidden && b.learnClock(sent, reply, failure):
-	case refused.notImplemented() && b.dropCondition(r, sent):
+	case refused.Status == http.StatusForbidden && b.learnClock(r):
 		failure.Class = entry.Transient
-	case r.header.Get(encryptionHeader) != "" && !r.copies() && failure.Class == entry.ThisFile && refused.concernsEncryption():
+		failure.Cure = wrongClock.cure
+	case refused.notImplemented() && b.dropCondition(op, r.request):
+		failure.Class = entry.Transient
+	case asksForEncryption && failure.Class == entry.ThisFile && refused.concernsEncryption():
 		return refused.diagnosed(wrongSetting("set up encryption on the server, or change serverSideEncryption and kmsKeyId"))
-	case refused.Status == http.StatusBadRequest && sent.Method == http.MethodHead:
-		// A HEAD has no room to say that the token expired; the link's probe can tell.
+	case refused.Status == http.StatusBadRequest && r.request.Method == http.MethodHead:
+		// A HEAD has no room to say that the token expired; the endpoint's probe can tell.
 		failure.Class = entry.Transient
-	case r.key != "" && (refused.Code == "SignatureDoesNotMatch" || refused.Status < http.StatusBadRequest):
-		// One odd key must not pause the job; the link's probe can tell whether all are refused.
+	case op.key != "" && (refused.Code == "SignatureDoesNotMatch" || isRedirect):
+		// One odd key must not pause the job; the endpoint's probe can tell whether all are refused.
 		failure.Class = entry.Transient
 		failure.Cure += "; if other objects get through, the server or a proxy rewrites this one's key or headers"
 	case failure.Class == entry.ThisEndpoint:
@@ -40,21 +45,37 @@ func (b *Bucket) refusal(ctx context.Context, r *request, sent *http.Request, vi
 	return failure
 }
 
-// learnClock adopts the server's time if the request was signed far from it.
-func (b *Bucket) learnClock(sent *http.Request, reply *http.Response, failure *entry.Failure) bool {
-	theirs, err := http.ParseTime(reply.Header.Get("Date"))
-	signed, signedErr := time.Parse("20060102T150405Z", sent.Header.Get("X-Amz-Date"))
-	if err != nil || signedErr != nil || theirs.Sub(signed).Abs() < 4*time.Minute {
+func errorOf(r *reply) *Error {
+	refused := new(Error)
+	_ = unmarshal(r.text, refused) // the reply to a HEAD has only its status
+	refused.identified = r.identified()
+	refused.Status = r.status
+	if r.status < http.StatusMultipleChoices {
+		refused.Status = http.StatusInternalServerError // it failed after it had begun to answer
+	}
+	return refused
+}
+
+// learnClock adopts the server's time if the request was signed far from it, and reports whether it did.
+func (b *Bucket) learnClock(r *reply) bool {
+	theirs, err := http.ParseTime(r.header.Get("Date"))
+	if err != nil {
+		return false
+	}
+	signed, err := time.Parse("20060102T150405Z", r.request.Header.Get("X-Amz-Date"))
+	if err != nil || theirs.Sub(signed).Abs() < maxClockSkew {
+		return false
+	}
+	clocksAgree := theirs.Sub(b.serverTime(time.Now())).Abs() < maxClockSkew
+	wasLongUpload := signed.Before(theirs) && r.request.ContentLength > mib
+	if clocksAgree && wasLongUpload {
 		return false
 	}
 	offset := time.Until(theirs).Round(time.Second)
-	if (offset-time.Duration(b.clockOffset.Load())).Abs() < 4*time.Minute && signed.Before(theirs) && sent.ContentLength > mib {
-		return false // only a long upload
+	previous := time.Duration(b.learned.clockOffset.Swap(int64(offset)))
+	if (offset - previous).Abs() > time.Minute {
+		b.notify(fmt.Sprintf(
+			"the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
 	}
-	before := time.Duration(b.clockOffset.Swap(int64(offset)))
-	if observer := b.opts.Pace.Observer; observer != nil && (offset-before).Abs() > time.Minute {
-		observer.Noticed(fmt.Sprintf("the server's clock is %s from this machine's, so requests are signed with its time; set the clock", offset))
-	}
-	failure.Class, failure.Cure = entry.Transient, "set this machine's clock"
 	return true
 }

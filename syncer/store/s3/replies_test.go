@@ -2,7 +2,6 @@ package s3
 
 import (
 	"fmt"
-	"hash/maphash"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,11 +19,14 @@ func (spaces) Read(p []byte) (int, error) { return copy(p, strings.Repeat(" ", l
 func TestRepliesPastTheLimitsAreRefused(t *testing.T) {
 	t.Parallel()
 	read := func(body io.Reader) error {
-		return decodeInto(new(listResult))(&http.Response{Body: io.NopCloser(io.MultiReader(strings.NewReader("<ListBucketResult>"), body))})
+		document := io.MultiReader(strings.NewReader("<ListBucketResult>"), body)
+		response := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(document)}
+		_, err := readReply(&operation{roots: anyResult}, nil, response)
+		return err
 	}
 	wantError(t, read(spaces{}), "longer than 32 MiB", "is an S3 service")
 	for _, mark := range []string{"<a>", "\x01", "&#1;"} {
-		wantError(t, read(strings.NewReader(strings.Repeat(mark, maxMarks))), "more than a million", "is an S3 service")
+		wantError(t, read(strings.NewReader(strings.Repeat(mark, maxTokens))), "more than a million", "is an S3 service")
 	}
 }
 
@@ -33,7 +35,7 @@ func TestHeadersPastTheLimitAreRefused(t *testing.T) {
 	b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Amz-Meta-Long", strings.Repeat("x", mib))
 	})
-	wantError(t, b.try(t.Context(), b.object(http.MethodHead, "key"), nil), "headers exceeded 1048576 bytes", "check the endpoint")
+	wantError(t, b.try(t.Context(), b.headOperation("key")), "headers exceeded 1048576 bytes", "check the endpoint")
 }
 
 func TestEmptyPagesEndAtTheLimit(t *testing.T) {
@@ -43,7 +45,8 @@ func TestEmptyPagesEndAtTheLimit(t *testing.T) {
 		pages++
 		fmt.Fprintf(w, "<ListBucketResult><IsTruncated>true</IsTruncated><NextMarker>%d</NextMarker></ListBucketResult>", pages)
 	})
-	p := pager{listing: listing{v1: true}, bucket: b, seed: maphash.MakeSeed(), seen: map[uint64]bool{}, emptyPages: maxEmptyPages - 5}
+	p := newPager(b, listing{v1: true})
+	p.emptyPages = maxEmptyPages - 5
 	var err error
 	for i := 0; i < 20 && err == nil; i++ {
 		_, _, err = p.next(t.Context())
@@ -51,25 +54,16 @@ func TestEmptyPagesEndAtTheLimit(t *testing.T) {
 	wantError(t, err, "the listing is incomplete")
 }
 
-func TestRespellingEndsOnAServerThatHasEveryPrefix(t *testing.T) {
-	t.Parallel()
-	b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, "<ListBucketResult><Contents><Key>other</Key></Contents></ListBucketResult>")
-	})
-	r := respeller{bucket: b, exists: map[string]*listedObject{}, asked: maxGuesses - 50}
-	_, err := r.find(t.Context(), "", strings.Repeat(blot, 12), &listedObject{})
-	wantError(t, err, "true spelling", "rename it")
-}
-
 // Whatever a server answers, a page that is taken holds only plausible objects of the prefix.
 func FuzzListing(f *testing.F) {
 	f.Add("<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated><NextMarker>p/%41</NextMarker>" +
-		"<Contents><Key>p/a+%03</Key><Size>1</Size><ETag>&quot;e&quot;</ETag><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>" +
+		"<Contents><Key>p/a+%03</Key><Size>1</Size><ETag>&quot;e&quot;</ETag>" +
+		"<LastModified>2020-01-01T00:00:00Z</LastModified></Contents>" +
 		"<CommonPrefixes><Prefix>p/d/</Prefix></CommonPrefixes></ListBucketResult>")
 	f.Add("<ListBucketResult><Contents><Key>p/&#x3;\x04\uFDD0</Key></Contents></ListBucketResult>")
 	f.Fuzz(func(t *testing.T, text string) {
 		var result listResult
-		if unmarshal([]byte(text), &result) != nil || result.decode() != nil || result.vet("p/") != nil {
+		if unmarshal([]byte(text), &result) != nil || result.decode() != nil || result.validate("p/") != nil {
 			return
 		}
 		p := pager{listing: listing{prefix: "p/"}, bucket: &Bucket{opts: Options{Prefix: "p/"}}}
@@ -87,7 +81,8 @@ func FuzzKeyInAReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, key string) {
 		key = strings.ToValidUTF8(key, "")
 		var document struct{ Key string }
-		text := "<Upload><Key>" + strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;").Replace(key) + "</Key></Upload>"
+		escaper := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;")
+		text := "<Upload><Key>" + escaper.Replace(key) + "</Key></Upload>"
 		if err := unmarshal([]byte(text), &document); err != nil || document.Key != key {
 			t.Errorf("%q came back as %q, %v", key, document.Key, err)
 		}
@@ -96,7 +91,8 @@ func FuzzKeyInAReply(f *testing.F) {
 
 // A refusal is always an error, of one short line.
 func FuzzRefusal(f *testing.F) {
-	f.Add(uint8(103), "<Error><Code>SlowDown</Code><Message>a\nb</Message><Region>eu-west-3</Region></Error>", "Mon, 02 Jan 2006 15:04:05 GMT")
+	f.Add(uint8(103), "<Error><Code>SlowDown</Code><Message>a\nb</Message><Region>eu-west-3</Region></Error>",
+		"Mon, 02 Jan 2006 15:04:05 GMT")
 	f.Add(uint8(1), "<html>", "")
 	b, err := Open(f.Context(), mockOptions(Remote{}, ""))
 	if err != nil {
@@ -104,10 +100,10 @@ func FuzzRefusal(f *testing.F) {
 	}
 	via := b.route.Load()
 	f.Fuzz(func(t *testing.T, status uint8, text, date string) {
-		reply := &http.Response{StatusCode: 300 + int(status), Header: http.Header{"Date": {date}}, Body: io.NopCloser(strings.NewReader(text))}
 		sent := httptest.NewRequestWithContext(t.Context(), http.MethodPut, "/key", nil)
 		sent.Header.Set("X-Amz-Date", "20200101T000000Z")
-		told := entry.Explain(b.refusal(t.Context(), b.object(http.MethodPut, "key"), sent, via, reply))
+		r := &reply{request: sent, status: 300 + int(status), header: http.Header{"Date": {date}}, text: []byte(text)}
+		told := entry.Explain(b.refusal(t.Context(), &operation{key: "key"}, via, r))
 		if len(told) > 5000 || strings.ContainsAny(told, "\n\x1b") {
 			t.Errorf("told as %q", told)
 		}

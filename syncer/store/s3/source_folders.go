@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -13,41 +12,56 @@ import (
 // Folder returns a directory's marker, or nil. For the top of the prefix that may
 // be what the nearest marker above it implies.
 func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error) {
-	if s.opts.Prefix == "" && dir == entry.Root {
+	b := s.Bucket
+	full := entry.Path(b.opts.Prefix) + dir
+	if full == entry.Root {
 		return new(store.UnknownFolder()), nil
 	}
-	own := entry.Path(s.opts.Prefix) + dir
-	for key := own; key != entry.Root; key = key.Parent() {
-		var meta store.Meta
-		err := s.call(ctx, &request{method: http.MethodHead, key: string(key)}, func(reply *http.Response) error {
-			meta = headOf("", reply).Meta
-			return nil
-		})
+	meta, err := b.markerMeta(ctx, full)
+	switch {
+	case err == nil && meta.Attrs().Mode != 0:
+		return &meta, nil
+	case err == nil && b.listsMarker(ctx, full):
+		return new(store.UnknownFolder()), nil
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return nil, err
+	case dir != entry.Root:
+		return nil, nil
+	}
+	return b.impliedMeta(ctx, full)
+}
+
+// impliedMeta is what the nearest marker above a folder implies for it, or nil.
+func (b *Bucket) impliedMeta(ctx context.Context, full entry.Path) (*store.Meta, error) {
+	for above := full.Parent(); above != entry.Root; above = above.Parent() {
+		meta, err := b.markerMeta(ctx, above)
 		switch {
-		case err == nil && meta.Attrs().Mode != 0 && key == own:
-			return &meta, nil
-		case err == nil && meta.Attrs().Mode != 0:
+		case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrDenied):
+		case err != nil:
+			return nil, err
+		case meta.Attrs().Mode != 0:
 			return new(meta.Implied()), nil
-		case err == nil && key == own && s.hasMarker(ctx, key):
-			return new(store.UnknownFolder()), nil
-		case err != nil && !errors.Is(err, store.ErrNotFound) && (key == own || !errors.Is(err, store.ErrDenied)):
-			return nil, fmt.Errorf("look up the folder %s: %w", key, err)
-		case dir != entry.Root:
-			return nil, nil
 		}
 	}
 	return nil, nil
 }
 
-// HasFolder reports whether any key lies in dir.
-func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
-	first, err := s.fetch(ctx, &listing{prefix: s.opts.Prefix + string(dir), pageSize: 1})
-	return err == nil && len(first.Contents) > 0, err
+func (b *Bucket) markerMeta(ctx context.Context, full entry.Path) (store.Meta, error) {
+	op := b.headOperation(string(full))
+	if err := b.do(ctx, op); err != nil {
+		return store.Meta{}, fmt.Errorf("look up the folder %s: %w", full, err)
+	}
+	return metaOf(op.reply.header), nil
 }
 
-// hasMarker is needed because SeaweedFS answers for every folder, and for none with
-// its metadata. In doubt it says yes, which keeps the folder private.
-func (s *Source) hasMarker(ctx context.Context, dir entry.Path) bool {
-	first, err := s.fetch(ctx, &listing{prefix: string(dir), pageSize: 1})
-	return err != nil || first.decode() != nil || len(first.Contents) > 0 && first.Contents[0].Key == string(dir)
+// listsMarker is needed because SeaweedFS answers for every folder, and for none with
+// its metadata. If the listing fails it says yes, which keeps the folder private.
+func (b *Bucket) listsMarker(ctx context.Context, full entry.Path) bool {
+	first, err := b.fetch(ctx, &listing{prefix: string(full), pageSize: 1})
+	return err != nil || first.find(string(full)) != nil
+}
+
+// HasFolder reports whether any key lies in dir.
+func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
+	return s.Bucket.hasKeysUnder(ctx, s.Bucket.fullKey(entry.Key(dir)))
 }

@@ -3,7 +3,6 @@ package s3
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -13,11 +12,10 @@ import (
 
 func listSpan(t *testing.T, server *lister, span entry.Span) (keys []string) {
 	var mu sync.Mutex
-	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		server.ServeHTTP(w, r)
-	}, func(o *Options) { o.Prefix, o.Span = "p/", span })
+	b := mockBucket(t, "generic", server.ServeHTTP, func(o *Options) {
+		o.Prefix = "p/"
+		o.Span = span
+	})
 	must(t, b.List(t.Context(), func(objects []entry.Object) error {
 		mu.Lock()
 		defer mu.Unlock()
@@ -40,14 +38,20 @@ func TestSpansListEachKeyOnceInAnyOrder(t *testing.T) {
 	}
 	slices.Sort(keys)
 	for name, server := range map[string]lister{
-		"bytes": {}, "version 1": {refusesV2: true}, "a walk": {walkOrder: true}, "hashes": {hashOrder: true},
-		"shuffled": {shuffles: true}, "cannot skip": {ignoresMarker: true},
+		"bytes":       {},
+		"version 1":   {refusesV2: true},
+		"a walk":      {walkOrder: true},
+		"hashes":      {hashOrder: true},
+		"shuffled":    {shuffles: true},
+		"cannot skip": {ignoresMarker: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server.keys, server.pageSize, server.dice = keys, orderSample, rand.New(rand.NewPCG(1, 1))
-			for from, span := 0, (entry.Span{}); from < len(keys); from += 7 { // which comes to cut at every kind of name
-				want := keys[from:min(from+7, len(keys))]
+			server.keys = keys
+			server.pageSize = orderSample
+			server.dice = rand.New(rand.NewPCG(1, 1))
+			var span entry.Span
+			for want := range slices.Chunk(keys, 7) { // seven comes to cut at every kind of name
 				span = entry.Span{After: span.Through, Through: entry.Key(want[len(want)-1][len("p/"):])}
 				if got := listSpan(t, &server, span); !slices.Equal(got, want) {
 					t.Errorf("%s:\n got %q\nwant %q", span, got, want)

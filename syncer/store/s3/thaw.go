@@ -2,13 +2,12 @@ package s3
 
 import (
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"sync/atomic"
 
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/dustin/go-humanize"
 
 	"sync-agent/state/entry"
@@ -16,48 +15,61 @@ import (
 )
 
 // thawDays is how long a thawed copy stays readable, and is charged for.
-const thawDays = 7
+const thawDays int32 = 7
 
 // announceThaw says how much is archived before any of it is asked for, since retrieval is charged by the byte.
 func (s *Source) announceThaw(ctx context.Context) error {
 	var count, bytes atomic.Int64
-	err := s.List(ctx, func(objects []entry.Object) error {
+	err := s.Bucket.List(ctx, func(objects []entry.Object) error {
 		for i := range objects {
-			if objects[i].Archived && !s.skips(objects[i].Key) && s.Filter.Judge(new(entryOf(&objects[i]))) == "" {
+			object := &objects[i]
+			if object.Archived && !s.skips(object.Key) && s.Filter.Judge(new(entryOf(object))) == "" {
 				count.Add(1)
-				bytes.Add(objects[i].Size)
+				bytes.Add(object.Size)
 			}
 		}
 		return nil
 	})
-	if observer := s.opts.Pace.Observer; err == nil && count.Load() > 0 && observer != nil {
-		observer.Noticed(fmt.Sprintf("%d objects of %s (%d bytes) are archived; those that the destination lacks are thawed, for %d days, and waited for",
-			count.Load(), humanize.IBytes(uint64(bytes.Load())), bytes.Load(), thawDays))
+	if err != nil || count.Load() == 0 {
+		return err
 	}
-	return err
+	s.Bucket.notify(fmt.Sprintf(
+		"%d objects of %s (%d bytes) are archived; those that the destination lacks are thawed, for %d days, and waited for",
+		count.Load(), humanize.IBytes(uint64(bytes.Load())), bytes.Load(), thawDays))
+	return nil
 }
 
 // thaw returns nil once the object can be read.
-func (s *Source) thaw(ctx context.Context, object *objectBytes) error {
+func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 	// Some servers record an archive class and serve the bytes all the same.
-	err := object.ReadAt(ctx, make([]byte, 1), 0)
+	err := bytes.ReadAt(ctx, make([]byte, 1), 0)
 	if !errors.Is(err, store.ErrArchived) || !s.Thaw {
 		return err
 	}
-	ask := func(days int) error {
-		r := s.object(http.MethodPost, entry.Key(object.version.Path))
-		r.query = url.Values{"restore": {""}}
-		return s.call(ctx, withDocument(r, struct {
-			XMLName xml.Name `xml:"http://s3.amazonaws.com/doc/2006-03-01/ RestoreRequest"`
-			Days    int      `xml:",omitempty"`
-			Tier    string   `xml:"GlacierJobParameters>Tier"`
-		}{Days: days, Tier: "Standard"}), nil)
-	}
-	if err = ask(thawDays); codeOf(err) == "InvalidArgument" {
-		err = ask(0) // Intelligent-Tiering thaws for good, and refuses a number of days
+	key := bytes.object.Key
+	err = s.Bucket.requestThaw(ctx, key, new(thawDays))
+	if codeOf(err) == "InvalidArgument" {
+		// Intelligent-Tiering thaws for good, and refuses a number of days.
+		err = s.Bucket.requestThaw(ctx, key, nil)
 	}
 	if err == nil || codeOf(err) == "RestoreAlreadyInProgress" {
 		return store.ErrThawing
 	}
 	return fmt.Errorf("ask for it to be thawed: %w", err)
+}
+
+func (b *Bucket) requestThaw(ctx context.Context, key entry.Key, days *int32) error {
+	op := &operation{key: b.fullKey(key), vet: vetReceipt}
+	return b.do(ctx, bySDK(b, op, sdkCall[sdk.RestoreObjectInput, sdk.RestoreObjectOutput]{
+		method: (*sdk.Client).RestoreObject,
+		input: &sdk.RestoreObjectInput{
+			Bucket: &b.opts.Bucket,
+			Key:    &op.key,
+			RestoreRequest: &types.RestoreRequest{
+				Days:                 days,
+				GlacierJobParameters: &types.GlacierJobParameters{Tier: types.TierStandard},
+			},
+		},
+		options: []sdkOption{withContentMD5},
+	}))
 }

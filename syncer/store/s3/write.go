@@ -2,129 +2,135 @@ package s3
 
 import (
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) object(method string, key entry.Key) *request {
-	return &request{method: method, key: b.opts.Prefix + string(key), header: http.Header{}}
-}
-
-// creation is a request that gives an object its metadata and storage settings.
-func (b *Bucket) creation(method string, target store.Target) (*request, error) {
-	r := &request{method: method, key: b.opts.Prefix + string(target.Key), header: make(http.Header, len(target.Meta.User)+4)}
-	for name, value := range target.Meta.Headers {
-		r.header[name] = []string{value}
-	}
-	for name, value := range target.Meta.User {
-		r.header[metaPrefix+name] = []string{value}
-	}
-	for name, values := range r.header {
-		if flaw := b.provider.headerFlaw(name, values[0]); flaw != "" && b.opts.DropLongHeaders {
-			delete(r.header, name)
-		} else if flaw != "" {
-			return nil, entry.Refusal(fmt.Sprintf("%s cannot hold this object: %s", b.provider.Title, flaw),
-				"change the header at the source, or set dropLongHeaders: true to store the object without it")
-		}
-	}
-	for name, value := range map[string]string{
-		"X-Amz-Storage-Class":                         b.opts.StorageClass,
-		encryptionHeader:                              b.opts.ServerSideEncryption,
-		"X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id": b.opts.KMSKeyID,
-	} {
-		if value != "" {
-			r.header[name] = []string{value}
-		}
-	}
-	return r, nil
-}
-
-const (
-	metaPrefix       = "x-amz-meta-"
-	encryptionHeader = "X-Amz-Server-Side-Encryption"
-)
-
-func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
-	r, err := b.creation(http.MethodPut, target)
+func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (_ store.Written, err error) {
+	target.Meta, err = b.storableMeta(target.Meta)
 	if err != nil {
 		return store.Written{}, err
 	}
-	r.body, r.condition = body, target.Condition
-	return b.exactly(ctx, target.Key, func() (entry.Ref, error) { return b.send(ctx, r) })
+	return b.writeObject(ctx, target.Key, b.putOperation(target, body))
 }
 
-// send makes a request with a body and returns the ETag that acknowledges it.
-func (b *Bucket) send(ctx context.Context, r *request) (object entry.Ref, err error) {
-	err = b.call(ctx, r, func(reply *http.Response) error {
-		object = entry.Ref{ETag: bare(reply.Header.Get("Etag")), VersionID: versionOf(reply.Header)}
-		return acknowledged(object.ETag)
-	})
-	return object, r.unmet(err)
+func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
+	key := b.fullKey(target.Key)
+	op := &operation{key: key, size: body.Size, condition: target.Condition}
+	op.vet = func(ctx context.Context, r *reply) (bool, error) {
+		return b.vetPut(ctx, key, body, target.Meta.MD5(), r)
+	}
+	put := request{method: http.MethodPut, header: b.putHeader(target.Meta), body: body}
+	return b.byHand(op, put, func(r *reply) error { return op.acknowledge(r.etag()) })
 }
 
-// acknowledged keeps a 200 from some proxy or login page from passing as stored.
-func acknowledged(etag string) error {
-	if etag != "" {
-		return nil
+// putHeader gives an object its metadata and the job's storage settings.
+func (b *Bucket) putHeader(meta store.Meta) http.Header {
+	header := make(http.Header, len(meta.Headers)+len(meta.User)+3)
+	for name, value := range meta.Headers {
+		header[name] = []string{value}
 	}
-	return &entry.Failure{Class: entry.Transient, Err: errors.New("the server's reply has no ETag"), Cure: "check that the endpoint is an S3 service"}
+	for name, value := range meta.User {
+		header[metaPrefix+name] = []string{value}
+	}
+	setIfGiven := func(name, value string) {
+		if value != "" {
+			header[name] = []string{value}
+		}
+	}
+	setIfGiven("X-Amz-Storage-Class", b.opts.StorageClass)
+	setIfGiven(encryptionHeader, b.opts.ServerSideEncryption)
+	setIfGiven(encryptionHeader+"-Aws-Kms-Key-Id", b.opts.KMSKeyID)
+	return header
 }
 
-// unmet tells all that is known of why a write's condition failed.
-func (r *request) unmet(err error) error {
-	if r.condition.IfETag != "" && errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
+// storableMeta fails on a header that the provider cannot hold, or leaves it out if the job says so.
+func (b *Bucket) storableMeta(meta store.Meta) (_ store.Meta, err error) {
+	meta.Headers, err = b.storableHeaders(meta.Headers, "")
+	if err != nil {
+		return meta, err
 	}
-	if r.condition.IfETag == "" && !r.copies() && errors.Is(err, store.ErrNotFound) {
-		// OBS answers so to a write that names the bucket in its path.
-		return entry.WithCure(err, "set provider, or addressing: virtual")
+	meta.User, err = b.storableHeaders(meta.User, metaPrefix)
+	return meta, err
+}
+
+func (b *Bucket) storableHeaders(headers map[string]string, prefix string) (map[string]string, error) {
+	kept := headers
+	for name, value := range headers {
+		flaw := b.provider.headerFlaw(prefix, name, value)
+		if flaw == "" {
+			continue
+		}
+		if !b.opts.DropLongHeaders {
+			return nil, entry.Refusal(fmt.Sprintf("%s cannot hold this object: %s", b.provider.Title, flaw),
+				"change the header at the source, or set dropLongHeaders: true to store the object without it")
+		}
+		kept = maps.Clone(kept) // the caller's stays as it is
+		delete(kept, name)
 	}
-	if r.tries > 1 && errors.Is(err, store.ErrPrecondition) {
+	return kept, nil
+}
+
+// writeObject makes a write that neither replaces another key's object nor counts if it is stored under another key.
+func (b *Bucket) writeObject(ctx context.Context, key entry.Key, op *operation) (store.Written, error) {
+	if err := b.checkWritable(ctx, key); err != nil {
+		return store.Written{}, err
+	}
+	etag, err := b.write(ctx, op)
+	if err != nil {
+		return store.Written{}, err
+	}
+	if err := b.checkSpelling(ctx, key); err != nil {
+		return store.Written{}, err
+	}
+	return store.Written{Ref: entry.Ref{Key: key, ETag: etag, VersionID: versionOf(op.reply.header)}}, nil
+}
+
+// write runs an operation that stores an object or a part, and tells all that is known of why it failed.
+func (b *Bucket) write(ctx context.Context, op *operation) (etag string, err error) {
+	err = b.do(ctx, op)
+	if errors.Is(err, store.ErrNotFound) {
+		switch {
+		case op.condition.IfETag != "":
+			err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
+		case !op.copies:
+			// OBS answers so to a write that names the bucket in its path.
+			return "", entry.WithCure(err, "set provider, or addressing: virtual")
+		}
+	}
+	if op.tries > 1 && errors.Is(err, store.ErrPrecondition) {
 		err = fmt.Errorf("%w: %w", store.ErrRepeated, err)
 	}
-	return err
+	return op.etag, err
 }
 
-// finish makes a request whose outcome comes in a document, after the status.
-func (b *Bucket) finish(ctx context.Context, r *request) (object entry.Ref, err error) {
-	err = b.call(ctx, r, func(reply *http.Response) error {
-		object.VersionID = versionOf(reply.Header)
-		result, err := outcomeOf(reply)
-		object.ETag = bare(result.ETag)
-		return err
-	})
-	return object, r.unmet(err)
-}
-
-// outcome is the document that ends a copy or an upload.
-type outcome struct {
-	XMLName           xml.Name
-	ETag              string
-	ChecksumCRC64NVME string
-	Code              string
-	Message           string
-}
-
-func outcomeOf(reply *http.Response) (result outcome, err error) {
-	if err := decodeInto(&result)(reply); err != nil {
-		return outcome{}, err
+// acknowledge takes the ETag of a write. Without one, the write is not known to be done.
+func (op *operation) acknowledge(etag string) error {
+	op.etag = unquoted(etag)
+	if op.etag == "" {
+		return &entry.Failure{Class: entry.Transient, Err: errors.New("the server's reply has no ETag"), Cure: notS3Cure}
 	}
-	if result.XMLName.Local == "Error" {
-		return outcome{}, (&Error{Status: http.StatusInternalServerError, Code: result.Code, Message: result.Message}).classify()
-	}
-	return result, acknowledged(result.ETag)
+	return nil
 }
 
 func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {
-	if b.provider.reserves(b.opts.Prefix + string(key)) {
-		return entry.Refusal(reserved, "exclude it")
+	full := b.fullKey(key)
+	if b.provider.holdsHDFSBlocks(full) {
+		return entry.Refusal(hdfsBlocksFlaw, "exclude it")
 	}
-	err := b.call(ctx, b.object(http.MethodDelete, key), nil)
+	op := &operation{key: full}
+	op.vet = func(ctx context.Context, r *reply) (bool, error) { return b.vetDelete(ctx, full, r) }
+	err := b.do(ctx, bySDK(b, op, sdkCall[sdk.DeleteObjectInput, sdk.DeleteObjectOutput]{
+		method: (*sdk.Client).DeleteObject,
+		input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &full},
+	}))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}

@@ -9,62 +9,105 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	smithyxml "github.com/aws/smithy-go/encoding/xml"
 )
 
-// maxMarks bounds what parsing allocates, which is some hundred bytes for each. A full page has 20,000.
-const maxMarks = 1_000_000
+// maxTokens bounds what parsing allocates, which is some hundred bytes for each. A full page has 20,000.
+const maxTokens = 1_000_000
 
-func marksIn(text []byte) (marks int) {
+func checkComplexity(text []byte) error {
+	if len(text) <= maxTokens {
+		return nil
+	}
+	tokens := bytes.Count(text, []byte("&#"))
 	for _, b := range text {
 		if b == '<' || b == '=' || b < ' ' {
-			marks++
+			tokens++
 		}
 	}
-	return marks + bytes.Count(text, []byte("&#"))
-}
-
-var (
-	// unparsable matches what XML 1.0 may forbid, and the mark that stands in for it.
-	unparsable = regexp.MustCompile(`&#(x[0-9a-fA-F]{1,5}|[0-9]{1,6});|[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}\x{FDD0}]`)
-	masked     = regexp.MustCompile(`\x{FDD0}[0-9a-f]{6}`)
-)
-
-// unmarshal also takes the control characters that XML forbids. Keys may have
-// them, and servers repeat keys in listings, errors and the replies about uploads.
-func unmarshal[T any](text []byte, document *T) error {
-	if marksIn(text) > maxMarks {
+	if tokens > maxTokens {
 		return errors.New("it has more than a million tags, attributes and control characters")
 	}
-	*document = *new(T) // an earlier try may have filled some of it
+	return nil
+}
+
+// rootElement is empty unless the text begins as XML does.
+func rootElement(text []byte) string {
+	root, err := smithyxml.FetchRootElement(xml.NewDecoder(bytes.NewReader(text)))
+	if err != nil {
+		return ""
+	}
+	return root.Name.Local
+}
+
+// Keys may have control characters that XML forbids, and servers repeat keys in listings, errors
+// and the replies about uploads. For the parser's sake, each is masked as maskStart and six hex digits.
+const maskStart = '\uFDD0'
+
+var (
+	// maybeIllegal matches character references, what XML forbids, and maskStart itself.
+	maybeIllegal = regexp.MustCompile(`&#(x[0-9a-fA-F]{1,5}|[0-9]{1,6});|[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}\x{FDD0}]`)
+	masked       = regexp.MustCompile(`\x{FDD0}[0-9a-f]{6}`)
+)
+
+func isIllegalInXML(r rune) bool {
+	if r < ' ' {
+		return r != '\t' && r != '\n' && r != '\r'
+	}
+	return r == '\uFFFE' || r == '\uFFFF'
+}
+
+func maskIllegal(text []byte) []byte {
+	return maybeIllegal.ReplaceAllFunc(text, func(found []byte) []byte {
+		character := characterOf(string(found))
+		if !isIllegalInXML(character) && character != maskStart {
+			return found
+		}
+		return fmt.Appendf(nil, "%c%06x", maskStart, character)
+	})
+}
+
+// characterOf reads a match of maybeIllegal, which admits only digits in a reference.
+func characterOf(found string) rune {
+	digits, isReference := strings.CutPrefix(strings.TrimSuffix(found, ";"), "&#")
+	if !isReference {
+		character, _ := utf8.DecodeRuneInString(found)
+		return character
+	}
+	base := 10
+	if hex, isHex := strings.CutPrefix(digits, "x"); isHex {
+		digits = hex
+		base = 16
+	}
+	code, _ := strconv.ParseInt(digits, base, 32)
+	return rune(code)
+}
+
+func unmask(text string) string {
+	return masked.ReplaceAllStringFunc(text, func(found string) string {
+		code, _ := strconv.ParseInt(found[utf8.RuneLen(maskStart):], 16, 32) // the pattern admits only digits
+		return string(rune(code))
+	})
+}
+
+// unmarshal is xml.Unmarshal that also takes the characters that XML forbids.
+func unmarshal[T any](text []byte, document *T) error {
 	err := xml.Unmarshal(text, document)
 	if _, illegal := errors.AsType[*xml.SyntaxError](err); !illegal {
 		return err
 	}
-	*document = *new(T)
-	parser := xml.NewDecoder(bytes.NewReader(unparsable.ReplaceAllFunc(text, mask)))
-	return xml.NewTokenDecoder(unmasking{parser}).Decode(document)
+	*document = *new(T) // the first pass has filled some of it
+	parser := xml.NewDecoder(bytes.NewReader(maskIllegal(text)))
+	return xml.NewTokenDecoder(unmasker{parser}).Decode(document)
 }
 
-func mask(found []byte) []byte {
-	character, _ := utf8.DecodeRune(found)
-	code := int64(character)
-	if digits, isHex := strings.CutPrefix(strings.Trim(string(found), "&#;"), "x"); isHex {
-		code, _ = strconv.ParseInt(digits, 16, 32) // the pattern admits only digits
-	} else if character == '&' {
-		code, _ = strconv.ParseInt(digits, 10, 32)
-	}
-	return fmt.Appendf(nil, "\uFDD0%06x", code)
-}
+type unmasker struct{ parser *xml.Decoder }
 
-type unmasking struct{ parser *xml.Decoder }
-
-func (u unmasking) Token() (xml.Token, error) {
+func (u unmasker) Token() (xml.Token, error) {
 	token, err := u.parser.RawToken()
 	if text, ok := token.(xml.CharData); ok {
-		token = xml.CharData(masked.ReplaceAllFunc(text, func(found []byte) []byte {
-			code, _ := strconv.ParseInt(string(found[len(found)-6:]), 16, 32)
-			return utf8.AppendRune(nil, rune(code))
-		}))
+		token = xml.CharData(unmask(string(text)))
 	}
 	return token, err
 }

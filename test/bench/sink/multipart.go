@@ -6,7 +6,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,7 +144,7 @@ func (s *Sink) completeUpload(r *request) (reply, error) {
 }
 
 func (s *Sink) abortUpload(r *request) (reply, error) {
-	return reply{status: http.StatusNoContent}, s.endUpload(r)
+	return noContent, s.endUpload(r)
 }
 
 func (s *Sink) endUpload(r *request) error {

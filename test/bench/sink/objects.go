@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/xml"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -149,7 +148,7 @@ func (s *Sink) deleteObject(r *request) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.remove(r.Key)
-	return reply{status: http.StatusNoContent}
+	return noContent
 }
 
 func (s *Sink) deleteObjects(r *request) (reply, error) {

@@ -23,6 +23,9 @@ type reply struct {
 	offset, length int64
 }
 
+// noContent has a request ID, as S3's has: nothing else in it shows a client who has answered.
+var noContent = reply{status: http.StatusNoContent, headers: "x-amz-request-id: 1\r\n"}
+
 // refusal is an S3 error.
 type refusal struct {
 	status int

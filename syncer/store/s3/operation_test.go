@@ -35,11 +35,13 @@ func TestLearnsTheBucketsRegion(t *testing.T) {
 	} {
 		var hosts []string
 		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
-			if hosts = append(hosts, r.Host); !strings.Contains(r.Header.Get("Authorization"), "/eu-west-3/s3/") {
+			hosts = append(hosts, r.Host)
+			if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-3/s3/") {
 				redirect(w)
 			}
 		})
-		must(t, errors.Join(putSample(t, b, sampleTarget("a")), putSample(t, b, sampleTarget("b"))))
+		must(t, putSample(t, b, sampleTarget("a")))
+		must(t, putSample(t, b, sampleTarget("b")))
 		if want := strings.Repeat("bucket.s3.test", 3); strings.Join(hosts, "") != want {
 			t.Errorf("%s: requests went to %q", name, hosts)
 		}
@@ -52,7 +54,8 @@ func TestFollowsNoRedirect(t *testing.T) {
 		if r.Host != "bucket.s3.test" {
 			t.Errorf("a signed request went to %s", r.Host)
 		}
-		http.Redirect(w, r, "http://elsewhere.test/", http.StatusTemporaryRedirect)
+		w.Header().Set("Location", "http://elsewhere.test/")
+		refuse(w, http.StatusTemporaryRedirect, "TemporaryRedirect")
 	})
 	wantError(t, b.Check(t.Context()), "307", "check the region")
 }
@@ -70,13 +73,16 @@ func TestSignsWithTheServersTime(t *testing.T) {
 		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
 			now := time.Now().Add(skew)
 			w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
-			if signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date")); now.Sub(signed).Abs() > 15*time.Minute {
+			signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
+			if now.Sub(signed).Abs() > 15*time.Minute {
 				refuse(w, 403, "RequestTimeTooSkewed")
 			}
 		}, func(o *Options) { o.Pace.Observer = &observer })
 		_, err := b.Head(pace.Impatient(t.Context()), "a") // whose refusal has no code
-		must(t, errors.Join(err, putSample(t, b, sampleTarget("a"))))
-		if want := strings.TrimSuffix(skew.String(), "30s"); len(observer.heard) != 1 || !strings.Contains(observer.heard[0], want) {
+		must(t, err)
+		must(t, putSample(t, b, sampleTarget("a")))
+		want := strings.TrimSuffix(skew.String(), "30s")
+		if len(observer.heard) != 1 || !strings.Contains(observer.heard[0], want) {
 			t.Errorf("notices for %s: %q", skew, observer.heard)
 		}
 	}
@@ -87,7 +93,8 @@ func TestAPromisedConditionHoldsWhereTheServerLacksIt(t *testing.T) {
 	t.Parallel()
 	var written []string
 	b := mockBucket(t, "minio", func(w http.ResponseWriter, r *http.Request) {
-		switch copies := r.Header.Get("X-Amz-Copy-Source") != ""; {
+		copies := r.Header.Get("X-Amz-Copy-Source") != ""
+		switch {
 		case r.Method == http.MethodHead && r.URL.Path != "/taken":
 			w.WriteHeader(http.StatusNotFound)
 		case r.Method == http.MethodHead:
@@ -102,7 +109,8 @@ func TestAPromisedConditionHoldsWhereTheServerLacksIt(t *testing.T) {
 		_, err := b.Copy(t.Context(), target, b.Origin(entry.Ref{Key: "from", ETag: "x"}, 1))
 		return err
 	}
-	for _, write := range []func(store.Target) error{copySample, func(target store.Target) error { return putSample(t, b, target) }} {
+	put := func(target store.Target) error { return putSample(t, b, target) }
+	for _, write := range []func(store.Target) error{copySample, put} {
 		for _, condition := range []store.Condition{{IfAbsent: true}, {IfETag: "stale"}} {
 			if err := write(store.Target{Key: "taken", Condition: condition}); !errors.Is(err, store.ErrPrecondition) {
 				t.Errorf("%+v: %v", condition, err)
@@ -120,17 +128,21 @@ func TestReadsRepliesThatRepeatAControlCharacter(t *testing.T) {
 	t.Parallel()
 	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("uploads") {
-			fmt.Fprint(w, `<?xml version="1.0"?><InitiateMultipartUploadResult xmlns="urn:s3"><Key>a&#x3;&#4;`+"\x05</Key><UploadId>i&#38;d</UploadId></InitiateMultipartUploadResult>")
+			fmt.Fprint(w, `<?xml version="1.0"?><InitiateMultipartUploadResult xmlns="urn:s3">`+
+				"<Key>a&#x3;&#4;\x05</Key><UploadId>i&#38;d</UploadId></InitiateMultipartUploadResult>")
 			return
 		}
 		fmt.Fprint(w, "\n\n<Error><Key>a&#x3;</Key><Code>NoSuchUpload</Code></Error>")
 	})
+	b.learned.listsLossily.Store(new(false))
 	upload := &entry.Upload{Key: "a\x03\x04\x05"}
 	id, err := b.Begin(pace.Impatient(t.Context()), sampleTarget(upload.Key), upload)
-	if must(t, err); id != "i&d" {
+	must(t, err)
+	if id != "i&d" {
 		t.Errorf("the upload's ID is %q", id)
 	}
-	if _, err := b.Complete(pace.Impatient(t.Context()), sampleTarget(upload.Key), upload, entry.Checksum{}); !errors.Is(err, store.ErrNoSuchUpload) {
+	_, err = b.Complete(pace.Impatient(t.Context()), sampleTarget(upload.Key), upload, entry.Checksum{})
+	if !errors.Is(err, store.ErrNoSuchUpload) {
 		t.Errorf("an error with status 200 gave %v", err)
 	}
 }
@@ -138,7 +150,10 @@ func TestReadsRepliesThatRepeatAControlCharacter(t *testing.T) {
 func TestHeadersThatAProviderCannotHold(t *testing.T) {
 	t.Parallel()
 	disposition := func(length int) store.Meta {
-		return store.Meta{Headers: map[string]string{"Content-Disposition": strings.Repeat("x", length), "Content-Type": "text/plain"}}
+		return store.Meta{Headers: map[string]string{
+			"Content-Disposition": strings.Repeat("x", length),
+			"Content-Type":        "text/plain",
+		}}
 	}
 	for _, c := range []struct {
 		provider, header, flaw string
@@ -151,14 +166,19 @@ func TestHeadersThatAProviderCannotHold(t *testing.T) {
 	} {
 		for _, drop := range []bool{false, true} {
 			var sent http.Header
-			b := mockBucket(t, c.provider, func(_ http.ResponseWriter, r *http.Request) { sent = r.Header }, func(o *Options) { o.DropLongHeaders = drop })
+			b := mockBucket(t, c.provider, func(_ http.ResponseWriter, r *http.Request) { sent = r.Header },
+				func(o *Options) { o.DropLongHeaders = drop })
 			target := store.Target{Key: "a", Meta: c.meta}
 			err := putSample(t, b, target)
 			if c.flaw != "" && !drop {
 				_, beginErr := b.Begin(t.Context(), target, &entry.Upload{})
 				wantError(t, err, c.flaw, "dropLongHeaders")
 				wantError(t, beginErr, c.flaw)
-			} else if must(t, err); (sent.Get(c.header) == "") != (c.flaw != "") || sent.Get("Content-Type") == "" {
+				continue
+			}
+			must(t, err)
+			dropped := sent.Get(c.header) == ""
+			if dropped != (c.flaw != "") || sent.Get("Content-Type") == "" {
 				t.Errorf("%s, drop %t: sent %v", c.provider, drop, sent)
 			}
 		}
@@ -181,7 +201,8 @@ func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
 			}
 		})
 		got := make([]byte, 6)
-		if must(t, b.Read(pace.Impatient(t.Context()), entry.Ref{Key: "a", ETag: otherETag}, got, 0)); string(got) != "stored" {
+		must(t, b.Read(pace.Impatient(t.Context()), entry.Ref{Key: "a", ETag: otherETag}, got, 0))
+		if string(got) != "stored" {
 			t.Errorf("%s gave %q", provider, got)
 		}
 	}
@@ -193,15 +214,19 @@ func TestARefusedSettingIsNotWaitedOut(t *testing.T) {
 		status     int
 		code, cure string
 	}{
-		{400, "InvalidStorageClass", "storageClass"}, {400, "InvalidBucketName", "bucket's name"},
-		{403, "PathStyleDomainForbidden", "addressing: virtual"}, {400, "PublicEndpointForbidden", "addressing: domain"},
-		{501, "NotImplemented", "serverSideEncryption"}, {400, "KMS.NotFoundException", "kmsKeyId"},
+		{400, "InvalidStorageClass", "storageClass"},
+		{400, "InvalidBucketName", "bucket's name"},
+		{403, "PathStyleDomainForbidden", "addressing: virtual"},
+		{400, "PublicEndpointForbidden", "addressing: domain"},
+		{501, "NotImplemented", "serverSideEncryption"},
+		{400, "KMS.NotFoundException", "kmsKeyId"},
 		{400, "KeyTooLongError", ""}, // only this file's
 	} {
 		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { refuse(w, c.status, c.code) },
 			func(o *Options) { o.ServerSideEncryption = "aws:kms" })
 		err := putSample(t, b, store.Target{Key: "a", Condition: store.Condition{IfAbsent: true}})
-		if wantError(t, err, c.code, c.cure); errors.Is(err, pace.ErrHopeless) != (c.cure != "") {
+		wantError(t, err, c.code, c.cure)
+		if errors.Is(err, pace.ErrHopeless) != (c.cure != "") {
 			t.Errorf("%s: %v", c.code, err)
 		}
 	}
@@ -210,7 +235,8 @@ func TestARefusedSettingIsNotWaitedOut(t *testing.T) {
 func TestThawsFromAnArchiveTierOfIntelligentTiering(t *testing.T) {
 	t.Parallel()
 	b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
-		switch document, _ := io.ReadAll(r.Body); {
+		document, _ := io.ReadAll(r.Body)
+		switch {
 		case r.Method == http.MethodHead:
 			w.Header().Set("Content-Length", "1000000")
 			w.Header().Set("X-Amz-Storage-Class", "INTELLIGENT_TIERING")
@@ -222,7 +248,8 @@ func TestThawsFromAnArchiveTierOfIntelligentTiering(t *testing.T) {
 		}
 	})
 	content, err := (&Source{Bucket: b, Filter: &filter.Filter{}, Thaw: true}).Open(t.Context(), "cold", entry.UnknownSize)
-	if must(t, err); content.Thaw == nil || !errors.Is(content.Thaw(t.Context()), store.ErrThawing) {
+	must(t, err)
+	if content.Thaw == nil || !errors.Is(content.Thaw(t.Context()), store.ErrThawing) {
 		t.Error("it is not being thawed")
 	}
 }

@@ -1,0 +1,125 @@
+package s3
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"sync-agent/syncer/store"
+)
+
+// operation is one call to the server, over all its tries.
+type operation struct {
+	key  string // with the prefix; empty for the bucket itself
+	size int64  // the bytes of an object that it sends or fetches
+
+	condition store.Condition
+	// forced has the condition sent even to a server that is thought not to take it.
+	forced bool
+	copies bool
+
+	// roots are set if a good reply is a document. The name of its root element ends in one of them.
+	roots []string
+	// vet tells whether any other good reply is the store's own.
+	vet func(context.Context, *reply) (own bool, err error)
+	// streams is set if a good reply's body is an object's bytes.
+	streams bool
+	// send builds a request, by hand or with the SDK, and passes it to exchange.
+	send func(context.Context, *route) error
+
+	tries int
+	reply *reply // the last good one
+	etag  string // with which the server acknowledged a write
+	// mayBeRepeat is set if the server may have acknowledged a completion without doing it.
+	mayBeRepeat bool
+}
+
+// do runs an operation under the endpoint's limits and retry policy.
+func (b *Bucket) do(ctx context.Context, op *operation) error {
+	return b.opts.Pace.Do(ctx, op.size, func() error { return b.try(ctx, op) })
+}
+
+// try makes one attempt. A request that only serves another's attempt uses it too:
+// under do, it would wait for a slot that its own caller holds.
+func (b *Bucket) try(ctx context.Context, op *operation) error {
+	op.tries++
+	if err := b.emulateCondition(ctx, op); err != nil {
+		return err
+	}
+	return op.send(ctx, b.route.Load())
+}
+
+// exchange signs and sends a request. It calls read only with a good reply that is the store's own.
+func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read func(*reply) error) error {
+	ctx := request.Context()
+	if request.Method != http.MethodGet {
+		b.learned.foundEmpty.Store(nil)
+	}
+	if op.forced || b.takesCondition(op.condition) {
+		b.provider.setCondition(request.Header, op.condition)
+	}
+	if err := b.sign(request, via); err != nil {
+		return err
+	}
+	b.addUnsignedHeaders(op, request)
+
+	// Not through an http.Client: a redirect must never carry a signed request elsewhere.
+	response, err := b.transport.RoundTrip(request)
+	if err != nil {
+		return networkFailure(err)
+	}
+	defer response.Body.Close()
+	r, err := readReply(op, request, response)
+	if err != nil {
+		return err
+	}
+	own, err := b.isOwn(ctx, op, r)
+	if err != nil {
+		return err
+	}
+	if !own {
+		return foreignFailure(op, r)
+	}
+	b.learnSoftware(r)
+	if r.refuses() {
+		return b.refusal(ctx, op, via, r)
+	}
+	op.reply = r
+	return read(r)
+}
+
+// sign uses the time and the keys of now, so it is done anew for each try.
+func (b *Bucket) sign(request *http.Request, via *route) error {
+	if b.opts.Anonymous {
+		return nil
+	}
+	ctx := request.Context()
+	keys, err := b.credentials.get(ctx)
+	if err != nil {
+		return err
+	}
+	payloadHash := request.Header.Get(payloadHashHeader)
+	if err := b.signer.SignHTTP(ctx, keys, request, payloadHash, "s3", via.region, b.serverTime(time.Now())); err != nil {
+		return fmt.Errorf("sign the request: %w", err)
+	}
+	return nil
+}
+
+// serverTime is what the server's clock showed at a moment of this machine's.
+func (b *Bucket) serverTime(moment time.Time) time.Time {
+	return moment.Add(time.Duration(b.learned.clockOffset.Load()))
+}
+
+// addUnsignedHeaders adds those that proxies and Google's front end rewrite.
+func (b *Bucket) addUnsignedHeaders(op *operation, request *http.Request) {
+	request.Header["User-Agent"] = []string{"sync-agent"}
+	readsObject := op.streams || request.Method == http.MethodHead
+	if readsObject && b.provider.Unzips {
+		request.Header["Accept-Encoding"] = []string{"gzip"}
+	}
+	if op.tries > 1 && request.ContentLength > 64*kib {
+		// A server that refuses early may hang up on the body before we read why.
+		request.Header["Expect"] = []string{"100-continue"}
+	}
+}

@@ -1,0 +1,73 @@
+package s3
+
+import (
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/socket"
+)
+
+// Addressing is where a request names its bucket.
+type Addressing string
+
+const (
+	PathStyle    Addressing = "path"
+	VirtualHosts Addressing = "virtual"
+	// BucketDomain is for an endpoint whose host already stands for the bucket.
+	BucketDomain Addressing = "domain"
+)
+
+// Checksum is what a remote sends with each body, in place of its profile's choice.
+type Checksum string
+
+const (
+	ContentMD5 Checksum = "md5"
+	CRC64NVME  Checksum = "crc64nvme"
+)
+
+// Conditions says what a remote does with conditional writes, in place of its profile.
+type Conditions string
+
+const (
+	ConditionsEnforced    Conditions = "enforced"
+	ConditionsUnsupported Conditions = "unsupported"
+)
+
+// Remote is a service and the way into it. What it leaves empty comes from the
+// AWS CLI's variables and files, then from the provider's profile.
+type Remote struct {
+	Provider        string
+	Endpoint        string
+	Region          string
+	Addressing      Addressing
+	AccessKeyID     string
+	SecretAccessKey string
+	SessionToken    string
+	Profile         string
+	Anonymous       bool
+	CAFile          string
+	Proxy           string
+
+	Checksum          Checksum
+	ConditionalWrites Conditions
+	DisableServerCopy bool
+}
+
+// Options say which part of a bucket to use, and how to write to it.
+type Options struct {
+	Remote
+	Bucket string
+	Prefix string     // empty, or ending in a slash
+	Span   entry.Span // what List lists
+
+	Naming               entry.Naming
+	StorageClass         string
+	ServerSideEncryption string
+	KMSKeyID             string
+	// DropLongHeaders leaves out the headers that the provider cannot hold, which otherwise fail their object.
+	DropLongHeaders bool
+
+	// Pace retries and limits every request.
+	Pace *pace.Endpoint
+	// Dial replaces the network, for tests.
+	Dial socket.DialFunc
+}

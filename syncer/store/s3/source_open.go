@@ -1,0 +1,125 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// smallObject is the size up to which opening an object fetches it too, in one request.
+const smallObject = 128 * kib
+
+func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.Content, error) {
+	b := s.Bucket
+	key := entry.Key(path)
+	if s.Filter.Check(path) != "" || s.skips(key) {
+		return nil, entry.ErrExcluded
+	}
+	if b.fullKey(key) == "" {
+		return nil, entry.ErrAbsent
+	}
+	head, held, err := s.describe(ctx, key, size)
+	if errors.Is(err, store.ErrNotFound) {
+		if err := b.checkMissing(ctx, key); err != nil {
+			return nil, err
+		}
+		return nil, entry.ErrAbsent
+	}
+	if err != nil {
+		return nil, err
+	}
+	if path.IsDir() {
+		head.Size = max(head.Size, 0) // servers on file systems may state none for a folder
+	}
+	if head.Size < 0 {
+		return nil, entry.Refusal("the server describes it with no size", proxyCure)
+	}
+	if flaw := implausible(head.Size, head.ETag); flaw != "" {
+		return nil, entry.Refusal("the server describes it with "+flaw, proxyCure)
+	}
+	return s.contentOf(head, held), nil
+}
+
+// describe reads an object's headers. If it is listed as small, its bytes come with them.
+func (s *Source) describe(ctx context.Context, key entry.Key, listedSize int64) (head *store.Head, held []byte, err error) {
+	b := s.Bucket
+	expected := expectation{size: listedSize}
+	isSmall := listedSize >= 0 && listedSize <= smallObject && !entry.Path(key).IsDir()
+	if s.HeadOnly || !isSmall {
+		head, err = b.head(ctx, key, expected)
+		return head, nil, err
+	}
+	get := request{method: http.MethodGet, header: b.checksumMode()}
+	err = b.do(ctx, b.readOperation(b.fullKey(key), expected, get, func(r *reply) error {
+		head = b.headOf(key, r)
+		held = nil
+		if head.Size < 0 || head.Size > smallObject {
+			return nil
+		}
+		held = make([]byte, head.Size)
+		return r.fill(held)
+	}))
+	lacksSize := err == nil && head.Size < 0
+	if !lacksSize && !errors.Is(err, store.ErrArchived) {
+		return head, held, err
+	}
+	head, err = b.head(ctx, key, expected)
+	if err != nil {
+		return nil, nil, err
+	}
+	head.Archived = true // thaw finds out whether it really is
+	return head, nil, nil
+}
+
+func (s *Source) contentOf(head *store.Head, held []byte) *store.Content {
+	version := entryOf(&head.Object)
+	version.MetaSum = head.Meta.Sum()
+	bytes := &objectBytes{bucket: s.Bucket, version: version, object: head.Ref(), held: held}
+	content := &store.Content{
+		Entry:     version,
+		Bytes:     bytes,
+		Meta:      &head.Meta,
+		Checksums: head.Checksums,
+		Origin:    s.Bucket.Origin(head.Ref(), head.Size),
+	}
+	// Other tools leave a stale MD5 behind when they copy metadata onto new bytes.
+	if sum := head.Meta.MD5(); sum != nil && head.Meta.User[store.MetaWriter] != "" {
+		content.Checksums = append(content.Checksums, entry.Checksum{Algorithm: entry.MD5, Sum: sum})
+	}
+	hasUnreadBytes := held == nil && head.Size > 0
+	if head.Archived && hasUnreadBytes && !s.Bucket.provider.InstantArchive {
+		content.Thaw = func(ctx context.Context) error { return s.thaw(ctx, bytes) }
+	}
+	return content
+}
+
+// objectBytes reads one version of an object.
+type objectBytes struct {
+	bucket  *Bucket
+	version entry.Entry
+	object  entry.Ref
+	held    []byte // all of it, if it is small
+}
+
+func (o *objectBytes) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	if o.held != nil {
+		copy(p, o.held[offset:])
+		return nil
+	}
+	err := o.bucket.Read(ctx, o.object, p, offset)
+	switch {
+	case err == nil, errors.Is(err, store.ErrArchived):
+		return err
+	case errors.Is(err, store.ErrPrecondition), errors.Is(err, store.ErrNotFound):
+		return entry.ErrChanged
+	}
+	// Only the text goes on: a denial here must not pass for the destination's.
+	return &entry.Failure{Class: entry.ClassOf(err), Err: errors.New("read the source: " + err.Error()), Cure: entry.CureOf(err)}
+}
+
+// Current needs no request: every read is pinned to this version.
+func (o *objectBytes) Current() (entry.Entry, error) { return o.version, nil }
+func (o *objectBytes) Close() error                  { return nil }
