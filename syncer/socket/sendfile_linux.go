@@ -1,7 +1,6 @@
 package socket
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -17,40 +16,58 @@ const sendChunk = 2 << 20
 // copies of every byte. What it has not sent is left in body. The standard library
 // does this only from a file's own offset, which parts in parallel cannot share.
 func (c *conn) sendFile(body io.Reader) (sent int64, err error) {
-	limited, _ := body.(*io.LimitedReader)
-	tcp, plain := c.Conn.(syscall.Conn)
-	if limited == nil || !plain || len(c.endpoint.Meters) > 0 {
+	limited, isLimited := body.(*io.LimitedReader)
+	socket, isSocket := c.Conn.(syscall.Conn)
+	if !isLimited || !isSocket || c.isMetered() {
 		return 0, nil
 	}
-	section, ok := limited.R.(sectionBody)
-	if !ok {
+	section, isSection := limited.R.(sectionBody)
+	if !isSection {
 		return 0, nil
 	}
 	outer, start, _ := section.Outer()
-	file, _ := outer.(*os.File)
-	if file == nil {
+	file, isFile := outer.(*os.File)
+	if !isFile {
 		return 0, nil
 	}
-	to, toErr := tcp.SyscallConn()
-	from, fromErr := file.SyscallConn()
-	position, seekErr := section.Seek(0, io.SeekCurrent)
-	if err := cmp.Or(toErr, fromErr, seekErr); err != nil {
+	position, err := section.Seek(0, io.SeekCurrent)
+	if err != nil {
 		return 0, err
 	}
-	offset := start + position
-	for n := 1; n > 0 && sent < limited.N && err == nil; sent += int64(max(n, 0)) {
-		c.sending()
-		n = 0
-		err = to.Write(func(socketFD uintptr) bool {
-			var sendErr error
-			_ = from.Control(func(fileFD uintptr) { // a closed file sends nothing
-				n, sendErr = unix.Sendfile(int(socketFD), int(fileFD), &offset, int(min(limited.N-sent, sendChunk)))
-			})
-			// After any other error, ordinary reads and writes take over and say what is wrong.
-			return !errors.Is(sendErr, unix.EAGAIN)
-		})
+	sent, err = c.sendRange(socket, file, start+position, limited.N)
+	if err != nil {
+		return sent, err
 	}
 	limited.N -= sent
-	_, seekErr = section.Seek(sent, io.SeekCurrent)
-	return sent, cmp.Or(err, seekErr)
+	_, err = section.Seek(sent, io.SeekCurrent)
+	return sent, err
+}
+
+// sendRange stops without an error where the kernel can send no more.
+// Ordinary reads and writes then take over, and say what is wrong.
+func (c *conn) sendRange(socket syscall.Conn, file *os.File, offset, size int64) (sent int64, err error) {
+	to, err := socket.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	from, err := file.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	for sent < size {
+		c.beforeSending()
+		var n int
+		err := to.Write(func(socketFD uintptr) (done bool) {
+			var sendErr error
+			_ = from.Control(func(fileFD uintptr) { // a closed file sends nothing
+				n, sendErr = unix.Sendfile(int(socketFD), int(fileFD), &offset, int(min(size-sent, sendChunk)))
+			})
+			return !errors.Is(sendErr, unix.EAGAIN)
+		})
+		if err != nil || n <= 0 {
+			return sent, err
+		}
+		sent += int64(n)
+	}
+	return sent, nil
 }

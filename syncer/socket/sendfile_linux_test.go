@@ -36,22 +36,28 @@ func TestAPartLeavesByTheKernelOrInFewWrites(t *testing.T) {
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, start := range map[string]func(http.Handler) *httptest.Server{"http": httptest.NewServer, "https": httptest.NewTLSServer} {
+	for name, start := range map[string]func(http.Handler) *httptest.Server{
+		"http":  httptest.NewServer,
+		"https": httptest.NewTLSServer,
+	} {
 		t.Run(name, func(t *testing.T) {
 			server := start(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-				if body, err := io.ReadAll(r.Body); err != nil || !bytes.Equal(body, content[offset:offset+size]) {
+				body, err := io.ReadAll(r.Body)
+				if err != nil || !bytes.Equal(body, content[offset:offset+size]) {
 					t.Errorf("%d other bytes arrived, %v", len(body), err)
 				}
 			}))
 			defer server.Close()
 			var writes, copied atomic.Int64
-			transport := Transport(pace.NewEndpoint(pace.Options{}), func(ctx context.Context, network, address string) (net.Conn, error) {
+			dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 				raw, err := Dialer().DialContext(ctx, network, address)
 				if err != nil {
 					return nil, err
 				}
 				return countingConn{raw.(*net.TCPConn), &writes, &copied}, nil
-			}, server.Client().Transport.(*http.Transport).TLSClientConfig)
+			}
+			trusting := server.Client().Transport.(*http.Transport).TLSClientConfig
+			transport := Transport(pace.NewEndpoint(pace.Options{}), dial, trusting)
 			defer transport.CloseIdleConnections()
 			file, err := os.Open(path)
 			if err != nil {
@@ -65,7 +71,8 @@ func TestAPartLeavesByTheKernelOrInFewWrites(t *testing.T) {
 				t.Fatal(err)
 			}
 			reply.Body.Close()
-			if name == "http" && copied.Load() > 64<<10 || writes.Load() > 64 {
+			bypassedKernel := name == "http" && copied.Load() > 64<<10
+			if bypassedKernel || writes.Load() > 64 {
 				t.Errorf("%d bytes left from memory, in %d writes", copied.Load(), writes.Load())
 			}
 		})

@@ -35,12 +35,14 @@ func TestClosingDoesNotWaitForAServerThatReadsNothing(t *testing.T) {
 			defer theirs.Close()
 			go func() { _ = tls.Server(theirs, server.TLS).HandshakeContext(t.Context()) }() // the client tells of a failure
 			dial := func(context.Context, string, string) (net.Conn, error) { return ours, nil }
-			secure, err := connect(t.Context(), Transport(pace.NewEndpoint(pace.Options{StallTimeout: time.Minute}), dial, trusting))
+			endpoint := pace.NewEndpoint(pace.Options{StallTimeout: time.Minute})
+			secure, err := connect(t.Context(), Transport(endpoint, dial, trusting))
 			if err != nil {
 				t.Fatal(name, err)
 			}
 			start := time.Now()
-			if secure.Close(); time.Since(start) > time.Second {
+			secure.Close()
+			if time.Since(start) > time.Second {
 				t.Errorf("%s: closing took %s", name, time.Since(start))
 			}
 		})

@@ -29,7 +29,8 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 	}
 	provider, known := LookupProvider(opts.Provider)
 	if !known {
-		return entry.Refusal(fmt.Sprintf("provider %q is not known", opts.Provider), "use one of "+strings.Join(ProviderNames(), ", "))
+		return entry.Refusal(fmt.Sprintf("provider %q is not known", opts.Provider),
+			"use one of "+strings.Join(ProviderNames(), ", "))
 	}
 	if err := provider.locate(&opts.Remote, config.Region); err != nil {
 		return err
@@ -140,7 +141,8 @@ func normalEndpoint(text string) (string, error) {
 	u, err := url.Parse(text)
 	if err != nil || !isPlainAddress(u) {
 		// The text is not repeated: it may hold a password.
-		return "", entry.Refusal("the endpoint is not a plain http or https address", "write it as https://HOST or https://HOST:PORT")
+		return "", entry.Refusal("the endpoint is not a plain http or https address",
+			"write it as https://HOST or https://HOST:PORT")
 	}
 	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
 	return u.Scheme + "://" + host + strings.TrimRight(u.Path, "/"), nil

@@ -72,7 +72,7 @@ func rootsWith(caFile string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
-// tunnelRefusal keeps a proxy's refusal from passing for a fault of the network.
+// tunnelRefusal keeps a proxy's refusal from being taken for a fault of the network.
 func tunnelRefusal(_ context.Context, _ *url.URL, _ *http.Request, reply *http.Response) error {
 	if reply.StatusCode == http.StatusOK {
 		return nil

@@ -17,6 +17,7 @@ type diagnosis struct {
 
 const (
 	addressingCure = "check the endpoint and its addressing with agent check"
+	damageCure     = "check the network between here and the endpoint"
 	nameClashCure  = "this server cannot hold a file and a folder of one name; move the old one to another key there"
 )
 
@@ -36,7 +37,7 @@ var (
 	proxyRefuses = endpointFault("check the proxy's rules, and give it a login as proxy: http://USER:PASSWORD@HOST:PORT")
 
 	wrongClock  = diagnosis{class: entry.Transient, cure: "set this machine's clock"}
-	damaged     = diagnosis{class: entry.Transient, meaning: store.ErrRejected, cure: "check the network between here and the endpoint"}
+	damaged     = diagnosis{class: entry.Transient, meaning: store.ErrRejected, cure: damageCure}
 	serverFault = diagnosis{class: entry.Transient, cure: "look at the server's log, or try again later"}
 	throttled   = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
 

@@ -43,9 +43,10 @@ func foreignFailure(op *operation, r *reply) error {
 	if op.key != "" {
 		subject = op.key
 	}
+	status := fmt.Sprint(r.status, " ", http.StatusText(r.status))
 	return &entry.Failure{
 		Class: class,
-		Err:   fmt.Errorf("%w: %d %s to %s %s", pace.ErrForeignReply, r.status, http.StatusText(r.status), r.request.Method, subject),
+		Err:   fmt.Errorf("%w: %s to %s %s", pace.ErrForeignReply, status, r.request.Method, subject),
 		Cure:  "check that the endpoint is an S3 service, and look at any gateway, proxy or firewall on the way to it",
 	}
 }
@@ -250,7 +251,7 @@ func (b *Bucket) vetAbort(ctx context.Context, upload *entry.Upload, r *reply) (
 	case err != nil:
 		return r.believedUnconfirmed(err)
 	}
-	// SeaweedFS lists no parts of an upload that is gone, and gives no error.
+	// Not every server refuses to list the parts of an upload that is gone.
 	return len(page.parts) == 0, nil
 }
 

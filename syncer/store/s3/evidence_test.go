@@ -51,7 +51,9 @@ func verbs() map[string]verb {
 		"copy a part": {http.MethodPut, "uploadId", func(ctx context.Context, b *Bucket) error {
 			return errorOnly(b.CopyPart(ctx, upload, 1, 5, b.Origin(object, 5)))
 		}},
-		"list parts": {http.MethodGet, "uploadId", func(ctx context.Context, b *Bucket) error { return errorOnly(b.Parts(ctx, upload)) }},
+		"list parts": {http.MethodGet, "uploadId", func(ctx context.Context, b *Bucket) error {
+			return errorOnly(b.Parts(ctx, upload))
+		}},
 		"list uploads": {http.MethodGet, "uploads", func(ctx context.Context, b *Bucket) error {
 			return errorOnly(b.openUploads(ctx, "b"))
 		}},
@@ -110,13 +112,15 @@ func (a foreignAnswer) send(w http.ResponseWriter) {
 func foreignAnswers() (answers []foreignAnswer) {
 	html := []string{"text/html; charset=utf-8"}
 	webETag := []string{`"65a1f3c2-3d"`}
-	for _, status := range []int{200, 202, 204, 206, 301, 302, 304, 307, 400, 401, 403, 404, 405, 409, 412, 416, 429, 501, 502, 503} {
+	md5ETag := []string{quoted(etagOf(webPage))}
+	statuses := []int{200, 202, 204, 206, 301, 302, 304, 307, 400, 401, 403, 404, 405, 409, 412, 416, 429, 501, 502, 503}
+	for _, status := range statuses {
 		answers = append(answers,
 			foreignAnswer{status, nil, ""},
 			foreignAnswer{status, http.Header{"Etag": webETag}, ""},
 			foreignAnswer{status, http.Header{"Content-Type": html}, webPage},
 			foreignAnswer{status, http.Header{"Content-Type": html, "Etag": webETag, "X-Request-Id": {"1"}}, webPage},
-			foreignAnswer{status, http.Header{"Content-Type": html, "Etag": {quoted(etagOf(webPage))}, "X-Amz-Cf-Id": {"1"}}, webPage},
+			foreignAnswer{status, http.Header{"Content-Type": html, "Etag": md5ETag, "X-Amz-Cf-Id": {"1"}}, webPage},
 			foreignAnswer{status, http.Header{"Content-Type": {"application/json"}}, `{"message": "no route"}`},
 		)
 	}

@@ -49,13 +49,19 @@ func (e *examination) experiments() []experiment {
 		{"names", e.oddNames, "s3:ListBucket", "odd names could not be listed back"},
 		{name: "multipart", run: e.multipart},
 		{"list-parts", e.listParts, "s3:ListMultipartUploadParts", "a resumed upload relies on the job's own record"},
-		{"abort", e.abort, "s3:AbortMultipartUpload", "the parts of abandoned uploads stay stored until a lifecycle rule removes them"},
+		{
+			"abort", e.abort, "s3:AbortMultipartUpload",
+			"the parts of abandoned uploads stay stored until a lifecycle rule removes them",
+		},
 		{name: "content-md5", run: e.contentMD5},
 		{name: "crc64nvme", run: e.crc},
 		{"conditional-writes", e.conditions, "s3:GetObject", "an object cannot be replaced on condition that it is ours"},
 		{"copy", e.copies, "s3:GetObject", "renamed files are sent again"},
 		{name: "delete", run: e.deletes},
-		{"versioning", e.versioning, "s3:GetBucketVersioning", "it is not known whether old versions are kept; if not, " + unversioned},
+		{
+			"versioning", e.versioning, "s3:GetBucketVersioning",
+			"it is not known whether old versions are kept; if not, " + unversioned,
+		},
 	}
 }
 

@@ -90,7 +90,8 @@ func (e *examination) crc(ctx context.Context) (store.Finding, error) {
 	case err != nil || accepted != "":
 		return good("not enforced here, and not used"), nil
 	}
-	return notable("set checksum: crc64nvme, which takes less CPU than MD5", "a wrong CRC64NVME is refused, but it is not used"), nil
+	return notable("set checksum: crc64nvme, which takes less CPU than MD5",
+		"a wrong CRC64NVME is refused, but it is not used"), nil
 }
 
 const (

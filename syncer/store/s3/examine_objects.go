@@ -21,7 +21,8 @@ func (e *examination) clock(context.Context) (store.Finding, error) {
 	}
 	if offset := time.Until(theirs).Round(time.Second); offset.Abs() > time.Minute {
 		return risky("set the clock that is wrong",
-			`the server's clock is %s from this machine's; requests are signed with its time, but "newer" may be misjudged`, offset), nil
+			`the server's clock is %s from this machine's; requests are signed with its time, but "newer" may be misjudged`,
+			offset), nil
 	}
 	return good("within a minute of the server's"), nil
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // upload begins one that will be cleaned up, and sends it the parts.
-func (e *examination) upload(ctx context.Context, key entry.Key, algorithm entry.Algorithm, parts ...[]byte) (*entry.Upload, error) {
+func (e *examination) upload(
+	ctx context.Context, key entry.Key, algorithm entry.Algorithm, parts ...[]byte,
+) (*entry.Upload, error) {
 	upload := &entry.Upload{Key: key, Algorithm: algorithm, Began: time.Now()}
 	e.keys[key] = true
 	id, err := e.bucket.Begin(ctx, sampleTarget(key), upload)

@@ -71,7 +71,8 @@ func (e *examination) cleanUp(ctx context.Context) store.Finding {
 
 	finding := good("nothing is left behind")
 	if err := cmp.Or(removalErr, versionsErr); err != nil {
-		finding = risky("remove the objects, versions and uploads under "+e.bucket.opts.Prefix, "test objects are left behind: %v", err)
+		finding = risky("remove the objects, versions and uploads under "+e.bucket.opts.Prefix,
+			"test objects are left behind: %v", err)
 	}
 	finding.Name = "clean-up"
 	return finding

@@ -23,15 +23,33 @@ func TestFindFolding(t *testing.T) {
 		known, want entry.Folding
 		requests    string
 	}{
-		"hosted":                    {provider: "aws", keys: []string{"café"}, want: folding(no, no)},
-		"R2":                        {provider: "r2", keys: []string{""}, want: folding(no, yes)},
-		"no sample":                 {provider: "minio", keys: []string{""}},
-		"known":                     {provider: "minio", keys: []string{"café"}, known: folding(yes, no), want: folding(yes, no)},
-		"no other spelling":         {provider: "generic", keys: []string{"12/3"}},
-		"ASCII tells only the case": {provider: "generic", keys: []string{"a"}, want: folding(no, unknown), requests: "HEAD"},
-		"folds nothing":             {provider: "generic", keys: []string{"café"}, want: folding(no, no), requests: "HEAD HEAD"},
-		"has both spellings":        {provider: "generic", keys: []string{"a", "A"}, want: folding(no, unknown), requests: "HEAD GET GET"},
-		"has both folders":          {provider: "generic", keys: []string{"d/1", "D/1"}, want: folding(no, unknown), requests: "HEAD GET GET"},
+		"hosted": {
+			provider: "aws", keys: []string{"café"}, want: folding(no, no),
+		},
+		"R2": {
+			provider: "r2", keys: []string{""}, want: folding(no, yes),
+		},
+		"no sample": {
+			provider: "minio", keys: []string{""},
+		},
+		"known": {
+			provider: "minio", keys: []string{"café"}, known: folding(yes, no), want: folding(yes, no),
+		},
+		"no other spelling": {
+			provider: "generic", keys: []string{"12/3"},
+		},
+		"ASCII tells only the case": {
+			provider: "generic", keys: []string{"a"}, want: folding(no, unknown), requests: "HEAD",
+		},
+		"folds nothing": {
+			provider: "generic", keys: []string{"café"}, want: folding(no, no), requests: "HEAD HEAD",
+		},
+		"has both spellings": {
+			provider: "generic", keys: []string{"a", "A"}, want: folding(no, unknown), requests: "HEAD GET GET",
+		},
+		"has both folders": {
+			provider: "generic", keys: []string{"d/1", "D/1"}, want: folding(no, unknown), requests: "HEAD GET GET",
+		},
 		"folds case": {
 			provider: "generic", fold: strings.ToLower, keys: []string{"café"}, want: folding(yes, no), requests: "HEAD GET HEAD",
 		},

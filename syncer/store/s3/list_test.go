@@ -251,7 +251,8 @@ func TestListKnowsWhichArchivesNeedAThaw(t *testing.T) {
 	t.Parallel()
 	for provider, want := range map[string]bool{"cos": true, "gcs": false} {
 		b := mockBucket(t, provider, func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprint(w, "<ListBucketResult><Contents><Key>a</Key><StorageClass>ARCHIVE</StorageClass></Contents></ListBucketResult>")
+			const object = "<Key>a</Key><StorageClass>ARCHIVE</StorageClass>"
+			fmt.Fprint(w, "<ListBucketResult><Contents>"+object+"</Contents></ListBucketResult>")
 		})
 		var got []entry.Object
 		must(t, b.List(t.Context(), func(objects []entry.Object) error {

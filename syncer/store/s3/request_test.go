@@ -184,14 +184,16 @@ func requestCases(key string) map[string]requestCase {
 				return err
 			},
 			theirs: func(ctx context.Context, c *sdk.Client) error {
-				return errorOnly(c.GetObject(ctx, &sdk.GetObjectInput{Bucket: bucket, Key: &key, ChecksumMode: types.ChecksumModeEnabled}))
+				input := &sdk.GetObjectInput{Bucket: bucket, Key: &key, ChecksumMode: types.ChecksumModeEnabled}
+				return errorOnly(c.GetObject(ctx, input))
 			},
 			differences: []string{operationID},
 		},
 		"headers": {
 			ours: func(ctx context.Context, b *Bucket) error { return errorOnly(b.Head(ctx, upload.Key)) },
 			theirs: func(ctx context.Context, c *sdk.Client) error {
-				return errorOnly(c.HeadObject(ctx, &sdk.HeadObjectInput{Bucket: bucket, Key: &key, ChecksumMode: types.ChecksumModeEnabled}))
+				input := &sdk.HeadObjectInput{Bucket: bucket, Key: &key, ChecksumMode: types.ChecksumModeEnabled}
+				return errorOnly(c.HeadObject(ctx, input))
 			},
 		},
 		"a listing by token": {
@@ -206,8 +208,9 @@ func requestCases(key string) map[string]requestCase {
 		"a listing from a key": {
 			ours: list(listing{marker: key}),
 			theirs: func(ctx context.Context, c *sdk.Client) error {
-				input := &sdk.ListObjectsV2Input{Bucket: bucket, Prefix: new(""), EncodingType: types.EncodingTypeUrl, StartAfter: &key}
-				return errorOnly(c.ListObjectsV2(ctx, input))
+				return errorOnly(c.ListObjectsV2(ctx, &sdk.ListObjectsV2Input{
+					Bucket: bucket, Prefix: new(""), EncodingType: types.EncodingTypeUrl, StartAfter: &key,
+				}))
 			},
 		},
 		"a listing by marker": {

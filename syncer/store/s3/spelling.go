@@ -40,7 +40,8 @@ func ownerOf(name string) software {
 
 // learnSoftware looks at listings and refusals, one of which comes before any write that it matters to.
 func (b *Bucket) learnSoftware(r *reply) {
-	if r.root == "" && !r.refuses() || b.learned.software.Load() != nil {
+	isListingOrRefusal := r.root != "" || r.refuses()
+	if !isListingOrRefusal || b.learned.software.Load() != nil {
 		return
 	}
 	server := strings.ToLower(r.header.Get("Server"))
