@@ -35,8 +35,16 @@ func (x JobIndex) Find(_ context.Context, path entry.Path) (dir, file *Node, err
 	if err != nil {
 		return nil, nil, err
 	}
+	if dir != nil && isAgentsOwn(dir.Record) {
+		dir = nil
+	}
 	file, err = x.find(path, x.State.Lookup)
 	return dir, file, err
+}
+
+// isAgentsOwn is true of the folders of what has been set aside. The one above them shows only if the source has it too.
+func isAgentsOwn(folder entry.Record) bool {
+	return entry.Key(folder.Path).Reserved() || folder.Path == entry.Path(entry.KeptFolder).Parent() && folder.Mode == 0
 }
 
 func (x JobIndex) find(path entry.Path, lookup func(entry.Path) (*entry.Record, error)) (*Node, error) {
@@ -94,10 +102,11 @@ func (f jobFolder) From(path entry.Path, limit int) ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	folders, err := f.state.Folders(f.dir, path, limit)
+	folders, err := f.state.Folders(f.dir, path, limit+1) // one may be left out
 	if err != nil {
 		return nil, err
 	}
+	folders = slices.DeleteFunc(folders, isAgentsOwn)
 	nodes := make([]Node, 0, len(files)+len(folders)+len(unrecorded))
 	for _, records := range [][]entry.Record{files, folders} {
 		for i := range records {

@@ -103,12 +103,15 @@ func (t *tx) applyEffect(path entry.Path, effect entry.Effect, now time.Time) {
 	}
 }
 
-// store puts records in the place of the unrecorded objects and the checkpoints that they end.
+// store puts records in the place of the unrecorded objects, the disputes and the checkpoints that they end.
 func (t *tx) store(records []*entry.Record) {
 	t.putRecords(records)
 	for _, record := range records {
 		if t.db.anyUnrecorded.Load() {
 			t.exec("DELETE FROM unrecorded WHERE key = ?", []byte(t.db.Folding().Fold(record.Key)))
+		}
+		if t.db.anyDisputed.Load() {
+			t.exec("DELETE FROM disputed WHERE key = ?", []byte(record.Key))
 		}
 		if record.PartSize > 0 {
 			t.dropUpload(record.Path) // with the record, so that a crash leaves one or the other

@@ -35,8 +35,9 @@ type DB struct {
 	batch   *writeBatch
 
 	queueChanged chan struct{}
-	// anyUnrecorded says that that table may have rows. When not, each file is spared two statements.
-	anyUnrecorded atomic.Bool
-	foldingMu     sync.Mutex
-	folding       atomic.Pointer[entry.Folding]
+	// These say that a table may have rows. When not, each file is spared two statements.
+	anyUnrecorded, anyDisputed atomic.Bool
+
+	foldingMu sync.Mutex
+	folding   atomic.Pointer[entry.Folding]
 }

@@ -26,9 +26,10 @@ type Job struct {
 	Failed                int64
 	OldestWaiting         time.Time // of the paths that have not failed; zero if there is none
 
-	Created time.Time
-	Scanned time.Time // the end of the last complete scan
-	Audited time.Time
+	Created  time.Time
+	Upgraded time.Time // zero unless the state was of format 1
+	Scanned  time.Time // the end of the last complete scan
+	Audited  time.Time
 
 	Executions int64 // runs that a schedule has started
 }
@@ -36,7 +37,7 @@ type Job struct {
 func (r *Reader) Job() (Job, error) {
 	job, err := first(r, scanJob, `SELECT
 		name, source, destination, scope, configured_id, default_id, secret, folds_case, folds_unicode,
-		created, scanned, audited, executions, change,
+		created, upgraded, scanned, audited, executions, change,
 		files, bytes, orphans, waiting, waiting_bytes, failed,
 		(SELECT since FROM queue WHERE cause IS NULL ORDER BY id LIMIT 1)
 		FROM job, counts`)
@@ -52,7 +53,7 @@ func (r *Reader) Job() (Job, error) {
 func scanJob(rows *sql.Rows) (j Job, err error) {
 	err = rows.Scan(
 		&j.Name, &j.Source, &j.Destination, &j.Scope, &j.ID, &j.FirstID, &j.Secret, &j.Folding.Case, &j.Folding.Unicode,
-		packedTime{&j.Created}, packedTime{&j.Scanned}, packedTime{&j.Audited}, &j.Executions, &j.Change,
+		packedTime{&j.Created}, packedTime{&j.Upgraded}, packedTime{&j.Scanned}, packedTime{&j.Audited}, &j.Executions, &j.Change,
 		&j.Files, &j.Bytes, &j.Orphans, &j.Waiting, &j.WaitingBytes, &j.Failed,
 		packedTime{&j.OldestWaiting})
 	j.ID = cmp.Or(j.ID, j.FirstID)

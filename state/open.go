@@ -147,6 +147,7 @@ func (db *DB) register(opts Options) error {
 		}
 		t.exec("UPDATE job SET name = ?, rules = ?, configured_id = ?", opts.Name, opts.Rules, string(opts.JobID))
 		t.noteUnrecorded()
+		t.noteDisputes()
 		var folding entry.Folding
 		t.row("SELECT folds_case, folds_unicode FROM job", nil, &folding.Case, &folding.Unicode)
 		db.folding.Store(&folding)

@@ -78,6 +78,14 @@ func (t *tx) markGone(path entry.Path, now time.Time) {
 	t.prune(path)
 }
 
+// RecordRetired adds a record that is gone from the start.
+func (db *DB) RecordRetired(record *entry.Record) error {
+	return db.write(func(t *tx) {
+		t.putRecords([]*entry.Record{record})
+		t.markGone(record.Path, time.Now())
+	})
+}
+
 func (t *tx) markBack(path entry.Path) {
 	t.changeRecord(path, "UPDATE files SET gone = NULL, confirmed = NULL")
 }

@@ -82,8 +82,15 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Gates:      opts.Gates,
 		Began:      time.Now(),
 		Settle:     settings.Policy.Settle,
+		JustListed: r.followsListing,
 	}
 	return r, nil
+}
+
+// followsListing reports whether a path that was noticed then came from the first scan
+// of a job's first run, which begins with a listing of the destination.
+func (r *run) followsListing(noticed time.Time) bool {
+	return r.job.Audited.IsZero() && r.scanner.InFirstScan(noticed)
 }
 
 func (r *run) newGuard(schedule queue.Schedule) (*guard.Source, error) {
@@ -141,7 +148,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		Denials:     denials,
 		Policy:      opts.Settings.Policy,
 		Job: reconcile.Job{
-			Identity: identity.Job{ID: r.job.ID, FirstID: r.job.FirstID, Sibling: r.job.SiblingID()},
+			Identity: identity.Job{ID: r.job.ID, FirstID: r.job.FirstID, Sibling: r.job.SiblingID(), Upgraded: r.job.Upgraded},
 			Secret:   r.job.Secret,
 		},
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 func (c Class) String() string {
-	// These are the values of a metric's label.
+	// These are the released values of a metric's label.
 	return [...]string{"file", "endpoint", "passing", "throttled"}[c]
 }
 

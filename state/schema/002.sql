@@ -7,7 +7,9 @@ ALTER TABLE job ADD COLUMN created INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE job ADD COLUMN mirror INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE job ADD COLUMN folds_case INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE job ADD COLUMN folds_unicode INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE job ADD COLUMN upgraded INTEGER NOT NULL DEFAULT 0;
 UPDATE job SET
+    upgraded = unixepoch() * 1000000000,
     secret = randomblob(16),
     created = coalesce((SELECT min(began) FROM runs), 0),
     mirror = iif(json_valid(rules), json_extract(rules, '$.Mirror') IS TRUE, 0);
@@ -18,6 +20,7 @@ ALTER TABLE files ADD COLUMN owner TEXT;
 ALTER TABLE files ADD COLUMN folded BLOB;
 ALTER TABLE files ADD COLUMN confirmed INTEGER;
 CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
+CREATE INDEX files_of_others ON files (owner) WHERE owner IS NOT NULL;
 CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
 
 -- Format 1 kept only the time of a confirmation, also of one given under deletes: keep.
@@ -25,6 +28,11 @@ UPDATE files SET confirmed = 1 WHERE gone <= (SELECT confirmed FROM job WHERE mi
 ALTER TABLE job DROP COLUMN confirmed;
 
 ALTER TABLE strangers RENAME TO unrecorded;
+
+CREATE TABLE disputed (
+    key  BLOB PRIMARY KEY,
+    etag TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
 
 ALTER TABLE queue RENAME COLUMN tried TO intent;
 ALTER TABLE queue ADD COLUMN unlisted INTEGER;

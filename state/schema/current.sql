@@ -20,7 +20,8 @@ CREATE TABLE job (
     created       INTEGER NOT NULL DEFAULT 0,
     mirror        INTEGER NOT NULL DEFAULT 0, -- the last run had deletes: mirror
     folds_case    INTEGER NOT NULL DEFAULT 0, -- an entry.Answer about the destination
-    folds_unicode INTEGER NOT NULL DEFAULT 0
+    folds_unicode INTEGER NOT NULL DEFAULT 0,
+    upgraded      INTEGER NOT NULL DEFAULT 0  -- when it was migrated from format 1
 ) STRICT;
 
 -- Kept by the triggers below, so that status never scans. Directories are not counted.
@@ -71,6 +72,7 @@ CREATE INDEX files_by_inode ON files (inode) WHERE inode IS NOT NULL;
 CREATE INDEX files_by_key ON files (key) WHERE key IS NOT NULL;
 CREATE INDEX files_by_gone ON files (gone) WHERE gone IS NOT NULL;
 CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
+CREATE INDEX files_of_others ON files (owner) WHERE owner IS NOT NULL;
 CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
 
 CREATE TRIGGER file_added AFTER INSERT ON files WHEN new.name != x'' BEGIN
@@ -90,6 +92,12 @@ CREATE TABLE unrecorded (
     size     INTEGER NOT NULL,
     etag     TEXT NOT NULL,
     modified INTEGER NOT NULL -- Unix seconds
+) STRICT, WITHOUT ROWID;
+
+-- Objects that were found in a recorded one's place. Each is a conflict for as long as it is there.
+CREATE TABLE disputed (
+    key  BLOB PRIMARY KEY,
+    etag TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 -- The queue: what is waiting. -----------------------------------------------

@@ -31,10 +31,17 @@ type Auditor struct {
 }
 
 // Check makes sure that the index can be trusted: by a full audit if one is due since the
-// last, or if a spot check finds anything amiss.
+// last, if it relies on another job's objects, or if a spot check finds anything amiss.
 func (a *Auditor) Check(ctx context.Context, lastAudit time.Time) error {
 	if err := a.findFolding(ctx); err != nil {
 		return err
+	}
+	shared, err := a.State.SharesObjects()
+	if err != nil {
+		return err
+	}
+	if shared {
+		lastAudit = time.Time{}
 	}
 	return a.check(ctx, lastAudit, time.Time{})
 }

@@ -56,6 +56,9 @@ func (g *Deletions) Release(delay time.Duration, scannedUntil time.Time) error {
 	// Any file that seems to have left may have been moved there. No confirmation covers that.
 	if unlisted != nil {
 		why := fmt.Sprintf("%s cannot be listed, and the files may have been moved there; make it readable, or exclude it", *unlisted)
+		if g.Source.Away(*unlisted) != nil {
+			why = fmt.Sprintf("the file system at %s is away, and the files may have been moved there; put it back", *unlisted)
+		}
 		g.Tracker.HoldDeletions(deletions.Waiting+deletions.Confirmed, why)
 		g.held.Store(true)
 		return nil

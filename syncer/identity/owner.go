@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -21,6 +22,13 @@ type Job struct {
 	// and the reverse. A migration is handed from one to the other, so its objects
 	// count as neither this job's nor another's.
 	Sibling entry.JobID
+	// Upgraded is when the state was migrated. Records from before do not say whose their objects are.
+	Upgraded time.Time
+}
+
+// MayBeAnothers reports whether the recorded object may have been adopted from another job.
+func (j Job) MayBeAnothers(record *entry.Record) bool {
+	return record.Owner != "" || !j.Upgraded.IsZero() && !record.Uploaded.After(j.Upgraded)
 }
 
 // Ownership is whose an object is.
@@ -37,12 +45,16 @@ const (
 	OtherJob
 )
 
-// Evidence is what a job remembers of a key. Each field may be nil.
+// Evidence is what a job knows of a key. Each field may be empty.
 type Evidence struct {
 	Record *entry.Record
 	// Intent tells of writes that may have landed without being recorded.
 	Intent *entry.Intent
 	Upload *entry.Upload
+	// Disputed is the ETag of an object that was once found in the recorded one's place.
+	Disputed string
+	// SourceWriter is the ID in the object of a source bucket. A copy of that by some tool has it too.
+	SourceWriter entry.JobID
 }
 
 // Whose never goes by an ID alone where there is a record: metadata outlives bytes.
@@ -54,19 +66,19 @@ func (j Job) Whose(head *store.Head, evidence Evidence) Ownership {
 		return Ours
 	case recorded && isPlainCopy(head, evidence.Record):
 		return Ours
-	case j.isAnother(writer):
+	case j.isAnother(writer) && writer != evidence.SourceWriter:
 		return OtherJob
-	case recorded, evidence.hasMark(FileMark(head.Size, head.Meta)):
+	case recorded && !j.isAnother(writer), evidence.hasMark(FileMark(head.Size, head.Meta)):
 		return Ours
-	case writer == "", !j.is(writer):
-		return Foreign
-	case wroteTheseBytes(head, evidence):
+	case j.is(writer) && wroteTheseBytes(head, evidence):
 		return Ours
+	case j.is(writer), evidence.disputes(head):
+		return Altered
 	}
-	return Altered
+	return Foreign
 }
 
-func (j Job) is(id entry.JobID) bool { return id == j.ID || id == j.FirstID }
+func (j Job) is(id entry.JobID) bool { return id != "" && (id == j.ID || id == j.FirstID) }
 
 func (j Job) isAnother(id entry.JobID) bool { return id != "" && !j.is(id) && id != j.Sibling }
 
@@ -84,7 +96,14 @@ func wroteTheseBytes(head *store.Head, evidence Evidence) bool {
 	if checkable {
 		return entry.SameETag(declared, head.ETag) || evidence.hasMark(declared)
 	}
+	if evidence.disputes(head) || contradictsToken(head) {
+		return false
+	}
 	return evidence.Record == nil || evidence.Intent != nil
+}
+
+func (e Evidence) disputes(head *store.Head) bool {
+	return e.Disputed != "" && entry.SameETag(e.Disputed, head.ETag)
 }
 
 func (e Evidence) hasMark(mark string) bool {

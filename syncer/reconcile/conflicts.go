@@ -12,7 +12,8 @@ import (
 // ErrConflict is in the error for an object that the policy forbids to replace.
 var ErrConflict = errors.New("conflict")
 
-const conflictCure = "keep the one you want by hand; overwrite: always lets the source win, and loses the destination's version"
+const conflictCure = "save the destination's version if you want it, and then delete it there; " +
+	"overwrite: always lets the source win, and loses that version"
 
 func conflict(reason Reason, cure string) Step {
 	return Step{Action: Conflict, Reason: reason, Err: entry.WithCure(fmt.Errorf("%w: %s", ErrConflict, reason), cure)}

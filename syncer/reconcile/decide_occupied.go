@@ -71,7 +71,7 @@ func decideOverSameBytes(f *Facts, p *Policy, head *store.Head) Step {
 // decideOverOtherBytes is for an object that is not known to have the source's bytes.
 func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
 	modified := modifiedOr(head, head.Modified)
-	if reason, spared := spares(f, p, modified, head.Size); spared {
+	if reason, kept := policyKeeps(f, p, modified, head.Size); kept {
 		return Step{Action: Keep, Reason: reason}
 	}
 	if reversal := p.reversalOf(f); reversal != nil {
@@ -81,15 +81,15 @@ func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
 		return otherJobConflict(head, "other bytes")
 	}
 	if p.Overwrite == Safe && !p.Repair {
-		if step, objects := objectToReplacing(f, head, modified); objects {
+		if step, decided := decideSafely(f, head, modified); decided {
 			return step
 		}
 	}
 	return replace(f, p, ReasonDiffers, head.ETag, nil)
 }
 
-// objectToReplacing is what overwrite: safe has against replacing bytes that no other job wrote.
-func objectToReplacing(f *Facts, head *store.Head, modified time.Time) (step Step, objects bool) {
+// decideSafely is for bytes that no other job wrote. It decides nothing where overwrite: safe lets them be replaced.
+func decideSafely(f *Facts, head *store.Head, modified time.Time) (step Step, decided bool) {
 	switch f.whose(head) {
 	case identity.Ours:
 		return Step{}, false
@@ -123,8 +123,8 @@ func isProtected(f *Facts, p *Policy, head *store.Head) bool {
 	return p.Overwrite == Safe && f.whose(head) == identity.OtherJob && !isMarker(head)
 }
 
-// spares reports whether overwrite: never or newer leaves an object of that age and size alone.
-func spares(f *Facts, p *Policy, modified time.Time, size int64) (Reason, bool) {
+// policyKeeps reports whether overwrite: never or newer leaves an object of that age and size alone.
+func policyKeeps(f *Facts, p *Policy, modified time.Time, size int64) (Reason, bool) {
 	source := &f.Source
 	if p.Overwrite == Newer && !source.Entry.Path.IsDir() {
 		looksTheSame := source.Modified.Equal(modified) && source.Entry.Size == size

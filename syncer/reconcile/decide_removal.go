@@ -8,16 +8,18 @@ import (
 )
 
 // decideRemoval is for a recorded object that the source no longer needs at its key.
+//
+// Bytes are deleted in two cases only: the guard has released a mirror's deletion, or
+// the same file is stored under another key.
 func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	record := f.Evidence.Record
 	if !record.HasObject() {
 		return retain(p)
 	}
-	// An object that stands in a live path's way goes at once, like one that is overwritten.
-	superseded := f.Source.Presence != Left && p.Overwrite != Never
-	due := p.Mirror && f.Deletion.Released && record.IsGone()
+	inTheWay := f.Source.Presence != Left && p.Overwrite != Never
+	released := p.Mirror && f.Deletion.Released && record.IsGone()
 	switch {
-	case !superseded && !due:
+	case !inTheWay && !released:
 		return decideRetention(f, p)
 	case p.reversalOf(f) != nil:
 		return Step{Action: Forget, Reason: ReasonReverse}
@@ -32,28 +34,28 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 		return Step{Action: Forget, Reason: ReasonKeyPassedOn}
 	case KeyClaimed, KeyNotNeeded:
 	}
-	if step, notOurs := decideOwnership(f); notOurs {
+	if step, decided := decideOwnership(f); decided {
 		return step
 	}
 
-	if !superseded {
+	switch {
+	case released:
 		return Step{Action: Delete, Reason: ReasonMirrored}
+	case f.Source.Presence == Rekeyed:
+		return Step{Action: Delete, Reason: ReasonRekeyed}
+	case record.Size == 0:
+		return Step{Action: Delete, Reason: ReasonRetyped}
+	case f.Tries.MoveFailed:
+		return Step{Action: Retire, Reason: ReasonDeletionWaits}
 	}
-	if f.Source.Presence == Rekeyed {
-		return Step{Action: Delete, Reason: ReasonRekeyed} // the same file is stored under its new key
-	}
-	if record.Size > 0 {
-		if step, saves := decideSaving(f, p); saves {
-			return step
-		}
-	}
-	return Step{Action: Delete, Reason: ReasonRetyped}
+	// The file may only have been moved, and not be stored under its new name yet.
+	return Step{Action: SetAside, Reason: ReasonRetyped}
 }
 
 // decideRetention keeps the record of an object that stays, unless a listing has contradicted it.
 func decideRetention(f *Facts, p *Policy) Step {
 	if f.Evidence.Record.Recheck == entry.RecheckObject {
-		if step, notOurs := decideOwnership(f); notOurs {
+		if step, decided := decideOwnership(f); decided {
 			return step
 		}
 	}
@@ -67,8 +69,8 @@ func retain(p *Policy) Step {
 	return Step{Action: Retain, Reason: ReasonDeletesKeep}
 }
 
-// decideOwnership lets go of an object that is not this job's. Where the job may not look, the record is believed.
-func decideOwnership(f *Facts) (step Step, notOurs bool) {
+// decideOwnership decides nothing for an object that is this job's. Where the job may not look, the record is believed.
+func decideOwnership(f *Facts) (step Step, decided bool) {
 	switch f.Object.Look {
 	case NotLooked:
 		return Step{Action: NeedHead}, true
@@ -86,13 +88,4 @@ func decideOwnership(f *Facts) (step Step, notOurs bool) {
 	case identity.Foreign, identity.Altered:
 	}
 	return Step{Action: Forget, Reason: ReasonObjectReplaced}, true
-}
-
-// decideSaving is for a dead file's bytes that are in a live path's way. Only a mirror
-// destroys them, and not while the file may be in a folder that cannot be listed.
-func decideSaving(f *Facts, p *Policy) (step Step, saves bool) {
-	if p.Mirror && f.Deletion.SourceUnlisted == entry.Unknown {
-		return Step{Action: NeedListings}, true
-	}
-	return Step{Action: SetAside, Reason: ReasonRetyped}, !p.Mirror || f.Deletion.SourceUnlisted == entry.Yes
 }

@@ -189,9 +189,10 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 	left := func(policy Policy, at, recorded *object) world {
 		return world{policy: policy, presence: Left, object: at, recorded: recorded, released: true}
 	}
-	retyped := func(policy Policy, unlisted bool) world {
-		return world{policy: policy, presence: Retyped, object: ours(old), recorded: ours(old), unlisted: unlisted}
+	retyped := func(policy Policy) world {
+		return world{policy: policy, presence: Retyped, object: ours(old), recorded: ours(old)}
 	}
+	disputed := world{policy: safe, source: later, object: foreign(old), disputed: true}
 	keyPassedOn := left(mirror, ours(old), ours(old))
 	keyPassedOn.keyUse = KeyTaken
 	check(t, []decision{
@@ -204,10 +205,10 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 		{"another job's", left(mirror, theirs(old), theirs(old)), []Action{NeedHead, Forget}, "another job"},
 		{"its key is another path's now", keyPassedOn, []Action{Forget}, "another path"},
 
-		{"retyped under keep", retyped(safe, false), []Action{NeedHead, SetAside}, ""},
-		{"retyped under mirror", retyped(mirror, false), []Action{NeedHead, NeedListings, Delete}, ""},
-		{"retyped while a folder cannot be listed", retyped(mirror, true), []Action{NeedHead, NeedListings, SetAside}, ""},
-		{"retyped under never", retyped(Policy{Overwrite: Never}, false), []Action{Retain}, ""},
+		{"retyped under keep", retyped(safe), []Action{NeedHead, SetAside}, ""},
+		{"retyped under mirror", retyped(mirror), []Action{NeedHead, SetAside}, ""},
+		{"a conflict of old, though the file is newer now", disputed, []Action{NeedHead, NeedCompare, Conflict}, "someone has changed it"},
+		{"retyped under never", retyped(Policy{Overwrite: Never}), []Action{Retain}, ""},
 		{"stored under a new key", world{presence: Rekeyed, object: ours(old), recorded: ours(old)}, []Action{NeedHead, Delete}, ""},
 		{
 			"a link takes a file's place in a directory",

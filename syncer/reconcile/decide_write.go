@@ -51,6 +51,8 @@ func mustLook(f *Facts, p *Policy) bool {
 		return true
 	case f.Evidence.Intent != nil, f.Evidence.Upload != nil:
 		return true // a write of this job's may have landed
+	case f.Evidence.Disputed != "":
+		return true
 	case p.Overwrite == Always && f.Destination.Hierarchical:
 		return true // no condition would show that a thing of another type is there
 	case record != nil:
@@ -58,15 +60,17 @@ func mustLook(f *Facts, p *Policy) bool {
 	case f.Listed != nil, f.Source.InParts:
 		return true // one request may spare many
 	}
-	sparesSome := p.Overwrite == Never || p.Overwrite == Newer
-	return sparesSome && !f.Destination.Conditional
+	keepsSome := p.Overwrite == Never || p.Overwrite == Newer
+	return keepsSome && !f.Destination.Conditional
 }
 
 // recordSuffices reports whether the record says all that must be known to replace its object.
 func recordSuffices(f *Facts, p *Policy, record *entry.Record) bool {
 	source := &f.Source.Entry
 	switch {
-	case record.Recheck == entry.RecheckObject, record.Owner != "", p.reversalOf(f) != nil:
+	case record.Recheck == entry.RecheckObject, p.reversalOf(f) != nil:
+		return false
+	case f.Destination.KeepsMetadata && f.Job.MayBeAnothers(record):
 		return false
 	case record.Path != source.Path:
 		return false
@@ -110,7 +114,7 @@ func replaceRecorded(f *Facts, p *Policy, etag string) Step {
 	if head := f.Object.Head; head != nil {
 		modified = modifiedOr(head, modified)
 	}
-	if reason, spared := spares(f, p, modified, record.Size); spared {
+	if reason, kept := policyKeeps(f, p, modified, record.Size); kept {
 		return Step{Action: Keep, Reason: reason}
 	}
 	return replace(f, p, ReasonChanged, etag, record)
@@ -123,9 +127,7 @@ func create(f *Facts, p *Policy) Step { return write(f, p, ReasonNew, "", nil) }
 // the same file, its bytes are saved first, as for any path that has changed its type.
 func replace(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
 	if holdsOtherFile(f) {
-		if step, saves := decideSaving(f, p); saves {
-			return step
-		}
+		return Step{Action: SetAside, Reason: ReasonRetyped}
 	}
 	return write(f, p, reason, etag, base)
 }
@@ -151,6 +153,8 @@ func holdsOtherFile(f *Facts) bool {
 // The ETag is that of the object that it replaces, or empty. The base is that object's record, if it has one.
 func write(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
 	step := Step{Action: Upload, Reason: reason, Condition: condition(f, p, etag), Base: base}
+	justSeen := f.Object.Look != NotLooked || f.Key.JustListed && step.Condition.IfAbsent
+	step.Condition.JustSeen = step.Condition.IsSet() && justSeen && !f.Source.InParts
 	if f.Source.Entry.Size == 0 || f.Evidence.Upload != nil || f.Tries.CopyFailed {
 		return step
 	}

@@ -46,10 +46,9 @@ type SourceFacts struct {
 	// Entry has only its Path unless it is Present.
 	Entry    entry.Entry
 	Remote   bool
-	Meta     store.Meta  // what its object is to get
-	Modified time.Time   // the file's own time, also if it comes from a bucket
-	Writer   entry.JobID // of an object of a source bucket
-	InParts  bool        // it would take several requests
+	Meta     store.Meta // what its object is to get
+	Modified time.Time  // the file's own time, also if it comes from a bucket
+	InParts  bool       // it would take several requests
 
 	WaitingSince time.Time
 	Attempts     int
@@ -63,6 +62,8 @@ type KeyFacts struct {
 	Holder entry.Path // for KeyTaken
 	// Folding is what was known of the destination when the key was claimed.
 	Folding entry.Folding
+	// JustListed: the path was found by the scan that followed a listing of the destination.
+	JustListed bool
 }
 
 // KeyUse says whether a path has its key to itself. Keys that the destination takes for one are one.
@@ -117,6 +118,8 @@ type TryFacts struct {
 	Refuted       []string
 	IfMatchDenied bool
 	CopyFailed    bool
+	// MoveFailed: the object cannot be set aside, and a mirror will delete it in due course.
+	MoveFailed bool
 	// BadCopy is the ETag of this job's own copy of an object that changed meanwhile.
 	BadCopy string
 }
@@ -124,8 +127,6 @@ type TryFacts struct {
 type DeletionFacts struct {
 	// Released: the guard against mass deletion has let this one through.
 	Released bool
-	// SourceUnlisted says whether there is a folder that cannot be listed.
-	SourceUnlisted entry.Answer
 }
 
 // head is what is known of the object: by a look, or else by the listing.
@@ -136,11 +137,4 @@ func (f *Facts) head() *store.Head {
 	return f.Object.Head
 }
 
-func (f *Facts) whose(head *store.Head) identity.Ownership {
-	owner := f.Job.Whose(head, f.Evidence)
-	// Some tool has copied an earlier version of the source's object, with the ID in its metadata.
-	if owner == identity.OtherJob && head.Meta.LastWriter() == f.Source.Writer {
-		return identity.Foreign
-	}
-	return owner
-}
+func (f *Facts) whose(head *store.Head) identity.Ownership { return f.Job.Whose(head, f.Evidence) }

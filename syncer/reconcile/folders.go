@@ -52,7 +52,7 @@ func (r *Reconciler) keyInFolders(task *Task) (entry.Key, bool) {
 
 func (r *Reconciler) pruneAbove(ctx context.Context, key entry.Key) error {
 	if folders := r.Destination.Folders(); folders != nil {
-		return folders.Prune(ctx, key, r.sparesFolder)
+		return folders.Prune(ctx, key, r.leavesFolder)
 	}
 	return nil
 }
@@ -61,12 +61,12 @@ func (r *Reconciler) pruneAbove(ctx context.Context, key entry.Key) error {
 // this job's making and on no record, have no place in a mirror.
 func (r *Reconciler) clearEmptyFolders(ctx context.Context, path entry.Path, key entry.Key) bool {
 	folders := r.Destination.Folders()
-	return folders != nil && r.Policy.Mirror && !path.IsDir() && folders.Clear(ctx, key, r.sparesFolder)
+	return folders != nil && r.Policy.Mirror && !path.IsDir() && folders.Clear(ctx, key, r.leavesFolder)
 }
 
-// sparesFolder leaves a recorded folder to its own task: if it has left the source only for a
+// leavesFolder is true of a recorded folder, which is left to its own task: if it has left the source only for a
 // moment, nothing would notice that the record is no longer true.
-func (r *Reconciler) sparesFolder(dir entry.Path) bool {
+func (r *Reconciler) leavesFolder(dir entry.Path) bool {
 	facts := r.newFacts(dir, Left)
 	if r.Filter.Check(dir) != "" || r.Policy.reversalOf(&facts) != nil {
 		return true

@@ -6,6 +6,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/identity"
 	"sync-agent/syncer/store"
 )
 
@@ -48,8 +49,13 @@ func (r *Reconciler) learnFolding(ctx context.Context, facts *Facts) error {
 	return err
 }
 
-func (r *Reconciler) observeListings(facts *Facts) error {
-	unlisted, err := r.Guard.Unlisted()
-	facts.Deletion.SourceUnlisted = entry.AnswerOf(unlisted != nil)
-	return err
+// dispute notes an object that has taken the recorded one's place, so that it
+// stays a conflict whatever becomes of the record and of the file's time.
+func (r *Reconciler) dispute(facts *Facts) error {
+	head := facts.Object.Head
+	record := facts.Evidence.Record
+	if head == nil || record == nil || identity.IsRecorded(&head.Object, record) || head.ETag == facts.Evidence.Disputed {
+		return nil
+	}
+	return r.Index.Dispute(facts.Key.Name, head.ETag)
 }

@@ -46,7 +46,7 @@ func (u *update) observeKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key}
+	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key, JustListed: u.task.JustListed}
 	if err := u.recall(key); err != nil {
 		return err
 	}
@@ -95,6 +95,10 @@ func (u *update) recall(key entry.Key) (err error) {
 	}
 	if intent := u.task.Intent; intent != nil && intent.Key == key {
 		evidence.Intent = intent
+	}
+	evidence.Disputed, err = u.r.Index.Disputed(key)
+	if err != nil {
+		return err
 	}
 	evidence.Upload, err = u.r.Mover.Checkpoint(u.task.Path)
 	if err != nil || evidence.Record != nil {
@@ -145,7 +149,7 @@ func (u *update) prepareWrite(ctx context.Context) error {
 	source.InParts = u.r.Mover.PartSize(content) > 0
 	source.Modified = content.ModTime.Std()
 	if content.Remote() {
-		source.Writer = content.Meta.LastWriter()
+		u.facts.Evidence.SourceWriter = content.Meta.LastWriter()
 		if stated, ok := source.Meta.ModTime(); ok {
 			source.Modified = stated.Std()
 		}

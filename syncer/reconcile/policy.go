@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
 )
 
@@ -60,11 +61,24 @@ func (p *Policy) reversalOf(f *Facts) *Reversal {
 	if p.Overwrite != Safe {
 		return nil
 	}
+	if isOriginal(f) {
+		return &Reversal{Job: "the job that stored this very file"}
+	}
 	for i := range p.Reversals {
 		reversal := &p.Reversals[i]
-		if f.Source.Entry.Path.Within(reversal.Dir) && (reversal.Writer == "" || reversal.Writer == f.Source.Writer) {
+		if f.Source.Entry.Path.Within(reversal.Dir) && (reversal.Writer == "" || reversal.Writer == f.Evidence.SourceWriter) {
 			return reversal
 		}
 	}
 	return nil
+}
+
+// isOriginal reports whether the source's object was made from the file that it would now replace.
+func isOriginal(f *Facts) bool {
+	file := f.Object.Head
+	if file == nil || !f.Source.Remote || !f.Destination.Hierarchical {
+		return false
+	}
+	home := f.Source.Meta.User[store.MetaHome]
+	return home != "" && home == file.Meta.User[store.MetaHome]
 }

@@ -89,8 +89,6 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		return false, u.compareObjectWithRecord(ctx)
 	case NeedOriginal:
 		return false, u.findOriginal(ctx, step.Base)
-	case NeedListings:
-		return false, u.r.observeListings(&u.facts)
 	case SetAside:
 		return false, u.setAside(ctx, step)
 	case Upload, Copy:
@@ -104,9 +102,9 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 	case Acknowledge:
 		u.recordOwnWrite(step)
 	case Conflict:
-		return true, step.Err
+		return true, u.conflict(step)
 	case Keep:
-	case Ignore, Retain, Forget, Delete:
+	case Ignore, Retain, Retire, Forget, Delete:
 		return true, fmt.Errorf("%s is no step for a path that is present", step.Action)
 	}
 	return true, nil
@@ -117,6 +115,13 @@ func (u *update) wait(ctx context.Context, step Step) error {
 		return u.r.abandonUpload(ctx, u.task.Path) // it was of an older version
 	}
 	return nil
+}
+
+func (u *update) conflict(step Step) error {
+	if err := u.r.dispute(&u.facts); err != nil {
+		return err
+	}
+	return step.Err
 }
 
 func (u *update) setAside(ctx context.Context, step Step) error {

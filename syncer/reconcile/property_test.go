@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"sync-agent/state/entry"
-	"sync-agent/syncer/store"
 )
 
 func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
@@ -40,7 +39,6 @@ func randomWorld(dice *rand.Rand) *world {
 		source:   randomVersion(dice),
 		listed:   dice.IntN(2) == 0,
 		released: dice.IntN(2) == 0,
-		unlisted: sometimes(dice),
 	}
 	if w.traits.Hierarchical && sometimes(dice) {
 		w.source = symlink
@@ -94,12 +92,10 @@ func (w *world) mayDestroy(o *object) bool {
 		return true // the bytes stay
 	case p.Overwrite == Safe && p.Reversals != nil:
 		return false
-	case changesType && (!p.Mirror || w.unlisted):
+	case changesType:
 		return false
 	case w.presence == Left:
 		return p.Mirror && w.released && w.isOwnVersion(o)
-	case w.presence == Retyped:
-		return p.Overwrite != Never && w.isOwnVersion(o)
 	}
 	switch p.Overwrite {
 	case Always:
@@ -177,7 +173,7 @@ func TestAJobNeverConflictsWithItsOwnWork(t *testing.T) {
 
 func TestAWriteOverAnObjectIsConditional(t *testing.T) {
 	eachWorld(t, func(w *world, _ *object, h history) {
-		if h.last.Action == Upload && w.policy.Overwrite != Always && h.last.Condition == (store.Condition{}) {
+		if h.last.Action == Upload && w.policy.Overwrite != Always && !h.last.Condition.IsSet() {
 			t.Fatalf("%v has no condition in\n%s", h.steps, w)
 		}
 	})

@@ -50,6 +50,10 @@ type Index interface {
 	HasUnrecorded() bool
 	Unrecorded(entry.Key) (*entry.Object, error)
 
+	Disputed(entry.Key) (etag string, err error)
+	Dispute(key entry.Key, etag string) error
+	RecordRetired(*entry.Record) error
+
 	Folding() entry.Folding
 	SaveFolding(entry.Folding) error
 	Intend(taskID int64, intent entry.Intent) error
@@ -61,8 +65,6 @@ type Guard interface {
 	Away(entry.Path) error
 	// Check is Away after a fresh look.
 	Check(entry.Path) error
-	// Unlisted returns a part of the source that cannot be listed, or nil.
-	Unlisted() (*entry.Path, error)
 }
 
 // Mover is a transfer.Mover, or its stand-in for a dry run.
@@ -91,6 +93,8 @@ type Task struct {
 	Inherited bool
 	// FirstPass: the run began with no records, so there are none to look up.
 	FirstPass bool
+	// JustListed: it was found by the scan that followed a listing of the destination.
+	JustListed bool
 	// Busy is how a file is read that has been seen to change. The zero value is as any other.
 	Busy Busy
 	// WaitForFolderUntil is how long a new file may wait for the objects of a folder of its name to go.
@@ -150,9 +154,9 @@ func (r *Reconciler) reconcile(ctx context.Context, task *Task) (*Result, error)
 	}
 	content, err := r.Source.Open(ctx, task.Path, task.Size)
 	switch {
-	case errors.Is(err, entry.ErrExcluded):
+	case errors.Is(err, entry.ErrExcluded) && !isRetired(task.Record):
 		return r.excluded(ctx, task)
-	case errors.Is(err, entry.ErrAbsent):
+	case errors.Is(err, entry.ErrAbsent), errors.Is(err, entry.ErrExcluded):
 		return r.absent(ctx, task, errors.Is(err, entry.ErrNowDir))
 	case err != nil:
 		return &Result{}, err

@@ -2,14 +2,11 @@ package reconcile
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"fmt"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
-	"sync-agent/syncer/store"
 )
 
 // removal is a recorded object that the source no longer needs at its key.
@@ -54,10 +51,15 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 			return false, err
 		}
 		return false, r.learnFolding(ctx, facts)
-	case NeedListings:
-		return false, r.observeListings(facts)
 	case SetAside:
-		return true, r.setAside(ctx, facts, step)
+		err := r.setAside(ctx, facts, step)
+		facts.Tries.MoveFailed = r.Policy.Mirror && errors.Is(err, errNotMoved) && entry.ClassOf(err) == entry.ThisFile
+		if facts.Tries.MoveFailed {
+			return false, nil
+		}
+		return true, err
+	case Retire:
+		return true, r.retire(facts, &entry.Object{Key: record.Key, Size: record.Size, ETag: record.DestETag}, r.keptKey(record.Ref()))
 	case Delete:
 		if err := r.Destination.Delete(ctx, record.Key); err != nil {
 			return true, err
@@ -67,7 +69,7 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 		if step.Reason == ReasonOtherJobs && !record.Path.IsDir() {
 			r.Tracker.Note(events.Info, "%s stays at the destination: %s", record.Path, step.Reason)
 		}
-		return true, nil
+		return true, r.dispute(facts)
 	case Retain, Wait:
 		return true, nil
 	default:
@@ -83,32 +85,4 @@ func (r *Reconciler) supersede(ctx context.Context, record *entry.Record, presen
 	}
 	_, err := r.remove(ctx, removal{record: record, presence: presence, by: record.Path})
 	return err
-}
-
-// setAside moves the object at the facts' key to where it is in nobody's way.
-func (r *Reconciler) setAside(ctx context.Context, facts *Facts, step Step) error {
-	const cure = "let the credentials read, copy and delete objects, or move the old object away by hand"
-	from := entry.Printable(string(facts.Key.Name))
-	head := facts.Object.Head
-	if head == nil {
-		return entry.WithCure(fmt.Errorf("set the old object %s aside: %w", from, store.ErrDenied), cure)
-	}
-	to := r.keptKey(head)
-	if err := r.Destination.Move(ctx, head, to); err != nil {
-		return &entry.Failure{Class: entry.ClassOf(err), Err: fmt.Errorf("set the old object %s aside: %s", from, err.Error()), Cure: cure}
-	}
-	r.Tracker.Note(events.Info, "%s goes to %s at the destination: %s", from, entry.Printable(string(to)), step.Reason)
-	return nil
-}
-
-// keptKey is the same for each try at one object. It ends in the old key, if that fits.
-func (r *Reconciler) keptKey(head *store.Head) entry.Key {
-	mac := hmac.New(sha256.New, r.Job.Secret)
-	fmt.Fprintf(mac, "%s\x00%s", head.Key, head.ETag)
-	unguessable := entry.KeptFolder + entry.Key(hex.EncodeToString(mac.Sum(nil)[:8]))
-	whole := unguessable + "/" + head.Key
-	if _, err := r.Destination.Key(&entry.Entry{Path: entry.Path(whole)}, &store.Meta{}); err != nil {
-		return unguessable
-	}
-	return whole
 }

@@ -38,13 +38,11 @@ const (
 	NeedObjectHash
 	// NeedOriginal: find an object from which the server can copy the source's bytes.
 	NeedOriginal
-	// NeedListings: find out whether any folder of the source cannot be listed.
-	NeedListings
 )
 
 // The steps that leave the destination as it is.
 const (
-	Wait Action = iota + NeedListings + 1
+	Wait Action = iota + NeedOriginal + 1
 	// Ignore a path that is excluded.
 	Ignore
 	// Skip a path whose record is still true.
@@ -58,6 +56,8 @@ const (
 	Conflict
 	// Retain the object, and the record, of a path that has left.
 	Retain
+	// Retire is Retain for an object whose path lives on as something else. It gets a record of its own.
+	Retire
 	// Forget the record, and leave whatever is at its key.
 	Forget
 )
@@ -66,14 +66,14 @@ const (
 const (
 	Upload Action = iota + Forget + 1
 	Copy
-	// SetAside moves the object to entry.KeptFolder.
+	// SetAside moves the object to entry.KeptFolder, where it is like that of any deleted file.
 	SetAside
 	Delete
 )
 
 var actionNames = [...]string{
-	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal", "NeedListings",
-	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "Retain", "Forget",
+	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal",
+	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "Retain", "Retire", "Forget",
 	"Upload", "Copy", "SetAside", "Delete",
 }
 

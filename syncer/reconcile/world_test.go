@@ -109,7 +109,7 @@ type world struct {
 	listed    bool // an audit has seen the object
 	mayNotSee bool
 	released  bool
-	unlisted  bool
+	disputed  bool   // an earlier run has found the object in the recorded one's place
 	keyUse    KeyUse // what a claim finds; KeyClaimed if it is not set
 }
 
@@ -148,6 +148,9 @@ func (w *world) facts() *Facts {
 	} else if w.listed && w.object != nil {
 		f.Listed = &w.object.head(w.traits).Object
 		f.Listed.Modified = time.Unix(w.object.modified, 0)
+	}
+	if w.disputed {
+		f.Evidence.Disputed = w.object.head(w.traits).ETag
 	}
 	if v := w.interrupted; v != nil {
 		mark := hex.EncodeToString(md5Of(v.bytes))
@@ -193,8 +196,6 @@ func (w *world) take(f *Facts, h *history) (done bool) {
 		f.Bytes.ObjectAndRecord = likeness(w.object.content(), w.recorded.content())
 	case NeedOriginal:
 		f.Bytes.ServerHasThem = entry.No
-	case NeedListings:
-		f.Deletion.SourceUnlisted = entry.AnswerOf(w.unlisted)
 	case SetAside:
 		h.setAside = true
 		w.object = nil

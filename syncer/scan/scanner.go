@@ -36,6 +36,7 @@ type Scanner struct {
 	AtStart  AtStart
 
 	scanningAll atomic.Bool
+	firstEnded  atomic.Pointer[time.Time]
 }
 
 type Settings struct {
@@ -67,6 +68,12 @@ const (
 // Scanning reports whether All is under way.
 func (s *Scanner) Scanning() bool { return s.scanningAll.Load() }
 
+// InFirstScan reports whether the moment came before the end of the first call of All.
+func (s *Scanner) InFirstScan(moment time.Time) bool {
+	ended := s.firstEnded.Load()
+	return ended == nil || moment.Before(*ended)
+}
+
 // All lists the whole source, and then lets through what earlier runs left in the queue.
 func (s *Scanner) All(ctx context.Context, purpose Purpose) error {
 	s.scanningAll.Store(true)
@@ -74,6 +81,7 @@ func (s *Scanner) All(ctx context.Context, purpose Purpose) error {
 	if err := s.Below(ctx, entry.Root, purpose); err != nil {
 		return err
 	}
+	s.firstEnded.CompareAndSwap(nil, new(time.Now()))
 	if err := s.Guard.Refresh(); err != nil {
 		return err
 	}

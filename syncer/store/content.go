@@ -17,6 +17,8 @@ type Content struct {
 	Meta *Meta
 	// Checksums are what the source says of the whole content, to check the read against.
 	Checksums []entry.Checksum
+	// Home stands for the host and the absolute path of a file of this machine.
+	Home string
 	// Origin is set if the content is an object that a server may be able to copy.
 	Origin *Origin
 	// File is set for a regular file of this machine, whose bytes can be sent without being read.

@@ -3,16 +3,22 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"sync-agent/state/entry"
 )
 
 // DryRun wraps a destination so that it is read as ever and never changed. Removals
 // seem to succeed. Bytes are not taken, since a dry run must not even read them.
-func DryRun(destination Destination) Destination { return dryRun{destination} }
+func DryRun(destination Destination) Destination {
+	return dryRun{wrapped: destination, moved: &sync.Map{}}
+}
 
 // dryRun names each method, so that a new way to write cannot slip through it.
-type dryRun struct{ wrapped Destination }
+type dryRun struct {
+	wrapped Destination
+	moved   *sync.Map // from a key to the Head of what seems to have been moved there
+}
 
 var errDryRun = errors.New("a dry run writes nothing")
 
@@ -29,7 +35,17 @@ func (d dryRun) List(ctx context.Context, visit func([]entry.Object) error) erro
 }
 
 func (d dryRun) Head(ctx context.Context, key entry.Key) (*Head, error) {
+	if head, moved := d.moved.Load(key); moved {
+		return new(head.(Head)), nil
+	}
 	return d.wrapped.Head(ctx, key)
+}
+
+func (d dryRun) Move(_ context.Context, object *Head, to entry.Key) error {
+	moved := *object
+	moved.Key = to
+	d.moved.Store(to, moved)
+	return nil
 }
 
 func (d dryRun) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
@@ -55,11 +71,10 @@ func (d dryRun) Folders() Folders {
 	return dryFolders{}
 }
 
-func (dryRun) Move(context.Context, *Head, entry.Key) error { return nil }
-func (dryRun) Delete(context.Context, entry.Key) error      { return nil }
-func (dryRun) Abort(context.Context, *entry.Upload) error   { return nil }
-func (dryRun) Flush(context.Context) error                  { return nil }
-func (dryRun) Finish(context.Context) error                 { return nil }
+func (dryRun) Delete(context.Context, entry.Key) error    { return nil }
+func (dryRun) Abort(context.Context, *entry.Upload) error { return nil }
+func (dryRun) Flush(context.Context) error                { return nil }
+func (dryRun) Finish(context.Context) error               { return nil }
 
 func (dryRun) Put(context.Context, Target, Body) (Written, error)     { return Written{}, errDryRun }
 func (dryRun) Copy(context.Context, Target, *Origin) (Written, error) { return Written{}, errDryRun }

@@ -38,6 +38,8 @@ const (
 	MetaWriter = "sync-writer"
 	// MetaCopier does so for a copy of an object, whose MetaWriter stays with the MD5 that it vouches for.
 	MetaCopier = "sync-copier"
+	// MetaHome holds Content.Home, by which a run knows that it would replace an object's own original.
+	MetaHome = "sync-home"
 	// MetaUpload holds a multipart upload's token.
 	MetaUpload = "sync-upload"
 
@@ -74,6 +76,10 @@ func MetaOf(c *Content, limit int) Meta {
 		if meta.User[metaXattrs] = encodeXattrs(c.Xattrs); !meta.Fits(limit) {
 			meta.LoseXattrs()
 		}
+	}
+	meta.User[MetaHome] = c.Home
+	if c.Home == "" || !meta.Fits(limit) {
+		delete(meta.User, MetaHome)
 	}
 	return meta
 }

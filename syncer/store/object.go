@@ -14,13 +14,17 @@ type Target struct {
 	Condition
 }
 
-// Condition makes a write fail with ErrPrecondition, where the provider can.
+// Condition makes a write fail with ErrPrecondition. Where the provider may not test it, the store looks first.
 type Condition struct {
 	IfAbsent bool
 	IfETag   string
 	// Strict makes it fail also where the provider is known not to take IfETag.
 	Strict bool
+	// JustSeen says that a look or a listing has shown it to hold. That spares a look where the provider may not test it.
+	JustSeen bool
 }
+
+func (c Condition) IsSet() bool { return c.IfAbsent || c.IfETag != "" }
 
 // Body is bytes that can be sent again, with the checksum that the server must find.
 type Body struct {

@@ -2,13 +2,13 @@ package transfer
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/identity"
 	"sync-agent/syncer/store"
 )
 
@@ -61,7 +61,6 @@ func (m *Mover) begin(ctx context.Context, w *Write, base *base) error {
 	upload := &entry.Upload{
 		Entry:     content.Entry,
 		Key:       w.Target.Key,
-		Token:     rand.Text(),
 		Algorithm: m.limits.Checksum,
 		PartSize:  m.PartSize(content),
 		Began:     time.Now(),
@@ -70,6 +69,7 @@ func (m *Mover) begin(ctx context.Context, w *Write, base *base) error {
 		upload.PartSize = base.partSize
 		upload.Algorithm = entry.MD5
 	}
+	upload.Token = identity.NewToken(content.Size, upload.PartSize)
 	if m.settings.WholeMD5 && w.Target.Meta.MD5() == nil {
 		if err := attachMD5(ctx, w); err != nil {
 			return err

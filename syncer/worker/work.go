@@ -31,6 +31,8 @@ type Run struct {
 	LastLeftover int64
 	// Settle is the setting, which also says how long a busy file's new bytes must last.
 	Settle time.Duration
+	// JustListed gives reconcile.Task's field of that name, for the time at which a path was noticed.
+	JustListed func(noticed time.Time) bool
 }
 
 // retryDelay is the shortest wait for a file that has changed while it was read.
@@ -63,16 +65,17 @@ func (r *Run) newWork(row *state.Task) *work {
 func (w *work) newTask() *reconcile.Task {
 	row := w.row
 	return &reconcile.Task{
-		ID:        row.ID,
-		Path:      row.Path,
-		Size:      row.Size,
-		Record:    row.Record,
-		Intent:    row.Intent,
-		Since:     row.Since,
-		Attempts:  row.Attempts,
-		Released:  row.Reason == state.Remove,
-		Inherited: row.Since.Before(w.run.Began),
-		Busy:      reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
+		ID:         row.ID,
+		Path:       row.Path,
+		Size:       row.Size,
+		Record:     row.Record,
+		Intent:     row.Intent,
+		Since:      row.Since,
+		Attempts:   row.Attempts,
+		Released:   row.Reason == state.Remove,
+		Inherited:  row.Since.Before(w.run.Began),
+		JustListed: w.run.JustListed(row.Since),
+		Busy:       reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
 	}
 }
 

@@ -109,9 +109,10 @@ func TestDaemonLogsEscapeHostileNames(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
 			j := rig.NewDaemonJob(t, rig.Files{"evil\nlevel=INFO msg=forged \x1b[2J\u009b\u202e\xff": "1"})
-			j.Proxy.On(s3op.PutObject).Do(rig.Fail(403, "AccessDenied"))
+			// Some servers cannot list such a name, and then it fails before it is sent.
+			j.Proxy.On(s3op.PutObject).Optional().Do(rig.Fail(403, "AccessDenied"))
 			j.Daemon = j.Agent.Start(append([]string{"sync", "-v"}, j.Args("-D", "logFormat="+format)...)...)
-			j.Daemon.AwaitOutput("AccessDenied")
+			j.Daemon.AwaitOutput("ERROR")
 			log := j.Daemon.Stop().WantExit(0).WantStderr("evil").Stderr
 			for line := range strings.Lines(log) {
 				whole := strings.HasPrefix(line, "time=")

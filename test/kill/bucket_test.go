@@ -23,7 +23,7 @@ func TestKillLeavesNoOldKeyOfAPathThatChangesType(t *testing.T) {
 	// This run's intent replaces the earlier one in the state, which then knows nothing of the first write.
 	j.Source.Write(rig.Files{"f.rclonelink": "target"})
 	killAt(j, j.Proxy.On(s3op.PutObject).Hold())
-	j.WantSync(rig.Counts{OK: 1})
+	j.WantSync(rig.Counts{OK: 1, Deleted: 1})
 	j.WantMirrored()
 }
 

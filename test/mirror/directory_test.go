@@ -45,13 +45,11 @@ func TestMirrorDeletesALinkWhoseSuccessorNeverArrives(t *testing.T) {
 	hold := j.Proxy.On(s3op.GetObject).Key("p/f").Hold()
 	j.Launch()
 	hold.Await(1)
-	j.AwaitStatus("the link has been missed", func(s rig.Status) bool { return s.Orphans == 1 })
-	linkRequests := j.Proxy.On().Key("p/f.rclonelink").Do()
+	j.AwaitStatus("the link has made way", func(s rig.Status) bool { return s.Orphans > 0 && !target.Has("f") })
 	j.Run("confirm-deletes").WantExit(0)
-	linkRequests.Await(2)
 	j.Bucket.Delete("p/f")
 	hold.Release()
-	j.Daemon.Eventually("the link is deleted", func() bool { return !target.Has("f") })
+	j.Daemon.Eventually("the link is deleted", func() bool { return !target.Has("f") && len(target.SetAside()) == 0 })
 }
 
 func TestMirrorGivesAFileTheNameOfEmptyFolders(t *testing.T) {

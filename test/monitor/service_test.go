@@ -61,7 +61,7 @@ func TestMonitorIsNeverReadyWithAWrongKey(t *testing.T) {
 
 func TestMonitorStatusWatchFollowsTheAgent(t *testing.T) {
 	t.Parallel()
-	source := rig.NewTree(t, rig.Files{"a\x1b[2Jb": "1"})
+	source := rig.NewTree(t, rig.Files{"a\u009b2Jb": "1"})
 	bucket := rig.NewFakeBucket(t)
 	proxy := rig.NewProxy(t, bucket)
 	hold := proxy.On(s3op.PutObject).Hold()
@@ -70,13 +70,13 @@ func TestMonitorStatusWatchFollowsTheAgent(t *testing.T) {
 	watch.AwaitOutput(": never_run")
 
 	process := agent.Start("sync", source.Root, bucket.URL("p"))
-	watch.AwaitOutput(`inprogress   "a\x1b[2Jb"`)
+	watch.AwaitOutput(`inprogress   "a\u009b2Jb"`)
 	watch.AwaitOutput("rate ")
 	hold.Release()
 	watch.AwaitOutput(": idle")
 	process.Stop()
 	watch.AwaitOutput(": stopped")
-	if result := watch.Stop().WantExit(0); strings.Contains(result.Stdout, "\x1b") {
+	if result := watch.Stop().WantExit(0); strings.ContainsAny(result.Stdout, "\x1b\u009b") {
 		t.Errorf("a pipe got escape codes: %q", result.Stdout)
 	}
 	agent.Run("status", "--watch", "--wait").WantExit(2)

@@ -35,7 +35,7 @@ func TestOnceDryRunChangesNothingAnywhere(t *testing.T) {
 		WantStdout("would send edited", "would send new", "would delete gone", "ok 3, skip 1", "would send 12 B")
 	j.WantRequests(0, s3op.Writes...)
 	rig.WantEqual(t, "the change to the state", before.Diff(state.Files()), "")
-	j.WantSync(rig.Counts{OK: 3, Skip: 1, Deleted: 1})
+	j.WantSync(rig.Counts{OK: 3, Skip: 1, Deleted: 2})
 }
 
 func TestOnceRunsJobsAndDestinationsApart(t *testing.T) {

@@ -59,7 +59,7 @@ func TestOnceTakesETagsAsOpaque(t *testing.T) {
 	j.WantSync(rig.Counts{Skip: 1})
 }
 
-func TestOnceRidesOutPassingFaults(t *testing.T) {
+func TestOnceRidesOutTransientFaults(t *testing.T) {
 	t.Parallel()
 	files := rig.RandomFiles(1, 6, 100)
 	j := rig.NewJob(t, files)
@@ -70,7 +70,7 @@ func TestOnceRidesOutPassingFaults(t *testing.T) {
 	} {
 		j.Proxy.On(s3op.PutObject).Key(fmt.Sprintf("p/d000/f%04d", i)).Times(2).Do(fault)
 	}
-	j.Proxy.On(s3op.ListObjects).Nth(2).Do(rig.CutReply())
+	j.Proxy.On(s3op.ListObjects).Nth(1).Do(rig.CutReply())
 	rig.WantEqual(t, "bytes", j.WantSync(rig.Counts{OK: 6}).Summary().Bytes, 600)
 	j.WantMirrored()
 }

@@ -181,3 +181,16 @@ func TestTwoJobsOfOneConfigMayNotWriteTheSameKeys(t *testing.T) {
 	north.Agent.Sync("--config", config).WantExit(1)
 	north.Bucket.WantFiles(rig.Prefix, nil)
 }
+
+func TestAJobNoticesWhenAnotherReplacesAnObjectThatBothRelyOn(t *testing.T) {
+	t.Parallel()
+	first := rig.NewJob(t, rig.Files{"f": ourVersion})
+	first.WantSync(rig.Counts{OK: 1})
+	second := onAnotherServer(first, bulk)
+	second.Source.Write(rig.Files{"f": ourVersion})
+	second.WantSync(rig.Counts{OK: len(bulk), Skip: 1})
+
+	first.Source.Write(rig.Files{"f": theirVersion})
+	first.WantSync(rig.Counts{OK: 1})
+	wantConflict(t, second.Sync(), "f")
+}

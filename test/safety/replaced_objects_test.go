@@ -3,6 +3,7 @@ package safety
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -133,4 +134,42 @@ func TestAReplacedObjectIsAConflictWithoutTheState(t *testing.T) {
 	result := j.Sync()
 	wantTheirVersion(j)
 	wantConflict(t, result, "f")
+}
+
+func TestAConflictOutlastsTheRecord(t *testing.T) {
+	t.Parallel()
+	forEachReplacement(t, func(t *testing.T, j *rig.Job, replace func(*rig.Job)) {
+		replace(j)
+		j.Source.Remove("f")
+		j.Sync().WantExit(0)
+		j.Source.Write(rig.Files{"f": ourVersion})
+		wantConflict(t, j.Sync(), "f")
+		rig.WantEqual(t, "the object", j.Bucket.Get("p/f"), theirVersion)
+	})
+}
+
+func TestAConflictOutlastsATouchAndEndsWithTheObject(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"f": ourVersion}, audit)
+	j.Source.SetModTime("f", rig.LongAgo)
+	j.WantSync(rig.Counts{OK: 1})
+	j.Bucket.Put("p/f", theirVersion)
+	wantConflict(t, j.Sync(), "f")
+
+	j.Source.SetModTime("f", time.Now().Add(time.Minute))
+	wantConflict(t, j.Sync(), "f")
+	rig.WantEqual(t, "the object", j.Bucket.Get("p/f"), theirVersion)
+
+	j.Bucket.Delete("p/f")
+	j.WantSync(rig.Counts{OK: 1})
+}
+
+func TestWithoutAStateAnEditOfAMultipartObjectIsAConflict(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"f": ourVersion}, uploadFlags["in parts"])
+	j.WantSync(rig.Counts{OK: 1})
+	replaceWhole(j)
+	j.LoseState()
+	wantConflict(t, j.Sync(), "f")
+	rig.WantEqual(t, "the object", j.Bucket.Get("p/f"), theirVersion)
 }

@@ -159,3 +159,43 @@ func TestARestoredServerCarriesOnTheJob(t *testing.T) {
 	successor.WantSync(rig.Counts{OK: 2, Skip: 1, Deleted: 1})
 	destinationOf(successor).WantFiles(successor.Source.Files())
 }
+
+// The service has a jobId and a state of its own, and someone types the command by hand.
+func TestAReverseIsKnownByTheObjectsAlone(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"sub/edited": "stored", "sub/private": "2"}, "--set=jobId=files")
+	j.WantSync(rig.Counts{OK: 2})
+	editWithAnOldTime(j, "sub/edited")
+	j.Source.Chmod("sub/private", 0o600)
+	want := j.Source.Files()
+
+	underAnotherName := rig.NewAgent(t, j.Bucket)
+	wantConflict(t, underAnotherName.Sync(j.Bucket.URL("p/sub"), j.Source.Path("sub")), "edited")
+	j.Source.WantFiles(want)
+	rig.WantMode(t, j.Source.Path("sub/private"), 0o600)
+}
+
+func TestASwappedRunThatStoredNothingBlocksNoJob(t *testing.T) {
+	t.Parallel()
+	j := newDirectoryJob(t, nil)
+	j.Agent.Sync(j.Ends[1], j.Ends[0]).WantExit(0)
+	j.Source.Write(rig.Files{"f": "first"})
+	j.WantSync(rig.Counts{OK: 1})
+	j.Source.Write(rig.Files{"f": "second"})
+	j.WantSync(rig.Counts{OK: 1})
+}
+
+func TestASwappedRunBlocksNoOlderDownload(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	target := rig.NewTree(t, nil)
+	agent := rig.NewAgent(t, bucket)
+	put := func(body, modified string) {
+		bucket.PutWithMetadata("p/f", body, map[string]string{"mtime": modified})
+		agent.Sync(bucket.URL("p"), target.Root).WantExit(0)
+		target.WantFiles(rig.Files{"f": body})
+	}
+	put("first", "1000")
+	agent.Sync(target.Root, bucket.URL("p")).WantExit(0)
+	put("second", "2000")
+}

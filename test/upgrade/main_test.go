@@ -22,6 +22,7 @@ func TestUpgrade(t *testing.T) {
 		"finishes an interrupted restore":       finishesAnInterruptedRestore,
 		"finishes a copy to a directory":        finishesACopyToADirectory,
 		"updates and deletes what was stored":   updatesAndDeletesWhatWasStored,
+		"replaces no object that it adopted":    replacesNoObjectOfAnotherJob,
 		"knows its objects without their state": knowsItsObjectsWithoutTheirState,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -69,3 +69,21 @@ func knowsItsObjectsWithoutTheirState(t *testing.T, released string) {
 	j.verify()
 	wantRestore(t, bucket, source)
 }
+
+// The released state does not say which objects were adopted from another job.
+func replacesNoObjectOfAnotherJob(t *testing.T, released string) {
+	bucket := rig.NewBucket(t)
+	var j *job
+	var source *rig.Tree
+	for _, counts := range []rig.Counts{{OK: 1}, {Skip: 1}} {
+		source = rig.NewTree(t, rig.Files{"f": "both have this"})
+		source.SetModTime("f", rig.LongAgo)
+		j = newJob(t, released, bucket, source.Root, bucket.URL("p"))
+		j.sync(counts)
+	}
+
+	j.upgrade()
+	source.Write(rig.Files{"f": "an edit"})
+	j.agent.Sync(j.ends...).WantExit(3).WantFailure("f", "from the job with the ID")
+	bucket.WantFiles("p", rig.Files{"f": "both have this"})
+}

@@ -20,7 +20,7 @@ func (w *Wiring) findReversals(db *state.DB) ([]reconcile.Reversal, error) {
 	if from == configs.List || isUpload {
 		return nil, nil
 	}
-	reversals, err := w.reversalsInStates(db, from == to)
+	reversals, err := w.reversalsInStates(db)
 	if from != to {
 		// The objects tell, also if the job that wrote them has its state elsewhere.
 		reversals = append(reversals, reconcile.Reversal{
@@ -31,8 +31,8 @@ func (w *Wiring) findReversals(db *state.DB) ([]reconcile.Reversal, error) {
 	return reversals, err
 }
 
-// reversalsInStates looks through the state directory. Between two ends of one kind, the older job is the right way round.
-func (w *Wiring) reversalsInStates(db *state.DB, onlyOlder bool) (reversals []reconcile.Reversal, err error) {
+// reversalsInStates looks through the state directory. The older job is the right way round, if it has stored anything.
+func (w *Wiring) reversalsInStates(db *state.DB) (reversals []reconcile.Reversal, err error) {
 	own, err := db.Job()
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (w *Wiring) reversalsInStates(db *state.DB, onlyOlder bool) (reversals []re
 			continue
 		}
 		other, err := state.ReadJob(dir)
-		if err != nil || onlyOlder && other.Created.After(own.Created) {
+		if err != nil || other.Files == 0 || other.Created.After(own.Created) {
 			continue // a state that cannot be read is its own job's trouble
 		}
 		if part, reversed := reversedPart(w.Identity, other.Identity); reversed {

@@ -2,6 +2,11 @@ package dir
 
 import (
 	"context"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -32,7 +37,22 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 	if err != nil {
 		return nil, err
 	}
-	return &store.Content{Entry: opened.Entry, Bytes: localBytes{opened: opened}, File: opened.File, Done: opened.Done}, nil
+	return &store.Content{
+		Entry: opened.Entry,
+		Bytes: localBytes{opened: opened},
+		Home:  s.homeOf(path),
+		File:  opened.File,
+		Done:  opened.Done,
+	}, nil
+}
+
+var hostSeed = sync.OnceValue(func() uint64 {
+	host, _ := os.Hostname() // without one, only machines with equal paths look alike
+	return xxh3.HashString(host)
+})
+
+func (s Source) homeOf(path entry.Path) string {
+	return strconv.FormatUint(xxh3.HashStringSeed(s.Abs(path), hostSeed()), 36)
 }
 
 // localBytes makes an open file a store.Bytes.

@@ -20,6 +20,13 @@ func (p *Provider) setCondition(header http.Header, condition store.Condition) {
 	}
 }
 
+func (p *Provider) enforces(condition store.Condition) bool {
+	if condition.IfAbsent {
+		return p.CreateOnly == Enforced
+	}
+	return p.IfMatch == Enforced
+}
+
 // takesCondition reports whether the server is thought to take the condition's header.
 func (b *Bucket) takesCondition(condition store.Condition) bool {
 	if condition.IfAbsent {
@@ -46,19 +53,19 @@ func (b *Bucket) dropCondition(op *operation, sent *http.Request) bool {
 	return true
 }
 
-// emulateCondition tests a condition with a HEAD where the engine relies on it and the
-// server will not test it: in a copy, or after the server has refused the header.
+// emulateCondition tests a condition with a HEAD, unless the server is known to test it.
 func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
-	if op.condition == (store.Condition{}) || op.forced {
+	if !op.condition.IsSet() || op.forced {
 		return nil
 	}
-	serverTests := b.takesCondition(op.condition) && (b.provider.ConditionalCopy || !op.copies)
+	mayTest := b.takesCondition(op.condition) && (b.provider.ConditionalCopy || !op.copies)
+	enforces := b.provider.enforces(op.condition)
 	switch {
-	case serverTests:
+	case mayTest && (enforces || op.condition.Strict):
 		return nil
 	case op.condition.Strict:
 		return errChanged
-	case b.provider.CreateOnly != Enforced:
+	case op.condition.JustSeen && !enforces:
 		return nil
 	}
 	head := b.headOperation(op.key)

@@ -224,7 +224,7 @@ func TestARefusedSettingIsNotWaitedOut(t *testing.T) {
 	} {
 		b := mockBucket(t, "generic", func(w http.ResponseWriter, _ *http.Request) { refuse(w, c.status, c.code) },
 			func(o *Options) { o.ServerSideEncryption = "aws:kms" })
-		err := putSample(t, b, store.Target{Key: "a", Condition: store.Condition{IfAbsent: true}})
+		err := putSample(t, b, store.Target{Key: "a", Condition: store.Condition{IfAbsent: true, JustSeen: true}})
 		wantError(t, err, c.code, c.cure)
 		if errors.Is(err, pace.ErrHopeless) != (c.cure != "") {
 			t.Errorf("%s: %v", c.code, err)
