@@ -3,6 +3,8 @@ package state
 import (
 	"database/sql"
 	"encoding/hex"
+	"slices"
+	"strings"
 	"time"
 
 	"sync-agent/state/entry"
@@ -10,26 +12,43 @@ import (
 
 // Every change to a row of files is made in this file, and notes its directory in t.changed.
 
+// Binding a value costs about as much as storing it, so the columns that are mostly NULL are bound only if needed.
+const (
+	usualColumns = "dir, name, version, recheck, size, inode, etag, checksum, uploaded, digests"
+	usualValues  = "?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?"
+	rareColumns  = "part_size, key, target, version_id, owner, folded"
+	rareValues   = "?, ?, nullif(?, x''), ?, ?, ?"
+	rareDefaults = "0, NULL, NULL, NULL, NULL, NULL"
+)
+
 func (t *tx) putRecords(records []*entry.Record) {
-	const columns = 16
-	args := make([]any, 0, columns*len(records))
+	anyRare := t.db.Folding().Any() || slices.ContainsFunc(records, hasRareColumns)
+	row := "(" + usualValues + ", " + rareDefaults + ")"
+	if anyRare {
+		row = "(" + usualValues + ", " + rareValues + ")"
+	}
+	args := make([]any, 0, strings.Count(row, "?")*len(records))
 	for _, r := range records {
 		dir, name := r.Path.Split()
 		t.changed[dir] = true
 		version := r.Entry
 		version.Size, version.Inode = 0, 0 // they have columns
-		args = append(args,
-			t.dirID(dir), []byte(name), appendVersion(nil, &version), int64(r.Recheck), r.Size, int64(r.Inode),
-			keyColumn(r), packedETag(r.DestETag).column(), checksumColumn(r), r.Uploaded.Unix(), r.PartSize,
-			packDigests(r.Parts), []byte(r.Target), textOrNull(r.VersionID), textOrNull(string(r.Owner)), t.db.foldedColumn(r))
+		args = append(args, t.dirID(dir), []byte(name), appendVersion(nil, &version), int64(r.Recheck), r.Size, int64(r.Inode),
+			packedETag(r.DestETag).column(), checksumColumn(r), r.Uploaded.Unix(), packDigests(r.Parts))
+		if anyRare {
+			args = append(args, r.PartSize, keyColumn(r), []byte(r.Target),
+				textOrNull(r.VersionID), textOrNull(string(r.Owner)), t.db.foldedColumn(r))
+		}
 	}
-	t.execBulk("INSERT INTO files VALUES ",
-		"(?, ?, ?, ?, NULL, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?, ?, NULL)",
-		` ON CONFLICT DO UPDATE SET
-			version = excluded.version, recheck = excluded.recheck, gone = NULL, size = excluded.size, inode = excluded.inode,
-			key = excluded.key, etag = excluded.etag, checksum = excluded.checksum, uploaded = excluded.uploaded,
-			part_size = excluded.part_size, digests = excluded.digests, target = excluded.target,
-			version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded, confirmed = NULL`, args)
+	t.execBulk("INSERT INTO files ("+usualColumns+", "+rareColumns+") VALUES ", row, ` ON CONFLICT DO UPDATE SET
+		version = excluded.version, recheck = excluded.recheck, gone = NULL, size = excluded.size, inode = excluded.inode,
+		key = excluded.key, etag = excluded.etag, checksum = excluded.checksum, uploaded = excluded.uploaded,
+		part_size = excluded.part_size, digests = excluded.digests, target = excluded.target,
+		version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded, confirmed = NULL`, args)
+}
+
+func hasRareColumns(r *entry.Record) bool {
+	return r.PartSize != 0 || keyColumn(r) != nil || r.Target != "" || r.VersionID != "" || r.Owner != ""
 }
 
 // keyColumn is nil where the key is the path.

@@ -3,7 +3,9 @@ package dir
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -52,7 +54,8 @@ var hostSeed = sync.OnceValue(func() uint64 {
 })
 
 func (s Source) homeOf(path entry.Path) string {
-	return strconv.FormatUint(xxh3.HashStringSeed(s.Abs(path), hostSeed()), 36)
+	abs := strings.TrimSuffix(filepath.ToSlash(s.Root), "/") + "/" + string(path)
+	return strconv.FormatUint(xxh3.HashStringSeed(abs, hostSeed()), 36)
 }
 
 // localBytes makes an open file a store.Bytes.

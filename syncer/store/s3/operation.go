@@ -99,6 +99,11 @@ func (b *Bucket) sign(request *http.Request, via *route) error {
 	if err != nil {
 		return err
 	}
+	// Like the AWS CLI, this leaves the length unsigned. A fifteenth header would make the signer grow its map.
+	length := request.ContentLength
+	request.ContentLength = 0
+	defer func() { request.ContentLength = length }()
+
 	payloadHash := request.Header.Get(payloadHashHeader)
 	if err := b.signer.SignHTTP(ctx, keys, request, payloadHash, "s3", via.region, b.serverTime(time.Now())); err != nil {
 		return fmt.Errorf("sign the request: %w", err)

@@ -26,6 +26,8 @@ type request struct {
 	query  url.Values
 	header http.Header
 	body   store.Body
+	// describe, if set, adds an object's headers. They are many, and are not worth a second map.
+	describe func(http.Header)
 }
 
 // byHand has op send the request. read, which may be nil, sees each good reply.
@@ -50,8 +52,12 @@ func (r *request) build(ctx context.Context, via *route, key string) *http.Reque
 	}
 	address.RawQuery = encodeQuery(r.query)
 
-	header := make(http.Header, len(r.header)+8)
+	const usualHeaders = 16
+	header := make(http.Header, usualHeaders)
 	maps.Copy(header, r.header)
+	if r.describe != nil {
+		r.describe(header)
+	}
 	setChecksum(header, r.body.Checksum)
 	payloadHash := emptyPayload
 	if r.body.Open != nil {

@@ -27,13 +27,12 @@ func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
 	op.vet = func(ctx context.Context, r *reply) (bool, error) {
 		return b.vetPut(ctx, key, body, target.Meta.MD5(), r)
 	}
-	put := request{method: http.MethodPut, header: b.putHeader(target.Meta), body: body}
+	put := request{method: http.MethodPut, body: body, describe: func(header http.Header) { b.describe(header, target.Meta) }}
 	return b.byHand(op, put, func(r *reply) error { return op.acknowledge(r.etag()) })
 }
 
-// putHeader gives an object its metadata and the job's storage settings.
-func (b *Bucket) putHeader(meta store.Meta) http.Header {
-	header := make(http.Header, len(meta.Headers)+len(meta.User)+3)
+// describe gives an object its metadata and the job's storage settings.
+func (b *Bucket) describe(header http.Header, meta store.Meta) {
 	for name, value := range meta.Headers {
 		header[name] = []string{value}
 	}
@@ -48,7 +47,6 @@ func (b *Bucket) putHeader(meta store.Meta) http.Header {
 	setIfGiven("X-Amz-Storage-Class", b.opts.StorageClass)
 	setIfGiven(encryptionHeader, b.opts.ServerSideEncryption)
 	setIfGiven(encryptionHeader+"-Aws-Kms-Key-Id", b.opts.KMSKeyID)
-	return header
 }
 
 // storableMeta fails on a header that the provider cannot hold, or leaves it out if the job says so.
