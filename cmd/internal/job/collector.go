@@ -15,8 +15,8 @@ func TuneCollector(config *configs.Config, readsBack bool) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	const perJob, perRequest = 76 << 20, 128 << 10
-	var ceiling int64
+	const perProcess, perJob, perRequest = 10 << 20, 76 << 20, 128 << 10
+	ceiling := int64(perProcess)
 	for i := range config.Jobs {
 		job := &config.Jobs[i]
 		ceiling += perJob + int64(job.Concurrency)*perRequest

@@ -265,7 +265,9 @@ func TestEveryWayToWriteSendsTheSameMetadata(t *testing.T) {
 		"begin": func() error { return errorOnly(b.Begin(t.Context(), target, &entry.Upload{})) },
 	} {
 		wantError(t, write(), "AccessDenied")
-		for header, values := range b.putHeader(target.Meta) {
+		described := http.Header{}
+		b.describe(described, target.Meta)
+		for header, values := range described {
 			if got, sent := pair.last[http.CanonicalHeaderKey(header)]; !sent || got != values[0] {
 				t.Errorf("%s: %s is %q, want %q", name, header, got, values[0])
 			}
