@@ -34,6 +34,7 @@ func appendVersion(packed []byte, e *entry.Entry) []byte {
 		inodeField:      e.Inode,
 		etagLengthField: uint64(len(e.ETag)),
 		metaSumField:    e.MetaSum,
+		linksField:      uint64(e.Links),
 	}
 	var mask uint64
 	for i, field := range fields {
@@ -63,6 +64,7 @@ const (
 	inodeField
 	etagLengthField
 	metaSumField
+	linksField
 	versionFields
 )
 
@@ -88,6 +90,7 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 		Inode:      f[inodeField],
 		ETag:       string(texts[:f[etagLengthField]]),
 		MetaSum:    f[metaSumField],
+		Links:      uint32(f[linksField]),
 		Attrs: entry.Attrs{
 			Mode:   uint32(f[modeField]),
 			UID:    uint32(f[uidField]),

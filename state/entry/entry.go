@@ -55,6 +55,7 @@ type Entry struct {
 	ModTime    Time
 	ChangeTime Time
 	Inode      uint64
+	Links      uint32 // how many names the file has, or zero if it has only one
 	ETag       string // set by remote sources, for which it stands in for the stat
 	MetaSum    uint64 // of a remote source's metadata, which listings leave out
 	Attrs
@@ -71,7 +72,7 @@ func (e *Entry) Version() Entry {
 		// The time is there for an object that was written again with other metadata.
 		return Entry{ETag: e.ETag, Size: e.Size, ChangeTime: e.ChangeTime}
 	case e.Path.IsDir():
-		return Entry{Kind: e.Kind, Attrs: e.Attrs}
+		return Entry{Kind: e.Kind, ModTime: e.ModTime, Attrs: e.Attrs}
 	}
 	// Listings leave out a file's extended attributes; changing them moves the ctime.
 	version := *e

@@ -27,7 +27,6 @@ type Item struct {
 	Entry
 	Verdict Verdict
 	Err     error // why it is Unreadable
-	Linked  bool  // the file has other names too
 }
 
 // Extent says what may be inferred from the names that a batch lacks.

@@ -59,7 +59,7 @@ func (r *Record) Covers(e *Entry) bool {
 		return false
 	}
 	if r.Kind == Dir && e.Kind == ImpliedDir {
-		return r.Attrs == e.Attrs // a marker stays once it is written
+		return r.Attrs == e.Attrs && r.ModTime == e.ModTime // a marker stays once it is written
 	}
 	return r.SameVersion(e)
 }

@@ -161,7 +161,7 @@ func (d *diff) due(changed *entry.Entry) time.Time {
 
 // noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
 func (d *diff) noticeOtherNames(item *entry.Item, found *findings) error {
-	if !item.Linked || d.purpose != Hinted {
+	if item.Links == 0 || d.purpose != Hinted {
 		return nil
 	}
 	others, err := d.scanner.State.ByInode(item.Inode, indexPage)

@@ -84,7 +84,7 @@ func (d *directory) load() (err error) {
 // not infer it: the defaults are mode 0755 and the parent's owner and ACL.
 func (t *Tree) ownEntry(d *directory, empty bool) entry.Entry {
 	own := entry.Entry{
-		Path: d.path, Kind: entry.Dir, ChangeTime: d.stat.changeTime,
+		Path: d.path, Kind: entry.Dir, ModTime: d.stat.modTime, ChangeTime: d.stat.changeTime,
 		Attrs: entry.Attrs{Mode: d.stat.mode, UID: d.stat.uid, GID: d.stat.gid, Xattrs: d.xattrs},
 	}
 	inferred := entry.Attrs{Mode: entry.ModeDir | 0o755}
@@ -180,7 +180,6 @@ func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
 		return entry.ErrExcluded
 	}
 	item.Entry = st.entry(item.Path)
-	item.Linked = st.links > 1
 	if t.Filter.Empty(&item.Entry) != "" {
 		return entry.ErrExcluded
 	}

@@ -20,6 +20,9 @@ func (s *stat) entry(path entry.Path) entry.Entry {
 		Path: path, Size: s.size, ModTime: s.modTime, ChangeTime: s.changeTime, Inode: s.inode,
 		Attrs: entry.Attrs{Mode: s.mode, UID: s.uid, GID: s.gid},
 	}
+	if s.links > 1 {
+		e.Links = uint32(s.links)
+	}
 	if s.is(entry.ModeLink) {
 		e.Kind = entry.Link
 	}
