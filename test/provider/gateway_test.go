@@ -139,6 +139,9 @@ func signatureHolds(r *http.Request, region string) bool {
 			again.Header[name] = r.Header.Values(name)
 		}
 	}
+	if !strings.Contains(names[1], "content-length") {
+		again.ContentLength = 0
+	}
 	delete(again.Header, "x-amz-date")
 	keys := aws.Credentials{AccessKeyID: s3server.AccessKey, SecretAccessKey: s3server.SecretKey}
 	err = v4.NewSigner().SignHTTP(r.Context(), keys, again, r.Header.Get("X-Amz-Content-Sha256"), "s3", region, when,
