@@ -96,10 +96,13 @@ func wroteTheseBytes(head *store.Head, evidence Evidence) bool {
 	if checkable {
 		return entry.SameETag(declared, head.ETag) || evidence.hasMark(declared)
 	}
-	if evidence.disputes(head) || contradictsToken(head) {
+	switch {
+	case evidence.disputes(head), !hasTokensSize(head):
 		return false
+	case evidence.Intent != nil:
+		return true // some servers give a multipart object an ETag that counts no parts
 	}
-	return evidence.Record == nil || evidence.Intent != nil
+	return evidence.Record == nil && hasTokensParts(head)
 }
 
 func (e Evidence) disputes(head *store.Head) bool {

@@ -16,13 +16,22 @@ func NewToken(size, partSize int64) string {
 	return fmt.Sprintf(tokenFormat, rand.Text()[:12], size, hashing.CountParts(size, partSize))
 }
 
-// contradictsToken reports whether the object cannot be what the upload in its metadata made.
-func contradictsToken(head *store.Head) bool {
+// shapeInToken fails for an object that has no token, or one that is only random.
+func shapeInToken(head *store.Head) (size, parts int64, err error) {
 	var random string
-	var size, parts int64
-	if _, err := fmt.Sscanf(head.Meta.User[store.MetaUpload], tokenFormat, &random, &size, &parts); err != nil {
-		return false
-	}
+	_, err = fmt.Sscanf(head.Meta.User[store.MetaUpload], tokenFormat, &random, &size, &parts)
+	return size, parts, err
+}
+
+// hasTokensSize is true also of an object that states none.
+func hasTokensSize(head *store.Head) bool {
+	size, _, err := shapeInToken(head)
+	return err != nil || head.Size == size
+}
+
+// hasTokensParts is true also where they cannot be counted.
+func hasTokensParts(head *store.Head) bool {
+	_, parts, err := shapeInToken(head)
 	etag, countsParts := parseETag(head.ETag)
-	return head.Size != size || countsParts && etag.parts != parts
+	return err != nil || !countsParts || etag.parts == parts
 }

@@ -31,6 +31,8 @@ func (l *lanes) take() hash.Hash {
 }
 
 func (l *lanes) giveBack(lane hash.Hash) {
+	// A reset does not wake the server. Without a sum between them, three fill the lane's queue, and the next write hangs.
+	lane.Sum(nil)
 	lane.Reset()
 	l.mu.Lock()
 	defer l.mu.Unlock()
