@@ -2,11 +2,9 @@ package state
 
 import (
 	"bytes"
-	"crypto/md5"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -107,9 +105,7 @@ func (p packedETag) column() any {
 	if p == "" {
 		return nil
 	}
-	sum, err := hex.DecodeString(string(p))
-	isLowerCaseMD5 := err == nil && len(sum) == md5.Size && hex.EncodeToString(sum) == string(p)
-	if isLowerCaseMD5 {
+	if sum, isMD5 := entry.ParseMD5(string(p)); isMD5 {
 		return sum
 	}
 	return string(p)
@@ -157,16 +153,6 @@ func packDigests(digests []entry.Digest) []byte {
 	return packed
 }
 
-func unpackDigests(packed []byte) []entry.Digest {
-	var digests []entry.Digest
-	for piece := range slices.Chunk(packed, len(entry.Digest{})) {
-		var digest entry.Digest
-		copy(digest[:], piece)
-		digests = append(digests, digest)
-	}
-	return digests
-}
-
 func packTime(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
@@ -191,10 +177,12 @@ func (p packedTime) Scan(column any) error {
 	return nil
 }
 
+var afterAllNames = bytes.Repeat([]byte{0xff}, 4096)
+
 // subtree gives the range of the paths of dir and of all directories below it.
 func subtree(dir entry.Path) (from, until []byte) {
 	if dir == entry.Root {
-		return []byte{}, bytes.Repeat([]byte{0xff}, 4096)
+		return []byte{}, afterAllNames
 	}
 	return []byte(dir), append([]byte(dir.Bare()), '/'+1)
 }

@@ -81,8 +81,24 @@ func (t *tx) updateIndex(outcomes []Outcome) {
 		}
 	}
 	storeWaiting()
+	for i := range outcomes {
+		t.followReplacement(outcomes[i].Task.Record, outcomes[i].Record)
+	}
 	if unconfirmed > 0 {
 		t.countDeletions(unconfirmed, now)
+	}
+}
+
+// followReplacement does what follows from one record taking another's place. Either may be nil.
+func (t *tx) followReplacement(former, record *entry.Record) {
+	if former == nil || record == nil {
+		return
+	}
+	if record.Path.IsDir() && former.Mode != 0 && record.MayLetMoreThrough(former.Attrs) {
+		t.closeBelow(record.Path, former.Attrs)
+	}
+	if former.HasObject() && record.HasObject() && former.Key != record.Key {
+		t.noteDropped(former)
 	}
 }
 

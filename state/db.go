@@ -31,12 +31,15 @@ type DB struct {
 	departures int64
 	whenFull   func(cause error) bool
 
+	journals bool // a catalog is kept
+	naming   entry.Naming
+
 	batchMu sync.Mutex
 	batch   *writeBatch
 
 	queueChanged chan struct{}
 	// These say that a table may have rows. When not, each file is spared two statements.
-	anyUnrecorded, anyDisputed atomic.Bool
+	anyUnrecorded, anyDisputed, anyFormerFolders atomic.Bool
 
 	foldingMu sync.Mutex
 	folding   atomic.Pointer[entry.Folding]

@@ -12,6 +12,7 @@ type Deletions struct {
 	Files     int64 // at the destination
 	Waiting   int64 // gone from the source, and not confirmed
 	Confirmed int64 // gone from the source, and confirmed
+	Inherited int64 // of Waiting: never seen in this source
 	LastDay   int64 // deleted in the last 24 hours without confirmation
 	// Unsettled is set while more paths are being found missing, or deleted.
 	Unsettled bool
@@ -25,8 +26,12 @@ func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
 		EXISTS (SELECT 1 FROM queue WHERE reason > `+sqlChanged+` AND due <= ? AND cause IS NULL)
 		FROM counts`, hourOf(now)-24, packTime(now))
 	err = row.Scan(&d.Files, &orphans, &d.Confirmed, &d.LastDay, &d.Unsettled)
+	if err != nil {
+		return d, r.describe(err)
+	}
 	d.Waiting = orphans - d.Confirmed
-	return d, r.describe(err)
+	d.Inherited, err = r.AbsentAndInherited()
+	return d, err
 }
 
 // Unlisted returns a path that a scan could not see into, or nil if there is none.
@@ -42,7 +47,7 @@ func (r *Reader) Unlisted() (*entry.Path, error) {
 // orphans selects the records that went missing in a range of times and still have
 // objects. It leaves out the old name of a file whose new name is still in the queue.
 const orphans = `FROM files f JOIN dirs d ON d.id = f.dir
-	WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL
+	WHERE f.gone > ?1 AND f.gone <= ?2 AND f.etag IS NOT NULL AND f.inherited IS NULL
 	AND NOT EXISTS (SELECT 1 FROM queue renamed WHERE renamed.inode = f.inode) `
 
 const ownRow = "SELECT 1 FROM queue q WHERE q.dir = d.path AND q.name = f.name"
@@ -53,13 +58,13 @@ func (r *Reader) DeletionsWaiting(until time.Time) (bool, error) {
 	return r.exists("SELECT 1 "+orphans+"AND NOT EXISTS ("+ownRow+" AND q.cause IS NOT NULL)", 0, packTime(until))
 }
 
-// ConfirmDeletions allows the deletion of just the paths that are waiting now, and returns
-// their number. None are waiting unless the job's last run was a mirror.
+// ConfirmDeletions says that just the paths which are gone now were meant to go, and returns how many were
+// in question. It allows their deletion only if the job's last run was a mirror.
 func (db *DB) ConfirmDeletions() (count int64, err error) {
 	err = db.write(func(t *tx) {
-		var mirror bool
-		count, mirror = t.number("SELECT orphans FROM counts, job WHERE mirror")
-		if mirror {
+		count = t.acceptDepartures()
+		if orphans, mirror := t.number("SELECT orphans FROM counts, job WHERE mirror"); mirror {
+			count = max(count, orphans)
 			t.exec("UPDATE files SET confirmed = 1 WHERE gone IS NOT NULL")
 			t.exec("DELETE FROM deletions") // the day's count starts anew
 		}

@@ -13,14 +13,16 @@ const page = 1024
 
 const (
 	recordColumns = `f.version, f.size, f.inode, f.recheck, f.gone, f.key, f.etag, f.checksum, f.uploaded,
-		f.part_size, f.digests, f.target, f.version_id, f.owner, f.confirmed`
+		f.part_size, f.digests, f.target, f.version_id, f.owner, ` + recordFlags
+	// Each column costs a call into C, so these share one.
+	recordFlags   = "(f.confirmed IS NOT NULL) | (f.departure IS " + sqlAnnounced + ") << 1 | (f.inherited IS NOT NULL) << 2"
 	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
 )
 
 // recordRow receives recordColumns, which are all NULL after a join that found nothing.
 type recordRow struct {
 	version, key, checksum, digests, target, versionID, owner []byte
-	size, inode, recheck, uploaded, partSize, confirmed       sql.NullInt64
+	size, inode, recheck, uploaded, partSize, flags           sql.NullInt64
 
 	gone time.Time
 	etag packedETag
@@ -29,7 +31,7 @@ type recordRow struct {
 func (row *recordRow) fields() []any {
 	return []any{
 		&row.version, &row.size, &row.inode, &row.recheck, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded,
-		&row.partSize, &row.digests, &row.target, &row.versionID, &row.owner, &row.confirmed,
+		&row.partSize, &row.digests, &row.target, &row.versionID, &row.owner, &row.flags,
 	}
 }
 
@@ -45,12 +47,14 @@ func (row *recordRow) record(path entry.Path) (entry.Record, error) {
 		Owner:     entry.JobID(row.owner),
 		Checksum:  unpackChecksum(row.checksum),
 		Target:    string(row.target),
-		Parts:     unpackDigests(row.digests),
+		Parts:     entry.SplitDigests(row.digests),
 		PartSize:  row.partSize.Int64,
 		Uploaded:  time.Unix(row.uploaded.Int64, 0),
 		Recheck:   entry.Recheck(row.recheck.Int64),
 		Gone:      row.gone,
-		Confirmed: row.confirmed.Valid,
+		Confirmed: row.flags.Int64&1 != 0,
+		Announced: row.flags.Int64&2 != 0,
+		Inherited: row.flags.Int64&4 != 0,
 	}
 	if record.Checksum.Algorithm == entry.MD5 && len(record.Checksum.Sum) == 0 {
 		record.Checksum.Sum, _ = hex.DecodeString(record.DestETag) // see checksumColumn

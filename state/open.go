@@ -27,6 +27,7 @@ type Options struct {
 	JobID    entry.JobID // the setting, or empty
 	Naming   string      // the nameEncoding
 	Mirror   bool
+	Catalog  bool   // the job keeps one
 	Rules    string // see Reader.Rules
 }
 
@@ -133,7 +134,11 @@ func (db *DB) connectWriter() (err error) {
 	return err
 }
 
-func (db *DB) register(opts Options) error {
+func (db *DB) register(opts Options) (err error) {
+	db.naming, err = entry.NewNaming(opts.Naming)
+	if err != nil {
+		return err
+	}
 	return db.write(func(t *tx) {
 		t.exec(`INSERT INTO job (name, source, destination, scope, default_id, naming, secret, created)
 			SELECT ?, ?, ?, ?, ?, ?, randomblob(16), ? WHERE NOT EXISTS (SELECT 1 FROM job)`,
@@ -148,6 +153,8 @@ func (db *DB) register(opts Options) error {
 		t.exec("UPDATE job SET name = ?, rules = ?, configured_id = ?", opts.Name, opts.Rules, string(opts.JobID))
 		t.noteUnrecorded()
 		t.noteDisputes()
+		t.noteFormerFolders()
+		t.setJournaling(opts.Catalog)
 		var folding entry.Folding
 		t.row("SELECT folds_case, folds_unicode FROM job", nil, &folding.Case, &folding.Unicode)
 		db.folding.Store(&folding)

@@ -31,9 +31,8 @@ func (t *tx) putRecords(records []*entry.Record) {
 	for _, r := range records {
 		dir, name := r.Path.Split()
 		t.changed[dir] = true
-		version := r.Entry
-		version.Size, version.Inode = 0, 0 // they have columns
-		args = append(args, t.dirID(dir), []byte(name), appendVersion(nil, &version), int64(r.Recheck), r.Size, int64(r.Inode),
+		t.note(r, entry.Live)
+		args = append(args, t.dirID(dir), []byte(name), versionColumn(r), int64(r.Recheck), r.Size, int64(r.Inode),
 			packedETag(r.DestETag).column(), checksumColumn(r), r.Uploaded.Unix(), packDigests(r.Parts))
 		if anyRare {
 			args = append(args, r.PartSize, keyColumn(r), []byte(r.Target),
@@ -44,7 +43,14 @@ func (t *tx) putRecords(records []*entry.Record) {
 		version = excluded.version, recheck = excluded.recheck, gone = NULL, size = excluded.size, inode = excluded.inode,
 		key = excluded.key, etag = excluded.etag, checksum = excluded.checksum, uploaded = excluded.uploaded,
 		part_size = excluded.part_size, digests = excluded.digests, target = excluded.target,
-		version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded, confirmed = NULL`, args)
+		version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded,
+		confirmed = NULL, departure = NULL, inherited = NULL`, args)
+}
+
+func versionColumn(record *entry.Record) []byte {
+	version := record.Entry
+	version.Size, version.Inode = 0, 0 // they have columns
+	return appendVersion(nil, &version)
 }
 
 func hasRareColumns(r *entry.Record) bool {
@@ -94,6 +100,7 @@ func (db *DB) Departures() int64 {
 func (t *tx) markGone(path entry.Path, now time.Time) {
 	t.db.departures++
 	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), recheck = 0", packTime(now))
+	t.closeAsFormerly(path)
 	t.prune(path)
 }
 
@@ -106,12 +113,17 @@ func (db *DB) RecordRetired(record *entry.Record) error {
 }
 
 func (t *tx) markBack(path entry.Path) {
-	t.changeRecord(path, "UPDATE files SET gone = NULL, confirmed = NULL")
+	t.changeRecord(path, "UPDATE files SET gone = NULL, confirmed = NULL, departure = NULL")
+	if record := t.recordForJournal(path); record != nil {
+		t.note(record, entry.Live)
+	}
 }
 
 func (t *tx) forget(path entry.Path) {
 	t.db.departures++
+	record := t.recordForJournal(path)
 	t.changeRecord(path, "DELETE FROM files")
+	t.noteDropped(record)
 	t.prune(path)
 }
 
@@ -160,12 +172,16 @@ func (t *tx) dirID(path entry.Path) int64 {
 // prune drops the path's directory and its parents for as long as they stand for nothing on either side.
 func (t *tx) prune(path entry.Path) {
 	for dir, _ := path.Split(); dir != entry.Root; dir = dir.Parent() {
-		id, unused := t.number(`DELETE FROM dirs WHERE path = ?
+		id, unused := t.number(`SELECT id FROM dirs WHERE path = ?
 			AND NOT EXISTS (SELECT 1 FROM files WHERE dir = dirs.id AND (etag IS NOT NULL OR gone IS NULL))
-			AND NOT EXISTS (SELECT 1 FROM dirs below WHERE below.parent = dirs.id) RETURNING id`, []byte(dir))
+			AND NOT EXISTS (SELECT 1 FROM dirs below WHERE below.parent = dirs.id)`, []byte(dir))
 		if !unused {
 			return
 		}
+		if own := t.recordForJournal(dir); own != nil {
+			t.note(own, entry.Dropped)
+		}
+		t.exec("DELETE FROM dirs WHERE id = ?", id)
 		t.exec("DELETE FROM files WHERE dir = ?", id)
 		delete(t.dirs, dir)
 	}

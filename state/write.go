@@ -3,6 +3,7 @@ package state
 import (
 	"database/sql"
 	"errors"
+	"time"
 
 	"sync-agent/state/entry"
 )
@@ -13,6 +14,8 @@ type tx struct {
 	db      *DB
 	dirs    map[entry.Path]int64
 	changed map[entry.Path]bool // the directories to summarize anew
+	began   time.Time
+	noted   []byte // for the journal
 	err     error
 }
 
@@ -68,11 +71,12 @@ func (db *DB) runBatch(batch *writeBatch) {
 
 func (db *DB) transact(changes []func(*tx)) error {
 	for waited := false; ; waited = true {
-		t := &tx{db: db, dirs: map[entry.Path]int64{}, changed: map[entry.Path]bool{}}
+		t := &tx{db: db, dirs: map[entry.Path]int64{}, changed: map[entry.Path]bool{}, began: time.Now()}
 		t.exec("BEGIN IMMEDIATE")
 		for _, change := range changes {
 			change(t)
 		}
+		t.saveJournal()
 		for dir := range t.changed {
 			t.summarize(dir)
 		}

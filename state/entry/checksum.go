@@ -1,6 +1,9 @@
 package entry
 
-import "encoding/hex"
+import (
+	"encoding/hex"
+	"slices"
+)
 
 // Algorithm is a way for a server to check a body. The values are stored in the state.
 type Algorithm uint8
@@ -34,3 +37,13 @@ func (c Checksum) String() string {
 // which a CRC cannot: a file that embeds CRCs of its blocks keeps its own CRC
 // through an edit. The zero digest means that the bytes were never read here.
 type Digest [16]byte
+
+// SplitDigests cuts up digests that were stored one after the other.
+func SplitDigests(packed []byte) (digests []Digest) {
+	for piece := range slices.Chunk(packed, len(Digest{})) {
+		var digest Digest
+		copy(digest[:], piece)
+		digests = append(digests, digest)
+	}
+	return digests
+}

@@ -24,6 +24,10 @@ type Record struct {
 	Gone     time.Time // when the source was found not to have the path any more
 	// Confirmed is set once a user has allowed the deletion of the gone path's object.
 	Confirmed bool
+	// Announced is set once the catalog has the gone path's departure.
+	Announced bool
+	// Inherited is set if the record came from a catalog, and its path has not been seen in this source.
+	Inherited bool
 }
 
 // Recheck says why a record must be checked again though the source looks unchanged.
@@ -43,6 +47,14 @@ func (r *Record) HasObject() bool { return r != nil && r.DestETag != "" }
 
 // IsGone reports whether there is a record and its path has left the source.
 func (r *Record) IsGone() bool { return r != nil && !r.Gone.IsZero() }
+
+// Fate is what the catalog says of the record.
+func (r *Record) Fate() Fate {
+	if r.Announced {
+		return Departed
+	}
+	return Live
+}
 
 func (r *Record) Ref() Ref { return Ref{Key: r.Key, ETag: r.DestETag, VersionID: r.VersionID} }
 

@@ -17,6 +17,8 @@ const PosixACL = "system.posix_acl_access"
 // aclNames are the attributes that grant or deny access beyond the mode.
 var aclNames = []string{PosixACL, "system.posix_acl_default", "system.nfs4_acl", "security.NTACL"}
 
+func isACL(name string) bool { return slices.Contains(aclNames, name) }
+
 func PackXattrs(values map[string]string) Xattrs {
 	if len(values) == 0 {
 		return ""
@@ -44,6 +46,6 @@ func (x Xattrs) Unpack() map[string]string {
 // ACLs is the part of the set that decides access.
 func (x Xattrs) ACLs() Xattrs {
 	values := x.Unpack()
-	maps.DeleteFunc(values, func(name, _ string) bool { return !slices.Contains(aclNames, name) })
+	maps.DeleteFunc(values, func(name, _ string) bool { return !isACL(name) })
 	return PackXattrs(values)
 }

@@ -19,6 +19,10 @@ ALTER TABLE files ADD COLUMN version_id TEXT;
 ALTER TABLE files ADD COLUMN owner TEXT;
 ALTER TABLE files ADD COLUMN folded BLOB;
 ALTER TABLE files ADD COLUMN confirmed INTEGER;
+ALTER TABLE files ADD COLUMN departure INTEGER;
+ALTER TABLE files ADD COLUMN inherited INTEGER;
+CREATE INDEX files_unannounced ON files (gone) WHERE gone IS NOT NULL AND departure IS NOT 2;
+CREATE INDEX files_inherited ON files (gone) WHERE inherited IS NOT NULL AND gone IS NOT NULL;
 CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
 CREATE INDEX files_of_others ON files (owner) WHERE owner IS NOT NULL;
 CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
@@ -37,3 +41,32 @@ CREATE TABLE disputed (
 ALTER TABLE queue RENAME COLUMN tried TO intent;
 ALTER TABLE queue ADD COLUMN unlisted INTEGER;
 CREATE INDEX queue_unlisted ON queue (id) WHERE unlisted IS NOT NULL;
+
+CREATE TABLE catalog (
+    journals   INTEGER NOT NULL DEFAULT 0,
+    whole      INTEGER NOT NULL DEFAULT 0,
+    position   BLOB,
+    cutoff     INTEGER NOT NULL DEFAULT 0,
+    mass_began INTEGER NOT NULL DEFAULT 0,
+    mass_ended INTEGER NOT NULL DEFAULT 0,
+    met        INTEGER NOT NULL DEFAULT 0
+) STRICT;
+INSERT INTO catalog DEFAULT VALUES;
+
+CREATE TABLE journal (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    changes BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE departures (
+    hour  INTEGER PRIMARY KEY,
+    files INTEGER NOT NULL,
+    began INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE former_folders (
+    path    BLOB NOT NULL,
+    attrs   BLOB NOT NULL,
+    changed INTEGER NOT NULL
+) STRICT;
+CREATE INDEX former_folders_by_path ON former_folders (path);

@@ -66,12 +66,16 @@ CREATE TABLE files (
     owner      TEXT,             -- the job that wrote the object, only where it is another
     folded     BLOB,             -- the key as the destination folds it, only where that differs
     confirmed  INTEGER,          -- 1 once a user has allowed the gone path's deletion
+    departure  INTEGER,          -- how far the gone path's departure has got: see departures.go
+    inherited  INTEGER,          -- 1 if it came from a catalog, and the source has not been seen to have it
     PRIMARY KEY (dir, name)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX files_by_inode ON files (inode) WHERE inode IS NOT NULL;
 CREATE INDEX files_by_key ON files (key) WHERE key IS NOT NULL;
 CREATE INDEX files_by_gone ON files (gone) WHERE gone IS NOT NULL;
 CREATE INDEX files_by_folded ON files (folded) WHERE folded IS NOT NULL;
+CREATE INDEX files_unannounced ON files (gone) WHERE gone IS NOT NULL AND departure IS NOT 2;
+CREATE INDEX files_inherited ON files (gone) WHERE inherited IS NOT NULL AND gone IS NOT NULL;
 CREATE INDEX files_of_others ON files (owner) WHERE owner IS NOT NULL;
 CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
 
@@ -159,6 +163,39 @@ CREATE TABLE parts (
     digest   BLOB NOT NULL,
     PRIMARY KEY (path, number)
 ) STRICT, WITHOUT ROWID;
+
+-- The catalog. --------------------------------------------------------------
+
+CREATE TABLE catalog (
+    journals   INTEGER NOT NULL DEFAULT 0, -- the job keeps a catalog
+    whole      INTEGER NOT NULL DEFAULT 0, -- that and the journal have all of the index
+    position   BLOB,                       -- where its writer has left off
+    cutoff     INTEGER NOT NULL DEFAULT 0, -- when its latest departures were known
+    mass_began INTEGER NOT NULL DEFAULT 0, -- a mass change that nobody has confirmed
+    mass_ended INTEGER NOT NULL DEFAULT 0,
+    met        INTEGER NOT NULL DEFAULT 0  -- the job's source has had a catalog
+) STRICT;
+INSERT INTO catalog DEFAULT VALUES;
+
+CREATE TABLE journal (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    changes BLOB NOT NULL -- packed entry.Changes
+) STRICT;
+
+-- Those that were announced in the last day, and not confirmed.
+CREATE TABLE departures (
+    hour  INTEGER PRIMARY KEY, -- since the epoch
+    files INTEGER NOT NULL,
+    began INTEGER NOT NULL     -- when the first of them was found gone
+) STRICT;
+
+-- What folders were like before they were opened up: see closed.go.
+CREATE TABLE former_folders (
+    path    BLOB NOT NULL,
+    attrs   BLOB NOT NULL,
+    changed INTEGER NOT NULL
+) STRICT;
+CREATE INDEX former_folders_by_path ON former_folders (path);
 
 -- The rest. -----------------------------------------------------------------
 

@@ -1,0 +1,102 @@
+package state
+
+import (
+	"database/sql"
+	"time"
+
+	"sync-agent/state/entry"
+)
+
+// A gone path stays live in the catalog until its departure is announced, which waits
+// for the changes that came with it. The column departure holds how far it has got.
+const (
+	sqlAccepted  = "1" // a user has confirmed it
+	sqlAnnounced = "2"
+
+	unannounced = "gone IS NOT NULL AND departure IS NOT " + sqlAnnounced
+	// An inherited record's path may never have been restored to this machine.
+	announceable = unannounced + " AND inherited IS NULL"
+)
+
+// MassChange is a run of departures past the cap.
+type MassChange struct{ Began, Ended time.Time }
+
+// HasDepartures reports whether Announce has anything to do.
+func (r *Reader) HasDepartures() (bool, error) {
+	return r.exists("SELECT 1 FROM files INDEXED BY files_unannounced WHERE " + announceable)
+}
+
+// Announce puts the departures of what was gone by then in the journal. IsMass judges them, with the day's others.
+func (db *DB) Announce(goneBy, cutoff time.Time, isMass func(Deletions) bool) error {
+	now := time.Now()
+	for more := true; more; {
+		err := db.write(func(t *tx) {
+			t.began = now // all are one announcement
+			records := t.records("WHERE (f.dir, f.name) IN (SELECT dir, name FROM files INDEXED BY files_unannounced WHERE "+
+				announceable+" AND gone <= ? LIMIT ? + 0)", packTime(goneBy), page)
+			more = len(records) == page
+			for i := range records {
+				t.announce(&records[i])
+			}
+			if len(records) > 0 {
+				t.exec("UPDATE catalog SET cutoff = ?", packTime(cutoff))
+				t.weighDepartures(isMass)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tx) announce(record *entry.Record) {
+	dir, name := split(record.Path)
+	if !record.Path.IsDir() {
+		t.exec(`INSERT INTO departures SELECT ?, 1, gone FROM files WHERE `+byPath+` AND departure IS NULL
+			ON CONFLICT DO UPDATE SET files = files + 1, began = min(began, excluded.began)`, hourOf(t.began), dir, name)
+	}
+	t.exec("UPDATE files SET departure = "+sqlAnnounced+" WHERE "+byPath, dir, name)
+	t.note(record, entry.Departed)
+}
+
+func (t *tx) weighDepartures(isMass func(Deletions) bool) {
+	t.exec("DELETE FROM departures WHERE hour < ?", hourOf(t.began)-24)
+	var live, departed, began int64
+	t.row("SELECT (SELECT files - orphans FROM counts), coalesce(sum(files), 0), coalesce(min(began), 0) FROM departures",
+		nil, &live, &departed, &began)
+	if isMass(Deletions{Files: live + departed, Waiting: departed}) {
+		t.exec("UPDATE catalog SET mass_began = iif(mass_ended > ?, min(mass_began, ?2), ?2), mass_ended = ?3",
+			packTime(t.began.Add(-MassChangeLasts)), began, packTime(t.began))
+	}
+}
+
+// MassChangeLasts is for how long after its end a mass change makes a restore ask.
+const MassChangeLasts = 7 * 24 * time.Hour
+
+// acceptDepartures confirms, for the catalog, what has left so far. It returns the number of files that were in question.
+func (t *tx) acceptDepartures() int64 {
+	inQuestion, _ := t.number(`SELECT (SELECT count(*) FROM files INDEXED BY files_inherited WHERE ` + inheritedAndGone + ` AND name != x'')
+		+ iif(mass_ended > 0, max(1, (SELECT coalesce(sum(files), 0) FROM departures)), 0) FROM catalog`)
+	t.exec("UPDATE files SET departure = " + sqlAccepted + " WHERE " + unannounced)
+	t.exec("UPDATE files SET inherited = NULL WHERE " + inheritedAndGone)
+	t.exec("DELETE FROM departures")
+	t.exec("UPDATE catalog SET mass_began = 0, mass_ended = 0")
+	return inQuestion
+}
+
+// Unstored returns up to limit of the paths whose changes were noticed by then and are not stored, and their number.
+func (r *Reader) Unstored(noticedBy time.Time, limit int) (paths []entry.Path, count int64, err error) {
+	const unstored = " FROM queue WHERE since <= ? AND reason = " + sqlChanged + ` AND (name != x'' OR cause IS NOT NULL)`
+	scan := func(rows *sql.Rows) (entry.Path, error) {
+		var dir, name entry.Path
+		err := rows.Scan(&dir, &name)
+		return dir + name, err
+	}
+	paths, err = collect(r, scan, "SELECT dir, name"+unstored+" ORDER BY id LIMIT ? + 0", packTime(noticedBy), limit)
+	if err != nil || len(paths) < limit {
+		return paths, int64(len(paths)), err
+	}
+	count, err = r.number("SELECT count(*)"+unstored, packTime(noticedBy))
+	return paths, count, err
+}

@@ -1,0 +1,52 @@
+package state
+
+import "sync-agent/state/entry"
+
+// An inherited record was not made from this source. That its path is absent proves
+// nothing until a user confirms it: the source may be a partial restore.
+const inheritedAndGone = "inherited IS NOT NULL AND gone IS NOT NULL"
+
+// Inherit takes records from a catalog, where the index has nothing as new.
+func (db *DB) Inherit(changes []entry.Change) error {
+	return db.write(func(t *tx) {
+		var taken []*entry.Record
+		for i := range changes {
+			record := &changes[i].Record
+			own := t.record(record.Path)
+			if own == nil || own.DestETag != record.DestETag && record.Uploaded.After(own.Uploaded) {
+				taken = append(taken, record)
+			}
+		}
+		t.putRecords(taken)
+		for _, record := range taken {
+			if record.Inherited {
+				t.changeRecord(record.Path, "UPDATE files SET inherited = 1")
+			}
+			if record.IsGone() {
+				t.changeRecord(record.Path, "UPDATE files SET gone = ?, departure = "+sqlAnnounced, packTime(record.Gone))
+				t.note(record, entry.Departed)
+			}
+		}
+	})
+}
+
+// AbsentAndInherited is the number of files that wait for a confirmation before they count as having left.
+func (r *Reader) AbsentAndInherited() (int64, error) {
+	return r.number("SELECT count(*) FROM files INDEXED BY files_inherited WHERE " + inheritedAndGone + " AND name != x''")
+}
+
+// MetCatalog reports whether the job's source has had a catalog before.
+func (r *Reader) MetCatalog() (bool, error) { return r.exists("SELECT 1 FROM catalog WHERE met") }
+
+func (db *DB) SaveMetCatalog() error {
+	return db.write(func(t *tx) { t.exec("UPDATE catalog SET met = 1") })
+}
+
+// HoldDeparturesOf is for the paths that a source's first catalog calls deleted.
+func (db *DB) HoldDeparturesOf(paths []entry.Path) error {
+	return db.write(func(t *tx) {
+		for _, path := range paths {
+			t.changeRecord(path, "UPDATE files SET inherited = 1")
+		}
+	})
+}
