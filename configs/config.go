@@ -111,9 +111,10 @@ type Settings struct {
 
 	Overwrite   reconcile.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
 	Adopt       reconcile.Adoption  `key:"adopt" default:"checksum" oneof:"checksum size"`
-	Deletes     Deletes             `key:"deletes" default:"keep" oneof:"keep mirror"`
+	Deletes     Deletes             `key:"deletes" default:"keep" oneof:"keep mirror archive"`
 	MaxDeletes  DeleteCap           `key:"maxDeletes" default:"10%"`
 	DeleteDelay Duration            `key:"deleteDelay" default:"10m"`
+	Catalog     bool                `key:"catalog" default:"true"`
 	Resend      bool                `key:"resend"`
 	Thaw        bool                `key:"thaw"`
 
@@ -142,6 +143,8 @@ type Deletes string
 const (
 	Keep   Deletes = "keep"
 	Mirror Deletes = "mirror"
+	// Archive is Keep for a drop folder: deleted files stay part of the tree.
+	Archive Deletes = "archive"
 )
 
 // Job is one source and one destination, ready to be run.

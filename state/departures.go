@@ -19,7 +19,10 @@ const (
 )
 
 // MassChange is a run of departures past the cap.
-type MassChange struct{ Began, Ended time.Time }
+type MassChange struct {
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended"`
+}
 
 // HasDepartures reports whether Announce has anything to do.
 func (r *Reader) HasDepartures() (bool, error) {

@@ -92,13 +92,18 @@ func (e *Engine) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := r.catchUp(ctx); err != nil || !e.opts.Settings.Policy.Mirror {
+	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := r.awaitDeletions(ctx); err != nil {
-		return err
+	if e.opts.Settings.Policy.Mirror {
+		if err := r.awaitDeletions(ctx); err != nil {
+			return err
+		}
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
 	}
-	return r.catchUp(ctx)
+	return r.publish(ctx, r.follower.ScannedUntil())
 }
 
 func (r *run) catchUp(ctx context.Context) error {

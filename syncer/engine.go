@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sync-agent/state"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
@@ -44,6 +45,8 @@ type Options struct {
 	Tree        *localfs.Tree // behind Source, if that is a directory; it is what is watched and guarded
 	Filter      *filter.Filter
 	Destination store.Destination
+	Catalog     *catalog.Settings // nil unless the destination can have one
+	Restore     *catalog.Source   // behind Source, if that reads catalogs
 	State       *state.DB
 	Endpoints   pace.Endpoints
 	Budget      *pace.Budget

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 		r.scanner.Settings.Resend = false // what is left to send again is in the queue
 	}
 	firstPass := r.scanner.AtStart.IndexEmpty
-	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror, FirstPass: firstPass}
+	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror}
 	if pass.Repair != nil {
 		handler.Only = pass.Repair.Has
 	}
@@ -61,13 +62,22 @@ type oneOffRun struct {
 	run        *run
 	handler    *worker.OneOff
 	dispatcher *queue.Dispatcher
+	// scannedUntil stays zero unless the whole source has been listed, and all that followed from that tried.
+	scannedUntil time.Time
 }
 
 func (o *oneOffRun) work(ctx context.Context) error {
 	r := o.run
+	// Another worker may have run the shard meanwhile. A first run's audit finds that out anyway.
+	if r.job.Scope != "" && r.keeper != nil && !r.job.Audited.IsZero() {
+		if err := r.reviewCatalog(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.auditor.Check(ctx, r.job.Audited); err != nil {
 		return err
 	}
+	o.handler.FirstPass = r.scanner.AtStart.IndexEmpty
 	if err := r.parkLeftovers(); err != nil {
 		return err
 	}
@@ -79,10 +89,23 @@ func (o *oneOffRun) work(ctx context.Context) error {
 	})
 	err := group.Wait()
 	finishErr := r.opts.Destination.Finish(context.WithoutCancel(ctx))
-	if err != nil {
+	if queue.EndsRun(ctx, err) {
 		return err
 	}
-	return finishErr
+	concludeErr := o.conclude(ctx)
+	return cmp.Or(err, finishErr, concludeErr)
+}
+
+// conclude publishes what has been done, also if the listing broke off.
+func (o *oneOffRun) conclude(ctx context.Context) error {
+	r := o.run
+	if err := r.opts.State.ForgetFormerFolders(o.scannedUntil); err != nil {
+		return err
+	}
+	if _, err := r.tellOfInherited(0); err != nil {
+		return err
+	}
+	return r.publish(ctx, o.scannedUntil)
 }
 
 func (o *oneOffRun) pass(ctx context.Context) error {
@@ -114,12 +137,26 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 	if err := o.workOff(ctx); err != nil {
 		return err
 	}
-	return o.deleteGone(ctx)
+	if err := o.deleteGone(ctx); err != nil {
+		return err
+	}
+	if o.handler.Only == nil {
+		o.scannedUntil = time.Now()
+	}
+	return nil
 }
 
 func (o *oneOffRun) deleteGone(ctx context.Context) error {
 	if !o.handler.Mirror {
 		return nil
+	}
+	// After a kill, the catalog must not call a file live whose object has been deleted.
+	some, err := o.run.opts.State.HasDepartures()
+	if some {
+		err = o.run.publish(ctx, time.Now())
+	}
+	if err != nil {
+		return err
 	}
 	if err := o.run.deletions.Release(0, time.Now()); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/audit"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/follow"
 	"sync-agent/syncer/guard"
@@ -29,6 +30,7 @@ type run struct {
 	deletions *guard.Deletions
 	scanner   *scan.Scanner
 	auditor   *audit.Auditor
+	keeper    *catalog.Keeper // nil unless the destination can have a catalog
 	workers   *worker.Run
 	follower  *follow.Follower // nil in a one-off run
 }
@@ -75,6 +77,7 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Denials:     denials,
 		Interval:    settings.AuditInterval,
 	}
+	r.wireCatalog(schedule)
 	r.workers = &worker.Run{
 		Reconciler: reconciler,
 		Tracker:    r.tracker,
@@ -83,6 +86,7 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Began:      time.Now(),
 		Settle:     settings.Policy.Settle,
 		JustListed: r.followsListing,
+		Catalog:    r.keepsCatalog(),
 	}
 	return r, nil
 }
@@ -118,8 +122,14 @@ func (r *run) newScanner(schedule queue.Schedule) (*scan.Scanner, error) {
 		Guard:    r.guard,
 		Tracker:  r.tracker,
 		Schedule: schedule,
-		Settings: scan.Settings{MinAge: policy.MinAge, Mirror: policy.Mirror, Resend: policy.Resend, Rate: r.opts.Settings.ScanRate},
-		AtStart:  scan.AtStart{IndexEmpty: !indexed},
+		Settings: scan.Settings{
+			MinAge:      policy.MinAge,
+			Mirror:      policy.Mirror,
+			QueuesYoung: r.waitsForYoung(),
+			Resend:      policy.Resend,
+			Rate:        r.opts.Settings.ScanRate,
+		},
+		AtStart: scan.AtStart{IndexEmpty: !indexed},
 	}, err
 }
 

@@ -64,9 +64,23 @@ func (r *run) serve(ctx context.Context) error {
 		}
 		group.Go(func() error { return r.auditor.Repeat(working) })
 		group.Go(func() error { return r.upkeep(working) })
+		if r.keeper != nil {
+			group.Go(func() error { return r.keeper.Follow(working, r.follower.ScannedUntil) })
+		}
 		return r.newDispatcher(&worker.Daemon{Run: r.workers, Follower: r.follower}).Serve(working)
 	})
-	return group.Wait()
+	err := group.Wait()
+	r.publishOnStop(ctx)
+	return err
+}
+
+// publishOnStop does not hold a shutdown up for long. What it cannot write stays in the journal.
+func (r *run) publishOnStop(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if err := r.publish(ctx, r.follower.ScannedUntil()); err != nil {
+		r.tracker.Note(events.Warning, "the catalog lacks the latest changes until the next run")
+	}
 }
 
 // checkIndex makes do with a spot check if there has ever been an audit. One that is due runs beside the transfers.
@@ -96,6 +110,7 @@ func (r *run) waitForSpace(ctx context.Context) func(cause error) (tryAgain bool
 func (r *run) upkeep(ctx context.Context) error {
 	var lastChange int64
 	var advised bool
+	var inherited int64
 	for {
 		if err := pace.Sleep(ctx, time.Second); err != nil {
 			return err
@@ -112,6 +127,13 @@ func (r *run) upkeep(ctx context.Context) error {
 		}
 		lastChange = change
 		advised = r.adviseOnWatches(advised)
+		if err := r.opts.State.ForgetFormerFolders(r.follower.ScannedUntil()); err != nil {
+			return err
+		}
+		var err error
+		if inherited, err = r.tellOfInherited(inherited); err != nil {
+			return err
+		}
 		if err := r.opts.Destination.Finish(ctx); err != nil && ctx.Err() == nil {
 			r.tracker.Note(events.Warning, "%s", entry.Explain(err))
 		}

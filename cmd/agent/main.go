@@ -19,6 +19,7 @@ func newApp() *cli.App {
 	app := cli.New("agent", version, "Keep a file server's trees in S3-compatible object storage")
 	app.Root.AddCommand(
 		syncCommand(app),
+		restoreCommand(app),
 		statusCommand(app),
 		explainCommand(app),
 		verifyCommand(app),

@@ -31,7 +31,7 @@ func steeringCommands(app *cli.App) []*cobra.Command {
 		steeringCommand(app, control.Retry, "Have the running agent try the failed paths again now",
 			func(count int64) string { return fmt.Sprintf("trying %d failed paths again", count) }),
 		rescan,
-		steeringCommand(app, control.ConfirmDeletes, "Let the deletions that are waiting go ahead, where deletes is mirror",
+		steeringCommand(app, control.ConfirmDeletes, "Say that the files which have gone were meant to go; a mirror then deletes them",
 			describeConfirmation),
 	}
 }
@@ -65,7 +65,7 @@ func steeringCommand(app *cli.App, action control.Command, short string, describ
 
 func describeConfirmation(count int64) string {
 	if count == 0 {
-		return "no deletions of files are waiting, so none was confirmed; only a run with deletes: mirror has any"
+		return "no deletions of files are waiting, so none was confirmed"
 	}
 	return "confirmed the deletion of " + report.Files(count)
 }

@@ -15,7 +15,7 @@ func syncCommand(app *cli.App) *cobra.Command {
 	var dryRun bool
 	command := &cobra.Command{
 		Use:        "sync [SOURCE DEST]",
-		SuggestFor: []string{"backup", "copy", "cp", "mirror", "restore"},
+		SuggestFor: []string{"backup", "copy", "cp", "mirror"},
 		Short:      "Catch up, then watch until stopped; or make one pass with --once",
 		Long: `Put the contents of SOURCE under DEST, and keep them there.
 

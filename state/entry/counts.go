@@ -33,6 +33,7 @@ type Counts struct {
 	Copied        int64 `json:"copied,omitempty"`         // of OK: copied on the server
 	XattrsDropped int64 `json:"xattrs_dropped,omitempty"` // of OK: extended attributes did not fit
 	DeletesHeld   int64 `json:"deletes_held,omitempty"`
+	LeftOut       int64 `json:"left_out,omitempty"` // of a source bucket: files that its catalog calls deleted
 }
 
 // Count adds n paths with the given status.
@@ -80,4 +81,5 @@ func (c *Counts) Add(other *Counts) {
 	c.Copied += other.Copied
 	c.XattrsDropped += other.XattrsDropped
 	c.DeletesHeld += other.DeletesHeld
+	c.LeftOut += other.LeftOut
 }

@@ -26,6 +26,12 @@ type Object struct {
 
 func (o *Object) Ref() Ref { return Ref{Key: o.Key, ETag: o.ETag, VersionID: o.VersionID} }
 
+// AsEntry is the object as a source's path.
+func (o *Object) AsEntry() Entry {
+	modified := Time{Sec: o.Modified.Unix()} // only listings have fractions
+	return Entry{Path: Path(o.Key), Size: o.Size, ETag: strings.ToLower(o.ETag), ModTime: modified, ChangeTime: modified}
+}
+
 // SameETag ignores case, which some providers change between calls.
 func SameETag(a, b string) bool { return strings.EqualFold(a, b) }
 
@@ -44,4 +50,9 @@ func (k Key) Reserved() bool {
 	}
 	rooted := "/" + string(k)
 	return strings.Contains(rooted, "/"+string(KeptFolder)) || strings.Contains(rooted, "/"+string(CatalogFolder))
+}
+
+// InCatalog reports whether the key lies in a catalog's folder, at any depth.
+func (k Key) InCatalog() bool {
+	return k.Reserved() && strings.Contains("/"+string(k), "/"+string(CatalogFolder))
 }

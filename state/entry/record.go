@@ -1,6 +1,9 @@
 package entry
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // JobID names a job in the objects that it writes.
 type JobID string
@@ -47,6 +50,9 @@ func (r *Record) HasObject() bool { return r != nil && r.DestETag != "" }
 
 // IsGone reports whether there is a record and its path has left the source.
 func (r *Record) IsGone() bool { return r != nil && !r.Gone.IsZero() }
+
+// HasDigests is false if any of the bytes were never read here.
+func (r *Record) HasDigests() bool { return len(r.Parts) > 0 && !slices.Contains(r.Parts, Digest{}) }
 
 // Fate is what the catalog says of the record.
 func (r *Record) Fate() Fate {

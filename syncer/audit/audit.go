@@ -28,6 +28,8 @@ type Auditor struct {
 	Tracker     *events.Tracker
 	Denials     *events.Denials
 	Interval    time.Duration // zero is never again after the first
+	// Review, if set, checks the catalog before each full audit.
+	Review func(context.Context) error
 }
 
 // Check makes sure that the index can be trusted: by a full audit if one is due since the
@@ -104,6 +106,11 @@ func (a *Auditor) check(ctx context.Context, lastAudit, outage time.Time) error 
 		}
 		if !drifted {
 			return nil
+		}
+	}
+	if a.Review != nil {
+		if err := a.Review(ctx); err != nil {
+			return fmt.Errorf("check the catalog: %w", err)
 		}
 	}
 	drifted, err := a.audit(ctx)

@@ -67,9 +67,15 @@ func (t *Tracker) Note(kind NoteKind, format string, args ...any) {
 	t.observer.Note(Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
-// Report counts what became of a path and passes it on. A folder is news only if it fails or is excluded.
+// Report counts what became of a path and passes it on. A folder is news only if it fails or is
+// excluded, and so are the agent's own objects unless a file's bytes are deleted with one.
 func (t *Tracker) Report(event *File) {
 	if event.Path.IsDir() && event.Status != entry.Fail && event.Status != entry.ConditionNotMatch {
+		return
+	}
+	key := entry.Key(event.Path)
+	deletesBytes := event.Status == entry.Deleted && !key.InCatalog()
+	if key.Reserved() && event.Err == nil && !deletesBytes {
 		return
 	}
 	if !event.Repeated {
@@ -113,6 +119,13 @@ func (t *Tracker) Dequeued(bytes int64) {
 	t.progress.Outstanding = max(t.progress.Outstanding-1, 0)
 	t.progress.DoneBytes += max(bytes, 0)
 	t.progress.LastAdvance = time.Now()
+}
+
+// LeaveOut sets the number of a source's files that had been deleted.
+func (t *Tracker) LeaveOut(files int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.progress.Counts.LeftOut = files
 }
 
 // HoldDeletions sets how many are held and why, and tells when that begins, changes or ends.

@@ -68,8 +68,13 @@ func (g *Deletions) Release(delay time.Duration, scannedUntil time.Time) error {
 	if g.Cap.Holds(deletions) {
 		held = deletions.Waiting
 	}
-	g.Tracker.HoldDeletions(held, "they pass maxDeletes or would empty the destination; if they are meant, run agent confirm-deletes")
-	g.held.Store(held > 0)
+	if held > 0 || deletions.Inherited == 0 {
+		g.Tracker.HoldDeletions(held, "they pass maxDeletes or would empty the destination; if they are meant, run agent confirm-deletes")
+	} else {
+		g.Tracker.HoldDeletions(deletions.Inherited, "only a catalog tells of these files, and this may be an incomplete copy of its tree; "+
+			"if they were deleted, run agent confirm-deletes")
+	}
+	g.held.Store(held+deletions.Inherited > 0)
 	if deletions.Unsettled {
 		return nil
 	}

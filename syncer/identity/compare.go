@@ -176,5 +176,5 @@ func (c *Comparer) recordOf(path entry.Path, object *entry.Object) (*entry.Recor
 
 // wasChecked is false of an object that was adopted by its size alone.
 func wasChecked(record *entry.Record) bool {
-	return hasDigests(record) || record.Checksum.Algorithm != entry.NoChecksum
+	return record.HasDigests() || record.Checksum.Algorithm != entry.NoChecksum
 }

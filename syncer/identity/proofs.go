@@ -64,7 +64,7 @@ func (c *comparison) byRecord(ctx context.Context) (Match, error) {
 		}
 	}
 	record, err := c.comparer.recordOf(content.Path, &c.pair.Object)
-	if record == nil || !hasDigests(record) {
+	if record == nil || !record.HasDigests() {
 		return unproven, err
 	}
 	likeness, err := c.comparer.CompareRecord(ctx, content, record)

@@ -3,7 +3,6 @@ package identity
 import (
 	"context"
 	"encoding/hex"
-	"slices"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/hashing"
@@ -17,7 +16,7 @@ func (c *Comparer) CompareRecord(ctx context.Context, content *store.Content, re
 		return Different, nil
 	case content.Size == 0, content.Remote() && etagVouches(content, record):
 		return Identical, nil
-	case !hasDigests(record):
+	case !record.HasDigests():
 		return Unproven, nil
 	}
 	release, err := c.reserveFor(ctx, content)
@@ -46,9 +45,4 @@ func etagVouches(content *store.Content, record *entry.Record) bool {
 	}
 	// Some servers give every object the same ETag, so it counts only with the object's time.
 	return record.SameVersion(&content.Entry) && record.Recheck != entry.RecheckSource
-}
-
-// hasDigests is false if any of the bytes were never read here.
-func hasDigests(record *entry.Record) bool {
-	return len(record.Parts) > 0 && !slices.Contains(record.Parts, entry.Digest{})
 }

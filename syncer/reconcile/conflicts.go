@@ -25,6 +25,12 @@ func newerConflict(modified time.Time) Step {
 	return conflict(Reason(reason), conflictCure)
 }
 
+func olderConflict(record *entry.Record) Step {
+	reason := fmt.Sprintf("it is older than the version (%s) in the catalog that this job was taken up from",
+		record.ModTime.Std().UTC().Format(time.RFC3339))
+	return conflict(Reason(reason), "restore that version; touching the file lets it win, and loses that version")
+}
+
 func alteredConflict() Step {
 	return conflict("someone has changed it at the destination since this job wrote it", conflictCure)
 }

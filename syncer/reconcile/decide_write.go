@@ -117,6 +117,10 @@ func replaceRecorded(f *Facts, p *Policy, etag string) Step {
 	if reason, kept := policyKeeps(f, p, modified, record.Size); kept {
 		return Step{Action: Keep, Reason: reason}
 	}
+	// The source may be a restore of an earlier backup.
+	if record.Inherited && p.Overwrite == Safe && !record.Path.IsDir() && f.Source.Modified.Before(record.ModTime.Std()) {
+		return olderConflict(record)
+	}
 	return replace(f, p, ReasonChanged, etag, record)
 }
 

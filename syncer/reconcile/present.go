@@ -188,6 +188,8 @@ func (u *update) record(record entry.Record) {
 	record.Key = u.facts.Key.Name
 	record.Gone = time.Time{}
 	record.Confirmed = false
+	record.Announced = false
+	record.Inherited = false
 	record.Recheck = entry.NoRecheck
 	if u.write.Input.NeedsRecheck() {
 		record.Recheck = entry.RecheckSource

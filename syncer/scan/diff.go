@@ -117,11 +117,11 @@ func (d *diff) judgeEligible(item *entry.Item, covered bool, extent entry.Extent
 	return d.noticeOtherNames(item, found)
 }
 
-// leavesYoung is for a one-off run, which will not see the file come of age. A mirror
-// queues it all the same, to keep the object of any former name of it.
+// leavesYoung is for a one-off run, which will not see the file come of age. Some
+// queue it all the same, for the sake of any former name of it.
 func (d *diff) leavesYoung(item *entry.Item) bool {
 	s := d.scanner
-	if s.Schedule.Continuous || s.Settings.Mirror || item.Size == entry.UnknownSize {
+	if s.Schedule.Continuous || s.Settings.QueuesYoung || item.Size == entry.UnknownSize {
 		return false
 	}
 	now := time.Now()

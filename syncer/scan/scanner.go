@@ -42,6 +42,8 @@ type Scanner struct {
 type Settings struct {
 	MinAge filter.MinAge
 	Mirror bool
+	// QueuesYoung has a one-off run queue even the files that are too young to send.
+	QueuesYoung bool
 	// Resend makes the run's first scan queue every path.
 	Resend bool
 	Rate   int // paths a second; zero is no limit

@@ -9,6 +9,7 @@ import (
 	"math"
 	"mime"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +23,8 @@ import (
 type Meta struct {
 	Headers map[string]string // Content-Type and its kin, by canonical name
 	User    map[string]string // by lower-case name, without the x-amz-meta- prefix
+	// Xattrs, if set, stand in for those in User. They may be of any size, and no bucket stores them.
+	Xattrs entry.Xattrs
 }
 
 // The first six are spelled so that rclone, s3fs and COS Migration read them.
@@ -52,7 +55,7 @@ const (
 // MetaOf is the metadata for a content, within limit bytes if that is not zero.
 func MetaOf(c *Content, limit int) Meta {
 	if c.Meta != nil {
-		meta := Meta{Headers: c.Meta.Headers, User: map[string]string{}}
+		meta := Meta{Headers: c.Meta.Headers, User: map[string]string{}, Xattrs: c.Meta.Xattrs}
 		maps.Copy(meta.User, c.Meta.User)
 		delete(meta.User, MetaUpload)
 		delete(meta.User, MetaCopier)
@@ -61,19 +64,13 @@ func MetaOf(c *Content, limit int) Meta {
 		}
 		return meta
 	}
-	meta := Meta{Headers: map[string]string{"Content-Type": contentType(&c.Entry)}, User: map[string]string{
-		metaMode: "0" + strconv.FormatUint(uint64(c.Mode), 8),
-		metaUID:  strconv.FormatUint(uint64(c.UID), 10),
-		metaGID:  strconv.FormatUint(uint64(c.GID), 10),
-	}}
-	if !c.Path.IsDir() {
-		meta.SetModTime(c.ModTime)
-	}
-	if !utf8.ValidString(string(c.Path)) {
-		meta.User[metaRawPath] = base64.StdEncoding.EncodeToString([]byte(c.Path))
-	}
-	if c.Xattrs != "" {
-		if meta.User[metaXattrs] = encodeXattrs(c.Xattrs); !meta.Fits(limit) {
+	meta := Meta{Headers: map[string]string{"Content-Type": contentType(&c.Entry)}, User: map[string]string{}}
+	meta.Describe(&c.Entry)
+	needsNoEncoding := limit == 0 && len(c.Xattrs) > maxXattrBytes
+	if c.Xattrs != "" && !needsNoEncoding {
+		meta.Xattrs = ""
+		meta.User[metaXattrs] = encodeXattrs(c.Xattrs)
+		if !meta.Fits(limit) {
 			meta.LoseXattrs()
 		}
 	}
@@ -82,6 +79,27 @@ func MetaOf(c *Content, limit int) Meta {
 		delete(meta.User, MetaHome)
 	}
 	return meta
+}
+
+// Describe gives the metadata a file's attributes, in place of any that it had.
+func (m *Meta) Describe(file *entry.Entry) {
+	m.User[metaMode] = "0" + strconv.FormatUint(uint64(file.Mode), 8)
+	m.User[metaUID] = strconv.FormatUint(uint64(file.UID), 10)
+	m.User[metaGID] = strconv.FormatUint(uint64(file.GID), 10)
+	if !file.Path.IsDir() {
+		m.SetModTime(file.ModTime)
+	}
+	if !utf8.ValidString(string(file.Path)) {
+		m.User[metaRawPath] = base64.StdEncoding.EncodeToString([]byte(file.Path))
+	}
+	delete(m.User, metaXattrs)
+	m.Xattrs = file.Xattrs
+}
+
+// Home is the value of MetaHome for a path under a host's folder.
+func Home(host, root string, path entry.Path) string {
+	abs := strings.TrimSuffix(filepath.ToSlash(root), "/") + "/" + string(path)
+	return strconv.FormatUint(xxh3.HashStringSeed(abs, xxh3.HashString(host)), 36)
 }
 
 // Fits reports whether limit leaves room for what a transfer still adds.
@@ -138,7 +156,7 @@ func (m Meta) Attrs() entry.Attrs {
 		return UnknownID
 	}
 	xattrs, _ := decodeXattrs(m.User[metaXattrs])
-	return entry.Attrs{Mode: parseMode(m.User[metaMode]), UID: id(metaUID), GID: id(metaGID), Xattrs: xattrs}
+	return entry.Attrs{Mode: parseMode(m.User[metaMode]), UID: id(metaUID), GID: id(metaGID), Xattrs: cmp.Or(m.Xattrs, xattrs)}
 }
 
 // parseMode takes the base that gives a file type: rclone writes octal, s3fs decimal.
@@ -184,6 +202,9 @@ func (m Meta) LastWriter() entry.JobID {
 
 // Sum tells whether any of the metadata has changed.
 func (m Meta) Sum() (sum uint64) {
+	if m.Xattrs != "" {
+		sum = xxh3.HashString(string(m.Xattrs))
+	}
 	for name, value := range m.Headers {
 		sum += xxh3.HashString(name + ":" + value)
 	}

@@ -41,6 +41,10 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 			return w, err
 		}
 	}
+	if entry.Key(row.Path).InCatalog() && !o.deletionsDone.Load() {
+		w.comeBack(state.Parked) // a copy of a catalog comes after the objects that it tells of
+		return w, nil
+	}
 	err := o.attempt(ctx, w)
 	switch {
 	case queue.EndsRun(ctx, err):
@@ -88,8 +92,8 @@ func (o *OneOff) wait(w *work) {
 		w.event.Err = w.result.Away
 	case reconcile.ReasonTooYoung:
 		w.tellIfCounted(entry.ConditionNotMatch, events.TooYoung)
-		if o.Mirror {
-			w.postpone(state.NextRun) // while it waits, so does the deletion of any old name of it
+		if o.Mirror || o.Run.Catalog {
+			w.postpone(state.NextRun) // it may be the new name of a file that has gone
 		}
 	default:
 		w.comeBack(step.Until)

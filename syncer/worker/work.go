@@ -31,6 +31,8 @@ type Run struct {
 	LastLeftover int64
 	// Settle is the setting, which also says how long a busy file's new bytes must last.
 	Settle time.Duration
+	// Catalog is set if the job keeps one.
+	Catalog bool
 	// JustListed gives reconcile.Task's field of that name, for the time at which a path was noticed.
 	JustListed func(noticed time.Time) bool
 }
@@ -141,7 +143,7 @@ func (w *work) concludePresent() {
 	default:
 		w.tellIfCounted(entry.Skip, "")
 	}
-	if w.result.XattrsLost {
+	if w.result.XattrsLost && !w.run.Catalog {
 		w.event.Detail = events.XattrsDropped
 	}
 }

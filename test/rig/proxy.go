@@ -100,7 +100,7 @@ func (p *Proxy) ClearLog() {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	entry := &Request{
-		Call:   s3op.Classify(r.Method, r.URL.Path, query, r.Header.Get("X-Amz-Copy-Source") != ""),
+		Call:   s3op.Classify(r.Method, r.URL.Path, query, r.Header.Get("X-Amz-Copy-Source") != "").ApartFromCatalog(query),
 		Header: r.Header.Clone(), Query: query, Size: r.ContentLength,
 	}
 	x := &Exchange{Request: *entry, proxy: p, entry: entry, http: r, actions: p.admit(entry)}

@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
@@ -17,8 +18,10 @@ type ends struct {
 	span   entry.Span
 	naming entry.Naming
 
-	sourceBucket *s3.Source       // nil unless the source is a bucket
-	directory    *dir.Destination // nil unless the destination is a directory
+	sourceBucket *s3.Source        // nil unless the source is a bucket
+	directory    *dir.Destination  // nil unless the destination is a directory
+	catalog      *catalog.Settings // nil unless a tree goes to a bucket
+	restore      *catalog.Source   // nil unless a bucket goes to a directory
 }
 
 func (w *Wiring) wireSource(ctx context.Context) error {
@@ -73,6 +76,9 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	}
 	w.Destination = bucket
 	w.Identity.Destination = bucket.String()
+	if w.Tree != nil {
+		w.keepCatalog(bucket)
+	}
 	if source := w.ends.sourceBucket; source != nil {
 		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Bucket.Origin(entry.Ref{}, 0))
 		w.Source = separateSource{Source: source, destination: bucket, overlap: w.overlap()}
@@ -132,8 +138,10 @@ func (w *Wiring) wireDirectory() error {
 		},
 	}
 	if bucket := w.ends.sourceBucket; bucket != nil {
-		options.Folder = bucket.Folder
-		options.HasFolder = bucket.HasFolder
+		source := w.readCatalog(bucket)
+		w.Source = source
+		options.Folder = source.Folder
+		options.HasFolder = source.HasFolder
 	}
 	directory := dir.NewDestination(options)
 	w.ends.directory = directory

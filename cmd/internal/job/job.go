@@ -63,6 +63,7 @@ func (w *Wiring) openState() (*state.DB, error) {
 		JobID:    entry.JobID(w.Config.JobID),
 		Naming:   w.Config.NameEncoding,
 		Mirror:   w.Rules.Mirror,
+		Catalog:  w.Catalog() != nil,
 		Rules:    w.Rules.String(),
 	})
 	if err != nil {
@@ -92,6 +93,8 @@ func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
 		Tree:        w.Tree,
 		Filter:      w.Filter,
 		Destination: w.Destination,
+		Catalog:     w.ends.catalog,
+		Restore:     w.ends.restore,
 		State:       db,
 		Endpoints:   w.Pacing.Endpoints,
 		Budget:      w.Pacing.Budget,

@@ -11,6 +11,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
@@ -42,6 +43,7 @@ type Options struct {
 	Patient  bool
 	DryRun   bool
 	Observer events.Observer // may be nil
+	Choice   catalog.Choice  // of a bucket that goes to a directory
 	Shard    *Shard          // nil for the whole job
 }
 

@@ -12,12 +12,14 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/syncer"
+	"sync-agent/syncer/catalog"
 )
 
 type Options struct {
 	Console *report.Console
 	Config  *configs.Config
 	DryRun  bool
+	Choice  catalog.Choice
 }
 
 // jobRun is one job's run.
@@ -69,7 +71,7 @@ func Run(ctx context.Context, options Options) report.Exit {
 func open(ctx context.Context, options Options, config *configs.Job) *jobRun {
 	r := &jobRun{report: &report.Run{Console: options.Console, Job: config.Name, DryRun: options.DryRun}}
 	r.notifier = alert.Notifier{Config: config, Note: r.report.Note}
-	r.wiring, r.summary.Err = job.Wire(ctx, options.Config, config, job.Options{DryRun: options.DryRun, Observer: r.report})
+	r.wiring, r.summary.Err = job.Wire(ctx, options.Config, config, job.Options{DryRun: options.DryRun, Choice: options.Choice, Observer: r.report})
 	if r.summary.Err == nil {
 		r.job, r.summary.Err = r.wiring.Open()
 	}

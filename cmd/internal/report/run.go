@@ -155,6 +155,9 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 	if len(r.problems) == problemsShown && counts.Fail > problemsShown {
 		c.Printf("... agent status --failed lists all %s failures", humanize.Comma(counts.Fail))
 	}
+	if counts.LeftOut > 0 {
+		c.Printf("%s: left out %s that had been deleted; agent restore --deleted includes those", entry.Printable(r.Job), Files(counts.LeftOut))
+	}
 	took := summary.Ended.Sub(summary.Began)
 	rate := int64(float64(counts.Bytes) / took.Seconds())
 	sent := fmt.Sprintf("sent %s in %s (%s/s)", Bytes(counts.Bytes), took.Round(time.Millisecond), Bytes(rate))

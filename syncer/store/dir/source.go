@@ -3,12 +3,7 @@ package dir
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -42,21 +37,16 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 	return &store.Content{
 		Entry: opened.Entry,
 		Bytes: localBytes{opened: opened},
-		Home:  s.homeOf(path),
+		Home:  store.Home(hostname(), s.Root, path),
 		File:  opened.File,
 		Done:  opened.Done,
 	}, nil
 }
 
-var hostSeed = sync.OnceValue(func() uint64 {
+var hostname = sync.OnceValue(func() string {
 	host, _ := os.Hostname() // without one, only machines with equal paths look alike
-	return xxh3.HashString(host)
+	return host
 })
-
-func (s Source) homeOf(path entry.Path) string {
-	abs := strings.TrimSuffix(filepath.ToSlash(s.Root), "/") + "/" + string(path)
-	return strconv.FormatUint(xxh3.HashStringSeed(abs, hostSeed()), 36)
-}
 
 // localBytes makes an open file a store.Bytes.
 type localBytes struct{ opened *localfs.Opened }

@@ -60,7 +60,7 @@ func (b *Bucket) copyOperation(target store.Target, from copySource) *operation 
 		CopySourceIfMatch:    from.ifMatch,
 		MetadataDirective:    types.MetadataDirectiveReplace,
 		Metadata:             target.Meta.User,
-		StorageClass:         types.StorageClass(b.opts.StorageClass),
+		StorageClass:         types.StorageClass(b.storageClassOf(target.Key)),
 		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
 		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
 	}

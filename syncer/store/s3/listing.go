@@ -20,6 +20,7 @@ const listingCure = "set provider, or run agent check"
 type listing struct {
 	prefix      string // in full
 	byDirectory bool
+	wholeKeys   bool   // the page's keys keep the bucket's prefix
 	pageSize    int    // zero leaves it to the server
 	token       string // where to go on in version 2
 	marker      string // and in version 1; also where to start

@@ -46,7 +46,7 @@ func (b *Bucket) beginOperation(target store.Target, algorithm entry.Algorithm, 
 		Bucket:               &b.opts.Bucket,
 		Key:                  &op.key,
 		Metadata:             target.Meta.User,
-		StorageClass:         types.StorageClass(b.opts.StorageClass),
+		StorageClass:         types.StorageClass(b.storageClassOf(target.Key)),
 		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
 		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
 	}

@@ -153,7 +153,11 @@ func usableCursor(cursor string) string {
 
 // pageOf leaves out what the page before has given already.
 func (p *pager) pageOf(result *listResult) Page {
-	relative := func(name string) entry.Key { return entry.Key(name[len(p.bucket.opts.Prefix):]) }
+	skipped := len(p.bucket.opts.Prefix)
+	if p.listing.wholeKeys {
+		skipped = 0
+	}
+	relative := func(name string) entry.Key { return entry.Key(name[skipped:]) }
 	page := Page{Objects: make([]entry.Object, 0, len(result.Contents))}
 	for _, listed := range result.Contents {
 		if p.previous[listed.Key] {

@@ -28,6 +28,10 @@ func (b *Bucket) headOperation(key string) *operation {
 }
 
 func (b *Bucket) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
+	return b.read(ctx, b.fullKey(object.Key), object, p, offset)
+}
+
+func (b *Bucket) read(ctx context.Context, fullKey string, object entry.Ref, p []byte, offset int64) error {
 	if len(p) == 0 {
 		return nil
 	}
@@ -44,7 +48,7 @@ func (b *Bucket) Read(ctx context.Context, object entry.Ref, p []byte, offset in
 			"write it anew through the server's S3 interface, or sync the server's own directory")
 	}
 	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
-	op := b.readOperation(b.fullKey(object.Key), expected, get, func(r *reply) error {
+	op := b.readOperation(fullKey, expected, get, func(r *reply) error {
 		// Not every server honours the condition or the range.
 		if !r.describes(object) {
 			return errChanged

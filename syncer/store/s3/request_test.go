@@ -266,7 +266,7 @@ func TestEveryWayToWriteSendsTheSameMetadata(t *testing.T) {
 	} {
 		wantError(t, write(), "AccessDenied")
 		described := http.Header{}
-		b.describe(described, target.Meta)
+		b.describe(described, target)
 		for header, values := range described {
 			if got, sent := pair.last[http.CanonicalHeaderKey(header)]; !sent || got != values[0] {
 				t.Errorf("%s: %s is %q, want %q", name, header, got, values[0])

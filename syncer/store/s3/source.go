@@ -74,17 +74,6 @@ func (b *Bucket) Overlaps(ctx context.Context, other *Bucket) bool {
 	return here.ETag == there.ETag && here.LastModified.Equal(there.LastModified) && !mayBeCopy
 }
 
-func entryOf(object *entry.Object) entry.Entry {
-	modified := entry.Time{Sec: object.Modified.Unix()} // only listings have fractions
-	return entry.Entry{
-		Path:       entry.Path(object.Key),
-		Size:       object.Size,
-		ETag:       strings.ToLower(object.ETag),
-		ModTime:    modified,
-		ChangeTime: modified,
-	}
-}
-
 func (s *Source) skips(key entry.Key) bool { return s.SkipReserved && key.Reserved() }
 
 func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor) error {
@@ -108,7 +97,7 @@ func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor)
 			if b.provider.holdsHDFSBlocks(b.fullKey(object.Key)) {
 				warnOfHDFS()
 			}
-			items = append(items, entry.Item{Entry: entryOf(object)})
+			items = append(items, entry.Item{Entry: object.AsEntry()})
 			if item := &items[len(items)-1]; s.Filter.Judge(&item.Entry) != "" {
 				item.Verdict = entry.Excluded
 			}

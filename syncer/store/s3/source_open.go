@@ -75,7 +75,7 @@ func (s *Source) describe(ctx context.Context, key entry.Key, listedSize int64) 
 }
 
 func (s *Source) contentOf(head *store.Head, held []byte) *store.Content {
-	version := entryOf(&head.Object)
+	version := head.AsEntry()
 	version.MetaSum = head.Meta.Sum()
 	bytes := &objectBytes{bucket: s.Bucket, version: version, object: head.Ref(), held: held}
 	content := &store.Content{

@@ -23,7 +23,7 @@ func (s *Source) announceThaw(ctx context.Context) error {
 	err := s.Bucket.List(ctx, func(objects []entry.Object) error {
 		for i := range objects {
 			object := &objects[i]
-			if object.Archived && !s.skips(object.Key) && s.Filter.Judge(new(entryOf(object))) == "" {
+			if object.Archived && !s.skips(object.Key) && s.Filter.Judge(new(object.AsEntry())) == "" {
 				count.Add(1)
 				bytes.Add(object.Size)
 			}

@@ -27,12 +27,13 @@ func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
 	op.vet = func(ctx context.Context, r *reply) (bool, error) {
 		return b.vetPut(ctx, key, body, target.Meta.MD5(), r)
 	}
-	put := request{method: http.MethodPut, body: body, describe: func(header http.Header) { b.describe(header, target.Meta) }}
+	put := request{method: http.MethodPut, body: body, describe: func(header http.Header) { b.describe(header, target) }}
 	return b.byHand(op, put, func(r *reply) error { return op.acknowledge(r.etag()) })
 }
 
 // describe gives an object its metadata and the job's storage settings.
-func (b *Bucket) describe(header http.Header, meta store.Meta) {
+func (b *Bucket) describe(header http.Header, target store.Target) {
+	meta := target.Meta
 	for name, value := range meta.Headers {
 		header[name] = []string{value}
 	}
@@ -44,9 +45,17 @@ func (b *Bucket) describe(header http.Header, meta store.Meta) {
 			header[name] = []string{value}
 		}
 	}
-	setIfGiven("X-Amz-Storage-Class", b.opts.StorageClass)
+	setIfGiven("X-Amz-Storage-Class", b.storageClassOf(target.Key))
 	setIfGiven(encryptionHeader, b.opts.ServerSideEncryption)
 	setIfGiven(encryptionHeader+"-Aws-Kms-Key-Id", b.opts.KMSKeyID)
+}
+
+// storageClassOf keeps a catalog in the standard class, where it can be read at once.
+func (b *Bucket) storageClassOf(key entry.Key) string {
+	if key.InCatalog() {
+		return ""
+	}
+	return b.opts.StorageClass
 }
 
 // storableMeta fails on a header that the provider cannot hold, or leaves it out if the job says so.

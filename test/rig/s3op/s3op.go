@@ -33,11 +33,16 @@ const (
 	GetBucketLocation       Op = "GetBucketLocation"
 	GetBucketVersioning     Op = "GetBucketVersioning"
 	Other                   Op = "Other"
+
+	// Requests about a catalog are set apart, so that a rule for files' objects leaves them alone.
+	PutCatalog  Op = "PutCatalog"  // or a copy
+	ReadCatalog Op = "ReadCatalog" // a HEAD or a GET
+	ListCatalog Op = "ListCatalog"
 )
 
 // Writes are the operations that change objects or uploads.
 var Writes = []Op{
-	PutObject, CopyObject, CreateMultipartUpload, UploadPart, UploadPartCopy,
+	PutObject, PutCatalog, CopyObject, CreateMultipartUpload, UploadPart, UploadPartCopy,
 	CompleteMultipartUpload, AbortMultipartUpload, DeleteObject, DeleteObjects,
 }
 
@@ -68,6 +73,18 @@ func Classify(method, path string, query url.Values, hasCopySource bool) Call {
 		call.Op = op
 	}
 	return call
+}
+
+// ApartFromCatalog gives a request about a catalog an operation of its own.
+func (c Call) ApartFromCatalog(query url.Values) Call {
+	if op, known := catalogOps[c.Op]; known && strings.Contains(c.Key+query.Get("prefix"), ".sync-agent/catalog/") {
+		c.Op = op
+	}
+	return c
+}
+
+var catalogOps = map[Op]Op{
+	PutObject: PutCatalog, CopyObject: PutCatalog, HeadObject: ReadCatalog, GetObject: ReadCatalog, ListObjects: ListCatalog,
 }
 
 // shape is what tells one operation from another.

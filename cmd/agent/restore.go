@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/once"
+	"sync-agent/configs"
+	"sync-agent/state/entry"
+)
+
+func restoreCommand(app *cli.App) *cobra.Command {
+	options := once.Options{Console: app.Console}
+	var at string
+	command := &cobra.Command{
+		Use:   "restore [s3://BUCKET/PREFIX] DIR",
+		Short: "Bring a tree, a folder or a file back from a bucket",
+		Long: `Put the tree that was stored under the prefix into DIR, as it last was. A longer
+prefix picks one folder or one file. Without a prefix, it is that of the config's job.
+
+Files that had been deleted are left out, unless --deleted is given or all that is
+asked for was deleted. Nothing is ever deleted in DIR. Run it again to resume.
+
+--at takes "now", a time such as 2027-01-02T14:00:00Z or "2027-01-02 14:00", or an
+age such as 3h. A file that has been replaced since then is a named failure.
+
+Exit codes: 0 all done; 1 could not run; 2 usage; 3 something could not be
+restored, or a choice is needed; 130 interrupted.`,
+		Example: `  agent restore s3://my-bucket/projects /srv/projects
+  agent restore s3://my-bucket/projects/2026/plan.odt /tmp/recovered
+  agent restore --deleted --job projects /srv/everything`,
+		Args: func(_ *cobra.Command, args []string) (err error) {
+			if len(args) < 1 || len(args) > 2 {
+				return errors.New("expected the DIR to restore into, alone or after a bucket")
+			}
+			options.Choice.Now = at == "now"
+			if at != "" && at != "now" {
+				options.Choice.At, err = configs.ParseMoment(at, time.Now())
+			}
+			return err
+		},
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			app.SetFromFlags(command, "thaw")
+			options.Config, err = loadRestore(app, args)
+			if err != nil {
+				return err
+			}
+			return restore(command.Context(), options)
+		},
+	}
+	command.Flags().BoolVar(&options.Choice.Deleted, "deleted", false, "also restore the files that had been deleted")
+	command.Flags().StringVar(&at, "at", "", "restore the files that the tree had at `TIME`")
+	command.Flags().BoolVarP(&options.DryRun, "dry-run", "n", false, "say what would be restored, and change nothing")
+	command.Flags().Bool("thaw", false, "ask the bucket to restore archived objects, so that they can be read")
+	return command
+}
+
+func restore(ctx context.Context, options once.Options) (err error) {
+	options.Choice.File, err = job.PickFile(ctx, &options.Config.Jobs[0])
+	if err != nil {
+		return err
+	}
+	return once.Run(ctx, options).Err()
+}
+
+// loadRestore gives a config whose one job is the restore.
+func loadRestore(app *cli.App, args []string) (*configs.Config, error) {
+	if len(args) == 1 {
+		from, err := destinationOfJob(app)
+		if err != nil {
+			return nil, err
+		}
+		args = []string{from, args[0]}
+		app.Flags.Job = ""
+	}
+	config, err := app.LoadJobs(args...)
+	if err != nil {
+		return nil, err
+	}
+	restore := &config.Jobs[0]
+	if restore.From.Kind != configs.Bucket || restore.To.Kind != configs.Directory {
+		return nil, entry.Refusal("a restore goes from a bucket to a directory",
+			"write agent restore REMOTE://BUCKET/PREFIX DIR, or use agent sync --once for any other copy")
+	}
+	// These may come from a file or a variable that is meant for the way there.
+	restore.Deletes = configs.Keep
+	restore.MinAge = 0
+	restore.StorageClass = ""
+	restore.ServerSideEncryption = ""
+	return config, nil
+}
+
+func destinationOfJob(app *cli.App) (string, error) {
+	config, err := app.Load()
+	switch {
+	case err != nil:
+		return "", err
+	case len(config.Jobs) == 0:
+		return "", entry.Refusal("there is no job to restore", "give REMOTE://BUCKET/PREFIX before DIR, or pass --config FILE")
+	case len(config.Jobs) > 1:
+		return "", entry.Refusal("the config has several jobs or destinations", "pick one with --job, or give REMOTE://BUCKET/PREFIX before DIR")
+	}
+	return config.Jobs[0].To.String(), nil
+}

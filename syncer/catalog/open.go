@@ -1,0 +1,242 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/errgroup"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// Options say which logs to read.
+type Options struct {
+	Bucket Bucket
+	// Prefix is the folder that is asked about. The catalogs at and above it are looked for.
+	Prefix entry.Key
+	// Below are the prefixes under it, in full, at which a listing has shown a catalog.
+	Below []entry.Key
+	// At, if set, picks the newest heads that had been written by then.
+	At time.Time
+}
+
+const (
+	// cachedBlocks take some 20 MB.
+	cachedBlocks = 128
+	openers      = 16
+)
+
+// Open reads the heads and the indexes. A catalog that cannot be read is among the result's Faults.
+func Open(ctx context.Context, opts Options) (*Catalog, error) {
+	o := newOpener(opts)
+	bases := slices.Clone(opts.Below)
+	for base := entry.Path(opts.Prefix); ; base = base.Parent() {
+		bases = append(bases, entry.Key(base))
+		if base == entry.Root {
+			break
+		}
+	}
+	return o.open(ctx, slices.Compact(slices.Sorted(slices.Values(bases))))
+}
+
+type opener struct {
+	opts Options
+	// jobs and span, if set, narrow the logs down to those that one writer must know.
+	jobs  []entry.JobID
+	span  entry.Span
+	cache *blockCache
+
+	mu      sync.Mutex
+	catalog *Catalog
+}
+
+func newOpener(opts Options) *opener {
+	cache, _ := lru.New[blockID, []entry.PackedChange](cachedBlocks) // the size is positive
+	return &opener{opts: opts, cache: cache, catalog: &Catalog{prefix: opts.Prefix, spool: &spool{bucket: opts.Bucket}}}
+}
+
+func (o *opener) open(ctx context.Context, bases []entry.Key) (*Catalog, error) {
+	err := inParallel(ctx, bases, o.openBase)
+	if err != nil {
+		o.catalog.Close()
+		return nil, err
+	}
+	o.catalog.arrange()
+	return o.catalog, nil
+}
+
+func inParallel[T any](ctx context.Context, all []T, do func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(openers)
+	for _, one := range all {
+		group.Go(func() error { return do(ctx, one) })
+	}
+	return group.Wait()
+}
+
+func (o *opener) openBase(ctx context.Context, base entry.Key) error {
+	var jobs, others []entry.JobID
+	err := o.opts.Bucket.List(ctx, base+entry.CatalogFolder, "", true, func(_ []entry.Object, folders []entry.Key) bool {
+		for _, folder := range folders {
+			id, isJob := strings.CutPrefix(string(entry.Path(folder).Bare()), string(base+entry.CatalogFolder+jobFolderPrefix))
+			switch job := entry.JobID(id); {
+			case !isJob:
+			case o.jobs == nil || slices.Contains(o.jobs, job):
+				jobs = append(jobs, job)
+			default:
+				others = append(others, job)
+			}
+		}
+		return true
+	})
+	if errors.Is(err, store.ErrDenied) {
+		o.update(func(c *Catalog) { c.Forbidden = append(c.Forbidden, base) })
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	o.update(func(c *Catalog) { c.otherJobs = append(c.otherJobs, others...) })
+	return inParallel(ctx, jobs, func(ctx context.Context, job entry.JobID) error {
+		logs, err := o.openJob(ctx, base, job)
+		if err == nil {
+			o.update(func(c *Catalog) { c.logs = append(c.logs, logs...) })
+			return nil
+		}
+		err = blame(ctx, base+folderOf(job), err)
+		if fault, isFault := errors.AsType[*Fault](err); isFault {
+			o.update(func(c *Catalog) { c.Faults = append(c.Faults, fault) })
+			return nil
+		}
+		return err
+	})
+}
+
+func (o *opener) update(change func(*Catalog)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	change(o.catalog)
+}
+
+// openJob goes back in time until the logs that it has met leave nothing to older ones.
+func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (logs []*Log, err error) {
+	folder := base + folderOf(job)
+	var after entry.Key
+	if !o.opts.At.IsZero() {
+		after = folder + entry.Key(countdown(o.opts.At))
+	}
+	writers := map[string]bool{}
+	var complete []entry.Span
+	listErr := o.opts.Bucket.List(ctx, folder, after, false, func(objects []entry.Object, _ []entry.Key) bool {
+		heads := o.headsAmong(objects, len(folder), writers)
+		// Mostly the first is enough.
+		for batch := 1; len(heads) > 0; batch = openers {
+			opened := heads[:min(batch, len(heads))]
+			heads = heads[len(opened):]
+			for _, result := range o.openHeads(ctx, base, job, opened) {
+				if err = result.err; err != nil {
+					return false
+				}
+				logs = append(logs, result.log)
+				if result.log.Header.Complete {
+					complete = append(complete, result.log.Header.Span)
+				}
+				if cover(complete, o.span) {
+					return false
+				}
+			}
+		}
+		return true
+	})
+	if err != nil || listErr != nil {
+		return nil, errors.Join(err, listErr)
+	}
+	return logs, inParallel(ctx, logs, o.openChain)
+}
+
+// headsAmong returns the newest name of each writer that has not been met yet.
+func (o *opener) headsAmong(objects []entry.Object, folderBytes int, met map[string]bool) (heads []name) {
+	slices.SortFunc(objects, func(a, b entry.Object) int { return strings.Compare(string(a.Key), string(b.Key)) })
+	for _, object := range objects {
+		found, ok := parseName(string(object.Key[folderBytes:]))
+		tooLate := !o.opts.At.IsZero() && found.written.After(o.opts.At)
+		if ok && !tooLate && !met[found.writer] && overlap(found.span, o.span) {
+			met[found.writer] = true
+			heads = append(heads, found)
+		}
+	}
+	if len(heads) > 0 {
+		o.update(func(c *Catalog) {
+			c.newest = slices.MaxFunc([]time.Time{c.newest, heads[0].written}, time.Time.Compare)
+		})
+	}
+	return heads
+}
+
+type openedHead struct {
+	log *Log
+	err error
+}
+
+func (o *opener) openHeads(ctx context.Context, base entry.Key, job entry.JobID, heads []name) []openedHead {
+	results := make([]openedHead, len(heads))
+	var opening sync.WaitGroup
+	for i, head := range heads {
+		opening.Go(func() { results[i].log, results[i].err = o.openHead(ctx, base, job, head) })
+	}
+	opening.Wait()
+	return results
+}
+
+func (o *opener) openHead(ctx context.Context, base entry.Key, job entry.JobID, head name) (*Log, error) {
+	s, object, err := o.openSegment(ctx, base+folderOf(job)+entry.Key(head.text))
+	if err != nil {
+		return nil, err
+	}
+	if s.Header.Job != job {
+		return nil, errDamaged
+	}
+	copied := object.Meta.LastWriter() != job || object.Modified.After(head.written.Add(clockSkew))
+	return &Log{Header: s.Header, Base: base, Copied: copied, head: head, segments: []*segment{s}}, nil
+}
+
+func (o *opener) openChain(ctx context.Context, l *Log) error {
+	chain := l.Header.Chain
+	l.segments = append(l.segments, make([]*segment, len(chain))...)
+	group, ctx := errgroup.WithContext(ctx)
+	for i, link := range chain {
+		group.Go(func() (err error) {
+			if _, ok := parseName(link.Name); !ok {
+				return errDamaged
+			}
+			l.segments[len(chain)-i], _, err = o.openSegment(ctx, l.folder()+entry.Key(link.Name))
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+var (
+	errPartMissing = errors.New("one of its objects is missing")
+	errArchived    = errors.New("it is archived")
+)
+
+func (o *opener) openSegment(ctx context.Context, key entry.Key) (*segment, *store.Head, error) {
+	object, err := o.opts.Bucket.Head(ctx, key)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, nil, errPartMissing
+	case err != nil:
+		return nil, nil, err
+	case object.Archived:
+		return nil, nil, errArchived
+	}
+	s, err := openSegment(ctx, object.Size, o.catalog.spool.readerOf(object.Object), o.cache)
+	return s, object, err
+}

@@ -1,0 +1,121 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+)
+
+// Review holds the catalog in the bucket against the state. If another state has kept it since, this one takes
+// it up. If it is gone or damaged, the next Publish writes it anew.
+func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
+	if k.Settings.Off {
+		return false, nil
+	}
+	if err := k.turn.Acquire(ctx, 1); err != nil {
+		return false, context.Cause(ctx)
+	}
+	defer k.turn.Release(1)
+	_, at, err := k.progress()
+	if err != nil {
+		return false, err
+	}
+	o := newOpener(Options{Bucket: k.Settings.Bucket, Prefix: k.Settings.Prefix})
+	o.jobs = k.ids(&at)
+	o.span = k.Settings.Span
+	found, err := o.open(ctx, []entry.Key{k.Settings.Prefix})
+	if err != nil {
+		return false, err
+	}
+	defer found.Close()
+	if len(found.Forbidden) > 0 {
+		return false, nil
+	}
+	if err := found.check(ctx); err != nil {
+		return false, err
+	}
+	tookUp = slices.ContainsFunc(found.logs, func(l *Log) bool { return k.isNews(l, &at) })
+	if tookUp {
+		if err := k.takeUp(ctx, found); err != nil {
+			return false, err
+		}
+	}
+	return tookUp, k.conclude(found, at, tookUp)
+}
+
+// check reads every block, and discards the jobs that have a bad one.
+func (c *Catalog) check(ctx context.Context) error {
+	for {
+		if err := c.Walk(ctx, func(*Entry) error { return nil }); !c.Discard(err) {
+			return err
+		}
+	}
+}
+
+// isNews reports whether the log may have entries that the state has never heard of.
+func (k *Keeper) isNews(l *Log, at *position) bool {
+	isOwn := l.head.text == at.head()
+	return !isOwn && overlap(l.Header.Span, k.Settings.Span) && (!at.Complete || l.head.written.After(at.Written))
+}
+
+func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
+	const batchSize = 1024
+	var batch []entry.Change
+	var files int64
+	err := found.Walk(ctx, func(e *Entry) error {
+		if !k.Settings.Span.Holds(e.Key) {
+			return nil
+		}
+		if e.Fate == entry.Live {
+			e.Recheck = entry.RecheckSource
+			// The workers of a fleet take turns at one source.
+			e.Inherited = k.job.Scope == ""
+		}
+		if e.Fate == entry.Live && !e.Path.IsDir() {
+			files++
+		}
+		if batch = append(batch, e.Change); len(batch) < batchSize {
+			return nil
+		}
+		full := batch
+		batch = nil
+		return k.State.Inherit(full)
+	})
+	if err != nil {
+		return err
+	}
+	if files > 0 && k.job.Scope == "" {
+		k.Tracker.Note(events.Info, "the job is taken up from its catalog, which has %d files", files)
+	}
+	return k.State.Inherit(batch)
+}
+
+func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
+	isThere := slices.ContainsFunc(found.logs, func(l *Log) bool { return l.head.text == at.head() })
+	lost := at.head() != "" && !isThere && !tookUp
+	switch {
+	case len(found.Faults) > 0:
+		k.Tracker.Note(events.Warning, "%v; it is written anew", found.Faults[0])
+	case lost:
+		k.Tracker.Note(events.Warning, "the catalog is missing at the destination; it is written anew")
+	case at.head() == "" && len(found.logs) == 0 && len(found.otherJobs) > 0:
+		k.Tracker.Note(events.Info, "the job with the ID %[1]s has a catalog here too, and its files stay part of a restore; "+
+			"if this job takes that one's place, set jobId: %[1]s", entry.Printable(string(found.otherJobs[0])))
+	}
+	if len(found.Faults) > 0 || lost || tookUp && at.head() != "" {
+		if err := k.State.DistrustCatalog(); err != nil {
+			return err
+		}
+	}
+	before := at
+	at.Complete = true
+	if found.newest.After(at.Written) {
+		at.Written = found.newest
+	}
+	if before.Complete && before.Written.Equal(at.Written) {
+		return nil
+	}
+	return k.State.Published(0, at.packed())
+}

@@ -1,0 +1,269 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+	"sync-agent/syncer/store"
+	"sync-agent/watcher/filter"
+)
+
+// Objects is a prefix of a bucket as a plain source, the agent's own objects included.
+type Objects interface {
+	store.Source
+	// Folder returns a folder's marker, or nil.
+	Folder(ctx context.Context, dir entry.Path) (*store.Meta, error)
+}
+
+// Choice says which tree is wanted. The zero value is the latest, unless a mass change calls for a choice.
+type Choice struct {
+	// Deleted adds the files that had been deleted.
+	Deleted bool
+	// Now is the latest tree, whatever has happened to it.
+	Now bool
+	// At, if set, is a past moment.
+	At time.Time
+	// File, if set, is the one name under the prefix that is wanted.
+	File entry.Path
+}
+
+// Source is a bucket's listing, corrected by its catalogs. It hides no object that they do not prove to have left.
+type Source struct {
+	Objects Objects
+	Bucket  Bucket
+	Prefix  entry.Key
+	Span    entry.Span
+	Filter  *filter.Filter
+	Choice  Choice
+
+	mu   sync.RWMutex // held for reading while tree is in use
+	tree *tree        // nil before the first scan
+	run  *Run
+	told atomic.Pointer[events.Tracker] // the run that has heard what there is to say of the catalogs
+}
+
+// Run is what a Source tells and remembers. Without one it only answers.
+type Run struct {
+	Tracker *events.Tracker
+	State   *state.DB
+}
+
+// Attach is called before a run's first scan.
+func (s *Source) Attach(run Run) { s.run = &run }
+
+func (s *Source) Traits() store.Traits { return s.Objects.Traits() }
+
+func (s *Source) Close() { s.replaceTree(nil) }
+
+func (s *Source) replaceTree(next *tree) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tree != nil {
+		s.tree.close()
+	}
+	s.tree = next
+}
+
+// Check finds an empty folder in the catalog, on servers that list no marker for it.
+func (s *Source) Check(ctx context.Context) error {
+	err := s.Objects.Check(ctx)
+	if !errors.Is(err, store.ErrEmpty) {
+		return err
+	}
+	found, openErr := Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, At: s.Choice.At})
+	if openErr != nil {
+		return openErr
+	}
+	defer found.Close()
+	if own, _ := found.Find(ctx, ""); len(own) > 0 { // a catalog that cannot be read knows no folder
+		return nil
+	}
+	return err
+}
+
+// Scan judges nothing before the listing has ended, since that may show a catalog anywhere.
+func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor) error {
+	t, listErr, err := s.newTree(ctx)
+	if err != nil {
+		return err
+	}
+	s.replaceTree(t)
+	if err := t.scan(ctx, visitor, listErr == nil); err != nil {
+		return err
+	}
+	if listErr != nil || s.Choice.File != "" {
+		return listErr
+	}
+	return visitor.Complete(entry.Root, true)
+}
+
+// newTree makes do with a listing that broke off.
+func (s *Source) newTree(ctx context.Context) (t *tree, listErr, err error) {
+	t, err = newTree(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	listing := &lister{prefix: s.Prefix, into: t.listed}
+	listErr = s.list(ctx, listing)
+	err = listErr
+	if ctx.Err() == nil && entry.ClassOf(listErr) != entry.ThisEndpoint {
+		err = t.load(ctx, listing.bases)
+	}
+	if err != nil {
+		t.close()
+		return nil, nil, err
+	}
+	return t, listErr, nil
+}
+
+func (s *Source) list(ctx context.Context, into *lister) error {
+	if s.Choice.File == "" {
+		return s.Objects.Scan(ctx, entry.Scope{Dir: entry.Root}, into)
+	}
+	for _, key := range keysOfName(s.Choice.File) {
+		head, err := s.Bucket.Head(ctx, s.Prefix+key)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		head.Key = key
+		if err := into.into.AddAll([]entry.Object{head.Object}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keysOfName(name entry.Path) []entry.Key {
+	return []entry.Key{entry.Key(name), entry.Key(name + entry.LinkSuffix)}
+}
+
+// lister takes down a listing, and where it has catalogs.
+type lister struct {
+	prefix entry.Key
+	into   *state.Inventory
+
+	mu    sync.Mutex
+	bases []entry.Key
+}
+
+func (*lister) Enter(entry.Path, entry.Volume) error { return nil }
+func (*lister) Complete(entry.Path, bool) error      { return nil }
+
+func (l *lister) Visit(batch entry.Batch) error {
+	objects := make([]entry.Object, 0, len(batch.Items))
+	for i := range batch.Items {
+		item := &batch.Items[i]
+		key := entry.Key(item.Path)
+		if key.Reserved() {
+			l.noteBase(key)
+			continue
+		}
+		objects = append(objects, entry.Object{Key: key, Size: item.Size, ETag: item.ETag, Modified: item.ChangeTime.Std()})
+	}
+	return l.into.AddAll(objects)
+}
+
+func (l *lister) noteBase(key entry.Key) {
+	base, found := BaseOf(key)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if found && !slices.Contains(l.bases, l.prefix+base) {
+		l.bases = append(l.bases, l.prefix+base)
+	}
+}
+
+// withTree lists the bucket first, if nothing has yet.
+func withTree[T any](ctx context.Context, s *Source, use func(*tree) (T, error)) (result T, err error) {
+	s.mu.RLock()
+	if s.tree == nil {
+		s.mu.RUnlock()
+		t, listErr, err := s.newTree(ctx)
+		if err != nil {
+			return result, err
+		}
+		s.replaceTree(t)
+		if listErr != nil {
+			return result, listErr
+		}
+		s.mu.RLock()
+	}
+	defer s.mu.RUnlock()
+	return use(s.tree)
+}
+
+func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.Content, error) {
+	if s.Filter.Check(path) != "" || entry.Key(path).Reserved() {
+		return nil, entry.ErrExcluded
+	}
+	return withTree(ctx, s, func(t *tree) (*store.Content, error) {
+		if path.IsDir() {
+			return t.openFolder(ctx, path)
+		}
+		return t.openFile(ctx, path, size)
+	})
+}
+
+// Folder describes a folder that is to be made, or returns nil if nothing is known of it.
+func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error) {
+	return withTree(ctx, s, func(t *tree) (*store.Meta, error) { return t.folderMeta(ctx, dir) })
+}
+
+func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
+	return withTree(ctx, s, func(t *tree) (bool, error) { return t.hasFolder(ctx, dir) })
+}
+
+// NamesFile reports whether a prefix, less its slash, is meant as the name of a file or a link.
+func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key) (bool, error) {
+	if prefix == "" {
+		return false, nil
+	}
+	var stored []entry.Key
+	for _, key := range keysOfName(entry.Path(prefix).Bare()) {
+		// Servers on file systems may answer for a folder, so only a listing tells.
+		err := bucket.List(ctx, key, "", true, func(objects []entry.Object, _ []entry.Key) bool {
+			if slices.ContainsFunc(objects, func(object entry.Object) bool { return object.Key == key }) {
+				stored = append(stored, key)
+			}
+			return false
+		})
+		if err != nil && !errors.Is(err, store.ErrDenied) {
+			return false, err
+		}
+	}
+	if len(stored) == 0 {
+		return false, nil
+	}
+	return outranksFolder(ctx, bucket, prefix, stored)
+}
+
+// outranksFolder is for files that have a folder's name. A live one wins, and otherwise a folder with anything in it.
+func outranksFolder(ctx context.Context, bucket Bucket, folder entry.Key, files []entry.Key) (bool, error) {
+	parent := entry.Key(entry.Path(folder).Parent())
+	found, err := Open(ctx, Options{Bucket: bucket, Prefix: parent})
+	if err != nil {
+		return false, err
+	}
+	defer found.Close()
+	for _, key := range files {
+		all, _ := found.Find(ctx, key[len(parent):]) // the restore will tell of a catalog that cannot be read
+		if best := all.Best(""); best != nil && best.Fate == entry.Live {
+			return true, nil
+		}
+	}
+	isEmpty := true
+	err = bucket.List(ctx, folder, "", true, func(objects []entry.Object, folders []entry.Key) bool {
+		isEmpty = len(objects)+len(folders) == 0
+		return false
+	})
+	return isEmpty, err
+}

@@ -1,0 +1,175 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sync-agent/state"
+	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
+)
+
+// tree is one listing, with the catalogs that were there, and what follows from the choice.
+type tree struct {
+	source  *Source
+	listed  *state.Inventory
+	catalog *Catalog // nil until it is loaded
+	// needed has the folders that hold objects which are restored without being live.
+	needed *state.Seen
+	survey survey
+	// revived is set if what was asked for has been deleted whole.
+	revived *wave
+}
+
+func newTree(source *Source) (*tree, error) {
+	listed, err := state.NewInventory()
+	if err != nil {
+		return nil, err
+	}
+	needed, err := state.NewSeen()
+	if err != nil {
+		listed.Close()
+		return nil, err
+	}
+	return &tree{source: source, listed: listed, needed: needed}, nil
+}
+
+func (t *tree) close() {
+	t.listed.Close()
+	t.needed.Close()
+	if t.catalog != nil {
+		t.catalog.Close()
+	}
+}
+
+// load reads all that the catalogs say of the prefix, so that any damage shows before a file is judged.
+func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
+	s := t.source
+	t.catalog, err = Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below, At: s.Choice.At})
+	if err != nil {
+		return err
+	}
+	for {
+		t.survey = survey{}
+		if err = t.walk(ctx, t.survey.add); !t.catalog.Discard(err) {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !s.Choice.At.IsZero() && len(t.catalog.logs) == 0 {
+		return t.noSuchMoment()
+	}
+	if t.survey.deletedWhole() && !s.Choice.Deleted {
+		t.revived = t.survey.lastWave()
+	}
+	return t.askIfMassChange()
+}
+
+// walk visits the entries that were asked for.
+func (t *tree) walk(ctx context.Context, visit func(*Entry) error) error {
+	s := t.source
+	if s.Choice.File == "" {
+		return t.catalog.Walk(ctx, func(e *Entry) error {
+			if e.Key.Reserved() || !s.Span.Holds(e.Key) {
+				return nil
+			}
+			return visit(e)
+		})
+	}
+	for _, key := range keysOfName(s.Choice.File) {
+		e, err := t.find(ctx, key, "")
+		if e != nil {
+			err = visit(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tree) find(ctx context.Context, key entry.Key, etag string) (*Entry, error) {
+	all, err := t.catalog.Find(ctx, key)
+	return all.Best(etag), err
+}
+
+func (t *tree) noSuchMoment() error {
+	if len(t.catalog.Faults) > 0 {
+		return entry.WithCure(t.catalog.Faults[0], "restore without --at")
+	}
+	cause := "no catalog here is as old as " + t.source.Choice.At.Format(time.RFC3339)
+	return entry.Refusal(cause, "choose a later moment, or use --deleted for every file that is still stored")
+}
+
+// askIfMassChange is for a first run. Later ones remove nothing unless they mirror, and a mirror has a cap of its own.
+func (t *tree) askIfMassChange() error {
+	s := t.source
+	chosen := s.Choice.Deleted || s.Choice.Now || !s.Choice.At.IsZero()
+	if s.run == nil || chosen || t.revived != nil || t.survey.inMassChange == 0 {
+		return nil
+	}
+	if begun, err := s.run.State.HasDir(entry.Root); begun || err != nil {
+		return err
+	}
+	moment := t.survey.massBegan.Truncate(time.Millisecond).Format(time.RFC3339Nano)
+	return entry.Refusal(
+		fmt.Sprintf("nothing is restored: %d files have been deleted or renamed since %s, and nobody has confirmed that", t.survey.inMassChange, moment),
+		fmt.Sprintf("choose a tree: agent restore --at %s for that before, --at now for that without them, or --deleted for both", moment))
+}
+
+// tell says what a user must know of the catalogs themselves.
+func (t *tree) tell(tracker *events.Tracker) {
+	s := t.source
+	c := t.catalog
+	for _, fault := range c.Faults {
+		tracker.Report(&events.File{Path: entry.Path(fault.Folder), Status: entry.Fail, Err: entry.WithCure(fault, cureOf(fault))})
+	}
+	if len(c.logs)+len(c.Faults) == 0 && len(c.Forbidden) > 0 {
+		tracker.Note(events.Info, "the credentials may not look for a catalog in %s; if there is one, deleted files come back",
+			entry.Printable(string(slices.Max(c.Forbidden)+entry.CatalogFolder)))
+	}
+	if !s.Choice.At.IsZero() {
+		tracker.Note(events.Info, "restoring the tree as it was at %s", c.logs[0].Header.Written.Format(time.RFC3339))
+	}
+	if t.revived != nil {
+		tracker.Note(events.Info, "this was deleted at %s, and comes back as it was before", t.survey.lastGone.Format(time.RFC3339))
+	}
+	for _, l := range c.logs {
+		t.tellUnstored(tracker, l)
+	}
+}
+
+func cureOf(fault *Fault) string {
+	const effect = "the objects are restored as without it, so deleted files come back, and hard links and the times of folders do not"
+	switch fault.Cause { //nolint:errorlint // they are never wrapped
+	case errNewer:
+		return effect + "; upgrade the agent"
+	case errArchived:
+		return effect + "; thaw the objects in that folder, and keep lifecycle rules away from it"
+	}
+	return effect + "; the job's next audit writes it anew"
+}
+
+func (t *tree) tellUnstored(tracker *events.Tracker, l *Log) {
+	s := t.source
+	unstored := entry.Refusal("it had changed when other files were deleted, and that change was never stored",
+		"if it was renamed, --deleted brings it back under its old name")
+	for _, path := range l.Header.Unstored {
+		full := entry.Path(l.Base) + path
+		if !full.Within(entry.Path(s.Prefix)) {
+			continue
+		}
+		path = full[len(s.Prefix):]
+		asked := s.Choice.File == "" || s.Choice.File == path
+		if asked && s.Span.Holds(entry.Key(path)) && s.Filter.Check(path) == "" {
+			tracker.Report(&events.File{Path: path.Bare(), Status: entry.Pending, Err: unstored})
+		}
+	}
+	if more := l.Header.UnstoredCount - int64(len(l.Header.Unstored)); more > 0 {
+		tracker.Note(events.Warning, "the changes to %d more paths were never stored", more)
+	}
+}

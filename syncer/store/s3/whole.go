@@ -1,0 +1,53 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// Whole reads all of a bucket, by keys that include any prefix.
+type Whole struct{ bucket *Bucket }
+
+func (b *Bucket) Whole() Whole { return Whole{bucket: b} }
+
+// Prefix is that of the bucket's own keys.
+func (b *Bucket) Prefix() entry.Key { return entry.Key(b.opts.Prefix) }
+
+// List calls visit with each page that follows the key after, until that returns false.
+func (w Whole) List(ctx context.Context, prefix, after entry.Key, byFolder bool, visit func([]entry.Object, []entry.Key) bool) error {
+	b := w.bucket
+	foundEmpty := b.learned.foundEmpty.Load()
+	if foundEmpty != nil && time.Since(*foundEmpty) < time.Second && strings.HasPrefix(string(prefix), b.opts.Prefix) {
+		return nil
+	}
+	errEnough := errors.New("enough")
+	l := listing{prefix: string(prefix), marker: string(after), byDirectory: byFolder, wholeKeys: true}
+	err := b.walk(ctx, l, func(page Page, _ bool) error {
+		if !visit(page.Objects, page.Folders) {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+func (w Whole) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
+	b := w.bucket
+	op := b.headOperation(string(key))
+	if err := b.do(ctx, op); err != nil {
+		return nil, err
+	}
+	return b.headOf(key, op.reply), nil
+}
+
+func (w Whole) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
+	return w.bucket.read(ctx, string(object.Key), object, p, offset)
+}
