@@ -69,6 +69,7 @@ func (t *tx) updateIndex(outcomes []Outcome) {
 			t.forget(outcome.Displaced)
 		}
 		if outcome.Record != nil {
+			t.spareJournal(outcome.Task.Record, outcome.Record)
 			waiting = append(waiting, outcome.Record)
 		}
 		if outcome.Effect == entry.Stored || outcome.Effect == entry.NoEffect {

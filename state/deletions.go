@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 
@@ -64,7 +65,7 @@ func (db *DB) ConfirmDeletions() (count int64, err error) {
 	err = db.write(func(t *tx) {
 		count = t.acceptDepartures()
 		if orphans, mirror := t.number("SELECT orphans FROM counts, job WHERE mirror"); mirror {
-			count = max(count, orphans)
+			count = cmp.Or(orphans, count)
 			t.exec("UPDATE files SET confirmed = 1 WHERE gone IS NOT NULL")
 			t.exec("DELETE FROM deletions") // the day's count starts anew
 		}

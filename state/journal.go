@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"database/sql"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // note adds a record to the transaction's row of the journal.
 func (t *tx) note(record *entry.Record, fate entry.Fate) {
-	if !t.db.journals {
+	if !t.db.journals || t.unchanged[record] {
 		return
 	}
 	change := entry.Change{Record: *record, Fate: fate, At: t.began}
@@ -20,6 +21,26 @@ func (t *tx) note(record *entry.Record, fate entry.Fate) {
 		change.Key = entry.Key(t.db.naming.Spell(record.Path))
 	}
 	t.noted = change.Pack(t.noted)
+}
+
+// spareJournal is for a record that may differ from the former one in nothing but its stat.
+func (t *tx) spareJournal(former, record *entry.Record) {
+	if !t.db.journals || former == nil || former.IsGone() {
+		return
+	}
+	pack := func(r entry.Record) []byte {
+		r.Uploaded = time.Time{}
+		if !r.HasObject() {
+			r.Key = ""
+		}
+		return (&entry.Change{Record: r}).Pack(nil)
+	}
+	if bytes.Equal(pack(*former), pack(*record)) {
+		if t.unchanged == nil {
+			t.unchanged = map[*entry.Record]bool{}
+		}
+		t.unchanged[record] = true
+	}
 }
 
 // noteDropped is for a record that is no more. Another may have its key by now.

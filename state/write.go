@@ -15,8 +15,10 @@ type tx struct {
 	dirs    map[entry.Path]int64
 	changed map[entry.Path]bool // the directories to summarize anew
 	began   time.Time
-	noted   []byte // for the journal
-	err     error
+	// unchanged are new records of which the catalog has all that it would be told.
+	unchanged map[*entry.Record]bool
+	noted     []byte // for the journal
+	err       error
 }
 
 // writeBatch is the changes that wait for the same transaction.

@@ -33,6 +33,8 @@ func steeringCommands(app *cli.App) []*cobra.Command {
 		rescan,
 		steeringCommand(app, control.ConfirmDeletes, "Say that the files which have gone were meant to go; a mirror then deletes them",
 			describeConfirmation),
+		steeringCommand(app, control.ConfirmOverwrites, "Let files replace the newer versions in a catalog that the job was taken up from",
+			func(count int64) string { return report.Files(count) + " may now replace newer versions" }),
 	}
 }
 
@@ -76,7 +78,8 @@ func steer(ctx context.Context, known job.Known, command control.Command) (int64
 	if err == nil {
 		return reply.Count, nil
 	}
-	if command != control.ConfirmDeletes || !errors.Is(err, control.ErrNotRunning) {
+	isConfirmation := command == control.ConfirmDeletes || command == control.ConfirmOverwrites
+	if !isConfirmation || !errors.Is(err, control.ErrNotRunning) {
 		return 0, err
 	}
 	db, err := state.Reopen(known.Dir)
@@ -84,5 +87,8 @@ func steer(ctx context.Context, known job.Known, command control.Command) (int64
 		return 0, err
 	}
 	defer db.Close()
+	if command == control.ConfirmOverwrites {
+		return db.ConfirmOverwrites()
+	}
 	return db.ConfirmDeletions()
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 )
 
 // Log is what one state has written, as of one head.
@@ -92,7 +94,11 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("the catalog in %s cannot be read: %v", entry.Printable(string(f.Folder)), f.Cause)
 }
 
-func (f *Fault) Unwrap() error { return f.Cause }
+// isLasting is false if the catalog may be sound, as when the credentials may not read it.
+func (f *Fault) isLasting() bool {
+	lasting := []error{errDamaged, errNewer, errPartMissing, errArchived, store.ErrArchived, entry.ErrBadChange}
+	return slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(f.Cause, cause) })
+}
 
 func (l *Log) blame(ctx context.Context, err error) error { return blame(ctx, l.folder(), err) }
 

@@ -100,7 +100,7 @@ func (o *opener) openBase(ctx context.Context, base entry.Key) error {
 		return nil
 	}
 	if err != nil {
-		return err
+		return o.noteFault(blame(ctx, base+entry.CatalogFolder, err))
 	}
 	o.update(func(c *Catalog) { c.otherJobs = append(c.otherJobs, others...) })
 	return inParallel(ctx, jobs, func(ctx context.Context, job entry.JobID) error {
@@ -109,13 +109,18 @@ func (o *opener) openBase(ctx context.Context, base entry.Key) error {
 			o.update(func(c *Catalog) { c.logs = append(c.logs, logs...) })
 			return nil
 		}
-		err = blame(ctx, base+folderOf(job), err)
-		if fault, isFault := errors.AsType[*Fault](err); isFault {
-			o.update(func(c *Catalog) { c.Faults = append(c.Faults, fault) })
-			return nil
-		}
-		return err
+		return o.noteFault(blame(ctx, base+folderOf(job), err))
 	})
+}
+
+// noteFault returns any other error.
+func (o *opener) noteFault(err error) error {
+	fault, isFault := errors.AsType[*Fault](err)
+	if !isFault {
+		return err
+	}
+	o.update(func(c *Catalog) { c.Faults = append(c.Faults, fault) })
+	return nil
 }
 
 func (o *opener) update(change func(*Catalog)) {

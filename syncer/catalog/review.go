@@ -30,11 +30,12 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 		return false, err
 	}
 	defer found.Close()
-	if len(found.Forbidden) > 0 {
-		return false, nil
-	}
 	if err := found.check(ctx); err != nil {
 		return false, err
+	}
+	// What cannot be seen is not superseded either.
+	if len(found.Forbidden) > 0 || slices.ContainsFunc(found.Faults, func(f *Fault) bool { return !f.isLasting() }) {
+		return false, nil
 	}
 	tookUp = slices.ContainsFunc(found.logs, func(l *Log) bool { return k.isNews(l, &at) })
 	if tookUp {

@@ -113,7 +113,8 @@ func (s *Source) newTree(ctx context.Context) (t *tree, listErr, err error) {
 	listing := &lister{prefix: s.Prefix, into: t.listed}
 	listErr = s.list(ctx, listing)
 	err = listErr
-	if ctx.Err() == nil && entry.ClassOf(listErr) != entry.ThisEndpoint {
+	partlyListed := listing.begun.Load() && ctx.Err() == nil && entry.ClassOf(listErr) != entry.ThisEndpoint
+	if listErr == nil || partlyListed {
 		err = t.load(ctx, listing.bases)
 	}
 	if err != nil {
@@ -151,6 +152,7 @@ func keysOfName(name entry.Path) []entry.Key {
 type lister struct {
 	prefix entry.Key
 	into   *state.Inventory
+	begun  atomic.Bool
 
 	mu    sync.Mutex
 	bases []entry.Key
@@ -170,6 +172,7 @@ func (l *lister) Visit(batch entry.Batch) error {
 		}
 		objects = append(objects, entry.Object{Key: key, Size: item.Size, ETag: item.ETag, Modified: item.ChangeTime.Std()})
 	}
+	l.begun.Store(true)
 	return l.into.AddAll(objects)
 }
 

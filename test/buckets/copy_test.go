@@ -170,7 +170,7 @@ func TestACopyOfABucketSupersedesAKeyThatChangedType(t *testing.T) {
 	bucket := rig.NewFakeBucket(t)
 	restored := rig.NewTree(t, nil)
 	agent := rig.NewAgent(t, bucket)
-	upload := func() { agent.Sync(tree.Root, bucket.URL("p")).WantExit(0) }
+	upload := func() { agent.Sync("-D", "catalog=false", tree.Root, bucket.URL("p")).WantExit(0) }
 	copyOn := func() { agent.Sync(bucket.URL("p"), bucket.URL("q")).WantExit(0) }
 	upload()
 	agent.Sync(bucket.URL("p"), restored.Root).WantExit(0)

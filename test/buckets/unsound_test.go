@@ -40,6 +40,8 @@ func (s *unsoundServer) agent(t *testing.T) *rig.Agent {
 
 func (s *unsoundServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
+	case rig.IsReserved(r.URL.Query().Get("prefix")):
+		fmt.Fprint(w, "<ListBucketResult></ListBucketResult>")
 	case r.URL.Query().Has("prefix"):
 		fmt.Fprintf(w, "<ListBucketResult><EncodingType>url</EncodingType>%s</ListBucketResult>",
 			s.listing(r.URL.Query().Get("prefix")))

@@ -156,6 +156,6 @@ func TestMirrorDeletesNothingWhenTheStateIsLost(t *testing.T) {
 	j.Sync().WantExit(0)
 	j.Source.Remove("goes")
 	j.Agent.State += "-new"
-	j.Sync().WantExit(0).WantCounts(rig.Counts{Skip: 1})
+	j.Sync().WantExit(3).WantCounts(rig.Counts{Skip: 1}).WantStderr("confirm-deletes")
 	j.WantNoDeletes()
 }

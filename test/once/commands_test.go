@@ -129,7 +129,7 @@ func TestOnceStatusAndExplainTellWhereEachPathStands(t *testing.T) {
 	}
 	result := j.Agent.Run("status", "--json", "--failed", "--runs").WantExit(0)
 	rig.WantEqual(t, "the status", rig.Lines[status](result, "status")[0], status{
-		State: "stopped", Files: 3, Bytes: 5, Backlog: 1, Failed: 1,
+		State: "stopped", Files: 3, Bytes: 5, Backlog: 2, Failed: 1,
 	})
 	rig.WantEqual(t, "the failure", rig.Lines[rig.FileLine](result, "failure")[0].Path, "refused")
 	rig.WantEqual(t, "the run", rig.Lines[rig.Counts](result, "run")[0], rig.Counts{OK: 3, Fail: 1, ConditionNotMatch: 2})

@@ -96,7 +96,7 @@ func TestOnceLosesOnlyTimeWithItsState(t *testing.T) {
 	j := rig.NewJob(t, rig.Files{
 		"same": "1", "empty": "", "big": rig.Random(1, partSize+1), "link.rclonelink": "t",
 		"edited": "one", "chmod": "c", "gone": "g",
-	}, "-D", "partSize=5MiB")
+	}, "-D", "partSize=5MiB", "-D", "catalog=false")
 	j.WantSync(rig.Counts{OK: 7})
 	j.LoseState()
 	j.Source.Write(rig.Files{"edited": "two"})

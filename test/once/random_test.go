@@ -39,7 +39,12 @@ func TestOnceConvergesAfterRandomChangesAndFaults(t *testing.T) {
 					changeAtRandom(j, random)
 				}
 				files := j.Source.Files()
-				if summary := j.Sync().WantExit(0).Summary(); summary.OK+summary.Skip != len(files) {
+				result := j.Sync()
+				if strings.Contains(result.Stdout, "confirm-overwrites") {
+					j.Agent.Run("confirm-overwrites").WantExit(0)
+					result = j.Sync()
+				}
+				if summary := result.WantExit(0).Summary(); summary.OK+summary.Skip != len(files) {
 					t.Fatalf("the summary of %d files is %+v", len(files), summary)
 				}
 				for name, content := range files {

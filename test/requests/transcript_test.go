@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
 )
 
 // transcript holds, for each key, its requests in order. The order between keys is up to the scheduler.
@@ -26,6 +27,9 @@ func transcribe(requests []rig.Request) transcript {
 		key := request.Key
 		if key == "" {
 			key = request.Query.Get("prefix") + "*"
+		}
+		if rig.IsReserved(key) && request.Op != s3op.ListCatalog {
+			key = "catalog" // its objects' names cannot be foreseen
 		}
 		byKey[key] = append(byKey[key], request)
 	}

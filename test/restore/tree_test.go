@@ -212,14 +212,14 @@ func TestRestoreWaitsOutAFullDisk(t *testing.T) {
 	bucket.WantTree("p", tree)
 }
 
-func TestAttributesThatDoNotFitAreReportedAndNarrowTheRestore(t *testing.T) {
+func TestWithoutACatalogAttributesThatDoNotFitAreReportedAndNarrowTheRestore(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"f": "x"})
 	bucket := rig.NewBucket(t)
 	rig.Must(t, unix.Setxattr(source.Path("f"), "user.big", []byte(rig.Random(6, 3000)), 0))
 	agent := rig.NewAgent(t, bucket)
 	target := rig.Dir(t)
-	agent.Sync(source.Root, bucket.URL("p")).WantExit(0).WantStdout(`"xattrs_dropped":1`, `"detail":"xattrs_dropped"`)
+	agent.Sync("-D", "catalog=false", source.Root, bucket.URL("p")).WantExit(0).WantStdout(`"xattrs_dropped":1`, `"detail":"xattrs_dropped"`)
 	agent.Sync(bucket.URL("p"), target).WantExit(0).WantStdout(`"xattrs_dropped":1`)
 	rig.WantMode(t, target+"/f", 0o600)
 }

@@ -33,13 +33,13 @@ func TestAConfirmationUnderKeepAllowsNoDeletion(t *testing.T) {
 		"with no agent running": func(j *rig.Job) {
 			j.Source.Remove("many")
 			j.WantSync(rig.Counts{Skip: 1})
-			wantConfirmed(j, 0)
+			wantConfirmed(j, manyFiles)
 		},
 		"to the daemon": func(j *rig.Job) {
 			startDaemon(j)
 			j.Source.Remove("many")
 			catchUp(j).WantExit(0)
-			wantConfirmed(j, 0)
+			wantConfirmed(j, manyFiles)
 			j.Daemon.Stop().WantExit(0)
 		},
 	} {

@@ -20,14 +20,15 @@ import (
 type Command string
 
 const (
-	Look           Command = "look"
-	Pause          Command = "pause"
-	Resume         Command = "resume"
-	Retry          Command = "retry"
-	Rescan         Command = "rescan"
-	AcceptSource   Command = "accept-source"
-	ConfirmDeletes Command = "confirm-deletes"
-	Wait           Command = "wait"
+	Look              Command = "look"
+	Pause             Command = "pause"
+	Resume            Command = "resume"
+	Retry             Command = "retry"
+	Rescan            Command = "rescan"
+	AcceptSource      Command = "accept-source"
+	ConfirmDeletes    Command = "confirm-deletes"
+	ConfirmOverwrites Command = "confirm-overwrites"
+	Wait              Command = "wait"
 )
 
 // Live is what the state cannot tell about a job.

@@ -43,6 +43,8 @@ func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, 
 		return 0, j.Engine.Rescan(command == control.AcceptSource)
 	case control.ConfirmDeletes:
 		return j.State.ConfirmDeletions()
+	case control.ConfirmOverwrites:
+		return j.State.ConfirmOverwrites()
 	case control.Wait:
 		return 0, j.Engine.Wait(ctx)
 	case control.Look:

@@ -40,9 +40,9 @@ const (
 	ListCatalog Op = "ListCatalog"
 )
 
-// Writes are the operations that change objects or uploads.
+// Writes are the operations that change files' objects or uploads.
 var Writes = []Op{
-	PutObject, PutCatalog, CopyObject, CreateMultipartUpload, UploadPart, UploadPartCopy,
+	PutObject, CopyObject, CreateMultipartUpload, UploadPart, UploadPartCopy,
 	CompleteMultipartUpload, AbortMultipartUpload, DeleteObject, DeleteObjects,
 }
 
