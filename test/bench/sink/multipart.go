@@ -123,6 +123,7 @@ func (s *Sink) completeUpload(r *request) (reply, error) {
 			}
 			object.Content = object.followedBy(part.Content)
 			object.parts = append(object.parts, part.Content)
+			object.body = append(object.body, part.body...)
 			etags, _ = hex.AppendDecode(etags, []byte(part.etag))
 		}
 		object.etag = fmt.Sprintf("%x-%d", md5.Sum(etags), len(object.parts))

@@ -18,6 +18,7 @@ type Object struct {
 	etag     string // without quotes
 	metadata string // header lines
 	parts    []Content
+	body     []byte // only of a catalog's object
 }
 
 // Lookup returns the object under a key, or nil.
@@ -28,22 +29,31 @@ func (s *Sink) Lookup(key string) *Object {
 	return object
 }
 
-// Files returns the number of objects other than directory markers.
+// Files returns the number of objects other than directory markers and the agent's own.
 func (s *Sink) Files() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.files
 }
 
+func isFile(key string) bool { return !strings.HasSuffix(key, "/") && !liesIn(key, ".sync-agent/") }
+
+func keepsBody(key string) bool { return liesIn(key, ".sync-agent/catalog/") }
+
+// liesIn looks for the folder at any depth.
+func liesIn(key, folder string) bool {
+	return strings.HasPrefix(key, folder) || strings.Contains(key, "/"+folder)
+}
+
 // set and remove keep the count of files. The caller holds the lock.
 func (s *Sink) set(key string, object *Object) {
-	if _, replaced := s.objects.Set(key, object); !replaced && !strings.HasSuffix(key, "/") {
+	if _, replaced := s.objects.Set(key, object); !replaced && isFile(key) {
 		s.files++
 	}
 }
 
 func (s *Sink) remove(key string) {
-	if _, removed := s.objects.Delete(key); removed && !strings.HasSuffix(key, "/") {
+	if _, removed := s.objects.Delete(key); removed && isFile(key) {
 		s.files--
 	}
 }
@@ -83,7 +93,9 @@ func (s *Sink) receive(r *request) (*Object, error) {
 	if err != nil || !r.crcMatches(r.content) {
 		return nil, errBadDigest
 	}
-	return newObject(r.content, md5), nil
+	object := newObject(r.content, md5)
+	object.body = r.kept.Bytes()
+	return object, nil
 }
 
 // store writes an object if the request's conditions hold.

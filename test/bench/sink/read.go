@@ -57,9 +57,9 @@ func (s *Sink) get(r *request) (reply, error) {
 	case !object.matches(r.ifMatch):
 		return reply{}, errPrecondition
 	}
-	answer := reply{length: object.Size, headers: object.metadata +
+	answer := reply{kept: object.body, length: object.Size, headers: object.metadata +
 		"Accept-Ranges: bytes\r\nLast-Modified: " + object.Arrived.UTC().Format(http.TimeFormat) + "\r\n"}
-	if r.Op == s3op.GetObject && object.Size > 0 {
+	if r.Op == s3op.GetObject && object.Size > 0 && object.body == nil {
 		name, under := strings.CutPrefix(r.Key, bodies.prefix)
 		if bodies.dir == "" || !under || !filepath.IsLocal(name) {
 			return reply{}, fmt.Errorf("the body was discarded: %w", errNotImplemented)

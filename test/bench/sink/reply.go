@@ -18,7 +18,8 @@ type reply struct {
 	headers string // whole lines
 	body    string
 
-	// An object's bytes take the place of body.
+	// An object's bytes take the place of body. They are in kept, or else in file.
+	kept           []byte
 	file           string
 	offset, length int64
 }
@@ -83,14 +84,18 @@ func (r reply) write(out *bufio.Writer, method string) error {
 	}
 	_, _ = out.WriteString(r.body)
 	if r.length > 0 {
-		if err := r.writeFile(out); err != nil {
+		if err := r.writeObject(out); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
 }
 
-func (r reply) writeFile(out io.Writer) error {
+func (r reply) writeObject(out io.Writer) error {
+	if r.kept != nil {
+		_, err := out.Write(r.kept[r.offset:][:r.length])
+		return err
+	}
 	file, err := os.Open(r.file)
 	if err != nil {
 		return err

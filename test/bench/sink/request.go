@@ -26,8 +26,9 @@ type request struct {
 	replacesMetadata                     bool
 	metadata                             []byte // header lines to keep with an object
 
-	content  Content // of an object or a part
-	document []byte  // any other body
+	content  Content      // of an object or a part
+	kept     bytes.Buffer // its bytes, if they are to be kept
+	document []byte       // any other body
 }
 
 // crcMatches reports whether the CRC that the request states, if any, is that of the content.
@@ -123,7 +124,7 @@ func (r *request) readBody(in *bufio.Reader) (err error) {
 	case r.awsChunked:
 		err = r.readAWSChunks(bufio.NewReaderSize(body, 256)) // small, so that data bypasses it
 	case r.Op == s3op.PutObject || r.Op == s3op.UploadPart:
-		err = r.content.add(body)
+		err = r.readContent(body)
 	case r.chunked || r.length > 0:
 		r.document, err = io.ReadAll(body)
 	}
@@ -138,9 +139,16 @@ func (r *request) readBody(in *bufio.Reader) (err error) {
 	return nil
 }
 
+func (r *request) readContent(body io.Reader) error {
+	if keepsBody(r.Key) {
+		body = io.TeeReader(body, &r.kept)
+	}
+	return r.content.add(body)
+}
+
 // readAWSChunks reads a body framed as HTTP's chunks are, but with signatures, and a checksum at the end.
 func (r *request) readAWSChunks(body *bufio.Reader) error {
-	if err := r.content.add(httputil.NewChunkedReader(body)); err != nil {
+	if err := r.readContent(httputil.NewChunkedReader(body)); err != nil {
 		return err
 	}
 	if err := r.readHeaders(body); err != nil {

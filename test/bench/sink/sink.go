@@ -1,5 +1,5 @@
 // Package sink is an S3 endpoint that keeps metadata and discards bodies, so that a benchmark against it
-// measures the client.
+// measures the client. Only the bodies of the agent's catalog are kept, since the agent reads them back.
 //
 // It shares the client's cores, so it does as little as it can. It speaks HTTP/1.1 itself, without a header
 // map or a second goroutine for each request. It checks no signatures, and its one pass over a body is a

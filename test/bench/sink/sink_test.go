@@ -152,3 +152,23 @@ func TestBodiesComeFromFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestACatalogIsKeptAndNotCounted(t *testing.T) {
+	s, client := start(t)
+	const segment = "data/.sync-agent/catalog/job-1/segment"
+	for _, key := range []string{segment, ".sync-agent/kept/file", "data/my.sync-agent/file"} {
+		_, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: bucket, Key: &key, Body: strings.NewReader("0123456789")})
+		must(t, err)
+	}
+	if s.Files() != 1 {
+		t.Errorf("it counts %d files", s.Files())
+	}
+	object, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: new(segment), Range: new("bytes=2-4")})
+	must(t, err)
+	defer object.Body.Close()
+	body, err := io.ReadAll(object.Body)
+	must(t, err)
+	if string(body) != "234" {
+		t.Errorf("the range is %q", body)
+	}
+}
