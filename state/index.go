@@ -15,7 +15,7 @@ const (
 	recordColumns = `f.version, f.size, f.inode, f.recheck, f.gone, f.key, f.etag, f.checksum, f.uploaded,
 		f.part_size, f.digests, f.target, f.version_id, f.owner, ` + recordFlags
 	// Each column costs a call into C, so these share one.
-	recordFlags   = "(f.confirmed IS NOT NULL) | (f.departure IS " + sqlAnnounced + ") << 1 | (f.inherited IS NOT NULL) << 2"
+	recordFlags   = "(f.confirmed IS NOT NULL) + 2 * (f.departure IS " + sqlAnnounced + ") + 4 * (f.inherited IS NOT NULL)"
 	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
 )
 

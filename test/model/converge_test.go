@@ -17,6 +17,10 @@ func (m *model) converge() {
 	m.network.faulty.Store(false)
 	m.network.setOutage(false)
 	m.ensureRunning()
+	if m.world.deletes != "" {
+		m.convergeToRestore()
+		return
+	}
 	if m.world.hardLinks {
 		m.job.AwaitIdle()
 		m.job.Run("rescan").WantExit(0)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -44,9 +45,11 @@ func TestDaemonModel(t *testing.T) {
 // world is what varies between seeds besides the script.
 type world struct {
 	from, to   endKind
-	mixedNames bool // files and directories share names, which servers on file systems cannot store
+	mixedNames bool // files and directories share names
 	hardLinks  bool
 	largeFiles bool
+	// deletes is set for a world that is judged by a restore. The others are mirrors, judged by their objects.
+	deletes string
 }
 
 func (w world) String() string { return fmt.Sprintf("%s-to-%s", w.from, w.to) }
@@ -99,7 +102,7 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 		t: t, world: world, totals: totals, outside: rig.NewTree(t, nil), target: rig.NewTree(t, nil),
 		files: map[string]map[fileID]bool{}, versions: map[fileID]map[string]bool{},
 	}
-	settings = append(settings, "deletes=mirror", "deleteDelay=0", "maxDeletes=100000", "settle=20ms",
+	settings = append(settings, "deletes="+cmp.Or(world.deletes, "mirror"), "deleteDelay=0", "maxDeletes=100000", "settle=20ms",
 		"stallTimeout="+stallTimeout.String(), fmt.Sprint("smallFileThreshold=", multipartFrom, "B"), "partSize=5MiB")
 	if world.from != directoryEnd {
 		settings = append(settings, "rescanInterval=150ms")
@@ -111,7 +114,7 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 		m.readObject(key)
 	}}
 	m.network.add(m.job.Proxy)
-	if world.mixedNames {
+	if world.needsFake() {
 		m.patchFake()
 	}
 	m.job.Ends = append(m.setUpSource(), m.job.Bucket.URL(rig.Prefix))
@@ -130,8 +133,11 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 	return m
 }
 
+// needsFake is for a comparison of markers, which servers on file systems make up and drop.
+func (w world) needsFake() bool { return w.mixedNames && w.deletes == "" }
+
 func (w world) newBucket(t *testing.T) *rig.Bucket {
-	if w.mixedNames {
+	if w.needsFake() {
 		return rig.NewFakeBucket(t)
 	}
 	return rig.NewBucket(t)
@@ -245,6 +251,12 @@ func (m *model) runOnce() {
 		result = m.job.Sync()
 	} else {
 		result = m.job.Sync("-D", longStallTimeout).WantExit(0)
+	}
+	if m.world.deletes != "" {
+		if result.Exit == 0 {
+			m.wantExactRestore()
+		}
+		return
 	}
 	if diff := m.job.Source.Files().Diff(m.stored()); result.Exit == 0 && diff != "" {
 		m.t.Fatalf("after a run that ended well:\n%s", diff)

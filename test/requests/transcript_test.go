@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
-	"sync-agent/test/rig/s3op"
 )
 
 // transcript holds, for each key, its requests in order. The order between keys is up to the scheduler.
@@ -28,8 +27,8 @@ func transcribe(requests []rig.Request) transcript {
 		if key == "" {
 			key = request.Query.Get("prefix") + "*"
 		}
-		if rig.IsReserved(key) && request.Op != s3op.ListCatalog {
-			key = "catalog" // its objects' names cannot be foreseen
+		if strings.Contains(key, "/catalog/") {
+			continue // their names cannot be foreseen, so TestCatalog counts them
 		}
 		byKey[key] = append(byKey[key], request)
 	}

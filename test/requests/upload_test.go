@@ -143,12 +143,20 @@ func TestAdoptionAfterALostState(t *testing.T) {
 	t.Parallel()
 	j := newSyncedJob(t, rig.Files{"small": small, "large": large})
 	rig.Must(t, os.RemoveAll(j.agent.State))
-	j.sync(rig.Counts{Skip: 2})
+	j.sync(rig.Counts{Skip: 2}, "-D", "catalog=false")
 	j.wantRequests(transcript{
 		"p/*":     {probe, "ListObjects"},
 		"p/small": {"HeadObject"},
 		"p/large": {"HeadObject"},
 	})
+}
+
+func TestTakingUpACatalogAfterALostState(t *testing.T) {
+	t.Parallel()
+	j := newSyncedJob(t, rig.Files{"small": small, "large": large})
+	rig.Must(t, os.RemoveAll(j.agent.State))
+	j.sync(rig.Counts{Skip: 2})
+	j.wantRequests(transcript{"p/*": {probe, "ListObjects"}})
 }
 
 func TestResumeAfterAKill(t *testing.T) {

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"fmt"
+	"testing"
+
+	"sync-agent/test/rig"
+)
+
+// The same scripts, judged by the way back: whenever the agent says that it has caught up,
+// a restore on another machine gives exactly the tree.
+func TestRestoreModel(t *testing.T) {
+	t.Parallel()
+	seeds := 4
+	kills := 2
+	if soaking() {
+		seeds = 40
+		kills = 8
+	}
+	totals := newTotals(t)
+	for seed := range seeds {
+		deletes := []string{"keep", "mirror"}[seed%2]
+		world := world{from: directoryEnd, to: bucketEnd, mixedNames: true, hardLinks: true, deletes: deletes}
+		world.largeFiles = soaking() && seed%5 == 0
+		t.Run(fmt.Sprintf("seed=%d,%s", seed, deletes), func(t *testing.T) {
+			t.Parallel()
+			m := newModel(t, world, uint64(seed), totals)
+			m.play(world.script(kills).Example(seed))
+			m.converge()
+			m.job.Daemon.Stop().WantExit(0)
+		})
+	}
+}
+
+func (m *model) convergeToRestore() {
+	var output []byte
+	defer func() {
+		if m.t.Failed() {
+			m.t.Logf("the last status:\n%s", output)
+		}
+	}()
+	m.job.Daemon.Eventually("the agent has caught up", func() bool {
+		var err error
+		output, err = m.job.Agent.Command("status", "--wait", "--failed").CombinedOutput()
+		return err == nil
+	})
+	m.wantExactRestore()
+	m.checkReads()
+}
+
+func (m *model) wantExactRestore() {
+	restored := rig.Dir(m.t)
+	rig.NewAgent(m.t, m.job.Bucket).Run("restore", m.job.Bucket.URL(rig.Prefix), restored).WantExit(0)
+	if changes := rig.Exec(m.t, "rsync", "-ancHAXi", "--delete", "--modify-window=-1", m.job.Source.Root+"/", restored+"/"); changes != "" {
+		m.t.Fatalf("a restore differs from the tree:\n%s", changes)
+	}
+}
