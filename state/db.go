@@ -3,14 +3,15 @@
 //
 // One process at a time writes, under a lock, through one connection; any number
 // read. Reads are short and paged, since an open cursor would keep the WAL from
-// being reset. A power cut may lose the last commits, which costs only time: a
-// scan finds the work again, and every step at the destination is safe to repeat.
+// being reset. A power cut may lose the last second's commits (durable.go). A scan
+// finds that work again, and every step at the destination is safe to repeat.
 package state
 
 import (
 	"database/sql"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -30,6 +31,8 @@ type DB struct {
 	change     int64
 	departures int64
 	whenFull   func(cause error) bool
+	syncTimer  *time.Timer // nil unless a commit waits to be synced
+	fileSynced bool
 
 	journals bool // a catalog is kept
 	naming   entry.Naming

@@ -195,12 +195,16 @@ func copyState(fromDir, toDir string) error {
 // mistyped bucket does not stay in agent status for ever.
 func (db *DB) Close() error {
 	remove := db.throwaway || db.created && db.neverUsed()
+	unsynced := db.cancelSync()
 	errs := []error{db.Reader.Close()}
 	if db.conn != nil {
 		errs = append(errs, db.conn.Close())
 	}
 	if db.writer != nil {
 		errs = append(errs, db.writer.Close())
+	}
+	if unsynced && !remove {
+		db.syncWAL() // it is still there if another process has the state open
 	}
 	errs = append(errs, db.lock.Unlock())
 	if remove {

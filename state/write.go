@@ -85,6 +85,7 @@ func (db *DB) transact(changes []func(*tx)) error {
 		t.exec("UPDATE counts SET change = ?", t.nextChange())
 		t.exec("COMMIT")
 		if t.err == nil {
+			db.scheduleSync()
 			if waited {
 				db.whenFull(nil)
 			}
