@@ -116,7 +116,7 @@ func (r *run) catchUp(ctx context.Context) error {
 			return err
 		}
 		if !behind {
-			return r.opts.Destination.Finish(ctx)
+			return r.workers.Reconciler.Finish(ctx)
 		}
 		if err := pace.Sleep(ctx, 25*time.Millisecond); err != nil {
 			return err

@@ -88,7 +88,7 @@ func (o *oneOffRun) work(ctx context.Context) error {
 		return o.pass(working)
 	})
 	err := group.Wait()
-	finishErr := r.opts.Destination.Finish(context.WithoutCancel(ctx))
+	finishErr := r.workers.Reconciler.Finish(context.WithoutCancel(ctx))
 	if queue.EndsRun(ctx, err) {
 		return err
 	}

@@ -157,6 +157,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		Tracker:     r.tracker,
 		Denials:     denials,
 		Policy:      opts.Settings.Policy,
+		Began:       time.Now(),
 		Job: reconcile.Job{
 			Identity: identity.Job{ID: r.job.ID, FirstID: r.job.FirstID, Sibling: r.job.SiblingID(), Upgraded: r.job.Upgraded},
 			Secret:   r.job.Secret,

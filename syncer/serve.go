@@ -134,7 +134,7 @@ func (r *run) upkeep(ctx context.Context) error {
 		if inherited, err = r.tellOfInherited(inherited); err != nil {
 			return err
 		}
-		if err := r.opts.Destination.Finish(ctx); err != nil && ctx.Err() == nil {
+		if err := r.workers.Reconciler.Finish(ctx); err != nil && ctx.Err() == nil {
 			r.tracker.Note(events.Warning, "%s", entry.Explain(err))
 		}
 	}

@@ -32,6 +32,9 @@ func (o *Object) AsEntry() Entry {
 	return Entry{Path: Path(o.Key), Size: o.Size, ETag: strings.ToLower(o.ETag), ModTime: modified, ChangeTime: modified}
 }
 
+// ETagAlias lets a file in a directory keep its ETag for as long as its stat gives the ETag Stat.
+type ETagAlias struct{ Stat, ETag string }
+
 // SameETag ignores case, which some providers change between calls.
 func SameETag(a, b string) bool { return strings.EqualFold(a, b) }
 

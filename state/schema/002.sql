@@ -33,6 +33,16 @@ ALTER TABLE job DROP COLUMN confirmed;
 
 ALTER TABLE strangers RENAME TO unrecorded;
 
+CREATE TABLE etag_aliases (
+    file TEXT PRIMARY KEY,
+    stat TEXT NOT NULL,
+    etag TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE reversed (
+    found INTEGER PRIMARY KEY
+) STRICT;
+
 CREATE TABLE disputed (
     key  BLOB PRIMARY KEY,
     etag TEXT NOT NULL

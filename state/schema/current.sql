@@ -104,6 +104,18 @@ CREATE TABLE disputed (
     etag TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- Files in a destination directory whose ctime the job has moved, by adding or removing a hard link.
+CREATE TABLE etag_aliases (
+    file TEXT PRIMARY KEY, -- its inode, size and mtime
+    stat TEXT NOT NULL,    -- the ETag that its stat gives now
+    etag TEXT NOT NULL     -- the one that its records have
+) STRICT, WITHOUT ROWID;
+
+-- Has a row once the source's objects have shown that they were made from the destination's files.
+CREATE TABLE reversed (
+    found INTEGER PRIMARY KEY
+) STRICT;
+
 -- The queue: what is waiting. -----------------------------------------------
 
 CREATE TABLE queue (

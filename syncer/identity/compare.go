@@ -146,7 +146,7 @@ func (c *Comparer) CompareListed(version *entry.Entry, source store.Traits, obje
 	if source.ETagIsContent && c.equalETagsProve(version, object, rewritten) {
 		return identical(ByETag), nil
 	}
-	if record != nil && !rewritten && wasChecked(record) {
+	if record != nil && !rewritten && WasChecked(record) {
 		return identical(ByRecord), nil
 	}
 	return unproven, nil
@@ -174,7 +174,7 @@ func (c *Comparer) recordOf(path entry.Path, object *entry.Object) (*entry.Recor
 	return record, nil
 }
 
-// wasChecked is false of an object that was adopted by its size alone.
-func wasChecked(record *entry.Record) bool {
+// WasChecked is false of an object that was adopted by its size alone.
+func WasChecked(record *entry.Record) bool {
 	return record.HasDigests() || record.Checksum.Algorithm != entry.NoChecksum
 }

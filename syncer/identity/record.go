@@ -3,6 +3,8 @@ package identity
 import (
 	"context"
 	"encoding/hex"
+	"slices"
+	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/hashing"
@@ -33,6 +35,25 @@ func (c *Comparer) CompareObject(ctx context.Context, object *entry.Object, reco
 	return c.CompareRecord(ctx, c.open(object), record)
 }
 
+// CompareRecords tells whether two records were made of the same bytes.
+func CompareRecords(a, b *entry.Record) Likeness {
+	switch {
+	case a.Size != b.Size:
+		return Different
+	case a.Size == 0:
+		return Identical
+	case a.PartSize != b.PartSize, !a.HasDigests(), !b.HasDigests():
+		return Unproven
+	}
+	return verdict(slices.Equal(a.Parts, b.Parts), ByRecord).Likeness
+}
+
+// DiffersOnlyInChangeTime is for the ETags of files in a directory, which end in the ctime.
+func DiffersOnlyInChangeTime(a, b string) bool {
+	ctimeAt := strings.LastIndexByte(a, '-') + 1
+	return ctimeAt > 0 && a != b && strings.HasPrefix(b, a[:ctimeAt])
+}
+
 // etagVouches reports whether a remote content's ETag shows it to have the recorded bytes.
 func etagVouches(content *store.Content, record *entry.Record) bool {
 	switch {
@@ -44,5 +65,9 @@ func etagVouches(content *store.Content, record *entry.Record) bool {
 		return true // the recorded bytes hashed to it
 	}
 	// Some servers give every object the same ETag, so it counts only with the object's time.
-	return record.SameVersion(&content.Entry) && record.Recheck != entry.RecheckSource
+	sameTime := record.ChangeTime == content.ChangeTime
+	if record.Links > 0 || content.Links > 0 {
+		sameTime = record.ChangeTime.Sec == content.ChangeTime.Sec // a catalog makes the fraction follow the file's names
+	}
+	return sameTime && record.Recheck != entry.RecheckSource
 }

@@ -18,6 +18,11 @@ func (u *update) likeRecord(ctx context.Context, record *entry.Record) (identity
 	if known := u.facts.Bytes.SourceAndRecord; record == u.facts.Evidence.Record && known != identity.NotCompared {
 		return known, nil
 	}
+	if sibling := u.facts.Links.Sibling; sibling != nil {
+		if likeness := identity.CompareRecords(&sibling.Record, record); likeness != identity.Unproven {
+			return likeness, nil
+		}
+	}
 	likeness, err := u.r.Comparer.CompareRecord(ctx, u.content, record)
 	if err == nil && likeness == identity.Identical {
 		err = u.write.Input.Confirm(ctx, record.PartSize, record.Parts)
@@ -27,6 +32,11 @@ func (u *update) likeRecord(ctx context.Context, record *entry.Record) (identity
 
 func (u *update) compareWithObject(ctx context.Context, weakest identity.Proof) error {
 	head := u.facts.head()
+	if u.facts.Links.Sibling != nil && u.facts.Destination.Hierarchical {
+		if err := u.compareWithSibling(ctx, head); err != nil || u.facts.Bytes.SourceAndObject != identity.Unproven {
+			return err
+		}
+	}
 	pair := identity.Pair{Content: u.content, Object: head.Object, Head: head, PartSize: u.r.Mover.PartSize(u.content)}
 	match, err := u.r.Comparer.Compare(ctx, pair, weakest)
 	u.facts.Bytes.SourceAndObject = match.Likeness
@@ -45,6 +55,22 @@ func (u *update) compareWithObject(ctx context.Context, weakest identity.Proof) 
 		return nil
 	}
 	return u.write.Input.Confirm(ctx, pair.PartSize, match.Digests)
+}
+
+// compareWithSibling lets the sibling's record stand for the source, which then need not be read.
+func (u *update) compareWithSibling(ctx context.Context, head *store.Head) (err error) {
+	sibling := u.facts.Links.Sibling
+	likeness := identity.Identical
+	if !sibling.isFile(head) {
+		likeness, err = u.r.Comparer.CompareObject(ctx, &head.Object, &sibling.Record)
+	}
+	u.facts.Bytes.SourceAndObject = likeness
+	if err == nil && likeness == identity.Identical {
+		record := sibling.Record
+		u.describe(&record, head)
+		u.facts.Object.AsRecord = &record
+	}
+	return err
 }
 
 // describe points a record at an object that has been looked at, and notes whose that is.
@@ -71,6 +97,15 @@ const worthCopying = 256 << 10
 func (u *update) findOriginal(ctx context.Context, base *entry.Record) error {
 	u.original = nil
 	u.facts.Bytes.ServerHasThem = entry.AnswerOf(u.r.Mover.CanCopy(u.content, nil))
+	sibling := u.facts.Links.Sibling
+	if sibling != nil && u.facts.Bytes.ServerHasThem == entry.No && u.r.Mover.CanCopy(u.content, &sibling.Record) {
+		u.original = &sibling.Record
+		u.facts.Bytes.ServerHasThem = entry.Yes
+		if sibling.md5 != nil && !u.content.Remote() {
+			u.write.Target.Meta.SetMD5(sibling.md5)
+		}
+		return nil
+	}
 	if u.content.Remote() {
 		return nil
 	}
@@ -100,10 +135,13 @@ func (u *update) findOriginal(ctx context.Context, base *entry.Record) error {
 
 // earlierVersions are the objects that may have all or some of the content's bytes.
 func (u *update) earlierVersions(base *entry.Record) ([]*entry.Record, error) {
-	if u.r.Policy.Resend {
-		return nil, nil
-	}
 	var versions []*entry.Record
+	if sibling := u.facts.Links.Sibling; sibling != nil {
+		versions = append(versions, &sibling.Record)
+	}
+	if u.r.Policy.Resend {
+		return versions, nil
+	}
 	if base != nil {
 		versions = append(versions, base)
 	}

@@ -24,6 +24,30 @@ func decideWrite(f *Facts, p *Policy, now time.Time) Step {
 	if f.Tries.BadCopy != "" {
 		return write(f, p, ReasonBadCopy, f.Tries.BadCopy, nil)
 	}
+	if onlyFolderTimeMoved(f, p) {
+		return Step{Action: Skip, Reason: ReasonFolderTime}
+	}
+	if step, decided := decideSibling(f, p, now); decided {
+		return step
+	}
+	return decideRelinking(f, p, decideContent(f, p))
+}
+
+// onlyFolderTimeMoved is for a folder's marker, which has no time and so needs not even a look.
+func onlyFolderTimeMoved(f *Facts, p *Policy) bool {
+	source := &f.Source.Entry
+	record := f.Evidence.Record
+	if record == nil || !source.Path.IsDir() || f.Destination.Hierarchical || f.Source.Remote {
+		return false
+	}
+	atRecordedTime := *source
+	atRecordedTime.ModTime = record.ModTime
+	isTrusted := record.Path == source.Path && f.Evidence.Intent == nil && !p.Resend
+	return isTrusted && record.ModTime != source.ModTime && record.Covers(&atRecordedTime)
+}
+
+// decideContent goes by the path's bytes and attributes.
+func decideContent(f *Facts, p *Policy) Step {
 	switch f.Object.Look {
 	case Missing:
 		return create(f, p)
@@ -51,7 +75,7 @@ func mustLook(f *Facts, p *Policy) bool {
 		return true
 	case f.Evidence.Intent != nil, f.Evidence.Upload != nil:
 		return true // a write of this job's may have landed
-	case f.Evidence.Disputed != "":
+	case f.Evidence.Disputed != "", mayNeedRelinking(f):
 		return true
 	case p.Overwrite == Always && f.Destination.Hierarchical:
 		return true // no condition would show that a thing of another type is there
@@ -153,13 +177,19 @@ func holdsOtherFile(f *Facts) bool {
 	return wanted != 0 && wanted != f.Object.Head.Meta.Attrs().Mode&entry.ModeType
 }
 
-// write has the server copy the bytes if it has them, and else sends them.
+// write links to a sibling, or has the server copy the bytes if it has them, and else sends them.
 // The ETag is that of the object that it replaces, or empty. The base is that object's record, if it has one.
 func write(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
 	step := Step{Action: Upload, Reason: reason, Condition: condition(f, p, etag), Base: base}
 	justSeen := f.Object.Look != NotLooked || f.Key.JustListed && step.Condition.IfAbsent
 	step.Condition.JustSeen = step.Condition.IsSet() && justSeen && !f.Source.InParts
-	if f.Source.Entry.Size == 0 || f.Evidence.Upload != nil || f.Tries.CopyFailed {
+	hasSibling := f.Links.Sibling != nil
+	if hasSibling && f.Destination.Hierarchical {
+		step.Action = HardLink
+		return step
+	}
+	resumes := f.Evidence.Upload != nil && !hasSibling
+	if f.Source.Entry.Size == 0 || resumes || f.Tries.CopyFailed {
 		return step
 	}
 	switch f.Bytes.ServerHasThem {

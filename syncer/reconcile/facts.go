@@ -21,6 +21,7 @@ type Facts struct {
 	Listed   *entry.Object
 	Object   ObjectFacts
 	Bytes    ByteFacts
+	Links    LinkFacts
 	Tries    TryFacts
 	Deletion DeletionFacts
 }
@@ -107,6 +108,25 @@ type ByteFacts struct {
 	// ServerHasThem says whether the server can copy the source's bytes from some object.
 	ServerHasThem entry.Answer
 }
+
+// LinkFacts concern the other names of a hard-linked file.
+type LinkFacts struct {
+	Search  SiblingSearch
+	Sibling *Sibling      // nil unless the search has found one
+	BusyFor time.Duration // for SiblingBusy
+	// HasSplit says whether a name that was recorded as the same file is another file now.
+	HasSplit entry.Answer
+}
+
+// SiblingSearch is how far the search for a Sibling has got.
+type SiblingSearch uint8
+
+const (
+	NotSearched SiblingSearch = iota
+	// SiblingBusy: another name is being stored, and takes its time.
+	SiblingBusy
+	Searched
+)
 
 // TryFacts are what the writes so far have shown.
 type TryFacts struct {

@@ -23,6 +23,9 @@ func (r *Reconciler) look(ctx context.Context, facts *Facts) error {
 		return err
 	default:
 		facts.Object = ObjectFacts{Look: Found, Head: head}
+		if record := facts.Evidence.Record; facts.Destination.Hierarchical && record != nil && record.Links > 0 {
+			return r.recognizeRelinked(ctx, head, record)
+		}
 	}
 	return nil
 }

@@ -27,7 +27,8 @@ type update struct {
 	// announced is the intent of the write under way.
 	announced *entry.Intent
 	// former is the path's object, which is superseded if it has another key than the new one.
-	former *entry.Record
+	former   *entry.Record
+	siblings siblingSearch
 }
 
 func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Content) (*Result, error) {
@@ -47,9 +48,13 @@ func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Con
 	if err == nil && u.result.Record != nil {
 		err = u.finish(ctx)
 	}
+	if err == nil && u.facts.Destination.Hierarchical {
+		err = u.noteForFolderTimes()
+	}
 	if err != nil {
 		u.result.Record = nil
 	}
+	u.offerAsSibling()
 	if u.result.Record != nil {
 		u.result.Effect = entry.Stored
 	} else {
@@ -89,9 +94,13 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		return false, u.compareObjectWithRecord(ctx)
 	case NeedOriginal:
 		return false, u.findOriginal(ctx, step.Base)
+	case NeedSibling:
+		return false, u.findSibling(ctx)
+	case NeedFormerNames:
+		return false, u.checkFormerNames(ctx)
 	case SetAside:
 		return false, u.setAside(ctx, step)
-	case Upload, Copy:
+	case Upload, Copy, HardLink:
 		return u.send(ctx, step)
 	case Wait:
 		return true, u.wait(ctx, step)

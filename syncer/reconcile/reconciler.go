@@ -26,8 +26,12 @@ type Reconciler struct {
 	Denials     *events.Denials
 	Policy      Policy
 	Job         Job
+	Began       time.Time // the run
 
-	claims claims
+	claims      claims
+	linkGroups  linkGroups
+	provenFiles provenFiles
+	folderTimes folderTimes
 }
 
 // Job is whom the Reconciler works for.
@@ -46,6 +50,15 @@ type Index interface {
 	HasDir(entry.Path) (bool, error)
 	HasContents(entry.Path) (bool, error)
 	AnyQueued(dir entry.Path, deep bool) (bool, error)
+
+	NamesOf(file *entry.Entry, limit int) ([]entry.Record, error)
+	PathsWithInode(inode uint64, after entry.Path, limit int) ([]entry.Path, error)
+	UpdateETag(record *entry.Record, etag string) error
+
+	Queued(entry.Path) (bool, error)
+	WalkFolders(visit func(*entry.Record)) error
+	IsReversed() (bool, error)
+	MarkReversed() error
 
 	HasUnrecorded() bool
 	Unrecorded(entry.Key) (*entry.Object, error)
@@ -73,6 +86,7 @@ type Mover interface {
 	CanCopy(content *store.Content, from *entry.Record) bool
 	Upload(context.Context, *transfer.Write) (transfer.Result, error)
 	Copy(ctx context.Context, w *transfer.Write, from *entry.Record) (transfer.Result, error)
+	HardLink(ctx context.Context, w *transfer.Write, to *entry.Record) (transfer.Result, error)
 	Checkpoint(entry.Path) (*entry.Upload, error)
 	Abandon(context.Context, *entry.Upload) error
 }
@@ -134,6 +148,9 @@ type Result struct {
 // Reconcile looks at the task's path afresh, and does whatever that calls for.
 // Once the result is committed, or dropped, the caller must Release it.
 func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error) {
+	if r.Destination.Folders() != nil {
+		defer r.folderTimes.touch(task.Path)
+	}
 	result, err := r.reconcile(ctx, task)
 	if errors.Is(err, entry.ErrBlocked) && r.clearEmptyFolders(ctx, task.Path, result.Key) {
 		return r.reconcile(ctx, task)

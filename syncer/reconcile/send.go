@@ -28,6 +28,11 @@ func (u *update) send(ctx context.Context, step Step) (done bool, err error) {
 	u.write.Target.Condition = step.Condition
 	written, err := u.move(ctx, step)
 	u.facts.Evidence.Upload = u.write.Checkpoint
+	if errors.Is(err, store.ErrNotLinked) {
+		u.writes-- // the key was not touched, and the search for a sibling has its own limit
+		u.rejectSibling(err)
+		return false, nil
+	}
 	if u.announced != nil && mayHaveLanded(err) {
 		u.result.Wrote = true
 		u.facts.Tries.MayHaveLanded = true
@@ -60,6 +65,9 @@ func (u *update) move(ctx context.Context, step Step) (result transfer.Result, e
 	if step.Action == Copy {
 		return u.r.Mover.Copy(ctx, &u.write, u.original)
 	}
+	if step.Action == HardLink {
+		return u.r.Mover.HardLink(ctx, &u.write, &u.facts.Links.Sibling.Record)
+	}
 	if u.facts.Source.InParts {
 		u.write.Bases, err = u.earlierVersions(step.Base)
 		if err != nil {
@@ -78,6 +86,9 @@ func mayHaveLanded(err error) bool {
 // learnFromCopy takes a refused copy for no failure: the bytes are then sent.
 func (u *update) learnFromCopy(ctx context.Context, written transfer.Result, err error) (worthAnotherTry bool) {
 	u.facts.Tries.CopyFailed = true
+	if u.facts.Links.Sibling != nil && errors.Is(err, store.ErrDenied) {
+		u.r.linkGroups.markUnshareable(u.siblings.group)
+	}
 	if errors.Is(err, transfer.ErrOriginalChanged) {
 		u.result.Wrote = true
 		u.facts.Tries.BadCopy = written.ETag

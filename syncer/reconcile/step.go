@@ -38,11 +38,15 @@ const (
 	NeedObjectHash
 	// NeedOriginal: find an object from which the server can copy the source's bytes.
 	NeedOriginal
+	// NeedSibling: find another name of the file that is stored already.
+	NeedSibling
+	// NeedFormerNames: see whether the names that were one file still are.
+	NeedFormerNames
 )
 
 // The steps that leave the destination as it is.
 const (
-	Wait Action = iota + NeedOriginal + 1
+	Wait Action = iota + NeedFormerNames + 1
 	// Ignore a path that is excluded.
 	Ignore
 	// Skip a path whose record is still true.
@@ -66,6 +70,8 @@ const (
 const (
 	Upload Action = iota + Forget + 1
 	Copy
+	// HardLink makes the key another name of the sibling's file.
+	HardLink
 	// SetAside moves the object to entry.KeptFolder, where it is like that of any deleted file.
 	SetAside
 	Delete
@@ -73,8 +79,9 @@ const (
 
 var actionNames = [...]string{
 	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal",
+	"NeedSibling", "NeedFormerNames",
 	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "Retain", "Retire", "Forget",
-	"Upload", "Copy", "SetAside", "Delete",
+	"Upload", "Copy", "HardLink", "SetAside", "Delete",
 }
 
 func (a Action) String() string { return actionNames[a] }
@@ -89,9 +96,11 @@ const (
 	ReasonNotQuiet    Reason = "it was written a moment ago"
 	ReasonFolderInWay Reason = "the objects of a folder of its name have to go first"
 	ReasonKeyBusy     Reason = "another path is using its key"
+	ReasonSiblingBusy Reason = "another name of the same file is being sent"
 
 	ReasonNoObject        Reason = "it is a directory that needs no object of its own"
 	ReasonRecorded        Reason = "this version is recorded at the destination"
+	ReasonFolderTime      Reason = "only the directory's time has changed, which its object does not hold"
 	ReasonSameBytes       Reason = "its bytes and attributes are those that were sent"
 	ReasonAlreadyThere    Reason = "the destination has these bytes already"
 	ReasonReplyLost       Reason = "it arrived, and only the reply was lost"
@@ -106,6 +115,8 @@ const (
 	ReasonDiffers     Reason = "the destination has other bytes"
 	ReasonAttributes  Reason = "the destination has its bytes, but not its attributes"
 	ReasonInterrupted Reason = "a write of it was cut short"
+	ReasonHardLink    Reason = "it is a hard link in the source, and a separate file at the destination"
+	ReasonSplit       Reason = "it has become a separate file in the source"
 	ReasonBadCopy     Reason = "the object that it was copied from changed meanwhile"
 
 	ReasonDeletesKeep    Reason = "it has left the source, and its object stays (deletes: keep)"

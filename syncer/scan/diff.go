@@ -114,7 +114,7 @@ func (d *diff) judgeEligible(item *entry.Item, covered bool, extent entry.Extent
 		found.missing = append(found.missing, item.Path+"/") // it may have been a directory
 	}
 	d.notice(item, found)
-	return d.noticeOtherNames(item, found)
+	return d.noticeOtherNames(item)
 }
 
 // leavesYoung is for a one-off run, which will not see the file come of age. Some
@@ -157,21 +157,6 @@ func (d *diff) due(changed *entry.Entry) time.Time {
 		return now
 	}
 	return due
-}
-
-// noticeOtherNames covers a file's hard links, since a write gives an event for one name only.
-func (d *diff) noticeOtherNames(item *entry.Item, found *findings) error {
-	if item.Links == 0 || d.purpose != Hinted {
-		return nil
-	}
-	others, err := d.scanner.State.ByInode(item.Inode, indexPage)
-	due := d.scanner.Schedule.Due(&item.Entry, time.Now())
-	for i := range others {
-		if other := &others[i]; other.Path != item.Path && !other.IsGone() {
-			found.notices = append(found.notices, state.Notice{Path: other.Path, Size: item.Size, Due: due})
-		}
-	}
-	return err
 }
 
 // otherType is the path that the same name has as a directory if it is a file's, and the reverse.

@@ -37,6 +37,7 @@ type Scanner struct {
 
 	scanningAll atomic.Bool
 	firstEnded  atomic.Pointer[time.Time]
+	linkedFiles linkedFiles
 }
 
 type Settings struct {

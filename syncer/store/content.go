@@ -19,6 +19,8 @@ type Content struct {
 	Checksums []entry.Checksum
 	// Home stands for the host and the absolute path of a file of this machine.
 	Home string
+	// Device tells apart files of this machine that have the same inode.
+	Device uint64
 	// Origin is set if the content is an object that a server may be able to copy.
 	Origin *Origin
 	// File is set for a regular file of this machine, whose bytes can be sent without being read.

@@ -100,6 +100,12 @@ func (dryFolders) Clear(context.Context, entry.Key, func(entry.Path) bool) bool 
 
 func (dryFolders) SyncAtFlush(entry.Key) {}
 
+func (dryFolders) SetTime(entry.Key, entry.Time) error { return nil }
+
+func (dryFolders) HardLink(context.Context, Target, entry.Ref) (Written, error) {
+	return Written{}, errDryRun
+}
+
 func (dryFolders) Respell(_ context.Context, key entry.Key) (entry.Ref, error) {
 	return entry.Ref{Key: key, ETag: "dry-run"}, nil
 }

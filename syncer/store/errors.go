@@ -18,3 +18,7 @@ var (
 	// ErrNoObject comes from Key for a directory that can have no marker: the top of a bucket.
 	ErrNoObject = errors.New("it needs no object")
 )
+
+// ErrNotLinked says that a file cannot get a further name there, and a copy must do.
+// It comes with errors.ErrUnsupported where no other file would do better.
+var ErrNotLinked = errors.New("the file cannot be linked to")

@@ -48,6 +48,9 @@ type Head struct {
 	Checksums []entry.Checksum
 	// OpaqueETag is set if the ETag only looks like an MD5, as under KMS or a customer's key.
 	OpaqueETag bool
+	// Inode and Links are as in entry.Entry, for a file in a directory.
+	Inode uint64
+	Links uint32
 }
 
 // Origin is one version of an object, as the source of a copy on the server.

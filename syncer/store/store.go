@@ -122,7 +122,7 @@ type Multipart interface {
 	Abort(ctx context.Context, upload *entry.Upload) error
 }
 
-// Folders tidies a hierarchical destination. None of its methods removes a file.
+// Folders is what only a hierarchical destination can do. None of its methods removes a file, unless to replace it.
 type Folders interface {
 	// Prune removes the empty folders above a key that the source does not have, up to one that is spared.
 	Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error
@@ -133,4 +133,8 @@ type Folders interface {
 	Respell(ctx context.Context, key entry.Key) (entry.Ref, error)
 	// SyncAtFlush makes the next Flush cover the name of something that was found in place.
 	SyncAtFlush(key entry.Key)
+	// HardLink makes the target another name of exactly that file, or fails with ErrNotLinked and changes nothing.
+	HardLink(ctx context.Context, target Target, file entry.Ref) (Written, error)
+	// SetTime gives a folder its mtime, if it is there and the job may change it.
+	SetTime(folder entry.Key, modTime entry.Time) error
 }

@@ -48,7 +48,8 @@ func (m *Mover) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 		result.PartSize = from.PartSize
 		result.Digests = from.Parts
 	}
-	if !content.Remote() && (result.PartSize == 0 || m.settings.WholeMD5) {
+	needsMD5 := !content.Remote() && (result.PartSize == 0 || m.settings.WholeMD5)
+	if needsMD5 && w.Target.Meta.MD5() == nil {
 		if err := attachMD5(ctx, w); err != nil {
 			return Result{}, err
 		}
@@ -69,6 +70,19 @@ func (m *Mover) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 	}
 	w.Progress(content.Size, false)
 	return result, nil
+}
+
+// HardLink makes the key another name of the record's file, in a hierarchical destination.
+func (m *Mover) HardLink(ctx context.Context, w *Write, to *entry.Record) (Result, error) {
+	if err := w.Announce(to.DestETag); err != nil {
+		return Result{}, err
+	}
+	written, err := m.destination.Folders().HardLink(ctx, w.Target, to.Ref())
+	if err != nil {
+		return Result{}, err
+	}
+	w.Progress(w.Input.Content.Size, false)
+	return Result{Written: written, Checksum: to.Checksum, PartSize: to.PartSize, Digests: to.Parts}, nil
 }
 
 // checkOriginal is for servers not known to honour conditions: if the original is

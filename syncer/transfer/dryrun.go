@@ -31,6 +31,10 @@ func (d DryRun) Copy(_ context.Context, w *Write, _ *entry.Record) (Result, erro
 	return Result{Written: neverWritten(w), Copied: true}, nil
 }
 
+func (d DryRun) HardLink(_ context.Context, w *Write, _ *entry.Record) (Result, error) {
+	return Result{Written: neverWritten(w)}, nil
+}
+
 // neverWritten is the object that the dry run's throwaway state records.
 func neverWritten(w *Write) store.Written {
 	return store.Written{Ref: entry.Ref{Key: w.Target.Key, ETag: "dry-run"}}

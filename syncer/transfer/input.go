@@ -107,6 +107,7 @@ func (in *Input) confirm(ctx context.Context, partSize int64, digests []entry.Di
 	touched := !now.SameVersion(opened)
 	// A ctime also moves when a name comes or goes, which leaves nothing to send.
 	now.ChangeTime = opened.ChangeTime
+	now.Links = opened.Links
 	in.movedOn = !now.SameVersion(opened)
 
 	// The parts of a file are read so far apart that an unsure stat cannot vouch for them.

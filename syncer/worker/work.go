@@ -132,7 +132,7 @@ func (w *work) conclude() {
 
 func (w *work) concludePresent() {
 	switch w.result.Step.Action {
-	case reconcile.Upload, reconcile.Acknowledge:
+	case reconcile.Upload, reconcile.HardLink, reconcile.Acknowledge:
 		w.tell(entry.OK, "")
 	case reconcile.Copy:
 		w.tell(entry.OK, events.Copied)

@@ -75,7 +75,7 @@ func TestCopiesADirectoryToADirectory(t *testing.T) {
 	target := filepath.Join(rig.Dir(t), "copy")
 	agent := rig.NewAgent(t, nil)
 	agent.Sync(source.Root, target).WantExit(0)
-	rig.WantRestored(t, source.Root, target)
+	rig.WantIdentical(t, source.Root, target)
 
 	source.Remove("empty")
 	source.Remove("tool")
@@ -83,7 +83,7 @@ func TestCopiesADirectoryToADirectory(t *testing.T) {
 	source.Remove("private/deep")
 	source.Write(rig.Files{"tool/now/a/folder": "x", "link": "now a file", "plain.txt": "HELLO"})
 	agent.Sync("-D", "deletes=mirror", source.Root, target).WantExit(0)
-	rig.WantRestored(t, source.Root, target)
+	rig.WantIdentical(t, source.Root, target)
 
 	agent.Sync(source.Root, source.Path("void")).WantExit(1).WantStderr("overlap")
 	agent.Sync(source.Path("shared"), source.Root).WantExit(1).WantStderr("overlap")

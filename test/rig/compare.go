@@ -85,6 +85,17 @@ func RsyncChanges(t testing.TB, original, restored string) string {
 	return Exec(t, "rsync", "-ancOJiAX", "--delete", "--exclude", ReservedFolder+"/", original+"/", restored+"/")
 }
 
+// WantIdentical fails the test unless rsync finds no difference, hard links and all times included.
+// It looks both ways, since rsync lets files be linked that are separate in its source.
+func WantIdentical(t testing.TB, original, copied string) {
+	t.Helper()
+	for _, ends := range [][2]string{{original, copied}, {copied, original}} {
+		if changes := Exec(t, "rsync", "-ancHAXi", "--delete", "--exclude", ReservedFolder+"/", ends[0]+"/", ends[1]+"/"); changes != "" {
+			t.Fatalf("from %s to %s, rsync would change:\n%s", ends[0], ends[1], changes)
+		}
+	}
+}
+
 var folderAttributeChange = regexp.MustCompile(`(?m)^\.d.*\n`)
 
 // WantRestored fails the test if there are RsyncChanges, other than those that the real server makes unavoidable.

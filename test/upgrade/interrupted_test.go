@@ -147,5 +147,5 @@ func finishesACopyToADirectory(t *testing.T, released string) {
 		t.Errorf("%d bytes were sent, want only those of the failed file", sent)
 	}
 	j.verify()
-	rig.WantRestored(t, source.Root, copied.Root)
+	rig.WantIdentical(t, source.Root, copied.Root)
 }

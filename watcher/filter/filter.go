@@ -31,7 +31,7 @@ type Options struct {
 	Own []entry.Path
 }
 
-// Filter may be used from several goroutines at once. The zero Filter lets everything pass.
+// Filter may be used from several goroutines at once. The zero Filter leaves out only the agent's temporary files.
 type Filter struct {
 	excludes, includes ruleSet
 	expressions        expressions
@@ -46,6 +46,7 @@ type Exclusion string
 const (
 	notIncluded Exclusion = "it matches none of the includes"
 	agentsOwn   Exclusion = "it is the agent's own state, log or mount"
+	agentsTemp  Exclusion = "its name is that of one of the agent's temporary files"
 )
 
 func New(opts Options) (*Filter, error) {
@@ -83,6 +84,9 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	}
 	if slices.ContainsFunc(f.own, func(own entry.Path) bool { return isOwn(own, path.Bare()) }) {
 		return agentsOwn
+	}
+	if path.IsTemporary() {
+		return agentsTemp
 	}
 	if rule := f.excludes.lastMatch(path, f.naming); rule != nil && !rule.negated {
 		return rule.exclusion

@@ -77,15 +77,7 @@ func (w *Writer) Discard(path entry.Path) error {
 		return err
 	}
 	defer p.close()
-	// Look first: on a read-only file system, removing fails even if there is nothing to remove.
-	_, err = statAt(p.dir, p.temp)
-	if err == nil {
-		err = p.change(p.removeTemp)
-	}
-	if isAbsent(err) {
-		return nil
-	}
-	return err
+	return p.discardTemp()
 }
 
 // ID tells this file from one that a user of the directory might put in its place.

@@ -16,7 +16,7 @@ func (w *Writer) TakesForOne(abs, spelling, other string) entry.Answer {
 	}
 	defer dir.Close()
 	// A name of its own, so that neither another process nor a cached lookup can sway the answer.
-	prefix := TempPrefix + rand.Text() + "-"
+	prefix := entry.TempPrefix + rand.Text()[:26] + "-"
 	file, err := openForWriting(dir, prefix+spelling, true)
 	if err != nil {
 		return entry.Unknown

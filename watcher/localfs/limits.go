@@ -37,8 +37,8 @@ func Unfit(path entry.Path) string {
 			return `it has an empty name, "." or ".." in it`
 		case len(name) > 255:
 			return "a name in it has more than 255 bytes"
-		case strings.HasPrefix(name, TempPrefix):
-			return "names that start with " + TempPrefix + " are the agent's temporary files"
+		case entry.Path(name).IsTemporary():
+			return "a name in it is that of one of the agent's temporary files"
 		case strings.ContainsAny(name, "\x00"+string(filepath.Separator)) || !filepath.IsLocal(name):
 			return "this system does not allow such a name"
 		}

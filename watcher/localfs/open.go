@@ -14,6 +14,7 @@ import (
 // its target, and a directory has none.
 type Opened struct {
 	entry.Entry
+	Device uint64   // of a file or a link; it can change with each mount
 	File   *os.File // nil unless it is a regular file
 	target string
 	cold   bool // none of it was in the page cache
@@ -68,7 +69,7 @@ func (t *Tree) open(path entry.Path) (*Opened, error) {
 	case st.is(entry.ModeLink) && t.Links == SkipLinks:
 		return nil, excluded(skippedLink)
 	case st.is(entry.ModeLink):
-		return openLink(parent, name, st.entry(path))
+		return openLink(parent, name, path, st)
 	case !st.is(entry.ModeFile):
 		return nil, excluded(specialFile)
 	}
@@ -89,10 +90,11 @@ func (t *Tree) openOwnEntry(dir entry.Path) (*Opened, error) {
 	return &Opened{Entry: own}, err
 }
 
-func openLink(parent *os.File, name string, link entry.Entry) (*Opened, error) {
+func openLink(parent *os.File, name string, path entry.Path, st stat) (*Opened, error) {
 	target, err := readlinkAt(parent, name)
+	link := st.entry(path)
 	link.Size = int64(len(target))
-	return &Opened{Entry: link, target: target}, err
+	return &Opened{Entry: link, Device: st.device, target: target}, err
 }
 
 // asRegular closes the file if it fails, as it does for anything but a regular file.
@@ -100,25 +102,25 @@ func (t *Tree) asRegular(file *os.File, path entry.Path) (*Opened, error) {
 	if t.Revalidate {
 		revalidate(file)
 	}
-	found, err := regularEntry(file, path)
+	opened, err := describeRegular(file, path)
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
-	return &Opened{Entry: found, File: file, cold: isCold(file, found.Size)}, nil
+	return opened, nil
 }
 
-func regularEntry(file *os.File, path entry.Path) (entry.Entry, error) {
+func describeRegular(file *os.File, path entry.Path) (*Opened, error) {
 	st, err := statOf(file)
 	if err != nil {
-		return entry.Entry{}, err
+		return nil, err
 	}
 	if !st.is(entry.ModeFile) {
-		return entry.Entry{}, entry.ErrAbsent // it was swapped a moment ago, and the change has its own event
+		return nil, entry.ErrAbsent // it was swapped a moment ago, and the change has its own event
 	}
-	found := st.entry(path)
-	found.Xattrs, err = xattrsOf(file)
-	return found, err
+	opened := &Opened{Entry: st.entry(path), Device: st.device, File: file, cold: isCold(file, st.size)}
+	opened.Xattrs, err = xattrsOf(file)
+	return opened, err
 }
 
 // Done takes a range out of the page cache again if we brought the file in, so

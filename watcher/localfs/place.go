@@ -44,7 +44,7 @@ func (w *Writer) open(path entry.Path) (*place, error) {
 
 // tempName is the same each time, so that the next try finds what a kill left behind.
 func (w *Writer) tempName(name string) string {
-	return fmt.Sprintf("%s%016x", TempPrefix, xxh3.HashString(w.salt+"/"+name))
+	return fmt.Sprintf("%s%016x", entry.TempPrefix, xxh3.HashString(w.salt+"/"+name))
 }
 
 func (p *place) close() { p.dir.Close() }
@@ -52,8 +52,8 @@ func (p *place) close() { p.dir.Close() }
 func (p *place) markUnsynced() { p.writer.unsynced.add(p.dir.Name()) }
 
 func (p *place) stat() (stat, error) {
-	p.writer.respelling.RLock()
-	defer p.writer.respelling.RUnlock()
+	p.writer.names.RLock()
+	defer p.writer.names.RUnlock()
 	return statAt(p.dir, p.name)
 }
 
@@ -83,9 +83,22 @@ func (p *place) removeTemp() error {
 	return removeAt(p.dir, p.temp, true)
 }
 
+// discardTemp is removeTemp for what may not be there, or may be a name of a hard-linked file.
+func (p *place) discardTemp() error {
+	// Look first: on a read-only file system, removing fails even if there is nothing to remove.
+	_, err := statAt(p.dir, p.temp)
+	if err == nil {
+		err = p.changeNames(p.removeTemp, p.temp)
+	}
+	if isAbsent(err) {
+		return nil
+	}
+	return err
+}
+
 // publish gives the temporary thing its name.
 func (p *place) publish(replace bool) error {
-	err := p.change(func() error { return renameAt(p.dir, p.temp, p.dir, p.name, replace) })
+	err := p.changeNames(func() error { return renameAt(p.dir, p.temp, p.dir, p.name, replace) }, p.temp, p.name)
 	if p.refusesName(err) {
 		return entry.Refusal("the destination's file system does not allow this name", "rename or exclude it")
 	}

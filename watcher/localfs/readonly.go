@@ -10,8 +10,8 @@ import (
 // makes a read-only directory of ours writable until Relock, and tries again.
 func (p *place) change(do func() error) error {
 	return changeIn(func() error {
-		p.writer.respelling.RLock()
-		defer p.writer.respelling.RUnlock()
+		p.writer.names.RLock()
+		defer p.writer.names.RUnlock()
 		return do()
 	}, p)
 }

@@ -24,24 +24,26 @@ func (w *Writer) Move(from, to entry.Path, expect func(*entry.Entry) error) erro
 	}
 	defer target.close()
 
-	found, err := source.entry()
-	if err != nil {
+	if err := source.check(expect); err != nil {
 		return err
 	}
-	if err := expect(&found); err != nil {
-		return err
-	}
-	rename := func() error {
-		w.respelling.RLock()
-		defer w.respelling.RUnlock()
-		return renameAt(source.dir, source.name, target.dir, target.name, true)
-	}
-	if err := changeIn(rename, source, target); err != nil {
+	rename := func() error { return renameAt(source.dir, source.name, target.dir, target.name, true) }
+	if err := changeIn(func() error { return source.observed(rename, source.name) }, source, target); err != nil {
 		return target.explainRename(err, true)
 	}
 	source.markUnsynced()
 	target.markUnsynced()
 	return nil
+}
+
+// check calls expect while the ctime cannot move through another name of the file.
+func (p *place) check(expect func(*entry.Entry) error) error {
+	defer p.writer.HoldNames()()
+	st, err := statAt(p.dir, p.name)
+	if err != nil {
+		return err
+	}
+	return expect(new(st.entry(p.path)))
 }
 
 // openExisting fails with entry.ErrAbsent unless something of the path's kind is there.
@@ -114,8 +116,8 @@ func (p *place) isSpelledExactly() (exact bool, err error) {
 // respell goes by way of another name. POSIX has a rename do nothing when both names
 // lead to one file, and a FUSE server may take the two spellings for two files.
 func (p *place) respell() error {
-	p.writer.respelling.Lock()
-	defer p.writer.respelling.Unlock()
+	p.writer.names.Lock()
+	defer p.writer.names.Unlock()
 	defer p.markUnsynced()
 	if err := renameAt(p.dir, p.name, p.dir, p.interimName(), true); err != nil {
 		return err
@@ -152,9 +154,9 @@ func (p *place) finishRespell() error {
 	})
 }
 
-// HoldNames keeps Respell from running until release is called. A reader of the
+// HoldNames keeps Respell and changes to hard links from running until release is called. A reader of the
 // writer's tree needs it, or it could find nothing where a name is being respelled.
 func (w *Writer) HoldNames() (release func()) {
-	w.respelling.RLock()
-	return w.respelling.RUnlock
+	w.names.RLock()
+	return w.names.RUnlock
 }

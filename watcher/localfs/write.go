@@ -11,12 +11,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// TempPrefix starts the name of whatever is still being written.
-const TempPrefix = ".sync-agent-"
-
-var (
-	ErrExists = errors.New("something has appeared under that name")
-)
+var ErrExists = errors.New("something has appeared under that name")
 
 // Writer puts files into a directory tree. Each is made under a temporary name,
 // for the agent's user alone, and gets its real name only when it is complete, on
@@ -28,9 +23,10 @@ type Writer struct {
 	files    fileSyncer
 	unsynced dirSet
 
-	// respelling is held for writing while Respell has something under a temporary
-	// name, so that the writer's other calls never take that for missing.
-	respelling sync.RWMutex
+	// names is held for writing while Respell has something under a temporary name, so that
+	// other calls never take that for missing, and while the names of a hard-linked file change.
+	names    sync.RWMutex
+	observer NameObserver
 
 	mu       sync.Mutex
 	unlocked map[entry.Path]uint32 // read-only directories, with the modes to put back
@@ -42,7 +38,7 @@ type Writer struct {
 // The guard may forbid a write. It is asked once the directory is open, so that an
 // unmount cannot come between its answer and the write.
 func NewWriter(root, salt string, guard func(abs string) error) *Writer {
-	return &Writer{root: root, salt: salt, guard: guard, unlocked: map[entry.Path]uint32{}}
+	return &Writer{root: root, salt: salt, guard: guard, observer: noObserver{}, unlocked: map[entry.Path]uint32{}}
 }
 
 func (w *Writer) abs(path entry.Path) string {
@@ -52,9 +48,9 @@ func (w *Writer) abs(path entry.Path) string {
 // openGuarded opens a directory, unless the guard forbids a change to the target.
 // The guard's answer comes first: on a disk that is away, everything seems to be missing.
 func (w *Writer) openGuarded(abs string, why purpose, target string) (*os.File, error) {
-	w.respelling.RLock()
+	w.names.RLock()
 	dir, err := openPlain(abs, why)
-	w.respelling.RUnlock()
+	w.names.RUnlock()
 	if forbidden := w.guard(target); forbidden != nil {
 		dir.Close() // a nil file allows it
 		return nil, forbidden
@@ -149,6 +145,26 @@ func (w *Writer) SetDir(path entry.Path, attrs entry.Attrs) (xattrsLost bool, er
 	return xattrsLost, err
 }
 
+// SetDirTime gives a directory its mtime. It is no error if none is there, or if it is not ours to change.
+func (w *Writer) SetDirTime(path entry.Path, modTime entry.Time) error {
+	p, err := w.open(path)
+	if errors.Is(err, entry.ErrAbsent) || errors.Is(err, entry.ErrBlocked) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	st, err := p.stat()
+	if err == nil && st.is(entry.ModeDir) && st.modTime != modTime {
+		err = setModTime(p.dir, p.name, modTime)
+	}
+	if isAbsent(err) || unsupported(err) {
+		return nil
+	}
+	return err
+}
+
 // Symlink returns the new link's entry.
 func (w *Writer) Symlink(link *entry.Entry, target string, replace bool) (entry.Entry, error) {
 	p, err := w.open(link.Path)
@@ -185,7 +201,7 @@ func (w *Writer) Remove(path entry.Path) error {
 		return err
 	}
 	defer p.close()
-	err = p.change(func() error { return removeAt(p.dir, p.name, path.IsDir()) })
+	err = p.changeNames(func() error { return removeAt(p.dir, p.name, path.IsDir()) }, p.name)
 	if err == nil {
 		p.markUnsynced()
 	}

@@ -38,6 +38,20 @@ func symlinkAt(dir *os.File, name, target string) error {
 	return unix.Symlinkat(target, int(dir.Fd()), name)
 }
 
+// linkAt links to a symbolic link itself, and not to its target.
+func linkAt(fromDir *os.File, from string, toDir *os.File, to string) error {
+	return unix.Linkat(int(fromDir.Fd()), from, int(toDir.Fd()), to, 0)
+}
+
+// openUnread opens a file, or a symbolic link itself, only to look at it.
+func openUnread(dir *os.File, name string) (*os.File, error) {
+	fd, err := uninterrupted(func() (int, error) { return unix.Openat(int(dir.Fd()), name, linkItself|unix.O_CLOEXEC, 0) })
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
 func removeAt(dir *os.File, name string, isDir bool) error {
 	flags := 0
 	if isDir {
@@ -95,11 +109,10 @@ func setModTime(dir *os.File, name string, modTime entry.Time) error {
 // setLinkAttrs does what it can: a link's owner and time give nobody access.
 func setLinkAttrs(dir *os.File, name string, link *entry.Entry) error {
 	// By its descriptor: a user of the directory may have put another's file under this name.
-	fd, err := unix.Openat(int(dir.Fd()), name, linkItself|unix.O_CLOEXEC, 0)
+	opened, err := openUnread(dir, name)
 	if err != nil {
 		return err
 	}
-	opened := os.NewFile(uintptr(fd), name)
 	defer opened.Close()
 	st, err := statOf(opened)
 	if err != nil {
@@ -108,7 +121,7 @@ func setLinkAttrs(dir *os.File, name string, link *entry.Entry) error {
 	if !st.is(entry.ModeLink) {
 		return errSwapped
 	}
-	_ = chownLink(fd, chownID(link.UID), chownID(link.GID))
+	_ = chownLink(int(opened.Fd()), chownID(link.UID), chownID(link.GID))
 	if err := setModTime(dir, name, link.ModTime); !unsupported(err) {
 		return err
 	}

@@ -31,6 +31,11 @@ func mkdirAt(dir *os.File, name string) error { return os.Mkdir(in(dir, name), 0
 
 func symlinkAt(dir *os.File, name, target string) error { return os.Symlink(target, in(dir, name)) }
 
+// Each name of a hard-linked file becomes a copy: an open handle would keep the file's names from changing.
+
+func linkAt(*os.File, string, *os.File, string) error { return errors.ErrUnsupported }
+func openUnread(*os.File, string) (*os.File, error)   { return nil, errors.ErrUnsupported }
+
 func removeAt(dir *os.File, name string, _ bool) error { return os.Remove(in(dir, name)) }
 
 func renameAt(fromDir *os.File, from string, toDir *os.File, to string, replace bool) error {

@@ -71,7 +71,7 @@ func examine(ctx context.Context, options Options, config *configs.Job, checklis
 // checkWritable tries the nearest folder that exists, as a job would create the rest.
 func checkWritable(dir, name, cure string, checklist *report.Checklist) error {
 	for existing := dir; ; existing = filepath.Dir(existing) {
-		file, err := os.CreateTemp(existing, ".sync-agent-check-")
+		file, err := os.CreateTemp(existing, entry.TempPrefix+"check-")
 		if errors.Is(err, fs.ErrNotExist) && existing != filepath.Dir(existing) {
 			continue
 		}

@@ -80,6 +80,9 @@ func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
 			return nil, err
 		}
 		directory.Guard(volumes)
+		if err := directory.KeepAliases(db); err != nil {
+			return nil, err
+		}
 	}
 	settings := w.Config.Engine()
 	settings.DryRun = w.options.DryRun

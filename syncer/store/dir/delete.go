@@ -49,7 +49,7 @@ func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entr
 func (d *Destination) onlyFoldersIn(ctx context.Context, top entry.Path) ([]entry.Path, error) {
 	var mu sync.Mutex
 	var dirs []entry.Path
-	err := d.tree.Scan(ctx, entry.Scope{Dir: top}, lister(func(found []entry.Object) error {
+	err := d.tree.Scan(ctx, entry.Scope{Dir: top}, lister{etags: &d.etags, visit: func(found []entry.Object) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, object := range found {
@@ -60,7 +60,7 @@ func (d *Destination) onlyFoldersIn(ctx context.Context, top entry.Path) ([]entr
 			dirs = append(dirs, path)
 		}
 		return nil
-	}))
+	}})
 	slices.Sort(dirs)
 	return dirs, err
 }

@@ -40,12 +40,13 @@ type Options struct {
 	Naming entry.Naming
 }
 
-// Destination writes a tree. Its keys are the files' own paths, and an ETag is a stat.
+// Destination writes a tree. Its keys are the files' own paths, and an ETag is a stat (etags.go).
 type Destination struct {
 	opts    Options
 	tree    *localfs.Tree
 	writer  *localfs.Writer
 	folders folderCache
+	etags   etags
 	volumes Volumes
 	// makingFolders lets one writer make a folder, and the others wait for it.
 	makingFolders singleflight.Group
@@ -66,12 +67,12 @@ func (unguarded) Check(string) error { return nil }
 func (unguarded) Review() error      { return nil }
 
 func NewDestination(opts Options) *Destination {
-	temporary, _ := filter.New(filter.Options{Excludes: []filter.Pattern{{Text: localfs.TempPrefix + "*"}}}) // the pattern is valid
 	tree := localfs.New(localfs.Options{
-		Root: opts.Root, Filter: temporary, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming, Revalidate: true,
+		Root: opts.Root, Filter: &filter.Filter{}, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming, Revalidate: true,
 	})
 	d := &Destination{opts: opts, tree: tree, volumes: unguarded{}}
 	d.writer = localfs.NewWriter(tree.Root, opts.Salt, func(abs string) error { return d.volumes.Check(abs) })
+	d.writer.ObserveNames(&d.etags)
 	opts.Pace.SetProbe(d.Check)
 	return d
 }

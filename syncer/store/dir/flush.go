@@ -11,7 +11,12 @@ import (
 // flushTries take about three seconds.
 const flushTries = 7
 
-func (d *Destination) Flush(ctx context.Context) error { return retryUngated(ctx, d.writer.Flush) }
+func (d *Destination) Flush(ctx context.Context) error {
+	if err := retryUngated(ctx, d.writer.Flush); err != nil {
+		return err
+	}
+	return d.etags.save()
+}
 
 func (d *Destination) SyncAtFlush(key entry.Key) { d.writer.SyncAtFlush(entry.Path(key).Parent()) }
 

@@ -2,6 +2,7 @@ package dir
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"sync"
 
@@ -140,4 +141,12 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 		return err
 	})
 	return written, err
+}
+
+// SetTime completes writes already made, so it does not wait out a pause.
+func (d *Destination) SetTime(folder entry.Key, modTime entry.Time) error {
+	if err := d.writer.SetDirTime(entry.Path(folder), modTime); err != nil {
+		return final(fmt.Errorf("the time of %s: %w", entry.Path(folder), err))
+	}
+	return nil
 }

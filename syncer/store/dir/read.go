@@ -3,27 +3,16 @@ package dir
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-// folderETag is the same for every folder: only its attributes can differ.
-const folderETag = "directory"
+// refOf is for a file that has just been made, and so has no alias.
+func refOf(e *entry.Entry) entry.Ref { return entry.Ref{Key: entry.Key(e.Path), ETag: statETag(e)} }
 
-// etagOf leaves out the inode: some network and FUSE file systems number their files anew at each mount.
-func etagOf(e *entry.Entry) string {
-	if e.Path.IsDir() {
-		return folderETag
-	}
-	return fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
-}
-
-func refOf(e *entry.Entry) entry.Ref { return entry.Ref{Key: entry.Key(e.Path), ETag: etagOf(e)} }
-
-func objectOf(e *entry.Entry) entry.Object {
-	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: etagOf(e)}
+func objectOf(e *entry.Entry, etag string) entry.Object {
+	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: etag}
 	if !e.Path.IsDir() {
 		object.Modified = e.ModTime.Std()
 	}
@@ -34,35 +23,40 @@ func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error
 	if err := d.volumes.Review(); err != nil {
 		return err
 	}
-	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister(visit))
+	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister{etags: &d.etags, visit: visit})
 }
 
 // lister turns a scan into a listing. It leaves out what cannot be read; Head says why.
-type lister func([]entry.Object) error
+type lister struct {
+	etags *etags
+	visit func([]entry.Object) error
+}
 
 func (lister) Enter(entry.Path, entry.Volume) error { return nil }
 func (lister) Complete(entry.Path, bool) error      { return nil }
 
-func (visit lister) Visit(batch entry.Batch) error {
+func (l lister) Visit(batch entry.Batch) error {
 	objects := make([]entry.Object, 0, len(batch.Items))
 	for i := range batch.Items {
 		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-			objects = append(objects, objectOf(&item.Entry))
+			objects = append(objects, objectOf(&item.Entry, l.etags.of(&item.Entry)))
 		}
 	}
-	return visit(objects)
+	return l.visit(objects)
 }
 
-func (d *Destination) open(ctx context.Context, key entry.Key) (*store.Content, error) {
+func (d *Destination) open(ctx context.Context, key entry.Key) (content *store.Content, etag string, err error) {
 	defer d.writer.HoldNames()()
-	content, err := Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
-	if errors.Is(err, entry.ErrAbsent) {
-		return nil, store.ErrNotFound
+	content, err = Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
+	switch {
+	case errors.Is(err, entry.ErrAbsent):
+		return nil, "", store.ErrNotFound
+	case errors.Is(err, entry.ErrExcluded):
+		return nil, "", entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
+	case err != nil:
+		return nil, "", err
 	}
-	if errors.Is(err, entry.ErrExcluded) {
-		return nil, entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
-	}
-	return content, err
+	return content, d.etags.of(&content.Entry), nil
 }
 
 // Head waits for a disk that is away, where any file would seem to be missing.
@@ -80,24 +74,36 @@ func (d *Destination) Head(ctx context.Context, key entry.Key) (head *store.Head
 }
 
 func (d *Destination) head(ctx context.Context, key entry.Key) (*store.Head, error) {
-	content, err := d.open(ctx, key)
+	content, etag, err := d.open(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	return &store.Head{Object: objectOf(&content.Entry), Meta: store.MetaOf(content, 0)}, nil
+	return &store.Head{
+		Object: objectOf(&content.Entry, etag),
+		Meta:   store.MetaOf(content, 0),
+		Inode:  content.Inode,
+		Links:  content.Links,
+	}, nil
 }
 
 func (d *Destination) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
-	content, err := d.open(ctx, object.Key)
+	content, etag, err := d.open(ctx, object.Key)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
 	err = content.ReadAt(ctx, p, offset)
 	// Checked after the read, to catch a write during it too.
-	if now, statErr := content.Current(); statErr != nil || etagOf(&now) != object.ETag {
+	if etag != object.ETag || !d.stillHas(content, etag) {
 		return store.ErrPrecondition
 	}
 	return err
+}
+
+// stillHas reports whether an open file has the ETag with which it was opened.
+func (d *Destination) stillHas(content *store.Content, etag string) bool {
+	defer d.writer.HoldNames()()
+	now, err := content.Current()
+	return err == nil && (now.SameVersion(&content.Entry) || d.etags.of(&now) == etag)
 }

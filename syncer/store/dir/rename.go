@@ -31,7 +31,7 @@ func (d *Destination) Move(ctx context.Context, object *store.Head, to entry.Key
 func (d *Destination) move(ctx context.Context, object *store.Head, to entry.Path) error {
 	rename := func() error {
 		return d.writer.Move(entry.Path(object.Key), to, func(found *entry.Entry) error {
-			if etagOf(found) != object.ETag {
+			if d.etags.of(found) != object.ETag {
 				return store.ErrPrecondition
 			}
 			return nil
@@ -89,5 +89,5 @@ func (d *Destination) Respell(ctx context.Context, key entry.Key) (entry.Ref, er
 	if err != nil {
 		return entry.Ref{}, err
 	}
-	return entry.Ref{Key: key, ETag: etagOf(&found)}, nil
+	return entry.Ref{Key: key, ETag: d.etags.of(&found)}, nil
 }

@@ -35,11 +35,12 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 		return nil, err
 	}
 	return &store.Content{
-		Entry: opened.Entry,
-		Bytes: localBytes{opened: opened},
-		Home:  store.Home(hostname(), s.Root, path),
-		File:  opened.File,
-		Done:  opened.Done,
+		Entry:  opened.Entry,
+		Bytes:  localBytes{opened: opened},
+		Home:   store.Home(hostname(), s.Root, path),
+		File:   opened.File,
+		Done:   opened.Done,
+		Device: opened.Device,
 	}, nil
 }
 

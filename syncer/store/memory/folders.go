@@ -118,3 +118,11 @@ func (s *Store) Respell(ctx context.Context, key entry.Key) (entry.Ref, error) {
 
 // SyncAtFlush has nothing to do, since no power cut can undo a write to memory.
 func (s *Store) SyncAtFlush(entry.Key) {}
+
+// HardLink answers as a file system without hard links does.
+func (s *Store) HardLink(context.Context, store.Target, entry.Ref) (store.Written, error) {
+	return store.Written{}, errors.Join(store.ErrNotLinked, errors.ErrUnsupported)
+}
+
+// SetTime has nothing to do, since this store's folders have no times.
+func (s *Store) SetTime(entry.Key, entry.Time) error { return nil }

@@ -69,7 +69,7 @@ func (e *examination) experiments() []experiment {
 // mirror says that the job deletes. An error means that no job could run.
 func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Finding)) error {
 	opts := b.opts
-	opts.Prefix += ".sync-agent-check-" + strings.ToLower(rand.Text()[:10]) + "/"
+	opts.Prefix += entry.TempPrefix + "check-" + strings.ToLower(rand.Text()[:10]) + "/"
 	if isArchiveClass(opts.StorageClass) {
 		opts.StorageClass = "" // what is archived cannot be read back
 	}

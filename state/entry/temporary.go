@@ -1,0 +1,22 @@
+package entry
+
+import (
+	"regexp"
+	"strings"
+)
+
+// TempPrefix starts the names of the agent's temporary files and test objects.
+const TempPrefix = ".sync-agent-"
+
+// tempName matches only what the agent generates, so that a user's ".sync-agent-notes" is a file like any other.
+var tempName = regexp.MustCompile(`^` + regexp.QuoteMeta(TempPrefix) + `(` +
+	`[0-9a-f]{16}(\.d|\.r|` + regexp.QuoteMeta(LinkSuffix) + `)?` + // a file, folder or link that is being written
+	`|[A-Z2-7]{26}-(a|\x{e9})` + // a probe of how a file system folds names
+	`|check-([0-9]{1,10}|[a-z2-7]{10})` + // what agent check writes in a directory, and in a bucket
+	`)$`)
+
+// IsTemporary reports whether the path's last name is one that the agent gives its temporary files and test objects.
+func (p Path) IsTemporary() bool {
+	_, name := p.Bare().Split()
+	return strings.HasPrefix(name, TempPrefix) && tempName.MatchString(name)
+}
