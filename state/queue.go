@@ -90,15 +90,13 @@ const renewRow = ` ON CONFLICT (dir, name) DO UPDATE SET
 	reason = iif(excluded.reason = ` + sqlMissing + ` AND reason = ` + sqlChanged + ` AND due <= excluded.since, reason, excluded.reason),
 	unlisted = iif(name = x'', unlisted, NULL)`
 
-// heldInode is zero for a file that is stored under this name already, and for one
-// that must itself wait for the deletion of a directory whose name it has taken.
+// heldInode is zero for a file that is stored under this name already.
 func (t *tx) heldInode(notice *Notice) int64 {
 	if notice.Inode == 0 {
 		return 0
 	}
 	dir, name := split(notice.Path)
-	_, holdsNothing := t.number("SELECT 1 FROM files WHERE "+byPath+" AND inode = ? UNION ALL SELECT 1 FROM dirs WHERE path = ?",
-		dir, name, int64(notice.Inode), []byte(notice.Path+"/"))
+	_, holdsNothing := t.number("SELECT 1 FROM files WHERE "+byPath+" AND inode = ?", dir, name, int64(notice.Inode))
 	if holdsNothing {
 		return 0
 	}

@@ -109,6 +109,9 @@ func (db *DB) RecordRetired(record *entry.Record) error {
 	return db.write(func(t *tx) {
 		t.putRecords([]*entry.Record{record})
 		t.markGone(record.Path, time.Now())
+		if record.Inherited {
+			t.changeRecord(record.Path, "UPDATE files SET inherited = 1")
+		}
 	})
 }
 

@@ -37,7 +37,7 @@ func (db *DB) addUnrecorded(objects []entry.Object) error {
 			args = append(args, []byte(object.Key), object.Size, object.ETag, object.Modified.Unix())
 		}
 	}
-	return db.write(func(t *tx) { t.execBulk("INSERT INTO unrecorded VALUES ", "(?, ?, ?, ?)", "", args) })
+	return db.write(func(t *tx) { t.execBulk("INSERT OR REPLACE INTO unrecorded VALUES ", "(?, ?, ?, ?)", "", args) })
 }
 
 func (t *tx) noteUnrecorded() {

@@ -129,15 +129,12 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 	if err := o.deleteGone(ctx); err != nil {
 		return err
 	}
-	// Then the files that have waited for a deletion, and the old names that they have kept.
+	// Then the catalogs that a copy of a bucket carries along.
 	o.handler.DeletionsDone()
 	if err := r.opts.State.Unpark(); err != nil {
 		return err
 	}
 	if err := o.workOff(ctx); err != nil {
-		return err
-	}
-	if err := o.deleteGone(ctx); err != nil {
 		return err
 	}
 	if o.handler.Only == nil {

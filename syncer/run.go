@@ -235,6 +235,7 @@ func (r *run) parkLeftovers() error {
 	}
 	r.workers.LastLeftover = db.Change()
 	leftovers, err := db.AnyQueued(entry.Root, true)
+	r.workers.HasLeftovers = leftovers
 	r.scanner.AtStart.QueueEmpty = !leftovers
 	return err
 }

@@ -23,11 +23,7 @@ func (r *Reconciler) absent(ctx context.Context, task *Task, nowDir bool) (*Resu
 	if err != nil || record == nil {
 		return result, err
 	}
-	presence, err := r.departure(ctx, record, nowDir)
-	if err != nil {
-		return result, err
-	}
-	result.Step, err = r.remove(ctx, removal{record: record, presence: presence, released: task.Released, by: task.Path})
+	result.Step, err = r.removeAbsent(ctx, task, record, nowDir)
 	if err != nil {
 		return result, err
 	}
@@ -40,6 +36,19 @@ func (r *Reconciler) absent(ctx context.Context, task *Task, nowDir bool) (*Resu
 		result.Source.Entry.Size = record.Size
 	}
 	return result, nil
+}
+
+func (r *Reconciler) removeAbsent(ctx context.Context, task *Task, record *entry.Record, nowDir bool) (step Step, err error) {
+	of := removal{record: record, deletion: DeletionFacts{Released: task.Released}, by: task.Path}
+	obstacle, asked := r.requests.concerning(task.Path)
+	if asked && !isRetired(record) && (obstacle.IsDir() || r.occupiesItsName(record)) {
+		return r.makeWay(ctx, of, obstacle)
+	}
+	of.presence, err = r.departure(ctx, record, nowDir)
+	if err != nil {
+		return Step{}, err
+	}
+	return r.remove(ctx, of)
 }
 
 func effectOfRemoval(step Step) entry.Effect {
@@ -56,7 +65,7 @@ func effectOfRemoval(step Step) entry.Effect {
 
 // objectOfAbsent is the path's record, or that of a later write which was never recorded.
 func (r *Reconciler) objectOfAbsent(ctx context.Context, task *Task) (*entry.Record, error) {
-	uncommitted, err := r.uncommittedWrite(ctx, task, task.Intent)
+	uncommitted, err := r.uncommittedWrite(ctx, task, r.possibleWrite(task))
 	if err != nil || uncommitted == nil {
 		return task.Record, err
 	}
@@ -66,12 +75,28 @@ func (r *Reconciler) objectOfAbsent(ctx context.Context, task *Task) (*entry.Rec
 	return uncommitted, nil
 }
 
+// possibleWrite allows for the first write of a path, of which only a mirror makes a note.
+// Left without a record, its object could never make way for another.
+func (r *Reconciler) possibleWrite(task *Task) *entry.Intent {
+	mayBeUnnoted := task.Inherited && task.Record == nil && !r.Policy.Mirror && r.Destination.Traits().KeepsMetadata
+	if task.Intent != nil || !mayBeUnnoted {
+		return task.Intent
+	}
+	key, err := r.Destination.Key(&entry.Entry{Path: task.Path}, nil)
+	if err != nil {
+		return nil // what can have no key has no object
+	}
+	return &entry.Intent{Key: key}
+}
+
 // departure tells a path that has merely left from one whose name something else has taken.
 func (r *Reconciler) departure(ctx context.Context, record *entry.Record, nowDir bool) (Presence, error) {
 	var retyped bool
 	var err error
 	source := r.Source.Traits()
 	switch {
+	case nowDir && r.occupiesItsName(record):
+		return InTheWay, nil
 	case nowDir:
 		retyped = true
 	case !record.HasObject():
@@ -84,6 +109,11 @@ func (r *Reconciler) departure(ctx context.Context, record *entry.Record, nowDir
 		return Retyped, err
 	}
 	return Left, err
+}
+
+// occupiesItsName is false of a link in a bucket, whose key has a suffix.
+func (r *Reconciler) occupiesItsName(record *entry.Record) bool {
+	return record.Kind != entry.Link || r.Destination.Traits().Hierarchical
 }
 
 // emptyFolderIsNowFile reports whether a folder's marker is all that stands in a file's way.

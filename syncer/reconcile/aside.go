@@ -11,6 +11,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/identity"
 	"sync-agent/syncer/store"
 )
 
@@ -38,6 +39,20 @@ func (r *Reconciler) setAside(ctx context.Context, facts *Facts, step Step) erro
 	return r.retire(facts, &moved.Object, to)
 }
 
+// retireIfMoved is for an object that is missing. A kill may have come between its move and the record of that.
+func (r *Reconciler) retireIfMoved(ctx context.Context, facts *Facts) error {
+	record := facts.Evidence.Record
+	if record.Path.IsDir() || isRetired(record) {
+		return nil
+	}
+	to := r.keptKey(record.Ref())
+	moved, err := r.headIfVisible(ctx, to)
+	if moved == nil {
+		return err
+	}
+	return r.retire(facts, &moved.Object, to)
+}
+
 // notMoved passes on only the cause's text, so that it is not taken for the outcome of a write.
 func notMoved(key string, cause error) error {
 	return &entry.Failure{
@@ -51,6 +66,14 @@ func (r *Reconciler) retire(facts *Facts, object *entry.Object, as entry.Key) er
 	retired := &entry.Record{Uploaded: time.Now()}
 	if record := facts.Evidence.Record; record != nil {
 		retired.Entry = record.Entry // its inode holds the deletion back while a new name of the file waits
+		retired.Inherited = record.Inherited
+	}
+	head := facts.Object.Head
+	// With these, a new name of the file is copied from where the object is now.
+	if record := facts.Evidence.Record; head != nil && identity.IsRecorded(&head.Object, record) {
+		retired.Checksum = record.Checksum
+		retired.PartSize = record.PartSize
+		retired.Parts = record.Parts
 	}
 	retired.Path = entry.Path(as)
 	retired.Size = object.Size

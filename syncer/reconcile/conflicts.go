@@ -63,3 +63,24 @@ func keyTaken(f *Facts) Step {
 	reason := fmt.Sprintf("its key %s is also that of %s", entry.Printable(string(f.Key.Name)), f.Key.Holder)
 	return Step{Action: Conflict, Reason: Reason(reason), Err: entry.Refusal(reason, "rename or exclude one of the two")}
 }
+
+// blockedBy says why an obstacle has stayed.
+func blockedBy(o *Obstacle, f *Facts, p *Policy) Step {
+	kind := "object"
+	if o.Path.IsDir() {
+		kind = "folder"
+	}
+	why := "this job moves only what it has recorded as its own, is unchanged, and is not excluded"
+	cure := "move what is in the way to another name at the destination (deleting it would lose its bytes), or rename or exclude this path"
+	switch {
+	case o.Request.Failure != nil:
+		why = o.Request.Failure.Error()
+		cure = entry.CureOf(o.Request.Failure)
+	case p.Overwrite == Never:
+		why = "overwrite: never moves nothing"
+	case !mayMove(f, p):
+		why = string(ReasonReverse)
+	}
+	reason := fmt.Sprintf("the %s %s is in the way at the destination: %s", kind, entry.Printable(string(o.Key)), why)
+	return Step{Action: Blocked, Reason: Reason(reason), Err: entry.Refusal(reason, cure)}
+}

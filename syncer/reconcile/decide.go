@@ -22,7 +22,7 @@ func Decide(f *Facts, p *Policy, now time.Time) Step {
 		return Step{Action: Wait, Reason: ReasonVolumeAway}
 	case Excluded:
 		return Step{Action: Ignore, Reason: ReasonExcluded}
-	case Left, Retyped, Rekeyed:
+	case Left, Retyped, InTheWay, Rekeyed:
 		return decideRemoval(f, p, now)
 	case Present:
 	}
@@ -32,10 +32,13 @@ func Decide(f *Facts, p *Policy, now time.Time) Step {
 		}
 		return Step{Action: NeedKey}
 	}
+	if step, decided := decideObstacles(f, p, now); decided {
+		return step
+	}
 	return decideWrite(f, p, now)
 }
 
-// decideTiming keeps a file waiting until it is of age, quiet, and free to take its name.
+// decideTiming keeps a file waiting until it is of age and quiet.
 func decideTiming(f *Facts, p *Policy, now time.Time) (step Step, waits bool) {
 	source := &f.Source
 	record := f.Evidence.Record
@@ -46,10 +49,6 @@ func decideTiming(f *Facts, p *Policy, now time.Time) (step Step, waits bool) {
 	}
 	if quiet := quietTime(f, p, now); quiet.After(now) {
 		return Step{Action: Wait, Reason: ReasonNotQuiet, Until: quiet}, true
-	}
-	// A server on a file system cannot hold a file and a folder of one name.
-	if source.FolderInWayUntil.After(now) {
-		return Step{Action: Wait, Reason: ReasonFolderInWay, Until: source.FolderInWayUntil}, true
 	}
 	return Step{}, false
 }

@@ -16,13 +16,16 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	if !record.HasObject() {
 		return retain(p)
 	}
-	inTheWay := f.Source.Presence != Left && p.Overwrite != Never
+	mustGo := f.Source.Presence != Left && p.Overwrite != Never
 	released := p.Mirror && f.Deletion.Released && record.IsGone()
 	switch {
-	case !inTheWay && !released:
+	case !mustGo && !released:
 		return decideRetention(f, p)
 	case p.reversalOf(f) != nil:
 		return Step{Action: Forget, Reason: ReasonReverse}
+	}
+	if step, decided := decideFolderInTheWay(f, p, now); decided {
+		return step
 	}
 
 	switch f.Key.Use {
@@ -43,10 +46,14 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 		return Step{Action: Delete, Reason: ReasonMirrored}
 	case f.Source.Presence == Rekeyed:
 		return Step{Action: Delete, Reason: ReasonRekeyed}
-	case record.Size == 0:
+	case record.Size == 0 && (record.Path.IsDir() || f.Source.Presence == Retyped):
 		return Step{Action: Delete, Reason: ReasonRetyped}
+	case f.Tries.MoveFailed && f.Source.Presence == InTheWay:
+		return retain(p) // the path that needs its place fails
 	case f.Tries.MoveFailed:
 		return Step{Action: Retire, Reason: ReasonDeletionWaits}
+	case f.Source.Presence == InTheWay:
+		return Step{Action: SetAside, Reason: ReasonInTheWay}
 	}
 	// The file may only have been moved, and not be stored under its new name yet.
 	return Step{Action: SetAside, Reason: ReasonRetyped}

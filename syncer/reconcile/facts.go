@@ -24,6 +24,8 @@ type Facts struct {
 	Links    LinkFacts
 	Tries    TryFacts
 	Deletion DeletionFacts
+	// Obstacles are all that may be in the way of the key.
+	Obstacles []Obstacle
 }
 
 // Presence is what the source has for a key.
@@ -38,6 +40,8 @@ const (
 	Left
 	// Retyped: its name is now that of another kind of thing, a file, a link or a folder.
 	Retyped
+	// InTheWay: it has left, and its object would hide or block that of a path which the source has.
+	InTheWay
 	// Rekeyed: the same file now has another key.
 	Rekeyed
 )
@@ -53,8 +57,6 @@ type SourceFacts struct {
 
 	WaitingSince time.Time
 	Attempts     int
-	// FolderInWayUntil is how long a new file waits for the objects of a folder of its name to go.
-	FolderInWayUntil time.Time
 }
 
 type KeyFacts struct {
@@ -138,7 +140,7 @@ type TryFacts struct {
 	Refuted       []string
 	IfMatchDenied bool
 	CopyFailed    bool
-	// MoveFailed: the object cannot be set aside, and a mirror will delete it in due course.
+	// MoveFailed: the object cannot be set aside, and that is no failure of its own path.
 	MoveFailed bool
 	// BadCopy is the ETag of this job's own copy of an object that changed meanwhile.
 	BadCopy string
@@ -147,6 +149,33 @@ type TryFacts struct {
 type DeletionFacts struct {
 	// Released: the guard against mass deletion has let this one through.
 	Released bool
+	// For a folder that is InTheWay: how far what is in it has got, and whether any of that is still recorded.
+	Contents    RequestFacts
+	HasContents bool
+}
+
+// Obstacle is a file that has the name of one of a key's folders, or a folder that has the key's own name.
+type Obstacle struct {
+	Path entry.Path
+	Key  entry.Key
+	// Recorded: the job has a record or a task for it, or for something in it.
+	Recorded bool
+	// Sample is a path that the source would have if it still had the obstacle. It may be empty for a folder.
+	Sample   entry.Path
+	InSource entry.Answer
+	Request  RequestFacts
+	// Look says whether it is still at the destination.
+	Look Look
+	Head *store.Head // of a file that is Found
+}
+
+// RequestFacts say what has come of asking an obstacle to make way.
+type RequestFacts struct {
+	Made time.Time // zero if nobody has asked
+	// Unfinished: some of its tasks are still to end.
+	Unfinished bool
+	// Failure is why an object could not be moved.
+	Failure error
 }
 
 // head is what is known of the object: by a look, or else by the listing.

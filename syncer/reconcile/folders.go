@@ -57,13 +57,6 @@ func (r *Reconciler) pruneAbove(ctx context.Context, key entry.Key) error {
 	return nil
 }
 
-// clearEmptyFolders is for a file whose name a folder has. Empty ones, which may be of
-// this job's making and on no record, have no place in a mirror.
-func (r *Reconciler) clearEmptyFolders(ctx context.Context, path entry.Path, key entry.Key) bool {
-	folders := r.Destination.Folders()
-	return folders != nil && r.Policy.Mirror && !path.IsDir() && folders.Clear(ctx, key, r.leavesFolder)
-}
-
 // leavesFolder is true of a recorded folder, which is left to its own task: if it has left the source only for a
 // moment, nothing would notice that the record is no longer true.
 func (r *Reconciler) leavesFolder(dir entry.Path) bool {

@@ -10,17 +10,14 @@ import (
 // A path that changes its type, or whose name is spelled anew, gets another key.
 // This file finds the objects that it has had before.
 
-// clearWay removes what earlier tries have left, and what the destination cannot hold beside the new object.
-func (u *update) clearWay(ctx context.Context) error {
+// clearUp deals with what earlier tries have left.
+func (u *update) clearUp(ctx context.Context) error {
 	if u.facts.Evidence.Upload == nil {
 		if err := u.r.discardDraft(ctx, u.task); err != nil {
 			return err
 		}
 	}
-	if err := u.findFormer(ctx); err != nil {
-		return err
-	}
-	return u.supersedeFileAbove(ctx)
+	return u.findFormer(ctx)
 }
 
 // findFormer allows for an object that the path's record does not know of.

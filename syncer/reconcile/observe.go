@@ -14,7 +14,7 @@ import (
 )
 
 // observeSource gathers what it takes to tell whether the path may be sent yet.
-func (u *update) observeSource() error {
+func (u *update) observeSource() {
 	task := u.task
 	source := &u.facts.Source
 	source.Entry = u.content.Entry
@@ -24,16 +24,6 @@ func (u *update) observeSource() error {
 	if task.Record.HasObject() {
 		u.facts.Evidence.Record = task.Record
 	}
-
-	newFile := task.Record == nil && !task.Path.IsDir() && u.r.Source.Traits().Hierarchical
-	if !newFile || !task.WaitForFolderUntil.After(time.Now()) {
-		return nil
-	}
-	inWay, err := u.r.Index.HasDir(task.Path + "/")
-	if inWay {
-		source.FolderInWayUntil = task.WaitForFolderUntil
-	}
-	return err
 }
 
 // observeKey names the path's key, and gathers all that is known of it without a request.
@@ -58,7 +48,10 @@ func (u *update) observeKey(ctx context.Context) error {
 		u.content.Kind = entry.Dir
 	}
 	u.result.Key = key
-	if err := u.clearWay(ctx); err != nil {
+	if err := u.clearUp(ctx); err != nil {
+		return err
+	}
+	if err := u.findObstacles(ctx); err != nil {
 		return err
 	}
 	return u.prepareWrite(ctx)
@@ -179,6 +172,9 @@ func (u *update) metadata() store.Meta {
 func (u *update) look(ctx context.Context) error {
 	u.facts.Bytes = ByteFacts{SourceAndRecord: u.facts.Bytes.SourceAndRecord}
 	if err := u.r.look(ctx, &u.facts); err != nil {
+		return err
+	}
+	if err := u.suspectFolder(); err != nil {
 		return err
 	}
 	// An object that neither the record nor the listing has at this key may be another key's.

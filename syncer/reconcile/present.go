@@ -65,9 +65,7 @@ func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Con
 }
 
 func (u *update) run(ctx context.Context) error {
-	if err := u.observeSource(); err != nil {
-		return err
-	}
+	u.observeSource()
 	for {
 		u.result.Step = u.r.decide(&u.facts)
 		done, err := u.take(ctx, u.result.Step)
@@ -98,6 +96,8 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		return false, u.findSibling(ctx)
 	case NeedFormerNames:
 		return false, u.checkFormerNames(ctx)
+	case NeedObstacleSource, NeedObstacleHead, RequestWay, ClearFolder, Blocked:
+		return false, u.takeObstacleStep(ctx, step)
 	case SetAside:
 		return false, u.setAside(ctx, step)
 	case Upload, Copy, HardLink:

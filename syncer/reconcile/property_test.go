@@ -35,7 +35,7 @@ func randomWorld(dice *rand.Rand) *world {
 	w := &world{
 		traits:   pick(dice, bucket, bucket, directory),
 		policy:   randomPolicy(dice),
-		presence: pick(dice, Present, Present, Present, Left, Retyped),
+		presence: pick(dice, Present, Present, Present, Left, Retyped, InTheWay),
 		source:   randomVersion(dice),
 		listed:   dice.IntN(2) == 0,
 		released: dice.IntN(2) == 0,
@@ -86,7 +86,8 @@ func (w *world) isOwnVersion(o *object) bool {
 // mayDestroy is the promise, written without regard to how Decide keeps it.
 func (w *world) mayDestroy(o *object) bool {
 	p := &w.policy
-	changesType := w.presence == Retyped || w.presence == Present && o.mode&entry.ModeType != w.source.mode&entry.ModeType
+	lostItsName := w.presence == Retyped || w.presence == InTheWay
+	changesType := lostItsName || w.presence == Present && o.mode&entry.ModeType != w.source.mode&entry.ModeType
 	switch {
 	case w.presence == Present && o.content() == w.source.bytes:
 		return true // the bytes stay

@@ -32,6 +32,8 @@ type Reconciler struct {
 	linkGroups  linkGroups
 	provenFiles provenFiles
 	folderTimes folderTimes
+	requests    wayRequests
+	freeNames   freeNames
 }
 
 // Job is whom the Reconciler works for.
@@ -50,18 +52,25 @@ type Index interface {
 	HasDir(entry.Path) (bool, error)
 	HasContents(entry.Path) (bool, error)
 	AnyQueued(dir entry.Path, deep bool) (bool, error)
+	Queued(entry.Path) (bool, error)
+
+	AnyPathIn(dir entry.Path) (*entry.Path, error)
+	QueueObstacle(obstacle entry.Path, picked func(*entry.Record) bool) error
+	Unfinished(obstacle, except entry.Path, margin time.Duration) (bool, error)
 
 	NamesOf(file *entry.Entry, limit int) ([]entry.Record, error)
 	PathsWithInode(inode uint64, after entry.Path, limit int) ([]entry.Path, error)
 	UpdateETag(record *entry.Record, etag string) error
 
-	Queued(entry.Path) (bool, error)
 	WalkFolders(visit func(*entry.Record)) error
 	IsReversed() (bool, error)
 	MarkReversed() error
 
 	HasUnrecorded() bool
 	Unrecorded(entry.Key) (*entry.Object, error)
+	AnyUnrecordedIn(folder entry.Key) (bool, error)
+	NoteUnrecorded(entry.Object) error
+	ForgetUnrecorded(entry.Key) error
 
 	Disputed(entry.Key) (etag string, err error)
 	Dispute(key entry.Key, etag string) error
@@ -107,12 +116,12 @@ type Task struct {
 	Inherited bool
 	// FirstPass: the run began with no records, so there are none to look up.
 	FirstPass bool
+	// CleanStart: nor had an earlier run left any task, so nothing of this job's is at the destination.
+	CleanStart bool
 	// JustListed: it was found by the scan that followed a listing of the destination.
 	JustListed bool
 	// Busy is how a file is read that has been seen to change. The zero value is as any other.
 	Busy Busy
-	// WaitForFolderUntil is how long a new file may wait for the objects of a folder of its name to go.
-	WaitForFolderUntil time.Time
 }
 
 // Busy is for a file that is not expected to hold still. It is read once more,
@@ -152,8 +161,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error)
 		defer r.folderTimes.touch(task.Path)
 	}
 	result, err := r.reconcile(ctx, task)
-	if errors.Is(err, entry.ErrBlocked) && r.clearEmptyFolders(ctx, task.Path, result.Key) {
-		return r.reconcile(ctx, task)
+	stillAsks := result.Step.Action == Blocked || err == nil && result.Step.Reason == ReasonObstacle
+	if !stillAsks {
+		r.requests.withdraw(task.Path)
 	}
 	return result, err
 }

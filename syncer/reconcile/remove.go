@@ -14,9 +14,11 @@ type removal struct {
 	record   *entry.Record
 	intent   *entry.Intent // nil unless a later write may have replaced the record's object
 	presence Presence
-	released bool
+	deletion DeletionFacts
 	// by is the path whose task removes it.
 	by entry.Path
+	// onFailedMove, if set, is told why the object could not be set aside.
+	onFailedMove func(cause error)
 }
 
 // remove is the only way by which an object is deleted. It returns the step that it ended with.
@@ -26,22 +28,22 @@ func (r *Reconciler) remove(ctx context.Context, of removal) (Step, error) {
 	facts.Key = KeyFacts{Use: KeyUnclaimed, Name: record.Key}
 	facts.Evidence.Record = record
 	facts.Evidence.Intent = of.intent
-	facts.Deletion.Released = of.released
+	facts.Deletion = of.deletion
 	defer r.claims.release(record.Key, of.by)
 	for {
 		step := r.decide(&facts)
-		done, err := r.takeRemovalStep(ctx, &facts, step, of.by)
+		done, err := r.takeRemovalStep(ctx, &facts, step, &of)
 		if done || err != nil {
 			return step, err
 		}
 	}
 }
 
-func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Step, by entry.Path) (done bool, err error) {
+func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Step, of *removal) (done bool, err error) {
 	record := facts.Evidence.Record
 	switch step.Action {
 	case NeedClaim:
-		holders, err := r.claim(facts, by, true)
+		holders, err := r.claim(facts, of.by, true)
 		if len(holders) > 0 {
 			facts.Key.Use = KeyTaken
 		}
@@ -53,7 +55,11 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 		return false, r.learnFolding(ctx, facts)
 	case SetAside:
 		err := r.setAside(ctx, facts, step)
-		facts.Tries.MoveFailed = r.Policy.Mirror && errors.Is(err, errNotMoved) && entry.ClassOf(err) == entry.ThisFile
+		if err != nil && of.onFailedMove != nil {
+			of.onFailedMove(err)
+		}
+		mayStay := r.Policy.Mirror || of.presence == InTheWay
+		facts.Tries.MoveFailed = mayStay && errors.Is(err, errNotMoved) && entry.ClassOf(err) == entry.ThisFile
 		if facts.Tries.MoveFailed {
 			return false, nil
 		}
@@ -66,15 +72,34 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 		}
 		return true, r.pruneAbove(ctx, record.Key)
 	case Forget:
-		if step.Reason == ReasonOtherJobs && !record.Path.IsDir() {
-			r.Tracker.Note(events.Info, "%s stays at the destination: %s", record.Path, step.Reason)
-		}
-		return true, r.dispute(facts)
+		return true, r.forget(ctx, facts, step)
 	case Retain, Wait:
 		return true, nil
 	default:
 		return true, fmt.Errorf("%s is no step for an object that is not needed", step.Action)
 	}
+}
+
+// forget keeps track of an object that is about to lose its record.
+func (r *Reconciler) forget(ctx context.Context, facts *Facts, step Step) error {
+	record := facts.Evidence.Record
+	if step.Reason == ReasonObjectMissing {
+		return r.retireIfMoved(ctx, facts)
+	}
+	head := facts.Object.Head
+	if head == nil || record.Path.IsDir() {
+		return nil
+	}
+	if step.Reason == ReasonOtherJobs {
+		r.Tracker.Note(events.Info, "%s stays at the destination: %s", record.Path, step.Reason)
+	}
+	// It could hide a folder that takes its name before the next audit.
+	if step.Reason != ReasonKeyPassedOn && !facts.Destination.Hierarchical {
+		if err := r.Index.NoteUnrecorded(head.Object); err != nil {
+			return err
+		}
+	}
+	return r.dispute(facts)
 }
 
 // supersede removes an object that a path has had under another key than its present one. The record may be nil.

@@ -80,27 +80,6 @@ func (u *update) supersedeCounterpart(ctx context.Context) error {
 	return u.displace(ctx, old.Path)
 }
 
-// supersedeFileAbove is for a path that arrives in a directory before it has been noticed that a
-// file or link with the name of one of its folders has left the source bucket, or a mirrored list.
-func (u *update) supersedeFileAbove(ctx context.Context) error {
-	source := u.r.Source.Traits()
-	mirroredList := !source.Hierarchical && u.r.Policy.Mirror
-	isNew := u.task.Record == nil && !u.task.FirstPass
-	if !isNew || !u.facts.Destination.Hierarchical || !source.KeepsMetadata && !mirroredList {
-		return nil
-	}
-	for dir, _ := entry.Path(u.facts.Key.Name).Split(); dir != entry.Root; dir = dir.Parent() {
-		holders, err := u.r.Index.KeyHolders(entry.Key(dir.Bare()))
-		if err != nil {
-			return err
-		}
-		if len(holders) > 0 && u.r.HasLeft(ctx, holders[0].Path) {
-			return u.displace(ctx, holders[0].Path)
-		}
-	}
-	return nil
-}
-
 // displace supersedes the object of another path, which has left the source.
 func (u *update) displace(ctx context.Context, path entry.Path) error {
 	old, intent, err := u.r.Index.Evidence(path)

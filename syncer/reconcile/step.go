@@ -17,7 +17,8 @@ type Step struct {
 	Proof     identity.Proof  // for NeedCompare: the weakest that will do
 	Condition store.Condition // for Upload and Copy
 	Base      *entry.Record   // for those too: the object that is replaced, if its bytes are on record
-	Err       error           // for Conflict
+	Err       error           // for Conflict and Blocked
+	Obstacle  int             // for a step that concerns one: its place in Facts.Obstacles
 }
 
 type Action uint8
@@ -42,11 +43,15 @@ const (
 	NeedSibling
 	// NeedFormerNames: see whether the names that were one file still are.
 	NeedFormerNames
+	// NeedObstacleSource: find out whether the source still has an obstacle.
+	NeedObstacleSource
+	// NeedObstacleHead: look at a file that is an obstacle.
+	NeedObstacleHead
 )
 
 // The steps that leave the destination as it is.
 const (
-	Wait Action = iota + NeedFormerNames + 1
+	Wait Action = iota + NeedObstacleHead + 1
 	// Ignore a path that is excluded.
 	Ignore
 	// Skip a path whose record is still true.
@@ -58,6 +63,10 @@ const (
 	// Acknowledge records this job's own write, whose reply never came.
 	Acknowledge
 	Conflict
+	// RequestWay has the tasks of an obstacle set its objects aside.
+	RequestWay
+	// Blocked fails a path whose obstacle stays.
+	Blocked
 	// Retain the object, and the record, of a path that has left.
 	Retain
 	// Retire is Retain for an object whose path lives on as something else. It gets a record of its own.
@@ -75,13 +84,16 @@ const (
 	// SetAside moves the object to entry.KeptFolder, where it is like that of any deleted file.
 	SetAside
 	Delete
+	// ClearFolder removes a folder that is an obstacle, if it holds nothing but folders.
+	ClearFolder
 )
 
 var actionNames = [...]string{
 	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal",
 	"NeedSibling", "NeedFormerNames",
-	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "Retain", "Retire", "Forget",
-	"Upload", "Copy", "HardLink", "SetAside", "Delete",
+	"NeedObstacleSource", "NeedObstacleHead",
+	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "RequestWay", "Blocked", "Retain", "Retire", "Forget",
+	"Upload", "Copy", "HardLink", "SetAside", "Delete", "ClearFolder",
 }
 
 func (a Action) String() string { return actionNames[a] }
@@ -94,7 +106,7 @@ const (
 	ReasonVolumeAway  Reason = "its file system is not there"
 	ReasonTooYoung    Reason = "it is younger than ignoreModifiedTimeLessThanSeconds"
 	ReasonNotQuiet    Reason = "it was written a moment ago"
-	ReasonFolderInWay Reason = "the objects of a folder of its name have to go first"
+	ReasonObstacle    Reason = "other objects have to make way first"
 	ReasonKeyBusy     Reason = "another path is using its key"
 	ReasonSiblingBusy Reason = "another name of the same file is being sent"
 
@@ -123,6 +135,7 @@ const (
 	ReasonDeletionWaits  Reason = "it has left the source, and its object is to be deleted (deletes: mirror)"
 	ReasonMirrored       Reason = "it has left the source"
 	ReasonRetyped        Reason = "its name now belongs to another file, a link or a folder"
+	ReasonInTheWay       Reason = "it has left the source, and a file or folder needs its place"
 	ReasonRekeyed        Reason = "it is now stored under another key"
 	ReasonKeyPassedOn    Reason = "its key now belongs to another path"
 	ReasonObjectMissing  Reason = "its object is gone already"

@@ -17,7 +17,7 @@ func DryRun(destination Destination) Destination {
 // dryRun names each method, so that a new way to write cannot slip through it.
 type dryRun struct {
 	wrapped Destination
-	moved   *sync.Map // from a key to the Head of what seems to have been moved there
+	moved   *sync.Map // from a key to the *Head of what seems to have been moved there, or nil for moved away
 }
 
 var errDryRun = errors.New("a dry run writes nothing")
@@ -35,17 +35,27 @@ func (d dryRun) List(ctx context.Context, visit func([]entry.Object) error) erro
 }
 
 func (d dryRun) Head(ctx context.Context, key entry.Key) (*Head, error) {
-	if head, moved := d.moved.Load(key); moved {
-		return new(head.(Head)), nil
+	value, moved := d.moved.Load(key)
+	if !moved {
+		return d.wrapped.Head(ctx, key)
 	}
-	return d.wrapped.Head(ctx, key)
+	if head := value.(*Head); head != nil {
+		return new(*head), nil
+	}
+	return nil, ErrNotFound
 }
 
 func (d dryRun) Move(_ context.Context, object *Head, to entry.Key) error {
 	moved := *object
 	moved.Key = to
-	d.moved.Store(to, moved)
+	d.moved.Store(to, &moved)
+	d.moved.Store(object.Key, (*Head)(nil))
 	return nil
+}
+
+// Clear cannot tell what the removals before it would have left, and takes that for nothing.
+func (dryRun) Clear(context.Context, entry.Key, func(entry.Path) bool) (free bool, err error) {
+	return true, nil
 }
 
 func (d dryRun) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
@@ -96,7 +106,6 @@ func (dryRun) Complete(context.Context, Target, *entry.Upload, entry.Checksum) (
 type dryFolders struct{}
 
 func (dryFolders) Prune(context.Context, entry.Key, func(entry.Path) bool) error { return nil }
-func (dryFolders) Clear(context.Context, entry.Key, func(entry.Path) bool) bool  { return false }
 
 func (dryFolders) SyncAtFlush(entry.Key) {}
 

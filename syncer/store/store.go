@@ -101,6 +101,9 @@ type Writer interface {
 	Move(ctx context.Context, object *Head, to entry.Key) error
 	// Delete succeeds if the key is not there.
 	Delete(ctx context.Context, key entry.Key) error
+	// Clear removes the folder that has a file's name, if there are only folders in it and none is spared.
+	// It removes no object's bytes, and reports whether the name is free of a folder now.
+	Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (free bool, err error)
 	// Flush makes the writes so far durable. After a failure, the next call covers them too.
 	Flush(ctx context.Context) error
 	// Finish is called when there is nothing more to write for now.
@@ -126,8 +129,6 @@ type Multipart interface {
 type Folders interface {
 	// Prune removes the empty folders above a key that the source does not have, up to one that is spared.
 	Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error
-	// Clear removes the folder that has a file's name, if there are only folders in it and none is spared.
-	Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (cleared bool)
 	// Respell is for a destination that folds names. It gives the file or folder that
 	// answers to the key the very spelling of the key's last name.
 	Respell(ctx context.Context, key entry.Key) (entry.Ref, error)

@@ -31,7 +31,6 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 	w := d.Run.newWork(row)
 	task := w.newTask()
 	task.Busy.Seen = row.Attempts > 0 && !row.Failed()
-	task.WaitForFolderUntil = row.Since.Add(d.Run.Settle + time.Second)
 	err := w.attempt(ctx, task)
 	switch {
 	case queue.EndsRun(ctx, err):

@@ -25,7 +25,7 @@ type OneOff struct {
 	deletionsDone atomic.Bool
 }
 
-// DeletionsDone says that no file need wait any longer for something to be deleted.
+// DeletionsDone says that all but the catalogs in the source has been dealt with.
 func (o *OneOff) DeletionsDone() { o.deletionsDone.Store(true) }
 
 func (o *OneOff) Flush(ctx context.Context) error { return o.Run.Reconciler.Destination.Flush(ctx) }
@@ -52,8 +52,6 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 	case errors.Is(err, entry.ErrChanged):
 		leavePending(w)
 		w.outcome.Ending = state.Unsteady
-	case errors.Is(err, entry.ErrBlocked) && o.Mirror && !o.deletionsDone.Load():
-		w.comeBack(state.Parked) // what is in its way may be about to be deleted
 	case err != nil:
 		w.settleError(err)
 	case w.result.Step.Action == reconcile.Wait:
@@ -69,9 +67,7 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 func (o *OneOff) attempt(ctx context.Context, w *work) error {
 	task := w.newTask()
 	task.FirstPass = o.FirstPass
-	if !o.FirstPass && !o.deletionsDone.Load() {
-		task.WaitForFolderUntil = state.Parked
-	}
+	task.CleanStart = o.FirstPass && !o.Run.HasLeftovers
 	err := w.attempt(ctx, task)
 	for try := 0; try < retries && errors.Is(err, entry.ErrChanged); try++ {
 		if err := pace.Sleep(ctx, retryDelay); err != nil {

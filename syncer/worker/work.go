@@ -29,6 +29,8 @@ type Run struct {
 	Began time.Time
 	// LastLeftover is the highest change number of the rows that earlier runs have left.
 	LastLeftover int64
+	// HasLeftovers is set if there are any such rows.
+	HasLeftovers bool
 	// Settle is the setting, which also says how long a busy file's new bytes must last.
 	Settle time.Duration
 	// Catalog is set if the job keeps one.
@@ -124,7 +126,7 @@ func (w *work) conclude() {
 		w.concludePresent()
 	case reconcile.Excluded:
 		w.tellIfCounted(entry.ConditionNotMatch, "")
-	case reconcile.Left, reconcile.Retyped:
+	case reconcile.Left, reconcile.Retyped, reconcile.InTheWay:
 		w.concludeAbsent()
 	case reconcile.Unavailable, reconcile.Rekeyed:
 	}

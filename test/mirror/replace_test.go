@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
-	"sync-agent/test/rig/s3server"
 )
 
 // A server on a file system takes the file only once the directory's objects are gone.
@@ -15,15 +14,11 @@ func TestMirrorReplacesADirectoryByAFile(t *testing.T) {
 	j.Source.Rename("d/f", "f")
 	j.Source.Remove("d")
 	j.Source.Rename("f", "d")
-	if rig.ServerKind() == s3server.SeaweedFS { // it keeps an emptied folder for a while
-		j.Sync().WantExit(3).WantStdout("a folder of this name")
-		return
-	}
 	j.Sync().WantExit(0)
 	j.WantMirrored()
 }
 
-// The moved file waits for a deletion, and the deletion of its old name waits for the file.
+// The moved file waits for an old one to make way, and the deletion of its old name waits for the file.
 func TestMirrorDeletesTheOldNameOfAFileThatHadToWait(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"stays": "0", "f": "1", "in the way": "2"})

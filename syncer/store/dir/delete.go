@@ -2,10 +2,12 @@ package dir
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 )
 
 func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
@@ -32,17 +34,20 @@ func (d *Destination) Prune(ctx context.Context, key entry.Key, spared func(entr
 	return nil
 }
 
-func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) bool {
+func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (free bool, err error) {
+	if _, err := d.Head(ctx, key+"/"); errors.Is(err, store.ErrNotFound) {
+		return true, nil
+	}
 	dirs, err := d.onlyFoldersIn(ctx, entry.Path(key)+"/")
-	if err != nil || len(dirs) == 0 || slices.ContainsFunc(dirs, spared) {
-		return false
+	if err != nil || slices.ContainsFunc(dirs, spared) {
+		return false, context.Cause(ctx) // a folder that cannot be read may hold anything
 	}
 	for _, dir := range slices.Backward(dirs) {
-		if err := d.writer.Remove(dir); err != nil {
-			return false
+		if err := d.Delete(ctx, entry.Key(dir)); err != nil {
+			return false, err
 		}
 	}
-	return true
+	return true, nil
 }
 
 // onlyFoldersIn lists top and the folders below it, each before its own. It fails at the first file.

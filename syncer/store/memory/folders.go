@@ -70,23 +70,24 @@ func (s *Store) Prune(ctx context.Context, key entry.Key, spared func(entry.Path
 	})
 }
 
-func (s *Store) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) bool {
-	mustStay := func(o *object) bool { return !isFolder(o.key) || spared(entry.Path(o.key)) }
-	err := s.do(ctx, Clear, key, func() error {
-		top := s.find(key + "/")
-		if top == nil {
-			return store.ErrNotFound
+func (s *Store) Clear(ctx context.Context, key entry.Key, spared func(entry.Path) bool) (free bool, err error) {
+	mustStay := func(o *object) bool {
+		return !s.opts.Traits.Hierarchical || !isFolder(o.key) || spared(entry.Path(o.key))
+	}
+	err = s.do(ctx, Clear, key, func() error {
+		tree := s.below(key + "/")
+		if top := s.find(key + "/"); top != nil {
+			tree = append(tree, top)
 		}
-		tree := append(s.below(top.key), top)
-		if slices.ContainsFunc(tree, mustStay) {
-			return ErrBlocked
-		}
-		for _, folder := range tree {
-			delete(s.objects, s.fold(folder.key))
+		free = !slices.ContainsFunc(tree, mustStay)
+		if free {
+			for _, folder := range tree {
+				delete(s.objects, s.fold(folder.key))
+			}
 		}
 		return nil
 	})
-	return err == nil
+	return free, err
 }
 
 func (s *Store) Respell(ctx context.Context, key entry.Key) (entry.Ref, error) {

@@ -89,9 +89,11 @@ func clearsOnlyATreeOfFolders(d *destination) {
 	}
 	d.put("full/b/f", "hello")
 	d.put("file", "hello")
-	for key, want := range map[entry.Key]bool{"empty": true, "spared": false, "full": false, "file": false, "missing": false} {
-		if got := d.store.Folders().Clear(d.ctx, key, sparing("spared/a/")); got != want {
-			d.t.Errorf("%q is cleared: %t", key, got)
+	for key, want := range map[entry.Key]bool{"empty": true, "spared": false, "full": false, "file": true, "missing": true} {
+		got, err := d.store.Clear(d.ctx, key, sparing("spared/a/"))
+		must(d.t, err)
+		if got != want {
+			d.t.Errorf("%q is free of a folder: %t", key, got)
 		}
 	}
 	d.wantFolders("full/", "full/a/", "full/b/", "spared/", "spared/a/")
