@@ -82,7 +82,7 @@ func (u *update) findRecordedSibling(ctx context.Context) error {
 	}
 	for i := range candidates {
 		record := &candidates[i]
-		if !u.mayBeSibling(record) {
+		if !u.mayBeSibling(record) || !u.isIntact(ctx, record) {
 			continue
 		}
 		// Another file system, or a snapshot of this one, has files with the same inodes.
@@ -108,8 +108,6 @@ func (u *update) mayBeSibling(record *entry.Record) bool {
 	switch {
 	case !hasProvenBytes(record), slices.Contains(u.siblings.rejected, record.Path):
 		return false
-	case u.r.Policy.Resend && record.Uploaded.Unix() < u.r.Began.Unix():
-		return false
 	case record.Recheck == entry.RecheckObject && !u.facts.Destination.Hierarchical:
 		return false
 	case content.Remote():
@@ -118,6 +116,24 @@ func (u *update) mayBeSibling(record *entry.Record) bool {
 		return false // a copy gets attributes of its own, but a hard link does not
 	}
 	return record.ModTime == content.ModTime
+}
+
+// isIntact takes a record at its word, unless the user has asked for bytes to be sent again.
+func (u *update) isIntact(ctx context.Context, record *entry.Record) bool {
+	policy := &u.r.Policy
+	if !policy.Resend || record.Uploaded.Unix() > u.r.Began.Unix() {
+		return true
+	}
+	if !policy.Repair || !u.facts.Destination.Hierarchical {
+		return false
+	}
+	// A repair of one name links it to the others, if their file is not damaged too.
+	head, err := u.r.Destination.Head(ctx, record.Key)
+	if err != nil {
+		return false
+	}
+	likeness, err := u.r.Comparer.CompareObject(ctx, &head.Object, record)
+	return err == nil && likeness == identity.Identical
 }
 
 // hasProvenBytes is false of an object that was adopted by its size alone.

@@ -124,6 +124,20 @@ func TestDirectoryKnowsItsFileAfterALinkThatItDidNotRecord(t *testing.T) {
 	rig.WantEqual(t, "the bytes written", c.converge(), 0)
 }
 
+func TestRepairKeepsHardLinks(t *testing.T) {
+	t.Parallel()
+	c := newLinkedJob(t)
+	c.converge()
+	for _, damage := range []func(){
+		func() { c.target.Remove("b") },
+		func() { c.target.Write(rig.Files{"b": rig.Random(2, fileSize)}) },
+	} {
+		damage()
+		c.agent.Run("verify", "--repair", c.source.Root, c.target.Root).WantExit(0)
+		rig.WantIdentical(t, c.source.Root, c.target.Root)
+	}
+}
+
 func TestDirectoryGetsItsLinksAndTimesThroughKills(t *testing.T) {
 	t.Parallel()
 	c := newCopyJob(t, rig.Files{"f": "1"})
