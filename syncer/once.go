@@ -24,6 +24,8 @@ type Pass struct {
 	// Repair, if set, limits the run to paths that a verification has found wrong. They are
 	// sent again whatever is recorded, and nothing is deleted.
 	Repair *verify.Selection
+	// MendCatalog holds the catalog against the state first. Only what has changed is sent, and nothing is deleted.
+	MendCatalog bool
 }
 
 // Once makes one pass over the source. Transfers begin while it still scans.
@@ -40,7 +42,7 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 	if pass.Repair != nil {
 		handler.Only = pass.Repair.Has
 	}
-	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler)}
+	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog}
 	// A first run from an empty prefix is most likely a typo.
 	preflight := func(ctx context.Context) error { return r.checkEnds(ctx, !firstPass) }
 	return e.execute(ctx, r, pass.By, preflight, once.work)
@@ -55,13 +57,18 @@ func (p Pass) apply(opts Options) Options {
 		settings.Policy.Resend = true
 		settings.Policy.Mirror = false
 	}
+	if p.MendCatalog {
+		settings.Policy.Resend = false
+		settings.Policy.Mirror = false
+	}
 	return opts
 }
 
 type oneOffRun struct {
-	run        *run
-	handler    *worker.OneOff
-	dispatcher *queue.Dispatcher
+	run          *run
+	handler      *worker.OneOff
+	dispatcher   *queue.Dispatcher
+	mendsCatalog bool
 	// scannedUntil stays zero unless the whole source has been listed, and all that followed from that tried.
 	scannedUntil time.Time
 }
@@ -69,7 +76,8 @@ type oneOffRun struct {
 func (o *oneOffRun) work(ctx context.Context) error {
 	r := o.run
 	// Another worker may have run the shard meanwhile. A first run's audit finds that out anyway.
-	if r.job.Scope != "" && r.keeper != nil && !r.job.Audited.IsZero() {
+	needsReview := r.job.Scope != "" || o.mendsCatalog
+	if needsReview && r.keeper != nil && !r.job.Audited.IsZero() {
 		if err := r.reviewCatalog(ctx); err != nil {
 			return err
 		}

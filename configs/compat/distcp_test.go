@@ -70,10 +70,15 @@ func TestDistCp(t *testing.T) {
 			"fs.s3a.path.style.access=true", "fs.s3a.encryption.algorithm=AES256", "mapreduce.job.queuename=q",
 		)}, example: example{want: `
 			source: /data
+			deletes: archive
 			s3.endpoint: http://127.0.0.1:9000
 			s3.addressing: path
 			s3.accessKeyId: ${S3_ACCESS_KEY_ID}
 			serverSideEncryption: AES256`}},
+		"a mirror of a directory": {
+			command: command{Src: to("file:///data/"), SyncSourceDelete: true},
+			example: example{want: "deletes: mirror"},
+		},
 		"one file": {
 			command: command{Src: to("lines")},
 			example: example{want: "source: TOOL\nincludes: [/lines]"},

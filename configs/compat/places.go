@@ -102,9 +102,11 @@ func (j *Job) narrowTo(prefix string) (folder string) {
 }
 
 // fromDisk sets the source as a Java program sees it: with links followed, and maybe a single file.
+// These tools move data in, and their users empty the folder afterwards, so what leaves it must stay part of a restore.
 func (j *Job) fromDisk(path string) {
 	j.Source = path
 	j.Symlinks = "follow"
+	j.Deletes = "archive"
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		j.Source = filepath.Dir(path)
 		j.Includes = []string{"/" + filter.Literal(filepath.Base(path))}

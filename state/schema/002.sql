@@ -80,3 +80,5 @@ CREATE TABLE former_folders (
     changed INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX former_folders_by_path ON former_folders (path);
+
+CREATE INDEX dirs_reserved ON dirs (id) WHERE instr(path, CAST('.sync-agent/' AS BLOB));

@@ -45,6 +45,7 @@ CREATE TABLE dirs (
     summary BLOB                  -- of its records, if it is known: see summary.go
 ) STRICT;
 CREATE INDEX dirs_by_parent ON dirs (parent, path);
+CREATE INDEX dirs_reserved ON dirs (id) WHERE instr(path, CAST('.sync-agent/' AS BLOB));
 
 -- A directory's own record is in that directory, under the empty name.
 CREATE TABLE files (

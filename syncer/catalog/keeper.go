@@ -72,8 +72,10 @@ func (p *position) packed() []byte {
 	return text
 }
 
-func (k *Keeper) progress() (progress state.Catalog, at position, err error) {
-	progress, err = k.State.Catalog()
+func (k *Keeper) progress() (state.Catalog, position, error) { return progressOf(k.State.Reader) }
+
+func progressOf(index *state.Reader) (progress state.Catalog, at position, err error) {
+	progress, err = index.Catalog()
 	if err == nil && progress.Position != nil {
 		err = json.Unmarshal(progress.Position, &at)
 	}

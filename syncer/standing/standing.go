@@ -9,6 +9,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/reconcile"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
@@ -49,6 +50,7 @@ type situation struct {
 	lookErr error        // why there is none
 	task    *state.Task
 	record  *entry.Record
+	catalog *catalog.Status // read only for a path that has left
 }
 
 func (x Explainer) Explain(path entry.Path, now time.Time) (Explanation, error) {
@@ -75,6 +77,10 @@ func (x Explainer) recall(path entry.Path, s *situation) (err error) {
 		return err
 	}
 	s.record, err = x.State.Lookup(path)
+	hasLeft := s.record.IsGone() || errors.Is(s.lookErr, entry.ErrAbsent)
+	if err == nil && hasLeft {
+		s.catalog, err = catalog.StatusOf(x.State)
+	}
 	return err
 }
 
@@ -127,7 +133,30 @@ func (x Explainer) judgeAbsent(s *situation, now time.Time) (Standing, string) {
 	record.Recheck = entry.NoRecheck // settling that would take a request
 	facts := reconcile.Facts{Source: reconcile.SourceFacts{Presence: reconcile.Left, Entry: record.Entry}}
 	facts.Evidence.Record = &record
-	return Orphan, string(reconcile.Decide(&facts, &x.Policy, now).Reason)
+	reason := string(reconcile.Decide(&facts, &x.Policy, now).Reason)
+	switch {
+	case s.catalog != nil && s.catalog.Archive:
+		return Orphan, "it has left the source, and stays part of the tree that a restore gives (deletes: archive)"
+	case record.Inherited && (s.catalog != nil || x.Policy.Mirror):
+		return Orphan, "only a catalog tells of it, and it counts as deleted once you run agent confirm-deletes"
+	case s.catalog != nil:
+		return Orphan, reason + "; " + inRestore(&record, s.catalog)
+	}
+	return Orphan, reason
+}
+
+// inRestore says what a restore does with a path that has left.
+func inRestore(record *entry.Record, status *catalog.Status) string {
+	mass := status.MassChange
+	switch {
+	case !record.Announced:
+		return "a restore brings it back until the catalog has its deletion"
+	case !mass.Began.IsZero() && !record.Gone.Before(mass.Began):
+		return "it is part of a mass change, so a restore asks which tree is wanted until you run agent confirm-deletes"
+	case status.Behind:
+		return "a restore leaves it out once the catalog is up to date"
+	}
+	return "a restore leaves it out, unless it is given --deleted"
 }
 
 // judgeByState is for a source that has not been looked at.

@@ -1,16 +1,58 @@
 package verify
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
+// compareStoredAttrs goes by what a restore would give the path: the object's metadata, as a catalog completes it.
+func (c *comparison) compareStoredAttrs(ctx context.Context, content *store.Content, head *store.Head) (err error) {
+	var restored *store.Meta
+	switch {
+	case c.catalog == nil:
+	case content.Path.IsDir():
+		restored, err = c.catalog.MetaOfFolder(ctx, head.Key)
+	default:
+		restored, err = c.catalog.MetaOfFile(ctx, head, content.Bytes)
+	}
+	if errors.Is(err, entry.ErrAbsent) {
+		return errCalledDeleted
+	}
+	if err != nil {
+		return err
+	}
+	return c.compareAttrs(content, cmp.Or(restored, &head.Meta))
+}
+
+// compareUnmarkedFolder is for a folder that needs no object, and of which only a catalog tells.
+func (c *comparison) compareUnmarkedFolder(ctx context.Context, p *pair) error {
+	if c.catalog == nil {
+		return nil
+	}
+	restored, err := c.catalog.MetaOfFolder(ctx, p.key)
+	if restored == nil {
+		return err
+	}
+	content, err := c.opts.Source.Open(ctx, p.version.Path, p.version.Size)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return c.compareAttrs(content, restored)
+}
+
 // compareAttrs passes a folder without a mode, because some servers keep none for folders.
-func (c *comparison) compareAttrs(content *store.Content, head *store.Head) error {
-	ours := store.MetaOf(content, c.opts.Destination.Limits().MetadataBytes)
-	theirs := head.Meta
+func (c *comparison) compareAttrs(content *store.Content, theirs *store.Meta) error {
+	room := c.opts.Destination.Limits().MetadataBytes
+	if c.catalog != nil {
+		room = 0 // it holds attributes of any size
+	}
+	ours := store.MetaOf(content, room)
 	want := ours.Attrs()
 	got := theirs.Attrs()
 	wantTime, dated := ours.ModTime()

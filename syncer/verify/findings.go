@@ -16,15 +16,18 @@ const (
 	Extra      Result = "extra"
 	Excluded   Result = "excluded"
 	TooYoung   Result = "too_young"
+	// BadCatalog is for the folder of a catalog that is missing or cannot be read.
+	BadCatalog Result = "bad_catalog"
 )
 
 type Finding struct {
-	Result Result
-	Path   entry.Path // for Extra, the key
-	Key    entry.Key
-	Size   int64
-	Proof  identity.Proof // for Same
-	Err    error          // why it is not Same, where the Result does not say it all
+	Result  Result
+	Path    entry.Path // for Extra, the key
+	Key     entry.Key
+	Size    int64
+	Proof   identity.Proof // for Same
+	Restore Restore        // for Extra, if there is a catalog
+	Err     error          // why it is not Same, where the Result does not say it all
 }
 
 // Counts sums up a comparison. Directories are counted only where something is wrong.
@@ -39,11 +42,18 @@ type Counts struct {
 	Extra      int64 `json:"extra"`
 	Bytes      int64 `json:"bytes"` // of Same
 
+	// ExtraRestored are those of Extra that a restore brings back. It is zero without a catalog.
+	ExtraRestored int64 `json:"extra_restored,omitempty"`
+	// CatalogFaults are the bad catalogs, and the extra objects whose deletion the job's catalog lacks.
+	CatalogFaults int64 `json:"catalog_faults,omitempty"`
+
 	Proofs map[identity.Proof]int64 `json:"proofs"` // of Same
 }
 
-// Faults is how many of the source's paths are not known to be at the destination.
-func (c *Counts) Faults() int64 { return c.Missing + c.Different + c.Unverified + c.TooYoung }
+// Faults is how many findings stand between the destination and a true restore.
+func (c *Counts) Faults() int64 {
+	return c.Missing + c.Different + c.Unverified + c.TooYoung + c.CatalogFaults
+}
 
 func (c *Counts) count(f *Finding) {
 	switch f.Result {
@@ -65,15 +75,26 @@ func (c *Counts) count(f *Finding) {
 		c.TooYoung++
 	case Extra:
 		c.Extra++
+		if f.Restore == BringsBack {
+			c.ExtraRestored++
+		}
+		if f.BlamesCatalog() {
+			c.CatalogFaults++
+		}
+		return
+	case BadCatalog:
+		c.CatalogFaults++
 		return
 	}
 	c.Found++
 }
 
-// Revise puts a second look at the missing and different paths in place of the
-// first. Any that it did not come across are unverified.
+// Revise puts a second look at the missing and different paths, and at the catalog's faults,
+// in place of the first. Any path that it did not come across are unverified.
 func (c *Counts) Revise(second *Counts) {
 	c.Unverified += second.Unverified + c.Missing + c.Different - second.Found
+	c.CatalogFaults = second.CatalogFaults
+	c.ExtraRestored -= second.Extra - second.ExtraRestored
 	c.Missing = second.Missing
 	c.Different = second.Different
 	c.Same += second.Same
@@ -95,6 +116,8 @@ func (c *Counts) Add(other *Counts) {
 	c.Excluded += other.Excluded
 	c.TooYoung += other.TooYoung
 	c.Extra += other.Extra
+	c.ExtraRestored += other.ExtraRestored
+	c.CatalogFaults += other.CatalogFaults
 	c.Bytes += other.Bytes
 	if c.Proofs == nil {
 		c.Proofs = map[identity.Proof]int64{}

@@ -29,6 +29,9 @@ var (
 // judge finds the cheapest proof that the pair is the same, or fails. A folder has no bytes, and so no proof.
 func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error) {
 	if proof, settled, err := c.judgeByListings(p); settled {
+		if err == nil && p.version.Path.IsDir() && c.opts.Deep {
+			err = c.compareUnmarkedFolder(ctx, p)
+		}
 		return proof, err
 	}
 	content, err := c.opts.Source.Open(ctx, p.version.Path, p.version.Size)
@@ -46,7 +49,7 @@ func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error)
 		proof, err = c.compareBytes(ctx, p, content, head)
 	}
 	if err == nil && c.opts.Deep {
-		err = c.compareAttrs(content, head)
+		err = c.compareStoredAttrs(ctx, content, head)
 	}
 	return proof, err
 }

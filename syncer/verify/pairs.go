@@ -83,26 +83,36 @@ func (c *comparison) findExtra(ctx context.Context) error {
 		case !strings.HasPrefix(last, tagObject):
 			return nil
 		}
-		if extra, err := c.isExtra(path); err != nil || !extra {
-			return err
-		}
-		return c.report(Finding{Result: Extra, Path: path, Key: entry.Key(key), Size: objectOf(key, last).Size})
+		return c.reportIfExtra(ctx, objectOf(key, last))
 	})
 }
 
-// isExtra is for an object that has no path in the source.
-func (c *comparison) isExtra(path entry.Path) (bool, error) {
-	key := entry.Key(path)
+// reportIfExtra is for an object that has no path in the source.
+func (c *comparison) reportIfExtra(ctx context.Context, object *entry.Object) error {
+	if counts, err := c.isCompared(object.Key); !counts {
+		return err
+	}
+	finding, err := c.extraFinding(ctx, object)
+	if err != nil {
+		return err
+	}
+	if finding.Path.IsDir() && !finding.BlamesCatalog() && c.opts.Only == nil {
+		// A folder that holds anything is accounted for by that, or reported through it.
+		if holdsAny, err := c.sides.HasBelow(string(object.Key)); holdsAny || err != nil {
+			return err
+		}
+	}
+	return c.report(finding)
+}
+
+func (c *comparison) isCompared(key entry.Key) (bool, error) {
+	path := entry.Path(key)
 	excluded := c.opts.Filter.Check(entry.Path(strings.TrimSuffix(string(path), entry.LinkSuffix))) != ""
 	switch {
-	case path == entry.Root, excluded, key.Reserved():
+	case path == entry.Root, excluded, key.Reserved(), path.IsDir() && c.opts.Span.Cuts(key):
 		return false, nil
-	case !path.IsDir():
-		return true, nil
-	case c.opts.Span.Cuts(key):
-		return false, nil
+	case c.opts.Only != nil:
+		return c.opts.Only.Has(path)
 	}
-	// A folder that holds anything is accounted for by that, or reported through it.
-	holdsAny, err := c.sides.HasBelow(string(key))
-	return !holdsAny, err
+	return true, nil
 }

@@ -32,6 +32,11 @@ func (c *comparison) addObjects(objects []entry.Object) error {
 	for i := range objects {
 		rows[i] = objectRow(c.folding.Fold(objects[i].Key), &objects[i])
 	}
+	if c.catalog != nil {
+		if err := c.catalog.Add(objects); err != nil {
+			return err
+		}
+	}
 	return c.sides.Add(rows...)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/identity"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
@@ -31,12 +32,16 @@ type Options struct {
 	Index *state.Reader
 	// Deep reads every byte of both sides, and compares attributes too.
 	Deep bool
-	// Partial is for a Selection: nothing is extra, and its directories count as files do.
-	Partial bool
+	// Inspect, if set, opens the destination's catalog. It returns nil if the job keeps none.
+	Inspect func(*state.Reader) (*catalog.Inspection, error)
+	// Only is set if the source is that Selection. No other path is extra, and its directories count as files do.
+	Only *Selection
 	// Span is what both sides were opened with.
 	Span entry.Span
 	// Found hears of every path, from many goroutines. Its error ends the run.
 	Found func(Finding) error
+	// Warn, if set, hears what is no fault, but must be known before a restore.
+	Warn func(error)
 }
 
 // comparers is enough to fill a far link with requests for small objects.
@@ -47,6 +52,7 @@ type comparison struct {
 	traits   store.Traits // the destination's
 	folding  entry.Folding
 	comparer *identity.Comparer
+	catalog  *catalog.Inspection // nil if there is none
 	// sides has both listings, under the destination's keys as it folds them.
 	sides *state.Groups
 	// unpaired has the objects that no path had in sides, and what may yet explain them.
@@ -85,10 +91,23 @@ func (c *comparison) run(ctx context.Context) (err error) {
 	}
 	defer c.unpaired.Close()
 
+	if c.opts.Inspect != nil {
+		c.catalog, err = c.opts.Inspect(c.opts.Index)
+		if err != nil {
+			return err
+		}
+	}
+	if c.catalog != nil {
+		defer c.catalog.Close()
+	}
+
 	if err := c.list(ctx); err != nil {
 		return err
 	}
-	if err := c.comparePairs(ctx); err != nil || c.opts.Partial {
+	if err := c.loadCatalog(ctx); err != nil {
+		return err
+	}
+	if err := c.comparePairs(ctx); err != nil {
 		return err
 	}
 	return c.findExtra(ctx)
@@ -124,6 +143,9 @@ func (c *comparison) comparePairs(ctx context.Context) error {
 // settle turns every trouble with one file into a finding.
 func (c *comparison) settle(ctx context.Context, p *pair) error {
 	proof, err := c.judge(ctx, p)
+	if err == nil {
+		err = c.checkLive(ctx, p.key)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -135,7 +157,8 @@ func (c *comparison) settle(ctx context.Context, p *pair) error {
 		finding.Result, finding.Err = c.classify(ctx, p, err)
 		return c.report(finding)
 	}
-	if p.version.Path.IsDir() && !c.opts.Partial {
+	isFile := !p.version.Path.IsDir() && !p.key.Reserved() // a copy of a bucket has the agent's own objects too
+	if !isFile && c.opts.Only == nil {
 		return nil
 	}
 	finding.Result = Same

@@ -166,3 +166,25 @@ func TestCompatCOSSources(t *testing.T) {
 		})
 	}
 }
+
+func TestCompatCOSKeepsWhatLeavesTheSourceInARestore(t *testing.T) {
+	t.Parallel()
+	source := rig.NewTree(t, rig.Files{"first": "1"})
+	bucket := rig.NewBucket(t)
+	_, config := toolconfig.COSMigration(t, bucket, "migrateLocal", "localPath="+source.Root)
+	agent := agentWithoutKeys(t, nil)
+	wantRestore := func(want rig.Files) {
+		t.Helper()
+		restored := rig.NewTree(t, nil)
+		rig.NewAgent(t, bucket).Run("restore", bucket.URL("backup"), restored.Root).WantExit(0)
+		restored.WantFiles(want)
+	}
+	agent.Run("sync", "--config", config).WantExit(0)
+	source.Remove("first")
+	source.Write(rig.Files{"second": "2"})
+	agent.Run("sync", "--config", config).WantExit(0)
+	wantRestore(rig.Files{"first": "1", "second": "2"})
+
+	agent.Run("sync", "--config", config, "-D", "deletes=keep").WantExit(0)
+	wantRestore(rig.Files{"second": "2"})
+}

@@ -7,13 +7,13 @@ import (
 	"sync-agent/test/rig"
 )
 
-func TestVerifyDeepWantsTheAttributesOfAdoptedObjects(t *testing.T) {
+func TestVerifyDeepWantsTheAttributesOfAdoptedObjectsWithoutACatalog(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"tool": "#!/bin/sh"})
 	bucket := rig.NewBucket(t)
 	source.Chmod("tool", 0o750)
 	bucket.Put("b/tool", "#!/bin/sh")
-	agent := rig.NewAgent(t, bucket)
+	agent := rig.NewAgent(t, bucket).Setenv("SYNCAGENT_CATALOG", "false")
 	agent.Sync(source.Root, bucket.URL("b")).WantExit(0).WantCounts(rig.Counts{Skip: 1})
 
 	wantVerify(t, agent, 0, nil, source.Root, bucket.URL("b"))

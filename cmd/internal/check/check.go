@@ -62,10 +62,25 @@ func examine(ctx context.Context, options Options, config *configs.Job, checklis
 		fatal("source", checkSource(ctx, wiring, checklist))
 	}
 	if bucket, ok := wiring.Destination.(*s3.Bucket); ok {
-		fatal("destination", bucket.Examine(ctx, config.Deletes == configs.Mirror, checklist.Add))
+		fatal("destination", examineBucket(ctx, wiring, bucket, checklist))
 	} else {
 		fatal("destination", checkWritable(wiring.Config.To.Path, "destination", "let the agent's user write there", checklist))
 	}
+}
+
+// examineBucket leaves the catalog's folder alone unless it has seen that what it writes can be removed.
+func examineBucket(ctx context.Context, wiring *job.Wiring, bucket *s3.Bucket, checklist *report.Checklist) error {
+	var cleanedUp bool
+	err := bucket.Examine(ctx, wiring.Config.Deletes == configs.Mirror, func(finding store.Finding) {
+		if finding.Name == s3.CleanUp {
+			cleanedUp = finding.Grade == store.Good
+		}
+		checklist.Add(finding)
+	})
+	if err == nil && cleanedUp && wiring.Catalog() != nil {
+		checklist.Add(bucket.ExamineCatalog(ctx))
+	}
+	return err
 }
 
 // checkWritable tries the nearest folder that exists, as a job would create the rest.

@@ -31,10 +31,12 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 		Index:       index,
 		Span:        s.task.Span,
 		Deep:        s.task.Order.Deep,
+		Inspect:     wiring.InspectCatalog,
+		Warn:        printer.Warn,
 		Found: func(f verify.Finding) error {
 			printer.Found(&f)
 			if report.Noteworthy(&f) {
-				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Fault: faultOf(f.Err)})
+				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Restore: f.Restore, Fault: faultOf(f.Err)})
 			}
 			return nil
 		},

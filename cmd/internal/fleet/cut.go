@@ -60,7 +60,7 @@ func (s *survey) Visit(batch entry.Batch) error {
 	defer s.mu.Unlock()
 	for i := range batch.Items {
 		item := &batch.Items[i]
-		if item.Verdict != entry.Eligible || item.Path.IsDir() {
+		if item.Verdict != entry.Eligible || item.Path.IsDir() || entry.Key(item.Path).Reserved() {
 			continue
 		}
 		s.files++

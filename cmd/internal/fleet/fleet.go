@@ -114,11 +114,12 @@ func (f *fault) err() error {
 
 // problem is a path that a sync left with a Status, or a comparison with a Result.
 type problem struct {
-	Path   entry.Path
-	Size   int64
-	Status entry.Status  `json:",omitempty"`
-	Result verify.Result `json:",omitempty"`
-	Fault  *fault        `json:",omitempty"`
+	Path    entry.Path
+	Size    int64
+	Status  entry.Status   `json:",omitempty"`
+	Result  verify.Result  `json:",omitempty"`
+	Restore verify.Restore `json:",omitempty"`
+	Fault   *fault         `json:",omitempty"`
 }
 
 // problems keeps as many as a history has room for.

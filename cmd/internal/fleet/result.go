@@ -64,7 +64,7 @@ func (r *result) print(console *report.Console) report.Exit {
 
 func (r *result) printVerdict(printer *report.Verification) report.Exit {
 	for _, p := range r.Problems.Listed {
-		printer.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Err: p.Fault.err()})
+		printer.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Restore: p.Restore, Err: p.Fault.err()})
 	}
 	verdict := report.Verdict{Source: r.Source, Destination: r.Destination, Began: r.Began, Deep: r.Order.Deep, Counts: r.Compared}
 	ending := proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}

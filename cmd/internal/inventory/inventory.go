@@ -136,6 +136,8 @@ func (l *lister) Visit(batch entry.Batch) error {
 		eligible := item.Verdict == entry.Eligible
 		tooYoung := eligible && l.wiring.Rules.MinAge.Reached(&item.Entry, now).After(now)
 		switch {
+		case l.wiring.Config.From.Kind == configs.Bucket && entry.Key(item.Path).Reserved():
+			// A job that copies a bucket carries the agent's own objects along, but they are no files.
 		case item.Verdict == entry.Unreadable:
 			l.fail(item.Path, item.Err)
 		case item.Verdict == entry.Excluded, tooYoung:

@@ -18,10 +18,11 @@ type ends struct {
 	span   entry.Span
 	naming entry.Naming
 
-	sourceBucket *s3.Source        // nil unless the source is a bucket
-	directory    *dir.Destination  // nil unless the destination is a directory
-	catalog      *catalog.Settings // nil unless a tree goes to a bucket
-	restore      *catalog.Source   // nil unless a bucket goes to a directory
+	sourceBucket      *s3.Source        // nil unless the source is a bucket
+	destinationBucket *s3.Bucket        // nil unless the destination is a bucket
+	directory         *dir.Destination  // nil unless the destination is a directory
+	catalog           *catalog.Settings // nil unless a tree goes to a bucket
+	restore           *catalog.Source   // nil unless a bucket goes to a directory
 }
 
 func (w *Wiring) wireSource(ctx context.Context) error {
@@ -74,6 +75,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.ends.destinationBucket = bucket
 	w.Destination = bucket
 	w.Identity.Destination = bucket.String()
 	if w.Tree != nil {

@@ -1,12 +1,14 @@
 // Package proof verifies each of a config's jobs in turn, and repairs it if asked.
 //
 // A repair has no way of its own to the destination: it is one run of the engine
-// over the paths found wrong, which are then compared again.
+// over the paths found wrong, which are then compared again. A catalog that is
+// wrong takes a run over the whole source besides, since only that can tell what has left.
 package proof
 
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"sync-agent/cmd/internal/job"
@@ -64,7 +66,9 @@ type pass struct {
 	verdict report.Verdict
 	started bool
 
-	wrong *verify.Selection // only for a repair
+	// Only for a repair:
+	wrong          *verify.Selection
+	catalogIsWrong atomic.Bool
 }
 
 func (p *pass) run(ctx context.Context) report.Exit {
@@ -125,7 +129,9 @@ func (p *pass) verify(ctx context.Context) error {
 		MinAge:      w.Rules.MinAge,
 		Budget:      w.Pacing.Budget,
 		Deep:        p.options.Deep,
+		Inspect:     w.InspectCatalog,
 		Found:       p.found,
+		Warn:        p.report.Warn,
 	}
 	if p.options.Repair {
 		return p.compareAndRepair(ctx, w, options)
@@ -159,15 +165,25 @@ func (p *pass) compareAndRepair(ctx context.Context, w *job.Wiring, options veri
 		return err
 	}
 	options.Index = opened.State.Reader
-	if err := p.compare(ctx, options); err != nil || p.verdict.Missing+p.verdict.Different == 0 {
+	if err := p.compare(ctx, options); err != nil {
 		return err
+	}
+	if p.verdict.Missing+p.verdict.Different+p.verdict.CatalogFaults == 0 {
+		return nil
 	}
 	return p.repair(ctx, opened.Engine, options)
 }
 
 func (p *pass) found(finding verify.Finding) error {
 	p.report.Found(&finding)
-	if p.options.Repair && (finding.Result == verify.Missing || finding.Result == verify.Different) {
+	if !p.options.Repair {
+		return nil
+	}
+	if finding.BlamesCatalog() {
+		p.catalogIsWrong.Store(true)
+	}
+	isStale := finding.Result == verify.Extra && finding.BlamesCatalog()
+	if finding.Result == verify.Missing || finding.Result == verify.Different || isStale {
 		return p.wrong.Pick(finding.Path)
 	}
 	return nil
@@ -177,14 +193,17 @@ func (p *pass) found(finding verify.Finding) error {
 func (p *pass) repair(ctx context.Context, engine *syncer.Engine, options verify.Options) error {
 	stopProgress := p.options.Console.ShowProgress([]report.Gauge{{Job: p.config.Name, Live: engine.Live}})
 	summary := engine.Once(ctx, syncer.Pass{By: state.ByHand, Repair: p.wrong})
+	if summary.Err == nil && p.catalogIsWrong.Load() {
+		summary = engine.Once(ctx, syncer.Pass{By: state.ByHand, MendCatalog: true})
+	}
 	stopProgress()
 	if summary.Err != nil {
 		return summary.Err
 	}
 	options.Source = p.wrong
-	options.Partial = true
+	options.Only = p.wrong
 	options.Found = func(finding verify.Finding) error {
-		if finding.Result == verify.Same {
+		if finding.Result == verify.Same || finding.Restore == verify.LeavesOut {
 			finding.Result = report.Repaired
 		}
 		p.report.Found(&finding)
@@ -192,7 +211,7 @@ func (p *pass) repair(ctx context.Context, engine *syncer.Engine, options verify
 	}
 	after, err := verify.Compare(ctx, options)
 	if err == nil {
-		p.verdict.Repaired = after.Same
+		p.verdict.Repaired = after.Same + after.Extra - after.ExtraRestored
 		p.verdict.Revise(&after)
 	}
 	return err

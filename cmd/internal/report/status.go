@@ -9,6 +9,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/catalog"
 )
 
 // Phase is a job's state in one word.
@@ -53,6 +54,10 @@ type Status struct {
 	LastScan      time.Time `json:"last_scan,omitzero"`
 	LastAudit     time.Time `json:"last_audit,omitzero"`
 
+	Catalog *catalog.Status `json:"catalog,omitempty"` // if the job keeps one
+	// UnconfirmedAbsent are the files that only a catalog tells of, and that wait for agent confirm-deletes.
+	UnconfirmedAbsent int64 `json:"unconfirmed_absent,omitempty"`
+
 	WindowOpens time.Time `json:"window_opens,omitzero"`
 	NextRun     time.Time `json:"next_run,omitzero"`
 	Exhausted   bool      `json:"exhausted,omitempty"` // the schedule has started all its executions
@@ -74,6 +79,10 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 	if err != nil {
 		return Status{}, err
 	}
+	reserved, err := reader.ReservedTotals()
+	if err != nil {
+		return Status{}, err
+	}
 	status := Status{
 		Type:         "status",
 		Job:          job.Name,
@@ -81,14 +90,17 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		Source:       job.Source,
 		Destination:  job.Destination,
 		State:        phaseOf(&job, live),
-		Files:        job.Files,
-		Bytes:        job.Bytes,
-		Orphans:      job.Orphans,
+		Files:        max(job.Files-reserved.Files, 0), // a commit may come between the two reads
+		Bytes:        max(job.Bytes-reserved.Bytes, 0),
+		Orphans:      max(job.Orphans-reserved.Orphans, 0),
 		Backlog:      job.Waiting,
 		BacklogBytes: job.WaitingBytes,
 		Failed:       job.Failed,
 		LastScan:     job.Scanned,
 		LastAudit:    job.Audited,
+	}
+	if err := status.readCatalog(reader); err != nil {
+		return Status{}, err
 	}
 	if !job.OldestWaiting.IsZero() {
 		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
@@ -108,6 +120,22 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		status.LastRun = new(NewRunLine(job.Name, &runs[0], false))
 	}
 	return status, err
+}
+
+func (s *Status) readCatalog(reader *state.Reader) error {
+	mode, err := reader.Mode()
+	if err != nil {
+		return err
+	}
+	s.Catalog, err = catalog.StatusOf(reader)
+	if err != nil {
+		return err
+	}
+	confirmationMatters := mode.Mirror || s.Catalog != nil && !s.Catalog.Archive
+	if confirmationMatters {
+		s.UnconfirmedAbsent, err = reader.AbsentAndInherited()
+	}
+	return err
 }
 
 func phaseOf(job *state.Job, live *control.Live) Phase {

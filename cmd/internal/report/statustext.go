@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 )
 
 const (
@@ -30,6 +31,7 @@ func (s *Status) Lines(now time.Time) []string {
 	}
 	lines.add("job ID", string(s.JobID))
 	s.describeState(&lines, now)
+	s.describeCatalog(&lines, now)
 	s.describeSchedule(&lines)
 	if s.Run != nil {
 		s.describeRun(&lines)
@@ -52,6 +54,30 @@ func (s *Status) describeState(lines *rows, now time.Time) {
 	} else {
 		lines.add("last scan", now.Sub(s.LastScan).Round(time.Second).String()+" ago")
 	}
+}
+
+func (s *Status) describeCatalog(lines *rows, now time.Time) {
+	if c := s.Catalog; c != nil {
+		lines.add("catalog", catalogText(c, now))
+		if began := c.MassChange.Began; !began.IsZero() {
+			lines.add("mass change", "since "+began.Local().Format(momentLayout)+
+				", so a restore asks which tree is wanted; if the files were meant to go, run agent confirm-deletes")
+		}
+	}
+	if s.UnconfirmedAbsent > 0 {
+		lines.add("unconfirmed", Files(s.UnconfirmedAbsent)+" of a catalog, not in the source; if deleted on purpose, run agent confirm-deletes")
+	}
+}
+
+func catalogText(c *catalog.Status, now time.Time) string {
+	if c.Written.IsZero() {
+		return "not written yet"
+	}
+	text := "written " + max(now.Sub(c.Written), 0).Round(time.Second).String() + " ago"
+	if c.Behind {
+		return text + "; behind"
+	}
+	return text + "; up to date"
 }
 
 func (s *Status) backlogText() string {

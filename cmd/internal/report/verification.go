@@ -25,15 +25,16 @@ type Verification struct {
 }
 
 type findingLine struct {
-	Type   string         `json:"type"`
-	Job    string         `json:"job"`
-	Status verify.Result  `json:"status"`
-	Path   entry.Path     `json:"path"`
-	Key    entry.Path     `json:"key,omitempty"`
-	Size   int64          `json:"size"`
-	Proof  identity.Proof `json:"proof,omitempty"`
-	Cause  string         `json:"cause,omitempty"`
-	Cure   string         `json:"cure,omitempty"`
+	Type    string         `json:"type"`
+	Job     string         `json:"job"`
+	Status  verify.Result  `json:"status"`
+	Path    entry.Path     `json:"path"`
+	Key     entry.Path     `json:"key,omitempty"`
+	Size    int64          `json:"size"`
+	Proof   identity.Proof `json:"proof,omitempty"`
+	Restore verify.Restore `json:"restore,omitempty"`
+	Cause   string         `json:"cause,omitempty"`
+	Cure    string         `json:"cure,omitempty"`
 }
 
 // Repaired is the status of a path that was wrong, and was the same once it had been sent again.
@@ -51,13 +52,14 @@ func (v *Verification) Found(f *verify.Finding) {
 		return
 	}
 	line := findingLine{
-		Type:   "file",
-		Job:    v.Job,
-		Status: f.Result,
-		Path:   f.Path,
-		Key:    entry.Path(f.Key),
-		Size:   f.Size,
-		Proof:  f.Proof,
+		Type:    "file",
+		Job:     v.Job,
+		Status:  f.Result,
+		Path:    f.Path,
+		Key:     entry.Path(f.Key),
+		Size:    f.Size,
+		Proof:   f.Proof,
+		Restore: f.Restore,
 	}
 	text := fmt.Sprintf("[%s] %s", f.Result, f.Path)
 	if f.Err != nil {
@@ -87,6 +89,11 @@ func (v *Verification) ShowProgress() (stop func()) {
 		v.Console.Logf("%s: %s looked at", entry.Printable(v.Job), Files(v.checked.Load()))
 		_ = v.Console.Flush() // the last Flush reports a failure
 	})
+}
+
+// Warn prints what is no fault, but must be known before a restore.
+func (v *Verification) Warn(err error) {
+	v.Console.Logf("%s: %s", entry.Printable(v.Job), entry.Explain(err))
 }
 
 // Refuse prints why a comparison could not begin, or go on.
@@ -149,5 +156,12 @@ func (v *Verdict) tally() string {
 	if v.TooYoung > 0 {
 		text += fmt.Sprintf(", too_young %d", v.TooYoung)
 	}
-	return fmt.Sprintf("%s, extra %d", text, v.Extra)
+	text += fmt.Sprintf(", extra %d", v.Extra)
+	if v.ExtraRestored > 0 {
+		text += fmt.Sprintf(" (a restore brings back %d)", v.ExtraRestored)
+	}
+	if v.CatalogFaults > 0 {
+		text += fmt.Sprintf(", catalog_faults %d", v.CatalogFaults)
+	}
+	return text
 }

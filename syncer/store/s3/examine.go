@@ -28,6 +28,9 @@ type examination struct {
 	uploads []*entry.Upload
 }
 
+// CleanUp names the finding that says whether an examination has left anything behind.
+const CleanUp = "clean-up"
+
 // experiment is one line of the report.
 type experiment struct {
 	name string
@@ -69,7 +72,7 @@ func (e *examination) experiments() []experiment {
 // mirror says that the job deletes. An error means that no job could run.
 func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Finding)) error {
 	opts := b.opts
-	opts.Prefix += entry.TempPrefix + "check-" + strings.ToLower(rand.Text()[:10]) + "/"
+	opts.Prefix += entry.TempPrefix + "check-" + randomName() + "/"
 	if isArchiveClass(opts.StorageClass) {
 		opts.StorageClass = "" // what is archived cannot be read back
 	}
@@ -81,8 +84,7 @@ func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Findi
 	if err := b.Check(ctx); err != nil {
 		return err
 	}
-	own.route.Store(b.route.Load())
-	own.learned.software.Store(b.learned.software.Load())
+	own.learnFrom(b)
 	tell(b.endpointFinding())
 
 	ctx = pace.Impatient(ctx)
@@ -92,6 +94,14 @@ func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Findi
 		tell(e.cleanUp(context.WithoutCancel(ctx)))
 	}
 	return err
+}
+
+func randomName() string { return strings.ToLower(rand.Text()[:10]) }
+
+// learnFrom takes over what a check of the same bucket has found out.
+func (b *Bucket) learnFrom(checked *Bucket) {
+	b.route.Store(checked.route.Load())
+	b.learned.software.Store(checked.learned.software.Load())
 }
 
 func (e *examination) run(ctx context.Context, tell func(store.Finding)) error {

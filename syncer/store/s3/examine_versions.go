@@ -74,7 +74,7 @@ func (e *examination) cleanUp(ctx context.Context) store.Finding {
 		finding = risky("remove the objects, versions and uploads under "+e.bucket.opts.Prefix,
 			"test objects are left behind: %v", err)
 	}
-	finding.Name = "clean-up"
+	finding.Name = CleanUp
 	return finding
 }
 
