@@ -22,6 +22,9 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 		return nil, entry.ErrAbsent
 	}
 	head, held, err := s.describe(ctx, key, size)
+	if err == nil && head.Size <= 0 && b.runs(seaweedFS) {
+		err = b.checkNotJustAFolder(ctx, key)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		if err := b.checkMissing(ctx, key); err != nil {
 			return nil, err
@@ -41,6 +44,20 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 		return nil, entry.Refusal("the server describes it with "+flaw, proxyCure)
 	}
 	return s.contentOf(head, held), nil
+}
+
+// checkNotJustAFolder is for SeaweedFS. It answers a GET of "a", and any request for "a/", as for an empty
+// object while it has a folder of that name, which it keeps for a while after the last object has gone.
+func (b *Bucket) checkNotJustAFolder(ctx context.Context, key entry.Key) error {
+	if !entry.Path(key).IsDir() {
+		_, err := b.head(ctx, key, noExpectation)
+		return err
+	}
+	hasKeys, err := b.hasKeysUnder(ctx, b.fullKey(key))
+	if err == nil && !hasKeys {
+		return store.ErrNotFound
+	}
+	return err
 }
 
 // describe reads an object's headers. If it is listed as small, its bytes come with them.
