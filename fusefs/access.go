@@ -29,7 +29,7 @@ func (a Access) Of(node *Node) entry.Attrs {
 	attrs := node.Attrs
 	known := attrs.Mode != 0 && attrs.UID != store.UnknownID && attrs.GID != store.UnknownID
 	switch {
-	case !known, a.Shared && a.HiddenParents:
+	case !known, a.Shared && (a.HiddenParents || node.HiddenParents):
 		attrs = entry.Attrs{Mode: 0o600, UID: a.UID, GID: a.GID}
 		if node.Path.IsDir() {
 			attrs.Mode = 0o700

@@ -28,7 +28,7 @@ type adapter struct {
 
 	server    *fuse.Server
 	log       *slog.Logger
-	mountedAt entry.Time // stands in for the times of directories, which are not stored
+	mountedAt entry.Time // stands in for the time of a directory that has no record
 
 	ns     *Namespace
 	reader *Reader
@@ -142,9 +142,9 @@ func (a *adapter) fillAttr(node *Node, out *fuse.Attr) time.Duration {
 		changed = modified
 	}
 	*out = fuse.Attr{
-		Ino: inodeNumber(node.Path), Mode: attrs.Mode, Owner: fuse.Owner{Uid: attrs.UID, Gid: attrs.GID},
+		Ino: inodeNumberOf(node), Mode: attrs.Mode, Owner: fuse.Owner{Uid: attrs.UID, Gid: attrs.GID},
 		Size: uint64(node.Size), Blocks: uint64(node.Size+511) / 512, Blksize: minPiece,
-		Nlink: 1, // for a directory, this tells find that it cannot count subdirectories
+		Nlink: linkCount(node),
 		Atime: uint64(modified.Sec), Atimensec: uint32(modified.Nsec),
 		Mtime: uint64(modified.Sec), Mtimensec: uint32(modified.Nsec),
 		Ctime: uint64(changed.Sec), Ctimensec: uint32(changed.Nsec),

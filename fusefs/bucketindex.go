@@ -16,17 +16,21 @@ import (
 )
 
 const (
-	// listAhead is the most directories that are listed ahead of a walk, on each of two levels.
-	listAhead = 32
+	// maxAhead is the most directories that are listed ahead of a walk, on each of two levels.
+	maxAhead = 32
 	// walkGap is the longest pause between two directories of one walk.
 	walkGap = 500 * time.Millisecond
 	// fullPage is what one request lists.
 	fullPage = 1000
 )
 
+type dirLister interface {
+	ListDir(ctx context.Context, dir entry.Key, visit func(s3.Page) error) error
+}
+
 // Bucket is what a BucketIndex asks.
 type Bucket interface {
-	ListDir(ctx context.Context, dir entry.Key, visit func(s3.Page) error) error
+	dirLister
 	Head(ctx context.Context, key entry.Key) (*store.Head, error)
 }
 
@@ -39,6 +43,10 @@ type BucketIndex struct {
 	listings  singleflight.Group
 	cache     *listingCache
 	walk      walkDetector
+	// flat, if set, may have a directory without a request.
+	flat *flatLister
+	// catalogBases has the directories in which a listing has shown a catalog.
+	catalogBases sync.Map
 }
 
 // NewBucketIndex makes requests until ctx ends, also for callers who have left.
@@ -62,12 +70,7 @@ func (x *BucketIndex) Find(ctx context.Context, path entry.Path) (dir, file *Nod
 	if parent.partial {
 		return x.probe(ctx, path)
 	}
-	dir, err = exactly(parent, path+"/")
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err = exactly(parent, path)
-	return dir, file, err
+	return findIn(parent, path)
 }
 
 // probe asks for one name of a directory that is too large to list for it.
@@ -97,10 +100,14 @@ func (x *BucketIndex) ListIfCheap(ctx context.Context, dir entry.Path) (Folder, 
 	return s, nil
 }
 
-// List also lists the directories that a walk would come to next: more of them
-// the longer it has gone on, and none for someone who looks around by hand.
 func (x *BucketIndex) List(ctx context.Context, dir entry.Path) (Folder, error) {
-	ahead := min(4*x.walk.beginListing(), listAhead)
+	return x.listAhead(ctx, dir)
+}
+
+// listAhead also lists the directories that a walk would come to next: more of them
+// the longer it has gone on, and none for someone who looks around by hand.
+func (x *BucketIndex) listAhead(ctx context.Context, dir entry.Path) (*snapshot, error) {
+	ahead := min(4*x.walk.beginListing(), maxAhead)
 	if parent := x.cache.get(dir.Parent()); parent != nil && dir != entry.Root {
 		x.listInBackground(parent.subdirs(dir, ahead)...)
 	}
@@ -137,6 +144,12 @@ func (w *walkDetector) endListing() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.lastActive = time.Now()
+}
+
+func (w *walkDetector) idleFor() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.lastActive)
 }
 
 func (x *BucketIndex) listInBackground(dirs ...entry.Path) {
@@ -185,7 +198,6 @@ func (x *BucketIndex) startListing(dir entry.Path, needed extent) <-chan singlef
 		if err != nil {
 			return nil, err
 		}
-		s.finish(x.expiry())
 		x.cache.put(dir, s)
 		return s, nil
 	})
@@ -194,18 +206,32 @@ func (x *BucketIndex) startListing(dir entry.Path, needed extent) <-chan singlef
 var errPageFull = errors.New("the first page is full")
 
 func (x *BucketIndex) list(dir entry.Path, needed extent) (*snapshot, error) {
+	if table := x.flat.tableWith(dir); table != nil {
+		s, err := x.gather(table, dir, needed)
+		s.finish(table.expires)
+		return s, err
+	}
+	s, err := x.gather(x.bucket, dir, needed)
+	s.finish(x.expiry())
+	return s, err
+}
+
+// gather returns a snapshot even with an error.
+func (x *BucketIndex) gather(from dirLister, dir entry.Path, needed extent) (*snapshot, error) {
 	s := &snapshot{}
 	if entry.Key(dir).Reserved() {
 		return s, nil
 	}
 	listed := 0
-	err := x.bucket.ListDir(x.lifetime, entry.Key(dir), func(page s3.Page) error {
+	err := from.ListDir(x.lifetime, entry.Key(dir), func(page s3.Page) error {
 		children := childrenOf(dir, page)
 		listed += len(children)
+		x.noteCatalog(dir, children)
+		children = slices.DeleteFunc(children, func(child entry.Object) bool { return x.isHidden(dir, child.Key) })
 		if needed == firstPageOnly && listed >= fullPage {
 			return errPageFull
 		}
-		return s.add(dir, slices.DeleteFunc(children, func(child entry.Object) bool { return x.isHidden(dir, child.Key) }))
+		return s.add(dir, children)
 	})
 	if errors.Is(err, errPageFull) {
 		return &snapshot{partial: true}, nil
@@ -230,6 +256,20 @@ func childrenOf(dir entry.Path, page s3.Page) []entry.Object {
 
 // agentFolder holds the agent's own folders. A source may have a folder of that name too.
 var agentFolder = entry.Path(entry.KeptFolder).Parent()
+
+// noteCatalog looks for a catalog among the children of an agentFolder, which isHidden has listed wherever there is one.
+func (x *BucketIndex) noteCatalog(dir entry.Path, children []entry.Object) {
+	base := dir.Parent()
+	isCatalog := func(child entry.Object) bool { return child.Key == entry.Key(base)+entry.CatalogFolder }
+	if dir == base+agentFolder && slices.ContainsFunc(children, isCatalog) {
+		x.catalogBases.Store(base, true)
+	}
+}
+
+func (x *BucketIndex) hasCatalog(dir entry.Path) bool {
+	_, found := x.catalogBases.Load(dir)
+	return found
+}
 
 // isHidden is true of the agent's own folders, and of a folder that is there only to hold them.
 func (x *BucketIndex) isHidden(dir entry.Path, key entry.Key) bool {

@@ -2,10 +2,8 @@ package fusefs
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io/fs"
-	"slices"
 	"sync"
 
 	"sync-agent/state/entry"
@@ -83,9 +81,9 @@ func (d *Dir) rewind(ctx context.Context) error {
 }
 
 func (d *Dir) nodesFrom(from entry.Path) ([]Node, error) {
-	at, _ := slices.BinarySearchFunc(d.page, from, func(n Node, path entry.Path) int { return cmp.Compare(n.Path, path) })
-	if from >= d.pageFrom && (at < len(d.page) || d.lastPage) {
-		return d.page[at:], nil
+	rest := nodesFrom(d.page, from)
+	if from >= d.pageFrom && (len(rest) > 0 || d.lastPage) {
+		return rest, nil
 	}
 	page, last, err := d.ns.page(d.folder, from)
 	if err != nil {

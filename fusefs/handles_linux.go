@@ -97,7 +97,7 @@ func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *f
 	added := false
 	err := dir.Read(ctx, max(in.Offset, first)-first, func(node *Node, next uint64) bool {
 		slot := out.AddDirLookupEntry(fuse.DirEntry{
-			Name: node.Name(), Mode: node.Type(), Ino: inodeNumber(node.Path), Off: first + next,
+			Name: node.Name(), Mode: node.Type(), Ino: inodeNumberOf(node), Off: first + next,
 		})
 		if slot == nil {
 			return false

@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -12,6 +13,23 @@ const rootID = 1
 
 // inodeNumber is the same for a path in every mount.
 func inodeNumber(path entry.Path) uint64 { return xxh3.HashString(string(path)) | 1 }
+
+// inodeNumberOf is the same for all the live names of one version of a file, so that tar and du know them for one.
+func inodeNumberOf(node *Node) uint64 {
+	if linkCount(node) == 1 || node.IsGone() || node.Inode == 0 {
+		return inodeNumber(node.Path)
+	}
+	// No path begins with a NUL. The times tell apart the files of different volumes.
+	return inodeNumber(entry.Path(fmt.Sprint("\x00", node.Inode, node.ChangeTime, node.ModTime, node.Size)))
+}
+
+// linkCount is 1 for a directory, which tells find that it cannot count subdirectories.
+func linkCount(node *Node) uint32 {
+	if node.Path.IsDir() {
+		return 1
+	}
+	return max(node.Links, 1)
+}
 
 // inodes holds what the kernel refers to by number. The kernel keeps an inode
 // until memory runs short, so a walk of a large tree would fill this table: past

@@ -117,7 +117,7 @@ func (f jobFolder) From(path entry.Path, limit int) ([]Node, error) {
 		nodes = append(nodes, nodeOf(&unrecorded[i], expires))
 	}
 	if len(nodes) > len(files) {
-		slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Path, b.Path) })
+		slices.SortStableFunc(nodes, byPath)
 		nodes = slices.CompactFunc(nodes, func(a, b Node) bool { return a.Path == b.Path })
 	}
 	return nodes[:min(len(nodes), limit)], nil

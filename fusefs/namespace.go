@@ -20,9 +20,9 @@ const (
 	maxNameBytes = 255
 )
 
-// Namespace makes a tree of an index, by one rule for lookups and listings: a
-// directory hides a file of the same name, and a name that no file can have is
-// hidden with all that is below it.
+// Namespace makes a tree of an index, by one rule for lookups and listings. Of a directory
+// and a file with one name, a live one hides a deleted one, the later deleted hides the earlier,
+// and otherwise the directory shows. A name that no file can have is hidden with all that is below it.
 type Namespace struct {
 	index    Index
 	prefix   string
@@ -38,7 +38,10 @@ func NewNamespace(index Index, prefix string, log *slog.Logger) *Namespace {
 
 var ErrNoSuchName = errors.New("no such name")
 
-const shadowed = "a directory has the same name"
+const (
+	shadowed = "a directory has the same name"
+	replaced = "it has been deleted, and a file or a link has taken its name"
+)
 
 // flaw says why no file can have this name, if so.
 func flaw(name string) string {
@@ -68,6 +71,9 @@ func (ns *Namespace) Lookup(ctx context.Context, dir entry.Path, name string) (*
 	switch {
 	case err != nil:
 		return nil, err
+	case subdir != nil && file != nil && fileWins(subdir, file):
+		ns.logHidden(subdir, replaced)
+		return file, nil
 	case subdir != nil && file != nil:
 		ns.logHidden(file, shadowed)
 		return subdir, nil
@@ -117,24 +123,40 @@ func (ns *Namespace) page(folder Folder, from entry.Path) (page []Node, last boo
 
 // whyHidden is empty for a node that shows.
 func whyHidden(folder Folder, page []Node, i int) (string, error) {
-	if hidden, err := isShadowed(folder, page, i); hidden || err != nil {
-		return shadowed, err
+	node := &page[i]
+	other, err := namesake(folder, page, i)
+	switch {
+	case err != nil:
+		return "", err
+	case other == nil:
+	case node.Path.IsDir() && fileWins(node, other):
+		return replaced, nil
+	case !node.Path.IsDir() && !fileWins(other, node):
+		return shadowed, nil
 	}
-	return flaw(page[i].Name()), nil
+	return flaw(node.Name()), nil
 }
 
-// isShadowed looks further than the next node: "a-1" comes between "a" and "a/".
-func isShadowed(folder Folder, page []Node, i int) (bool, error) {
-	if page[i].Path.IsDir() {
-		return false, nil
+// fileWins says which of two nodes with one name shows.
+func fileWins(dir, file *Node) bool { return dir.IsGone() && file.Outlasts(dir.Gone) }
+
+// namesake returns the node of the other type that may hide this one, or nil. It need not be
+// a neighbour, nor on the same page: "a-1" comes between "a" and "a/".
+func namesake(folder Folder, page []Node, i int) (*Node, error) {
+	path := page[i].Path
+	if path.IsDir() {
+		if !page[i].IsGone() {
+			return nil, nil
+		}
+		return exactly(folder, path.Bare())
 	}
-	dir := page[i].Path + "/"
-	if next := slices.IndexFunc(page[i+1:], func(n Node) bool { return n.Path >= dir }); next >= 0 {
-		return page[i+1+next].Path == dir, nil
+	dir := path + "/"
+	next := slices.IndexFunc(page[i+1:], func(n Node) bool { return n.Path >= dir })
+	switch {
+	case next >= 0 && page[i+1+next].Path == dir:
+		return &page[i+1+next], nil
+	case next >= 0, len(page) < pageSize:
+		return nil, nil
 	}
-	if len(page) < pageSize {
-		return false, nil
-	}
-	node, err := exactly(folder, dir)
-	return node != nil, err
+	return exactly(folder, dir)
 }

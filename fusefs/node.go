@@ -1,6 +1,6 @@
 // Package fusefs is the read-only view of a destination.
 //
-// An Index says what is there: a job's state, or a bucket's listings. A Namespace
+// An Index says what is there: a job's state, or a bucket's listings and catalogs. A Namespace
 // makes a tree of either, and a Reader fetches the bytes. Neither knows of FUSE;
 // the files named for Linux put them under the kernel.
 //
@@ -10,7 +10,9 @@
 package fusefs
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"sync-agent/state/entry"
@@ -21,6 +23,8 @@ import (
 type Node struct {
 	entry.Record
 	Expires time.Time
+	// HiddenParents is as in Access, for this node alone.
+	HiddenParents bool
 }
 
 // nodeOf takes a key that ends in a slash for a directory.
@@ -36,6 +40,11 @@ func nodeOf(object *entry.Object, expires time.Time) Node {
 	node.ModTime.Sec = object.Modified.Unix() // a listing may have fractions of a second, which a HEAD lacks
 	node.Uploaded = object.Modified
 	return node
+}
+
+// object is the reverse of nodeOf.
+func (n *Node) object() entry.Object {
+	return entry.Object{Key: entry.Key(n.Path), Size: n.Size, ETag: n.DestETag, Modified: n.Uploaded}
 }
 
 func (n *Node) Name() string {
@@ -98,6 +107,24 @@ func exactly(folder Folder, path entry.Path) (*Node, error) {
 		return nil, err
 	}
 	return &nodes[0], nil
+}
+
+func byPath(a, b Node) int { return cmp.Compare(a.Path, b.Path) }
+
+// nodesFrom takes nodes in the order of their paths.
+func nodesFrom(nodes []Node, from entry.Path) []Node {
+	at, _ := slices.BinarySearchFunc(nodes, from, func(n Node, path entry.Path) int { return cmp.Compare(n.Path, path) })
+	return nodes[at:]
+}
+
+// findIn is an Index's Find, for a path in that folder.
+func findIn(folder Folder, path entry.Path) (dir, file *Node, err error) {
+	dir, err = exactly(folder, path+"/")
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err = exactly(folder, path)
+	return dir, file, err
 }
 
 // Standing is how an object compares with its source.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"sync-agent/state"
@@ -27,6 +28,8 @@ type snapshot struct {
 	partial bool
 	marked  bool // there is an object with the directory's own key
 	expires time.Time
+	// renaming is set once a catalog has described it.
+	renaming atomic.Pointer[renaming]
 }
 
 // add takes what lies directly in dir, and dir's own marker.

@@ -50,6 +50,12 @@ func (inv *Inventory) From(key entry.Key, limit int) ([]entry.Object, error) {
 	return collect(inv.scratch, scanObject, "SELECT * FROM objects WHERE key >= ? ORDER BY key LIMIT ? + 0", []byte(key), limit)
 }
 
+// Between is From for the keys that sort before until.
+func (inv *Inventory) Between(from, until entry.Key, limit int) ([]entry.Object, error) {
+	const query = "SELECT * FROM objects WHERE key >= ? AND key < ? ORDER BY key LIMIT ? + 0"
+	return collect(inv.scratch, scanObject, query, []byte(from), []byte(until), limit)
+}
+
 // Each visits the objects in key order, a page at a time.
 func (inv *Inventory) Each(visit func([]entry.Object) error) error {
 	for from := entry.Key(""); ; {

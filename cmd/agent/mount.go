@@ -26,7 +26,8 @@ func mountCommand(app *cli.App) *cobra.Command {
 
 A job's view takes names, times, modes and owners from the job's state, so browsing
 it makes no request. The job comes from the config file, or from SOURCE and DEST.
-The view of a bucket needs no state and shows what its listings say.
+The view of a bucket needs no state. It shows what the listings say, with the times,
+modes, owners and links of the catalog where there is one.
 
 Only the mounting user can enter the view, unless --allow-other is given.`,
 		Example: `  agent mount --config /etc/sync-agent/config.yaml --job projects /mnt/projects
@@ -62,7 +63,7 @@ Only the mounting user can enter the view, unless --allow-other is given.`,
 	}
 	command.Flags().BoolVar(&view.AllowOther, "allow-other", false,
 		"let other users in, as far as the original owners and modes allow")
-	command.Flags().DurationVar(&staleness, "staleness", time.Minute, "believe a bucket's listings for this `DURATION`")
+	command.Flags().DurationVar(&staleness, "staleness", time.Minute, "believe a bucket's listings and catalog for this `DURATION`")
 	return command
 }
 

@@ -51,6 +51,12 @@ func (r *Record) HasObject() bool { return r != nil && r.DestETag != "" }
 // IsGone reports whether there is a record and its path has left the source.
 func (r *Record) IsGone() bool { return r != nil && !r.Gone.IsZero() }
 
+// Outlasts reports whether the path is live, or left later than one that left at that time, which is zero for a live one.
+// Of two paths that have the same name, that one keeps it.
+func (r *Record) Outlasts(gone time.Time) bool {
+	return !r.IsGone() || !gone.IsZero() && r.Gone.After(gone)
+}
+
 // HasDigests is false if any of the bytes were never read here.
 func (r *Record) HasDigests() bool { return len(r.Parts) > 0 && !slices.Contains(r.Parts, Digest{}) }
 

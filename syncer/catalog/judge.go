@@ -43,7 +43,7 @@ func (t *tree) blocks(e *Entry, key entry.Key, gone time.Time) (bool, error) {
 	switch {
 	case e == nil && (gone.IsZero() || entry.Path(key).IsDir()):
 		return false, nil
-	case e != nil && e.Fate == entry.Departed && (gone.IsZero() || !e.Gone.After(gone)):
+	case e != nil && !e.Outlasts(gone):
 		return false, nil
 	case e != nil && e.Kind == entry.File && strings.HasSuffix(string(key), entry.LinkSuffix):
 		return false, nil // a file that is only named like a link

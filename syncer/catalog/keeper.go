@@ -20,11 +20,13 @@ type Settings struct {
 	// Off withdraws the catalog that the job has kept so far, which would go stale.
 	Off     bool
 	Archive bool
-	Bucket  Bucket
-	Prefix  entry.Key
-	Span    entry.Span
-	Source  string // absolute
-	Filters json.RawMessage
+	// FollowsLinks is as in Claims.
+	FollowsLinks bool
+	Bucket       Bucket
+	Prefix       entry.Key
+	Span         entry.Span
+	Source       string // absolute
+	Filters      json.RawMessage
 }
 
 // Keeper keeps one job's catalog in step with its state.

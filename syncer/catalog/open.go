@@ -34,7 +34,11 @@ const (
 
 // Open reads the heads and the indexes. A catalog that cannot be read is among the result's Faults.
 func Open(ctx context.Context, opts Options) (*Catalog, error) {
-	o := newOpener(opts)
+	return newOpener(opts).open(ctx, opts.bases())
+}
+
+// bases are the prefixes at which catalogs are looked for.
+func (opts Options) bases() []entry.Key {
 	bases := slices.Clone(opts.Below)
 	for base := entry.Path(opts.Prefix); ; base = base.Parent() {
 		bases = append(bases, entry.Key(base))
@@ -42,7 +46,7 @@ func Open(ctx context.Context, opts Options) (*Catalog, error) {
 			break
 		}
 	}
-	return o.open(ctx, slices.Compact(slices.Sorted(slices.Values(bases))))
+	return slices.Compact(slices.Sorted(slices.Values(bases)))
 }
 
 type opener struct {

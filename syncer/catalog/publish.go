@@ -74,12 +74,13 @@ func (k *Keeper) withdraw(ctx context.Context, at position) error {
 
 func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, err error) {
 	claims = Claims{
-		Job:      k.job.ID,
-		Succeeds: slices.DeleteFunc(k.ids(at), func(id entry.JobID) bool { return id == k.job.ID }),
-		Span:     k.Settings.Span,
-		Complete: at.Complete,
-		Archive:  k.Settings.Archive,
-		Filters:  k.Settings.Filters,
+		Job:          k.job.ID,
+		Succeeds:     slices.DeleteFunc(k.ids(at), func(id entry.JobID) bool { return id == k.job.ID }),
+		Span:         k.Settings.Span,
+		Complete:     at.Complete,
+		Archive:      k.Settings.Archive,
+		FollowsLinks: k.Settings.FollowsLinks,
+		Filters:      k.Settings.Filters,
 	}
 	volumes, err := k.State.Volumes()
 	if err != nil {

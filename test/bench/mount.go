@@ -60,12 +60,17 @@ func (v viewWorkload) run(t *trial) (r result, err error) {
 		return r, err
 	}
 	dir := filepath.Join(t.dir, "view")
-	printed := filepath.Join(t.dir, "printed")
 	server, unmount, err := t.mount(dir)
 	if err != nil {
 		return r, err
 	}
 	defer unmount()
+	return v.measure(t, server, dir)
+}
+
+// measure runs the scripts in a view that is mounted.
+func (v viewWorkload) measure(t *trial, server *watcher, dir string) (r result, err error) {
+	printed := filepath.Join(t.dir, "printed")
 	script := func(text string) *exec.Cmd {
 		return t.command(contender{program: "sh"}, "-ec", text, "sh", dir, t.source.dir, printed)
 	}
@@ -91,7 +96,7 @@ func (v viewWorkload) run(t *trial) (r result, err error) {
 // mount starts the contender's view on dir, and waits for it without looking inside.
 func (t *trial) mount(dir string) (server *watcher, unmount func(), err error) {
 	cmd := t.job(t.work)
-	if t.work == viewBucket || !t.contender.isAgent() {
+	if t.work == viewBucket || t.work == viewCatalog || !t.contender.isAgent() {
 		cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, t.source.dir) })
 	}
 	cmd.Args = append(cmd.Args, dir)

@@ -23,7 +23,7 @@ var scenarios = []scenario{
 	latency, backlog, burst, idle, status,
 	limitsSmall, limitsLarge,
 	fleetScaling, fleetObjects, fleetBytes,
-	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket,
+	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket, mountFindCatalog,
 }
 
 // upload times the first copy of the source.

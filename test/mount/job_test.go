@@ -29,7 +29,7 @@ func TestMountAgreesWithItsSource(t *testing.T) {
 	view := syncAndMount(j)
 
 	j.Proxy.SetOutage(true)
-	const inventory = `cd "$1"; find . \( -type d -printf '%p %y %m %U %G\n' \) -o -printf '%p %y %m %U %G %s %T@ %l\n' | sort`
+	const inventory = `cd "$1"; find . \( -type d -printf '%p %y %m %U %G %T@\n' \) -o -printf '%p %y %m %U %G %s %T@ %l\n' | sort`
 	got := shell(t, inventory, view.Root)
 	want := shell(t, inventory, j.Source.Root)
 	if got != want {

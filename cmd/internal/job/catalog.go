@@ -8,19 +8,21 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/localfs"
 )
 
 // keepCatalog is for a tree that goes to a bucket.
 func (w *Wiring) keepCatalog(bucket *s3.Bucket) {
 	filters, _ := json.Marshal(w.Rules.Filter) // plain values always marshal
 	w.ends.catalog = &catalog.Settings{
-		Off:     !w.Config.Catalog,
-		Archive: w.Config.Deletes == configs.Archive,
-		Bucket:  bucket.Whole(),
-		Prefix:  bucket.Prefix(),
-		Span:    w.ends.span,
-		Source:  w.Tree.Root,
-		Filters: filters,
+		Off:          !w.Config.Catalog,
+		Archive:      w.Config.Deletes == configs.Archive,
+		Bucket:       bucket.Whole(),
+		Prefix:       bucket.Prefix(),
+		Span:         w.ends.span,
+		Source:       w.Tree.Root,
+		Filters:      filters,
+		FollowsLinks: w.Rules.Links == localfs.FollowLinks,
 	}
 }
 

@@ -79,9 +79,19 @@ func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Durati
 		return err
 	}
 	options := view.options(config, config.From)
-	options.Index = fusefs.NewBucketIndex(ctx, bucket, staleness)
+	options.Index = indexOf(ctx, bucket, staleness, view.Log)
 	options.Objects = bucket
 	return fusefs.Serve(ctx, options, view.Mounted)
+}
+
+func indexOf(ctx context.Context, bucket *s3.Bucket, staleness time.Duration, log *slog.Logger) fusefs.Index {
+	// What has been set aside lacks the folders that kept it private, so its modes must not apply.
+	if bucket.Prefix().Reserved() {
+		return fusefs.NewBucketIndex(ctx, bucket, staleness)
+	}
+	return fusefs.NewCatalogIndex(ctx, fusefs.CatalogOptions{
+		Bucket: bucket, Whole: bucket.Whole(), Prefix: bucket.Prefix(), Staleness: staleness, Log: log,
+	})
 }
 
 func (v View) options(config *configs.Job, shown configs.Location) fusefs.Options {
