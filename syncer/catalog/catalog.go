@@ -35,7 +35,7 @@ func (c *Catalog) arrange() {
 	slices.SortFunc(c.logs, func(a, b *Log) int { return strings.Compare(a.head.text, b.head.text) })
 	for i, l := range c.logs {
 		for _, newer := range c.logs[:i] {
-			if newer.Header.Complete && newer.continues(l) && overlap(newer.Header.Span, l.Header.Span) {
+			if newer.hasTakenUp(l) && overlap(newer.Header.Span, l.Header.Span) {
 				l.superseded = append(l.superseded, newer.Header.Span)
 			}
 		}

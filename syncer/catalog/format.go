@@ -44,6 +44,8 @@ var (
 type Header struct {
 	Claims
 	Written time.Time `json:"written"`
+	// Reviewed is the time of the newest head that the writer has looked at. It has not taken up a later one of the job's other IDs.
+	Reviewed time.Time `json:"reviewed,omitzero"`
 	// Host and Source say where the tree was.
 	Host   string     `json:"host"`
 	Source entry.Path `json:"source"`

@@ -46,6 +46,9 @@ type Keeper struct {
 // NewKeeper completes a Keeper whose exported fields are set.
 func NewKeeper(k Keeper, job state.Job) *Keeper {
 	k.job = job
+	if job.Scope != "" { // a fleet judges the departures of all its shards together
+		k.IsMass = func(state.Deletions) bool { return false }
+	}
 	k.turn = semaphore.NewWeighted(1)
 	return &k
 }
@@ -56,6 +59,8 @@ type position struct {
 	Chain []link
 	// Written is the time of the newest head that is known of, whoever wrote it.
 	Written time.Time
+	// Reviewed is for the next head.
+	Reviewed time.Time
 	// Claims are those of the head.
 	Claims Claims
 	// Complete is for the next head.

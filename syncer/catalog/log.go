@@ -40,6 +40,13 @@ func (l *Log) continues(other *Log) bool {
 	return sameJob && l.Base == other.Base && l.head.written.After(other.head.written)
 }
 
+// hasTakenUp reports whether the other log adds nothing to this one where their spans meet.
+// An agent that takes a job back from a fleet writes before its next audit looks at what the fleet has written.
+func (l *Log) hasTakenUp(other *Log) bool {
+	unseen := l.Header.Job != other.Header.Job && other.head.written.After(l.Header.Reviewed)
+	return l.Header.Complete && l.continues(other) && !unseen
+}
+
 // find returns the newest change of a key, or nil.
 func (l *Log) find(ctx context.Context, key entry.Key) (entry.PackedChange, error) {
 	at := placeOf([]byte(key))

@@ -146,9 +146,14 @@ func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (
 		heads := o.headsAmong(objects, len(folder), writers)
 		// Mostly the first is enough.
 		for batch := 1; len(heads) > 0; batch = openers {
+			// A shard that has long had no change lies behind all the logs that the others have superseded since.
+			heads = slices.DeleteFunc(heads, func(head name) bool { return cover(complete, head.span) })
 			opened := heads[:min(batch, len(heads))]
 			heads = heads[len(opened):]
-			for _, result := range o.openHeads(ctx, base, job, opened) {
+			for i, result := range o.openHeads(ctx, base, job, opened) {
+				if cover(complete, opened[i].span) {
+					continue
+				}
 				if err = result.err; err != nil {
 					return false
 				}

@@ -46,6 +46,9 @@ func (k *Keeper) publishChanges(ctx context.Context) error {
 		return k.withdraw(ctx, at)
 	}
 	renamed := at.head() != "" && at.Claims.Job != k.job.ID
+	if renamed {
+		at.Reviewed = at.Written // the log under the former ID is this state's own
+	}
 	if !progress.Whole || renamed {
 		at.Chain = nil
 		if err := k.State.JournalAll(at.packed()); err != nil {
@@ -69,6 +72,7 @@ func (k *Keeper) withdraw(ctx context.Context, at position) error {
 		return nil
 	}
 	at.Chain = nil
+	at.Reviewed = at.Written
 	return k.append(ctx, at, Claims{Job: at.Claims.Job, Succeeds: at.Claims.Succeeds, Span: k.Settings.Span, Complete: true}, 0)
 }
 
@@ -124,6 +128,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 		return err
 	}
 	header := k.newHeader(claims, at.Written, kept)
+	header.Reviewed = at.Reviewed
 	head := link{Name: newName(header.Written, claims.Span, k.job.Secret)}
 	file, err := os.OpenFile(filepath.Join(k.copies(), head.Name), os.O_CREATE|os.O_RDWR|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -144,7 +149,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	if _, err := k.Destination.Put(ctx, store.Target{Key: folderOf(claims.Job) + entry.Key(head.Name), Meta: meta}, body); err != nil {
 		return err
 	}
-	next := position{Chain: append(slices.Clip(kept), head), Written: header.Written, Claims: claims, Complete: at.Complete}
+	next := position{Chain: append(slices.Clip(kept), head), Written: header.Written, Reviewed: at.Reviewed, Claims: claims, Complete: at.Complete}
 	if err := k.State.Published(lastRow, next.packed()); err != nil {
 		return err
 	}

@@ -42,6 +42,9 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 		if err := k.takeUp(ctx, found); err != nil {
 			return false, err
 		}
+		if err := k.takeUpMassChanges(found, &at); err != nil {
+			return false, err
+		}
 	}
 	return tookUp, k.conclude(found, at, tookUp)
 }
@@ -58,7 +61,11 @@ func (c *Catalog) check(ctx context.Context) error {
 // isNews reports whether the log may have entries that the state has never heard of.
 func (k *Keeper) isNews(l *Log, at *position) bool {
 	isOwn := l.head.text == at.head()
-	return !isOwn && overlap(l.Header.Span, k.Settings.Span) && (!at.Complete || l.head.written.After(at.Written))
+	knownUntil := at.Written
+	if l.Header.Job != at.Claims.Job {
+		knownUntil = at.Reviewed
+	}
+	return !isOwn && overlap(l.Header.Span, k.Settings.Span) && (!at.Complete || l.head.written.After(knownUntil))
 }
 
 func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
@@ -93,6 +100,18 @@ func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
 	return k.State.Inherit(batch)
 }
 
+func (k *Keeper) takeUpMassChanges(found *Catalog, at *position) error {
+	for _, l := range found.logs {
+		if !k.isNews(l, at) {
+			continue
+		}
+		if err := k.State.InheritMassChange(l.Header.MassChange); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
 	isThere := slices.ContainsFunc(found.logs, func(l *Log) bool { return l.head.text == at.head() })
 	lost := at.head() != "" && !isThere && !tookUp
@@ -115,7 +134,8 @@ func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
 	if found.newest.After(at.Written) {
 		at.Written = found.newest
 	}
-	if before.Complete && before.Written.Equal(at.Written) {
+	at.Reviewed = at.Written
+	if before.Complete && before.Reviewed.Equal(at.Reviewed) {
 		return nil
 	}
 	return k.State.Published(0, at.packed())

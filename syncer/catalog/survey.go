@@ -10,7 +10,7 @@ import (
 // survey sums up the entries that were asked for.
 type survey struct {
 	inTree, departed int64 // folders too
-	// liveFiles must each have an object.
+	// liveFiles are those of the span, which must each have an object.
 	liveFiles int64
 
 	lastGone, lastAnnounced time.Time
@@ -24,13 +24,13 @@ type survey struct {
 // waveGap is the longest pause within one recursive deletion.
 const waveGap = 3 * time.Second
 
-func (s *survey) add(e *Entry) error {
+func (s *survey) add(e *Entry, span entry.Span) error {
 	if e.InTheTree() {
 		s.inTree++
 	} else {
 		s.addDeparture(e)
 	}
-	if e.Fate == entry.Live && !e.Path.IsDir() {
+	if e.Fate == entry.Live && !e.Path.IsDir() && span.Holds(e.Key) {
 		s.liveFiles++
 	}
 	return nil

@@ -53,7 +53,9 @@ func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
 	}
 	for {
 		t.survey = survey{}
-		if err = t.walk(ctx, t.survey.add); !t.catalog.Discard(err) {
+		// One shard's span says nothing of whether the folder has been deleted whole.
+		err = t.walkAllSpans(ctx, func(e *Entry) error { return t.survey.add(e, s.Span) })
+		if !t.catalog.Discard(err) {
 			break
 		}
 	}
@@ -71,10 +73,19 @@ func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
 
 // walk visits the entries that were asked for.
 func (t *tree) walk(ctx context.Context, visit func(*Entry) error) error {
+	return t.walkAllSpans(ctx, func(e *Entry) error {
+		if !t.source.Span.Holds(e.Key) {
+			return nil
+		}
+		return visit(e)
+	})
+}
+
+func (t *tree) walkAllSpans(ctx context.Context, visit func(*Entry) error) error {
 	s := t.source
 	if s.Choice.File == "" {
 		return t.catalog.Walk(ctx, func(e *Entry) error {
-			if e.Key.Reserved() || !s.Span.Holds(e.Key) {
+			if e.Key.Reserved() {
 				return nil
 			}
 			return visit(e)

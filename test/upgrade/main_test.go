@@ -24,6 +24,9 @@ func TestUpgrade(t *testing.T) {
 		"updates and deletes what was stored":   updatesAndDeletesWhatWasStored,
 		"replaces no object that it adopted":    replacesNoObjectOfAnotherJob,
 		"knows its objects without their state": knowsItsObjectsWithoutTheirState,
+		"writes a catalog from the state":       writesACatalogFromTheState,
+		"asks about a drop folder":              asksAboutADropFolder,
+		"downloads meet their first catalog":    downloadsMeetTheirFirstCatalog,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -17,7 +17,9 @@ import (
 	"time"
 
 	"sync-agent/cmd/internal/report"
+	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/verify"
 )
 
@@ -75,6 +77,7 @@ type plan struct {
 	Settings            string
 	Source, Destination string
 	Mirror              bool
+	MaxDeletes          guard.DeleteCap
 	Refusal             *fault
 }
 
@@ -86,6 +89,8 @@ type task struct {
 	Ends   string
 	Mounts []entry.Path // that reach into the span
 	Resume checkpoint
+	// MassChange is set for a second round, which only records that.
+	MassChange bool
 }
 
 // checkpoint is a shard's heartbeat.
@@ -150,13 +155,14 @@ func (ps *problems) add(p problem, limit int) {
 
 // outcome is what came of one shard, or of several.
 type outcome struct {
-	Worker   string // that has the shard's state now
-	Started  bool
-	Exit     report.Exit
-	Counts   entry.Counts
-	Compared verify.Counts
-	Problems problems
-	Faults   []fault // why shards did not get to their ends
+	Worker     string // that has the shard's state now
+	Started    bool
+	Exit       report.Exit
+	Counts     entry.Counts
+	Compared   verify.Counts
+	Departures state.RecentDepartures
+	Problems   problems
+	Faults     []fault // why shards did not get to their ends
 }
 
 const faultsKept = 10
@@ -166,6 +172,8 @@ func (o *outcome) add(other *outcome) {
 	o.Exit = report.Worst(o.Exit, other.Exit)
 	o.Counts.Add(&other.Counts)
 	o.Compared.Add(&other.Compared)
+	o.Departures.Files += other.Departures.Files
+	o.Departures.Departed += other.Departures.Departed
 	o.Problems.Unlisted += other.Problems.Unlisted
 	for _, p := range other.Problems.Listed {
 		o.Problems.add(p, runProblems)

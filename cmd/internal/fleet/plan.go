@@ -26,6 +26,7 @@ func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 		Source:      w.config.From.String(),
 		Destination: w.config.To.String(),
 		Mirror:      w.config.Deletes == configs.Mirror,
+		MaxDeletes:  w.config.Engine().MaxDeletes,
 	}
 	kept, err := w.loadLayout(ctx)
 	if err != nil {

@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -107,6 +109,9 @@ func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
 		return err
 	}
 	db := opened.State
+	if err := s.checkNewSource(wiring, db.Reader); err != nil {
+		return err
+	}
 	if err := restoreUploads(db, s.task.Resume.Uploads); err != nil {
 		return err
 	}
@@ -115,22 +120,48 @@ func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened.KeepWindow(ctx)
+	if s.task.MassChange {
+		return s.markMassChange(ctx, opened)
+	}
 	summary := opened.Runner.Run(ctx, s.forgetProblems)
 	summary.Counts.Bytes += s.task.Resume.Counts.Bytes
 	s.outcome.Counts = summary.Counts
 	s.outcome.Started = summary.Started
 	s.outcome.Exit = report.ExitOf(&summary)
-	if summary.Err == nil && summary.Counts.Found == 0 {
+	if summary.Err == nil && summary.Counts.Found+summary.Counts.LeftOut == 0 {
 		summary.Err = s.checkEmpty(db.Reader)
 	}
-	if summary.Counts.Found > 0 {
+	if summary.Counts.Found > 0 || summary.Err == nil {
 		s.outcome.Worker = s.worker.id
 	}
-	return summary.Err
+	if summary.Err != nil {
+		return summary.Err
+	}
+	return s.countDepartures(opened)
 }
 
-// checkEmpty accepts an empty shard only if this worker has stored its files before.
-// Then its state would notice a missing disk.
+// checkNewSource refuses an empty directory on a worker that has never seen the shard's files. Its state could not
+// tell a missing disk, and would take the files up from the catalog only to record them all as deleted.
+func (s *shard) checkNewSource(wiring *job.Wiring, index *state.Reader) error {
+	stored, err := index.Job()
+	if err == nil && wiring.Tree != nil && stored.Scanned.IsZero() && isEmptyDir(wiring.Tree.Root) {
+		return s.worker.emptyShardError()
+	}
+	return err
+}
+
+// isEmptyDir leaves it to the engine to say why a directory cannot be read.
+func isEmptyDir(path string) bool {
+	dir, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+// checkEmpty accepts an empty shard only if the state has records of it: its own, or those that it has taken up from the catalog.
 func (s *shard) checkEmpty(index *state.Reader) error {
 	if index == nil {
 		return s.worker.emptyShardError()

@@ -42,6 +42,8 @@ type run struct {
 	result result
 	layout layout
 	done   int
+	// unmarked are the shards whose recent departures are not recorded as a mass change.
+	unmarked []int
 }
 
 // runJob ends with a result even if it is refused or cancelled: the counts tell what was done.
@@ -57,7 +59,8 @@ func runJob(ctx workflow.Context, order Order) (result, error) {
 		r.result.outcome = refused(p.Refusal)
 	default:
 		r.applyPlan(&p)
-		r.runShards(ctx)
+		r.runShards(ctx, r.allTasks())
+		r.markMassChange(ctx, p.MaxDeletes)
 	}
 	r.result.Ended = workflow.Now(ctx)
 	if ctx.Err() != nil {
@@ -88,7 +91,7 @@ func (r *run) conclude(ctx workflow.Context) {
 }
 
 // runShards gives each worker its own shards one by one, so that a wait means that it is away.
-func (r *run) runShards(ctx workflow.Context) {
+func (r *run) runShards(ctx workflow.Context, tasks []task) {
 	r.publish(ctx)
 	running := workflow.NewWaitGroup(ctx)
 	start := func(work func(workflow.Context)) {
@@ -105,11 +108,10 @@ func (r *run) runShards(ctx workflow.Context) {
 	for _, home := range slices.Compact(slices.Sorted(slices.Values(homes))) {
 		start(func(ctx workflow.Context) {
 			present := home != ""
-			for i := range homes {
-				if homes[i] != home {
+			for _, t := range tasks {
+				if homes[t.Number-1] != home {
 					continue
 				}
-				t := r.task(i)
 				if present {
 					present = r.runAt(ctx, home, &t)
 				}
@@ -120,6 +122,14 @@ func (r *run) runShards(ctx workflow.Context) {
 		})
 	}
 	running.Wait(ctx)
+}
+
+func (r *run) allTasks() []task {
+	tasks := make([]task, len(r.layout.Homes))
+	for shard := range tasks {
+		tasks[shard] = r.task(shard)
+	}
+	return tasks
 }
 
 func (r *run) task(shard int) task {
@@ -154,6 +164,13 @@ func (r *run) collect(ctx workflow.Context, t task, future workflow.Future) {
 	ended := new(outcome)
 	if err := future.Get(ctx, ended); err != nil {
 		ended = lost(fmt.Sprint("shard ", t.Number), err)
+	}
+	if t.MassChange { // its files have been counted
+		r.result.add(&outcome{Exit: ended.Exit, Faults: ended.Faults})
+		return
+	}
+	if ended.Departures.Unmarked {
+		r.unmarked = append(r.unmarked, t.Number-1)
 	}
 	if ended.Worker != "" {
 		r.layout.Homes[t.Number-1] = ended.Worker
