@@ -25,3 +25,17 @@ func (r *Reader) IsReversed() (bool, error) { return r.exists("SELECT 1 FROM rev
 func (db *DB) MarkReversed() error {
 	return db.write(func(t *tx) { t.exec("INSERT OR IGNORE INTO reversed VALUES (1)") })
 }
+
+// IsRefilling reports whether the job has found its destination directory empty, and has not finished a pass since.
+func (r *Reader) IsRefilling() (bool, error) { return r.exists("SELECT 1 FROM refilling") }
+
+func (db *DB) BeginRefill() error {
+	return db.write(func(t *tx) {
+		t.exec("INSERT OR IGNORE INTO refilling VALUES (1)")
+		t.exec("DELETE FROM reversed")
+	})
+}
+
+func (db *DB) EndRefill() error {
+	return db.write(func(t *tx) { t.exec("DELETE FROM refilling") })
+}

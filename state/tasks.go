@@ -124,3 +124,8 @@ func (r *Reader) Failures(after int64, limit int) ([]Task, error) {
 func (r *Reader) Behind(moment, retriesUntil time.Time) (bool, error) {
 	return r.exists("SELECT 1 FROM queue WHERE since <= ?1 AND (cause IS NULL OR due <= ?2)", packTime(moment), packTime(retriesUntil))
 }
+
+// AnyUntriedOutside reports whether a path that lies in no folder of that name has a row that is due and has not failed.
+func (r *Reader) AnyUntriedOutside(folder entry.Key) (bool, error) {
+	return r.exists("SELECT 1 FROM queue WHERE due <= ? AND cause IS NULL AND instr(dir, ?) = 0", time.Now().UnixNano(), []byte(folder))
+}

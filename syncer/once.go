@@ -110,6 +110,11 @@ func (o *oneOffRun) conclude(ctx context.Context) error {
 	if err := r.opts.State.ForgetFormerFolders(o.scannedUntil); err != nil {
 		return err
 	}
+	if r.opts.Settings.Policy.Refilling && !o.scannedUntil.IsZero() {
+		if err := r.opts.State.EndRefill(); err != nil {
+			return err
+		}
+	}
 	if _, err := r.tellOfInherited(0); err != nil {
 		return err
 	}

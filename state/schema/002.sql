@@ -82,3 +82,7 @@ CREATE TABLE former_folders (
 CREATE INDEX former_folders_by_path ON former_folders (path);
 
 CREATE INDEX dirs_reserved ON dirs (id) WHERE instr(path, CAST('.sync-agent/' AS BLOB));
+
+CREATE TABLE refilling (
+    is_so INTEGER PRIMARY KEY
+) STRICT;

@@ -117,6 +117,11 @@ CREATE TABLE reversed (
     found INTEGER PRIMARY KEY
 ) STRICT;
 
+-- Has a row from when a destination directory was found empty until a pass over the source has ended.
+CREATE TABLE refilling (
+    is_so INTEGER PRIMARY KEY
+) STRICT;
+
 -- The queue: what is waiting. -----------------------------------------------
 
 CREATE TABLE queue (

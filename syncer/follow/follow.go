@@ -149,3 +149,11 @@ func signal(wanted chan<- struct{}) {
 	default:
 	}
 }
+
+// IsBehindOnFiles reports whether a scan is under way, or any change outside a catalog has yet to be tried.
+func (f *Follower) IsBehindOnFiles() (bool, error) {
+	if f.opts.Scanner.Scanning() {
+		return true, nil
+	}
+	return f.opts.Scanner.State.AnyUntriedOutside(entry.CatalogFolder)
+}

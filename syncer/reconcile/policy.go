@@ -25,6 +25,8 @@ type Policy struct {
 
 	// Reversals are the known jobs that copy the other way.
 	Reversals []Reversal
+	// Refilling is set for a run into a directory that was empty, as after a disk has been replaced. It reverses nothing.
+	Refilling bool
 }
 
 // Overwrite says when an object that differs from the source is replaced.
@@ -58,7 +60,7 @@ type Reversal struct {
 
 // reversalOf returns the job that the work on this path would reverse, or nil. Only Safe heeds one.
 func (p *Policy) reversalOf(f *Facts) *Reversal {
-	if p.Overwrite != Safe {
+	if p.Overwrite != Safe || p.Refilling {
 		return nil
 	}
 	if isOriginal(f) {

@@ -23,12 +23,20 @@ type Follower interface {
 	Hint(entry.Path)
 	Descend(dir entry.Path)
 	DescendedSince(time.Time) bool
+	IsBehindOnFiles() (bool, error)
 }
 
 func (d *Daemon) Flush(ctx context.Context) error { return d.Run.Reconciler.Destination.Flush(ctx) }
 
 func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error) {
 	w := d.Run.newWork(row)
+	if entry.Key(row.Path).InCatalog() {
+		// A copy of a catalog comes after the objects that it tells of.
+		if behind, err := d.Follower.IsBehindOnFiles(); behind || err != nil {
+			w.comeBack(time.Now().Add(retryDelay))
+			return w, err
+		}
+	}
 	task := w.newTask()
 	task.Busy.Seen = row.Attempts > 0 && !row.Failed()
 	err := w.attempt(ctx, task)

@@ -38,6 +38,7 @@ const (
 type contender struct {
 	program     string
 	tuned       bool
+	plain       bool // the agent without a catalog
 	baseline    bool // another build of the agent
 	destination string
 	args        map[work][]string // what goes before the source and the destination
@@ -49,6 +50,8 @@ func (c contender) String() string {
 		return c.program + "-tuned"
 	case c.baseline:
 		return "baseline"
+	case c.plain:
+		return "no-catalog"
 	}
 	return c.program
 }
@@ -66,7 +69,7 @@ func (c contender) takesPart(s scenario, kind endpointKind) bool {
 	return true
 }
 
-var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, floor}
+var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, floor, noCatalog}
 
 var (
 	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
@@ -86,8 +89,11 @@ var (
 		viewCatalog: {"mount"},
 		viewAlone:   {"mount"},
 	}}
-	baseline = contender{program: agent.program, baseline: true, destination: agent.destination, args: agent.args}
-	rclone   = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
+	baseline  = contender{program: agent.program, baseline: true, destination: agent.destination, args: agent.args}
+	noCatalog = contender{program: agent.program, plain: true, destination: agent.destination, args: map[work][]string{
+		copySmall: {"sync", "--once", "--json", "-D", "catalog=false"},
+	}}
+	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"copy"},
 		copyLarge: {"copy"},
 		rescan:    {"copy"},

@@ -39,7 +39,9 @@ func (r *row) add(res result, err error) {
 // settled reports whether more trials would only cost time.
 func (r *row) settled() bool { return r.err != nil || len(r.results) > 0 && r.results[0].capped }
 
-func (r *row) isAgent() bool { return r.contender.isAgent() && !r.contender.baseline }
+func (r *row) isAgent() bool {
+	return r.contender.isAgent() && !r.contender.baseline && !r.contender.plain
+}
 
 // middle is the trial of middle time, with the middle of the CPU times.
 func (r *row) middle() result {
@@ -95,8 +97,8 @@ func printComparisons(w io.Writer, rows []*row) {
 	if slices.ContainsFunc(peers, func(r *row) bool { return r.contender.tuned }) {
 		printRatios(w, "fastest peer tuned or not", peers[0], us)
 	}
-	if i := slices.IndexFunc(rows, func(r *row) bool { return r.contender.baseline && r.err == nil }); i >= 0 {
-		printRatios(w, "the other build", rows[i], us)
+	if i := slices.IndexFunc(rows, func(r *row) bool { return r != us && r.contender.isAgent() && r.err == nil }); i >= 0 {
+		printRatios(w, "the other agent", rows[i], us)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3op"
 )
 
 // forEachReversal gives the test a job that has stored its tree, and a run with the job's arguments swapped.
@@ -198,4 +199,30 @@ func TestASwappedRunBlocksNoOlderDownload(t *testing.T) {
 	put("first", "1000")
 	agent.Sync(target.Root, bucket.URL("p")).WantExit(0)
 	put("second", "2000")
+}
+
+func TestAReplacedDiskGetsItsTreeBackWholeAndIsThenProtected(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"sub/f": "1", "sub/deep/g": "2"})
+	j.Source.Chmod(".", 0o750)
+	for _, folder := range []string{".", "sub", "sub/deep"} {
+		j.Source.SetModTime(folder, rig.LongAgo)
+	}
+	j.WantSync(rig.Counts{OK: 2})
+	original := rig.Dir(t)
+	rig.Exec(t, "cp", "-a", j.Source.Root+"/.", original)
+	j.Source.Remove("sub")
+	j.Source.Chmod(".", 0o755)
+
+	restore := []string{"restore", j.Ends[1], j.Source.Root}
+	hold := j.Proxy.On(s3op.GetObject).Key("p/sub/deep/g").Hold()
+	killed := j.Agent.Start(restore...)
+	killed.Eventually("a file is back", func() bool { return j.Source.Has("sub/f") })
+	killed.KillAt(hold, 1)
+	j.Agent.Run(restore...).WantExit(0)
+	rig.WantIdentical(t, original, j.Source.Root)
+
+	j.Source.Chmod("sub/f", 0o600)
+	j.Agent.Run(restore...).WantExit(0)
+	rig.WantMode(t, j.Source.Path("sub/f"), 0o600)
 }

@@ -11,7 +11,11 @@
 package localfs
 
 import (
+	"errors"
+	"io"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sync-agent/state/entry"
@@ -73,4 +77,15 @@ func Under(root, abs string) (entry.Path, bool) {
 // Abs is the path's name on this machine.
 func (t *Tree) Abs(path entry.Path) string {
 	return filepath.Join(t.Root, filepath.FromSlash(string(path)))
+}
+
+// IsEmpty reports whether the root is missing, or has no more than a new file system has.
+func (t *Tree) IsEmpty() bool {
+	dir, err := openPlain(t.Root, forListing)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(2)
+	return errors.Is(err, io.EOF) || slices.Equal(names, []string{"lost+found"})
 }

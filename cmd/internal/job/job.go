@@ -90,6 +90,10 @@ func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
+	settings.Policy.Refilling, err = w.isRefilling(db)
+	if err != nil {
+		return nil, err
+	}
 	return syncer.New(syncer.Options{
 		Settings:    settings,
 		Source:      w.Source,

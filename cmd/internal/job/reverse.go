@@ -80,3 +80,14 @@ func sameFolderOf(outer, inner state.Identity) (folder entry.Path, found bool) {
 func asFolder(location string) string {
 	return strings.TrimSuffix(filepath.ToSlash(location), "/") + "/"
 }
+
+// isRefilling is true of a one-off run into an empty directory, and of those that resume it.
+func (w *Wiring) isRefilling(db *state.DB) (bool, error) {
+	if w.ends.directory == nil || w.options.Patient {
+		return false, nil
+	}
+	if w.ends.directory.Tree().IsEmpty() {
+		return true, db.BeginRefill()
+	}
+	return db.IsRefilling()
+}
