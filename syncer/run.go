@@ -86,7 +86,6 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Began:      time.Now(),
 		Settle:     settings.Policy.Settle,
 		JustListed: r.followsListing,
-		Catalog:    r.keepsCatalog(),
 	}
 	return r, nil
 }
@@ -163,6 +162,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 			Secret:   r.job.Secret,
 		},
 	}
+	reconciler.Policy.Catalog = r.keepsCatalog()
 	reconciler.Policy.Settle = schedule.Settle // a one-off run waits for no file to go quiet
 	if opts.Settings.DryRun {
 		reconciler.Mover = transfer.NewDryRun(mover)

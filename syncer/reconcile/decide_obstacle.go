@@ -24,6 +24,8 @@ func decideObstacles(f *Facts, p *Policy, now time.Time) (step Step, decided boo
 
 func decideObstacle(f *Facts, p *Policy, o *Obstacle, now time.Time) (step Step, decided bool) {
 	switch {
+	case f.Destination.FlatKeys && p.Catalog:
+		return Step{}, false // both can stay, and a restore knows which is live
 	case o.InSource == entry.Unknown:
 		return Step{Action: NeedObstacleSource}, true
 	case o.InSource == entry.Yes:
@@ -32,6 +34,8 @@ func decideObstacle(f *Facts, p *Policy, o *Obstacle, now time.Time) (step Step,
 		return Step{Action: RequestWay}, true
 	case o.Request.Unfinished:
 		return waitForWay(o.Request, now), true
+	case f.Destination.FlatKeys:
+		return Step{}, false // whatever has not moved can stay
 	case o.Look == NotLooked && o.Path.IsDir():
 		return Step{Action: ClearFolder}, true
 	case o.Look == NotLooked:

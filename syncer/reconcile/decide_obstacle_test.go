@@ -12,6 +12,7 @@ import (
 func TestWhatAPathDoesAboutAnObstacle(t *testing.T) {
 	const file, folder = entry.Path("d"), thePath + "/"
 	never := Policy{Overwrite: Never}
+	hosted := store.Traits{KeepsMetadata: true, FlatKeys: true}
 	waiting := RequestFacts{Made: now, Unfinished: true}
 	ended := RequestFacts{Made: now}
 	failed := RequestFacts{Made: now, Failure: entry.Refusal("no copy", "allow it")}
@@ -44,6 +45,9 @@ func TestWhatAPathDoesAboutAnObstacle(t *testing.T) {
 		"in a reversed run":        {dead(file, RequestFacts{}, Found), reversed, directory, Blocked, "reverse"},
 		"unrecorded":               {unrecorded(file, Found), safe, bucket, Blocked, "recorded"},
 		"unrecorded, under always": {unrecorded(folder, Found), Policy{Overwrite: Always}, bucket, Blocked, "recorded"},
+		"dead on a hosted service": {dead(folder, RequestFacts{}, NotLooked), safe, hosted, RequestWay, ""},
+		"there, with a catalog":    {dead(folder, RequestFacts{}, NotLooked), Policy{Catalog: true}, hosted, NeedClaim, ""},
+		"there, not to be moved":   {dead(folder, failed, Found), safe, hosted, NeedClaim, ""},
 		"left to a directory":      {unrecorded(folder, Found), safe, directory, NeedClaim, ""},
 		"another tool's marker":    {marker, safe, bucket, NeedClaim, ""},
 	} {

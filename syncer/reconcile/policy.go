@@ -13,6 +13,7 @@ type Policy struct {
 	Overwrite Overwrite
 	Adopt     Adoption
 	Mirror    bool // deletions are carried over
+	Catalog   bool // the job keeps one
 	Resend    bool // everything is sent, whatever is recorded or already there
 	// Repair is for a path that a verification has found wrong. Damage looks like
 	// someone's newer work, so under Safe it is replaced all the same.

@@ -23,6 +23,8 @@ type Traits struct {
 	// KeepsMetadata is true of a bucket. Its objects can carry the ID of the job that
 	// wrote them, and a file, a link and a folder of one name have three keys.
 	KeepsMetadata bool
+	// FlatKeys is true of a bucket that is known to hold and list "a" beside "a/b".
+	FlatKeys bool
 	// CheapToReread stores are listed and read without a request over the network.
 	CheapToReread bool
 	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one.

@@ -88,7 +88,7 @@ func (o *OneOff) wait(w *work) {
 		w.event.Err = w.result.Away
 	case reconcile.ReasonTooYoung:
 		w.tellIfCounted(entry.ConditionNotMatch, events.TooYoung)
-		if o.Mirror || o.Run.Catalog {
+		if o.Mirror || o.Run.Reconciler.Policy.Catalog {
 			w.postpone(state.NextRun) // it may be the new name of a file that has gone
 		}
 	default:

@@ -33,8 +33,6 @@ type Run struct {
 	HasLeftovers bool
 	// Settle is the setting, which also says how long a busy file's new bytes must last.
 	Settle time.Duration
-	// Catalog is set if the job keeps one.
-	Catalog bool
 	// JustListed gives reconcile.Task's field of that name, for the time at which a path was noticed.
 	JustListed func(noticed time.Time) bool
 }
@@ -145,7 +143,7 @@ func (w *work) concludePresent() {
 	default:
 		w.tellIfCounted(entry.Skip, "")
 	}
-	if w.result.XattrsLost && !w.run.Catalog {
+	if w.result.XattrsLost && !w.run.Reconciler.Policy.Catalog {
 		w.event.Detail = events.XattrsDropped
 	}
 }
