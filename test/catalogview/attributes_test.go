@@ -132,7 +132,7 @@ func TestMountWorksWithoutACatalogThatCannotBeRead(t *testing.T) {
 		"a block":   {func(segment []byte) { segment[10] ^= 1 }, "damaged"},
 		"the index": {func(segment []byte) { segment[len(segment)-30] ^= 1 }, "damaged"},
 		"newer":     {func(segment []byte) { segment[len(segment)-9]++ }, "newer format"},
-		"archived":  {nil, "archived"},
+		"archived":  {nil, "InvalidObjectState"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
