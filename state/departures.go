@@ -59,8 +59,15 @@ func (t *tx) announce(record *entry.Record) {
 		t.exec(`INSERT INTO departures SELECT ?, 1, gone FROM files WHERE `+byPath+` AND departure IS NULL
 			ON CONFLICT DO UPDATE SET files = files + 1, began = min(began, excluded.began)`, hourOf(t.began), dir, name)
 	}
-	t.exec("UPDATE files SET departure = "+sqlAnnounced+" WHERE "+byPath, dir, name)
+	t.exec("UPDATE files SET departure = "+sqlAnnounced+", announced = ? WHERE "+byPath, packTime(t.began), dir, name)
 	t.note(record, entry.Departed)
+}
+
+// announcedAt stays the same however often a departure is journaled: by it, a restore knows what left together.
+func (t *tx) announcedAt(path entry.Path) (announced time.Time) {
+	dir, name := split(path)
+	t.row("SELECT coalesce(announced, ?) FROM files WHERE "+byPath, []any{packTime(t.began), dir, name}, packedTime{&announced})
+	return announced
 }
 
 func (t *tx) weighDepartures(isMass func(Deletions) bool) {
@@ -80,7 +87,8 @@ const MassChangeLasts = 7 * 24 * time.Hour
 // acceptDepartures confirms, for the catalog, what has left so far. It returns the number of files that were in question.
 func (t *tx) acceptDepartures() int64 {
 	inQuestion, _ := t.number(`SELECT (SELECT count(*) FROM files INDEXED BY files_inherited WHERE ` + inheritedAndGone + ` AND name != x'')
-		+ iif(mass_ended > 0, max(1, (SELECT coalesce(sum(files), 0) FROM departures)), 0) FROM catalog`)
+		+ iif(mass_ended > 0, max(1, (SELECT count(*) FROM files WHERE gone >= mass_began AND departure = ` + sqlAnnounced + `
+		AND name != x'')), 0) FROM catalog`)
 	t.exec("UPDATE files SET departure = " + sqlAccepted + " WHERE " + unannounced)
 	t.exec("UPDATE files SET inherited = NULL WHERE " + inheritedAndGone)
 	t.exec("DELETE FROM departures")

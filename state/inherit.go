@@ -9,22 +9,25 @@ const inheritedAndGone = "inherited IS NOT NULL AND gone IS NOT NULL"
 // Inherit takes records from a catalog, where the index has nothing as new.
 func (db *DB) Inherit(changes []entry.Change) error {
 	return db.write(func(t *tx) {
-		var taken []*entry.Record
+		var taken []*entry.Change
+		var records []*entry.Record
 		for i := range changes {
-			record := &changes[i].Record
-			own := t.record(record.Path)
-			if own == nil || own.DestETag != record.DestETag && record.Uploaded.After(own.Uploaded) {
-				taken = append(taken, record)
+			change := &changes[i]
+			own := t.record(change.Path)
+			if own == nil || own.DestETag != change.DestETag && change.Uploaded.After(own.Uploaded) {
+				taken = append(taken, change)
+				records = append(records, &change.Record)
 			}
 		}
-		t.putRecords(taken)
-		for _, record := range taken {
-			if record.Inherited {
-				t.changeRecord(record.Path, "UPDATE files SET inherited = 1")
+		t.putRecords(records)
+		for _, change := range taken {
+			if change.Inherited {
+				t.changeRecord(change.Path, "UPDATE files SET inherited = 1")
 			}
-			if record.IsGone() {
-				t.changeRecord(record.Path, "UPDATE files SET gone = ?, departure = "+sqlAnnounced, packTime(record.Gone))
-				t.note(record, entry.Departed)
+			if change.IsGone() {
+				t.changeRecord(change.Path, "UPDATE files SET gone = ?, announced = ?, departure = "+sqlAnnounced,
+					packTime(change.Gone), packTime(change.At))
+				t.note(&change.Record, entry.Departed)
 			}
 		}
 	})

@@ -17,6 +17,9 @@ func (t *tx) note(record *entry.Record, fate entry.Fate) {
 		return
 	}
 	change := entry.Change{Record: *record, Fate: fate, At: t.began}
+	if fate == entry.Departed {
+		change.At = t.announcedAt(record.Path)
+	}
 	if !record.HasObject() {
 		change.Key = entry.Key(t.db.naming.Spell(record.Path))
 	}

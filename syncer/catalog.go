@@ -14,13 +14,13 @@ func (r *run) keepsCatalog() bool { return r.opts.Catalog != nil && !r.opts.Cata
 // waitsForYoung is true if a file that is too young to send may be the new name of one that has gone.
 func (r *run) waitsForYoung() bool { return r.opts.Settings.Policy.Mirror || r.keepsCatalog() }
 
-func (r *run) wireCatalog(schedule queue.Schedule) {
+func (r *run) wireCatalog(schedule queue.Schedule) error {
 	opts := &r.opts
 	if opts.Restore != nil {
 		opts.Restore.Attach(catalog.Run{Tracker: r.tracker, State: opts.State})
 	}
 	if opts.Catalog == nil {
-		return
+		return nil
 	}
 	r.keeper = catalog.NewKeeper(catalog.Keeper{
 		Settings:    *opts.Catalog,
@@ -31,6 +31,11 @@ func (r *run) wireCatalog(schedule queue.Schedule) {
 		Continuous:  schedule.Continuous,
 	}, r.job)
 	r.auditor.Review = r.reviewCatalog
+	changed, err := r.keeper.IDHasChanged()
+	if changed {
+		r.job.Audited = time.Time{} // the run begins with an audit, and so with a review
+	}
+	return err
 }
 
 func (r *run) reviewCatalog(ctx context.Context) error {

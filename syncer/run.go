@@ -77,7 +77,9 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Denials:     denials,
 		Interval:    settings.AuditInterval,
 	}
-	r.wireCatalog(schedule)
+	if err := r.wireCatalog(schedule); err != nil {
+		return nil, err
+	}
 	r.workers = &worker.Run{
 		Reconciler: reconciler,
 		Tracker:    r.tracker,

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,8 @@ restored, or a choice is needed; 130 interrupted.`,
   agent restore s3://my-bucket/projects/2026/plan.odt /tmp/recovered
   agent restore --deleted --job projects /srv/everything`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
-			if len(args) < 1 || len(args) > 2 {
+			onlyABucket := len(args) == 1 && strings.Contains(args[0], "://")
+			if len(args) < 1 || len(args) > 2 || onlyABucket {
 				return errors.New("expected the DIR to restore into, alone or after a bucket")
 			}
 			options.Choice.Now = at == "now"

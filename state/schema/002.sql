@@ -20,6 +20,7 @@ ALTER TABLE files ADD COLUMN owner TEXT;
 ALTER TABLE files ADD COLUMN folded BLOB;
 ALTER TABLE files ADD COLUMN confirmed INTEGER;
 ALTER TABLE files ADD COLUMN departure INTEGER;
+ALTER TABLE files ADD COLUMN announced INTEGER;
 ALTER TABLE files ADD COLUMN inherited INTEGER;
 CREATE INDEX files_unannounced ON files (gone) WHERE gone IS NOT NULL AND departure IS NOT 2;
 CREATE INDEX files_inherited ON files (gone) WHERE inherited IS NOT NULL AND gone IS NOT NULL;

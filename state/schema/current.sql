@@ -68,6 +68,7 @@ CREATE TABLE files (
     folded     BLOB,             -- the key as the destination folds it, only where that differs
     confirmed  INTEGER,          -- 1 once a user has allowed the gone path's deletion
     departure  INTEGER,          -- how far the gone path's departure has got: see departures.go
+    announced  INTEGER,          -- when the departure was announced, if it has been
     inherited  INTEGER,          -- 1 if it came from a catalog, and the source has not been seen to have it
     PRIMARY KEY (dir, name)
 ) STRICT, WITHOUT ROWID;

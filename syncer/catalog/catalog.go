@@ -53,6 +53,14 @@ func (c *Catalog) Discard(err error) bool {
 	return isFault
 }
 
+// hasFaultOver reports whether a catalog that cannot be read may speak of the key, and so may call it live.
+func (c *Catalog) hasFaultOver(key entry.Key) bool {
+	return slices.ContainsFunc(c.Faults, func(fault *Fault) bool {
+		base, _ := BaseOf(fault.Folder)
+		return strings.HasPrefix(string(c.prefix+key), string(base))
+	})
+}
+
 // Entries are what the jobs say of one key: at most one entry for each, newest log first.
 type Entries []*Entry
 

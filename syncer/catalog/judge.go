@@ -16,7 +16,8 @@ func (t *tree) wants(ctx context.Context, e *Entry) (bool, error) {
 	if e.Fate == entry.Live {
 		return true, nil
 	}
-	chosen := e.InTheTree() || t.source.Choice.Deleted || t.revived != nil && t.revived.has(e)
+	revived := t.revived != nil && t.revived.has(e)
+	chosen := e.InTheTree() || t.source.Choice.Deleted || revived || t.catalog.hasFaultOver(e.Key)
 	if !chosen {
 		return false, nil
 	}

@@ -63,9 +63,11 @@ type position struct {
 	Reviewed time.Time
 	// Claims are those of the head.
 	Claims Claims
-	// Complete is for the next head.
-	Complete bool
+	// ReviewedAs is the ID whose earlier logs the state has taken up. Only heads of that ID are complete.
+	ReviewedAs entry.JobID
 }
+
+func (p *position) isOfAnotherID(id entry.JobID) bool { return p.head() != "" && p.Claims.Job != id }
 
 func (p *position) head() string {
 	if len(p.Chain) == 0 {

@@ -45,14 +45,17 @@ var (
 	nameSyntax    = regexp.MustCompile(`^([0-7][0-9a-f]{15})-([0-9a-f]{8})-[0-9a-f]{24}(?:\.([\w-]*)\.([\w-]*)\.span)?$`)
 )
 
+func sign(secret []byte, text string) string {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write([]byte(text))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func writerOf(secret []byte) string { return sign(secret, "writer")[:8] }
+
 // newName cannot be guessed without the secret.
 func newName(written time.Time, span entry.Span, secret []byte) string {
-	sign := func(text string, width int) string {
-		mac := hmac.New(sha256.New, secret)
-		mac.Write([]byte(text))
-		return hex.EncodeToString(mac.Sum(nil))[:width]
-	}
-	text := countdown(written) + "-" + sign("writer", 8) + "-" + sign(countdown(written), 24)
+	text := countdown(written) + "-" + writerOf(secret) + "-" + sign(secret, countdown(written))[:24]
 	if span == (entry.Span{}) {
 		return text
 	}

@@ -45,7 +45,7 @@ func (k *Keeper) publishChanges(ctx context.Context) error {
 	if k.Settings.Off {
 		return k.withdraw(ctx, at)
 	}
-	renamed := at.head() != "" && at.Claims.Job != k.job.ID
+	renamed := at.isOfAnotherID(k.job.ID)
 	if renamed {
 		at.Reviewed = at.Written // the log under the former ID is this state's own
 	}
@@ -81,7 +81,7 @@ func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, e
 		Job:          k.job.ID,
 		Succeeds:     slices.DeleteFunc(k.ids(at), func(id entry.JobID) bool { return id == k.job.ID }),
 		Span:         k.Settings.Span,
-		Complete:     at.Complete,
+		Complete:     at.ReviewedAs == k.job.ID,
 		Archive:      k.Settings.Archive,
 		FollowsLinks: k.Settings.FollowsLinks,
 		Filters:      k.Settings.Filters,
@@ -149,7 +149,10 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	if _, err := k.Destination.Put(ctx, store.Target{Key: folderOf(claims.Job) + entry.Key(head.Name), Meta: meta}, body); err != nil {
 		return err
 	}
-	next := position{Chain: append(slices.Clip(kept), head), Written: header.Written, Reviewed: at.Reviewed, Claims: claims, Complete: at.Complete}
+	next := at
+	next.Chain = append(slices.Clip(kept), head)
+	next.Written = header.Written
+	next.Claims = claims
 	if err := k.State.Published(lastRow, next.packed()); err != nil {
 		return err
 	}
@@ -173,7 +176,7 @@ func (k *Keeper) write(ctx context.Context, file *os.File, in *inputs, header He
 	buffered := bufio.NewWriter(io.MultiWriter(file, checksummer))
 	w := &segmentWriter{to: buffered}
 	err := in.merge(ctx, func(m *merged, isNew bool) error {
-		hidesNothing := len(header.Chain) == 0 && m.change.Fate() == entry.Dropped
+		hidesNothing := header.Complete && len(header.Chain) == 0 && m.change.Fate() == entry.Dropped
 		if isNew || m.newest && !hidesNothing {
 			return w.add(m.change)
 		}

@@ -49,6 +49,12 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 	return tookUp, k.conclude(found, at, tookUp)
 }
 
+// IDHasChanged reports whether the job has another ID than in its last head. That ID may have a catalog to take up.
+func (k *Keeper) IDHasChanged() (bool, error) {
+	_, at, err := k.progress()
+	return !k.Settings.Off && at.isOfAnotherID(k.job.ID), err
+}
+
 // check reads every block, and discards the jobs that have a bad one.
 func (c *Catalog) check(ctx context.Context) error {
 	for {
@@ -65,7 +71,8 @@ func (k *Keeper) isNews(l *Log, at *position) bool {
 	if l.Header.Job != at.Claims.Job {
 		knownUntil = at.Reviewed
 	}
-	return !isOwn && overlap(l.Header.Span, k.Settings.Span) && (!at.Complete || l.head.written.After(knownUntil))
+	isKnown := at.ReviewedAs == k.job.ID && !l.head.written.After(knownUntil)
+	return !isOwn && !isKnown && overlap(l.Header.Span, k.Settings.Span)
 }
 
 func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
@@ -94,7 +101,9 @@ func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
 	if err != nil {
 		return err
 	}
-	if files > 0 && k.job.Scope == "" {
+	// After a kill, a state may find a head of its own that it has not recorded.
+	isAnothers := slices.ContainsFunc(found.logs, func(l *Log) bool { return l.head.writer != writerOf(k.job.Secret) })
+	if files > 0 && k.job.Scope == "" && isAnothers {
 		k.Tracker.Note(events.Info, "the job is taken up from its catalog, which has %d files", files)
 	}
 	return k.State.Inherit(batch)
@@ -130,12 +139,12 @@ func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
 		}
 	}
 	before := at
-	at.Complete = true
+	at.ReviewedAs = k.job.ID
 	if found.newest.After(at.Written) {
 		at.Written = found.newest
 	}
 	at.Reviewed = at.Written
-	if before.Complete && before.Reviewed.Equal(at.Reviewed) {
+	if before.ReviewedAs == at.ReviewedAs && before.Reviewed.Equal(at.Reviewed) {
 		return nil
 	}
 	return k.State.Published(0, at.packed())

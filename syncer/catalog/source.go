@@ -230,12 +230,12 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key) (bool, erro
 	if prefix == "" {
 		return false, nil
 	}
-	var stored []entry.Key
+	var isStored bool
 	for _, key := range keysOfName(entry.Path(prefix).Bare()) {
 		// Servers on file systems may answer for a folder, so only a listing tells.
 		err := bucket.List(ctx, key, "", true, func(objects []entry.Object, _ []entry.Key) bool {
 			if slices.ContainsFunc(objects, func(object entry.Object) bool { return object.Key == key }) {
-				stored = append(stored, key)
+				isStored = true
 			}
 			return false
 		})
@@ -243,30 +243,33 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key) (bool, erro
 			return false, err
 		}
 	}
-	if len(stored) == 0 {
-		return false, nil
+	folderIsEmpty := true
+	err := bucket.List(ctx, prefix, "", true, func(objects []entry.Object, folders []entry.Key) bool {
+		folderIsEmpty = len(objects)+len(folders) == 0
+		return false
+	})
+	switch {
+	case err != nil && !errors.Is(err, store.ErrDenied):
+		return false, err
+	case isStored == folderIsEmpty:
+		return isStored, nil
 	}
-	return outranksFolder(ctx, bucket, prefix, stored)
+	// Both have objects, or neither has, as when the file's object has been lost.
+	return isLiveFile(ctx, bucket, entry.Path(prefix).Bare())
 }
 
-// outranksFolder is for files that have a folder's name. A live one wins, and otherwise a folder with anything in it.
-func outranksFolder(ctx context.Context, bucket Bucket, folder entry.Key, files []entry.Key) (bool, error) {
-	parent := entry.Key(entry.Path(folder).Parent())
-	found, err := Open(ctx, Options{Bucket: bucket, Prefix: parent})
+func isLiveFile(ctx context.Context, bucket Bucket, path entry.Path) (bool, error) {
+	dir, name := path.Split()
+	found, err := Open(ctx, Options{Bucket: bucket, Prefix: entry.Key(dir)})
 	if err != nil {
 		return false, err
 	}
 	defer found.Close()
-	for _, key := range files {
-		all, _ := found.Find(ctx, key[len(parent):]) // the restore will tell of a catalog that cannot be read
+	for _, key := range keysOfName(entry.Path(name)) {
+		all, _ := found.Find(ctx, key) // the restore will tell of a catalog that cannot be read
 		if best := all.Best(""); best != nil && best.Fate == entry.Live {
 			return true, nil
 		}
 	}
-	isEmpty := true
-	err = bucket.List(ctx, folder, "", true, func(objects []entry.Object, folders []entry.Key) bool {
-		isEmpty = len(objects)+len(folders) == 0
-		return false
-	})
-	return isEmpty, err
+	return false, nil
 }

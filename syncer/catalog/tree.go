@@ -68,7 +68,7 @@ func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
 	if t.survey.deletedWhole() && !s.Choice.Deleted {
 		t.revived = t.survey.lastWave()
 	}
-	return t.askIfMassChange()
+	return t.askIfMassChange(ctx, below)
 }
 
 // walk visits the entries that were asked for.
@@ -117,7 +117,7 @@ func (t *tree) noSuchMoment() error {
 }
 
 // askIfMassChange is for a first run. Later ones remove nothing unless they mirror, and a mirror has a cap of its own.
-func (t *tree) askIfMassChange() error {
+func (t *tree) askIfMassChange(ctx context.Context, below []entry.Key) error {
 	s := t.source
 	chosen := s.Choice.Deleted || s.Choice.Now || !s.Choice.At.IsZero()
 	if s.run == nil || chosen || t.revived != nil || t.survey.inMassChange == 0 {
@@ -126,10 +126,21 @@ func (t *tree) askIfMassChange() error {
 	if begun, err := s.run.State.HasDir(entry.Root); begun || err != nil {
 		return err
 	}
-	moment := t.survey.massBegan.Truncate(time.Millisecond).Format(time.RFC3339Nano)
-	return entry.Refusal(
-		fmt.Sprintf("nothing is restored: %d files have been deleted or renamed since %s, and nobody has confirmed that", t.survey.inMassChange, moment),
-		fmt.Sprintf("choose a tree: agent restore --at %s for that before, --at now for that without them, or --deleted for both", moment))
+	began := t.survey.massBegan
+	before, err := Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below, At: began})
+	if err != nil {
+		return err
+	}
+	defer before.Close()
+	cause := fmt.Sprintf("nothing is restored: %d files have been deleted or renamed since %s, and nobody has confirmed that",
+		t.survey.inMassChange, began.Format(time.RFC3339))
+	if len(before.logs) == 0 {
+		return entry.Refusal(cause, "choose a tree: agent restore --deleted for the one with those files, or --at now for the one without")
+	}
+	// A renamed file's new name may be stored before its old one is missed, so the moment is that of the last head.
+	moment := before.logs[0].Header.Written.Add(time.Millisecond).Truncate(time.Millisecond).Format(time.RFC3339Nano)
+	return entry.Refusal(cause,
+		"choose a tree: agent restore --at "+moment+" for the one before that, --at now for the one after, or --deleted for both")
 }
 
 // tell says what a user must know of the catalogs themselves.

@@ -52,6 +52,11 @@ func (w *Wiring) readCatalog(source *s3.Source) *catalog.Source {
 // PickFile is for a job whose source may name one file of a bucket. If it does, the job
 // gets that file's folder for its source, and the name is returned.
 func PickFile(ctx context.Context, config *configs.Job) (name entry.Path, err error) {
+	naming, err := entry.NewNaming(config.NameEncoding)
+	if err != nil {
+		return "", err
+	}
+	config.From.Prefix = string(naming.Spell(entry.Path(config.From.Prefix))) // it may have been typed as it was on disk
 	bucket, err := openForView(ctx, config, config.From)
 	if err != nil {
 		return "", err
