@@ -112,7 +112,7 @@ func (c *comparison) isCompared(key entry.Key) (bool, error) {
 	case path == entry.Root, excluded, key.Reserved(), path.IsDir() && c.opts.Span.Cuts(key):
 		return false, nil
 	case c.opts.Only != nil:
-		return c.opts.Only.Has(path)
+		return c.opts.Only.hasExtra(key)
 	}
 	return true, nil
 }

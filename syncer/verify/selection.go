@@ -30,6 +30,14 @@ func (s *Selection) Has(path entry.Path) (bool, error) {
 	return len(found) > 0, err
 }
 
+// extraMark is in no path. A picked path may be spelled like the key of an extra object, as when a link has replaced a file.
+const extraMark = "\x00"
+
+// PickExtra has an extra object judged again.
+func (s *Selection) PickExtra(key entry.Key) error { return s.Pick(extraMark + entry.Path(key)) }
+
+func (s *Selection) hasExtra(key entry.Key) (bool, error) { return s.Has(extraMark + entry.Path(key)) }
+
 // Scan goes through the whole source, so that the visitor sees its file systems as ever.
 func (s *Selection) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visitor) error {
 	return s.Source.Scan(ctx, scope, selectingVisitor{selection: s, next: visitor})

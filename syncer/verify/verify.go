@@ -34,7 +34,7 @@ type Options struct {
 	Deep bool
 	// Inspect, if set, opens the destination's catalog. It returns nil if the job keeps none.
 	Inspect func(*state.Reader) (*catalog.Inspection, error)
-	// Only is set if the source is that Selection. No other path is extra, and its directories count as files do.
+	// Only is set if the source is that Selection. Only the objects that it has picked are extra, and its directories count as files do.
 	Only *Selection
 	// Span is what both sides were opened with.
 	Span entry.Span

@@ -157,8 +157,8 @@ func TestAJobGoesFromAnAgentToAFleetAndBack(t *testing.T) {
 	t.Parallel()
 	b := newBackup(t, lettered("abcdef"))
 	agent := rig.NewAgent(t, b.bucket)
-	syncAlone := func(flags ...string) rig.Result {
-		return agent.Sync(append(flags, "--config", b.group.config)...).WantExit(0)
+	syncAlone := func(flags ...string) {
+		agent.Sync(append(flags, "--config", b.group.config)...).WantExit(0)
 	}
 	syncAlone()
 

@@ -74,10 +74,14 @@ func TestVerifyTellsKeptObjectsFromThoseThatARestoreBringsBack(t *testing.T) {
 
 func TestVerifyFindsAnEmptiedFolderWhoseRemovalTheCatalogLacks(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"stays": "1", "d/": ""})
-	j.WantSync(rig.Counts{OK: 1})
+	j := rig.NewJob(t, rig.Files{"stays": "1", "d/kept": "2"})
+	j.WantSync(rig.Counts{OK: 2})
+	j.Source.Remove("d/kept")
+	j.WantSync(rig.Counts{Skip: 1})
 	j.Source.Remove("d")
 	j.Run("verify").WantExit(3).WantStdout("[extra] d/: the catalog has not heard")
+	wantVerify(t, j.Agent, 0, statuses{"d/": "repaired", "d/kept": "extra"}, j.Args("--repair")...)
+	wantRestoreOf(j)
 }
 
 func TestRepairingAMirrorsCatalogDeletesNothing(t *testing.T) {

@@ -182,8 +182,10 @@ func (p *pass) found(finding verify.Finding) error {
 	if finding.BlamesCatalog() {
 		p.catalogIsWrong.Store(true)
 	}
-	isStale := finding.Result == verify.Extra && finding.BlamesCatalog()
-	if finding.Result == verify.Missing || finding.Result == verify.Different || isStale {
+	switch {
+	case finding.Result == verify.Extra && finding.BlamesCatalog():
+		return p.wrong.PickExtra(finding.Key)
+	case finding.Result == verify.Missing, finding.Result == verify.Different:
 		return p.wrong.Pick(finding.Path)
 	}
 	return nil
