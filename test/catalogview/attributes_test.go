@@ -103,12 +103,12 @@ func TestMountLendsNoAttributesToOtherObjects(t *testing.T) {
 	rig.WantEqual(t, "the files", shell(t, view.Root, "find . ! -type d -printf '%P %y\n' | LC_ALL=C sort | xargs"),
 		"denied f folder/unknown f granted f link.rclonelink f public f replaced f taken f taken.rclonelink f unknown f\n")
 	for name, content := range foreign {
-		if !view.Holds(name, content) || canRead(alice, view.Path(name)) {
+		if !view.Holds(name, content) || otherCanRead(view.Path(name)) {
 			t.Errorf("%s is not there for the mounting user alone", name)
 		}
 	}
 	for name, want := range map[string]bool{"public": true, "granted": true, "denied": false} {
-		rig.WantEqual(t, "whether another user reads "+name, canRead(alice, view.Path(name)), want)
+		rig.WantEqual(t, "whether another user reads "+name, otherCanRead(view.Path(name)), want)
 	}
 }
 
@@ -118,7 +118,7 @@ func TestMountKeepsOthersFromWhatALinkLedTo(t *testing.T) {
 	shell(t, j.Source.Root, "chmod 755 .; chmod 700 locked")
 	j.Sync().WantExit(0)
 	view := mountBucket(j, rig.Prefix, "--allow-other")
-	if !view.Holds("shortcut", "x") || canRead(alice, view.Path("shortcut")) {
+	if !view.Holds("shortcut", "x") || otherCanRead(view.Path("shortcut")) {
 		t.Error("it is not there for the mounting user alone")
 	}
 }

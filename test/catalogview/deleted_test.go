@@ -58,7 +58,7 @@ func TestMountOpensNoDeletedFileWithItsFolder(t *testing.T) {
 			"later/live": true, "open/public": true,
 		} {
 			rig.WantEqual(t, "whether the mounting user reads "+name, view.Holds(name, "x"), true)
-			rig.WantEqual(t, "whether another user reads "+name, canRead(alice, view.Path(name)), want)
+			rig.WantEqual(t, "whether another user reads "+name, otherCanRead(view.Path(name)), want)
 		}
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-const alice = 4001
+const otherUser = 4001
 
 // mountBucket mounts a prefix on a new machine, which has no state.
 func mountBucket(j *rig.Job, prefix string, flags ...string) rig.View {
@@ -40,9 +40,10 @@ func inventory(t *testing.T, dir string) string {
 	return shell(t, dir, `find . \( -type d -printf '%p %m %U %G %T@\n' \) -o -printf '%p %y %m %U %G %s %T@ %n %l\n' | sort`)
 }
 
-func canRead(user uint32, path string) bool {
+// otherCanRead tries the file as a user who is not the mounting one.
+func otherCanRead(path string) bool {
 	cmd := exec.Command("cat", path)
 	cmd.Dir = "/"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: otherUser, Gid: otherUser}}
 	return cmd.Run() == nil
 }
