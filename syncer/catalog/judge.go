@@ -95,7 +95,10 @@ func likeDeparted(ctx context.Context, e *Entry, content *store.Content) (likene
 	if like != theSame {
 		return like, err
 	}
-	if stated, _ := content.Meta.ModTime(); stated == e.ModTime || e.Log.Copied {
+	stated, _ := content.Meta.ModTime()
+	// Another tool, such as rclone, may have put the file back with its time.
+	putBack := content.Meta.User[store.MetaWriter] == "" && content.ChangeTime.Std().After(e.Gone)
+	if e.Log.Copied || stated == e.ModTime && !putBack {
 		return theSame, nil
 	}
 	return inDoubt, nil // someone may have put the same bytes back

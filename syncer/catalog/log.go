@@ -103,8 +103,14 @@ func (f *Fault) Error() string {
 
 // isLasting is false if the catalog may be sound, as when the credentials may not read it.
 func (f *Fault) isLasting() bool {
-	lasting := []error{errDamaged, errNewer, errPartMissing, errArchived, store.ErrArchived, entry.ErrBadChange}
-	return slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(f.Cause, cause) })
+	return f.isIntact() || f.hasCause(errDamaged, errPartMissing, entry.ErrBadChange)
+}
+
+// isIntact reports whether thawing it, or a newer agent, would make the catalog readable.
+func (f *Fault) isIntact() bool { return f.hasCause(errNewer, errArchived, store.ErrArchived) }
+
+func (f *Fault) hasCause(causes ...error) bool {
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(f.Cause, cause) })
 }
 
 func (l *Log) blame(ctx context.Context, err error) error { return blame(ctx, l.folder(), err) }

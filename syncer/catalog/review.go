@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
 )
@@ -35,6 +37,11 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 	}
 	// What cannot be seen is not superseded either.
 	if len(found.Forbidden) > 0 || slices.ContainsFunc(found.Faults, func(f *Fault) bool { return !f.isLasting() }) {
+		return false, nil
+	}
+	if i := slices.IndexFunc(found.Faults, (*Fault).isIntact); i >= 0 && at.ReviewedAs != k.job.ID {
+		k.Tracker.Note(events.Warning, "%v; only it knows which files had been deleted, so a restore exits 3 until it can be read",
+			found.Faults[i])
 		return false, nil
 	}
 	tookUp = slices.ContainsFunc(found.logs, func(l *Log) bool { return k.isNews(l, &at) })
@@ -104,7 +111,7 @@ func (k *Keeper) takeUp(ctx context.Context, found *Catalog) error {
 	// After a kill, a state may find a head of its own that it has not recorded.
 	isAnothers := slices.ContainsFunc(found.logs, func(l *Log) bool { return l.head.writer != writerOf(k.job.Secret) })
 	if files > 0 && k.job.Scope == "" && isAnothers {
-		k.Tracker.Note(events.Info, "the job is taken up from its catalog, which has %d files", files)
+		k.Tracker.Note(events.Info, "the job is taken up from its catalog, which has %s", english.Plural(int(files), "file", ""))
 	}
 	return k.State.Inherit(batch)
 }
@@ -125,6 +132,9 @@ func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
 	isThere := slices.ContainsFunc(found.logs, func(l *Log) bool { return l.head.text == at.head() })
 	lost := at.head() != "" && !isThere && !tookUp
 	switch {
+	case len(found.Faults) > 0 && at.ReviewedAs != k.job.ID:
+		k.Tracker.Note(events.Warning, "%v; it is written anew, but files that were deleted before now will come back in a restore",
+			found.Faults[0])
 	case len(found.Faults) > 0:
 		k.Tracker.Note(events.Warning, "%v; it is written anew", found.Faults[0])
 	case lost:

@@ -139,8 +139,8 @@ func (t *tree) askIfMassChange(ctx context.Context, below []entry.Key) error {
 	}
 	// A renamed file's new name may be stored before its old one is missed, so the moment is that of the last head.
 	moment := before.logs[0].Header.Written.Add(time.Millisecond).Truncate(time.Millisecond).Format(time.RFC3339Nano)
-	return entry.Refusal(cause,
-		"choose a tree: agent restore --at "+moment+" for the one before that, --at now for the one after, or --deleted for both")
+	return entry.Refusal(cause, "choose a tree: agent restore --at "+moment+" for the one before that, "+
+		"which lacks all that was written since; --at now for the one after; or --deleted for both")
 }
 
 // tell says what a user must know of the catalogs themselves.

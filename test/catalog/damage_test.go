@@ -3,7 +3,6 @@ package catalog
 import (
 	"encoding/binary"
 	"fmt"
-	"strings"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -35,8 +34,8 @@ func rewriting(edit func(body string) string) func(*rig.Job, string) {
 	}
 }
 
-func archive(j *rig.Job, key string) {
-	j.Proxy.On(s3op.ReadCatalog).Key(key).Do(rig.RewriteReply(func(reply *rig.Reply) {
+func archive(j *rig.Job, key string) *rig.Rule {
+	return j.Proxy.On(s3op.ReadCatalog).Key(key).Do(rig.RewriteReply(func(reply *rig.Reply) {
 		reply.Header.Set("X-Amz-Storage-Class", "DEEP_ARCHIVE")
 	}))
 }
@@ -47,7 +46,7 @@ var damages = map[string]damage{
 	"cut short":             {rewriting(func(body string) string { return body[:len(body)/2] }), "damaged"},
 	"emptied":               {rewriting(func(string) string { return "" }), "damaged"},
 	"a newer format":        {rewriting(inNewerFormat), "newer format"},
-	"archived":              {archive, "archived"},
+	"archived":              {func(j *rig.Job, key string) { archive(j, key) }, "archived"},
 	"deleted":               {func(j *rig.Job, key string) { j.Bucket.Delete(key) }, "missing"},
 }
 
@@ -95,6 +94,28 @@ func TestAnAuditWritesACatalogThatIsGoneAnew(t *testing.T) {
 	wantRestorable(j)
 }
 
+func TestANewStateTakesAnArchivedCatalogUpOnceItIsThawed(t *testing.T) {
+	t.Parallel()
+	j, stored := newJobWithThreeSegments(t)
+	archived := archive(j, catalogKeys(j)[0])
+	j.LoseState()
+	wantSaid(t, store(j), "it is archived")
+	restoreFrom(t, j.Proxy, j.Ends[1]).wantFiles(3, stored)
+
+	archived.Remove()
+	store(j, audit)
+	wantRestorable(j).wantLeftOut(1)
+}
+
+func TestANewStateSaysWhatIsLostWithADamagedCatalog(t *testing.T) {
+	t.Parallel()
+	j, stored := newJobWithThreeSegments(t)
+	damages["cut short"].apply(j, catalogKeys(j)[0])
+	j.LoseState()
+	wantSaid(t, store(j), "deleted before now will come back")
+	restore(j, "").wantFiles(0, stored)
+}
+
 func TestAFileThatOnlyADamagedCatalogCallsLiveIsNotHidden(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t)
@@ -119,7 +140,5 @@ func TestOtherObjectsInTheCatalogsFolderDoNoHarm(t *testing.T) {
 	j := newJobWithADeletion(t, namedJob)
 	j.Bucket.PutFiles(rig.Key(catalogFolder), rig.Files{"README": "1", "job-files/0": "2", "job-other/notes": "3"})
 	wantRestorable(j)
-	if run := store(j, audit); strings.Contains(said(run), "anew") {
-		t.Fatal("the audit takes them for damage")
-	}
+	wantNotSaid(t, store(j, audit), "anew")
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -135,10 +136,24 @@ func TestALaterUploadWinsOverADeparture(t *testing.T) {
 
 func TestTheSameBytesUploadedAgainAreRestoredWithAWarning(t *testing.T) {
 	t.Parallel()
-	j := newJobWithADeletion(t)
-	j.Bucket.Put(rig.Key("docs/deleted"), "3")
-	back := restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
-	wantSaid(t, back.run, "may have been uploaded again")
+	for name, keepsTime := range map[string]bool{"with the file's time": true, "without metadata": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newJobWithADeletion(t)
+			left := time.Now()
+			key := rig.Key("docs/deleted")
+			metadata := map[string]string{}
+			if keepsTime {
+				metadata["mtime"] = j.Bucket.Head(key).Metadata["mtime"]
+			}
+			rig.Eventually(t, "the object's time, which is in whole seconds, shows that it is later", func() bool {
+				j.Bucket.PutWithMetadata(key, "3", metadata)
+				return j.Bucket.Head(key).LastModified.After(left)
+			})
+			back := restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
+			wantSaid(t, back.run, "may have been uploaded again")
+		})
+	}
 }
 
 func TestAnObjectThatTheCatalogDoesNotKnowIsRestored(t *testing.T) {
