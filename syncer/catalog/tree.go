@@ -9,6 +9,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/store"
 )
 
 // tree is one listing, with the catalogs that were there, and what follows from the choice.
@@ -167,10 +168,10 @@ func (t *tree) tell(tracker *events.Tracker) {
 
 func cureOf(fault *Fault) string {
 	const effect = "the objects are restored as without it, so deleted files come back, and hard links and the times of folders do not"
-	switch fault.Cause { //nolint:errorlint // they are never wrapped
-	case errNewer:
+	switch {
+	case fault.hasCause(errNewer):
 		return effect + "; upgrade the agent"
-	case errArchived:
+	case fault.hasCause(errArchived, store.ErrArchived):
 		return effect + "; thaw the objects in that folder, and keep lifecycle rules away from it"
 	}
 	return effect + "; the job's next audit writes it anew"

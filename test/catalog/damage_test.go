@@ -24,8 +24,8 @@ func inNewerFormat(body string) string {
 
 // damage spoils one object, as it is read through the job's proxy.
 type damage struct {
-	apply func(j *rig.Job, key string)
-	cause string
+	apply       func(j *rig.Job, key string)
+	cause, cure string
 }
 
 func rewriting(edit func(body string) string) func(*rig.Job, string) {
@@ -41,13 +41,13 @@ func archive(j *rig.Job, key string) *rig.Rule {
 }
 
 var damages = map[string]damage{
-	"a byte of the entries": {rewriting(func(body string) string { return flipped(body, 10) }), "damaged"},
-	"a byte of the index":   {rewriting(func(body string) string { return flipped(body, len(body)-40) }), "damaged"},
-	"cut short":             {rewriting(func(body string) string { return body[:len(body)/2] }), "damaged"},
-	"emptied":               {rewriting(func(string) string { return "" }), "damaged"},
-	"a newer format":        {rewriting(inNewerFormat), "newer format"},
-	"archived":              {func(j *rig.Job, key string) { archive(j, key) }, "archived"},
-	"deleted":               {func(j *rig.Job, key string) { j.Bucket.Delete(key) }, "missing"},
+	"a byte of the entries": {rewriting(func(body string) string { return flipped(body, 10) }), "damaged", "audit"},
+	"a byte of the index":   {rewriting(func(body string) string { return flipped(body, len(body)-40) }), "damaged", "audit"},
+	"cut short":             {rewriting(func(body string) string { return body[:len(body)/2] }), "damaged", "audit"},
+	"emptied":               {rewriting(func(string) string { return "" }), "damaged", "audit"},
+	"a newer format":        {rewriting(inNewerFormat), "newer format", "upgrade"},
+	"archived":              {func(j *rig.Job, key string) { archive(j, key) }, "archived", "thaw"},
+	"deleted":               {func(j *rig.Job, key string) { j.Bucket.Delete(key) }, "missing", "audit"},
 }
 
 // newJobWithThreeSegments returns every file that has been stored, too.
@@ -73,7 +73,7 @@ func TestDamageHidesNoFileAndAnAuditMendsIt(t *testing.T) {
 				if name == "deleted" && age == 0 {
 					back.wantFiles(0, j.Source.Files()) // nothing shows that the segment before it is not the newest
 				} else {
-					back.wantFiles(3, stored).run.WantStdout("cannot be read", damage.cause)
+					back.wantFiles(3, stored).run.WantStdout("cannot be read", damage.cause, damage.cure)
 				}
 
 				wantSaid(t, j.WantSync(rig.Counts{Skip: 3}, audit), "written anew")

@@ -175,7 +175,9 @@ func TestDeletedFilesComeBackWhereNoLivePathIsInTheirWay(t *testing.T) {
 	for name, newBucket := range map[string]func(testing.TB) *rig.Bucket{"real": rig.NewBucket, "flat": rig.NewFakeBucket} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			files := rig.Files{"was-file": "1", "was-folder/file": "2", "lib/file": "3", "was-link" + rig.LinkSuffix: "lib", "plain/deleted": "4"}
+			files := rig.Files{
+				"was-file": "1", "was-folder/file": "2", "lib/file": "3", "was-link" + rig.LinkSuffix: "lib", "plain/deleted": "4",
+			}
 			j := rig.NewJobOn(t, newBucket(t), files)
 			store(j)
 			for _, name := range []string{"was-file", "was-folder", "was-link", "plain"} {
