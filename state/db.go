@@ -29,6 +29,7 @@ type DB struct {
 	writer     *sql.DB
 	conn       *sql.Conn
 	change     int64
+	parkedAt   int64 // the change at the last Park
 	departures int64
 	whenFull   func(cause error) bool
 	syncTimer  *time.Timer // nil unless a commit waits to be synced

@@ -30,9 +30,11 @@ func (r *Reader) AnyPathIn(dir entry.Path) (*entry.Path, error) {
 // Work that is under way cannot clear those tasks.
 func (db *DB) QueueObstacle(obstacle entry.Path, picked func(*entry.Record) bool) error {
 	rows, args := rowsOf(obstacle)
-	// A row that this run would not have taken up is not one that its scan has counted.
-	const renew = "UPDATE queue SET change = ?, reason = iif(due >= ?, max(reason, " + sqlMissing + "), reason), due = 0 WHERE "
-	err := db.writeQueue(func(t *tx) { t.exec(renew+rows, append([]any{t.nextChange(), packTime(NextRun)}, args...)...) })
+	// A row that an earlier run has left, or that this one is done with, is not one that its scan still counts on.
+	const renew = "UPDATE queue SET change = ?, reason = iif(change <= ? OR due >= ?, max(reason, " + sqlMissing + "), reason), due = 0 WHERE "
+	err := db.writeQueue(func(t *tx) {
+		t.exec(renew+rows, append([]any{t.nextChange(), db.parkedAt, packTime(NextRun)}, args...)...)
+	})
 	if err != nil {
 		return err
 	}

@@ -175,6 +175,7 @@ func (r *Reader) withRows(paths []entry.Path) (kept []entry.Path, err error) {
 // the scan notices it, or after the scan. It also takes back any leave to delete.
 func (db *DB) Park() error {
 	return db.write(func(t *tx) {
+		db.parkedAt = db.change
 		t.exec("UPDATE queue SET due = ?, reason = min(reason, "+sqlMissing+")", packTime(Parked))
 	})
 }

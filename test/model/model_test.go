@@ -36,6 +36,7 @@ func TestDaemonModel(t *testing.T) {
 			m := newModel(t, world, uint64(seed), totals)
 			m.play(world.script(kills).Example(seed))
 			m.converge()
+			m.job.Run("status", "--wait").WantExit(0) // for the deletion of what was set aside, which no status counts
 			m.job.Daemon.Stop().WantExit(0)
 			m.job.Sync("-D", longStallTimeout).WantExit(0).WantCounts(rig.Counts{Skip: len(m.job.Source.Files())})
 		})

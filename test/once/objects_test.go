@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -95,7 +96,10 @@ func TestOnceKeepsTheFilesOfADirectoryThatBecameAFile(t *testing.T) {
 	j.Source.Remove("a")
 	j.Source.Write(rig.Files{"a": "new"})
 	j.WantSync(rig.Counts{OK: 1})
-	j.Bucket.WantFiles(rig.Prefix, rig.Files{"a": "new", "a/f": "old"})
+	j.Bucket.WantFiles(rig.Prefix, rig.Files{"a": "new"})
+	if kept := slices.Collect(maps.Values(j.Bucket.SetAside(rig.Prefix))); !slices.Equal(kept, []string{"old"}) {
+		t.Errorf("%q is set aside", kept)
+	}
 }
 
 func TestOnceKeepsOddNamesExact(t *testing.T) {
