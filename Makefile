@@ -110,12 +110,13 @@ PACKAGES_WITH = $$(grep -rlE --include='*_test.go' '$(1)' ./test | xargs -n 1 di
 # Those are slow to start, so all packages share them.
 WITH_SERVERS = $(if $(TEST_S3_SERVER),go run ./test/rig/withservers)
 RACE ?= true
-PACKAGES ?= $$($(call WITHOUT_FLEET,./...))
+PACKAGES ?= $$($(call WITHOUT_FLEET,./...) $(if $(LACKING),| grep -Ev '$(SYSTEM_PACKAGES)'))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
-SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes)|VerifyRepairsAFolder)
+SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|AReplacedDisk|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
-	$(foreach program,fusermount3 rsync setfacl setfattr mkfs.xfs mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
+	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
+SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")

@@ -2,6 +2,7 @@ package state
 
 import (
 	"database/sql"
+	"math"
 	"time"
 
 	"sync-agent/state/entry"
@@ -29,8 +30,15 @@ func (r *Reader) HasDepartures() (bool, error) {
 	return r.exists("SELECT 1 FROM files INDEXED BY files_unannounced WHERE " + announceable)
 }
 
-// Announce puts the departures of what was gone by then in the journal. IsMass judges them, with the day's others.
-func (db *DB) Announce(goneBy, cutoff time.Time, isMass func(Deletions) bool) error {
+// MassRule says what a mass change is.
+type MassRule struct {
+	IsMass func(Deletions) bool
+	// Pause is the longest between two announcements of one deletion.
+	Pause time.Duration
+}
+
+// Announce puts the departures of what was gone by then in the journal. The rule judges them, with the day's others.
+func (db *DB) Announce(goneBy, cutoff time.Time, rule MassRule) error {
 	now := time.Now()
 	for more := true; more; {
 		err := db.write(func(t *tx) {
@@ -43,7 +51,7 @@ func (db *DB) Announce(goneBy, cutoff time.Time, isMass func(Deletions) bool) er
 			}
 			if len(records) > 0 {
 				t.exec("UPDATE catalog SET cutoff = ?", packTime(cutoff))
-				t.weighDepartures(isMass)
+				t.weighDepartures(rule)
 			}
 		})
 		if err != nil {
@@ -57,7 +65,7 @@ func (t *tx) announce(record *entry.Record) {
 	dir, name := split(record.Path)
 	if !record.Path.IsDir() {
 		t.exec(`INSERT INTO departures SELECT ?, 1, gone FROM files WHERE `+byPath+` AND departure IS NULL
-			ON CONFLICT DO UPDATE SET files = files + 1, began = min(began, excluded.began)`, hourOf(t.began), dir, name)
+			ON CONFLICT DO UPDATE SET files = files + 1, began = min(began, excluded.began)`, packTime(t.began), dir, name)
 	}
 	t.exec("UPDATE files SET departure = "+sqlAnnounced+", announced = ? WHERE "+byPath, packTime(t.began), dir, name)
 	t.note(record, entry.Departed)
@@ -70,15 +78,31 @@ func (t *tx) announcedAt(path entry.Path) (announced time.Time) {
 	return announced
 }
 
-func (t *tx) weighDepartures(isMass func(Deletions) bool) {
-	t.exec("DELETE FROM departures WHERE hour < ?", hourOf(t.began)-24)
-	var live, departed, began int64
-	t.row("SELECT (SELECT files - orphans FROM counts), coalesce(sum(files), 0), coalesce(min(began), 0) FROM departures",
-		nil, &live, &departed, &began)
-	if isMass(Deletions{Files: live + departed, Waiting: departed}) {
-		t.exec("UPDATE catalog SET mass_began = iif(mass_ended > ?, min(mass_began, ?2), ?2), mass_ended = ?3",
-			packTime(t.began.Add(-MassChangeLasts)), began, packTime(t.began))
+// weighDepartures dates a mass change from the latest moment since which the departures are one. Those
+// of a busy day before it would make the tree "before it" a day old.
+func (t *tx) weighDepartures(rule MassRule) {
+	t.exec("DELETE FROM departures WHERE announced < ?", packTime(t.began.Add(-24*time.Hour)))
+	var live, departed int64
+	t.row("SELECT (SELECT files - orphans FROM counts), coalesce(sum(files), 0) FROM departures", nil, &live, &departed)
+	recent := Deletions{Files: live + departed, Waiting: departed}
+	if !rule.IsMass(recent) {
+		return
 	}
+	recent.Waiting = 0
+	began, later := int64(math.MaxInt64), int64(math.MaxInt64)
+	for {
+		var announced, files, firstGone int64
+		found := t.row("SELECT announced, files, began FROM departures WHERE announced < ? ORDER BY announced DESC LIMIT 1",
+			[]any{later}, &announced, &files, &firstGone)
+		if !found || rule.IsMass(recent) && time.Duration(later-announced) > rule.Pause {
+			break
+		}
+		recent.Waiting += files
+		began = min(began, firstGone)
+		later = announced
+	}
+	t.exec("UPDATE catalog SET mass_began = iif(mass_ended > ?, min(mass_began, ?2), ?2), mass_ended = ?3",
+		packTime(t.began.Add(-MassChangeLasts)), began, packTime(t.began))
 }
 
 // MassChangeLasts is for how long after its end a mass change makes a restore ask.
@@ -86,7 +110,7 @@ const MassChangeLasts = 7 * 24 * time.Hour
 
 // acceptDepartures confirms, for the catalog, what has left so far. It returns the number of files that were in question.
 func (t *tx) acceptDepartures() int64 {
-	inQuestion, _ := t.number(`SELECT (SELECT count(*) FROM files INDEXED BY files_inherited WHERE ` + inheritedAndGone + ` AND name != x'')
+	inQuestion, _ := t.number(`SELECT (` + countInherited + `)
 		+ iif(mass_ended > 0, max(1, (SELECT count(*) FROM files WHERE gone >= mass_began AND departure = ` + sqlAnnounced + `
 		AND name != x'')), 0) FROM catalog`)
 	t.exec("UPDATE files SET departure = " + sqlAccepted + " WHERE " + unannounced)

@@ -6,6 +6,8 @@ import "sync-agent/state/entry"
 // nothing until a user confirms it: the source may be a partial restore.
 const inheritedAndGone = "inherited IS NOT NULL AND gone IS NOT NULL"
 
+const countInherited = "SELECT coalesce(nullif(sum(name != x''), 0), count(*)) FROM files INDEXED BY files_inherited WHERE " + inheritedAndGone
+
 // Inherit takes records from a catalog, where the index has nothing as new.
 func (db *DB) Inherit(changes []entry.Change) error {
 	return db.write(func(t *tx) {
@@ -34,8 +36,9 @@ func (db *DB) Inherit(changes []entry.Change) error {
 }
 
 // AbsentAndInherited is the number of files that wait for a confirmation before they count as having left.
+// If only folders do, it is their number.
 func (r *Reader) AbsentAndInherited() (int64, error) {
-	return r.number("SELECT count(*) FROM files INDEXED BY files_inherited WHERE " + inheritedAndGone + " AND name != x''")
+	return r.number(countInherited)
 }
 
 // ConfirmOverwrites lets the files that have failed for being older than inherited records replace those objects. It returns their number.

@@ -13,7 +13,7 @@ type RecentDepartures struct {
 func (r *Reader) RecentDepartures() (recent RecentDepartures, err error) {
 	var live int64
 	row := r.pool.QueryRowContext(background, `SELECT (SELECT files - orphans FROM counts), coalesce(sum(files), 0),
-		count(*) > 0 AND (SELECT mass_ended < cutoff FROM catalog) FROM departures WHERE hour >= ?`, hourOf(time.Now())-24)
+		count(*) > 0 AND (SELECT mass_ended < cutoff FROM catalog) FROM departures WHERE announced >= ?`, packTime(time.Now().Add(-24*time.Hour)))
 	err = row.Scan(&live, &recent.Departed, &recent.Unmarked)
 	recent.Files = live + recent.Departed
 	return recent, r.describe(err)
@@ -21,7 +21,8 @@ func (r *Reader) RecentDepartures() (recent RecentDepartures, err error) {
 
 // MarkMassChange is for a shard, whose recent departures are a mass change together with those of the others.
 func (db *DB) MarkMassChange() error {
-	return db.write(func(t *tx) { t.weighDepartures(func(d Deletions) bool { return d.Waiting > 0 }) })
+	all := MassRule{IsMass: func(d Deletions) bool { return d.Waiting > 0 }, Pause: 24 * time.Hour}
+	return db.write(func(t *tx) { t.weighDepartures(all) })
 }
 
 // InheritMassChange takes over one that a catalog tells of, so that it outlives the log that it is in.

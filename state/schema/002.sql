@@ -70,9 +70,9 @@ CREATE TABLE journal (
 ) STRICT;
 
 CREATE TABLE departures (
-    hour  INTEGER PRIMARY KEY,
-    files INTEGER NOT NULL,
-    began INTEGER NOT NULL
+    announced INTEGER PRIMARY KEY,
+    files     INTEGER NOT NULL,
+    began     INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE former_folders (

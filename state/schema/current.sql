@@ -203,9 +203,9 @@ CREATE TABLE journal (
 
 -- Those that were announced in the last day, and not confirmed.
 CREATE TABLE departures (
-    hour  INTEGER PRIMARY KEY, -- since the epoch
-    files INTEGER NOT NULL,
-    began INTEGER NOT NULL     -- when the first of them was found gone
+    announced INTEGER PRIMARY KEY,
+    files     INTEGER NOT NULL,
+    began     INTEGER NOT NULL -- when the first of them was found gone
 ) STRICT;
 
 -- What folders were like before they were opened up: see closed.go.

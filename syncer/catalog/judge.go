@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"strconv"
 	"strings"
 	"time"
 
@@ -90,6 +91,9 @@ func plainlyLeft(e *Entry, size int64, etag string, modified time.Time) bool {
 func likeDeparted(ctx context.Context, e *Entry, content *store.Content) (likeness, error) {
 	if plainlyLeft(e, content.Size, content.ETag, content.ChangeTime.Std()) {
 		return theSame, nil
+	}
+	if returned, _ := strconv.ParseInt(content.Meta.User[store.MetaReturned], 10, 64); returned > e.Gone.UnixNano() {
+		return another, nil
 	}
 	like, err := likeInBytes(ctx, e, content)
 	if like != theSame {

@@ -123,7 +123,11 @@ func (k *Keeper) announce(departures Departures) error {
 	if some, err := k.State.HasDepartures(); !some {
 		return err
 	}
-	return k.State.Announce(departures.GoneBy, departures.Known, k.IsMass)
+	rule := state.MassRule{IsMass: k.IsMass}
+	if k.Continuous {
+		rule.Pause = 3 * period / 2
+	}
+	return k.State.Announce(departures.GoneBy, departures.Known, rule)
 }
 
 // period is how often the daemon publishes. A departure may take two, and must be in the bucket within 30 s.

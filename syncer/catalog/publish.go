@@ -79,7 +79,7 @@ func (k *Keeper) withdraw(ctx context.Context, at position) error {
 func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, err error) {
 	claims = Claims{
 		Job:          k.job.ID,
-		Succeeds:     slices.DeleteFunc(k.ids(at), func(id entry.JobID) bool { return id == k.job.ID }),
+		Succeeds:     k.otherIDs(at),
 		Span:         k.Settings.Span,
 		Complete:     at.ReviewedAs == k.job.ID,
 		Archive:      k.Settings.Archive,
@@ -105,6 +105,10 @@ func (k *Keeper) ids(at *position) []entry.JobID {
 	ids := append([]entry.JobID{k.job.ID, k.job.FirstID, k.job.SiblingID(), at.Claims.Job}, at.Claims.Succeeds...)
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id entry.JobID) bool { return id == "" })
+}
+
+func (k *Keeper) otherIDs(at *position) []entry.JobID {
+	return slices.DeleteFunc(k.ids(at), func(id entry.JobID) bool { return id == k.job.ID })
 }
 
 func sameClaims(a, b *Claims) bool {

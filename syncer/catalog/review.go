@@ -13,9 +13,6 @@ import (
 // Review holds the catalog in the bucket against the state. If another state has kept it since, this one takes
 // it up. If it is gone or damaged, the next Publish writes it anew.
 func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
-	if k.Settings.Off {
-		return false, nil
-	}
 	if err := k.turn.Acquire(ctx, 1); err != nil {
 		return false, context.Cause(ctx)
 	}
@@ -32,6 +29,9 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 		return false, err
 	}
 	defer found.Close()
+	if k.Settings.Off {
+		return false, k.noteStale(found, at)
+	}
 	if err := found.check(ctx); err != nil {
 		return false, err
 	}
@@ -54,6 +54,19 @@ func (k *Keeper) Review(ctx context.Context) (tookUp bool, err error) {
 		}
 	}
 	return tookUp, k.conclude(found, at, tookUp)
+}
+
+// noteStale has the next Publish withdraw a catalog that another state has kept for this job.
+func (k *Keeper) noteStale(found *Catalog, at position) error {
+	i := slices.IndexFunc(found.logs, func(l *Log) bool { return l.Header.Filters != nil })
+	if i < 0 {
+		return nil
+	}
+	stale := found.logs[i]
+	at.Chain = []link{{Name: stale.head.text}}
+	at.Claims = Claims{Job: k.job.ID, Succeeds: k.otherIDs(&at), Filters: stale.Header.Filters}
+	at.Written = found.newest
+	return k.State.Published(0, at.packed())
 }
 
 // IDHasChanged reports whether the job has another ID than in its last head. That ID may have a catalog to take up.

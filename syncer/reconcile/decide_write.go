@@ -117,7 +117,7 @@ func decideUnchanged(f *Facts, p *Policy) (step Step, decided bool) {
 	record := f.Evidence.Record
 	source := &f.Source.Entry
 	switch {
-	case p.Resend, record.MetaSum != source.MetaSum:
+	case p.Resend, record.MetaSum != source.MetaSum, isBack(record, p):
 		return Step{}, false
 	case record.SameVersion(source) && record.Recheck == entry.NoRecheck:
 		return Step{Action: Skip, Reason: ReasonRecorded}, true
@@ -129,6 +129,13 @@ func decideUnchanged(f *Facts, p *Policy) (step Step, decided bool) {
 		return Step{Action: NeedHash, Reason: ReasonChanged}, true
 	}
 	return Step{Action: Skip, Reason: ReasonSameBytes}, f.Bytes.SourceAndRecord == identity.Identical
+}
+
+// isBack is true of a file that the catalog calls deleted. Its object must show that it is
+// not the one that left, or a catalog that lacks its latest segment would hide it.
+func isBack(record *entry.Record, p *Policy) bool {
+	replacesOwn := p.Overwrite == Safe || p.Overwrite == Always
+	return p.Catalog && record.Announced && !record.Path.IsDir() && record.Owner == "" && replacesOwn
 }
 
 // replaceRecorded writes a newer version over this job's own object.

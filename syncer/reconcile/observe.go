@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -165,6 +166,10 @@ func (u *update) metadata() store.Meta {
 		meta.User[store.MetaWriter] = id
 	} else if meta.Fits(limit) {
 		meta.User[store.MetaCopier] = id
+	}
+	if record := u.task.Record; record != nil && isBack(record, &u.r.Policy) {
+		// It is after the departure, also if the clock has been set back.
+		meta.User[store.MetaReturned] = strconv.FormatInt(max(time.Now().UnixNano(), record.Gone.UnixNano()+1), 10)
 	}
 	return meta
 }

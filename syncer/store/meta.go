@@ -43,6 +43,8 @@ const (
 	MetaCopier = "sync-copier"
 	// MetaHome holds Content.Home, by which a run knows that it would replace an object's own original.
 	MetaHome = "sync-home"
+	// MetaReturned is the Unix time, in nanoseconds, at which a file was found back that a catalog had called deleted.
+	MetaReturned = "sync-returned"
 	// MetaUpload holds a multipart upload's token.
 	MetaUpload = "sync-upload"
 

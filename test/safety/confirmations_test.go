@@ -19,7 +19,8 @@ func newJobWithFolders(t *testing.T, folders ...string) *rig.Job {
 	return j
 }
 
-func wantConfirmed(j *rig.Job, want int) {
+func wantManyConfirmed(j *rig.Job) {
+	const want = manyFiles
 	j.T.Helper()
 	lines := rig.Lines[struct{ Count int }](j.Agent.Run("confirm-deletes", "--json").WantExit(0), "confirm-deletes")
 	if len(lines) != 1 || lines[0].Count != want {
@@ -33,13 +34,13 @@ func TestAConfirmationUnderKeepAllowsNoDeletion(t *testing.T) {
 		"with no agent running": func(j *rig.Job) {
 			j.Source.Remove("many")
 			j.WantSync(rig.Counts{Skip: 1})
-			wantConfirmed(j, manyFiles)
+			wantManyConfirmed(j)
 		},
 		"to the daemon": func(j *rig.Job) {
 			startDaemon(j)
 			j.Source.Remove("many")
 			catchUp(j).WantExit(0)
-			wantConfirmed(j, manyFiles)
+			wantManyConfirmed(j)
 			j.Daemon.Stop().WantExit(0)
 		},
 	} {
@@ -55,7 +56,7 @@ func TestAConfirmationUnderKeepAllowsNoDeletion(t *testing.T) {
 			result.WantExit(3)
 			j.Bucket.WantFiles(rig.Prefix, stored)
 
-			wantConfirmed(j, manyFiles)
+			wantManyConfirmed(j)
 			j.WantSync(rig.Counts{Skip: 1, Deleted: manyFiles}, mirror)
 		})
 	}
@@ -70,7 +71,7 @@ func TestAConfirmationCoversOnlyThePathsThatWaited(t *testing.T) {
 	wantDeletions(t, j.Sync(mirror).WantExit(3), 0, manyFiles)
 
 	j.Source.Remove("unseen") // before the confirmation, but no run has told of it
-	wantConfirmed(j, manyFiles)
+	wantManyConfirmed(j)
 	wantDeletions(t, j.Sync(mirror).WantExit(3), manyFiles, manyFiles)
 	j.Bucket.WantFiles(rig.Prefix, want)
 }

@@ -39,7 +39,7 @@ func (s *Source) Check(ctx context.Context) error {
 	}
 	if first.isEmpty() && b.opts.Prefix != "" {
 		return entry.WithCure(fmt.Errorf("%w: %s", store.ErrEmpty, b),
-			"check the prefix; for a single object, name its folder and set includes")
+			"check the prefix; for a single object, use agent restore, or name its folder and set includes")
 	}
 	return nil
 }
