@@ -32,13 +32,12 @@ func TestChangesUnderTheDaemon(t *testing.T) {
 	daemon.Stop().WantExit(0)
 
 	want := transcript{
-		"p/edited":      {"PutObject if-match"},
-		"p/new":         {"PutObject if-none-match"},
+		"p/edited":      checked("PutObject if-match"),
+		"p/new":         checked("PutObject if-none-match"),
 		"p/renamed.new": {"HeadObject (404)", "CopyObject from p/renamed source-if-match if-none-match"},
 	}
 	if !enforcesConditions() {
 		want["p/renamed"] = []string{"HeadObject"}
-		want["p/renamed.new"] = []string{"CopyObject from p/renamed source-if-match if-none-match"}
 	}
 	j.wantRequests(want)
 }

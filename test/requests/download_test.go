@@ -55,7 +55,6 @@ func TestCopyWithinAServer(t *testing.T) {
 	if !enforcesConditions() {
 		want["q/small"] = []string{"CopyObject from p/small source-if-match if-none-match"}
 		want["q/medium"] = []string{"CopyObject from p/medium source-if-match if-none-match"}
-		want["q/large"] = []string{"HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"}
 	}
 	j.wantRequests(want)
 }
@@ -73,11 +72,11 @@ func TestCopyBetweenServers(t *testing.T) {
 		"q/*":      {probe},
 		"q/small":  {"PutObject if-none-match"},
 		"q/medium": {"PutObject if-none-match"},
-		"q/large": {
+		"q/large": checked(
 			"HeadObject (404)",
 			"CreateMultipartUpload", "UploadPart 1", "UploadPart 2", "UploadPart 3",
 			"CompleteMultipartUpload if-none-match",
-		},
+		),
 	})
 }
 

@@ -2,6 +2,7 @@ package requests
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -20,10 +21,22 @@ var (
 // probe is the listing with which a command finds out whether it can reach a prefix, and whether that is empty.
 const probe = "ListObjects max-keys=1"
 
-// enforcesConditions reports whether the server's profile relies on conditional writes. If it does, the agent
-// looks at a copy's target beforehand, since such servers still ignore the condition there. If it does not, the
-// agent looks afterwards at the object that a renamed file was copied from.
+// enforcesConditions reports whether the server's profile relies on conditional writes. If it does not, the agent
+// looks afterwards at the object that a renamed file was copied from.
 func enforcesConditions() bool { return rig.ServerKind() != s3server.SeaweedFS }
+
+// checked returns requests that end in a conditional write. Where the server may ignore its condition, a HEAD precedes it.
+func checked(requests ...string) []string {
+	if enforcesConditions() {
+		return requests
+	}
+	last := len(requests) - 1
+	head := "HeadObject"
+	if strings.HasSuffix(requests[last], "if-none-match") {
+		head = "HeadObject (404)"
+	}
+	return slices.Insert(requests, last, head)
+}
 
 // job syncs a tree to the prefix p/ through a proxy. Each run after the first begins with a HeadObject of four
 // recorded objects, picked at random, so no test of such a run stores more than four.

@@ -18,11 +18,11 @@ func TestFirstSync(t *testing.T) {
 		"p/d/small":         {"PutObject if-none-match"},
 		"p/link.rclonelink": {"PutObject if-none-match"},
 		"p/empty/":          {"PutObject"},
-		"p/large": {
+		"p/large": checked(
 			"HeadObject (404)",
 			"CreateMultipartUpload", "UploadPart 1", "UploadPart 2", "UploadPart 3",
 			"CompleteMultipartUpload if-none-match",
-		},
+		),
 	})
 }
 
@@ -45,7 +45,7 @@ func TestNewFileInALaterRun(t *testing.T) {
 	j.wantRequests(transcript{
 		"p/*":   {probe},
 		"p/old": {"HeadObject"},
-		"p/new": {"PutObject if-none-match"},
+		"p/new": checked("PutObject if-none-match"),
 	})
 }
 
@@ -56,7 +56,7 @@ func TestEdit(t *testing.T) {
 	j.sync(rig.Counts{OK: 1})
 	j.wantRequests(transcript{
 		"p/*":     {probe},
-		"p/small": {"HeadObject", "PutObject if-match"},
+		"p/small": checked("HeadObject", "PutObject if-match"),
 	})
 }
 
@@ -67,14 +67,14 @@ func TestEditInALargeFile(t *testing.T) {
 	j.sync(rig.Counts{OK: 1})
 	j.wantRequests(transcript{
 		"p/*": {probe},
-		"p/large": {
+		"p/large": checked(
 			"HeadObject",
 			"CreateMultipartUpload",
 			"UploadPartCopy 1 from p/large bytes=0-5242879 source-if-match",
 			"UploadPart 2",
 			"UploadPartCopy 3 from p/large bytes=10485760-10485760 source-if-match",
 			"CompleteMultipartUpload if-match",
-		},
+		),
 	})
 }
 
@@ -88,13 +88,9 @@ func TestChmod(t *testing.T) {
 	j.sync(rig.Counts{OK: 3})
 	want := transcript{
 		"p/*":      {probe},
-		"p/small":  {"HeadObject", "PutObject if-match"},
+		"p/small":  checked("HeadObject", "PutObject if-match"),
 		"p/medium": {"HeadObject", "HeadObject", "CopyObject from p/medium source-if-match if-match"},
 		"p/large":  {"HeadObject", "HeadObject", "CopyObject from p/large source-if-match if-match"},
-	}
-	if !enforcesConditions() {
-		want["p/medium"] = []string{"HeadObject", "CopyObject from p/medium source-if-match if-match"}
-		want["p/large"] = []string{"HeadObject", "CopyObject from p/large source-if-match if-match"}
 	}
 	j.wantRequests(want)
 }
@@ -116,9 +112,7 @@ func TestRename(t *testing.T) {
 	}
 	if !enforcesConditions() {
 		want["p/small"] = []string{"HeadObject", "HeadObject"}
-		want["p/small.new"] = []string{"CopyObject from p/small source-if-match if-none-match"}
 		want["p/large"] = []string{"HeadObject", "HeadObject"}
-		want["p/large.new"] = []string{"HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"}
 	}
 	j.wantRequests(want)
 }
@@ -173,6 +167,6 @@ func TestResumeAfterAKill(t *testing.T) {
 	j.sync(rig.Counts{OK: 1})
 	j.wantRequests(transcript{
 		"p/*":     {probe},
-		"p/large": {"HeadObject (404)", "ListParts", "UploadPart 2", "CompleteMultipartUpload if-none-match"},
+		"p/large": checked("HeadObject (404)", "ListParts", "UploadPart 2", "CompleteMultipartUpload if-none-match"),
 	})
 }
