@@ -150,5 +150,7 @@ func TestDaemonMakesNoRequestForAnUnchangedFile(t *testing.T) {
 	j.Deliver(rig.Files{"g": "2"})
 	j.AwaitIdle()
 	j.WantRequests(1, s3op.PutObject)
-	j.WantRequests(1 + j.Proxy.Count(s3op.PutCatalog))
+	for _, request := range j.Proxy.Requests() {
+		rig.WantEqual(t, "a request for the unchanged file", strings.HasSuffix(request.Key, "d/f"), false)
+	}
 }
