@@ -118,11 +118,14 @@ type Settings struct {
 	Resend      bool                `key:"resend"`
 	Thaw        bool                `key:"thaw"`
 
-	StorageClass          string `key:"storageClass"`
-	ServerSideEncryption  string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
-	KMSKeyID              string `key:"kmsKeyId"`
-	EntireFileMD5Attached bool   `key:"entireFileMd5Attached"`
-	DropLongHeaders       bool   `key:"dropLongHeaders"`
+	StorageClass         string `key:"storageClass"`
+	ServerSideEncryption string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
+	KMSKeyID             string `key:"kmsKeyId"`
+
+	FolderCleanupDelay Duration `key:"folderCleanupDelay" default:"3m"`
+
+	EntireFileMD5Attached bool `key:"entireFileMd5Attached"`
+	DropLongHeaders       bool `key:"dropLongHeaders"`
 
 	SmallFileThreshold Size     `key:"smallFileThreshold"`
 	PartSize           Size     `key:"partSize"`

@@ -38,6 +38,9 @@ func NewAgent(t testing.TB, target Target) *Agent {
 		"AWS_CA_BUNDLE="+Certificate(t).File,
 		"GORACE=atexit_sleep_ms=0", // The default adds a second to every run.
 	)
+	if ServerKind() == s3server.SeaweedFS { // its buckets keep their empty folders
+		env = append(env, "SYNCAGENT_FOLDER_CLEANUP_DELAY=0")
+	}
 	return &Agent{Home: home, State: filepath.Join(home, "state"), Target: target, t: t, env: env}
 }
 

@@ -34,7 +34,8 @@ var (
 func plainServer(variable string) func() (*s3server.Server, error) {
 	return sync.OnceValues(func() (*s3server.Server, error) {
 		if endpoint := os.Getenv(variable); endpoint != "" {
-			return &s3server.Server{Endpoint: endpoint, Client: s3server.NewClient(endpoint, nil)}, nil
+			filer := os.Getenv(variable + s3server.FilerSuffix)
+			return &s3server.Server{Endpoint: endpoint, Client: s3server.NewClient(endpoint, nil), Filer: filer}, nil
 		}
 		return s3server.Start(ServerKind(), scratch(), nil)
 	})
@@ -89,7 +90,9 @@ func realBucket(t testing.TB, shared func() (*s3server.Server, error)) *Bucket {
 	t.Helper()
 	server, err := shared()
 	Must(t, err)
-	return createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client)
+	bucket := createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client)
+	Must(t, server.KeepEmptyFolders(t.Context(), bucket.Name))
+	return bucket
 }
 
 func createBucket(t testing.TB, endpoint, provider string, client *s3.Client) *Bucket {

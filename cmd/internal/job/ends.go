@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
@@ -71,6 +72,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 		StorageClass:         config.StorageClass,
 		ServerSideEncryption: config.ServerSideEncryption,
 		KMSKeyID:             config.KMSKeyID,
+		FolderCleanupDelay:   time.Duration(config.FolderCleanupDelay),
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
 
@@ -33,6 +34,10 @@ func (b *Bucket) Clear(ctx context.Context, key entry.Key, spared func(entry.Pat
 	err = b.removeEmptyFolders(ctx, folder, spared)
 	if errors.Is(err, errNotEmpty) {
 		return false, nil
+	}
+	// SeaweedFS tidies an emptied folder away later, by its name alone: a file that had that name by then would go.
+	if err == nil && (b.runs(seaweedFS) || b.provider.Software == seaweedFS) {
+		err = pace.Sleep(ctx, b.opts.FolderCleanupDelay)
 	}
 	return err == nil, err
 }

@@ -1,6 +1,8 @@
 package s3
 
 import (
+	"time"
+
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/socket"
@@ -65,6 +67,8 @@ type Options struct {
 	KMSKeyID             string
 	// DropLongHeaders leaves out the headers that the provider cannot hold, which otherwise fail their object.
 	DropLongHeaders bool
+	// FolderCleanupDelay is how long SeaweedFS may take to tidy an emptied folder away.
+	FolderCleanupDelay time.Duration
 
 	// Pace retries and limits every request.
 	Pace *pace.Endpoint

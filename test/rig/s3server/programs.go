@@ -9,6 +9,9 @@ import (
 	"sync-agent/test/rig/child"
 )
 
+// filerPort is the place of the filer's HTTP port among a server's ports.
+const filerPort = 6
+
 // portsNeeded is for SeaweedFS: four services, each with HTTP and gRPC.
 const portsNeeded = 8
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ func ChosenKind() Kind { return cmp.Or(Kind(os.Getenv("TEST_S3_SERVER")), Versit
 const (
 	FirstVariable  = "TEST_S3_FIRST_ENDPOINT"
 	SecondVariable = "TEST_S3_SECOND_ENDPOINT"
+	// FilerSuffix makes of either the variable for that server's Filer.
+	FilerSuffix = "_FILER"
 )
 
 // Provider is what to pass as --provider. Versity Gateway enforces the same checksums as MinIO.
@@ -55,6 +58,8 @@ var errExited = errors.New("the server exited")
 type Server struct {
 	Endpoint string
 	Client   *s3.Client
+	// Filer is the URL of SeaweedFS's own API, and empty for other servers.
+	Filer string
 
 	dir     string
 	process *child.Process
@@ -97,6 +102,9 @@ func start(kind Kind, parent string, cert *Certificate) (*Server, error) {
 
 	s := &Server{Endpoint: Endpoint("127.0.0.1:"+ports[0], cert), dir: dir}
 	s.Client = NewClient(s.Endpoint, cert)
+	if kind == SeaweedFS {
+		s.Filer = "http://127.0.0.1:" + ports[filerPort]
+	}
 	if s.process, err = child.Start(cmd); err != nil {
 		return nil, err
 	}
@@ -143,6 +151,27 @@ func (s *Server) awaitReady() error {
 func (s *Server) CreateBucket(name string) error {
 	_, err := s.Client.CreateBucket(context.Background(), &s3.CreateBucketInput{Bucket: &name})
 	return err
+}
+
+// KeepEmptyFolders stops SeaweedFS from tidying a bucket at moments of its own, which the agent must otherwise wait out.
+func (s *Server) KeepEmptyFolders(ctx context.Context, bucket string) error {
+	if s.Filer == "" {
+		return nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, s.Filer+"/buckets/"+bucket+"?tagging", nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Seaweed-X-Amz-Allow-Empty-Folders", "true")
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusAccepted {
+		return fmt.Errorf("keep the empty folders of %s: %s", bucket, reply.Status)
+	}
+	return nil
 }
 
 // Stop ends the server and removes its data.

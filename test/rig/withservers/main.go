@@ -53,7 +53,7 @@ func run(command []string) error {
 	cmd.Stderr = os.Stderr
 	for i, server := range servers {
 		defer server.Stop()
-		cmd.Env = append(cmd.Environ(), variables[i]+"="+server.Endpoint)
+		cmd.Env = append(cmd.Environ(), variables[i]+"="+server.Endpoint, variables[i]+s3server.FilerSuffix+"="+server.Filer)
 	}
 	return cmd.Run()
 }
