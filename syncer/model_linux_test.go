@@ -181,3 +181,28 @@ func TestADryRunChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+// The run that fails leaves two records of one object: the path's own, and one for what could not be set aside.
+func TestAMirrorDeletesAnObjectThatHasTwoRecords(t *testing.T) {
+	t.Parallel()
+	for range 10 {
+		m := newModel(t, 0, true)
+		m.must(os.Symlink("target", m.tree.Abs("a")))
+		m.sync()
+		m.must(os.Remove(m.tree.Abs("a")))
+		m.write("a", "now a file")
+		m.destination.SetHook(func(call memory.Call) error {
+			if slices.Contains([]memory.Op{memory.Move, memory.Flush, memory.Delete}, call.Op) {
+				return errInjected
+			}
+			return nil
+		})
+		m.once()
+		m.destination.SetHook(nil)
+		m.must(os.Remove(m.tree.Abs("a")))
+		m.sync()
+		if got, want := m.destination.Files(), m.wanted(); !maps.Equal(got, want) {
+			t.Fatalf("the store has %v, want %v", got, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -44,7 +45,7 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 	switch step.Action {
 	case NeedClaim:
 		holders, err := r.claim(facts, of.by, true)
-		if len(holders) > 0 {
+		if slices.ContainsFunc(holders, func(holder entry.Record) bool { return !isRetiredFrom(record, &holder) }) {
 			facts.Key.Use = KeyTaken
 		}
 		return false, err
