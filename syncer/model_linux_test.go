@@ -206,3 +206,24 @@ func TestAMirrorDeletesAnObjectThatHasTwoRecords(t *testing.T) {
 		}
 	}
 }
+
+func TestAMarkerWhoseReplyWasLostIsRecordedAsAFolder(t *testing.T) {
+	t.Parallel()
+	m := newModel(t, 0, true)
+	m.sync()
+	m.must(os.Mkdir(m.tree.Abs("a"), 0o700))
+	m.destination.SetHook(func(call memory.Call) error {
+		if call.Op == memory.Put && call.Done || call.Op == memory.Delete {
+			return errInjected
+		}
+		return nil
+	})
+	m.once()
+	m.must(os.Remove(m.tree.Abs("a")))
+	m.once()
+	record, err := m.opts.State.Lookup("a/")
+	m.must(err)
+	if record == nil || record.Kind != entry.Dir {
+		t.Errorf("the marker's record is %+v, want a folder's", record)
+	}
+}

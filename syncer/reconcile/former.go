@@ -80,7 +80,10 @@ func (r *Reconciler) uncommittedWrite(ctx context.Context, task *Task, intent *e
 	written := &entry.Record{Entry: entry.Entry{Path: task.Path, Size: head.Size, Attrs: head.Meta.Attrs()}, Uploaded: head.Modified}
 	written.SetRef(head.Ref())
 	written.ModTime, _ = head.Meta.ModTime()
-	if written.Mode&entry.ModeType == entry.ModeLink {
+	switch {
+	case task.Path.IsDir():
+		written.Kind = entry.Dir
+	case written.Mode&entry.ModeType == entry.ModeLink:
 		written.Kind = entry.Link
 	}
 	record := task.Record
