@@ -58,7 +58,7 @@ func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
 	if !op.condition.IsSet() || op.forced {
 		return nil
 	}
-	mayTest := b.takesCondition(op.condition) && (b.provider.ConditionalCopy || !op.copies)
+	mayTest := op.sendsCondition && (b.provider.ConditionalCopy || !op.copies)
 	enforces := b.provider.enforces(op.condition)
 	switch {
 	case mayTest && (enforces || op.condition.Strict):

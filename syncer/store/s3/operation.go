@@ -17,7 +17,9 @@ type operation struct {
 	condition store.Condition
 	// forced has the condition sent even to a server that is thought not to take it.
 	forced bool
-	copies bool
+	// sendsCondition is settled once for each try. Another request may meanwhile learn that the server takes none.
+	sendsCondition bool
+	copies         bool
 
 	// roots are set if a good reply is a document. The name of its root element ends in one of them.
 	roots []string
@@ -44,6 +46,7 @@ func (b *Bucket) do(ctx context.Context, op *operation) error {
 // under do, it would wait for a slot that its own caller holds.
 func (b *Bucket) try(ctx context.Context, op *operation) error {
 	op.tries++
+	op.sendsCondition = op.forced || b.takesCondition(op.condition)
 	if err := b.emulateCondition(ctx, op); err != nil {
 		return err
 	}
@@ -56,7 +59,7 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 	if request.Method != http.MethodGet {
 		b.learned.foundEmpty.Store(nil)
 	}
-	if op.forced || b.takesCondition(op.condition) {
+	if op.sendsCondition {
 		b.provider.setCondition(request.Header, op.condition)
 	}
 	if err := b.sign(request, via); err != nil {

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -251,5 +252,26 @@ func TestThawsFromAnArchiveTierOfIntelligentTiering(t *testing.T) {
 	must(t, err)
 	if content.Thaw == nil || !errors.Is(content.Thaw(t.Context()), store.ErrThawing) {
 		t.Error("it is not being thawed")
+	}
+}
+
+func TestAWriteKeepsItsConditionThoughAnotherLearnsThatTheServerTakesNone(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "minio", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("If-Match") == "" {
+			t.Error("the object was replaced with neither a condition nor a look")
+		}
+		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+	})
+	target := sampleTarget("a")
+	target.Condition = store.Condition{IfETag: otherETag, Strict: true}
+	op := b.putOperation(target, sampleBody(b.Limits().Checksum))
+	send := op.send
+	op.send = func(ctx context.Context, via *route) error {
+		b.learned.noIfMatch.Store(true)
+		return send(ctx, via)
+	}
+	if _, err := b.write(t.Context(), op); !errors.Is(err, store.ErrPrecondition) {
+		t.Errorf("the write ended with %v", err)
 	}
 }
