@@ -43,10 +43,11 @@ type Source struct {
 	Filter  *filter.Filter
 	Choice  Choice
 
-	mu   sync.RWMutex // held for reading while tree is in use
-	tree *tree        // nil before the first scan
-	run  *Run
-	told atomic.Pointer[events.Tracker] // the run that has heard what there is to say of the catalogs
+	listing sync.Mutex   // held by whoever may replace tree
+	mu      sync.RWMutex // held for reading while tree is in use by anyone else
+	tree    *tree        // nil before the first listing
+	run     *Run
+	told    atomic.Pointer[events.Tracker] // the run that has heard what there is to say of the catalogs
 }
 
 // Run is what a Source tells and remembers. Without one it only answers.
@@ -90,6 +91,8 @@ func (s *Source) Check(ctx context.Context) error {
 
 // Scan judges nothing before the listing has ended, since that may show a catalog anywhere.
 func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor) error {
+	s.listing.Lock()
+	defer s.listing.Unlock()
 	t, listErr, err := s.newTree(ctx)
 	if err != nil {
 		return err
@@ -187,21 +190,35 @@ func (l *lister) noteBase(key entry.Key) {
 
 // withTree lists the bucket first, if nothing has yet.
 func withTree[T any](ctx context.Context, s *Source, use func(*tree) (T, error)) (result T, err error) {
-	s.mu.RLock()
-	if s.tree == nil {
-		s.mu.RUnlock()
-		t, listErr, err := s.newTree(ctx)
-		if err != nil {
-			return result, err
-		}
-		s.replaceTree(t)
-		if listErr != nil {
-			return result, listErr
-		}
-		s.mu.RLock()
+	if err := s.listOnce(ctx); err != nil {
+		return result, err
 	}
+	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return use(s.tree)
+}
+
+func (s *Source) listOnce(ctx context.Context) error {
+	if s.hasTree() {
+		return nil
+	}
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	if s.hasTree() {
+		return nil
+	}
+	t, listErr, err := s.newTree(ctx)
+	if err != nil {
+		return err
+	}
+	s.replaceTree(t)
+	return listErr
+}
+
+func (s *Source) hasTree() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.tree != nil
 }
 
 func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.Content, error) {
