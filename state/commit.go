@@ -16,6 +16,8 @@ type Outcome struct {
 	Record *entry.Record
 	// Displaced is a path, gone from the source, whose object has made way for this one's.
 	Displaced entry.Path
+	// Intent tells of the writes that may have landed. Unless there is a Record, it stays with the row.
+	Intent *entry.Intent
 
 	Ending  Ending
 	Again   time.Time // when a task that stays is due
@@ -165,7 +167,10 @@ func (t *tx) stillQueued(task *Task) bool {
 func (t *tx) keepTask(outcome *Outcome) {
 	task := outcome.Task
 	t.exec("UPDATE queue SET due = ? WHERE id = ? AND change = ?", packTime(outcome.Again), task.ID, task.Change)
-	if outcome.Ending == Refused && task.Intent == nil {
+	switch {
+	case outcome.Intent != nil:
+		t.exec("UPDATE queue SET intent = ? WHERE id = ?", packIntent(*outcome.Intent), task.ID)
+	case outcome.Ending == Refused && task.Intent == nil:
 		t.exec("UPDATE queue SET intent = NULL WHERE id = ?", task.ID)
 	}
 	switch {

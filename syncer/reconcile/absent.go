@@ -75,10 +75,11 @@ func (r *Reconciler) objectOfAbsent(ctx context.Context, task *Task) (*entry.Rec
 	return uncommitted, nil
 }
 
-// possibleWrite allows for the first write of a path, of which only a mirror makes a note.
-// Left without a record, its object could never make way for another.
+// possibleWrite allows for a kill after the first write of a plain file, of which only a mirror makes a note.
+// Left without a record, its object would come back in a restore, and could never make way for another.
 func (r *Reconciler) possibleWrite(task *Task) *entry.Intent {
-	mayBeUnnoted := task.Inherited && task.Record == nil && !r.Policy.Mirror && r.Destination.Traits().KeepsMetadata
+	wasNewFile := task.Inherited && task.Record == nil && !task.Path.IsDir()
+	mayBeUnnoted := wasNewFile && !r.Policy.Mirror && r.Destination.Traits().KeepsMetadata
 	if task.Intent != nil || !mayBeUnnoted {
 		return task.Intent
 	}

@@ -23,14 +23,14 @@ func (u *update) clearUp(ctx context.Context) error {
 // findFormer allows for an object that the path's record does not know of.
 func (u *update) findFormer(ctx context.Context) (err error) {
 	task := u.task
-	if task.Record == nil && task.Intent == nil {
-		u.former, err = u.unrecordedOtherType(ctx)
+	intent := u.r.possibleWrite(task)
+	if intent == nil || intent.Key == u.facts.Key.Name {
+		if task.Record == nil && task.Intent == nil {
+			u.former, err = u.unrecordedOtherType(ctx)
+		}
 		return err
 	}
-	if task.Intent == nil || task.Intent.Key == u.facts.Key.Name {
-		return nil
-	}
-	uncommitted, err := u.r.uncommittedWrite(ctx, task, task.Intent)
+	uncommitted, err := u.r.uncommittedWrite(ctx, task, intent)
 	if err != nil || uncommitted == nil {
 		return err
 	}

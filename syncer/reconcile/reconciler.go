@@ -147,8 +147,8 @@ type Result struct {
 
 	Key        entry.Key
 	Done, Sent int64 // bytes
-	// Wrote is false if nothing can have been written to the key.
-	Wrote bool
+	// Intent is nil if nothing can have been written to the key.
+	Intent *entry.Intent
 	// MovedOn is set if the source has a newer version than Record's already.
 	MovedOn    bool
 	XattrsLost bool

@@ -34,7 +34,7 @@ func (u *update) send(ctx context.Context, step Step) (done bool, err error) {
 		return false, nil
 	}
 	if u.announced != nil && mayHaveLanded(err) {
-		u.result.Wrote = true
+		u.result.Intent = u.announced
 		u.facts.Tries.MayHaveLanded = true
 		u.facts.Evidence.Intent = u.announced
 	}
@@ -90,7 +90,6 @@ func (u *update) learnFromCopy(ctx context.Context, written transfer.Result, err
 		u.r.linkGroups.markUnshareable(u.siblings.group)
 	}
 	if errors.Is(err, transfer.ErrOriginalChanged) {
-		u.result.Wrote = true
 		u.facts.Tries.BadCopy = written.ETag
 	}
 	return u.announced != nil && transfer.ConcernsOneRequest(ctx, err)
@@ -139,10 +138,11 @@ func (u *update) announce(likelyETag string) error {
 	return u.r.Index.Intend(u.task.ID, *u.announced)
 }
 
-// needsIntent spares a first sync a commit for each file: the next try finds a new file's object anyway.
+// needsIntent spares a first sync a commit for each plain file. After a kill, possibleWrite stands in for the note.
 func (u *update) needsIntent() bool {
+	isNewFile := u.content.Kind == entry.File && u.former == nil && u.facts.Evidence.Record == nil && u.original == nil
 	cannotLook := u.r.Denials.Has(events.ListDestination) || u.r.Denials.Has(events.LookAtObjects)
-	return u.former != nil || u.facts.Evidence.Record != nil || u.r.Policy.Mirror || cannotLook
+	return !isNewFile || u.r.Policy.Mirror || cannotLook
 }
 
 // withMark returns a new intent, with the newest mark first.

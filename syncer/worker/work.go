@@ -49,7 +49,6 @@ type work struct {
 	event   events.File // without a Status if there is nothing to tell
 
 	done        int64 // bytes that the tracker has been told of
-	wrote       bool  // some attempt may have written to the key
 	comesBack   bool  // this run will take the task up again
 	afterCommit func()
 }
@@ -95,7 +94,10 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	w.outcome.Record = result.Record
 	w.outcome.Displaced = result.Displaced
 	w.done += result.Done
-	w.wrote = w.wrote || result.Wrote
+	if result.Intent != nil {
+		w.outcome.Intent = result.Intent
+		task.Intent = result.Intent // for a further attempt
+	}
 
 	w.event.Key = result.Key
 	w.event.Size = result.Source.Entry.Size
@@ -198,7 +200,8 @@ func (w *work) Outcome() *state.Outcome { return &w.outcome }
 func (w *work) Fail(cause error) {
 	row := w.row
 	failed := state.Outcome{Task: row, Ending: state.Refused, Failure: cause, Again: w.run.Schedule.Retry(row.Attempts)}
-	if w.wrote {
+	failed.Intent = w.outcome.Intent
+	if failed.Intent != nil {
 		failed.Ending = state.Failed
 	}
 	if w.outcome.Effect == entry.Returned {
