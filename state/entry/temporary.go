@@ -8,10 +8,17 @@ import (
 // TempPrefix starts the names of the agent's temporary files and test objects.
 const TempPrefix = ".sync-agent-"
 
+// foldingProbe is in the name of a test of how a file system folds names.
+const foldingProbe = `[A-Z2-7]{26}-(a|\x{e9})`
+
+var foldingProbeName = regexp.MustCompile(`^` + regexp.QuoteMeta(TempPrefix) + foldingProbe + `$`)
+
+func IsFoldingProbe(name string) bool { return foldingProbeName.MatchString(name) }
+
 // tempName matches only what the agent generates, so that a user's ".sync-agent-notes" is a file like any other.
 var tempName = regexp.MustCompile(`^` + regexp.QuoteMeta(TempPrefix) + `(` +
 	`[0-9a-f]{16}(\.d|\.r|` + regexp.QuoteMeta(LinkSuffix) + `)?` + // a file, folder or link that is being written
-	`|[A-Z2-7]{26}-(a|\x{e9})` + // a probe of how a file system folds names
+	`|` + foldingProbe +
 	`|check-([0-9]{1,10}|[a-z2-7]{10})` + // what agent check writes in a directory, and in a bucket
 	`)$`)
 

@@ -2,6 +2,7 @@ package localfs
 
 import (
 	"crypto/rand"
+	"os"
 
 	"sync-agent/state/entry"
 )
@@ -30,5 +31,26 @@ func (w *Writer) TakesForOne(abs, spelling, other string) entry.Answer {
 	if lookupErr != nil && !isAbsent(lookupErr) {
 		return entry.Unknown
 	}
+	removeLeftoverProbes(dir, nearestExisting(abs))
 	return entry.AnswerOf(lookupErr == nil)
+}
+
+// removeLeftoverProbes clears up after a kill. A leftover that stays does no harm, so errors are ignored.
+func removeLeftoverProbes(dir *os.File, abs string) {
+	listing, err := openPlain(abs, forListing)
+	if err != nil {
+		return
+	}
+	defer listing.Close()
+	for {
+		names, err := listing.Readdirnames(1024)
+		for _, name := range names {
+			if entry.IsFoldingProbe(name) {
+				_ = removeAt(dir, name, false)
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
 }

@@ -62,3 +62,18 @@ func TestADirectoryLeftHalfRespelledGetsItsNameBack(t *testing.T) {
 		}
 	}
 }
+
+func TestAFoldingProbeRemovesThoseThatAKillHasLeft(t *testing.T) {
+	t.Parallel()
+	root := RealPath(t.TempDir())
+	users := entry.TempPrefix + "notes-a"
+	for _, name := range []string{entry.TempPrefix + "S4NQ52DOOGIGL56QMOVZQW2D3N-a", users} {
+		must(t, os.WriteFile(filepath.Join(root, name), nil, 0o600))
+	}
+	NewWriter(root, "salt", func(string) error { return nil }).TakesForOne(root, "a", "A")
+	left, err := os.ReadDir(root)
+	must(t, err)
+	if len(left) != 1 || left[0].Name() != users {
+		t.Errorf("the folder has %v, want only %s", left, users)
+	}
+}
