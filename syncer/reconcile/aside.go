@@ -85,12 +85,6 @@ func isRetired(record *entry.Record) bool {
 	return record.IsGone() && entry.Key(record.Path).Reserved()
 }
 
-// isRetiredFrom is true if a run failed between retiring an object where it lies and dropping its first record.
-// Were each of the two records to leave the key to the other, nobody would delete the object.
-func isRetiredFrom(record, first *entry.Record) bool {
-	return isRetired(record) && !isRetired(first) && first.IsGone() && first.Key == record.Key && first.DestETag == record.DestETag
-}
-
 // keptKey is the same for each try at one object. It ends in the old key, if that fits.
 func (r *Reconciler) keptKey(object entry.Ref) entry.Key {
 	mac := hmac.New(sha256.New, r.Job.Secret)

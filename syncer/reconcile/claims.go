@@ -101,7 +101,7 @@ func (u *update) claim(ctx context.Context) error {
 		holder := &holders[i]
 		if !holder.IsGone() && !u.r.HasLeft(ctx, holder.Path) {
 			f.Key.Use = KeyTaken
-			f.Key.Holder = holder.Path
+			f.Key.Holders = []entry.Record{*holder}
 			return nil
 		}
 		if own == nil {

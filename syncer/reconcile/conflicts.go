@@ -60,7 +60,7 @@ func unseenConflict(f *Facts) Step {
 }
 
 func keyTaken(f *Facts) Step {
-	reason := fmt.Sprintf("its key %s is also that of %s", entry.Printable(string(f.Key.Name)), f.Key.Holder)
+	reason := fmt.Sprintf("its key %s is also that of %s", entry.Printable(string(f.Key.Name)), f.Key.Holders[0].Path)
 	return Step{Action: Conflict, Reason: Reason(reason), Err: entry.Refusal(reason, "rename or exclude one of the two")}
 }
 

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"sync-agent/state/entry"
@@ -34,7 +35,9 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	case KeyBusy:
 		return waitForKey(now)
 	case KeyTaken:
-		return Step{Action: Forget, Reason: ReasonKeyPassedOn}
+		if step, decided := decideSharedKey(f); decided {
+			return step
+		}
 	case KeyClaimed, KeyNotNeeded:
 	}
 	if step, decided := decideOwnership(f); decided {
@@ -57,6 +60,22 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	}
 	// The file may only have been moved, and not be stored under its new name yet.
 	return Step{Action: SetAside, Reason: ReasonRetyped}
+}
+
+// decideSharedKey is for a key that other records have too, as interrupted work can leave it. It decides
+// nothing if the object is this record's alone. Were each to leave it to the others, it would stay for good.
+func decideSharedKey(f *Facts) (step Step, decided bool) {
+	if f.Object.Look == NotLooked {
+		return Step{Action: NeedHead}, true
+	}
+	record := f.Evidence.Record
+	mayHaveObject := func(r *entry.Record) bool {
+		return f.Object.Head == nil || identity.IsRecorded(&f.Object.Head.Object, r)
+	}
+	isAnothers := slices.ContainsFunc(f.Key.Holders, func(holder entry.Record) bool {
+		return mayHaveObject(&holder) && holder.Outlasts(record.Gone)
+	})
+	return Step{Action: Forget, Reason: ReasonKeyPassedOn}, isAnothers || !mayHaveObject(record)
 }
 
 // decideRetention keeps the record of an object that stays, unless a listing has contradicted it.

@@ -120,7 +120,7 @@ func TestWhatIsFoundAtAKey(t *testing.T) {
 			world{traits: directory, source: later, object: &object{version: old, touched: 1}, recorded: ours(old)},
 			[]Action{Upload, NeedHead, NeedCompare, NeedObjectHash, Upload}, "",
 		},
-		{"a key that another path holds", world{source: old, keyUse: KeyTaken}, []Action{Conflict}, "is also that of"},
+		{"a key that another path holds", world{source: old, keyUse: KeyTaken, holders: []entry.Record{{}}}, []Action{Conflict}, "is also that of"},
 		{"a key that another path is writing", world{source: old, keyUse: KeyBusy}, []Action{Wait}, ""},
 	})
 }
@@ -193,8 +193,15 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 		return world{policy: policy, presence: Retyped, object: ours(old), recorded: ours(old)}
 	}
 	disputed := world{policy: safe, source: later, object: foreign(old), disputed: true}
-	keyPassedOn := left(mirror, ours(old), ours(old))
-	keyPassedOn.keyUse = KeyTaken
+	shared := func(at, others *object, othersGone time.Time) world {
+		w := left(mirror, at, ours(old))
+		w.keyUse = KeyTaken
+		head := others.head(bucket)
+		w.holders = []entry.Record{{Entry: entry.Entry{Path: "other", Size: head.Size}, DestETag: head.ETag, Gone: othersGone}}
+		return w
+	}
+	var live time.Time
+	longGone := time.Unix(0, 1)
 	check(t, []decision{
 		{"keep", left(safe, ours(old), ours(old)), []Action{Retain}, "deletes: keep"},
 		{"mirror", left(mirror, ours(old), ours(old)), []Action{NeedHead, Delete}, ""},
@@ -203,7 +210,10 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 		{"replaced", left(mirror, foreign(later), ours(old)), []Action{NeedHead, Forget}, "replaced"},
 		{"replaced under its metadata", left(mirror, ours(old).edit(), ours(old)), []Action{NeedHead, Forget}, "replaced"},
 		{"another job's", left(mirror, theirs(old), theirs(old)), []Action{NeedHead, Forget}, "another job"},
-		{"its key is another path's now", keyPassedOn, []Action{Forget}, "another path"},
+		{"its key is another path's now", shared(ours(old), ours(old), live), []Action{NeedHead, Forget}, "another path"},
+		{"another path has replaced it", shared(ours(later), ours(later), longGone), []Action{NeedHead, Forget}, "another path"},
+		{"another record of its key is stale", shared(ours(old), ours(later), live), []Action{NeedHead, Delete}, ""},
+		{"another record of it left earlier", shared(ours(old), ours(old), longGone), []Action{NeedHead, Delete}, ""},
 
 		{"retyped under keep", retyped(safe), []Action{NeedHead, SetAside}, ""},
 		{"retyped under mirror", retyped(mirror), []Action{NeedHead, SetAside}, ""},

@@ -60,9 +60,10 @@ type SourceFacts struct {
 }
 
 type KeyFacts struct {
-	Use    KeyUse
-	Name   entry.Key
-	Holder entry.Path // for KeyTaken
+	Use  KeyUse
+	Name entry.Key
+	// Holders are the other paths' records that have the key, for KeyTaken.
+	Holders []entry.Record
 	// Folding is what was known of the destination when the key was claimed.
 	Folding entry.Folding
 	// JustListed: the path was found by the scan that followed a listing of the destination.
@@ -80,7 +81,7 @@ const (
 	KeyClaimed
 	// KeyBusy: another path is writing or deleting it right now.
 	KeyBusy
-	// KeyTaken: it holds another path's object.
+	// KeyTaken: another path's record has it.
 	KeyTaken
 )
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -44,8 +43,8 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 	record := facts.Evidence.Record
 	switch step.Action {
 	case NeedClaim:
-		holders, err := r.claim(facts, of.by, true)
-		if slices.ContainsFunc(holders, func(holder entry.Record) bool { return !isRetiredFrom(record, &holder) }) {
+		facts.Key.Holders, err = r.claim(facts, of.by, true)
+		if len(facts.Key.Holders) > 0 {
 			facts.Key.Use = KeyTaken
 		}
 		return false, err
@@ -60,7 +59,7 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 			of.onFailedMove(err)
 		}
 		mayStay := r.Policy.Mirror || of.presence == InTheWay
-		facts.Tries.MoveFailed = mayStay && errors.Is(err, errNotMoved) && entry.ClassOf(err) == entry.ThisFile
+		facts.Tries.MoveFailed = mayStay && errors.Is(err, errNotMoved) && entry.ClassOf(err) == entry.ThisFile && ctx.Err() == nil
 		if facts.Tries.MoveFailed {
 			return false, nil
 		}

@@ -111,6 +111,7 @@ type world struct {
 	released  bool
 	disputed  bool   // an earlier run has found the object in the recorded one's place
 	keyUse    KeyUse // what a claim finds; KeyClaimed if it is not set
+	holders   []entry.Record
 }
 
 // history is what came of following Decide's steps.
@@ -186,6 +187,7 @@ func (w *world) take(f *Facts, h *history) (done bool) {
 		f.Key = KeyFacts{Use: KeyUnclaimed, Name: entry.Key(thePath)}
 	case NeedClaim:
 		f.Key.Use = max(w.keyUse, KeyClaimed)
+		f.Key.Holders = w.holders
 	case NeedHead:
 		w.look(f)
 	case NeedHash:
