@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/watcher"
@@ -92,22 +93,39 @@ func (e *Engine) Wait(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if err := r.catchUp(ctx); err != nil {
+	if err := r.catchUp(ctx, time.Now()); err != nil {
 		return err
 	}
 	if e.opts.Settings.Policy.Mirror {
 		if err := r.awaitDeletions(ctx); err != nil {
 			return err
 		}
-		if err := r.catchUp(ctx); err != nil {
+		if err := r.catchUp(ctx, time.Now()); err != nil {
 			return err
 		}
 	}
-	return r.publish(ctx, r.follower.ScannedUntil())
+	return r.publishAll(ctx)
 }
 
-func (r *run) catchUp(ctx context.Context) error {
-	moment := time.Now()
+// publishAll waits until every departure so far can be announced, with no change beside it left to store.
+func (r *run) publishAll(ctx context.Context) error {
+	departures := catalog.Departures{GoneBy: time.Now()}
+	for r.keepsCatalog() && r.follower.ScannedUntil().Before(departures.GoneBy) {
+		if err := pace.Sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+	departures.Known = time.Now()
+	if err := r.catchUp(ctx, departures.Known); err != nil || r.keeper == nil {
+		return err
+	}
+	return r.keeper.Publish(ctx, departures)
+}
+
+const pollInterval = 25 * time.Millisecond
+
+// catchUp waits for the changes that were noticed by the moment.
+func (r *run) catchUp(ctx context.Context, moment time.Time) error {
 	// A failed path that has just been mended is due once it has settled.
 	retriesUntil := moment.Add(min(r.opts.Settings.Policy.Settle, time.Second))
 	for {
@@ -118,7 +136,7 @@ func (r *run) catchUp(ctx context.Context) error {
 		if !behind {
 			return r.workers.Reconciler.Finish(ctx)
 		}
-		if err := pace.Sleep(ctx, 25*time.Millisecond); err != nil {
+		if err := pace.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
