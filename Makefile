@@ -116,7 +116,7 @@ SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Res
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
 	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
-SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links)$$
+SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links|past)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")

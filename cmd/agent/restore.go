@@ -63,7 +63,7 @@ restored, or a choice is needed; 130 interrupted.`,
 }
 
 func restore(ctx context.Context, options once.Options) (err error) {
-	options.Choice.File, err = job.PickFile(ctx, &options.Config.Jobs[0])
+	options.Choice.File, err = job.PickFile(ctx, &options.Config.Jobs[0], options.Choice.At)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ type Ref struct {
 	ETag string
 	// VersionID is empty unless the bucket keeps versions.
 	VersionID string
+	// Noncurrent has it read by its VersionID, since a later version may have its key. That takes a right of its own.
+	Noncurrent bool
 }
 
 // Object is what a listing of a destination tells about a key.

@@ -13,8 +13,6 @@ import (
 	"sync-agent/syncer/store"
 )
 
-var errReplaced = entry.Refusal("it has been replaced since that moment", "restore its latest version without --at, or fetch an older one from the bucket's versions")
-
 // versionOf makes a change to what only the catalog knows of a file a new version of it.
 func versionOf(listed entry.Entry, e *Entry) entry.Entry {
 	const surelyInMetadata = 512
@@ -39,6 +37,9 @@ func (t *tree) openFile(ctx context.Context, path entry.Path, size int64) (*stor
 	if e := all.Best(""); e != nil && (e.Links > 0 || !e.InTheTree()) {
 		size = entry.UnknownSize // its bytes may not be needed
 	}
+	if t.inPast() {
+		return t.openPast(ctx, path, all.Best(""), size)
+	}
 	content, err := t.source.Objects.Open(ctx, path, size)
 	if len(all) == 0 {
 		return content, err
@@ -62,14 +63,11 @@ func (t *tree) correct(ctx context.Context, content *store.Content, e *Entry) er
 	if err != nil {
 		return err
 	}
-	inPast := !t.source.Choice.At.IsZero()
 	var like likeness
 	switch {
-	case inPast && !wanted:
-		return entry.ErrAbsent
 	case e.Fate == entry.Departed:
 		like, err = likeDeparted(ctx, e, content)
-	case inPast, addsTo(e, content.Meta):
+	case addsTo(e, content.Meta):
 		like, err = likeInBytes(ctx, e, content)
 	}
 	switch {
@@ -79,8 +77,6 @@ func (t *tree) correct(ctx context.Context, content *store.Content, e *Entry) er
 		return entry.ErrAbsent
 	case !wanted:
 		return nil
-	case inPast && like != theSame:
-		return errReplaced
 	}
 	content.Entry = versionOf(content.Entry, e)
 	// A deleted file gets its entry's attributes even in doubt, since they may be the narrower.
@@ -89,7 +85,7 @@ func (t *tree) correct(ctx context.Context, content *store.Content, e *Entry) er
 		content.Links = 0
 		content.Inode = 0
 	}
-	if applies && (inPast || e.Fate == entry.Departed || lacksAttributes(e, content.Meta)) {
+	if applies && (e.Fate == entry.Departed || lacksAttributes(e, content.Meta)) {
 		content.Meta = overlay(content.Meta, e)
 		content.MetaSum = content.Meta.Sum()
 	}
@@ -150,7 +146,7 @@ func (t *tree) folderEntry(e *Entry) (folder entry.Entry, newerMarker bool, err 
 	folder = entry.Entry{Path: entry.Path(e.Key), Kind: entry.Dir, ModTime: e.ModTime, Attrs: e.Attrs}
 	folder.ETag = fmt.Sprintf("folder-%x", xxh3.HashString(fmt.Sprint(e.ModTime, e.Attrs)))
 	marker, err := t.listed.Get(e.Key)
-	if marker == nil || e.Fate != entry.Live || !t.source.Choice.At.IsZero() {
+	if marker == nil || e.Fate != entry.Live || t.inPast() {
 		return folder, false, err
 	}
 	if marker.Modified.Before(e.Log.Header.Written.Truncate(time.Second)) {

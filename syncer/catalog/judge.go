@@ -49,7 +49,7 @@ func (t *tree) blocks(e *Entry, key entry.Key, gone time.Time) (bool, error) {
 		return false, nil
 	case e != nil && e.Kind == entry.File && strings.HasSuffix(string(key), entry.LinkSuffix):
 		return false, nil // a file that is only named like a link
-	case entry.Path(key).IsDir():
+	case entry.Path(key).IsDir(), e != nil && t.inPast():
 		return true, nil
 	}
 	object, err := t.listed.Get(key)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -80,4 +81,15 @@ func parseName(text string) (parsed name, ok bool) {
 	}
 	span := entry.Span{After: entry.Key(after), Through: entry.Key(through)}
 	return name{text: text, written: time.Unix(0, math.MaxInt64-left), writer: parts[2], span: span}, afterErr == nil && throughErr == nil
+}
+
+// namesAmong picks the segments out of a page of a job's folder, newest first.
+func namesAmong(objects []entry.Object, folder entry.Key) (names []name) {
+	for _, object := range objects {
+		if found, ok := parseName(string(object.Key[len(folder):])); ok {
+			names = append(names, found)
+		}
+	}
+	slices.SortFunc(names, func(a, b name) int { return strings.Compare(a.text, b.text) })
+	return names
 }

@@ -84,27 +84,35 @@ func inParallel[T any](ctx context.Context, all []T, do func(context.Context, T)
 	return group.Wait()
 }
 
-func (o *opener) openBase(ctx context.Context, base entry.Key) error {
-	var jobs, others []entry.JobID
-	err := o.opts.Bucket.List(ctx, base+entry.CatalogFolder, "", true, func(_ []entry.Object, folders []entry.Key) bool {
+// listJobs names those that have a catalog at the prefix.
+func listJobs(ctx context.Context, bucket Bucket, base entry.Key) (jobs []entry.JobID, err error) {
+	err = bucket.List(ctx, base+entry.CatalogFolder, "", true, func(_ []entry.Object, folders []entry.Key) bool {
 		for _, folder := range folders {
-			id, isJob := strings.CutPrefix(string(entry.Path(folder).Bare()), string(base+entry.CatalogFolder+jobFolderPrefix))
-			switch job := entry.JobID(id); {
-			case !isJob:
-			case o.jobs == nil || slices.Contains(o.jobs, job):
-				jobs = append(jobs, job)
-			default:
-				others = append(others, job)
+			if id, isJob := strings.CutPrefix(string(entry.Path(folder).Bare()), string(base+entry.CatalogFolder+jobFolderPrefix)); isJob {
+				jobs = append(jobs, entry.JobID(id))
 			}
 		}
 		return true
 	})
+	return jobs, err
+}
+
+func (o *opener) openBase(ctx context.Context, base entry.Key) error {
+	all, err := listJobs(ctx, o.opts.Bucket, base)
 	if errors.Is(err, store.ErrDenied) {
 		o.update(func(c *Catalog) { c.Forbidden = append(c.Forbidden, base) })
 		return nil
 	}
 	if err != nil {
 		return o.noteFault(blame(ctx, base+entry.CatalogFolder, err))
+	}
+	var jobs, others []entry.JobID
+	for _, job := range all {
+		if o.jobs == nil || slices.Contains(o.jobs, job) {
+			jobs = append(jobs, job)
+		} else {
+			others = append(others, job)
+		}
 	}
 	o.update(func(c *Catalog) { c.otherJobs = append(c.otherJobs, others...) })
 	return inParallel(ctx, jobs, func(ctx context.Context, job entry.JobID) error {
@@ -143,7 +151,7 @@ func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (
 	writers := map[string]bool{}
 	var complete []entry.Span
 	listErr := o.opts.Bucket.List(ctx, folder, after, false, func(objects []entry.Object, _ []entry.Key) bool {
-		heads := o.headsAmong(objects, len(folder), writers)
+		heads := o.headsAmong(objects, folder, writers)
 		// Mostly the first is enough.
 		for batch := 1; len(heads) > 0; batch = openers {
 			// A shard that has long had no change lies behind all the logs that the others have superseded since.
@@ -175,12 +183,10 @@ func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (
 }
 
 // headsAmong returns the newest name of each writer that has not been met yet.
-func (o *opener) headsAmong(objects []entry.Object, folderBytes int, met map[string]bool) (heads []name) {
-	slices.SortFunc(objects, func(a, b entry.Object) int { return strings.Compare(string(a.Key), string(b.Key)) })
-	for _, object := range objects {
-		found, ok := parseName(string(object.Key[folderBytes:]))
+func (o *opener) headsAmong(objects []entry.Object, folder entry.Key, met map[string]bool) (heads []name) {
+	for _, found := range namesAmong(objects, folder) {
 		tooLate := !o.opts.At.IsZero() && found.written.After(o.opts.At)
-		if ok && !tooLate && !met[found.writer] && overlap(found.span, o.span) {
+		if !tooLate && !met[found.writer] && overlap(found.span, o.span) {
 			met[found.writer] = true
 			heads = append(heads, found)
 		}

@@ -146,12 +146,14 @@ func (s *scan) judge(ctx context.Context, object *entry.Object, e *Entry) (decid
 		return false, err
 	case wanted && e.Path.IsDir():
 		// It comes with the catalog's other folders.
+	case wanted && t.inPast():
+		// So does any file of the past.
 	case wanted && e.Fate == entry.Live:
 		s.liveFiles++
 		s.add(versionOf(object.AsEntry(), e), nil)
 	case wanted:
 		return true, s.addNotLive(versionOf(object.AsEntry(), e))
-	case e.Path.IsDir(), plainlyLeft(e, object.Size, object.ETag, object.Modified), !t.source.Choice.At.IsZero():
+	case e.Path.IsDir(), plainlyLeft(e, object.Size, object.ETag, object.Modified), t.inPast():
 		s.leaveOut(object.Key)
 	case t.source.Filter.Check(entry.Path(object.Key)) != "":
 	default:
@@ -166,8 +168,10 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 		s.add(object.AsEntry(), nil)
 		return nil
 	}
-	if at := t.source.Choice.At; !at.IsZero() && !object.Modified.Before(at.Truncate(time.Second)) {
-		return nil
+	if t.inPast() {
+		if wasThere, err := t.wasThere(ctx, object); !wasThere {
+			return err
+		}
 	}
 	blocked, err := t.isBlocked(ctx, object.Key, time.Time{})
 	switch {
@@ -231,6 +235,8 @@ func (s *scan) addUnlisted(ctx context.Context, e *Entry, someMissing bool) erro
 	switch {
 	case e.Path.IsDir():
 		err = s.addFolder(ctx, e)
+	case s.tree.inPast():
+		err = s.addPastFile(ctx, e)
 	case someMissing && e.Fate == entry.Live:
 		err = s.addIfMissing(ctx, e)
 	}
@@ -239,6 +245,17 @@ func (s *scan) addUnlisted(ctx context.Context, e *Entry, someMissing bool) erro
 		return err
 	}
 	return s.deliver()
+}
+
+func (s *scan) addPastFile(ctx context.Context, e *Entry) error {
+	if wanted, err := s.tree.wants(ctx, e); !wanted {
+		return err
+	}
+	if e.Fate != entry.Live {
+		return s.addNotLive(pastVersion(e))
+	}
+	s.add(pastVersion(e), nil)
+	return nil
 }
 
 func (s *scan) addFolder(ctx context.Context, e *Entry) error {

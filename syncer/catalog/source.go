@@ -20,6 +20,8 @@ type Objects interface {
 	store.Source
 	// Folder returns a folder's marker, or nil.
 	Folder(ctx context.Context, dir entry.Path) (*store.Meta, error)
+	// OpenVersion opens exactly that object among the versions of its key, or fails with entry.ErrAbsent.
+	OpenVersion(ctx context.Context, object entry.Ref, size int64) (*store.Content, error)
 }
 
 // Choice says which tree is wanted. The zero value is the latest, unless a mass change calls for a choice.
@@ -243,9 +245,15 @@ func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
 }
 
 // NamesFile reports whether a prefix, less its slash, is meant as the name of a file or a link.
-func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key) (bool, error) {
+// The moment is zero for the latest tree.
+func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key, at time.Time) (bool, error) {
 	if prefix == "" {
 		return false, nil
+	}
+	if !at.IsZero() {
+		if live, err := liveEntry(ctx, bucket, prefix, at); live != nil || err != nil {
+			return live != nil && !live.Path.IsDir(), err
+		}
 	}
 	var isStored bool
 	for _, key := range keysOfName(entry.Path(prefix).Bare()) {
@@ -272,21 +280,23 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key) (bool, erro
 		return isStored, nil
 	}
 	// Both have objects, or neither has, as when the file's object has been lost.
-	return isLiveFile(ctx, bucket, entry.Path(prefix).Bare())
+	live, err := liveEntry(ctx, bucket, prefix, at)
+	return live != nil && !live.Path.IsDir(), err
 }
 
-func isLiveFile(ctx context.Context, bucket Bucket, path entry.Path) (bool, error) {
-	dir, name := path.Split()
-	found, err := Open(ctx, Options{Bucket: bucket, Prefix: entry.Key(dir)})
+// liveEntry is that of the file, link or folder that has the prefix's name, or nil.
+func liveEntry(ctx context.Context, bucket Bucket, prefix entry.Key, at time.Time) (*Entry, error) {
+	dir, name := entry.Path(prefix).Bare().Split()
+	found, err := Open(ctx, Options{Bucket: bucket, Prefix: entry.Key(dir), At: at})
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer found.Close()
-	for _, key := range keysOfName(entry.Path(name)) {
+	for _, key := range append(keysOfName(entry.Path(name)), entry.Key(name+"/")) {
 		all, _ := found.Find(ctx, key) // the restore will tell of a catalog that cannot be read
 		if best := all.Best(""); best != nil && best.Fate == entry.Live {
-			return true, nil
+			return best, nil
 		}
 	}
-	return false, nil
+	return nil, nil
 }

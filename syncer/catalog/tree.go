@@ -17,6 +17,8 @@ type tree struct {
 	source  *Source
 	listed  *state.Inventory
 	catalog *Catalog // nil until it is loaded
+	// latest is set beside the catalog of a past moment.
+	latest *Catalog
 	// needed has the folders that hold objects which are restored without being live.
 	needed *state.Seen
 	survey survey
@@ -43,6 +45,9 @@ func (t *tree) close() {
 	if t.catalog != nil {
 		t.catalog.Close()
 	}
+	if t.latest != nil {
+		t.latest.Close()
+	}
 }
 
 // load reads all that the catalogs say of the prefix, so that any damage shows before a file is judged.
@@ -63,8 +68,14 @@ func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
 	if err != nil {
 		return err
 	}
-	if !s.Choice.At.IsZero() && len(t.catalog.logs) == 0 {
-		return t.noSuchMoment()
+	if t.inPast() {
+		if len(t.catalog.logs) == 0 {
+			return t.noSuchMoment()
+		}
+		t.latest, err = Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below})
+		if err != nil {
+			return err
+		}
 	}
 	if t.survey.deletedWhole() && !s.Choice.Deleted {
 		t.revived = t.survey.lastWave()
@@ -114,13 +125,13 @@ func (t *tree) noSuchMoment() error {
 		return entry.WithCure(t.catalog.Faults[0], "restore without --at")
 	}
 	cause := "no catalog here is as old as " + t.source.Choice.At.Format(time.RFC3339)
-	return entry.Refusal(cause, "choose a later moment, or use --deleted for every file that is still stored")
+	return entry.Refusal(cause, "choose a later moment; agent history shows how far back the job goes")
 }
 
 // askIfMassChange is for a first run. Later ones remove nothing unless they mirror, and a mirror has a cap of its own.
 func (t *tree) askIfMassChange(ctx context.Context, below []entry.Key) error {
 	s := t.source
-	chosen := s.Choice.Deleted || s.Choice.Now || !s.Choice.At.IsZero()
+	chosen := s.Choice.Deleted || s.Choice.Now || t.inPast()
 	if s.run == nil || chosen || t.revived != nil || t.survey.inMassChange == 0 {
 		return nil
 	}
@@ -139,14 +150,13 @@ func (t *tree) askIfMassChange(ctx context.Context, below []entry.Key) error {
 		return entry.Refusal(cause, "choose a tree: agent restore --deleted for the one with those files, or --at now for the one without")
 	}
 	// A renamed file's new name may be stored before its old one is missed, so the moment is that of the last head.
-	moment := before.logs[0].Header.Written.Add(time.Millisecond).Truncate(time.Millisecond).Format(time.RFC3339Nano)
+	moment := FormatMoment(before.logs[0].Header.Written)
 	return entry.Refusal(cause, "choose a tree: agent restore --at "+moment+" for the one before that, "+
 		"which lacks all that was written since; --at now for the one after; or --deleted for both")
 }
 
 // tell says what a user must know of the catalogs themselves.
 func (t *tree) tell(tracker *events.Tracker) {
-	s := t.source
 	c := t.catalog
 	for _, fault := range c.Faults {
 		tracker.Report(&events.File{Path: entry.Path(fault.Folder), Status: entry.Fail, Err: entry.WithCure(fault, cureOf(fault))})
@@ -155,8 +165,8 @@ func (t *tree) tell(tracker *events.Tracker) {
 		tracker.Note(events.Info, "the credentials may not look for a catalog in %s; if there is one, deleted files come back",
 			entry.Printable(string(slices.Max(c.Forbidden)+entry.CatalogFolder)))
 	}
-	if !s.Choice.At.IsZero() {
-		tracker.Note(events.Info, "restoring the tree as it was at %s", c.logs[0].Header.Written.Format(time.RFC3339))
+	if t.inPast() {
+		tracker.Note(events.Info, "restoring the tree as it was at %s", FormatMoment(c.logs[0].Header.Written))
 	}
 	if t.revived != nil {
 		tracker.Note(events.Info, "this was deleted at %s, and comes back as it was before", t.survey.lastGone.Format(time.RFC3339))

@@ -217,6 +217,8 @@ func condition(f *Facts, p *Policy, etag string) store.Condition {
 		return store.Condition{}
 	case source.Path.IsDir() && source.Size == 0 && p.Overwrite != Never:
 		return store.Condition{} // a marker has no bytes to lose, and to some servers any folder is one that exists
+	case f.Tries.RefusedCreates > 1 && f.Object.Look == Missing && f.Destination.KeepsMetadata:
+		return store.Condition{} // to Versity Gateway, a key with a delete marker is taken; the look stands in
 	case etag == "" && f.Object.Look != Found:
 		return store.Condition{IfAbsent: true}
 	case f.Object.Look == Denied, f.Tries.IfMatchDenied:

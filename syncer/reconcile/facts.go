@@ -137,6 +137,8 @@ type TryFacts struct {
 	MayHaveLanded bool
 	// Refused: the key did not meet a write's condition.
 	Refused bool
+	// RefusedCreates is how many of them were refused because the key was said to be taken.
+	RefusedCreates int
 	// Refuted are the ETags that the object is known not to have.
 	Refuted       []string
 	IfMatchDenied bool

@@ -101,6 +101,9 @@ func (u *update) learnFromUpload(condition store.Condition, err error) (worthAno
 	case errors.Is(err, store.ErrPrecondition):
 		tries.Refused = true
 		tries.BadCopy = ""
+		if condition.IfAbsent {
+			tries.RefusedCreates++
+		}
 		if errors.Is(err, store.ErrRepeated) {
 			tries.Refuted = nil // the first try may have changed the object
 		} else if condition.IfETag != "" {

@@ -40,12 +40,12 @@ func TestACopyBetweenBucketsCarriesTheCatalogLast(t *testing.T) {
 	if len(written)-first != len(catalogKeys(j)) {
 		t.Fatalf("the order of the writes is %q, want the catalog's last", written)
 	}
-	restoreFrom(t, destination, destination.URL("q")).wantExact(j.Source.Root).wantLeftOut(2)
+	wantLeftOut(rig.Restore(t, destination, destination.URL("q")).WantExact(j.Source.Root), 2)
 
 	j.Source.Rename("large", "renamed")
 	store(j)
 	copier.Sync(args...).WantExit(0)
-	restoreFrom(t, destination, destination.URL("q")).wantExact(j.Source.Root).wantLeftOut(3)
+	wantLeftOut(rig.Restore(t, destination, destination.URL("q")).WantExact(j.Source.Root), 3)
 }
 
 func TestTheCatalogSurvivesACopyByAnotherTool(t *testing.T) {
@@ -66,7 +66,7 @@ func TestTheCatalogSurvivesACopyByAnotherTool(t *testing.T) {
 				}
 				destination.PutWithMetadata("moved/here/"+strings.TrimPrefix(key, rig.Prefix), j.Bucket.Get(key), metadata)
 			}
-			restoreFrom(t, destination, destination.URL("moved/here")).wantExact(j.Source.Root).wantLeftOut(2)
+			wantLeftOut(rig.Restore(t, destination, destination.URL("moved/here")).WantExact(j.Source.Root), 2)
 		})
 	}
 }

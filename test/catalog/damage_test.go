@@ -69,15 +69,15 @@ func TestDamageHidesNoFileAndAnAuditMendsIt(t *testing.T) {
 				j, stored := newJobWithThreeSegments(t)
 				damage.apply(j, catalogKeys(j)[age])
 
-				back := restoreFrom(t, j.Proxy, j.Ends[1])
+				back := rig.Restore(t, j.Proxy, j.Ends[1])
 				if name == "deleted" && age == 0 {
-					back.wantFiles(0, j.Source.Files()) // nothing shows that the segment before it is not the newest
+					back.WantFiles(0, j.Source.Files()) // nothing shows that the segment before it is not the newest
 				} else {
-					back.wantFiles(3, stored).run.WantStdout("cannot be read", damage.cause, damage.cure)
+					back.WantFiles(3, stored).Run.WantStdout("cannot be read", damage.cause, damage.cure)
 				}
 
 				wantSaid(t, j.WantSync(rig.Counts{Skip: 3}, audit), "written anew")
-				restoreFrom(t, j.Proxy, j.Ends[1]).wantExact(j.Source.Root)
+				rig.Restore(t, j.Proxy, j.Ends[1]).WantExact(j.Source.Root)
 			})
 		}
 	}
@@ -89,9 +89,9 @@ func TestAnAuditWritesACatalogThatIsGoneAnew(t *testing.T) {
 	for _, key := range catalogKeys(j) {
 		j.Bucket.Delete(key)
 	}
-	restore(j, "").wantFiles(0, stored)
+	j.Restore("").WantFiles(0, stored)
 	wantSaid(t, j.WantSync(rig.Counts{Skip: 3}, audit), "the catalog is missing")
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestANewStateTakesAnArchivedCatalogUpOnceItIsThawed(t *testing.T) {
@@ -100,11 +100,11 @@ func TestANewStateTakesAnArchivedCatalogUpOnceItIsThawed(t *testing.T) {
 	archived := archive(j, catalogKeys(j)[0])
 	j.LoseState()
 	wantSaid(t, store(j), "it is archived")
-	restoreFrom(t, j.Proxy, j.Ends[1]).wantFiles(3, stored)
+	rig.Restore(t, j.Proxy, j.Ends[1]).WantFiles(3, stored)
 
 	archived.Remove()
 	store(j, audit)
-	wantRestorable(j).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
 }
 
 func TestANewStateSaysWhatIsLostWithADamagedCatalog(t *testing.T) {
@@ -113,7 +113,7 @@ func TestANewStateSaysWhatIsLostWithADamagedCatalog(t *testing.T) {
 	damages["cut short"].apply(j, catalogKeys(j)[0])
 	j.LoseState()
 	wantSaid(t, store(j), "deleted before now will come back")
-	restore(j, "").wantFiles(0, stored)
+	j.Restore("").WantFiles(0, stored)
 }
 
 func TestAFileThatOnlyADamagedCatalogCallsLiveIsNotHidden(t *testing.T) {
@@ -122,7 +122,7 @@ func TestAFileThatOnlyADamagedCatalogCallsLiveIsNotHidden(t *testing.T) {
 	other := onAnotherServer(j, rig.NewTree(t, rig.Files{"docs/deleted": "3"}), namedJob)
 	store(other)
 	damages["cut short"].apply(j, j.Bucket.Keys(rig.Key(catalogFolder + "job-files/"))[0])
-	restore(j, "").wantFiles(3, j.Bucket.Files(rig.Prefix))
+	j.Restore("").WantFiles(3, j.Bucket.Files(rig.Prefix))
 }
 
 func TestDamageToOneFoldersCatalogLeavesTheOthersInForce(t *testing.T) {
@@ -132,13 +132,13 @@ func TestDamageToOneFoldersCatalogLeavesTheOthersInForce(t *testing.T) {
 	inner.Ends[1] = j.Bucket.URL(rig.Key("inner"))
 	store(inner)
 	damages["cut short"].apply(j, j.Bucket.Keys(rig.Key("inner/" + catalogFolder))[0])
-	restore(j, "").wantFiles(3, rig.Files{"top": "1", "docs/stays": "2", "inner/file": "4"})
+	j.Restore("").WantFiles(3, rig.Files{"top": "1", "docs/stays": "2", "inner/file": "4"})
 }
 
 func TestOtherObjectsInTheCatalogsFolderDoNoHarm(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t, namedJob)
 	j.Bucket.PutFiles(rig.Key(catalogFolder), rig.Files{"README": "1", "job-files/0": "2", "job-other/notes": "3"})
-	wantRestorable(j)
+	j.WantRestorable()
 	wantNotSaid(t, store(j, audit), "anew")
 }

@@ -18,10 +18,10 @@ func TestAnExcludedFileHasNotLeft(t *testing.T) {
 	store(j)
 	j.Source.Remove("logs/removed")
 	store(j, "--exclude=logs/", "--exclude=*.tmp")
-	restore(j, "").wantFiles(0, files).wantLeftOut(0)
+	wantLeftOut(j.Restore("").WantFiles(0, files), 0)
 
 	store(j)
-	wantRestorable(j).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
 }
 
 func TestNothingLeavesAFolderThatCannotBeListed(t *testing.T) {
@@ -32,7 +32,7 @@ func TestNothingLeavesAFolderThatCannotBeListed(t *testing.T) {
 	store(j)
 	j.Source.Chmod("vault", 0)
 	j.Sync().WantExit(3)
-	restore(j, "").wantFiles(0, files)
+	j.Restore("").WantFiles(0, files)
 }
 
 func TestAFileMovedIntoAFolderThatCannotBeListedIsNotLostInSilence(t *testing.T) {
@@ -43,11 +43,11 @@ func TestAFileMovedIntoAFolderThatCannotBeListedIsNotLostInSilence(t *testing.T)
 	j.Source.Rename("moved", "vault/moved")
 	j.Source.Chmod("vault", 0)
 	j.Sync().WantExit(3)
-	restore(j, "").run.WantExit(3).WantStdout("vault", "--deleted")
+	j.Restore("").Run.WantExit(3).WantStdout("vault", "--deleted")
 
 	j.Source.Chmod("vault", 0o755)
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestNothingLeavesAVolumeThatIsUnmounted(t *testing.T) {
@@ -56,10 +56,10 @@ func TestNothingLeavesAVolumeThatIsUnmounted(t *testing.T) {
 	unmount := rig.Tmpfs(t, j.Source.Path("disk"), rig.MiB)
 	j.Source.Write(rig.Files{"disk/a": "2", "disk/deep/b": "3"})
 	store(j)
-	before := snapshot(t, j.Source.Root)
+	before := j.Source.Snapshot()
 	unmount()
 	j.Sync().WantExit(3)
-	restore(j, "").wantExact(before.Root)
+	j.Restore("").WantExact(before.Root)
 }
 
 func TestARenameHasOneOfItsNamesAtEveryMoment(t *testing.T) {
@@ -70,10 +70,10 @@ func TestARenameHasOneOfItsNamesAtEveryMoment(t *testing.T) {
 	j.Source.Rename("old", "new")
 	hold := j.Proxy.On(s3op.PutObject, s3op.CopyObject).Key(rig.Key("new")).Hold()
 	j.StartSync().KillAt(hold, 1)
-	restore(j, "").wantFiles(0, before)
+	j.Restore("").WantFiles(0, before)
 
 	store(j)
-	wantRestorable(j).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
 }
 
 func TestARestoreNamesTheChangeThatFailedBesideADeparture(t *testing.T) {
@@ -86,13 +86,13 @@ func TestARestoreNamesTheChangeThatFailedBesideADeparture(t *testing.T) {
 	refusal := j.Proxy.On(s3op.PutObject, s3op.CopyObject).Where(isNewName).Do(denied)
 	j.Sync().WantExit(3)
 
-	restore(j, "").run.WantExit(3).WantStdout("docs/n", "never stored", "--deleted")
-	restore(j, "", "--deleted").wantFiles(3, before)
-	restore(j, "other").wantExact(j.Source.Path("other"))
+	j.Restore("").Run.WantExit(3).WantStdout("docs/n", "never stored", "--deleted")
+	j.Restore("", "--deleted").WantFiles(3, before)
+	j.Restore("other").WantExact(j.Source.Path("other"))
 
 	refusal.Remove()
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestARestoreNamesTheFileThatWasTooYoungBesideADeparture(t *testing.T) {
@@ -102,7 +102,7 @@ func TestARestoreNamesTheFileThatWasTooYoungBesideADeparture(t *testing.T) {
 	j.Source.Remove("old")
 	j.Source.Write(rig.Files{"young": "2, and more"})
 	store(j, "--set=ignoreModifiedTimeLessThanSeconds=3600")
-	restore(j, "").run.WantExit(3).WantStdout("young", "never stored")
+	j.Restore("").Run.WantExit(3).WantStdout("young", "never stored")
 }
 
 func TestAFileThatReturnsIsRestored(t *testing.T) {
@@ -112,11 +112,11 @@ func TestAFileThatReturnsIsRestored(t *testing.T) {
 	away := rig.NewTree(t, nil).Path("docs")
 	rig.Exec(t, "mv", j.Source.Path("docs"), away)
 	store(j)
-	wantRestorable(j).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
 
 	rig.Exec(t, "mv", away, j.Source.Path("docs"))
 	store(j)
-	wantRestorable(j).wantLeftOut(0)
+	wantLeftOut(j.WantRestorable(), 0)
 }
 
 func TestALaterUploadWinsOverADeparture(t *testing.T) {
@@ -129,7 +129,7 @@ func TestALaterUploadWinsOverADeparture(t *testing.T) {
 			metadata := j.Bucket.Head(key).Metadata // it may outlive the bytes
 			maps.DeleteFunc(metadata, func(name, _ string) bool { return strings.HasPrefix(name, "md5") })
 			j.Bucket.PutWithMetadata(key, body, metadata)
-			restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": body}).wantLeftOut(0)
+			wantLeftOut(j.Restore("").WantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": body}), 0)
 		})
 	}
 }
@@ -150,8 +150,8 @@ func TestTheSameBytesUploadedAgainAreRestoredWithAWarning(t *testing.T) {
 				j.Bucket.PutWithMetadata(key, "3", metadata)
 				return j.Bucket.Head(key).LastModified.After(left)
 			})
-			back := restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
-			wantSaid(t, back.run, "may have been uploaded again")
+			back := j.Restore("").WantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
+			wantSaid(t, back.Run, "may have been uploaded again")
 		})
 	}
 }
@@ -163,7 +163,7 @@ func TestAnObjectThatTheCatalogDoesNotKnowIsRestored(t *testing.T) {
 	j.Source.Remove("removed")
 	store(j)
 	j.Bucket.PutFiles(rig.Prefix, rig.Files{"unknown": "3", "new/unknown": "4", "removed/unknown": "5"})
-	restore(j, "").wantFiles(0, rig.Files{"stays": "1", "unknown": "3", "new/unknown": "4", "removed/unknown": "5"}).wantLeftOut(1)
+	wantLeftOut(j.Restore("").WantFiles(0, rig.Files{"stays": "1", "unknown": "3", "new/unknown": "4", "removed/unknown": "5"}), 1)
 }
 
 func TestAttributesAndLinksApplyOnlyToTheObjectThatTheyDescribe(t *testing.T) {
@@ -173,20 +173,20 @@ func TestAttributesAndLinksApplyOnlyToTheObjectThatTheyDescribe(t *testing.T) {
 	hardLink(t, j.Source, "first", "second")
 	store(j)
 	j.Bucket.Put(rig.Key("second"), "evil")
-	back := restore(j, "").wantFiles(0, rig.Files{"first": "ours", "second": "evil"})
-	rig.WantMode(t, back.tree.Path("first"), 0o777)
-	rig.WantMode(t, back.tree.Path("second"), 0o600)
+	back := j.Restore("").WantFiles(0, rig.Files{"first": "ours", "second": "evil"})
+	rig.WantMode(t, back.Tree.Path("first"), 0o777)
+	rig.WantMode(t, back.Tree.Path("second"), 0o600)
 }
 
 func TestALiveEntryWhoseObjectIsGoneIsANamedFailure(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t)
 	j.Bucket.Delete(rig.Key("docs/stays"))
-	restore(j, "").wantFiles(3, rig.Files{"top": "1"}).run.WantFailure("docs/stays", "its object is gone")
-	restore(j, "docs/stays").run.WantExit(3).WantFailure("stays", "its object is gone")
+	j.Restore("").WantFiles(3, rig.Files{"top": "1"}).Run.WantFailure("docs/stays", "its object is gone")
+	j.Restore("docs/stays").Run.WantExit(3).WantFailure("stays", "its object is gone")
 
 	store(j, audit)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestADropFolderKeepsItsDeletedFilesInTheTree(t *testing.T) {
@@ -198,14 +198,14 @@ func TestADropFolderKeepsItsDeletedFilesInTheTree(t *testing.T) {
 	store(j)
 	j.Source.Remove("tuesday")
 	store(j)
-	restore(j, "").wantFiles(0, rig.Files{"monday/scan": "1", "tuesday/scan": "2"}).wantLeftOut(0)
+	wantLeftOut(j.Restore("").WantFiles(0, rig.Files{"monday/scan": "1", "tuesday/scan": "2"}), 0)
 }
 
 func TestAJobThatBecomesADropFolderGetsItsDeletedFilesBack(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t)
 	store(j, "--set=deletes=archive")
-	restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
+	j.Restore("").WantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
 }
 
 // massChange is just past the number of files that never need a confirmation.
@@ -217,7 +217,7 @@ func newJobAfterAMassChange(t *testing.T, change func(*rig.Tree), flags ...strin
 	j = rig.NewJob(t, rig.EmptyFiles("work", massChange), flags...)
 	j.Source.Write(rig.Files{"stays": "1"})
 	store(j)
-	before = snapshot(t, j.Source.Root)
+	before = j.Source.Snapshot()
 	change(j.Source)
 	j.Sync()
 	return j, before
@@ -230,11 +230,11 @@ var advisedMoment = regexp.MustCompile(`--at (\d\S+)`)
 // wantQuestion requires a restore that stops to ask, and returns the moment that it advises.
 func wantQuestion(j *rig.Job) (moment string) {
 	j.T.Helper()
-	asked := restore(j, "")
-	asked.run.WantExit(3)
-	rig.WantEqual(j.T, "whether something is restored", asked.tree.Has("stays"), false)
-	wantSaid(j.T, asked.run, "101 files")
-	advice := advisedMoment.FindStringSubmatch(said(asked.run))
+	asked := j.Restore("")
+	asked.Run.WantExit(3)
+	rig.WantEqual(j.T, "whether something is restored", asked.Tree.Has("stays"), false)
+	wantSaid(j.T, asked.Run, "101 files")
+	advice := advisedMoment.FindStringSubmatch(said(asked.Run))
 	if advice == nil {
 		j.T.Fatal("no moment is advised")
 	}
@@ -250,14 +250,14 @@ func TestAMassChangeMakesARestoreAsk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			j, before := newJobAfterAMassChange(t, change)
-			restore(j, "", "--at", wantQuestion(j)).wantExact(before.Root)
-			restore(j, "", "--at", "now").wantExact(j.Source.Root).wantLeftOut(massChange)
+			j.Restore("", "--at", wantQuestion(j)).WantExact(before.Root)
+			wantLeftOut(j.Restore("", "--at", "now").WantExact(j.Source.Root), massChange)
 			before.Write(j.Source.Files())
-			restore(j, "", "--deleted").wantFiles(0, before.Files())
+			j.Restore("", "--deleted").WantFiles(0, before.Files())
 
 			j.Run("confirm-deletes").WantExit(0).WantStdout("101 files")
 			store(j)
-			wantRestorable(j)
+			j.WantRestorable()
 		})
 	}
 }
@@ -265,7 +265,7 @@ func TestAMassChangeMakesARestoreAsk(t *testing.T) {
 func TestAMassChangeThatAMirrorHoldsMakesARestoreAsk(t *testing.T) {
 	t.Parallel()
 	j, before := newJobAfterAMassChange(t, removeWork, mirror)
-	restore(j, "", "--at", wantQuestion(j)).wantExact(before.Root)
+	j.Restore("", "--at", wantQuestion(j)).WantExact(before.Root)
 }
 
 func TestAMassChangeOutlastsTheState(t *testing.T) {
@@ -273,21 +273,21 @@ func TestAMassChangeOutlastsTheState(t *testing.T) {
 	j, before := newJobAfterAMassChange(t, removeWork)
 	j.LoseState()
 	store(j)
-	restore(j, "", "--at", wantQuestion(j)).wantExact(before.Root)
+	j.Restore("", "--at", wantQuestion(j)).WantExact(before.Root)
 
 	j.Run("confirm-deletes").WantExit(0).WantStdout("101 files")
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestAMassChangeFromBeforeTheCatalogHasNoMomentToAdvise(t *testing.T) {
 	t.Parallel()
 	j, before := newJobAfterAMassChange(t, removeWork, noCatalog)
 	store(j, "--set=catalog=true")
-	asked := restore(j, "").run.WantExit(3)
+	asked := j.Restore("").Run.WantExit(3)
 	wantSaid(t, asked, "--deleted")
 	rig.WantEqual(t, "the advised moment", advisedMoment.FindString(said(asked)), "")
-	restore(j, "", "--deleted").wantFiles(0, before.Files())
+	j.Restore("", "--deleted").WantFiles(0, before.Files())
 }
 
 func TestAMirrorFromABucketHoldsWhatItsFirstCatalogCallsDeleted(t *testing.T) {
@@ -302,10 +302,10 @@ func TestAMirrorFromABucketHoldsWhatItsFirstCatalogCallsDeleted(t *testing.T) {
 	replica.Source.WantFiles(rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3"})
 	replica.Run("confirm-deletes").WantExit(0)
 	store(replica)
-	wantSameTree(t, j.Source.Root, replica.Source.Root)
+	rig.WantSameTree(t, j.Source.Root, replica.Source.Root)
 
 	j.Source.Remove("top")
 	store(j, "--set=catalog=true")
 	store(replica)
-	wantSameTree(t, j.Source.Root, replica.Source.Root)
+	rig.WantSameTree(t, j.Source.Root, replica.Source.Root)
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -54,73 +53,14 @@ func onAnotherServer(j *rig.Job, source *rig.Tree, flags ...string) *rig.Job {
 	return &other
 }
 
-// restored is a run of agent restore, and the folder that it was given.
-type restored struct {
-	run  rig.Result
-	tree *rig.Tree
-	t    testing.TB
-}
-
-// restoreFrom runs on a new machine, into a folder that does not exist yet.
-func restoreFrom(t testing.TB, target rig.Target, location string, flags ...string) restored {
-	t.Helper()
-	into := filepath.Join(rig.Dir(t), "restored")
-	run := rig.NewAgent(t, target).Run(append([]string{"restore", "--json", location, into}, flags...)...)
-	return restored{run: run, tree: rig.TreeAt(t, into), t: t}
-}
-
-// restore asks for a name in the job's tree, or for all of it. It goes past the proxy and its faults.
-func restore(j *rig.Job, name string, flags ...string) restored {
-	j.T.Helper()
-	return restoreFrom(j.T, j.Bucket, j.Bucket.URL(rig.Key(name)), flags...)
-}
-
-// wantExact requires a success, and a tree that differs in nothing from the folder.
-func (r restored) wantExact(original string) restored {
-	r.t.Helper()
-	r.run.WantExit(0)
-	wantSameTree(r.t, original, r.tree.Root)
-	return r
-}
-
-func (r restored) wantFiles(exit int, files rig.Files) restored {
-	r.t.Helper()
-	r.run.WantExit(exit)
-	r.tree.WantFiles(files)
-	return r
-}
-
-func (r restored) wantLeftOut(files int) {
-	r.t.Helper()
+func wantLeftOut(r rig.Restored, files int) {
+	r.T.Helper()
 	type summary struct {
 		LeftOut int `json:"left_out"`
 	}
-	if got := rig.Lines[summary](r.run, "summary"); !slices.Equal(got, []summary{{files}}) {
-		r.t.Fatalf("the summaries are %+v, want one with %d files left out", got, files)
+	if got := rig.Lines[summary](r.Run, "summary"); !slices.Equal(got, []summary{{files}}) {
+		r.T.Fatalf("the summaries are %+v, want one with %d files left out", got, files)
 	}
-}
-
-// wantSameTree compares times to the nanosecond, since a whole test may take less than a second.
-func wantSameTree(t testing.TB, original, restored string) {
-	t.Helper()
-	changes := rig.Exec(t, "rsync", "-ancHAXi", "--delete", "--modify-window=-1", original+"/", restored+"/")
-	if changes != "" {
-		t.Fatalf("rsync would change:\n%s", changes)
-	}
-}
-
-// wantRestorable requires that a restore under default settings gives the job's source.
-func wantRestorable(j *rig.Job) restored {
-	j.T.Helper()
-	return restore(j, "").wantExact(j.Source.Root)
-}
-
-// snapshot copies a folder with all its attributes.
-func snapshot(t testing.TB, dir string) *rig.Tree {
-	t.Helper()
-	copied := rig.NewTree(t, nil)
-	rig.Exec(t, "cp", "-a", dir+"/.", copied.Root)
-	return copied
 }
 
 // catalogKeys are those of the job's prefix, newest first.

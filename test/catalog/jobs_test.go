@@ -17,11 +17,11 @@ func TestARestoreMergesTheCatalogsAboveAndBelowItsPrefix(t *testing.T) {
 	inner.Source.Remove("deleted")
 	store(inner)
 
-	restore(j, "docs/inner").wantExact(inner.Source.Root).wantLeftOut(1)
-	restore(j, "docs").wantFiles(0, rig.Files{"stays": "2", "inner/stays": "4"}).wantLeftOut(2)
-	whole := restoreFrom(t, j.Bucket, j.Bucket.URL(""))
-	whole.wantFiles(0, rig.Files{"p/top": "1", "p/docs/stays": "2", "p/docs/inner/stays": "4"}).wantLeftOut(2)
-	wantSameTree(t, inner.Source.Root, whole.tree.Path("p/docs/inner"))
+	wantLeftOut(j.Restore("docs/inner").WantExact(inner.Source.Root), 1)
+	wantLeftOut(j.Restore("docs").WantFiles(0, rig.Files{"stays": "2", "inner/stays": "4"}), 2)
+	whole := rig.Restore(t, j.Bucket, j.Bucket.URL(""))
+	wantLeftOut(whole.WantFiles(0, rig.Files{"p/top": "1", "p/docs/stays": "2", "p/docs/inner/stays": "4"}), 2)
+	rig.WantSameTree(t, inner.Source.Root, whole.Tree.Path("p/docs/inner"))
 }
 
 func TestAReaderThatMayNotLookForACatalogSaysSo(t *testing.T) {
@@ -32,9 +32,9 @@ func TestAReaderThatMayNotLookForACatalogSaysSo(t *testing.T) {
 		proxy.On().Where(func(r rig.Request) bool { return !strings.HasPrefix(r.Key+r.Query.Get("prefix"), prefix) }).Do(denied)
 		return proxy
 	}
-	below := restoreFrom(t, confinedTo("p/docs/"), j.Bucket.URL("p/docs")).wantFiles(0, rig.Files{"stays": "2", "deleted": "3"})
-	wantSaid(t, below.run, "may not look for a catalog in p/"+catalogFolder)
-	restoreFrom(t, confinedTo(rig.Prefix), j.Ends[1]).wantExact(j.Source.Root)
+	below := rig.Restore(t, confinedTo("p/docs/"), j.Bucket.URL("p/docs")).WantFiles(0, rig.Files{"stays": "2", "deleted": "3"})
+	wantSaid(t, below.Run, "may not look for a catalog in p/"+catalogFolder)
+	rig.Restore(t, confinedTo(rig.Prefix), j.Ends[1]).WantExact(j.Source.Root)
 }
 
 func TestAFileLeavesOnlyWhenNoJobOnThePrefixHasIt(t *testing.T) {
@@ -48,11 +48,11 @@ func TestAFileLeavesOnlyWhenNoJobOnThePrefixHasIt(t *testing.T) {
 	second.Source.Remove("second.deleted")
 	store(second)
 	store(first)
-	restore(first, "").wantFiles(0, rig.Files{"first": "1", "shared": "2", "second": "4"})
+	first.Restore("").WantFiles(0, rig.Files{"first": "1", "shared": "2", "second": "4"})
 
 	second.Source.Remove("shared")
 	store(second)
-	restore(first, "").wantFiles(0, rig.Files{"first": "1", "second": "4"}).wantLeftOut(3)
+	wantLeftOut(first.Restore("").WantFiles(0, rig.Files{"first": "1", "second": "4"}), 3)
 }
 
 func TestTheCatalogFollowsAChangeOfJobID(t *testing.T) {
@@ -63,7 +63,7 @@ func TestTheCatalogFollowsAChangeOfJobID(t *testing.T) {
 		j.Source.Remove(name[1:] + "file")
 		j.Source.Write(rig.Files{name + "file": name})
 		store(j, flags...)
-		wantRestorable(j).wantLeftOut(i + 1)
+		wantLeftOut(j.WantRestorable(), i+1)
 	}
 }
 
@@ -71,16 +71,16 @@ func TestTheCatalogFollowsAChangeOfJobID(t *testing.T) {
 func TestAJobIsTakenUpWhenJobIDIsSetAfterAFirstRun(t *testing.T) {
 	t.Parallel()
 	old := newJobWithADeletion(t, namedJob)
-	j := onAnotherServer(old, snapshot(t, old.Source.Root))
+	j := onAnotherServer(old, old.Source.Snapshot())
 	j.Source.Remove("top")
 	wantSaid(t, store(j), "set jobId: files")
 
 	j.Set("jobId=files")
 	wantSaid(t, store(j), "confirm-deletes")
-	restore(j, "").wantFiles(0, old.Source.Files())
+	j.Restore("").WantFiles(0, old.Source.Files())
 	j.Run("confirm-deletes").WantExit(0)
 	store(j)
-	wantRestorable(j).wantLeftOut(2)
+	wantLeftOut(j.WantRestorable(), 2)
 }
 
 // successors give a job that has the same source as before, or a restore of it, and no state.
@@ -89,7 +89,7 @@ var successors = map[string]func(*rig.Job) *rig.Job{
 		j.LoseState()
 		return j
 	},
-	"a new machine": func(j *rig.Job) *rig.Job { return onAnotherServer(j, wantRestorable(j).tree, j.Flags...) },
+	"a new machine": func(j *rig.Job) *rig.Job { return onAnotherServer(j, j.WantRestorable().Tree, j.Flags...) },
 }
 
 func wantNothingSent(j *rig.Job) {
@@ -108,11 +108,11 @@ func TestAJobIsTakenUpWithNothingSent(t *testing.T) {
 			j = succeed(j)
 			wantSaid(t, j.WantSync(rig.Counts{Skip: len(j.Source.Files())}), "taken up")
 			wantNothingSent(j)
-			wantRestorable(j).wantLeftOut(1)
+			wantLeftOut(j.WantRestorable(), 1)
 
 			j.Source.Remove("top") // this source has been seen to have it, so it needs no confirmation
 			store(j)
-			wantRestorable(j).wantLeftOut(2)
+			wantLeftOut(j.WantRestorable(), 2)
 		})
 	}
 }
@@ -132,12 +132,12 @@ func TestWhatASuccessorLacksHasNotLeftUntilItIsConfirmed(t *testing.T) {
 				for range 2 {
 					wantSaid(t, j.Sync(), "confirm-deletes")
 					wantNothingSent(j)
-					restore(j, "").wantFiles(0, files)
+					j.Restore("").WantFiles(0, files)
 				}
 
 				j.Run("confirm-deletes").WantExit(0).WantStdout("2 files")
 				store(j)
-				wantRestorable(j)
+				j.WantRestorable()
 				if deletes == "mirror" {
 					files = j.Source.Files()
 				}
@@ -159,12 +159,12 @@ func TestADaemonTakesAJobUp(t *testing.T) {
 	j.AwaitOrphans(1)
 	j.Run("status", "--wait")
 	wantNothingSent(j)
-	restore(j, "").wantFiles(0, stored)
+	j.Restore("").WantFiles(0, stored)
 
 	j.Run("confirm-deletes").WantExit(0)
 	j.Run("status", "--wait").WantExit(0)
 	j.WantMirrored()
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestASuccessorsOlderFileReplacesNothing(t *testing.T) {
@@ -180,12 +180,12 @@ func TestASuccessorsOlderFileReplacesNothing(t *testing.T) {
 			j.Source.SetModTime("report", rig.LongAgo)
 			for range 2 {
 				j.Sync().WantExit(3).WantFailure("report", "older")
-				restore(j, "").wantFiles(0, files)
+				j.Restore("").WantFiles(0, files)
 			}
 
 			j.Run("confirm-overwrites").WantExit(0)
 			store(j)
-			wantRestorable(j)
+			j.WantRestorable()
 		})
 	}
 }

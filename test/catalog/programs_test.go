@@ -44,7 +44,7 @@ func TestADeletedWriteAheadLogDoesNotRollADatabaseBack(t *testing.T) {
 	store(j)
 
 	var rows int
-	j.Must(openDatabase(t, wantRestorable(j).tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&rows))
+	j.Must(openDatabase(t, j.WantRestorable().Tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&rows))
 	rig.WantEqual(t, "the number of rows", rows, 1000)
 }
 
@@ -71,7 +71,7 @@ func TestADeletedRefDoesNotRollABranchBack(t *testing.T) {
 	git(t, j.Source, "gc")
 	store(j)
 
-	back := wantRestorable(j).tree
+	back := j.WantRestorable().Tree
 	rig.WantEqual(t, "the history", git(t, back, "log", "--format=%s"), "second\nfirst\n")
 	git(t, back, "fsck", "--strict")
 }
@@ -92,14 +92,14 @@ func TestADeletedFileIsNoMoreOpenThanWhenItLeft(t *testing.T) {
 			}
 			j.Source.Chmod("hr", 0o755)
 			store(j)
-			wantRestorable(j)
+			j.WantRestorable()
 
 			for range 2 {
-				back := restore(j, "", "--deleted")
-				back.run.WantExit(0)
-				rig.WantMode(t, back.tree.Path("hr/menu"), 0o644)
-				rig.WantMode(t, back.tree.Path("hr/salaries"), 0o600)
-				rig.WantMode(t, back.tree.Path("hr/deep/reviews"), 0o600)
+				back := j.Restore("", "--deleted")
+				back.Run.WantExit(0)
+				rig.WantMode(t, back.Tree.Path("hr/menu"), 0o644)
+				rig.WantMode(t, back.Tree.Path("hr/salaries"), 0o600)
+				rig.WantMode(t, back.Tree.Path("hr/deep/reviews"), 0o600)
 				j.LoseState()
 				store(j)
 			}
@@ -121,11 +121,11 @@ func TestAdoptedObjectsComeBackWithTheirFilesAttributes(t *testing.T) {
 		j.Bucket.PutWithMetadata(rig.Key(name), body, metadata)
 	}
 	j.WantSync(rig.Counts{Skip: 3})
-	wantRestorable(j)
+	j.WantRestorable()
 
 	j.Source.Remove("docs/deleted")
 	store(j)
-	wantRestorable(j).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
 }
 
 func TestFoldersComeBackFromAServerThatDropsTheirMetadata(t *testing.T) {
@@ -138,5 +138,5 @@ func TestFoldersComeBackFromAServerThatDropsTheirMetadata(t *testing.T) {
 		"X-Amz-Meta-Mode", "X-Amz-Meta-Uid", "X-Amz-Meta-Gid", "X-Amz-Meta-Sync-Writer", "X-Amz-Meta-Sync-Home"))
 	store(j)
 	rig.WantEqual(t, "the marker's mode", j.Metadata("empty/")["mode"], "")
-	wantRestorable(j)
+	j.WantRestorable()
 }

@@ -17,15 +17,15 @@ func TestEveryKindOfPathComesBack(t *testing.T) {
 	j.Source.Chmod("", 0o750|os.ModeSetgid)
 	j.Source.SetModTime("", rig.LongAgo)
 	store(j)
-	wantRestorable(j).wantLeftOut(1)
-	restore(j, "kinds").wantExact(j.Source.Path("kinds")).wantLeftOut(0)
-	restore(j, "kinds/caf\xe9").wantExact(j.Source.Path("kinds/caf\xe9"))
-	restore(j, "kinds/empty").wantExact(j.Source.Path("kinds/empty"))
-	restore(j, "docs/").wantExact(j.Source.Path("docs")).wantLeftOut(1)
+	wantLeftOut(j.WantRestorable(), 1)
+	wantLeftOut(j.Restore("kinds").WantExact(j.Source.Path("kinds")), 0)
+	j.Restore("kinds/caf\xe9").WantExact(j.Source.Path("kinds/caf\xe9"))
+	j.Restore("kinds/empty").WantExact(j.Source.Path("kinds/empty"))
+	wantLeftOut(j.Restore("docs/").WantExact(j.Source.Path("docs")), 1)
 
 	synced := rig.NewTree(t, nil)
 	rig.NewAgent(t, j.Bucket).Sync(j.Ends[1], synced.Root).WantExit(0)
-	wantSameTree(t, j.Source.Root, synced.Root)
+	rig.WantSameTree(t, j.Source.Root, synced.Root)
 }
 
 func TestChangesThatOnlyTheCatalogHoldsComeBack(t *testing.T) {
@@ -42,9 +42,9 @@ func TestChangesThatOnlyTheCatalogHoldsComeBack(t *testing.T) {
 	j.Source.SetModTime("kinds", rig.LongAgo)
 	hardLink(t, j.Source, "kinds/private/key", "key")
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 	agent.Run("restore", j.Ends[1], into.Root).WantExit(0)
-	wantSameTree(t, j.Source.Root, into.Root)
+	rig.WantSameTree(t, j.Source.Root, into.Root)
 }
 
 func TestOneFileComesBackAndItsFolderIsLeftAsItIs(t *testing.T) {
@@ -90,7 +90,7 @@ jobs:
 	run := agent.Run("restore", "--config", config, "--job", "projects", into.Root).WantExit(0)
 	wantSaid(t, run, "left out 1 file")
 	wantSaid(t, run, "--deleted")
-	wantSameTree(t, j.Source.Root, into.Root)
+	rig.WantSameTree(t, j.Source.Root, into.Root)
 
 	occupied := rig.NewTree(t, rig.Files{"mine": "4"})
 	agent.Run("restore", "--config", config, "--job", "mail", occupied.Root).WantExit(0)
@@ -108,7 +108,7 @@ func newJobWithAFolderDeletedWhole(t *testing.T) (j *rig.Job, before *rig.Tree) 
 	j = newJobWithADeletion(t)
 	addEveryKind(t, rig.TreeAt(t, j.Source.Path("docs")))
 	store(j)
-	before = snapshot(t, j.Source.Path("docs"))
+	before = rig.TreeAt(t, j.Source.Path("docs")).Snapshot()
 	j.Source.Remove("docs")
 	store(j)
 	return j, before
@@ -117,13 +117,13 @@ func newJobWithAFolderDeletedWhole(t *testing.T) (j *rig.Job, before *rig.Tree) 
 func TestWhatWasDeletedWholeComesBackAsItWasBefore(t *testing.T) {
 	t.Parallel()
 	j, before := newJobWithAFolderDeletedWhole(t)
-	wantRestorable(j)
-	folder := restore(j, "docs").wantExact(before.Root)
-	wantSaid(t, folder.run, "was deleted at")
-	folder.wantLeftOut(1)
-	restore(j, "docs/kinds/private").wantFiles(0, rig.Files{"key": "secret", "script": "#!/bin/sh"})
-	restore(j, "docs/kinds/link").wantFiles(0, rig.Files{"link" + rig.LinkSuffix: "script"})
-	wantSaid(t, restore(j, "docs/deleted").wantFiles(0, rig.Files{"deleted": "3"}).run, "was deleted at")
+	j.WantRestorable()
+	folder := j.Restore("docs").WantExact(before.Root)
+	wantSaid(t, folder.Run, "was deleted at")
+	wantLeftOut(folder, 1)
+	j.Restore("docs/kinds/private").WantFiles(0, rig.Files{"key": "secret", "script": "#!/bin/sh"})
+	j.Restore("docs/kinds/link").WantFiles(0, rig.Files{"link" + rig.LinkSuffix: "script"})
+	wantSaid(t, j.Restore("docs/deleted").WantFiles(0, rig.Files{"deleted": "3"}).Run, "was deleted at")
 }
 
 func TestAFolderDeletedWholeComesBackFromACatalogThatWasWrittenAnew(t *testing.T) {
@@ -137,7 +137,7 @@ func TestAFolderDeletedWholeComesBackFromACatalogThatWasWrittenAnew(t *testing.T
 			j, before := newJobWithAFolderDeletedWhole(t)
 			spoil(j)
 			store(j, audit)
-			restore(j, "docs").wantExact(before.Root)
+			j.Restore("docs").WantExact(before.Root)
 		})
 	}
 }
@@ -153,7 +153,7 @@ func TestAllOfADeletedFolderComesBackAfterItsParentIsOpenedUp(t *testing.T) {
 	store(j)
 	j.Source.Chmod("", 0o755)
 	store(j)
-	restore(j, "docs").wantFiles(0, files)
+	j.Restore("docs").WantFiles(0, files)
 }
 
 func TestWhatWasDeletedWholeUnderTheDaemonComesBack(t *testing.T) {
@@ -165,9 +165,9 @@ func TestWhatWasDeletedWholeUnderTheDaemonComesBack(t *testing.T) {
 	rig.Exec(t, "mv", j.Source.Path("docs"), away)
 	j.Source.Remove("file")
 	j.Run("status", "--wait").WantExit(0)
-	wantRestorable(j).wantLeftOut(3)
-	restore(j, "docs").wantExact(away)
-	restore(j, "file").wantFiles(0, rig.Files{"file": before["file"]})
+	wantLeftOut(j.WantRestorable(), 3)
+	j.Restore("docs").WantExact(away)
+	j.Restore("file").WantFiles(0, rig.Files{"file": before["file"]})
 }
 
 func TestDeletedFilesComeBackWhereNoLivePathIsInTheirWay(t *testing.T) {
@@ -187,13 +187,13 @@ func TestDeletedFilesComeBackWhereNoLivePathIsInTheirWay(t *testing.T) {
 			store(j)
 			j.Source.Write(rig.Files{"was-file/file": "5", "was-folder": "6", "lib" + rig.LinkSuffix: "lib-1.2", "was-link": "7"})
 			store(j)
-			wantRestorable(j)
-			restore(j, "was-folder").wantFiles(0, rig.Files{"was-folder": "6"})
-			restore(j, "was-file").wantExact(j.Source.Path("was-file"))
+			j.WantRestorable()
+			j.Restore("was-folder").WantFiles(0, rig.Files{"was-folder": "6"})
+			j.Restore("was-file").WantExact(j.Source.Path("was-file"))
 
 			want := j.Source.Files()
 			want["plain/deleted"] = "4"
-			restore(j, "", "--deleted").wantFiles(0, want)
+			j.Restore("", "--deleted").WantFiles(0, want)
 		})
 	}
 }
@@ -206,18 +206,18 @@ func TestAFileReplacedSinceTheMomentIsANamedFailure(t *testing.T) {
 	j.Source.Remove("deleted")
 	j.Source.Write(rig.Files{"edited": "3", "later": "4"})
 	store(j)
-	restore(j, "", "--at", moment).wantFiles(3, rig.Files{"deleted": "1"}).run.WantFailure("edited", "replaced since")
-	wantSaid(t, restore(j, "", "--at", "24h").run.WantExit(3), "no catalog here is as old")
+	j.Restore("", "--at", moment).WantFiles(3, rig.Files{"deleted": "1"}).Run.WantFailure("edited", "did not keep that version")
+	wantSaid(t, j.Restore("", "--at", "24h").Run.WantExit(3), "no catalog here is as old")
 }
 
 func TestADryRunOfARestoreChangesNothing(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t)
 	j.Proxy.ClearLog()
-	dry := restoreFrom(t, j.Proxy, j.Ends[1], "--dry-run")
-	dry.run.WantExit(0).WantCounts(rig.Counts{OK: 2})
-	dry.wantLeftOut(1)
-	rig.WantEqual(t, "whether the folder is made", dry.tree.Has(""), false)
+	dry := rig.Restore(t, j.Proxy, j.Ends[1], "--dry-run")
+	dry.Run.WantExit(0).WantCounts(rig.Counts{OK: 2})
+	wantLeftOut(dry, 1)
+	rig.WantEqual(t, "whether the folder is made", dry.Tree.Has(""), false)
 	j.WantRequests(0, allWrites...)
 }
 

@@ -37,7 +37,7 @@ func TestAnUnrecordedFirstWriteLeavesWithItsPath(t *testing.T) {
 				j.Source.Remove("d/f")
 				j.Source.Write(kinds.then)
 				store(j)
-				wantRestorable(j)
+				j.WantRestorable()
 			})
 		}
 	}
@@ -53,7 +53,7 @@ func TestADaemonsFailedFirstWriteLeavesWithItsPath(t *testing.T) {
 	j.Daemon.Eventually("the write has failed", func() bool { return j.Status().Failed == 1 })
 	j.Source.Remove("d/f")
 	j.Run("status", "--wait").WantExit(0)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func isNoMarker(request rig.Request) bool { return !strings.HasSuffix(request.Key, "/") }

@@ -21,7 +21,7 @@ func TestNoCommandCountsTheCatalogAsFiles(t *testing.T) {
 	j.WantSync(rig.Counts{Skip: 2}, audit)
 	rig.WantEqual(t, "the number of files in status", j.Status().Files, 2)
 	wantNotSaid(t, j.Agent.Run(append([]string{"verify"}, j.Args()...)...).WantExit(0), catalogFolder)
-	wantRestorable(j).run.WantCounts(rig.Counts{OK: 2})
+	j.WantRestorable().Run.WantCounts(rig.Counts{OK: 2})
 	j.WantNoDeletes()
 }
 
@@ -32,7 +32,7 @@ func TestASourcePathThatWouldLandInTheCatalogIsANamedFailure(t *testing.T) {
 	if _, found := j.Bucket.Lookup(rig.Key(catalogFolder + "planted")); found {
 		t.Fatal("the file is stored among the catalog's objects")
 	}
-	restore(j, "").wantFiles(0, rig.Files{"a": "1"})
+	j.Restore("").WantFiles(0, rig.Files{"a": "1"})
 }
 
 func TestTheCatalogsKeysCannotBeGuessed(t *testing.T) {
@@ -75,11 +75,11 @@ func TestNoCatalogRequestIsMadeWhenNothingChanged(t *testing.T) {
 func TestADryRunWritesNoCatalog(t *testing.T) {
 	t.Parallel()
 	j := newJobWithADeletion(t)
-	before := snapshot(t, j.Source.Root)
+	before := j.Source.Snapshot()
 	j.Source.Remove("top")
 	store(j, "--dry-run")
 	j.WantRequests(0, allWrites...)
-	restore(j, "").wantExact(before.Root)
+	j.Restore("").WantExact(before.Root)
 }
 
 func TestAJobCanDoWithoutACatalog(t *testing.T) {
@@ -90,7 +90,7 @@ func TestAJobCanDoWithoutACatalog(t *testing.T) {
 	j.Source.Remove("deleted")
 	store(j)
 	rig.WantEqual(t, "the number of catalog objects", len(catalogKeys(j)), 0)
-	restore(j, "").wantFiles(0, rig.Files{"stays": "1", "deleted": "2"})
+	j.Restore("").WantFiles(0, rig.Files{"stays": "1", "deleted": "2"})
 }
 
 func TestTheCatalogIsTurnedOffAndOnAgain(t *testing.T) {
@@ -101,10 +101,10 @@ func TestTheCatalogIsTurnedOffAndOnAgain(t *testing.T) {
 	j.Source.Write(rig.Files{"new": "4"})
 	store(j, noCatalog)
 	j.WantRequests(0, s3op.PutCatalog)
-	restore(j, "").wantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3", "new": "4"})
+	j.Restore("").WantFiles(0, rig.Files{"top": "1", "docs/stays": "2", "docs/deleted": "3", "new": "4"})
 
 	j.WantSync(rig.Counts{Skip: 2})
-	wantRestorable(j).wantLeftOut(2)
+	wantLeftOut(j.WantRestorable(), 2)
 }
 
 // churn makes that many runs, each after a file has come and another has gone.
@@ -130,7 +130,7 @@ func TestWriteOnlyCredentialsKeepACatalogThroughCompactions(t *testing.T) {
 	j.WantNoDeletes()
 
 	reader := rig.NewProxy(t, j.Bucket)
-	restoreFrom(t, reader, j.Ends[1]).wantExact(j.Source.Root).wantLeftOut(runs - 2)
+	wantLeftOut(rig.Restore(t, reader, j.Ends[1]).WantExact(j.Source.Root), runs-2)
 	read := map[string]bool{}
 	for _, request := range reader.Requests(s3op.ReadCatalog) {
 		read[request.Key] = true
@@ -149,7 +149,7 @@ func TestCredentialsThatMayListButNotReadLeaveTheCatalogAsItIs(t *testing.T) {
 
 	j.LoseState()
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestACatalogThatCannotBeWrittenFailsTheRun(t *testing.T) {
@@ -161,7 +161,7 @@ func TestACatalogThatCannotBeWrittenFailsTheRun(t *testing.T) {
 
 	refusal.Remove()
 	store(j)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestAKillLosesNothingOfTheCatalog(t *testing.T) {
@@ -179,12 +179,12 @@ func TestAKillLosesNothingOfTheCatalog(t *testing.T) {
 				j.Source.Write(rig.Files{"new": "4"})
 				hold := holdAt(j)
 				j.StartSync().KillAt(hold, 1)
-				interim := restore(j, "")
-				interim.run.WantExit(0)
-				rig.WantEqual(t, "the difference", j.Source.Files().Diff(interim.tree.Files().Without("top")), "")
+				interim := j.Restore("")
+				interim.Run.WantExit(0)
+				rig.WantEqual(t, "the difference", j.Source.Files().Diff(interim.Tree.Files().Without("top")), "")
 
 				wantNotSaid(t, store(j, audit), "taken up")
-				wantRestorable(j)
+				j.WantRestorable()
 			})
 		}
 	}
@@ -194,7 +194,7 @@ func TestStatusWaitMeansThatTheCatalogIsInTheBucket(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, rig.Files{"stays": "1", "old": "2", "docs/deleted": "3"}).Start()
 	j.Run("status", "--wait").WantExit(0)
-	wantRestorable(j)
+	j.WantRestorable()
 
 	j.Source.Rename("old", "docs/new")
 	j.Source.Remove("docs/deleted")
@@ -204,7 +204,7 @@ func TestStatusWaitMeansThatTheCatalogIsInTheBucket(t *testing.T) {
 	j.Run("status", "--wait").WantExit(0)
 	j.WantRequests(0)
 	j.Daemon.Kill()
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestStatusWaitFailsWhileTheCatalogCannotBeWritten(t *testing.T) {
@@ -219,7 +219,7 @@ func TestStatusWaitFailsWhileTheCatalogCannotBeWritten(t *testing.T) {
 
 	refusal.Remove()
 	j.Run("status", "--wait").WantExit(0)
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestTheDaemonPublishesUnasked(t *testing.T) {
@@ -230,7 +230,7 @@ func TestTheDaemonPublishesUnasked(t *testing.T) {
 	j.Launch()
 	j.Daemon.Eventually("the catalog has grown", func() bool { return len(catalogKeys(j)) > published })
 	j.Daemon.Kill()
-	wantRestorable(j)
+	j.WantRestorable()
 }
 
 func TestLostCopiesOfSegmentsAreMadeUpFor(t *testing.T) {
@@ -258,7 +258,7 @@ func TestLostCopiesOfSegmentsAreMadeUpFor(t *testing.T) {
 			// So many changes make a segment that takes in the smaller ones.
 			j.Source.Write(rig.EmptyFiles("new", 20))
 			store(j)
-			wantRestorable(j).wantLeftOut(1)
+			wantLeftOut(j.WantRestorable(), 1)
 		})
 	}
 }

@@ -255,7 +255,7 @@ func (m *model) runOnce() {
 	}
 	if m.world.deletes != "" {
 		if result.Exit == 0 {
-			m.wantExactRestore()
+			m.job.WantRestorable()
 		}
 		return
 	}

@@ -3,8 +3,6 @@ package model
 import (
 	"fmt"
 	"testing"
-
-	"sync-agent/test/rig"
 )
 
 // The same scripts, judged by the way back: whenever the agent says that it has caught up,
@@ -44,14 +42,6 @@ func (m *model) convergeToRestore() {
 		output, err = m.job.Agent.Command("status", "--wait", "--failed").CombinedOutput()
 		return err == nil
 	})
-	m.wantExactRestore()
+	m.job.WantRestorable()
 	m.checkReads()
-}
-
-func (m *model) wantExactRestore() {
-	restored := rig.Dir(m.t)
-	rig.NewAgent(m.t, m.job.Bucket).Run("restore", m.job.Bucket.URL(rig.Prefix), restored).WantExit(0)
-	if changes := rig.Exec(m.t, "rsync", "-ancHAXi", "--delete", "--modify-window=-1", m.job.Source.Root+"/", restored+"/"); changes != "" {
-		m.t.Fatalf("a restore differs from the tree:\n%s", changes)
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -183,14 +182,7 @@ func TestCheckWithCredentialsThatMayOnlyWrite(t *testing.T) {
 
 func TestCheckRemovesItsVersionsFromAVersionedBucket(t *testing.T) {
 	t.Parallel()
-	bucket := rig.NewFakeBucket(t) // Versity Gateway keeps versions only if it is started so
-	if rig.ServerKind() != s3server.Versity {
-		bucket = rig.NewBucket(t)
-	}
-	_, err := bucket.Client.PutBucketVersioning(t.Context(), &s3.PutBucketVersioningInput{
-		Bucket: &bucket.Name, VersioningConfiguration: &types.VersioningConfiguration{Status: types.BucketVersioningStatusEnabled},
-	})
-	rig.Must(t, err)
+	bucket := rig.NewVersionedBucket(t)
 	bucket.Put("p/mine", "old")
 	bucket.Put("p/mine", "new")
 

@@ -55,6 +55,14 @@ func NewBucket(t testing.TB) *Bucket {
 	return realBucket(t, firstServer)
 }
 
+// NewVersionedBucket is NewBucket for one that keeps old versions.
+func NewVersionedBucket(t testing.TB) *Bucket {
+	t.Helper()
+	bucket := NewBucket(t)
+	bucket.KeepVersions()
+	return bucket
+}
+
 // NewTLSBucket returns an empty bucket on a real server that speaks TLS.
 func NewTLSBucket(t testing.TB) *Bucket {
 	t.Helper()

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
@@ -51,7 +52,7 @@ func (w *Wiring) readCatalog(source *s3.Source) *catalog.Source {
 
 // PickFile is for a job whose source may name one file of a bucket. If it does, the job
 // gets that file's folder for its source, and the name is returned.
-func PickFile(ctx context.Context, config *configs.Job) (name entry.Path, err error) {
+func PickFile(ctx context.Context, config *configs.Job, at time.Time) (name entry.Path, err error) {
 	naming, err := entry.NewNaming(config.NameEncoding)
 	if err != nil {
 		return "", err
@@ -65,7 +66,7 @@ func PickFile(ctx context.Context, config *configs.Job) (name entry.Path, err er
 	if err := bucket.Check(ctx); err != nil {
 		return "", err
 	}
-	isFile, err := catalog.NamesFile(ctx, bucket.Whole(), bucket.Prefix())
+	isFile, err := catalog.NamesFile(ctx, bucket.Whole(), bucket.Prefix(), at)
 	if !isFile {
 		return "", err
 	}

@@ -56,6 +56,7 @@ var errChanged = entry.WithCure(store.ErrPrecondition, changed.cure)
 
 var byCode = map[string]diagnosis{
 	"NoSuchKey":          {meaning: store.ErrNotFound},
+	"NoSuchVersion":      {meaning: store.ErrNotFound},
 	"NoSuchUpload":       {meaning: store.ErrNoSuchUpload},
 	"NoSuchBucket":       endpointFault("create the bucket, or check its name, the region and the endpoint"),
 	"MetadataTooLarge":   {meaning: store.ErrRejected, cure: "shorten the object's metadata at the source, or exclude it"},

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
+	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
@@ -78,57 +78,30 @@ func (e *examination) cleanUp(ctx context.Context) store.Finding {
 	return finding
 }
 
-// version is an old version of a key with its prefix, or a delete marker.
-type version struct{ key, id string }
-
 func (e *examination) deleteVersions(ctx context.Context) error {
 	status, _ := e.versioningStatus(ctx) // the finding on versioning has told of any failure
 	if status == "" {
 		return nil
 	}
-	versions, err := e.listVersions(ctx)
+	b := e.bucket
+	var versions []entry.Ref
+	err := b.listVersions(ctx, b.opts.Prefix, func(page []entry.Ref) bool {
+		versions = append(versions, page...)
+		return true
+	})
 	if err != nil {
 		return err
 	}
-	b := e.bucket
-	for _, found := range versions {
-		op := &operation{key: found.key, vet: vetReceipt}
-		err := b.do(ctx, bySDK(b, op, sdkCall[sdk.DeleteObjectInput, sdk.DeleteObjectOutput]{
-			method: (*sdk.Client).DeleteObject,
-			input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &found.key, VersionId: &found.id},
-		}))
-		if err != nil {
+	for _, version := range versions {
+		if isListedAs(b.fullKey(controlKey), string(version.Key)) {
+			version.Key = entry.Key(b.fullKey(controlKey))
+		}
+		if !strings.HasPrefix(string(version.Key), b.opts.Prefix) {
+			continue
+		}
+		if err := b.deleteVersion(ctx, version); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// listVersions needs one page: an examination writes a few dozen.
-func (e *examination) listVersions(ctx context.Context) (versions []version, err error) {
-	b := e.bucket
-	add := func(listedKey, id *string) {
-		key := unmask(aws.ToString(listedKey))
-		if isListedAs(b.fullKey(controlKey), key) {
-			key = b.fullKey(controlKey)
-		}
-		if strings.HasPrefix(key, b.opts.Prefix) {
-			versions = append(versions, version{key: key, id: aws.ToString(id)})
-		}
-	}
-	op := &operation{roots: anyResult}
-	err = b.do(ctx, bySDK(b, op, sdkCall[sdk.ListObjectVersionsInput, sdk.ListObjectVersionsOutput]{
-		method: (*sdk.Client).ListObjectVersions,
-		input:  &sdk.ListObjectVersionsInput{Bucket: &b.opts.Bucket, Prefix: &b.opts.Prefix},
-		read: func(output *sdk.ListObjectVersionsOutput) error {
-			for _, listed := range output.Versions {
-				add(listed.Key, listed.VersionId)
-			}
-			for _, listed := range output.DeleteMarkers {
-				add(listed.Key, listed.VersionId)
-			}
-			return nil
-		},
-	}))
-	return versions, err
 }

@@ -38,6 +38,8 @@ func (b *Bucket) read(ctx context.Context, fullKey string, object entry.Ref, p [
 	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
 	get := request{method: http.MethodGet, header: http.Header{"Range": {"bytes=" + span}}}
 	switch {
+	case object.Noncurrent:
+		get.query = versionQuery(object)
 	case object.ETag != "":
 		get.header["If-Match"] = []string{quoted(object.ETag)}
 	case object.VersionID != "":
@@ -85,11 +87,17 @@ func (b *Bucket) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
 
 // head takes it on trust that the server has not answered for another spelling of the key.
 func (b *Bucket) head(ctx context.Context, key entry.Key, expected expectation) (*store.Head, error) {
-	op := b.readOperation(b.fullKey(key), expected, request{method: http.MethodHead, header: b.checksumMode()}, nil)
+	return b.headVersion(ctx, entry.Ref{Key: key}, expected)
+}
+
+// headVersion looks at the key's current object, unless the reference is to a noncurrent one.
+func (b *Bucket) headVersion(ctx context.Context, object entry.Ref, expected expectation) (*store.Head, error) {
+	head := request{method: http.MethodHead, query: versionQuery(object), header: b.checksumMode()}
+	op := b.readOperation(b.fullKey(object.Key), expected, head, nil)
 	if err := b.do(ctx, op); err != nil {
 		return nil, err
 	}
-	return b.headOf(key, op.reply), nil
+	return b.headOf(object.Key, op.reply), nil
 }
 
 // checksumMode asks for an object's checksums, unless the provider may refuse that.

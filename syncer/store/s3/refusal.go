@@ -32,7 +32,7 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 		failure.Class = entry.Transient
 	case asksForEncryption && failure.Class == entry.ThisFile && refused.concernsEncryption():
 		return refused.diagnosed(wrongSetting("set up encryption on the server, or change serverSideEncryption and kmsKeyId"))
-	case refused.Status == http.StatusBadRequest && r.request.Method == http.MethodHead:
+	case refused.Status == http.StatusBadRequest && r.request.Method == http.MethodHead && r.request.URL.RawQuery == "":
 		// A HEAD has no room to say that the token expired; the endpoint's probe can tell.
 		failure.Class = entry.Transient
 	case op.key != "" && (refused.Code == "SignatureDoesNotMatch" || isRedirect):

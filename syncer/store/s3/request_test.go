@@ -180,7 +180,7 @@ func requestCases(key string) map[string]requestCase {
 		},
 		"a small object": {
 			ours: func(ctx context.Context, b *Bucket) error {
-				_, _, err := (&Source{Bucket: b}).describe(ctx, upload.Key, 1)
+				_, _, err := (&Source{Bucket: b}).describe(ctx, entry.Ref{Key: upload.Key}, 1)
 				return err
 			},
 			theirs: func(ctx context.Context, c *sdk.Client) error {

@@ -21,7 +21,7 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 	if b.fullKey(key) == "" {
 		return nil, entry.ErrAbsent
 	}
-	head, held, err := s.describe(ctx, key, size)
+	head, held, err := s.describe(ctx, entry.Ref{Key: key}, size)
 	if err == nil && head.Size <= 0 && b.runs(seaweedFS) {
 		err = b.checkNotJustAFolder(ctx, key)
 	}
@@ -37,13 +37,31 @@ func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.
 	if path.IsDir() {
 		head.Size = max(head.Size, 0) // servers on file systems may state none for a folder
 	}
-	if head.Size < 0 {
-		return nil, entry.Refusal("the server describes it with no size", proxyCure)
+	return s.contentOf(head, head.Ref(), held)
+}
+
+// OpenVersion opens exactly that object among the versions of its key, or fails with entry.ErrAbsent.
+// One that has no version ID on record, as from before the bucket kept versions, is looked up by its ETag.
+func (s *Source) OpenVersion(ctx context.Context, object entry.Ref, size int64) (_ *store.Content, err error) {
+	if object.VersionID == "" {
+		object.VersionID, err = s.Bucket.findVersion(ctx, object)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if flaw := implausible(head.Size, head.ETag); flaw != "" {
-		return nil, entry.Refusal("the server describes it with "+flaw, proxyCure)
+	object.Noncurrent = true
+	head, held, err := s.describe(ctx, object, size)
+	switch {
+	case errors.Is(err, store.ErrDenied):
+		return nil, entry.WithCure(err, "grant these credentials s3:GetObjectVersion")
+	case isUnknownVersion(err):
+		return nil, entry.ErrAbsent
+	case err != nil:
+		return nil, err
+	case !entry.SameETag(head.ETag, object.ETag):
+		return nil, entry.ErrAbsent // the server ignores version IDs, or has put other bytes under this one
 	}
-	return s.contentOf(head, held), nil
+	return s.contentOf(head, object, held)
 }
 
 // checkNotJustAFolder is for SeaweedFS. It answers a GET of "a", and any request for "a/", as for an empty
@@ -61,15 +79,16 @@ func (b *Bucket) checkNotJustAFolder(ctx context.Context, key entry.Key) error {
 }
 
 // describe reads an object's headers. If it is listed as small, its bytes come with them.
-func (s *Source) describe(ctx context.Context, key entry.Key, listedSize int64) (head *store.Head, held []byte, err error) {
+func (s *Source) describe(ctx context.Context, object entry.Ref, listedSize int64) (head *store.Head, held []byte, err error) {
 	b := s.Bucket
-	expected := expectation{size: listedSize}
+	key := object.Key
+	expected := expectation{etag: object.ETag, size: listedSize}
 	isSmall := listedSize >= 0 && listedSize <= smallObject && !entry.Path(key).IsDir()
 	if s.HeadOnly || !isSmall {
-		head, err = b.head(ctx, key, expected)
+		head, err = b.headVersion(ctx, object, expected)
 		return head, nil, err
 	}
-	get := request{method: http.MethodGet, header: b.checksumMode()}
+	get := request{method: http.MethodGet, query: versionQuery(object), header: b.checksumMode()}
 	err = b.do(ctx, b.readOperation(b.fullKey(key), expected, get, func(r *reply) error {
 		head = b.headOf(key, r)
 		held = nil
@@ -83,7 +102,7 @@ func (s *Source) describe(ctx context.Context, key entry.Key, listedSize int64) 
 	if !lacksSize && !errors.Is(err, store.ErrArchived) {
 		return head, held, err
 	}
-	head, err = b.head(ctx, key, expected)
+	head, err = b.headVersion(ctx, object, expected)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,10 +110,16 @@ func (s *Source) describe(ctx context.Context, key entry.Key, listedSize int64) 
 	return head, nil, nil
 }
 
-func (s *Source) contentOf(head *store.Head, held []byte) *store.Content {
+func (s *Source) contentOf(head *store.Head, object entry.Ref, held []byte) (*store.Content, error) {
+	if head.Size < 0 {
+		return nil, entry.Refusal("the server describes it with no size", proxyCure)
+	}
+	if flaw := implausible(head.Size, head.ETag); flaw != "" {
+		return nil, entry.Refusal("the server describes it with "+flaw, proxyCure)
+	}
 	version := head.AsEntry()
 	version.MetaSum = head.Meta.Sum()
-	bytes := &objectBytes{bucket: s.Bucket, version: version, object: head.Ref(), held: held}
+	bytes := &objectBytes{bucket: s.Bucket, version: version, object: object, held: held}
 	content := &store.Content{
 		Entry:     version,
 		Bytes:     bytes,
@@ -110,7 +135,7 @@ func (s *Source) contentOf(head *store.Head, held []byte) *store.Content {
 	if head.Archived && hasUnreadBytes && !s.Bucket.provider.InstantArchive {
 		content.Thaw = func(ctx context.Context) error { return s.thaw(ctx, bytes) }
 	}
-	return content
+	return content, nil
 }
 
 // objectBytes reads one version of an object.

@@ -46,11 +46,10 @@ func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 	if !errors.Is(err, store.ErrArchived) || !s.Thaw {
 		return err
 	}
-	key := bytes.object.Key
-	err = s.Bucket.requestThaw(ctx, key, new(thawDays))
+	err = s.Bucket.requestThaw(ctx, bytes.object, new(thawDays))
 	if codeOf(err) == "InvalidArgument" {
 		// Intelligent-Tiering thaws for good, and refuses a number of days.
-		err = s.Bucket.requestThaw(ctx, key, nil)
+		err = s.Bucket.requestThaw(ctx, bytes.object, nil)
 	}
 	if err == nil || codeOf(err) == "RestoreAlreadyInProgress" {
 		return store.ErrThawing
@@ -58,13 +57,14 @@ func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 	return fmt.Errorf("ask for it to be thawed: %w", err)
 }
 
-func (b *Bucket) requestThaw(ctx context.Context, key entry.Key, days *int32) error {
-	op := &operation{key: b.fullKey(key), vet: vetReceipt}
+func (b *Bucket) requestThaw(ctx context.Context, object entry.Ref, days *int32) error {
+	op := &operation{key: b.fullKey(object.Key), vet: vetReceipt}
 	return b.do(ctx, bySDK(b, op, sdkCall[sdk.RestoreObjectInput, sdk.RestoreObjectOutput]{
 		method: (*sdk.Client).RestoreObject,
 		input: &sdk.RestoreObjectInput{
-			Bucket: &b.opts.Bucket,
-			Key:    &op.key,
+			Bucket:    &b.opts.Bucket,
+			Key:       &op.key,
+			VersionId: optional(versionQuery(object).Get(versionParameter)),
 			RestoreRequest: &types.RestoreRequest{
 				Days:                 days,
 				GlacierJobParameters: &types.GlacierJobParameters{Tier: types.TierStandard},

@@ -28,6 +28,7 @@ const (
 	ListParts               Op = "ListParts"
 	ListMultipartUploads    Op = "ListMultipartUploads"
 	ListObjects             Op = "ListObjects" // V1 and V2
+	ListObjectVersions      Op = "ListObjectVersions"
 	HeadBucket              Op = "HeadBucket"
 	CreateBucket            Op = "CreateBucket"
 	GetBucketLocation       Op = "GetBucketLocation"
@@ -118,6 +119,7 @@ var ops = map[shape]Op{
 	{http.MethodPost, "delete", false, false}:    DeleteObjects,
 	{http.MethodGet, "uploads", false, false}:    ListMultipartUploads,
 	{http.MethodGet, "", false, false}:           ListObjects,
+	{http.MethodGet, "versions", false, false}:   ListObjectVersions,
 	{http.MethodHead, "", false, false}:          HeadBucket,
 	{http.MethodPut, "", false, false}:           CreateBucket,
 	{http.MethodGet, "location", false, false}:   GetBucketLocation,

@@ -1,6 +1,7 @@
 package s3server
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,7 +48,13 @@ func (l launch) versity() (*exec.Cmd, error) {
 	if l.cert != nil {
 		args = append(args, "--cert", l.cert.File, "--key", l.cert.KeyFile)
 	}
-	return exec.Command(filepath.Join(root, program), append(args, "posix", l.dir)...), nil
+	// Only a bucket whose versioning is turned on uses the second folder.
+	buckets := filepath.Join(l.dir, "buckets")
+	versions := filepath.Join(l.dir, "versions")
+	if err := errors.Join(os.Mkdir(buckets, 0o755), os.Mkdir(versions, 0o755)); err != nil {
+		return nil, err
+	}
+	return exec.Command(filepath.Join(root, program), append(args, "posix", "--versioning-dir", versions, buckets)...), nil
 }
 
 func (l launch) minio() *exec.Cmd {
