@@ -64,6 +64,13 @@ func (c *Console) Logf(format string, args ...any) {
 	fmt.Fprintf(c.stderr, format+"\n", args...)
 }
 
+// Ask writes a question to stderr, and leaves the line open for a yes or a no.
+func (c *Console) Ask(question string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fmt.Fprintf(c.stderr, "%s [y/N] ", question)
+}
+
 type errorLine struct {
 	Type  string `json:"type"`
 	Job   string `json:"job,omitempty"`
