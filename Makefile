@@ -114,9 +114,9 @@ PACKAGES ?= $$($(call WITHOUT_FLEET,./...) $(if $(LACKING),| grep -Ev '$(SYSTEM_
 # Outside CI, a machine that lacks what these tests need still runs all the others.
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|AReplacedDisk|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
-	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
+	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.btrfs sqlite3 mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
-SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links|past)$$
+SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links|past|snapshot)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")

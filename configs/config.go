@@ -134,6 +134,8 @@ type Settings struct {
 	StallTimeout       Duration `key:"stallTimeout" default:"1m"`
 	OutageTimeout      Duration `key:"outageTimeout" default:"5m"`
 
+	SnapshotSettings `key:",squash"`
+
 	TimingSettings `key:",squash"`
 	ReportSettings `key:",squash"`
 

@@ -16,6 +16,7 @@ func (c *Config) addJobs(settings Settings, sourceOnly bool) error {
 	if err := settings.validate(sourceOnly); err != nil {
 		return err
 	}
+	settings.dropEmptyCommands()
 	if err := c.shareTotals(&settings); err != nil {
 		return err
 	}

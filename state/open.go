@@ -194,7 +194,7 @@ func copyState(fromDir, toDir string) error {
 // Close removes a state that it made for a job which never got going, so that a
 // mistyped bucket does not stay in agent status for ever.
 func (db *DB) Close() error {
-	remove := db.throwaway || db.created && db.neverUsed()
+	remove := db.throwaway || db.created && db.neverUsed() && !db.mayHaveSnapshots()
 	unsynced := db.cancelSync()
 	errs := []error{db.Reader.Close()}
 	if db.conn != nil {

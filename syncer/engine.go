@@ -7,6 +7,7 @@
 package syncer
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +44,7 @@ type Options struct {
 	Settings    Settings
 	Source      store.Source
 	Tree        *localfs.Tree // behind Source, if that is a directory; it is what is watched and guarded
+	Snapshots   Snapshots     // may be nil
 	Filter      *filter.Filter
 	Destination store.Destination
 	Catalog     *catalog.Settings // nil unless the destination can have one
@@ -53,6 +55,12 @@ type Options struct {
 	// Gates are waited for before a path is opened.
 	Gates    []pace.Gate
 	Observer events.Observer
+}
+
+// Snapshots gives each pass the tree as it is at one moment.
+type Snapshots interface {
+	// Take has the Tree read a snapshot until release is called.
+	Take(context.Context) (release func(), err error)
 }
 
 // Engine runs one job, one run at a time. Its other methods are safe to call meanwhile.

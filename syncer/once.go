@@ -43,8 +43,20 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 		handler.Only = pass.Repair.Has
 	}
 	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog}
-	// A first run from an empty prefix is most likely a typo.
-	preflight := func(ctx context.Context) error { return r.checkEnds(ctx, !firstPass) }
+	var releaseSnapshot func()
+	defer func() {
+		if releaseSnapshot != nil {
+			releaseSnapshot()
+		}
+	}()
+	preflight := func(ctx context.Context) error {
+		// A first run from an empty prefix is most likely a typo.
+		err := r.checkEnds(ctx, !firstPass)
+		if err == nil && r.opts.Snapshots != nil {
+			releaseSnapshot, err = r.opts.Snapshots.Take(ctx)
+		}
+		return err
+	}
 	return e.execute(ctx, r, pass.By, preflight, once.work)
 }
 

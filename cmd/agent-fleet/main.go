@@ -52,8 +52,11 @@ type target struct {
 // load lets --job do without a config, so that steering a fleet takes no credentials of the stores.
 func (app *application) load(locations []string) (*configs.Config, error) {
 	config, err := app.cli.Load(locations...)
-	if err != nil || len(config.Jobs) > 0 {
-		return config, err
+	if err != nil {
+		return nil, err
+	}
+	if len(config.Jobs) > 0 {
+		return config, fleet.RefuseSnapshots(config)
 	}
 	if config.Picked == "" {
 		return nil, app.cli.NoJobsError()

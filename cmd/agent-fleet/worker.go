@@ -20,6 +20,9 @@ machine, all with the same jobs. A worker that is stopped hands its shard back.`
 			if err != nil {
 				return err
 			}
+			if err := fleet.RefuseSnapshots(config); err != nil {
+				return err
+			}
 			connected, err := fleet.Connect(command.Context(), app.server, app.cli.Console)
 			if err != nil {
 				return err

@@ -92,6 +92,7 @@ func loadRestore(app *cli.App, args []string) (*configs.Config, error) {
 	// These may come from a file or a variable that is meant for the way there.
 	restore.Deletes = configs.Keep
 	restore.MinAge = 0
+	restore.SnapshotSettings = configs.SnapshotSettings{}
 	restore.StorageClass = ""
 	restore.ServerSideEncryption = ""
 	return config, nil

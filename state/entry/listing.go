@@ -66,4 +66,19 @@ type Volume struct {
 	Inode      uint64
 	Mounted    bool // false only for a root that is an ordinary directory
 	Silent     bool // it can change without events, as a network file system does
+	// Hollow is set where a snapshot has only a bare folder for a mount or a subvolume.
+	Hollow  bool
+	Lineage Lineage
+}
+
+// Lineage is zero unless the volume is a read-only snapshot whose file system tells of what.
+type Lineage struct {
+	Origin string
+	// Generation rises with the time at which the snapshot was made.
+	Generation int64
+}
+
+// Follows reports whether both are snapshots of one volume, and this is not the older.
+func (l Lineage) Follows(earlier Lineage) bool {
+	return l.Origin != "" && l.Origin == earlier.Origin && l.Generation >= earlier.Generation
 }

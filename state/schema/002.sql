@@ -32,6 +32,9 @@ CREATE INDEX files_confirmed ON files (gone) WHERE confirmed IS NOT NULL;
 UPDATE files SET confirmed = 1 WHERE gone <= (SELECT confirmed FROM job WHERE mirror);
 ALTER TABLE job DROP COLUMN confirmed;
 
+ALTER TABLE volumes ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+ALTER TABLE volumes ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
+
 ALTER TABLE strangers RENAME TO unrecorded;
 
 CREATE TABLE etag_aliases (

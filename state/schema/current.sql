@@ -224,7 +224,9 @@ CREATE TABLE volumes (
     path        BLOB PRIMARY KEY,
     file_system TEXT NOT NULL,
     inode       INTEGER NOT NULL,
-    mounted     INTEGER NOT NULL
+    mounted     INTEGER NOT NULL,
+    origin      TEXT NOT NULL DEFAULT '', -- of a read-only snapshot: the volume that it was made of
+    generation  INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE deletions (

@@ -51,6 +51,8 @@ type Header struct {
 	Source entry.Path `json:"source"`
 	// Continuous is set if a daemon wrote it.
 	Continuous bool `json:"continuous,omitempty"`
+	// Snapshot is set if a pass over a snapshot wrote it. Unstored then has all that the pass left undone.
+	Snapshot bool `json:"snapshot,omitempty"`
 	// Chain has the other segments of the log, oldest first.
 	Chain []link `json:"chain,omitempty"`
 }

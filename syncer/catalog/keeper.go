@@ -22,11 +22,13 @@ type Settings struct {
 	Archive bool
 	// FollowsLinks is as in Claims.
 	FollowsLinks bool
-	Bucket       Bucket
-	Prefix       entry.Key
-	Span         entry.Span
-	Source       string // absolute
-	Filters      json.RawMessage
+	// Snapshot is as in Header.
+	Snapshot bool
+	Bucket   Bucket
+	Prefix   entry.Key
+	Span     entry.Span
+	Source   string // absolute
+	Filters  json.RawMessage
 }
 
 // Keeper keeps one job's catalog in step with its state.

@@ -92,11 +92,17 @@ func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, e
 	}
 	delete(volumes, entry.Root)
 	claims.Mounts = slices.Sorted(maps.Keys(volumes))
-	if claims.Archive || progress.Cutoff.IsZero() {
-		return claims, nil
+	var cutoff time.Time
+	if !claims.Archive && !progress.Cutoff.IsZero() {
+		claims.MassChange = progress.MassChange
+		cutoff = progress.Cutoff
 	}
-	claims.MassChange = progress.MassChange
-	claims.Unstored, claims.UnstoredCount, err = k.State.Unstored(progress.Cutoff, maxUnstored)
+	if k.Settings.Snapshot {
+		cutoff = time.Now() // all the changes of a snapshot came together
+	}
+	if !cutoff.IsZero() {
+		claims.Unstored, claims.UnstoredCount, err = k.State.Unstored(cutoff, maxUnstored)
+	}
 	return claims, err
 }
 
@@ -133,6 +139,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	}
 	header := k.newHeader(claims, at.Written, kept)
 	header.Reviewed = at.Reviewed
+	header.Snapshot = k.Settings.Snapshot
 	head := link{Name: newName(header.Written, claims.Span, k.job.Secret)}
 	file, err := os.OpenFile(filepath.Join(k.copies(), head.Name), os.O_CREATE|os.O_RDWR|os.O_TRUNC, 0o600)
 	if err != nil {

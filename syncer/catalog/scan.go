@@ -115,11 +115,15 @@ type suspect struct {
 
 func (s *scan) judgePage(ctx context.Context, objects []entry.Object) error {
 	var suspects []suspect
+	var later []*entry.Object
 	for i := range objects {
 		object := &objects[i]
 		e, err := s.tree.find(ctx, object.Key, object.ETag)
 		if err != nil {
 			return err
+		}
+		if s.tree.mayBeOfUnfinishedPass(object, e) {
+			later = append(later, object)
 		}
 		decided, err := s.judge(ctx, object, e)
 		if err != nil {
@@ -128,6 +132,9 @@ func (s *scan) judgePage(ctx context.Context, objects []entry.Object) error {
 		if !decided {
 			suspects = append(suspects, suspect{object, e})
 		}
+	}
+	if err := inParallel(ctx, later, s.tree.reportIfOfUnfinishedPass); err != nil {
+		return err
 	}
 	if err := inParallel(ctx, suspects, s.examine); err != nil {
 		return err

@@ -191,6 +191,9 @@ func (t *tree) tellUnstored(tracker *events.Tracker, l *Log) {
 	s := t.source
 	unstored := entry.Refusal("it had changed when other files were deleted, and that change was never stored",
 		"if it was renamed, --deleted brings it back under its old name")
+	if l.Header.Snapshot {
+		unstored = errNotInSnapshot
+	}
 	for _, path := range l.Header.Unstored {
 		full := entry.Path(l.Base) + path
 		if !full.Within(entry.Path(s.Prefix)) {

@@ -129,11 +129,16 @@ func (s *Source) judge(dir entry.Path, found entry.Volume, accept bool) error {
 	s.silent = s.silent || found.Silent
 	found.Silent = false
 	known := s.known[dir]
+	if found.Hollow {
+		return s.markAway(dir, Hollow(s.opts.Tree.Abs(dir)))
+	}
 
 	remade := !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem
 	// Whether a folder is a mount point is not told alike by every kernel and release.
-	sameFolder := found.Mounted && found.FileSystem == known.FileSystem && found.Inode == known.Inode
-	accept = accept || sameFolder || remade && s.opts.AllowRemade
+	stillMounted := found.Mounted || !known.Mounted
+	sameFolder := found.FileSystem == known.FileSystem && found.Inode == known.Inode
+	laterSnapshot := found.Lineage.Follows(known.Lineage) && found.Inode == known.Inode
+	accept = accept || stillMounted && (sameFolder || laterSnapshot) || remade && s.opts.AllowRemade
 	there, err := isThere(known, found, accept, func() (bool, error) { return s.opts.State.HasFiles(dir) })
 	if err != nil {
 		return err
@@ -193,11 +198,23 @@ func (s *Source) unusable(dir entry.Path, cause error) error {
 
 func (s *Source) swapped(dir entry.Path, known, found entry.Volume) error {
 	what := "is not the directory or file system that was synced"
-	if IsUnmounted(known, found) {
+	cure := "put it back, or if the change is meant, " + s.opts.AcceptCure + "; what is not there then counts as deleted"
+	switch {
+	case IsUnmounted(known, found):
 		what = "is not mounted"
+	case known.Lineage.Follows(found.Lineage):
+		what = "is an older snapshot than the one that was synced"
+	case dir == entry.Root:
+		cure += ". To read a new snapshot at each run, set snapshotCommand"
 	}
-	return entry.WithCure(fmt.Errorf("%w at %s %s, so nothing there is sent or deleted", ErrAway, s.opts.Tree.Abs(dir), what),
-		"put it back, or if the change is meant, "+s.opts.AcceptCure+"; what is not there then counts as deleted")
+	return entry.WithCure(fmt.Errorf("%w at %s %s, so nothing there is sent or deleted", ErrAway, s.opts.Tree.Abs(dir), what), cure)
+}
+
+// Hollow is the error for a volume of which a snapshot has only the bare folder.
+func Hollow(abs string) error {
+	cause := fmt.Errorf("%w at %s is a mount or a subvolume that the snapshot does not hold, so nothing there is sent or deleted",
+		ErrAway, entry.Printable(abs))
+	return entry.WithCure(cause, "exclude it and give it a job of its own, or mount a snapshot of it at that place in the snapshot")
 }
 
 // Away is why the path cannot be trusted, as far as is known, or nil.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"sync-agent/state/entry"
 )
@@ -21,6 +22,8 @@ type Content struct {
 	Home string
 	// Device tells apart files of this machine that have the same inode.
 	Device uint64
+	// Frozen is set for a file of a snapshot: that was begun then.
+	Frozen time.Time
 	// Origin is set if the content is an object that a server may be able to copy.
 	Origin *Origin
 	// File is set for a regular file of this machine, whose bytes can be sent without being read.
@@ -34,6 +37,11 @@ type Content struct {
 // Remote reports whether reading the content takes requests. A list can name either
 // kind, so this is asked of each content and not of its source.
 func (c *Content) Remote() bool { return c.Meta != nil }
+
+// Unsure is Entry.Unsure for the time at which the bytes were taken from the live file.
+func (c *Content) Unsure(now time.Time) bool {
+	return c.Entry.Unsure(now) || !c.Frozen.IsZero() && c.Entry.Unsure(c.Frozen)
+}
 
 // Bytes reads a content from several goroutines at once.
 type Bytes interface {

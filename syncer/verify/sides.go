@@ -48,6 +48,9 @@ type sourceLister struct {
 
 // Enter keeps an unmounted disk from passing as an empty folder.
 func (l *sourceLister) Enter(dir entry.Path, found entry.Volume) error {
+	if found.Hollow {
+		return guard.Hollow(string(dir))
+	}
 	if guard.IsUnmounted(l.volumes[dir], found) {
 		return entry.Refusal("a file system was mounted here when it was synced, and is not now", "mount it")
 	}

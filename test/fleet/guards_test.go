@@ -19,6 +19,9 @@ func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 	g.worker("-D", "deletes=mirror")
 	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("deletes: mirror")
 	g.run("run", "--exclude", "secret").WantExit(1).WantStderr("other settings")
+	for _, command := range []string{"run", "worker"} {
+		g.run(command, "-D", "snapshotCommand=true").WantExit(1).WantStderr("a fleet cannot use snapshotCommand")
+	}
 	g.run("run", "--shards", "1001").WantExit(2)
 
 	g.run("status", "--temporal-namespace", "typo").WantExit(1).WantStderr("agent-fleet: ", "--temporal-namespace")

@@ -60,6 +60,18 @@ func XFS(t testing.TB) (mountAt func(dir string) (unmount func())) {
 	}
 }
 
+// Btrfs mounts an empty btrfs until the test ends, and returns its top.
+func Btrfs(t testing.TB) string {
+	t.Helper()
+	image := filepath.Join(t.TempDir(), "image")
+	dir := Dir(t)
+	Exec(t, "truncate", "--size=256M", image)
+	Exec(t, "mkfs.btrfs", "--quiet", image)
+	Exec(t, "mount", "-o", "loop", image, dir)
+	unmounter(t, dir)
+	return dir
+}
+
 func mount(t testing.TB, source, dir, fsType string, flags uintptr, options string) func() {
 	t.Helper()
 	Must(t, os.MkdirAll(dir, 0o755))

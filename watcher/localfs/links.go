@@ -19,10 +19,10 @@ const (
 	FollowLinks LinkMode = "follow"
 )
 
-// locate gives the path's absolute name without links. Only where links are followed does that differ from Abs.
+// locate gives the path's absolute name without links. Only where links are followed does that differ from readAt.
 func (t *Tree) locate(path entry.Path) (string, error) {
 	if t.Links != FollowLinks {
-		return t.Abs(path), nil
+		return t.readAt(path), nil
 	}
 	target, err := filepath.EvalSymlinks(t.Abs(path))
 	if errors.Is(err, syscall.ENAMETOOLONG) && path != entry.Root {

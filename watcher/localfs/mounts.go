@@ -1,6 +1,8 @@
 package localfs
 
 import (
+	"errors"
+
 	"github.com/moby/sys/mountinfo"
 
 	"sync-agent/state/entry"
@@ -52,12 +54,29 @@ func VolumeAt(abs string) (entry.Volume, FileID, error) {
 
 // Volume identifies the file system at dir as a scan would report it.
 func (t *Tree) Volume(dir entry.Path) (entry.Volume, error) {
+	s := t.snapshot.Load()
+	if s != nil {
+		if err := s.checkStillThere(); err != nil {
+			return entry.Volume{}, err
+		}
+	}
 	d, err := t.openDir(dir)
+	if s != nil && dir != entry.Root && errors.Is(err, entry.ErrAbsent) {
+		return s.volumeFor(dir, entry.Volume{})
+	}
 	if err != nil {
 		return entry.Volume{}, err
 	}
 	defer d.close()
-	return d.volume()
+	return t.volumeOf(d)
+}
+
+func (t *Tree) volumeOf(d *directory) (entry.Volume, error) {
+	volume, err := d.volume()
+	if s := t.snapshot.Load(); s != nil && err == nil {
+		return s.volumeFor(d.path, volume)
+	}
+	return volume, err
 }
 
 // volume is zero unless the directory is the root or the top of a mount.
@@ -72,6 +91,7 @@ func (d *directory) volume() (entry.Volume, error) {
 	volume, err := fileSystemOf(d.file)
 	volume.Inode = d.stat.inode
 	volume.Mounted = mounted
+	d.describeSubvolume(&volume)
 	return volume, err
 }
 

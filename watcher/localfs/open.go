@@ -37,7 +37,7 @@ func (t *Tree) OpenListed(path entry.Path) (*Opened, error) {
 	if t.Links == FollowLinks || t.Filter.Check(path) != "" {
 		return t.Open(path)
 	}
-	if file, err := openPlain(t.Abs(path), forReading); err == nil {
+	if file, err := openPlain(t.readAt(path), forReading); err == nil {
 		if opened, err := t.asRegular(file, path); err == nil {
 			return opened, nil
 		}

@@ -83,7 +83,7 @@ func (s *scan) listNamed(d *directory, names []string) error {
 
 func (s *scan) list(d *directory) error {
 	defer d.close()
-	volume, err := d.volume()
+	volume, err := s.tree.volumeOf(d)
 	if err != nil {
 		return s.report(d.path, err)
 	}

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"sync-agent/state/entry"
 	"sync-agent/watcher/filter"
@@ -38,6 +39,7 @@ type Options struct {
 // Tree reads one directory tree.
 type Tree struct {
 	Options
+	snapshot atomic.Pointer[snapshot] // nil unless one is read in place of the root
 }
 
 // New resolves the links in the paths that the administrator gave, once: later

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"time"
 
+	"sync-agent/cmd/internal/hook"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
 	"sync-agent/state"
@@ -81,7 +82,7 @@ func (n Notifier) Watch(ctx context.Context, job Health) {
 	if argv := n.Config.NotifyCommand; len(argv) > 0 {
 		// Warn now, and not only when the first notice is lost.
 		if _, err := exec.LookPath(argv[0]); err != nil {
-			n.Note(events.Note{Kind: events.Warning, Text: "notifyCommand will fail: " + entry.Explain(errNoProgram)})
+			n.Note(events.Note{Kind: events.Warning, Text: "notifyCommand will fail: " + entry.Explain(hook.ErrNoProgram)})
 		}
 	}
 	go followHealth(ctx, job, func(change *notice) { n.send(ctx, change) })

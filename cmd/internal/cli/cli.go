@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"sync-agent/cmd/internal/report"
+	"sync-agent/cmd/internal/snapshot"
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store/s3"
@@ -139,9 +140,14 @@ func (app *App) untilSignal() context.Context {
 	go func() {
 		<-signals
 		cancel(report.ErrInterrupted)
+		overdue := make(chan struct{})
+		time.AfterFunc(stopLimit, func() {
+			snapshot.AwaitReleases()
+			close(overdue)
+		})
 		select {
 		case <-signals:
-		case <-time.After(stopLimit):
+		case <-overdue:
 		}
 		if app.RunsUntilStopped.Load() {
 			os.Exit(int(report.Done))

@@ -25,6 +25,10 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	notifier := alert.Notifier{Config: j.Config, Note: j.Wiring.Note}
 	notifier.Watch(ctx, j)
 	j.KeepWindow(ctx)
+	// The next pass may be hours away, and a job that watches makes none.
+	if _, err := j.Snapshots.ReleaseLeftovers(ctx); err != nil {
+		d.log.Error(entry.Explain(err), "job", name)
+	}
 	var summary syncer.Summary
 	if j.Wiring.Scheduled() {
 		summary.Err = j.Runner.Serve(ctx, func(run *syncer.Summary) {

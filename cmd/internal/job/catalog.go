@@ -22,6 +22,7 @@ func (w *Wiring) keepCatalog(bucket *s3.Bucket) {
 		Prefix:       bucket.Prefix(),
 		Span:         w.ends.span,
 		Source:       w.Tree.Root,
+		Snapshot:     w.Config.TakesSnapshots(),
 		Filters:      filters,
 		FollowsLinks: w.Rules.Links == localfs.FollowLinks,
 	}

@@ -7,6 +7,7 @@ import (
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/record"
 	"sync-agent/cmd/internal/schedule"
+	"sync-agent/cmd/internal/snapshot"
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -21,6 +22,8 @@ type Job struct {
 	Config *configs.Job
 	State  *state.DB
 	Engine *syncer.Engine
+	// Snapshots is what the engine calls around each pass.
+	Snapshots *snapshot.Taker
 	// Runner makes the engine's passes, with their retries.
 	Runner *schedule.Runner
 }
@@ -31,11 +34,12 @@ func (w *Wiring) Open() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine, err := w.newEngine(db)
+	snapshots := w.newTaker(db)
+	engine, err := w.newEngine(db, snapshots)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Wiring: w, Config: w.Config, State: db, Engine: engine}
+	j := &Job{Wiring: w, Config: w.Config, State: db, Engine: engine, Snapshots: snapshots}
 	j.Runner = schedule.New(schedule.Options{TimingSettings: w.Config.TimingSettings, History: db, Pass: j.pass, Note: w.Note})
 	if w.options.DryRun {
 		return j, nil
@@ -73,7 +77,7 @@ func (w *Wiring) openState() (*state.DB, error) {
 	return db, nil
 }
 
-func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
+func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *syncer.Engine, err error) {
 	if directory := w.ends.directory; directory != nil {
 		volumes, err := guard.NewDestination(directory.Tree(), db, w.Config.AcceptDestination)
 		if err != nil {
@@ -83,6 +87,10 @@ func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
 		if err := directory.KeepAliases(db); err != nil {
 			return nil, err
 		}
+	}
+	if w.options.DryRun {
+		snapshots = nil
+		w.NoteLiveRead()
 	}
 	settings := w.Config.Engine()
 	settings.DryRun = w.options.DryRun
@@ -98,6 +106,7 @@ func (w *Wiring) newEngine(db *state.DB) (engine *syncer.Engine, err error) {
 		Settings:    settings,
 		Source:      w.Source,
 		Tree:        w.Tree,
+		Snapshots:   snapshots,
 		Filter:      w.Filter,
 		Destination: w.Destination,
 		Catalog:     w.ends.catalog,

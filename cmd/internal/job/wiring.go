@@ -103,6 +103,9 @@ func newWiring(agent *configs.Config, config *configs.Job, options Options) (w *
 }
 
 func (w *Wiring) wire(ctx context.Context) (err error) {
+	if err := w.checkSnapshots(); err != nil {
+		return err
+	}
 	w.Rules, err = rulesOf(w.Agent, w.Config)
 	if err != nil {
 		return err

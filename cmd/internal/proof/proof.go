@@ -136,6 +136,7 @@ func (p *pass) verify(ctx context.Context) error {
 	if p.options.Repair {
 		return p.compareAndRepair(ctx, w, options)
 	}
+	w.NoteLiveRead()
 	options.Index, err = state.OpenReader(w.StateDir())
 	if err == nil {
 		defer options.Index.Close()
@@ -164,6 +165,12 @@ func (p *pass) compareAndRepair(ctx context.Context, w *job.Wiring, options veri
 	if err != nil {
 		return err
 	}
+	// One snapshot serves both comparisons and the repair between them.
+	release, err := opened.Snapshots.Take(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	options.Index = opened.State.Reader
 	if err := p.compare(ctx, options); err != nil {
 		return err

@@ -41,6 +41,7 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 		File:   opened.File,
 		Done:   opened.Done,
 		Device: opened.Device,
+		Frozen: s.Frozen(),
 	}, nil
 }
 
