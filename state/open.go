@@ -163,11 +163,20 @@ func (db *DB) register(opts Options) (err error) {
 
 // OpenCopy gives a throwaway copy of the job's state, or an empty state, for a dry run.
 func OpenCopy(opts Options) (*DB, error) {
+	return openThrowaway(opts, func(temp string) error { return copyState(opts.Dir(opts.StateDir), temp) })
+}
+
+// OpenBlank is OpenCopy for a run that must trust no record.
+func OpenBlank(opts Options) (*DB, error) {
+	return openThrowaway(opts, func(string) error { return nil })
+}
+
+func openThrowaway(opts Options, fill func(temp string) error) (*DB, error) {
 	temp, err := os.MkdirTemp("", "sync-agent-")
 	if err != nil {
-		return nil, fmt.Errorf("make a folder for the dry run: %w", err)
+		return nil, fmt.Errorf("make a folder for this run's state: %w", err)
 	}
-	if err := copyState(opts.Dir(opts.StateDir), temp); err != nil {
+	if err := fill(temp); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(temp))
 	}
 	db, err := openFor(temp, opts)

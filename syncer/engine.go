@@ -14,6 +14,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/exact"
 	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/reconcile"
@@ -49,6 +50,7 @@ type Options struct {
 	Destination store.Destination
 	Catalog     *catalog.Settings // nil unless the destination can have one
 	Restore     *catalog.Source   // behind Source, if that reads catalogs
+	Exact       *exact.Run        // set for an exact restore
 	State       *state.DB
 	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
@@ -72,6 +74,10 @@ type Engine struct {
 func New(opts Options) *Engine {
 	if opts.Settings.DryRun {
 		opts.Destination = store.DryRun(opts.Destination)
+	}
+	if opts.Exact != nil {
+		opts.Source = opts.Exact
+		opts.Settings.Policy = reconcile.Policy{Overwrite: reconcile.Exact}
 	}
 	opts.Settings.Policy.MinResendInterval = opts.Destination.Limits().MinResendInterval
 	return &Engine{opts: opts}

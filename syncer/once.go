@@ -94,6 +94,9 @@ func (o *oneOffRun) work(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.beginExact(ctx); err != nil {
+		return err
+	}
 	if err := r.auditor.Check(ctx, r.job.Audited); err != nil {
 		return err
 	}
@@ -150,6 +153,9 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 		r.tracker.Note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
 	}
 
+	if err := r.endExact(ctx); err != nil {
+		return err
+	}
 	// Deletions come after the files, since a renamed one is copied from its old key.
 	if err := o.deleteGone(ctx); err != nil {
 		return err

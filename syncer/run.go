@@ -89,6 +89,9 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		Settle:     settings.Policy.Settle,
 		JustListed: r.followsListing,
 	}
+	if opts.Exact != nil {
+		r.workers.Concluded = opts.Exact.Concluded
+	}
 	return r, nil
 }
 
@@ -163,6 +166,9 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 			Identity: identity.Job{ID: r.job.ID, FirstID: r.job.FirstID, Sibling: r.job.SiblingID(), Upgraded: r.job.Upgraded},
 			Secret:   r.job.Secret,
 		},
+	}
+	if opts.Exact != nil {
+		reconciler.Job.InPlace = opts.Exact
 	}
 	reconciler.Policy.Catalog = r.keepsCatalog()
 	reconciler.Policy.Settle = schedule.Settle // a one-off run waits for no file to go quiet

@@ -42,15 +42,16 @@ func SameETag(a, b string) bool { return strings.EqualFold(a, b) }
 
 // The agent's own folders under a destination's prefix.
 const (
+	OwnFolder Key = ".sync-agent/"
 	// KeptFolder holds the objects that were set aside, because they stood in a live path's way.
-	KeptFolder    Key = ".sync-agent/kept/"
-	CatalogFolder Key = ".sync-agent/catalog/"
+	KeptFolder    = OwnFolder + "kept/"
+	CatalogFolder = OwnFolder + "catalog/"
 )
 
 // Reserved reports whether the key lies in one of the agent's own folders. Those of
 // a job with a longer prefix count too.
 func (k Key) Reserved() bool {
-	if !strings.Contains(string(k), ".sync-agent/") {
+	if !strings.Contains(string(k), string(OwnFolder)) {
 		return false
 	}
 	rooted := "/" + string(k)

@@ -71,6 +71,7 @@ type Claims struct {
 	Mounts  []entry.Path    `json:"mounts,omitempty"`
 	// FollowsLinks says that a path may have led through folders whose modes the log does not have.
 	FollowsLinks bool `json:"follows_links,omitempty"`
+	SkipsLinks   bool `json:"skips_links,omitempty"`
 	// Unstored are the first of the paths that had changed when others left, and that are not stored.
 	Unstored      []entry.Path     `json:"unstored,omitempty"`
 	UnstoredCount int64            `json:"unstored_count,omitempty"`

@@ -20,8 +20,8 @@ type Settings struct {
 	// Off withdraws the catalog that the job has kept so far, which would go stale.
 	Off     bool
 	Archive bool
-	// FollowsLinks is as in Claims.
-	FollowsLinks bool
+	// FollowsLinks and SkipsLinks are as in Claims.
+	FollowsLinks, SkipsLinks bool
 	// Snapshot is as in Header.
 	Snapshot bool
 	Bucket   Bucket

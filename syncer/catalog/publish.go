@@ -84,6 +84,7 @@ func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, e
 		Complete:     at.ReviewedAs == k.job.ID,
 		Archive:      k.Settings.Archive,
 		FollowsLinks: k.Settings.FollowsLinks,
+		SkipsLinks:   k.Settings.SkipsLinks,
 		Filters:      k.Settings.Filters,
 	}
 	volumes, err := k.State.Volumes()

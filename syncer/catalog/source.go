@@ -48,6 +48,7 @@ type Source struct {
 	listing sync.Mutex   // held by whoever may replace tree
 	mu      sync.RWMutex // held for reading while tree is in use by anyone else
 	tree    *tree        // nil before the first listing
+	pinned  bool         // Scan keeps to tree
 	run     *Run
 	told    atomic.Pointer[events.Tracker] // the run that has heard what there is to say of the catalogs
 }
@@ -95,12 +96,16 @@ func (s *Source) Check(ctx context.Context) error {
 func (s *Source) Scan(ctx context.Context, _ entry.Scope, visitor entry.Visitor) error {
 	s.listing.Lock()
 	defer s.listing.Unlock()
-	t, listErr, err := s.newTree(ctx)
-	if err != nil {
-		return err
+	var listErr error
+	if !s.pinned {
+		t, brokeOff, err := s.newTree(ctx)
+		if err != nil {
+			return err
+		}
+		s.replaceTree(t)
+		listErr = brokeOff
 	}
-	s.replaceTree(t)
-	if err := t.scan(ctx, visitor, listErr == nil); err != nil {
+	if err := s.tree.scan(ctx, visitor, listErr == nil); err != nil {
 		return err
 	}
 	if listErr != nil || s.Choice.File != "" {

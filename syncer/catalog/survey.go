@@ -59,6 +59,8 @@ func (s *survey) addDeparture(e *Entry) {
 
 func stepOf(moment time.Time) int64 { return moment.UnixNano() / int64(waveGap) }
 
+func (s *survey) isEmpty() bool { return s.inTree+s.departed == 0 }
+
 func (s *survey) deletedWhole() bool { return s.inTree == 0 && s.departed > 0 }
 
 // wave is the departures that one deletion of a folder has caused. A one-off run announces

@@ -72,6 +72,10 @@ func (t *tree) load(ctx context.Context, below []entry.Key) (err error) {
 		if len(t.catalog.logs) == 0 {
 			return t.noSuchMoment()
 		}
+		if t.survey.isEmpty() {
+			return entry.Refusal("the tree had nothing of this name at "+FormatMoment(t.catalog.logs[0].Header.Written),
+				"check the name; agent history PATH shows when it was there")
+		}
 		t.latest, err = Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below})
 		if err != nil {
 			return err

@@ -27,6 +27,13 @@ func (r *Reconciler) setAside(ctx context.Context, facts *Facts, step Step) erro
 	if head == nil {
 		return notMoved(from, store.ErrDenied)
 	}
+	if inPlace := r.Job.InPlace; inPlace != nil {
+		// Its state is thrown away, so a record would serve nobody.
+		if err := r.Destination.Move(ctx, head, inPlace.KeptKey(head.Key)); err != nil {
+			return fmt.Errorf("set it aside: %w", err)
+		}
+		return nil
+	}
 	to := r.keptKey(head.Ref())
 	if err := r.Destination.Move(ctx, head, to); err != nil {
 		return notMoved(from, err)

@@ -85,6 +85,12 @@ func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
 			return step
 		}
 	}
+	if p.Overwrite == Exact {
+		if step, decided := decideDisplacement(f); decided {
+			return step
+		}
+		return write(f, p, ReasonDiffers, head.ETag, nil)
+	}
 	return replace(f, p, ReasonDiffers, head.ETag, nil)
 }
 
@@ -138,6 +144,9 @@ func policyKeeps(f *Facts, p *Policy, modified time.Time, size int64) (Reason, b
 func attrsOutdated(f *Facts, head *store.Head) bool {
 	if f.Object.Look == Denied || f.Source.Meta.Attrs().Mode == 0 {
 		return false
+	}
+	if f.Source.Entry.Path.IsDir() && f.Destination.Hierarchical {
+		return head.Meta.Attrs() != f.Source.Meta.Attrs() // its time is set last
 	}
 	statesAny := head.Meta.Attrs().Mode != 0 || f.Source.Entry.Path.IsDir()
 	return statesAny && !head.Meta.SameAttrs(f.Source.Meta)

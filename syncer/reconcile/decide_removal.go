@@ -10,12 +10,15 @@ import (
 
 // decideRemoval is for a recorded object that the source no longer needs at its key.
 //
-// Bytes are deleted in two cases only: the guard has released a mirror's deletion, or
-// the same file is stored under another key.
+// Bytes are deleted in three cases only: the guard has released a mirror's deletion, the
+// same file is stored under another key, or an exact restore has found them in the bucket.
 func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	record := f.Evidence.Record
 	if !record.HasObject() {
 		return retain(p)
+	}
+	if p.Overwrite == Exact {
+		return decideExtra(f)
 	}
 	mustGo := f.Source.Presence != Left && p.Overwrite != Never
 	released := p.Mirror && f.Deletion.Released && record.IsGone()

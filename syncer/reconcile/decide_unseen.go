@@ -58,7 +58,7 @@ func decideAfterRefusal(f *Facts, p *Policy) Step {
 		return Step{Action: Keep, Reason: ReasonNever}
 	case Newer:
 		return Step{Action: Keep, Reason: ReasonNotNewer}
-	case Safe, Always:
+	case Safe, Always, Exact:
 	}
 	if f.Evidence.Intent == nil || f.Tries.IfMatchDenied {
 		return unseenConflict(f)

@@ -101,7 +101,20 @@ type ObjectFacts struct {
 	Head *store.Head // for Found
 	// AsRecord describes the object, once it is known to have the source's bytes.
 	AsRecord *entry.Record
+	Backup   Backup
 }
+
+// Backup is what an exact restore would lose with a file.
+type Backup uint8
+
+const (
+	BackupUnknown Backup = iota
+	// NotAsShown: the user was not shown this very file.
+	NotAsShown
+	NoBackup
+	// BackedUp: the bucket keeps its bytes as a version.
+	BackedUp
+)
 
 // ByteFacts say which of the source, the object and the record have the same bytes.
 type ByteFacts struct {

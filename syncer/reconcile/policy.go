@@ -39,6 +39,8 @@ const (
 	Always Overwrite = "always"
 	Newer  Overwrite = "newer"
 	Never  Overwrite = "never"
+	// Exact is no setting. It is for a restore in place, which needs Job.InPlace.
+	Exact Overwrite = "exact"
 )
 
 // Adoption is what shows that an object already there is this file.

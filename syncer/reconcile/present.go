@@ -96,6 +96,8 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		return false, u.findSibling(ctx)
 	case NeedFormerNames:
 		return false, u.checkFormerNames(ctx)
+	case NeedBackup:
+		return false, u.r.findBackup(ctx, &u.facts)
 	case NeedObstacleSource, NeedObstacleHead, RequestWay, ClearFolder, Blocked:
 		return false, u.takeObstacleStep(ctx, step)
 	case SetAside:
@@ -138,6 +140,7 @@ func (u *update) setAside(ctx context.Context, step Step) error {
 		return err
 	}
 	u.facts.Object = ObjectFacts{Look: Missing}
+	u.result.SetAside = true
 	return nil
 }
 

@@ -41,6 +41,8 @@ type Job struct {
 	Identity identity.Job
 	// Secret makes the keys of what is set aside unguessable.
 	Secret []byte
+	// InPlace is nil unless the job is an exact restore.
+	InPlace InPlace
 }
 
 // Index is the job's record of the destination.
@@ -152,6 +154,8 @@ type Result struct {
 	// MovedOn is set if the source has a newer version than Record's already.
 	MovedOn    bool
 	XattrsLost bool
+	// SetAside is set if the key's former object was moved away.
+	SetAside bool
 }
 
 // Reconcile looks at the task's path afresh, and does whatever that calls for.

@@ -53,6 +53,10 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 			return false, err
 		}
 		return false, r.learnFolding(ctx, facts)
+	case NeedBackup:
+		return false, r.findBackup(ctx, facts)
+	case Conflict:
+		return true, step.Err
 	case SetAside:
 		err := r.setAside(ctx, facts, step)
 		if err != nil && of.onFailedMove != nil {
@@ -67,7 +71,7 @@ func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Ste
 	case Retire:
 		return true, r.retire(facts, &entry.Object{Key: record.Key, Size: record.Size, ETag: record.DestETag}, r.keptKey(record.Ref()))
 	case Delete:
-		if err := r.Destination.Delete(ctx, record.Key); err != nil {
+		if err := r.Destination.Delete(ctx, record.Key); err != nil || step.Reason == ReasonNotInTree {
 			return true, err
 		}
 		return true, r.pruneAbove(ctx, record.Key)

@@ -43,6 +43,8 @@ const (
 	NeedSibling
 	// NeedFormerNames: see whether the names that were one file still are.
 	NeedFormerNames
+	// NeedBackup: find out what an exact restore would lose with the object.
+	NeedBackup
 	// NeedObstacleSource: find out whether the source still has an obstacle.
 	NeedObstacleSource
 	// NeedObstacleHead: look at a file that is an obstacle.
@@ -90,13 +92,15 @@ const (
 
 var actionNames = [...]string{
 	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal",
-	"NeedSibling", "NeedFormerNames",
+	"NeedSibling", "NeedFormerNames", "NeedBackup",
 	"NeedObstacleSource", "NeedObstacleHead",
 	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "RequestWay", "Blocked", "Retain", "Retire", "Forget",
 	"Upload", "Copy", "HardLink", "SetAside", "Delete", "ClearFolder",
 }
 
 func (a Action) String() string { return actionNames[a] }
+
+func (a Action) ChangesDestination() bool { return a >= Upload }
 
 // Reason is why a step is taken, in words for users.
 type Reason string
@@ -137,6 +141,8 @@ const (
 	ReasonRetyped        Reason = "its name now belongs to another file, a link or a folder"
 	ReasonInTheWay       Reason = "it has left the source, and a file or folder needs its place"
 	ReasonRekeyed        Reason = "it is now stored under another key"
+	ReasonNotInTree      Reason = "the tree that is restored does not have it"
+	ReasonNoBackup       Reason = "the bucket has no lasting copy of it"
 	ReasonKeyPassedOn    Reason = "its key now belongs to another path"
 	ReasonObjectMissing  Reason = "its object is gone already"
 	ReasonObjectReplaced Reason = "someone has replaced its object"

@@ -111,6 +111,7 @@ type world struct {
 	released  bool
 	disputed  bool   // an earlier run has found the object in the recorded one's place
 	keyUse    KeyUse // what a claim finds; KeyClaimed if it is not set
+	backup    Backup
 	holders   []entry.Record
 }
 
@@ -190,6 +191,8 @@ func (w *world) take(f *Facts, h *history) (done bool) {
 		f.Key.Holders = w.holders
 	case NeedHead:
 		w.look(f)
+	case NeedBackup:
+		f.Object.Backup = w.backup
 	case NeedHash:
 		f.Bytes.SourceAndRecord = likeness(w.source.bytes, w.recorded.content())
 	case NeedCompare:

@@ -60,6 +60,9 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 		leavePending(w)
 	default:
 		w.conclude()
+		if o.Run.Concluded != nil {
+			return w, o.Run.Concluded(w.result)
+		}
 	}
 	return w, nil
 }

@@ -35,6 +35,8 @@ type Run struct {
 	Settle time.Duration
 	// JustListed gives reconcile.Task's field of that name, for the time at which a path was noticed.
 	JustListed func(noticed time.Time) bool
+	// Concluded, if set, hears of a one-off run's work that has ended with neither an error nor a wait.
+	Concluded func(*reconcile.Result) error
 }
 
 // retryDelay is the shortest wait for a file that has changed while it was read.

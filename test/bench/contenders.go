@@ -10,21 +10,22 @@ import (
 type work int
 
 const (
-	copySmall   work = iota // a first upload of many files
-	copyLarge               // a first upload of a few large files
-	rescan                  // a run with nothing to send
-	watch                   // following changes
-	listen                  // following changes, with the status page on
-	limited                 // a run under a rate limit
-	viewJob                 // a mount of what a job has sent
-	viewBucket              // a mount of a bucket
-	viewCatalog             // a mount of a bucket that has a catalog
-	viewAlone               // a job's view, with no peer to compare
-	check                   // comparing the source with the bucket
-	download                // from the bucket to a directory
-	relay                   // from one server to another
-	sharded                 // a run of agent-fleet
-	alone                   // a one-off run, with no peer to compare
+	copySmall    work = iota // a first upload of many files
+	copyLarge                // a first upload of a few large files
+	rescan                   // a run with nothing to send
+	watch                    // following changes
+	listen                   // following changes, with the status page on
+	limited                  // a run under a rate limit
+	viewJob                  // a mount of what a job has sent
+	viewBucket               // a mount of a bucket
+	viewCatalog              // a mount of a bucket that has a catalog
+	viewAlone                // a job's view, with no peer to compare
+	check                    // comparing the source with the bucket
+	download                 // from the bucket to a directory
+	downloadPast             // the same, for a past moment
+	relay                    // from one server to another
+	sharded                  // a run of agent-fleet
+	alone                    // a one-off run, with no peer to compare
 )
 
 // Everything goes to the same place.
@@ -73,21 +74,22 @@ var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, 
 
 var (
 	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
-		copySmall:   {"sync", "--once", "--json"},
-		copyLarge:   {"sync", "--once", "--json"},
-		rescan:      {"sync", "--once", "--json"},
-		watch:       {"sync", "--json", "-D", "rescanInterval=0"},
-		listen:      {"sync", "-D", "listen=127.0.0.1:0"},
-		limited:     {"sync", "--once"},
-		check:       {"verify", "--json"},
-		download:    {"sync", "--once", "--json"},
-		relay:       {"sync", "--once", "--json"},
-		alone:       {"sync", "--once", "--json"},
-		sharded:     {"run", "--json"},
-		viewJob:     {"mount"},
-		viewBucket:  {"mount"},
-		viewCatalog: {"mount"},
-		viewAlone:   {"mount"},
+		copySmall:    {"sync", "--once", "--json"},
+		copyLarge:    {"sync", "--once", "--json"},
+		rescan:       {"sync", "--once", "--json"},
+		watch:        {"sync", "--json", "-D", "rescanInterval=0"},
+		listen:       {"sync", "-D", "listen=127.0.0.1:0"},
+		limited:      {"sync", "--once"},
+		check:        {"verify", "--json"},
+		download:     {"sync", "--once", "--json"},
+		downloadPast: {"restore", "--json"},
+		relay:        {"sync", "--once", "--json"},
+		alone:        {"sync", "--once", "--json"},
+		sharded:      {"run", "--json"},
+		viewJob:      {"mount"},
+		viewBucket:   {"mount"},
+		viewCatalog:  {"mount"},
+		viewAlone:    {"mount"},
 	}}
 	baseline  = contender{program: agent.program, baseline: true, destination: agent.destination, args: agent.args}
 	noCatalog = contender{program: agent.program, plain: true, destination: agent.destination, args: map[work][]string{
@@ -106,10 +108,11 @@ var (
 		copyLarge: {
 			"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M",
 		},
-		rescan:     {"copy", "--size-only", "--fast-list"},
-		viewJob:    rcloneMount,
-		viewBucket: rcloneMount,
-		check:      {"check", "--checkers=64"},
+		rescan:       {"copy", "--size-only", "--fast-list"},
+		viewJob:      rcloneMount,
+		viewBucket:   rcloneMount,
+		check:        {"check", "--checkers=64"},
+		downloadPast: {"copy", "--checkers=64", "--transfers=256", "--use-server-modtime", "--s3-no-head-object", "--no-check-dest"},
 	}}
 	// For a first copy, cp is much faster than s5cmd's sync.
 	s5cmd = contender{program: "s5cmd", destination: "s3://" + bucket + "/" + prefix, args: map[work][]string{

@@ -25,12 +25,16 @@ func restore(t *trial) (result, error) {
 	if err := t.preload(t.endpoint.sink); err != nil {
 		return result{}, err
 	}
+	return t.measureRestore(t.flags(download))
+}
+
+func (t *trial) measureRestore(flags []string) (result, error) {
 	from := t.contender.destination
 	to := filepath.Join(t.dir, "restored")
 	if t.contender.program == s5cmd.program {
 		from += "*"
 	}
-	r, err := t.measureCommand(t.command(t.contender, append(t.flags(download), from, to+"/")...))
+	r, err := t.measureCommand(t.command(t.contender, append(flags, from, to+"/")...))
 	if err != nil || r.capped {
 		return r, err
 	}

@@ -19,7 +19,7 @@ func (s scenario) String() string { return s.name }
 var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
 	stateTree, stateGoroot, catalogSize, edited, scanRate,
-	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, bucketsSmall, bucketsLarge,
+	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, restorePast, restorePastShort, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status,
 	limitsSmall, limitsLarge,
 	fleetScaling, fleetObjects, fleetBytes,

@@ -155,6 +155,7 @@ func TestMountedExFATGetsACopyOfEachName(t *testing.T) {
 	t.Parallel()
 	c := newLinkedJob(t)
 	rig.ExFAT(t, c.target.Root)
+	c.source.AwaitSteady()
 	rig.WantEqual(t, "the files written", c.sync().OK, 5)
 	c.target.WantFiles(c.source.Files())
 	rig.WantEqual(t, "the files that a second run writes", c.sync().OK, 0)

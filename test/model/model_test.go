@@ -49,6 +49,7 @@ type world struct {
 	mixedNames bool // files and directories share names
 	hardLinks  bool
 	largeFiles bool
+	versioned  bool
 	// deletes is set for a world that is judged by a restore. The others are mirrors, judged by their objects.
 	deletes string
 }
@@ -89,6 +90,7 @@ type model struct {
 	running bool
 	victim  atomic.Pointer[rig.Process] // killed at the next write to the destination
 	history []string
+	moments []rig.Moment
 
 	publish   func(rig.Files) // brings the source in line with the tree
 	published atomic.Pointer[rig.Files]
@@ -140,6 +142,9 @@ func (w world) needsFake() bool { return w.mixedNames && w.deletes == "" }
 func (w world) newBucket(t *testing.T) *rig.Bucket {
 	if w.needsFake() {
 		return rig.NewFakeBucket(t)
+	}
+	if w.versioned {
+		return rig.NewVersionedBucket(t)
 	}
 	return rig.NewBucket(t)
 }
@@ -256,6 +261,7 @@ func (m *model) runOnce() {
 	if m.world.deletes != "" {
 		if result.Exit == 0 {
 			m.job.WantRestorable()
+			m.noteMoment()
 		}
 		return
 	}

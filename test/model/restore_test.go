@@ -43,5 +43,6 @@ func (m *model) convergeToRestore() {
 		return err == nil
 	})
 	m.job.WantRestorable()
+	m.noteMoment()
 	m.checkReads()
 }

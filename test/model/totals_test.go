@@ -21,6 +21,7 @@ const (
 	countFlips       counter = "flipped bytes"
 	countStalls      counter = "stalls"
 	countOutages     counter = "outages"
+	countMoments     counter = "moments"
 	countReads       counter = "reads checked"
 )
 

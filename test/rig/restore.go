@@ -80,3 +80,10 @@ func (j *Job) StoreMoment(flags ...string) Moment {
 	j.Sync(flags...).WantExit(0)
 	return Moment{Time: time.Now(), Tree: j.Source.Snapshot()}
 }
+
+// AwaitMoment is StoreMoment for a job whose daemon is running.
+func (j *Job) AwaitMoment() Moment {
+	j.T.Helper()
+	j.Run("status", "--wait").WantExit(0)
+	return Moment{Time: time.Now(), Tree: j.Source.Snapshot()}
+}

@@ -205,3 +205,6 @@ func (tr *Tree) Read() (Files, error) {
 	})
 	return files, err
 }
+
+// AwaitSteady lets the time pass in which the agent does not trust a small file's stat, and so looks at it once more.
+func (tr *Tree) AwaitSteady() { time.Sleep(100 * time.Millisecond) }

@@ -33,6 +33,9 @@ type Options struct {
 
 // Filter may be used from several goroutines at once. The zero Filter leaves out only the agent's temporary files.
 type Filter struct {
+	// IsOwnFolder, if set, is asked about each path named as entry.OwnFolder is. Such a folder may appear at any time.
+	IsOwnFolder func(entry.Path) bool
+
 	excludes, includes ruleSet
 	expressions        expressions
 	ignoreEmpty        bool
@@ -46,6 +49,7 @@ type Exclusion string
 const (
 	notIncluded Exclusion = "it matches none of the includes"
 	agentsOwn   Exclusion = "it is the agent's own state, log or mount"
+	setAside    Exclusion = "it holds the files that a restore has set aside"
 	agentsTemp  Exclusion = "its name is that of one of the agent's temporary files"
 )
 
@@ -84,6 +88,9 @@ func (f *Filter) Child(path entry.Path) Exclusion {
 	}
 	if slices.ContainsFunc(f.own, func(own entry.Path) bool { return isOwn(own, path.Bare()) }) {
 		return agentsOwn
+	}
+	if _, name := path.Bare().Split(); entry.Key(name+"/") == entry.OwnFolder && f.IsOwnFolder != nil && f.IsOwnFolder(path.Bare()) {
+		return setAside
 	}
 	if path.IsTemporary() {
 		return agentsTemp

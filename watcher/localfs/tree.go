@@ -14,6 +14,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,9 +82,22 @@ func (t *Tree) Abs(path entry.Path) string {
 	return filepath.Join(t.Root, filepath.FromSlash(string(path)))
 }
 
+// IsOwnFolder reports whether the agent has made the folder, to set files aside in. It makes such folders
+// private, which tells them from those that users happen to have. One that is empty has only just been made.
+func (t *Tree) IsOwnFolder(folder entry.Path) bool {
+	isPrivate := func(abs string) bool {
+		info, err := os.Lstat(abs)
+		return err == nil && info.IsDir() && info.Mode().Perm() == 0o700
+	}
+	abs := t.Abs(folder)
+	return isPrivate(abs) && isEmpty(abs) || isPrivate(t.Abs(folder.Parent()+entry.Path(entry.KeptFolder)))
+}
+
 // IsEmpty reports whether the root is missing, or has no more than a new file system has.
-func (t *Tree) IsEmpty() bool {
-	dir, err := openPlain(t.Root, forListing)
+func (t *Tree) IsEmpty() bool { return isEmpty(t.Root) }
+
+func isEmpty(abs string) bool {
+	dir, err := openPlain(abs, forListing)
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)
 	}

@@ -25,6 +25,7 @@ func (w *Wiring) keepCatalog(bucket *s3.Bucket) {
 		Snapshot:     w.Config.TakesSnapshots(),
 		Filters:      filters,
 		FollowsLinks: w.Rules.Links == localfs.FollowLinks,
+		SkipsLinks:   w.Rules.Links == localfs.SkipLinks,
 	}
 }
 

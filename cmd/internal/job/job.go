@@ -13,6 +13,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/exact"
 	"sync-agent/syncer/guard"
 )
 
@@ -41,7 +42,7 @@ func (w *Wiring) Open() (*Job, error) {
 	}
 	j := &Job{Wiring: w, Config: w.Config, State: db, Engine: engine, Snapshots: snapshots}
 	j.Runner = schedule.New(schedule.Options{TimingSettings: w.Config.TimingSettings, History: db, Pass: j.pass, Note: w.Note})
-	if w.options.DryRun {
+	if w.options.DryRun || w.options.Exact != nil {
 		return j, nil
 	}
 	if err := w.keepRecord(); err != nil {
@@ -57,7 +58,10 @@ func (w *Wiring) Open() (*Job, error) {
 
 func (w *Wiring) openState() (*state.DB, error) {
 	open := state.Open
-	if w.options.DryRun {
+	switch {
+	case w.options.Exact != nil:
+		open = state.OpenBlank
+	case w.options.DryRun:
 		open = state.OpenCopy
 	}
 	db, err := open(state.Options{
@@ -102,6 +106,10 @@ func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *sy
 	if err != nil {
 		return nil, err
 	}
+	var inPlace *exact.Run
+	if plan := w.options.Exact; plan != nil {
+		inPlace = plan.NewRun(w.ends.restore, w.ends.directory.Tree(), w.options.DryRun)
+	}
 	return syncer.New(syncer.Options{
 		Settings:    settings,
 		Source:      w.Source,
@@ -111,6 +119,7 @@ func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *sy
 		Destination: w.Destination,
 		Catalog:     w.ends.catalog,
 		Restore:     w.ends.restore,
+		Exact:       inPlace,
 		State:       db,
 		Endpoints:   w.Pacing.Endpoints,
 		Budget:      w.Pacing.Budget,

@@ -3,7 +3,6 @@ package job
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,17 +61,7 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 			rules.Filter.Own = append(rules.Filter.Own, path)
 		}
 	}
-	if hasKeptFolder(rules.Root) {
-		rules.Filter.Own = append(rules.Filter.Own, entry.Path(entry.KeptFolder).Parent().Bare())
-	}
 	return rules, nil
-}
-
-// hasKeptFolder reports whether the directory has been a destination in which files were set aside.
-// The agent makes that folder private, which tells it from one that a user happens to have.
-func hasKeptFolder(root string) bool {
-	info, err := os.Lstat(filepath.Join(root, string(entry.KeptFolder)))
-	return err == nil && info.IsDir() && info.Mode().Perm() == 0o700
 }
 
 // build gives no tree unless the source is a directory.
@@ -81,7 +70,9 @@ func (r *Rules) build() (*filter.Filter, *localfs.Tree, error) {
 	if err != nil || r.Root == "" {
 		return f, nil, err
 	}
-	return f, localfs.New(localfs.Options{Root: r.Root, Filter: f, Links: r.Links, FollowInto: r.FollowInto}), nil
+	tree := localfs.New(localfs.Options{Root: r.Root, Filter: f, Links: r.Links, FollowInto: r.FollowInto})
+	f.IsOwnFolder = tree.IsOwnFolder
+	return f, tree, nil
 }
 
 func (r *Rules) String() string {

@@ -13,6 +13,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/exact"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
@@ -45,6 +46,7 @@ type Options struct {
 	Observer events.Observer // may be nil
 	Choice   catalog.Choice  // of a bucket that goes to a directory
 	Shard    *Shard          // nil for the whole job
+	Exact    *exact.Plan     // set for a run of an exact restore, which has a throwaway state
 }
 
 // Shard is a part of a job, with a state of its own.

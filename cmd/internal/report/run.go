@@ -149,9 +149,7 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 		return
 	}
 	counts := &summary.Counts
-	for i := range r.problems {
-		c.Printf("%s", describe(&r.problems[i]))
-	}
+	r.printProblems()
 	if len(r.problems) == problemsShown && counts.Fail > problemsShown {
 		c.Printf("... agent status --failed lists all %s failures", humanize.Comma(counts.Fail))
 	}
@@ -165,6 +163,12 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 		sent = fmt.Sprintf("dry run: would send %s and adopt %s", Bytes(counts.Bytes), Bytes(counts.AdoptedBytes))
 	}
 	c.Printf("%s: %s; %s", entry.Printable(r.Job), Tally(counts), sent)
+}
+
+func (r *Run) printProblems() {
+	for i := range r.problems {
+		r.Console.Printf("%s", describe(&r.problems[i]))
+	}
 }
 
 // Tally is the counts on one line.

@@ -88,6 +88,8 @@ func (s *Sink) handle(r *request) (reply, error) {
 		return s.deleteObjects(r)
 	case s3op.ListObjects:
 		return s.list(r), nil
+	case s3op.ListObjectVersions:
+		return s.listVersions(r), nil
 	case s3op.CreateMultipartUpload:
 		return s.createUpload(r), nil
 	case s3op.UploadPart:

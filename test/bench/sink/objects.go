@@ -18,6 +18,7 @@ type Object struct {
 	etag     string // without quotes
 	metadata string // header lines
 	parts    []Content
+	version  int    // zero unless versions are kept
 	body     []byte // only of a catalog's object
 }
 
@@ -47,6 +48,7 @@ func liesIn(key, folder string) bool {
 
 // set and remove keep the count of files. The caller holds the lock.
 func (s *Sink) set(key string, object *Object) {
+	s.addVersion(key, object)
 	if _, replaced := s.objects.Set(key, object); !replaced && isFile(key) {
 		s.files++
 	}
@@ -66,7 +68,8 @@ func (s *Sink) Keys() []string {
 }
 
 func (o *Object) headers() string {
-	return `ETag: "` + o.etag + "\"\r\nx-amz-checksum-crc64nvme: " + o.checksum() + "\r\nx-amz-checksum-type: FULL_OBJECT\r\n"
+	return `ETag: "` + o.etag + "\"\r\nx-amz-checksum-crc64nvme: " + o.checksum() + "\r\nx-amz-checksum-type: FULL_OBJECT\r\n" +
+		o.versionHeader()
 }
 
 func (o *Object) modified() string { return o.Arrived.UTC().Format(xmlTime) }
@@ -121,7 +124,10 @@ func (s *Sink) put(r *request) (reply, error) {
 		return reply{}, err
 	}
 	object.metadata = string(r.metadata)
-	return reply{headers: object.headers()}, s.store(r, object)
+	if err := s.store(r, object); err != nil {
+		return reply{}, err
+	}
+	return reply{headers: object.headers()}, nil
 }
 
 func (s *Sink) copySource(r *request) (*Object, error) {

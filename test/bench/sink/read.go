@@ -48,7 +48,7 @@ func (s *Sink) Preload(key, path string) error {
 
 func (s *Sink) get(r *request) (reply, error) {
 	s.mu.Lock()
-	object, exists := s.objects.Get(r.Key)
+	object, exists := s.find(r)
 	bodies := s.bodies
 	s.mu.Unlock()
 	switch {

@@ -41,6 +41,7 @@ type Sink struct {
 	conns      map[net.Conn]chan struct{} // the channel is closed when the connection has been served
 	objects    btree.Map[string, *Object]
 	files      int
+	versions   map[string][]*Object // nil unless they are kept; oldest first
 	uploads    map[string]*upload
 	lastID     int
 	bodies     bodies
