@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,6 +55,11 @@ func (t *tree) blocks(e *Entry, key entry.Key, gone time.Time) (bool, error) {
 	}
 	object, err := t.listed.Get(key)
 	return object != nil, err
+}
+
+func (t *tree) mayListDeletedMarkers() bool {
+	versioned := slices.ContainsFunc(t.latestCatalog().logs, func(l *Log) bool { return l.Versioned })
+	return versioned && t.source.Traits().ListsDeletedMarkers
 }
 
 // namesakes are the keys that a directory cannot hold beside this one.

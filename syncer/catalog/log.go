@@ -21,6 +21,8 @@ type Log struct {
 	Base entry.Key
 	// Copied is set if its head is not the object that the job wrote. The other objects' times and metadata then prove nothing.
 	Copied bool
+	// Versioned is set if the bucket kept versions when the head was stored.
+	Versioned bool
 
 	head     name
 	segments []*segment // newest first

@@ -223,7 +223,7 @@ func (o *opener) openHead(ctx context.Context, base entry.Key, job entry.JobID, 
 		return nil, errDamaged
 	}
 	copied := object.Meta.LastWriter() != job || object.Modified.After(head.written.Add(clockSkew))
-	return &Log{Header: s.Header, Base: base, Copied: copied, head: head, segments: []*segment{s}}, nil
+	return &Log{Header: s.Header, Base: base, Copied: copied, Versioned: object.VersionID != "", head: head, segments: []*segment{s}}, nil
 }
 
 func (o *opener) openChain(ctx context.Context, l *Log) error {

@@ -175,6 +175,9 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 		s.add(object.AsEntry(), nil)
 		return nil
 	}
+	if entry.Path(object.Key).IsDir() && t.mayListDeletedMarkers() {
+		return nil // if anything is in the folder, that brings it back
+	}
 	if t.inPast() {
 		if wasThere, err := t.wasThere(ctx, object); !wasThere {
 			return err

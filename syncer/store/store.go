@@ -29,6 +29,8 @@ type Traits struct {
 	CheapToReread bool
 	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one.
 	ETagIsContent bool
+	// ListsDeletedMarkers is true of a server that, in a bucket with versions, goes on listing a folder's marker once it is deleted.
+	ListsDeletedMarkers bool
 	// Conditional stores are known to enforce Condition.IfAbsent.
 	Conditional bool
 }

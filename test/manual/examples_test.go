@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/manual"
@@ -78,6 +79,12 @@ func newTerminal(t *testing.T, page string) *manual.Terminal {
 		"oss://copy.oss-cn-shanghai.aliyuncs.com/", "s3://"+bucket.Name+"/copy/")
 	switch page {
 	case "docs/mount.md", "docs/restoring.md":
+		term.Run("agent sync --once --config config.yaml").WantExit(0)
+	case "docs/history.md":
+		bucket.KeepVersions()
+		term.Run("agent sync --once --config config.yaml").WantExit(0)
+		term.Replace("2027-01-02T14:00:00Z", time.Now().Format(time.RFC3339Nano))
+		term.Source.Write(rig.Files{"2026/plan.odt": "damaged"})
 		term.Run("agent sync --once --config config.yaml").WantExit(0)
 	case "docs/verify.md":
 		term.Run("agent sync --once --config config.yaml").WantExit(0)

@@ -22,8 +22,8 @@ func TestPastModel(t *testing.T) {
 	totals := newTotals(t)
 	for seed := range seeds {
 		world := world{from: directoryEnd, to: bucketEnd, hardLinks: true, versioned: true, deletes: []string{"keep", "mirror"}[seed%2]}
-		// With versioning, Versity Gateway never lets a folder have the name of a deleted file.
-		world.mixedNames = rig.ServerKind() != s3server.Versity
+		// With versioning, the other servers never let a name pass between a file and a folder.
+		world.mixedNames = rig.ServerKind() == s3server.MinIO
 		world.largeFiles = soaking() && seed%5 == 0
 		t.Run(fmt.Sprintf("seed=%d,%s", seed, world.deletes), func(t *testing.T) {
 			t.Parallel()

@@ -75,6 +75,17 @@ func TestOneFolderOrFileOfAMomentComesBack(t *testing.T) {
 	j.Restore("note", "--at", before.At()).WantFiles(0, rig.Files{"note": "3"})
 }
 
+func TestAnEmptyFolderThatAMirrorHasDeletedStaysAway(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, rig.Files{"stays": "1", "empty/": ""}, mirror)
+	before := j.StoreMoment()
+	j.Source.Remove("empty")
+	after := j.StoreMoment()
+	j.WantRestorable()
+	j.Restore("", "--at", before.At()).WantExact(before.Tree.Root)
+	j.Restore("", "--at", after.At()).WantExact(after.Tree.Root)
+}
+
 func TestThePrintedMomentGivesTheSameTree(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, rig.Files{"f": "first"})

@@ -93,10 +93,11 @@ func (b *Bucket) Close() { b.transport.CloseIdleConnections() }
 
 func (b *Bucket) Traits() store.Traits {
 	return store.Traits{
-		KeepsMetadata: true,
-		FlatKeys:      len(b.provider.Domains) > 0, // a server that an operator runs may be on a file system
-		ETagIsContent: true,
-		Conditional:   b.provider.CreateOnly == Enforced && !b.learned.noCreateOnly.Load(),
+		KeepsMetadata:       true,
+		FlatKeys:            len(b.provider.Domains) > 0, // a server that an operator runs may be on a file system
+		ETagIsContent:       true,
+		ListsDeletedMarkers: b.isSeaweedFS(),
+		Conditional:         b.provider.CreateOnly == Enforced && !b.learned.noCreateOnly.Load(),
 	}
 }
 

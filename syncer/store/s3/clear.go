@@ -36,7 +36,7 @@ func (b *Bucket) Clear(ctx context.Context, key entry.Key, spared func(entry.Pat
 		return false, nil
 	}
 	// SeaweedFS tidies an emptied folder away later, by its name alone: a file that had that name by then would go.
-	if err == nil && (b.runs(seaweedFS) || b.provider.Software == seaweedFS) {
+	if err == nil && b.isSeaweedFS() {
 		err = pace.Sleep(ctx, b.opts.FolderCleanupDelay)
 	}
 	return err == nil, err

@@ -61,6 +61,9 @@ func (b *Bucket) runs(program software) bool {
 	return found != nil && *found == program
 }
 
+// isSeaweedFS also takes the profile's word, since a proxy may hide the server's.
+func (b *Bucket) isSeaweedFS() bool { return b.runs(seaweedFS) || b.provider.Software == seaweedFS }
+
 // checkInternalNames refuses a key with a name that the server is known to keep for itself.
 func (b *Bucket) checkInternalNames(key entry.Key) error {
 	for name := range strings.SplitAfterSeq(string(key), "/") {

@@ -57,6 +57,11 @@ func NewTerminal(t testing.TB, bucket *rig.Bucket, replacements ...string) *Term
 	return term
 }
 
+// Replace has a page's text stand for another from now on.
+func (term *Terminal) Replace(text, with string) {
+	term.replacements = append(term.replacements, text, with)
+}
+
 // Local puts this machine's paths, bucket and keys in place of the page's.
 func (term *Terminal) Local(text string) string {
 	return strings.NewReplacer(term.replacements...).Replace(text)
