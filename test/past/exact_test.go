@@ -61,24 +61,24 @@ func wantSetAside(t *testing.T, dir string, want rig.Files) {
 	rig.WantEqual(t, "how the files set aside differ", want.Diff(setAside(t, dir)), "")
 }
 
-func stat(t *testing.T, path string) syscall.Stat_t {
+func stat(t testing.TB, path string) syscall.Stat_t {
 	t.Helper()
 	var found syscall.Stat_t
 	rig.Must(t, syscall.Lstat(path, &found))
 	return found
 }
 
-func newShare(t *testing.T, bucket *rig.Bucket, flags ...string) (*rig.Job, rig.Moment) {
+func newShare(t *testing.T, bucket *rig.Bucket) (*rig.Job, rig.Moment) {
 	t.Helper()
 	j := rig.NewJobOn(t, bucket, rig.Files{
 		"untouched": "1", "docs/encrypted": "good", "docs/renamed": "also good", "docs/mode": "2", "docs/empty/": "",
 		"link" + rig.LinkSuffix: "untouched", "caf\xe9": "3",
-	}, flags...)
+	})
 	return j, j.StoreMoment()
 }
 
 func damage(j *rig.Job) {
-	before := stat(j.T.(*testing.T), j.Source.Path("docs/encrypted"))
+	before := stat(j.T, j.Source.Path("docs/encrypted"))
 	j.Source.Write(rig.Files{"docs/encrypted": "evil", "later/deep/note": "pay", "later/link" + rig.LinkSuffix: "x", "caf\xe9": "4"})
 	j.Must(syscall.UtimesNano(j.Source.Path("docs/encrypted"), []syscall.Timespec{before.Atim, before.Mtim}))
 	j.Source.Rename("docs/renamed", "docs/renamed.locked")

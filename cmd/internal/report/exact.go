@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,6 +17,8 @@ type Exact struct {
 	Run *Run
 	// Lists has every change printed.
 	Lists bool
+
+	told sync.Map // the texts of the notes
 }
 
 func (e *Exact) File(event events.File) {
@@ -24,7 +27,13 @@ func (e *Exact) File(event events.File) {
 	}
 }
 
-func (e *Exact) Note(note events.Note) { e.Run.Note(note) }
+// Note leaves out what the second run only repeats of the first.
+func (e *Exact) Note(note events.Note) {
+	_, repeated := e.told.LoadOrStore(note.Text, nil)
+	if !repeated || note.Kind == events.Trouble || note.Kind == events.Recovery {
+		e.Run.Note(note)
+	}
+}
 
 type changeLine struct {
 	Type string `json:"type"`
