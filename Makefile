@@ -115,11 +115,14 @@ PACKAGES ?= $$($(call WITHOUT_FLEET,./...) $(if $(LACKING),| grep -Ev '$(SYSTEM_
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|PastModel|AReplacedDisk|VerifyRepairsAFolder)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
 	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.btrfs sqlite3 mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
-SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)')
-SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links|past|snapshot)$$
+# Few machines have Samba, so its lack leaves out only its own tests.
+LACKING_SAMBA = $(if $(CI),,$(strip $(foreach program,smbd smbclient,$(if $(shell command -v $(program)),,$(program)))))
+SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)',$(if $(LACKING_SAMBA),-skip '^TestSamba'))
+SYSTEM_PACKAGES := /test/(blocking|catalog|catalogview|links|past|pastview|snapshot)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
+	@$(if $(LACKING_SAMBA),echo "Left out the tests of Previous Versions for lack of: $(LACKING_SAMBA)")
 
 # The packages whose tests do without the rig, and so without a server and the built agent.
 test-unit:

@@ -175,14 +175,10 @@ func (x *BucketIndex) snapshot(ctx context.Context, dir entry.Path, needed exten
 	s := x.cache.get(dir)
 	// The listing that is under way may be for someone who needs less.
 	for !needed.isMetBy(s) {
-		select {
-		case listed := <-x.startListing(dir, needed):
-			if listed.Err != nil {
-				return nil, listed.Err
-			}
-			s = listed.Val.(*snapshot)
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		var err error
+		s, err = await[*snapshot](ctx, x.startListing(dir, needed))
+		if err != nil {
+			return nil, err
 		}
 	}
 	return s, nil

@@ -13,12 +13,19 @@ import (
 // catalogFolder is a directory's listing as a catalog describes it. Most nodes are named as their keys
 // are, and are described when they are read. Links and raw names sort otherwise, so those are found first.
 type catalogFolder struct {
-	index   *CatalogIndex
-	catalog *openCatalog
-	dir     entry.Path
-	key     entry.Path // the directory's
-	listing *snapshot  // its paths are keys
-	names   *renaming
+	describer describer
+	dir       entry.Path
+	key       entry.Path // the directory's
+	listing   *snapshot  // its paths are keys
+	names     *renaming
+}
+
+// describer says what a catalog knows of listed objects.
+type describer interface {
+	// describe keeps the node's path. The name is the one that the source has, or else the one in the key.
+	describe(listed Node) (node Node, name string, err error)
+	// prepare is told of the nodes that are about to be described.
+	prepare(page []Node)
 }
 
 // renaming is how one catalog's names differ from those of a listing. It stays with the listing.
@@ -32,31 +39,16 @@ type renaming struct {
 	omitted map[entry.Path]bool
 }
 
-func (f *catalogFolder) findRenamed() error {
-	if f.catalog.isEmpty() {
-		f.names = &renaming{}
-		return nil
-	}
+// findRenamed takes the time at which the catalog expires.
+func (f *catalogFolder) findRenamed(expires time.Time) error {
 	f.names = f.listing.renaming.Load()
-	if f.names != nil && f.names.dir == f.dir && f.names.expires.Equal(f.catalog.expires) {
+	if f.names != nil && f.names.dir == f.dir && f.names.expires.Equal(expires) {
 		return nil
 	}
-	f.names = &renaming{dir: f.dir, expires: f.catalog.expires, omitted: map[entry.Path]bool{}}
+	f.names = &renaming{dir: f.dir, expires: expires, omitted: map[entry.Path]bool{}}
 	renamed := map[entry.Path]Node{}
-	for from := f.key; ; {
-		page, err := f.listing.From(from, pageSize)
-		if err != nil {
-			return err
-		}
-		for i := range page {
-			if err := f.rename(&page[i], renamed); err != nil {
-				return err
-			}
-		}
-		if len(page) < pageSize {
-			break
-		}
-		from = justAfter(page[len(page)-1].Path)
+	if err := f.listing.each(func(listed *Node) error { return f.rename(listed, renamed) }); err != nil {
+		return err
 	}
 	f.names.renamed = slices.SortedFunc(maps.Values(renamed), byPath)
 	f.listing.renaming.Store(f.names)
@@ -75,7 +67,7 @@ func (f *catalogFolder) rename(listed *Node, renamed map[entry.Path]Node) error 
 	if !mayBeRenamed(listed.Name()) {
 		return nil
 	}
-	node, name, err := f.index.describe(f.catalog, *listed)
+	node, name, err := f.describer.describe(*listed)
 	if err != nil || name == listed.Name() {
 		return err
 	}
@@ -121,7 +113,7 @@ func (f *catalogFolder) namesakes(name string) (dir, file *Node, err error) {
 
 // underItsKey describes an object that shows under the name of its key. There, a link is a plain file.
 func (f *catalogFolder) underItsKey(listed *Node) (Node, error) {
-	node, _, err := f.index.describe(f.catalog, *listed)
+	node, _, err := f.describer.describe(*listed)
 	if node.Kind == entry.Link {
 		node = *listed
 	}
@@ -154,12 +146,7 @@ func (f *catalogFolder) From(path entry.Path, limit int) ([]Node, error) {
 }
 
 func (f *catalogFolder) appendDescribed(nodes, page []Node) ([]Node, error) {
-	// Folders that have catalogs of their own are described by those, which are opened side by side.
-	for i := range page {
-		if key := page[i].Path; key.IsDir() && f.index.objects.hasCatalog(key) {
-			f.index.catalogs.startOpening(entry.Key(key)) // describe meets any error
-		}
-	}
+	f.describer.prepare(page)
 	nodes = slices.Grow(nodes, len(page))
 	for i := range page {
 		if f.names.omitted[page[i].Path] {

@@ -116,7 +116,7 @@ func (x *CatalogIndex) ListIfCheap(ctx context.Context, dir entry.Path) (Folder,
 
 // folder describes the objects that list returns for the directory's key.
 func (x *CatalogIndex) folder(ctx context.Context, dir entry.Path, list func(key entry.Path) (*snapshot, error)) (Folder, error) {
-	key, found, err := x.keyOf(ctx, dir)
+	key, found, err := keyOf(ctx, x, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -131,16 +131,38 @@ func (x *CatalogIndex) folder(ctx context.Context, dir entry.Path, list func(key
 	if err != nil {
 		return nil, err
 	}
-	folder := &catalogFolder{index: x, catalog: open, dir: dir, key: key, listing: s}
-	return folder, folder.findRenamed()
+	folder := &catalogFolder{describer: latestDescriber{x, open}, dir: dir, key: key, listing: s, names: &renaming{}}
+	if open.isEmpty() {
+		return folder, nil
+	}
+	return folder, folder.findRenamed(open.expires)
+}
+
+// latestDescriber describes the objects of one directory by its latest catalog.
+type latestDescriber struct {
+	index   *CatalogIndex
+	catalog *openCatalog
+}
+
+func (d latestDescriber) describe(listed Node) (Node, string, error) {
+	return d.index.describe(d.catalog, listed)
+}
+
+// prepare opens side by side the catalogs of the folders that have their own.
+func (d latestDescriber) prepare(page []Node) {
+	for i := range page {
+		if key := page[i].Path; key.IsDir() && d.index.objects.hasCatalog(key) {
+			d.index.catalogs.startOpening(entry.Key(key)) // describe meets any error
+		}
+	}
 }
 
 // keyOf returns a directory's key, which differs from its path only where that is not UTF-8.
-func (x *CatalogIndex) keyOf(ctx context.Context, dir entry.Path) (key entry.Path, found bool, err error) {
+func keyOf(ctx context.Context, index Index, dir entry.Path) (key entry.Path, found bool, err error) {
 	if utf8.ValidString(string(dir)) {
 		return dir, true, nil
 	}
-	node, _, err := x.Find(ctx, dir.Bare())
+	node, _, err := index.Find(ctx, dir.Bare())
 	if node == nil {
 		return "", false, err
 	}
@@ -149,10 +171,14 @@ func (x *CatalogIndex) keyOf(ctx context.Context, dir entry.Path) (key entry.Pat
 
 // catalogOf returns the nearest catalog that a listing has shown at or above a directory's key.
 func (x *CatalogIndex) catalogOf(ctx context.Context, key entry.Path) (*openCatalog, error) {
+	return x.catalogs.get(ctx, x.baseOf(key))
+}
+
+func (x *CatalogIndex) baseOf(key entry.Path) entry.Key {
 	for key != entry.Root && !x.objects.hasCatalog(key) {
 		key = key.Parent()
 	}
-	return x.catalogs.get(ctx, entry.Key(key))
+	return entry.Key(key)
 }
 
 // probe returns the objects that bear on one name of a directory that is too large to list for it.
@@ -220,7 +246,13 @@ func (x *CatalogIndex) describe(open *openCatalog, listed Node) (node Node, name
 	if found == nil {
 		return listed, listed.Name(), err
 	}
-	node = Node{Record: found.Record, Expires: listed.Expires, HiddenParents: found.Log.Header.FollowsLinks}
+	node, name = describedBy(found, listed)
+	return node, name, nil
+}
+
+// describedBy is describe, once the entry has been found.
+func describedBy(found *catalog.Entry, listed Node) (node Node, name string) {
+	node = Node{Record: found.Record, Expires: listed.Expires, HiddenParents: found.Log.Header.FollowsLinks, past: listed.past}
 	name = node.Name()
 	node.Path = listed.Path
 	node.Size = listed.Size
@@ -228,11 +260,11 @@ func (x *CatalogIndex) describe(open *openCatalog, listed Node) (node Node, name
 	node.Parts = nil
 	switch {
 	case node.Kind == entry.Link && !isValidLink(&node, name):
-		return listed, listed.Name(), nil
+		return listed, listed.Name()
 	case node.Kind == entry.Link, isRawName(name):
-		return node, name, nil
+		return node, name
 	}
-	return node, listed.Name(), nil
+	return node, listed.Name()
 }
 
 // isValidLink takes a link that still has its key for a path.

@@ -57,15 +57,7 @@ func (c *catalogs) get(ctx context.Context, base entry.Key) (*openCatalog, error
 	if open, found := c.byBase.Get(base); found && time.Now().Before(open.expires) {
 		return open, nil
 	}
-	select {
-	case opened := <-c.startOpening(base):
-		if opened.Err != nil {
-			return nil, opened.Err
-		}
-		return opened.Val.(*openCatalog), nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return await[*openCatalog](ctx, c.startOpening(base))
 }
 
 // startOpening joins the opening of that catalog if one is under way.

@@ -88,7 +88,7 @@ func (a *adapter) ReadDirPlus(interrupt <-chan struct{}, in *fuse.ReadIn, out *f
 	now := time.Now()
 	dots := [...]fuse.DirEntry{
 		{Name: ".", Mode: entry.ModeDir, Ino: inodeNumber(dir.path)},
-		{Name: "..", Mode: entry.ModeDir, Ino: inodeNumber(dir.path.Parent())},
+		{Name: "..", Mode: entry.ModeDir, Ino: parentInodeNumber(dir.path)},
 	}
 	const first = uint64(len(dots)) // the kernel's offsets count the dots too
 	for _, dot := range dots[min(in.Offset, first):] {

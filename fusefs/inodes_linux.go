@@ -20,7 +20,15 @@ func inodeNumberOf(node *Node) uint64 {
 		return inodeNumber(node.Path)
 	}
 	// No path begins with a NUL. The times tell apart the files of different volumes.
-	return inodeNumber(entry.Path(fmt.Sprint("\x00", node.Inode, node.ChangeTime, node.ModTime, node.Size)))
+	moment := momentFolderOf(node.Path)
+	return inodeNumber(entry.Path(fmt.Sprint("\x00", node.Inode, node.ChangeTime, node.ModTime, node.Size)) + moment)
+}
+
+func parentInodeNumber(dir entry.Path) uint64 {
+	if dir.Parent() == historyMark {
+		return inodeNumber(entry.Root)
+	}
+	return inodeNumber(dir.Parent())
 }
 
 // linkCount is 1 for a directory, which tells find that it cannot count subdirectories.

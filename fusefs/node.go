@@ -4,6 +4,8 @@
 // makes a tree of either, and a Reader fetches the bytes. Neither knows of FUSE;
 // the files named for Linux put them under the kernel.
 //
+// A History has the trees of past moments. Each is an Index too: the view's own, or one that shows in its .history.
+//
 // The kernel is never told of a change. Each Node says until when it may be
 // believed, and the kernel asks again after that. Each version of a file is an
 // inode of its own, so that the page cache cannot mix two.
@@ -25,7 +27,11 @@ type Node struct {
 	Expires time.Time
 	// HiddenParents is as in Access, for this node alone.
 	HiddenParents bool
+	// past is set for a node of a past moment, and has its bytes.
+	past Objects
 }
+
+func (n *Node) isOfThePast() bool { return n.past != nil }
 
 // nodeOf takes a key that ends in a slash for a directory.
 func nodeOf(object *entry.Object, expires time.Time) Node {
@@ -68,11 +74,14 @@ type version struct {
 	key  entry.Key
 	etag string
 	size int64
+	past Objects
 }
 
 func (v version) ref() entry.Ref { return entry.Ref{Key: v.key, ETag: v.etag} }
 
-func (n *Node) version() version { return version{key: n.Key, etag: n.DestETag, size: n.Size} }
+func (n *Node) version() version {
+	return version{key: n.Key, etag: n.DestETag, size: n.Size, past: n.past}
+}
 
 // Index is what a destination holds, whether or not that forms a tree.
 type Index interface {

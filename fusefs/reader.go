@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -49,8 +50,10 @@ func NewReader(ctx context.Context, objects Objects, index Index, memory int64) 
 // readAheadShare is how much memory one file may read ahead into. A quarter of the whole is kept for small files.
 func (r *Reader) readAheadShare() int64 { return r.memory * 3 / 4 / max(r.readingAhead.Load(), 1) }
 
+func (r *Reader) objectsOf(v version) Objects { return cmp.Or(v.past, r.objects) }
+
 func (r *Reader) fetch(v version, p []byte, offset int64) error {
-	return r.objects.Read(pace.Urgent(r.lifetime), v.ref(), p, offset)
+	return r.objectsOf(v).Read(pace.Urgent(r.lifetime), v.ref(), p, offset)
 }
 
 // piece is a range that is fetched ahead. Its memory is freed when its last holder lets go.
@@ -85,7 +88,7 @@ func (r *Reader) fetchAhead(v version, offset, size int64) *piece {
 		p.data = make([]byte, size)
 	}
 	go func() {
-		p.err = r.objects.Read(ctx, v.ref(), p.data, offset)
+		p.err = r.objectsOf(v).Read(ctx, v.ref(), p.data, offset)
 		close(p.done)
 	}()
 	p.free = func() {

@@ -95,6 +95,25 @@ func (s *snapshot) From(path entry.Path, limit int) (nodes []Node, err error) {
 	return nodes, err
 }
 
+// each visits all the nodes in their order.
+func (s *snapshot) each(visit func(*Node) error) error {
+	for from := entry.Root; ; {
+		page, err := s.From(from, pageSize)
+		if err != nil {
+			return err
+		}
+		for i := range page {
+			if err := visit(&page[i]); err != nil {
+				return err
+			}
+		}
+		if len(page) < pageSize {
+			return nil
+		}
+		from = justAfter(page[len(page)-1].Path)
+	}
+}
+
 // heldFrom returns the objects in memory from a path on.
 func (s *snapshot) heldFrom(path entry.Path) []entry.Object {
 	at, _ := slices.BinarySearchFunc(s.objects, entry.Key(path), func(o entry.Object, key entry.Key) int {

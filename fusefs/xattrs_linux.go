@@ -10,6 +10,10 @@ import (
 
 func (a *adapter) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, out []byte) (uint32, fuse.Status) {
 	node := a.inodes.node(in.NodeId)
+	if node.isOfThePast() {
+		value, found := a.access.Of(node).Xattrs.Unpack()[name]
+		return reply(out, value, found)
+	}
 	if a.access.ACLs && (name == posixACL || name == posixDefaultACL) {
 		acl := a.access.ACL(node, name)
 		return reply(out, acl, acl != "")
@@ -27,6 +31,9 @@ func (a *adapter) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, ou
 
 func (a *adapter) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, out []byte) (uint32, fuse.Status) {
 	node := a.inodes.node(in.NodeId)
+	if node.isOfThePast() {
+		return replyNames(out, a.pastXattrNames(node, in.Uid))
+	}
 	values, err := a.ns.Xattrs(node)
 	if err != nil {
 		return 0, a.status(err, node.Path)
@@ -37,6 +44,17 @@ func (a *adapter) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, out []byte) (u
 			names = append(names, name)
 		}
 	}
+	return replyNames(out, names)
+}
+
+// pastXattrNames are those that a restore would set, and no others, so that a copy is one too.
+func (a *adapter) pastXattrNames(node *Node, caller uint32) []string {
+	names := slices.Sorted(maps.Keys(a.access.Of(node).Xattrs.Unpack()))
+	// The kernel keeps the values of these from users, and leaves their names to the file system.
+	return slices.DeleteFunc(names, func(name string) bool { return caller != 0 && strings.HasPrefix(name, "trusted.") })
+}
+
+func replyNames(out []byte, names []string) (uint32, fuse.Status) {
 	return reply(out, strings.Join(append(names, ""), "\x00"), true)
 }
 

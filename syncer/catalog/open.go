@@ -55,6 +55,8 @@ type opener struct {
 	jobs  []entry.JobID
 	span  entry.Span
 	cache *blockCache
+	// shared, if set, has the segments that other moments have opened.
+	shared *generation
 
 	mu      sync.Mutex
 	catalog *Catalog
@@ -248,6 +250,9 @@ var (
 )
 
 func (o *opener) openSegment(ctx context.Context, key entry.Key) (*segment, *store.Head, error) {
+	if opened, found := o.shared.find(key); found {
+		return opened.segment, opened.object, nil
+	}
 	object, err := o.opts.Bucket.Head(ctx, key)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -258,5 +263,8 @@ func (o *opener) openSegment(ctx context.Context, key entry.Key) (*segment, *sto
 		return nil, nil, errArchived
 	}
 	s, err := openSegment(ctx, object.Size, o.catalog.spool.readerOf(object.Object), o.cache)
+	if err == nil {
+		o.shared.keep(key, openedSegment{s, object})
+	}
 	return s, object, err
 }

@@ -125,12 +125,16 @@ func (t *tree) openPast(ctx context.Context, path entry.Path, e *Entry, size int
 	return content, nil
 }
 
-// wasThere reports whether an object that the moment's catalog does not know had been stored by then.
-// A server's clock is asked only about the objects that the latest catalog does not know either.
 func (t *tree) wasThere(ctx context.Context, object *entry.Object) (bool, error) {
-	known, err := t.latest.Find(ctx, object.Key)
+	return WasThere(ctx, t.latest, object, t.source.Choice.At)
+}
+
+// WasThere reports whether an object that a moment's catalog does not know had been stored by then.
+// A server's clock is asked only about the objects that the latest catalog does not know either.
+func WasThere(ctx context.Context, latest *Catalog, object *entry.Object, at time.Time) (bool, error) {
+	known, err := latest.Find(ctx, object.Key)
 	if _, isFault := errors.AsType[*Fault](err); err != nil && !isFault {
 		return false, err
 	}
-	return len(known) == 0 && object.Modified.Unix() < t.source.Choice.At.Unix(), nil
+	return len(known) == 0 && object.Modified.Unix() < at.Unix(), nil
 }

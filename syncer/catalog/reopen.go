@@ -35,14 +35,7 @@ func (p *Opener) Open(ctx context.Context, prefix entry.Key, previous *Catalog) 
 
 // hasReusableSpool is false if the spool may hold damaged bytes, or is mostly segments that have been superseded.
 func (c *Catalog) hasReusableSpool() bool {
-	var needed int64
-	for _, l := range c.logs {
-		for _, s := range l.segments {
-			for _, b := range s.blocks {
-				needed += b.Size
-			}
-		}
-	}
+	needed := c.footprint().bytes
 	c.spool.mu.Lock()
 	defer c.spool.mu.Unlock()
 	return len(c.Faults) == 0 && c.spool.size <= 2*needed+chunkBytes

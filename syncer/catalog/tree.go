@@ -128,7 +128,12 @@ func (t *tree) noSuchMoment() error {
 	if len(t.catalog.Faults) > 0 {
 		return entry.WithCure(t.catalog.Faults[0], "restore without --at")
 	}
-	cause := "no catalog here is as old as " + t.source.Choice.At.Format(time.RFC3339)
+	return NoSuchMoment(t.source.Choice.At)
+}
+
+// NoSuchMoment refuses a time before the first moment.
+func NoSuchMoment(at time.Time) error {
+	cause := "no catalog here is as old as " + at.Format(time.RFC3339)
 	return entry.Refusal(cause, "choose a later moment; agent history shows how far back the job goes")
 }
 

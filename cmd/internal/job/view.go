@@ -11,25 +11,33 @@ import (
 	"sync-agent/fusefs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
 
 // viewPatience is the longest that someone who reads the view waits on a stall or an outage.
 const viewPatience = 15 * time.Second
 
+const DefaultStaleness = time.Minute
+
 // View is where and for whom a view is served.
 type View struct {
 	Dir        string // absolute
 	AllowOther bool
-	Log        *slog.Logger
+	// At, if set, is the time whose tree is shown.
+	At time.Time
+	// Staleness is how long listings and catalogs are believed, if not for DefaultStaleness.
+	Staleness time.Duration
+	Log       *slog.Logger
 	// Mounted is called once the view can be used.
 	Mounted func()
 }
 
 // ServeView serves the job's view until ctx ends or it is unmounted. It needs no
-// lock, and makes no request before a file is read.
+// lock, and makes no request before a file is read or the past is entered.
 func (w *Wiring) ServeView(ctx context.Context, view View) error {
 	if w.Config.To.Kind != configs.Bucket {
 		return entry.Refusal("the job's destination is a directory, and needs no view", "look in "+w.Config.To.String())
@@ -40,6 +48,9 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 			return entry.Refusal(view.Dir+" is in the job's source, so the view would be synced too",
 				"mount it elsewhere, exclude that folder, or name it in the job's mount setting")
 		}
+	}
+	if !view.At.IsZero() {
+		return view.serveBucket(ctx, w.Config, w.Config.To)
 	}
 	reader, err := state.OpenReader(w.StateDir())
 	if errors.Is(err, state.ErrNoState) {
@@ -59,18 +70,23 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 		return err
 	}
 	defer bucket.Close()
-	options.Index = fusefs.JobIndex{State: reader}
+	_, history := view.indexesOf(ctx, bucket)
+	options.Index = history.AddTo(fusefs.JobIndex{State: reader})
 	options.Objects = bucket
 	return fusefs.Serve(ctx, options, view.Mounted)
 }
 
 // ServeBucket is ServeView for the bucket that config has as its source, with no state.
-func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Duration, view View) error {
+func ServeBucket(ctx context.Context, config *configs.Job, view View) error {
 	if config.From.Kind != configs.Bucket {
 		return entry.Refusal(config.From.String()+" is not a bucket",
 			"write REMOTE://BUCKET/PREFIX, or mount a job's view with --config FILE")
 	}
-	bucket, err := openForView(ctx, config, config.From)
+	return view.serveBucket(ctx, config, config.From)
+}
+
+func (v View) serveBucket(ctx context.Context, config *configs.Job, location configs.Location) error {
+	bucket, err := openForView(ctx, config, location)
 	if err != nil {
 		return err
 	}
@@ -78,21 +94,47 @@ func ServeBucket(ctx context.Context, config *configs.Job, staleness time.Durati
 	if err := bucket.Check(ctx); err != nil {
 		return err
 	}
-	options := view.options(config, config.From)
-	options.Index = indexOf(ctx, bucket, staleness, view.Log)
+	options := v.options(config, location)
 	options.Objects = bucket
-	return fusefs.Serve(ctx, options, view.Mounted)
+	options.Index, err = v.treeOf(ctx, bucket)
+	if err != nil {
+		return err
+	}
+	return fusefs.Serve(ctx, options, v.Mounted)
 }
 
-func indexOf(ctx context.Context, bucket *s3.Bucket, staleness time.Duration, log *slog.Logger) fusefs.Index {
+func (v View) treeOf(ctx context.Context, bucket *s3.Bucket) (fusefs.Index, error) {
 	// What has been set aside lacks the folders that kept it private, so its modes must not apply.
 	if bucket.Prefix().Reserved() {
-		return fusefs.NewBucketIndex(ctx, bucket, staleness)
+		if !v.At.IsZero() {
+			return nil, entry.Refusal("the agent's own folders are part of no moment", "leave --at out, or mount the job's prefix")
+		}
+		return fusefs.NewBucketIndex(ctx, bucket, v.staleness()), nil
 	}
-	return fusefs.NewCatalogIndex(ctx, fusefs.CatalogOptions{
-		Bucket: bucket, Whole: bucket.Whole(), Prefix: bucket.Prefix(), Staleness: staleness, Log: log,
+	present, history := v.indexesOf(ctx, bucket)
+	if v.At.IsZero() {
+		return history.AddTo(present), nil
+	}
+	past, moment, err := history.At(ctx, v.At)
+	if err != nil {
+		return nil, err
+	}
+	v.Log.Info("showing the tree as it was at " + catalog.FormatMoment(moment))
+	return history.AddTo(past), nil
+}
+
+// indexesOf makes no request.
+func (v View) indexesOf(ctx context.Context, bucket *s3.Bucket) (*fusefs.CatalogIndex, *fusefs.History) {
+	options := fusefs.CatalogOptions{
+		Bucket: bucket, Whole: bucket.Whole(), Prefix: bucket.Prefix(), Staleness: v.staleness(), Log: v.Log,
+	}
+	present := fusefs.NewCatalogIndex(ctx, options)
+	return present, fusefs.NewHistory(ctx, fusefs.HistoryOptions{
+		Present: present, Catalog: options, Versions: &s3.Source{Bucket: bucket, Filter: &filter.Filter{}}, Objects: bucket,
 	})
 }
+
+func (v View) staleness() time.Duration { return cmp.Or(v.Staleness, DefaultStaleness) }
 
 func (v View) options(config *configs.Job, shown configs.Location) fusefs.Options {
 	return fusefs.Options{

@@ -82,7 +82,7 @@ func Start(kind Kind, parent string, cert *Certificate) (s *Server, err error) {
 }
 
 func start(kind Kind, parent string, cert *Certificate) (*Server, error) {
-	ports, err := freePorts(portsNeeded)
+	ports, err := FreePorts(portsNeeded)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +180,8 @@ func (s *Server) Stop() {
 	_ = os.RemoveAll(s.dir) // What is left goes with the caller's scratch folder.
 }
 
-func freePorts(n int) ([]string, error) {
+// FreePorts are on the loopback address.
+func FreePorts(n int) ([]string, error) {
 	ports := make([]string, n)
 	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
