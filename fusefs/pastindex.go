@@ -54,6 +54,9 @@ func (x pastIndex) catalogAt(ctx context.Context, base entry.Key) (*catalog.Cata
 		}
 		catalogs.logOnce(slog.LevelWarn, fault.Error()+"; its files may be missing from past moments")
 	}
+	for _, folder := range opened.Pruned {
+		catalogs.logOnce(slog.LevelWarn, "the oldest moments in "+entry.Printable(string(folder))+" have been pruned; its files are missing from those")
+	}
 	return opened, nil
 }
 

@@ -31,8 +31,8 @@ func (r *run) wireCatalog(schedule queue.Schedule) error {
 		Continuous:  schedule.Continuous,
 	}, r.job)
 	r.auditor.Review = r.reviewCatalog
-	changed, err := r.keeper.IDHasChanged()
-	if changed {
+	needsAudit, err := r.keeper.NeedsAudit()
+	if needsAudit {
 		r.job.Audited = time.Time{} // the run begins with an audit, and so with a review
 	}
 	return err

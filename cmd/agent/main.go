@@ -20,6 +20,7 @@ func newApp() *cli.App {
 	app.Root.AddCommand(
 		syncCommand(app),
 		restoreCommand(app),
+		pruneCommand(app),
 		statusCommand(app),
 		explainCommand(app),
 		verifyCommand(app),

@@ -19,6 +19,8 @@ type Catalog struct {
 	Faults []*Fault
 	// Forbidden are the prefixes at which the credentials may not look for one.
 	Forbidden []entry.Key
+	// Pruned are the folders of the jobs that had a tree at the time that was asked for, and have no moment that old any more.
+	Pruned []entry.Key
 
 	prefix    entry.Key
 	logs      []*Log // newest first

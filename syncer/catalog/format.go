@@ -55,6 +55,8 @@ type Header struct {
 	Snapshot bool `json:"snapshot,omitempty"`
 	// Chain has the other segments of the log, oldest first.
 	Chain []link `json:"chain,omitempty"`
+	// Thinning is set only in a prune's record.
+	Thinning *Thinning `json:"thinning,omitempty"`
 }
 
 // Claims are the part of a header whose change alone is worth a new segment.

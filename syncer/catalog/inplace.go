@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -19,7 +18,6 @@ type Remit struct {
 type jobRemit struct {
 	log    *Log
 	filter *filter.Filter
-	naming entry.Naming
 }
 
 const cureWithoutExact = "restore into a new directory, without --exact"
@@ -32,6 +30,9 @@ func (s *Source) Remit(ctx context.Context) (*Remit, error) {
 		for _, c := range slices.Compact([]*Catalog{t.catalog, t.latestCatalog()}) {
 			if len(c.Faults) > 0 {
 				return nil, entry.WithCure(c.Faults[0], cureWithoutExact)
+			}
+			if len(c.Pruned) > 0 {
+				return nil, errMomentPruned // that job's files would all pass for later ones
 			}
 			for _, l := range c.logs {
 				if err := remit.add(l); err != nil {
@@ -61,16 +62,11 @@ func (r *Remit) add(l *Log) (err error) {
 	case l.Header.FollowsLinks:
 		return entry.Refusal("the job has symlinks: follow, so its tree has files where the source has links", cureWithoutExact)
 	}
-	var options filter.Options
 	job := jobRemit{log: l}
-	err = json.Unmarshal(l.Header.Filters, &options)
-	if err == nil {
-		job.filter, err = filter.New(options)
-	}
+	job.filter, err = FilterOf(l.Header.Filters)
 	if err != nil {
 		return entry.WithCure(&Fault{Folder: l.folder(), Cause: err}, cureWithoutExact)
 	}
-	job.naming, _ = entry.NewNaming(options.NameEncoding) // the filter has checked it
 	r.jobs = append(r.jobs, job)
 	return nil
 }
@@ -115,7 +111,7 @@ func (r *Remit) Covers(file *entry.Entry, mount entry.Path) (covered bool) {
 // Keys are those under which a job may have stored the path, whatever its type.
 func (r *Remit) Keys(path entry.Path) (keys []entry.Key) {
 	for job := range r.eachOver(path) {
-		if spelled := job.naming.Spell(path); path.IsDir() {
+		if spelled := job.filter.Naming().Spell(path); path.IsDir() {
 			keys = append(keys, entry.Key(spelled))
 		} else {
 			keys = append(keys, keysOfName(spelled)...)

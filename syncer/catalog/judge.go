@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -98,7 +97,7 @@ func likeDeparted(ctx context.Context, e *Entry, content *store.Content) (likene
 	if plainlyLeft(e, content.Size, content.ETag, content.ChangeTime.Std()) {
 		return theSame, nil
 	}
-	if returned, _ := strconv.ParseInt(content.Meta.User[store.MetaReturned], 10, 64); returned > e.Gone.UnixNano() {
+	if content.Meta.Returned().After(e.Gone) {
 		return another, nil
 	}
 	like, err := likeInBytes(ctx, e, content)

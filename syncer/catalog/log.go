@@ -12,6 +12,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
+	"sync-agent/watcher/filter"
 )
 
 // Log is what one state has written, as of one head.
@@ -28,6 +29,8 @@ type Log struct {
 	segments []*segment // newest first
 	// superseded are the spans of the newer logs that have taken this one up.
 	superseded []entry.Span
+	// prunedBy has the log's own rules, if a prune may have removed the objects that they exclude.
+	prunedBy *filter.Filter
 }
 
 func (l *Log) folder() entry.Key { return l.Base + folderOf(l.Header.Job) }

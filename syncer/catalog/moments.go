@@ -36,16 +36,16 @@ func (p Period) Start(t time.Time) time.Time {
 }
 
 // LastMoments returns, newest first, the last moment of each period that has one, back to the period
-// that holds since. That may be zero. It reads only names, with at most one request for each job and period.
+// that holds since. That may be zero. It reads only names and the records of prunes, with at most one request for each job and period.
 func LastMoments(ctx context.Context, opts Options, period Period, since time.Time) ([]time.Time, error) {
 	var moments []time.Time
 	for _, base := range opts.bases() {
-		jobs, err := listJobs(ctx, opts.Bucket, base)
+		jobs, err := listJobFolders(ctx, opts.Bucket, base)
 		if err != nil && !errors.Is(err, store.ErrDenied) {
 			return nil, err
 		}
 		for _, job := range jobs {
-			own, err := lastMomentsIn(ctx, opts.Bucket, base+folderOf(job), period, since)
+			own, err := lastMomentsIn(ctx, opts.Bucket, &job, period, since)
 			if err != nil {
 				return nil, err
 			}
@@ -56,13 +56,19 @@ func LastMoments(ctx context.Context, opts Options, period Period, since time.Ti
 	return slices.CompactFunc(moments, func(a, b time.Time) bool { return period.Start(a).Equal(period.Start(b)) }), nil
 }
 
-func lastMomentsIn(ctx context.Context, bucket Bucket, folder entry.Key, period Period, since time.Time) (moments []time.Time, err error) {
+func lastMomentsIn(ctx context.Context, bucket Bucket, job *jobFolder, period Period, since time.Time) (moments []time.Time, err error) {
+	thinnings, err := job.readThinnings(ctx, bucket)
+	if err != nil {
+		return nil, blame(ctx, job.key(), err)
+	}
+	folder := job.key()
 	var reached time.Time // the start of the oldest period so far
 	for after := entry.Key(""); ; after = folder + entry.Key(countdown(reached)) {
 		known := len(moments)
 		err := bucket.List(ctx, folder, after, false, func(objects []entry.Object, _ []entry.Key) bool {
 			for _, head := range namesAmong(objects, folder) {
-				if reached.IsZero() || head.written.Before(reached) {
+				isEarlier := reached.IsZero() || head.written.Before(reached)
+				if isEarlier && thinnings.Keep(head.written) {
 					moments = append(moments, head.written)
 					reached = period.Start(head.written)
 				}

@@ -86,21 +86,26 @@ func inParallel[T any](ctx context.Context, all []T, do func(context.Context, T)
 	return group.Wait()
 }
 
-// listJobs names those that have a catalog at the prefix.
-func listJobs(ctx context.Context, bucket Bucket, base entry.Key) (jobs []entry.JobID, err error) {
-	err = bucket.List(ctx, base+entry.CatalogFolder, "", true, func(_ []entry.Object, folders []entry.Key) bool {
+// listJobFolders finds the jobs that have a catalog at the prefix.
+func listJobFolders(ctx context.Context, bucket Bucket, base entry.Key) (jobs []jobFolder, err error) {
+	var beside []entry.Object
+	err = bucket.List(ctx, base+entry.CatalogFolder, "", true, func(objects []entry.Object, folders []entry.Key) bool {
+		beside = append(beside, objects...)
 		for _, folder := range folders {
 			if id, isJob := strings.CutPrefix(string(entry.Path(folder).Bare()), string(base+entry.CatalogFolder+jobFolderPrefix)); isJob {
-				jobs = append(jobs, entry.JobID(id))
+				jobs = append(jobs, jobFolder{base: base, job: entry.JobID(id)})
 			}
 		}
 		return true
 	})
+	for i := range jobs {
+		jobs[i].noteThinnings(beside)
+	}
 	return jobs, err
 }
 
 func (o *opener) openBase(ctx context.Context, base entry.Key) error {
-	all, err := listJobs(ctx, o.opts.Bucket, base)
+	all, err := listJobFolders(ctx, o.opts.Bucket, base)
 	if errors.Is(err, store.ErrDenied) {
 		o.update(func(c *Catalog) { c.Forbidden = append(c.Forbidden, base) })
 		return nil
@@ -108,22 +113,23 @@ func (o *opener) openBase(ctx context.Context, base entry.Key) error {
 	if err != nil {
 		return o.noteFault(blame(ctx, base+entry.CatalogFolder, err))
 	}
-	var jobs, others []entry.JobID
-	for _, job := range all {
-		if o.jobs == nil || slices.Contains(o.jobs, job) {
-			jobs = append(jobs, job)
+	var jobs []jobFolder
+	var others []entry.JobID
+	for _, folder := range all {
+		if o.jobs == nil || slices.Contains(o.jobs, folder.job) {
+			jobs = append(jobs, folder)
 		} else {
-			others = append(others, job)
+			others = append(others, folder.job)
 		}
 	}
 	o.update(func(c *Catalog) { c.otherJobs = append(c.otherJobs, others...) })
-	return inParallel(ctx, jobs, func(ctx context.Context, job entry.JobID) error {
-		logs, err := o.openJob(ctx, base, job)
+	return inParallel(ctx, jobs, func(ctx context.Context, folder jobFolder) error {
+		logs, err := o.openKept(ctx, &folder)
 		if err == nil {
 			o.update(func(c *Catalog) { c.logs = append(c.logs, logs...) })
 			return nil
 		}
-		return o.noteFault(blame(ctx, base+folderOf(job), err))
+		return o.noteFault(blame(ctx, folder.key(), err))
 	})
 }
 
@@ -143,17 +149,42 @@ func (o *opener) update(change func(*Catalog)) {
 	change(o.catalog)
 }
 
+// openKept takes a time that a prune has thinned away for the last moment that is kept before it.
+func (o *opener) openKept(ctx context.Context, folder *jobFolder) ([]*Log, error) {
+	at := o.opts.At
+	if !at.IsZero() {
+		thinnings, err := folder.readThinnings(ctx, o.opts.Bucket)
+		if err != nil {
+			return nil, err
+		}
+		at = thinnings.Resolve(at)
+		if at.IsZero() {
+			if thinnings.hadBegun(o.opts.At) {
+				o.update(func(c *Catalog) { c.Pruned = append(c.Pruned, folder.key()) })
+			}
+			return nil, nil
+		}
+	}
+	logs, err := o.openJob(ctx, folder.base, folder.job, at)
+	if folder.excludedPruned {
+		for _, l := range logs {
+			l.prunedBy, _ = FilterOf(l.Header.Filters) // rules that cannot be read excuse no missing object
+		}
+	}
+	return logs, err
+}
+
 // openJob goes back in time until the logs that it has met leave nothing to older ones.
-func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (logs []*Log, err error) {
+func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID, at time.Time) (logs []*Log, err error) {
 	folder := base + folderOf(job)
 	var after entry.Key
-	if !o.opts.At.IsZero() {
-		after = folder + entry.Key(countdown(o.opts.At))
+	if !at.IsZero() {
+		after = folder + entry.Key(countdown(at))
 	}
 	writers := map[string]bool{}
 	var complete []entry.Span
 	listErr := o.opts.Bucket.List(ctx, folder, after, false, func(objects []entry.Object, _ []entry.Key) bool {
-		heads := o.headsAmong(objects, folder, writers)
+		heads := o.headsAmong(objects, folder, at, writers)
 		// Mostly the first is enough.
 		for batch := 1; len(heads) > 0; batch = openers {
 			// A shard that has long had no change lies behind all the logs that the others have superseded since.
@@ -185,9 +216,9 @@ func (o *opener) openJob(ctx context.Context, base entry.Key, job entry.JobID) (
 }
 
 // headsAmong returns the newest name of each writer that has not been met yet.
-func (o *opener) headsAmong(objects []entry.Object, folder entry.Key, met map[string]bool) (heads []name) {
+func (o *opener) headsAmong(objects []entry.Object, folder entry.Key, at time.Time, met map[string]bool) (heads []name) {
 	for _, found := range namesAmong(objects, folder) {
-		tooLate := !o.opts.At.IsZero() && found.written.After(o.opts.At)
+		tooLate := !at.IsZero() && found.written.After(at)
 		if !tooLate && !met[found.writer] && overlap(found.span, o.span) {
 			met[found.writer] = true
 			heads = append(heads, found)

@@ -18,6 +18,8 @@ import (
 var (
 	errExpired = entry.Refusal("its version of that moment is no longer in the bucket: it has expired or been pruned",
 		"agent history PATH shows its other versions; choose the moment of one")
+	errMomentPruned = entry.Refusal("the job's moments up to that time have been pruned",
+		"choose a later moment; agent history shows how far back the job goes")
 	errNeverKept = entry.Refusal("it has been replaced or deleted since that moment, and the bucket did not keep that version",
 		"restore its latest version without --at; turn on the bucket's versioning to keep earlier ones from now on")
 )

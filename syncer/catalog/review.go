@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -69,10 +70,12 @@ func (k *Keeper) noteStale(found *Catalog, at position) error {
 	return k.State.Published(0, at.packed())
 }
 
-// IDHasChanged reports whether the job has another ID than in its last head. That ID may have a catalog to take up.
-func (k *Keeper) IDHasChanged() (bool, error) {
+// NeedsAudit reports whether the job has another ID or other filters than in its last head. That ID may
+// have a catalog to take up, and a prune may have removed the objects of what is no longer excluded.
+func (k *Keeper) NeedsAudit() (bool, error) {
 	_, at, err := k.progress()
-	return !k.Settings.Off && at.isOfAnotherID(k.job.ID), err
+	hasOtherFilters := at.Claims.Filters != nil && !bytes.Equal(at.Claims.Filters, k.Settings.Filters)
+	return !k.Settings.Off && (at.isOfAnotherID(k.job.ID) || hasOtherFilters), err
 }
 
 // check reads every block, and discards the jobs that have a bad one.

@@ -261,6 +261,11 @@ func (s *scan) addPastFile(ctx context.Context, e *Entry) error {
 	if wanted, err := s.tree.wants(ctx, e); !wanted {
 		return err
 	}
+	if e.mayBePruned() {
+		if object, err := s.tree.listed.Get(e.Key); object == nil {
+			return err
+		}
+	}
 	if e.Fate != entry.Live {
 		return s.addNotLive(pastVersion(e))
 	}
@@ -293,7 +298,7 @@ func (s *scan) addIfMissing(ctx context.Context, e *Entry) error {
 		return err
 	}
 	missing := entry.Entry{Path: entry.Path(e.Key), Size: e.Size}
-	if source.Filter.Judge(&missing) != "" {
+	if source.Filter.Judge(&missing) != "" || e.mayBePruned() {
 		return nil
 	}
 	// It may have been written after the listing passed it, or be listed under another spelling.

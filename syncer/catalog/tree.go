@@ -128,6 +128,9 @@ func (t *tree) noSuchMoment() error {
 	if len(t.catalog.Faults) > 0 {
 		return entry.WithCure(t.catalog.Faults[0], "restore without --at")
 	}
+	if len(t.catalog.Pruned) > 0 {
+		return errMomentPruned
+	}
 	return NoSuchMoment(t.source.Choice.At)
 }
 
@@ -169,6 +172,9 @@ func (t *tree) tell(tracker *events.Tracker) {
 	c := t.catalog
 	for _, fault := range c.Faults {
 		tracker.Report(&events.File{Path: entry.Path(fault.Folder), Status: entry.Fail, Err: entry.WithCure(fault, cureOf(fault))})
+	}
+	for _, folder := range c.Pruned {
+		tracker.Report(&events.File{Path: entry.Path(folder), Status: entry.Fail, Err: errMomentPruned})
 	}
 	if len(c.logs)+len(c.Faults) == 0 && len(c.Forbidden) > 0 {
 		tracker.Note(events.Info, "the credentials may not look for a catalog in %s; if there is one, deleted files come back",

@@ -21,7 +21,7 @@ func Decide(f *Facts, p *Policy, now time.Time) Step {
 	case Unavailable:
 		return Step{Action: Wait, Reason: ReasonVolumeAway}
 	case Excluded:
-		return Step{Action: Ignore, Reason: ReasonExcluded}
+		return decideExcluded(f)
 	case Left, Retyped, InTheWay, Rekeyed:
 		return decideRemoval(f, p, now)
 	case Present:

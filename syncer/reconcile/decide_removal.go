@@ -91,6 +91,19 @@ func decideRetention(f *Facts, p *Policy) Step {
 	return retain(p)
 }
 
+// decideExcluded leaves the path alone, but gives up a record whose object an audit has missed, as after a prune.
+func decideExcluded(f *Facts) Step {
+	record := f.Evidence.Record
+	isInDoubt := record.HasObject() && record.Recheck == entry.RecheckObject
+	switch {
+	case isInDoubt && f.Object.Look == NotLooked:
+		return Step{Action: NeedHead}
+	case isInDoubt && f.Object.Look == Missing:
+		return Step{Action: Forget, Reason: ReasonObjectMissing}
+	}
+	return Step{Action: Ignore, Reason: ReasonExcluded}
+}
+
 func retain(p *Policy) Step {
 	if p.Mirror {
 		return Step{Action: Retain, Reason: ReasonDeletionWaits}

@@ -98,6 +98,8 @@ func recordSuffices(f *Facts, p *Policy, record *entry.Record) bool {
 		return false
 	case record.Path != source.Path:
 		return false
+	case p.Catalog && record.Announced && !source.Path.IsDir() && !isBack(record, p):
+		return false // a prune may have removed the deleted file's object, and no write would find that out
 	case source.Path.IsDir():
 		return !f.Destination.Hierarchical // there, a folder may have gone with its last file
 	}

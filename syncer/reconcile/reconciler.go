@@ -216,8 +216,19 @@ func (r *Reconciler) unavailable(task *Task, cause error) *Result {
 
 func (r *Reconciler) excluded(ctx context.Context, task *Task) (*Result, error) {
 	facts := r.newFacts(task.Path, Excluded)
+	facts.Evidence.Record = task.Record
 	result := &Result{Step: r.decide(&facts), Source: facts.Source}
-	if task.Record.IsGone() {
+	if result.Step.Action == NeedHead {
+		facts.Key.Name = task.Record.Key
+		if err := r.look(ctx, &facts); err != nil {
+			return result, err
+		}
+		result.Step = r.decide(&facts)
+	}
+	switch {
+	case result.Step.Action == Forget:
+		result.Effect = entry.Forgotten
+	case task.Record.IsGone():
 		result.Effect = entry.Returned // what is excluded is never deleted
 	}
 	return result, r.abandonUpload(ctx, task.Path)

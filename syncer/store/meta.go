@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
@@ -245,4 +246,10 @@ func (m Meta) MD5() []byte {
 		return sum
 	}
 	return nil
+}
+
+// Returned is when the file was found back after a catalog had called it deleted. It is long ago if it never was.
+func (m Meta) Returned() time.Time {
+	nanoseconds, _ := strconv.ParseInt(m.User[MetaReturned], 10, 64) // none is as good as zero
+	return time.Unix(0, nanoseconds)
 }

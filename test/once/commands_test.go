@@ -2,14 +2,10 @@ package once
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/child"
@@ -176,10 +172,11 @@ func TestOnceShowsProgress(t *testing.T) {
 	})
 	t.Run("on a terminal", func(t *testing.T) {
 		j, hold := halfway(t)
-		terminal, screen := newTerminal(t)
+		terminal := rig.NewTerminal(t)
+		screen := terminal.Screen
 		command := j.Agent.Command(j.OnceArgs()...)
-		command.Stdout = terminal
-		command.Stderr = terminal
+		command.Stdout = terminal.Device
+		command.Stderr = terminal.Device
 		run, err := child.Start(command)
 		rig.Must(t, err)
 		t.Cleanup(run.Kill)
@@ -190,25 +187,4 @@ func TestOnceShowsProgress(t *testing.T) {
 		rig.Eventually(t, "it prints the summary", func() bool { return strings.Contains(screen.String(), "found 2, ok 2") })
 		rig.WantEqual(t, "the exit code", run.Wait().ExitCode(), 0)
 	})
-}
-
-// newTerminal returns a terminal of 80 columns, and what is written to it.
-func newTerminal(t *testing.T) (*os.File, *child.Output) {
-	t.Helper()
-	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	rig.Must(t, err)
-	fd := int(master.Fd())
-	rig.Must(t, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
-	rig.Must(t, unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 80}))
-	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	rig.Must(t, err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
-	rig.Must(t, err)
-	t.Cleanup(func() { terminal.Close() })
-	screen := &child.Output{}
-	go func() {
-		defer master.Close()
-		_, _ = io.Copy(screen, master) // it ends with an error when the terminal is closed
-	}()
-	return terminal, screen
 }

@@ -63,6 +63,12 @@ func NewVersionedBucket(t testing.TB) *Bucket {
 	return bucket
 }
 
+// NewLockableBucket is NewVersionedBucket for one with Object Lock, and nothing locked yet.
+func NewLockableBucket(t testing.TB) *Bucket {
+	t.Helper()
+	return realBucket(t, firstServer, func(input *s3.CreateBucketInput) { input.ObjectLockEnabledForBucket = new(true) })
+}
+
 // NewTLSBucket returns an empty bucket on a real server that speaks TLS.
 func NewTLSBucket(t testing.TB) *Bucket {
 	t.Helper()
@@ -94,19 +100,23 @@ func NewFullFeaturedBucket(t testing.TB) *Bucket {
 	return NewBucket(t)
 }
 
-func realBucket(t testing.TB, shared func() (*s3server.Server, error)) *Bucket {
+func realBucket(t testing.TB, shared func() (*s3server.Server, error), options ...func(*s3.CreateBucketInput)) *Bucket {
 	t.Helper()
 	server, err := shared()
 	Must(t, err)
-	bucket := createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client)
+	bucket := createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client, options...)
 	Must(t, server.KeepEmptyFolders(t.Context(), bucket.Name))
 	return bucket
 }
 
-func createBucket(t testing.TB, endpoint, provider string, client *s3.Client) *Bucket {
+func createBucket(t testing.TB, endpoint, provider string, client *s3.Client, options ...func(*s3.CreateBucketInput)) *Bucket {
 	t.Helper()
 	name := "test-" + strings.ToLower(rand.Text()[:12])
-	_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &name})
+	input := &s3.CreateBucketInput{Bucket: &name}
+	for _, option := range options {
+		option(input)
+	}
+	_, err := client.CreateBucket(t.Context(), input)
 	Must(t, err)
 	return &Bucket{Name: name, Client: client, t: t, endpoint: endpoint, provider: provider}
 }

@@ -145,6 +145,9 @@ func (f *Filter) Check(path entry.Path) Exclusion {
 	return ""
 }
 
+// Naming is how the job spells its paths.
+func (f *Filter) Naming() entry.Naming { return f.naming }
+
 // Selective reports whether only the files that match the includes are wanted.
 func (f *Filter) Selective() bool { return len(f.includes.all)+len(f.expressions.includes) > 0 }
 

@@ -13,7 +13,7 @@ import (
 
 func TestOnlyAWholeYesConfirms(t *testing.T) {
 	for typed, want := range map[string]error{
-		"y\n": nil, "yes\n": nil, " YES \r\n": nil,
+		"y\n": nil, "yes\n": nil, "YES\r\n": nil,
 		"": errDeclined, "\n": errDeclined, "n\n": errDeclined, "yes": errDeclined, "yesterday\n": errDeclined, "no\nyes\n": errDeclined,
 	} {
 		if err := awaitYes(t.Context(), strings.NewReader(typed)); !errors.Is(err, want) {

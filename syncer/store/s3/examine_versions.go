@@ -18,8 +18,7 @@ import (
 const unversioned = "a file that is damaged, emptied or encrypted at the source replaces its only copy at the next sync"
 
 // versioningStatus is empty if the bucket has never kept versions.
-func (e *examination) versioningStatus(ctx context.Context) (status types.BucketVersioningStatus, err error) {
-	b := e.bucket
+func (b *Bucket) versioningStatus(ctx context.Context) (status types.BucketVersioningStatus, err error) {
 	// A server that does not know the request answers with a listing.
 	op := &operation{roots: []string{"VersioningConfiguration", "Result"}}
 	err = b.do(ctx, bySDK(b, op, sdkCall[sdk.GetBucketVersioningInput, sdk.GetBucketVersioningOutput]{
@@ -30,12 +29,17 @@ func (e *examination) versioningStatus(ctx context.Context) (status types.Bucket
 			return nil
 		},
 	}))
-	denied := errors.Is(err, store.ErrDenied)
-	switch {
-	case denied && versionOf(e.sampleReply) != "":
-		return types.BucketVersioningStatusEnabled, nil
-	case isRefusal(err) && !denied:
+	if isRefusal(err) && !errors.Is(err, store.ErrDenied) {
 		return "", nil // the server has no such feature
+	}
+	return status, err
+}
+
+// versioningStatus goes by the sample object if the credentials may not ask.
+func (e *examination) versioningStatus(ctx context.Context) (types.BucketVersioningStatus, error) {
+	status, err := e.bucket.versioningStatus(ctx)
+	if errors.Is(err, store.ErrDenied) && versionOf(e.sampleReply) != "" {
+		return types.BucketVersioningStatusEnabled, nil
 	}
 	return status, err
 }
@@ -84,8 +88,8 @@ func (e *examination) deleteVersions(ctx context.Context) error {
 		return nil
 	}
 	b := e.bucket
-	var versions []entry.Ref
-	err := b.listVersions(ctx, b.opts.Prefix, func(page []entry.Ref) bool {
+	var versions []entry.ObjectVersion
+	err := b.listVersions(ctx, b.opts.Prefix, func(page []entry.ObjectVersion) bool {
 		versions = append(versions, page...)
 		return true
 	})
@@ -99,7 +103,7 @@ func (e *examination) deleteVersions(ctx context.Context) error {
 		if !strings.HasPrefix(string(version.Key), b.opts.Prefix) {
 			continue
 		}
-		if err := b.deleteVersion(ctx, version); err != nil {
+		if err := b.deleteVersion(ctx, version.Ref()); err != nil {
 			return err
 		}
 	}

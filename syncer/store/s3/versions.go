@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -33,7 +34,7 @@ func isUnknownVersion(err error) bool {
 // findVersion returns the ID of the key's newest version with that ETag, or fails with entry.ErrAbsent.
 func (b *Bucket) findVersion(ctx context.Context, object entry.Ref) (id string, err error) {
 	key := entry.Key(b.fullKey(object.Key))
-	err = b.listVersions(ctx, string(key), func(page []entry.Ref) bool {
+	err = b.listVersions(ctx, string(key), func(page []entry.ObjectVersion) bool {
 		for _, version := range page {
 			if version.Key == key && entry.SameETag(version.ETag, object.ETag) {
 				id = version.VersionID
@@ -53,8 +54,8 @@ func (b *Bucket) findVersion(ctx context.Context, object entry.Ref) (id string, 
 	return id, nil
 }
 
-// listVersions calls visit with each page, until that returns false. Keys are whole, and a delete marker has no ETag.
-func (b *Bucket) listVersions(ctx context.Context, prefix string, visit func([]entry.Ref) bool) error {
+// listVersions calls visit with each page, until that returns false. Keys are whole.
+func (b *Bucket) listVersions(ctx context.Context, prefix string, visit func([]entry.ObjectVersion) bool) error {
 	input := sdk.ListObjectVersionsInput{Bucket: &b.opts.Bucket, Prefix: &prefix}
 	for {
 		var page *sdk.ListObjectVersionsOutput
@@ -78,28 +79,30 @@ func (b *Bucket) listVersions(ctx context.Context, prefix string, visit func([]e
 	}
 }
 
-func versionsIn(page *sdk.ListObjectVersionsOutput) (versions []entry.Ref) {
-	add := func(key, id, etag *string) {
-		versions = append(versions, entry.Ref{
-			Key:       entry.Key(unmask(aws.ToString(key))),
-			VersionID: aws.ToString(id),
-			ETag:      unquoted(aws.ToString(etag)),
-		})
+func versionsIn(page *sdk.ListObjectVersionsOutput) (versions []entry.ObjectVersion) {
+	object := func(key, id *string) entry.Object {
+		return entry.Object{Key: entry.Key(unmask(aws.ToString(key))), VersionID: cmp.Or(aws.ToString(id), entry.NullVersion)}
 	}
 	for _, marker := range page.DeleteMarkers {
-		add(marker.Key, marker.VersionId, nil)
+		versions = append(versions, entry.ObjectVersion{
+			Object: object(marker.Key, marker.VersionId), Current: aws.ToBool(marker.IsLatest), DeleteMarker: true,
+		})
 	}
-	for _, version := range page.Versions {
-		add(version.Key, version.VersionId, version.ETag)
+	for _, listed := range page.Versions {
+		version := entry.ObjectVersion{Object: object(listed.Key, listed.VersionId), Current: aws.ToBool(listed.IsLatest)}
+		version.ETag = unquoted(aws.ToString(listed.ETag))
+		version.Size = aws.ToInt64(listed.Size)
+		version.Modified = aws.ToTime(listed.LastModified)
+		versions = append(versions, version)
 	}
 	return versions
 }
 
-// deleteVersion takes a whole key.
+// deleteVersion takes a whole key. Without an ID, it deletes whatever is at the key.
 func (b *Bucket) deleteVersion(ctx context.Context, version entry.Ref) error {
 	op := &operation{key: string(version.Key), vet: vetReceipt}
 	return b.do(ctx, bySDK(b, op, sdkCall[sdk.DeleteObjectInput, sdk.DeleteObjectOutput]{
 		method: (*sdk.Client).DeleteObject,
-		input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &op.key, VersionId: &version.VersionID},
+		input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &op.key, VersionId: optional(version.VersionID)},
 	}))
 }

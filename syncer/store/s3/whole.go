@@ -10,7 +10,7 @@ import (
 	"sync-agent/syncer/store"
 )
 
-// Whole reads all of a bucket, by keys that include any prefix.
+// Whole reaches all of a bucket, by keys that include any prefix.
 type Whole struct{ bucket *Bucket }
 
 func (b *Bucket) Whole() Whole { return Whole{bucket: b} }
@@ -50,4 +50,15 @@ func (w Whole) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
 
 func (w Whole) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
 	return w.bucket.read(ctx, string(object.Key), object, p, offset)
+}
+
+// Put stores a small object of the agent's own. Its key must lie under the bucket's prefix.
+func (w Whole) Put(ctx context.Context, key entry.Key, content []byte) error {
+	b := w.bucket
+	target := store.Target{
+		Key:  entry.Key(strings.TrimPrefix(string(key), b.opts.Prefix)),
+		Meta: store.Meta{Headers: map[string]string{"Content-Type": "application/octet-stream"}},
+	}
+	_, err := b.Put(ctx, target, bodyOf(content, b.provider.Checksum))
+	return err
 }
