@@ -109,14 +109,15 @@ type Settings struct {
 	AuditInterval  Duration  `key:"auditInterval" default:"24h"`
 	ScanRate       uint32    `key:"scanRate"`
 
-	Overwrite   reconcile.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
-	Adopt       reconcile.Adoption  `key:"adopt" default:"checksum" oneof:"checksum size"`
-	Deletes     Deletes             `key:"deletes" default:"keep" oneof:"keep mirror archive"`
-	MaxDeletes  DeleteCap           `key:"maxDeletes" default:"10%"`
-	DeleteDelay Duration            `key:"deleteDelay" default:"10m"`
-	Catalog     bool                `key:"catalog" default:"true"`
-	Resend      bool                `key:"resend"`
-	Thaw        bool                `key:"thaw"`
+	Overwrite     reconcile.Overwrite `key:"overwrite" default:"safe" oneof:"safe always newer never"`
+	Adopt         reconcile.Adoption  `key:"adopt" default:"checksum" oneof:"checksum size"`
+	Deletes       Deletes             `key:"deletes" default:"keep" oneof:"keep mirror archive"`
+	MaxDeletes    DeleteCap           `key:"maxDeletes" default:"10%"`
+	MaxOverwrites OverwriteCap        `key:"maxOverwrites" default:"10%"`
+	DeleteDelay   Duration            `key:"deleteDelay" default:"10m"`
+	Catalog       bool                `key:"catalog" default:"true"`
+	Resend        bool                `key:"resend"`
+	Thaw          bool                `key:"thaw"`
 
 	StorageClass         string `key:"storageClass"`
 	ServerSideEncryption string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
@@ -182,6 +183,7 @@ func (j *Job) Engine() syncer.Settings {
 		ScanRate:       int(j.ScanRate),
 		AuditInterval:  time.Duration(j.AuditInterval),
 		MaxDeletes:     guard.DeleteCap(j.MaxDeletes),
+		MaxOverwrites:  guard.OverwriteCap(j.MaxOverwrites),
 		DeleteDelay:    time.Duration(j.DeleteDelay),
 		AcceptSource:   j.AcceptSource,
 	}

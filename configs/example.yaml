@@ -28,6 +28,7 @@ jobs:
     # overwrite: safe     # replaces all but newer objects that others wrote; or always, newer, never
     # deletes: keep       # mirror carries deletions over
     # maxDeletes: 10%     # more in a day wait for agent confirm-deletes
+    # maxOverwrites: 10%  # more old files rewritten in a day are a mass change
     # deleteDelay: 10m
 
     # settle: 1s          # quiet time before a changed file is sent

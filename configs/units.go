@@ -2,6 +2,7 @@ package configs
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -60,6 +61,20 @@ func (c *DeleteCap) UnmarshalText(text []byte) (err error) {
 	inRange := c.Files >= 0 && c.Percent >= 0 && c.Percent <= 100
 	if err != nil || !inRange {
 		return errors.New("write a share from 0% to 100%, or a number of files")
+	}
+	return nil
+}
+
+// OverwriteCap is written as a DeleteCap is, or as off.
+type OverwriteCap guard.OverwriteCap
+
+func (c *OverwriteCap) UnmarshalText(text []byte) error {
+	*c = OverwriteCap{Off: string(text) == "off"}
+	if c.Off {
+		return nil
+	}
+	if err := (*DeleteCap)(&c.Cap).UnmarshalText(text); err != nil {
+		return fmt.Errorf("%w, or off", err)
 	}
 	return nil
 }

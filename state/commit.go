@@ -18,6 +18,8 @@ type Outcome struct {
 	Displaced entry.Path
 	// Intent tells of the writes that may have landed. Unless there is a Record, it stays with the row.
 	Intent *entry.Intent
+	// Overwrite is set if the path is an old file with other bytes.
+	Overwrite entry.Overwrite
 
 	Ending  Ending
 	Again   time.Time // when a task that stays is due
@@ -50,6 +52,7 @@ func (e Ending) clearsRow() bool { return e == Finished || e == Vanished }
 func (db *DB) Commit(outcomes []Outcome) (stayed bool, err error) {
 	err = db.write(func(t *tx) {
 		t.updateIndex(outcomes)
+		t.countRewrites(outcomes)
 		stayed = t.updateQueue(outcomes)
 	})
 	return stayed, err
@@ -167,6 +170,7 @@ func (t *tx) stillQueued(task *Task) bool {
 func (t *tx) keepTask(outcome *Outcome) {
 	task := outcome.Task
 	t.exec("UPDATE queue SET due = ? WHERE id = ? AND change = ?", packTime(outcome.Again), task.ID, task.Change)
+	t.keepOverwrite(outcome)
 	switch {
 	case outcome.Intent != nil:
 		t.exec("UPDATE queue SET intent = ? WHERE id = ?", packIntent(*outcome.Intent), task.ID)
@@ -194,6 +198,7 @@ func (t *tx) restartWait(outcome *Outcome) {
 	}
 	t.exec("UPDATE queue SET unlisted = NULL WHERE id = ? AND change = ?", task.ID, task.Change)
 	t.exec(`UPDATE queue SET id = ?, since = ?, attempts = 0, intent = NULL, reason = max(reason, ?),
+		overwrite = NULL, overwrite_of = NULL,
 		cause = iif(unlisted, cause, NULL), cure = iif(unlisted, cure, NULL) WHERE id = ?`,
 		t.nextChange(), packTime(outcome.Began), int64(reason), task.ID)
 }

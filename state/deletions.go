@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"database/sql"
 	"time"
 
 	"sync-agent/state/entry"
@@ -37,12 +36,7 @@ func (r *Reader) Deletions(now time.Time) (d Deletions, err error) {
 
 // Unlisted returns a path that a scan could not see into, or nil if there is none.
 func (r *Reader) Unlisted() (*entry.Path, error) {
-	scan := func(rows *sql.Rows) (entry.Path, error) {
-		var dir, name entry.Path
-		err := rows.Scan(&dir, &name)
-		return dir + name, err
-	}
-	return first(r, scan, "SELECT dir, name FROM queue WHERE unlisted IS NOT NULL ORDER BY id LIMIT 1")
+	return first(r, scanSplitPath, "SELECT dir, name FROM queue WHERE unlisted IS NOT NULL ORDER BY id LIMIT 1")
 }
 
 // orphans selects the records that went missing in a range of times and still have

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"database/sql"
 	"math"
 	"time"
 
@@ -18,12 +17,6 @@ const (
 	// An inherited record's path may never have been restored to this machine.
 	announceable = unannounced + " AND inherited IS NULL"
 )
-
-// MassChange is a run of departures past the cap.
-type MassChange struct {
-	Began time.Time `json:"began"`
-	Ended time.Time `json:"ended"`
-}
 
 // HasDepartures reports whether Announce has anything to do.
 func (r *Reader) HasDepartures() (bool, error) {
@@ -81,7 +74,7 @@ func (t *tx) announcedAt(path entry.Path) (announced time.Time) {
 // weighDepartures dates a mass change from the latest moment since which the departures are one. Those
 // of a busy day before it would make the tree "before it" a day old.
 func (t *tx) weighDepartures(rule MassRule) {
-	t.exec("DELETE FROM departures WHERE announced < ?", packTime(t.began.Add(-24*time.Hour)))
+	t.exec("DELETE FROM departures WHERE announced < ?", dayBefore(t.began))
 	var live, departed int64
 	t.row("SELECT (SELECT files - orphans FROM counts), coalesce(sum(files), 0) FROM departures", nil, &live, &departed)
 	recent := Deletions{Files: live + departed, Waiting: departed}
@@ -101,34 +94,25 @@ func (t *tx) weighDepartures(rule MassRule) {
 		began = min(began, firstGone)
 		later = announced
 	}
-	t.exec("UPDATE catalog SET mass_began = iif(mass_ended > ?, min(mass_began, ?2), ?2), mass_ended = ?3",
-		packTime(t.began.Add(-MassChangeLasts)), began, packTime(t.began))
+	t.exec("UPDATE catalog SET mass_began = iif(mass_ended > ?, min(mass_began, ?2), ?2), mass_ended = ?3, mass_uncounted = 1",
+		weekBefore(t.began), began, packTime(t.began))
 }
-
-// MassChangeLasts is for how long after its end a mass change makes a restore ask.
-const MassChangeLasts = 7 * 24 * time.Hour
 
 // acceptDepartures confirms, for the catalog, what has left so far. It returns the number of files that were in question.
 func (t *tx) acceptDepartures() int64 {
 	inQuestion, _ := t.number(`SELECT (` + countInherited + `)
-		+ iif(mass_ended > 0, max(1, (SELECT count(*) FROM files WHERE gone >= mass_began AND departure = ` + sqlAnnounced + `
-		AND name != x'')), 0) FROM catalog`)
+		+ iif(mass_ended > 0, max(1, (SELECT count(*) FROM files WHERE ` + inMassDeparture + `)), 0) FROM catalog`)
 	t.exec("UPDATE files SET departure = " + sqlAccepted + " WHERE " + unannounced)
 	t.exec("UPDATE files SET inherited = NULL WHERE " + inheritedAndGone)
 	t.exec("DELETE FROM departures")
-	t.exec("UPDATE catalog SET mass_began = 0, mass_ended = 0")
+	t.exec("UPDATE catalog SET mass_began = 0, mass_ended = 0, mass_deleted = 0")
 	return inQuestion
 }
 
 // Unstored returns up to limit of the paths whose changes were noticed by then and are not stored, and their number.
 func (r *Reader) Unstored(noticedBy time.Time, limit int) (paths []entry.Path, count int64, err error) {
 	const unstored = " FROM queue WHERE since <= ? AND reason = " + sqlChanged + ` AND (name != x'' OR cause IS NOT NULL)`
-	scan := func(rows *sql.Rows) (entry.Path, error) {
-		var dir, name entry.Path
-		err := rows.Scan(&dir, &name)
-		return dir + name, err
-	}
-	paths, err = collect(r, scan, "SELECT dir, name"+unstored+" ORDER BY id LIMIT ? + 0", packTime(noticedBy), limit)
+	paths, err = collect(r, scanSplitPath, "SELECT dir, name"+unstored+" ORDER BY id LIMIT ? + 0", packTime(noticedBy), limit)
 	if err != nil || len(paths) < limit {
 		return paths, int64(len(paths)), err
 	}

@@ -41,16 +41,6 @@ func (r *Reader) AbsentAndInherited() (int64, error) {
 	return r.number(countInherited)
 }
 
-// ConfirmOverwrites lets the files that have failed for being older than inherited records replace those objects. It returns their number.
-func (db *DB) ConfirmOverwrites() (count int64, err error) {
-	const held = `SELECT d.id, q.name FROM queue q JOIN dirs d ON d.path = q.dir WHERE q.cause IS NOT NULL`
-	err = db.writeQueue(func(t *tx) {
-		count = t.exec("UPDATE files SET inherited = NULL WHERE inherited IS NOT NULL AND gone IS NULL AND (dir, name) IN (" + held + ")")
-		t.exec("UPDATE queue SET due = 0, attempts = 0, change = ? WHERE cause IS NOT NULL AND ?", t.nextChange(), count > 0)
-	})
-	return count, err
-}
-
 // MetCatalog reports whether the job's source has had a catalog before.
 func (r *Reader) MetCatalog() (bool, error) { return r.exists("SELECT 1 FROM catalog WHERE met") }
 

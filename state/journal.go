@@ -112,14 +112,12 @@ type Catalog struct {
 	LastRow int64
 	// Cutoff is when the latest departures in it were known. The changes noticed by then belong with them.
 	Cutoff time.Time
-	// MassChange is zero unless there is one that nobody has confirmed.
-	MassChange MassChange
 }
 
 func (r *Reader) Catalog() (c Catalog, err error) {
 	row := r.pool.QueryRowContext(background,
-		"SELECT position, whole, (SELECT coalesce(max(id), 0) FROM journal), cutoff, mass_began, mass_ended FROM catalog")
-	err = row.Scan(&c.Position, &c.Whole, &c.LastRow, packedTime{&c.Cutoff}, packedTime{&c.MassChange.Began}, packedTime{&c.MassChange.Ended})
+		"SELECT position, whole, (SELECT coalesce(max(id), 0) FROM journal), cutoff FROM catalog")
+	err = row.Scan(&c.Position, &c.Whole, &c.LastRow, packedTime{&c.Cutoff})
 	return c, r.describe(err)
 }
 
@@ -147,9 +145,10 @@ func (r *Reader) ReadJournal(through int64, visit func(changes []byte) error) er
 	}
 }
 
-// Published takes the rows through the given one off the journal, and saves the writer's position.
-func (db *DB) Published(through int64, position []byte) error {
+// Published takes the rows through the given one off the journal, and saves the writer's position and the time of its head.
+func (db *DB) Published(through int64, position []byte, head time.Time) error {
 	return db.write(func(t *tx) {
+		t.noteMoment(head)
 		t.exec("DELETE FROM journal WHERE id <= ?", through)
 		t.exec("UPDATE catalog SET position = ?", position)
 	})

@@ -42,6 +42,8 @@ type Notice struct {
 	Due    time.Time // zero for the backlog, which is served in order
 	// Inode, if set, keeps the object of any former name of the file until this one is stored.
 	Inode uint64
+	// Suspect is set for an old file that may have got other bytes.
+	Suspect bool
 }
 
 // QueueChanged is signalled whenever a row may have been added or come due earlier.
@@ -77,6 +79,7 @@ func (db *DB) Enqueue(notices []Notice) error {
 		}
 		t.execBulk("INSERT INTO queue (id, dir, name, change, reason, size, since, due, inode) VALUES ",
 			"(?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))", renewRow, args)
+		t.markSuspects(notices)
 	})
 }
 
@@ -172,11 +175,13 @@ func (r *Reader) withRows(paths []entry.Path) (kept []entry.Path, err error) {
 }
 
 // Park puts off what earlier runs left, so that each path is handled once: when
-// the scan notices it, or after the scan. It also takes back any leave to delete.
+// the scan notices it, or after the scan. It also takes back any leave to
+// delete or overwrite that no user gave.
 func (db *DB) Park() error {
 	return db.write(func(t *tx) {
 		db.parkedAt = db.change
 		t.exec("UPDATE queue SET due = ?, reason = min(reason, "+sqlMissing+")", packTime(Parked))
+		t.exec("UPDATE queue SET overwrite = " + sqlSuspected + " WHERE overwrite IN (" + sqlWaiting + ", " + sqlReleased + ")")
 	})
 }
 

@@ -18,13 +18,15 @@ type Task struct {
 	Cause, Cure string        // of the last failure
 	Intent      *entry.Intent // see Intend
 	Record      *entry.Record // nil if the path has none
+	Overwrite   entry.Overwrite
 }
 
 // Failed reports whether there is a task and its last try failed.
 func (t *Task) Failed() bool { return t != nil && t.Cause != "" }
 
 const (
-	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, q.intent, ` +
+	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, q.intent,
+		coalesce(q.overwrite, 0), q.overwrite_of, ` +
 		recordColumns + ` FROM queue q LEFT JOIN dirs d ON d.path = q.dir LEFT JOIN files f ON f.dir = d.id AND f.name = q.name `
 	notBusy = " AND q.id NOT IN (SELECT value FROM json_each(?)) "
 )
@@ -34,12 +36,13 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 		dir, name        string
 		cause, cure      sql.NullString
 		reason, attempts int64
-		intent           []byte
+		intent, version  []byte
 		row              recordRow
 	)
 	ownFields := []any{
 		&task.ID, &dir, &name, &task.Change, &reason, &task.Size,
 		packedTime{&task.Since}, packedTime{&task.Due}, &attempts, &cause, &cure, &intent,
+		&task.Overwrite.Stage, &version,
 	}
 	if err := rows.Scan(append(ownFields, row.fields()...)...); err != nil {
 		return task, err
@@ -51,6 +54,12 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 	task.Cure = cure.String
 	if intent != nil {
 		task.Intent = unpackIntent(intent)
+	}
+	if version != nil {
+		task.Overwrite.Version = new(entry.Entry)
+		if *task.Overwrite.Version, err = unpackVersion(task.Path, version); err != nil {
+			return task, err
+		}
 	}
 	if row.version != nil {
 		task.Record = new(entry.Record)

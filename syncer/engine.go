@@ -35,8 +35,9 @@ type Settings struct {
 	ScanRate       int           // paths a second; zero is no limit
 	AuditInterval  time.Duration // zero is never again after the first
 
-	MaxDeletes  guard.DeleteCap
-	DeleteDelay time.Duration
+	MaxOverwrites guard.OverwriteCap
+	MaxDeletes    guard.DeleteCap
+	DeleteDelay   time.Duration
 	// AcceptSource takes whatever file systems are at the source for the right ones.
 	AcceptSource bool
 }

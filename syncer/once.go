@@ -10,6 +10,7 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/queue"
 	"sync-agent/syncer/scan"
@@ -26,6 +27,8 @@ type Pass struct {
 	Repair *verify.Selection
 	// MendCatalog holds the catalog against the state first. Only what has changed is sent, and nothing is deleted.
 	MendCatalog bool
+	// Verdict, if set, is a fleet's on the overwrites that the shard's last pass has left waiting. Nothing is scanned.
+	Verdict guard.Verdict
 }
 
 // Once makes one pass over the source. Transfers begin while it still scans.
@@ -38,11 +41,11 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 		r.scanner.Settings.Resend = false // what is left to send again is in the queue
 	}
 	firstPass := r.scanner.AtStart.IndexEmpty
-	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror}
+	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror, LeavesOverwrites: isShard(&r.job)}
 	if pass.Repair != nil {
 		handler.Only = pass.Repair.Has
 	}
-	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog}
+	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog, verdict: pass.Verdict}
 	var releaseSnapshot func()
 	defer func() {
 		if releaseSnapshot != nil {
@@ -81,6 +84,7 @@ type oneOffRun struct {
 	handler      *worker.OneOff
 	dispatcher   *queue.Dispatcher
 	mendsCatalog bool
+	verdict      guard.Verdict
 	// scannedUntil stays zero unless the whole source has been listed, and all that followed from that tried.
 	scannedUntil time.Time
 }
@@ -88,7 +92,7 @@ type oneOffRun struct {
 func (o *oneOffRun) work(ctx context.Context) error {
 	r := o.run
 	// Another worker may have run the shard meanwhile. A first run's audit finds that out anyway.
-	needsReview := r.job.Scope != "" || o.mendsCatalog
+	needsReview := isShard(&r.job) || o.mendsCatalog
 	if needsReview && r.keeper != nil && !r.job.Audited.IsZero() {
 		if err := r.reviewCatalog(ctx); err != nil {
 			return err
@@ -101,14 +105,17 @@ func (o *oneOffRun) work(ctx context.Context) error {
 		return err
 	}
 	o.handler.FirstPass = r.scanner.AtStart.IndexEmpty
-	if err := r.parkLeftovers(); err != nil {
+	pass := o.pass
+	if o.verdict != guard.NoVerdict {
+		pass = o.carryVerdict
+	} else if err := r.parkLeftovers(); err != nil {
 		return err
 	}
 	group, working := errgroup.WithContext(ctx)
 	group.Go(func() error { return o.dispatcher.Serve(working) })
 	group.Go(func() error {
 		defer o.dispatcher.Stop()
-		return o.pass(working)
+		return pass(working)
 	})
 	err := group.Wait()
 	finishErr := r.workers.Reconciler.Finish(context.WithoutCancel(ctx))
@@ -145,9 +152,12 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 	if err := o.workOff(ctx); err != nil {
 		return err
 	}
-	// What was listed has been sent, but nothing is deleted after a listing that broke off.
+	// What was listed has been sent, but nothing is deleted, and no old file replaced, after a listing that broke off.
 	if scanErr != nil {
 		return scanErr
+	}
+	if err := o.settleOverwrites(ctx); err != nil {
+		return err
 	}
 	if idle := r.opts.Filter.Unmatched(); len(idle) > 0 {
 		r.tracker.Note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))

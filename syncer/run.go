@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,16 +24,17 @@ import (
 
 // run is the parts of one run.
 type run struct {
-	opts      Options
-	job       state.Job // as it was at the start
-	tracker   *events.Tracker
-	guard     *guard.Source
-	deletions *guard.Deletions
-	scanner   *scan.Scanner
-	auditor   *audit.Auditor
-	keeper    *catalog.Keeper // nil unless the destination can have a catalog
-	workers   *worker.Run
-	follower  *follow.Follower // nil in a one-off run
+	opts       Options
+	job        state.Job // as it was at the start
+	tracker    *events.Tracker
+	guard      *guard.Source
+	deletions  *guard.Deletions
+	overwrites *guard.Overwrites
+	scanner    *scan.Scanner
+	auditor    *audit.Auditor
+	keeper     *catalog.Keeper // nil unless the destination can have a catalog
+	workers    *worker.Run
+	follower   *follow.Follower // nil in a one-off run
 }
 
 // Summary is the result of a run.
@@ -40,7 +42,9 @@ type Summary struct {
 	state.Run
 	// Started is false if the run could not get as far as looking at any file.
 	Started bool
-	Err     error
+	// Alarms tell of the mass changes that somebody must look at.
+	Alarms []string
+	Err    error
 }
 
 func failedToStart(by state.Starter, err error) Summary {
@@ -54,6 +58,8 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.opts.Settings.Policy.Brake = !opts.Settings.MaxOverwrites.Off
+	r.overwrites = &guard.Overwrites{State: opts.State, Destination: opts.Destination, Cap: opts.Settings.MaxOverwrites, Began: time.Now()}
 	r.guard, err = r.newGuard(schedule)
 	if err != nil {
 		return nil, err
@@ -131,6 +137,7 @@ func (r *run) newScanner(schedule queue.Schedule) (*scan.Scanner, error) {
 			Mirror:      policy.Mirror,
 			QueuesYoung: r.waitsForYoung(),
 			Resend:      policy.Resend,
+			Brake:       policy.Brakes() && r.opts.Tree != nil,
 			Rate:        r.opts.Settings.ScanRate,
 		},
 		AtStart: scan.AtStart{IndexEmpty: !indexed},
@@ -154,6 +161,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		Source:      opts.Source,
 		Filter:      opts.Filter,
 		Guard:       r.guard,
+		Brake:       r.overwrites,
 		Destination: opts.Destination,
 		Index:       opts.State,
 		Comparer:    &identity.Comparer{Destination: opts.Destination, Traits: opts.Destination.Traits(), Budget: opts.Budget},
@@ -193,6 +201,11 @@ func (e *Engine) execute(ctx context.Context, r *run, by state.Starter, prefligh
 	if summary.Err == nil {
 		summary.Started = true
 		summary.Err = body(ctx)
+	}
+	if summary.Started && r.follower == nil {
+		alarms, err := r.tellOfAlarms(nil)
+		summary.Alarms = TextsOf(alarms)
+		summary.Err = cmp.Or(summary.Err, err)
 	}
 
 	progress := r.tracker.Progress()

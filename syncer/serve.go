@@ -34,6 +34,7 @@ func (e *Engine) Serve(ctx context.Context) Summary {
 		r.scanner.Watcher = options.Watcher
 	}
 	r.follower = follow.New(options)
+	r.overwrites.ScannedUntil = r.follower.ScannedUntil
 	return e.execute(ctx, r, state.ByDaemon, r.checkNewJob, r.serve)
 }
 
@@ -64,6 +65,7 @@ func (r *run) serve(ctx context.Context) error {
 		}
 		group.Go(func() error { return r.auditor.Repeat(working) })
 		group.Go(func() error { return r.upkeep(working) })
+		group.Go(func() error { return r.weighOverwrites(working) })
 		if r.keeper != nil {
 			group.Go(func() error { return r.keeper.Follow(working, r.follower.ScannedUntil) })
 		}

@@ -59,6 +59,23 @@ groups:
         annotations:
           summary: "Deletions of {{ $labels.job_name }} are held. agent status says why, and what to do."
 
+      - alert: SyncAgentOverwritesHeld
+        expr: sync_agent_held_overwrites > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Many old files of {{ $labels.job_name }} have been rewritten, and their replacement is held. See agent status."
+
+      - alert: SyncAgentMassChange
+        # The label "moment" is there if the job's catalog has one.
+        expr: |
+          sync_agent_last_good_timestamp_seconds and ignoring (moment) sync_agent_mass_change == 1
+          or ignoring (moment) sync_agent_mass_change == 1
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            Many files of {{ $labels.job_name }} have been deleted or rewritten.
+            {{ with $labels.moment }}The last good moment is --at {{ . }} for agent restore. {{ end }}See agent status.
+
       - alert: SyncAgentOutOfWatches
         expr: sync_agent_polled_directories > 0
         for: 30m

@@ -34,6 +34,9 @@ type Counts struct {
 	XattrsDropped int64 `json:"xattrs_dropped,omitempty"` // of OK: extended attributes did not fit
 	DeletesHeld   int64 `json:"deletes_held,omitempty"`
 	LeftOut       int64 `json:"left_out,omitempty"` // of a source bucket: files that its catalog calls deleted
+
+	OverwritesHeld int64 `json:"overwrites_held,omitempty"` // of Fail
+	MassCounts
 }
 
 // Count adds n paths with the given status.
@@ -60,8 +63,10 @@ func (c *Counts) Count(status Status, n int64) {
 	c.Found += n
 }
 
-// Complete reports whether nothing is left to do.
-func (c *Counts) Complete() bool { return c.Fail == 0 && c.Pending == 0 && c.DeletesHeld == 0 }
+// Complete reports whether nothing is left to do, or to look into.
+func (c *Counts) Complete() bool {
+	return c.Fail == 0 && c.Pending == 0 && c.DeletesHeld == 0 && !c.IsAlarming()
+}
 
 // Add takes in the counts of another part of the source.
 func (c *Counts) Add(other *Counts) {
@@ -82,4 +87,6 @@ func (c *Counts) Add(other *Counts) {
 	c.XattrsDropped += other.XattrsDropped
 	c.DeletesHeld += other.DeletesHeld
 	c.LeftOut += other.LeftOut
+	c.OverwritesHeld += other.OverwritesHeld
+	c.MassCounts = c.Plus(other.MassCounts)
 }

@@ -63,7 +63,12 @@ CREATE TABLE catalog (
     cutoff     INTEGER NOT NULL DEFAULT 0,
     mass_began INTEGER NOT NULL DEFAULT 0,
     mass_ended INTEGER NOT NULL DEFAULT 0,
-    met        INTEGER NOT NULL DEFAULT 0
+    met        INTEGER NOT NULL DEFAULT 0,
+    mass_deleted     INTEGER NOT NULL DEFAULT 0,
+    mass_uncounted   INTEGER NOT NULL DEFAULT 0,
+    overwrites_began INTEGER NOT NULL DEFAULT 0,
+    overwrites_ended INTEGER NOT NULL DEFAULT 0,
+    overwrites_files INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 INSERT INTO catalog DEFAULT VALUES;
 
@@ -89,4 +94,35 @@ CREATE INDEX dirs_reserved ON dirs (id) WHERE instr(path, CAST('.sync-agent/' AS
 
 CREATE TABLE refilling (
     is_so INTEGER PRIMARY KEY
+) STRICT;
+
+ALTER TABLE queue ADD COLUMN overwrite INTEGER;
+ALTER TABLE queue ADD COLUMN overwrite_of BLOB;
+ALTER TABLE queue ADD COLUMN overwritten INTEGER;
+CREATE INDEX queue_overwrites ON queue (overwrite) WHERE overwrite IS NOT NULL;
+
+CREATE TABLE overwrite_stages (
+    stage INTEGER PRIMARY KEY,
+    files INTEGER NOT NULL
+) STRICT;
+
+CREATE TRIGGER overwrite_changed AFTER UPDATE OF overwrite ON queue WHEN new.overwrite IS NOT old.overwrite BEGIN
+    UPDATE overwrite_stages SET files = files - 1 WHERE stage = old.overwrite;
+    INSERT INTO overwrite_stages SELECT new.overwrite, 1 WHERE new.overwrite IS NOT NULL ON CONFLICT DO UPDATE SET files = files + 1;
+END;
+CREATE TRIGGER overwrite_removed AFTER DELETE ON queue WHEN old.overwrite IS NOT NULL BEGIN
+    UPDATE overwrite_stages SET files = files - 1 WHERE stage = old.overwrite;
+END;
+
+CREATE TABLE rewrites (
+    step         INTEGER PRIMARY KEY,
+    began        INTEGER NOT NULL,
+    stored       INTEGER NOT NULL,
+    old_files    INTEGER NOT NULL,
+    recent_files INTEGER NOT NULL
+) STRICT;
+CREATE INDEX rewrites_by_stored ON rewrites (stored, old_files);
+
+CREATE TABLE moments (
+    written INTEGER PRIMARY KEY
 ) STRICT;

@@ -140,6 +140,9 @@ CREATE TABLE queue (
     cause    TEXT,                -- of the last failure
     cure     TEXT,
     unlisted INTEGER,             -- 1 if a scan could not see what is there, which holds all deletions
+    overwrite    INTEGER,         -- an entry.OverwriteStage, for an old file that has changed
+    overwrite_of BLOB,            -- the version that was found to have other bytes
+    overwritten  INTEGER,         -- when it got them
     UNIQUE (dir, name)
 ) STRICT;
 CREATE INDEX queue_by_due ON queue (due);
@@ -159,6 +162,39 @@ CREATE TRIGGER task_removed AFTER DELETE ON queue BEGIN
     UPDATE counts SET waiting = waiting - (old.name != x''), waiting_bytes = waiting_bytes - max(old.size, 0),
         failed = failed - (old.cause IS NOT NULL);
 END;
+
+-- The brake on mass change. -------------------------------------------------
+
+CREATE INDEX queue_overwrites ON queue (overwrite) WHERE overwrite IS NOT NULL;
+
+-- How many rows of the queue are at each stage.
+CREATE TABLE overwrite_stages (
+    stage INTEGER PRIMARY KEY,
+    files INTEGER NOT NULL
+) STRICT;
+
+CREATE TRIGGER overwrite_changed AFTER UPDATE OF overwrite ON queue WHEN new.overwrite IS NOT old.overwrite BEGIN
+    UPDATE overwrite_stages SET files = files - 1 WHERE stage = old.overwrite;
+    INSERT INTO overwrite_stages SELECT new.overwrite, 1 WHERE new.overwrite IS NOT NULL ON CONFLICT DO UPDATE SET files = files + 1;
+END;
+CREATE TRIGGER overwrite_removed AFTER DELETE ON queue WHEN old.overwrite IS NOT NULL BEGIN
+    UPDATE overwrite_stages SET files = files - 1 WHERE stage = old.overwrite;
+END;
+
+-- The files whose objects got other bytes in the last day, without confirmation: see rewrites.go.
+CREATE TABLE rewrites (
+    step         INTEGER PRIMARY KEY,
+    began        INTEGER NOT NULL,
+    stored       INTEGER NOT NULL,
+    old_files    INTEGER NOT NULL,
+    recent_files INTEGER NOT NULL
+) STRICT;
+CREATE INDEX rewrites_by_stored ON rewrites (stored, old_files);
+
+-- The times of the catalog's recent heads, to name the last one before a mass change.
+CREATE TABLE moments (
+    written INTEGER PRIMARY KEY
+) STRICT;
 
 -- Open multipart uploads. ---------------------------------------------------
 
@@ -190,9 +226,14 @@ CREATE TABLE catalog (
     whole      INTEGER NOT NULL DEFAULT 0, -- that and the journal have all of the index
     position   BLOB,                       -- where its writer has left off
     cutoff     INTEGER NOT NULL DEFAULT 0, -- when its latest departures were known
-    mass_began INTEGER NOT NULL DEFAULT 0, -- a mass change that nobody has confirmed
+    mass_began INTEGER NOT NULL DEFAULT 0, -- a mass departure that nobody has confirmed
     mass_ended INTEGER NOT NULL DEFAULT 0,
-    met        INTEGER NOT NULL DEFAULT 0  -- the job's source has had a catalog
+    met        INTEGER NOT NULL DEFAULT 0, -- the job's source has had a catalog
+    mass_deleted     INTEGER NOT NULL DEFAULT 0, -- those of its files that were not just renamed
+    mass_uncounted   INTEGER NOT NULL DEFAULT 0, -- that may have risen
+    overwrites_began INTEGER NOT NULL DEFAULT 0, -- a mass overwrite that nobody has confirmed, and that went through
+    overwrites_ended INTEGER NOT NULL DEFAULT 0,
+    overwrites_files INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 INSERT INTO catalog DEFAULT VALUES;
 

@@ -117,7 +117,7 @@ func (i *Inspection) isCurrent(l *Log) bool {
 func (i *Inspection) Found() bool { return len(i.tree.catalog.logs) > 0 }
 
 // AsksForChoice reports whether a mass change would stop a restore until a tree is chosen.
-func (i *Inspection) AsksForChoice() bool { return i.tree.survey.inMassChange > 0 }
+func (i *Inspection) AsksForChoice() bool { return !i.tree.survey.mass.began.IsZero() }
 
 // CallsDeleted reports whether the key's path has left the tree, as the catalog has it.
 func (i *Inspection) CallsDeleted(ctx context.Context, key entry.Key) (bool, error) {

@@ -108,6 +108,9 @@ func (k *Keeper) Publish(ctx context.Context, departures Departures) error {
 	defer k.turn.Release(1)
 	err := k.announce(departures)
 	if err == nil {
+		err = k.countMassDeleted()
+	}
+	if err == nil {
 		err = k.publish(ctx)
 	}
 	if err == nil || entry.ClassOf(err) == entry.ThisEndpoint || ctx.Err() != nil {
@@ -130,6 +133,13 @@ func (k *Keeper) announce(departures Departures) error {
 		rule.Pause = 3 * period / 2
 	}
 	return k.State.Announce(departures.GoneBy, departures.Known, rule)
+}
+
+func (k *Keeper) countMassDeleted() error {
+	if k.job.Scope != "" {
+		return k.State.CountMassDeleted(func(state.Deletions) bool { return true }) // the fleet adds them up
+	}
+	return k.State.CountMassDeleted(k.IsMass)
 }
 
 // period is how often the daemon publishes. A departure may take two, and must be in the bucket within 30 s.

@@ -93,9 +93,12 @@ func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, e
 	}
 	delete(volumes, entry.Root)
 	claims.Mounts = slices.Sorted(maps.Keys(volumes))
+	claims.MassChange, err = k.State.MassChange(!claims.Archive)
+	if err != nil {
+		return claims, err
+	}
 	var cutoff time.Time
-	if !claims.Archive && !progress.Cutoff.IsZero() {
-		claims.MassChange = progress.MassChange
+	if !claims.Archive {
 		cutoff = progress.Cutoff
 	}
 	if k.Settings.Snapshot {
@@ -165,7 +168,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	next.Chain = append(slices.Clip(kept), head)
 	next.Written = header.Written
 	next.Claims = claims
-	if err := k.State.Published(lastRow, next.packed()); err != nil {
+	if err := k.State.Published(lastRow, next.packed(), next.Written); err != nil {
 		return err
 	}
 	at = next

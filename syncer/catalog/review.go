@@ -67,7 +67,7 @@ func (k *Keeper) noteStale(found *Catalog, at position) error {
 	at.Chain = []link{{Name: stale.head.text}}
 	at.Claims = Claims{Job: k.job.ID, Succeeds: k.otherIDs(&at), Filters: stale.Header.Filters}
 	at.Written = found.newest
-	return k.State.Published(0, at.packed())
+	return k.State.Published(0, at.packed(), at.Written)
 }
 
 // NeedsAudit reports whether the job has another ID or other filters than in its last head. That ID may
@@ -173,5 +173,5 @@ func (k *Keeper) conclude(found *Catalog, at position, tookUp bool) error {
 	if before.ReviewedAs == at.ReviewedAs && before.Reviewed.Equal(at.Reviewed) {
 		return nil
 	}
-	return k.State.Published(0, at.packed())
+	return k.State.Published(0, at.packed(), at.Written)
 }

@@ -15,7 +15,7 @@ type Status struct {
 	// Archive says that deleted files stay part of the tree.
 	Archive bool `json:"archive,omitempty"`
 	// MassChange is zero unless there is one that makes a restore ask.
-	MassChange state.MassChange `json:"mass_change,omitzero"`
+	MassChange state.MassChange `json:"-"`
 }
 
 // StatusOf returns nil for a job that keeps no catalog. It makes no request.
@@ -33,11 +33,32 @@ func StatusOf(index *state.Reader) (*Status, error) {
 	}
 	head, _ := parseName(at.head())
 	status := &Status{Written: head.written, Archive: at.Claims.Archive}
-	if !status.Archive && time.Since(progress.MassChange.Ended) < state.MassChangeLasts {
-		status.MassChange = progress.MassChange
+	mass, err := index.MassChange(!status.Archive)
+	if err != nil {
+		return nil, err
+	}
+	if mass.IsRecent() {
+		status.MassChange = mass
 	}
 	// A confirmation changes only the state.
-	claimsDiffer := !status.Archive && !progress.MassChange.Ended.Equal(at.Claims.MassChange.Ended)
+	claimsDiffer := !mass.Ended.Equal(at.Claims.MassChange.Ended) || mass.Counts() != at.Claims.MassChange.Counts() ||
+		mass.Departures != at.Claims.MassChange.Departures
 	status.Behind = !progress.Whole || progress.LastRow > 0 || unannounced || claimsDiffer
 	return status, nil
+}
+
+// RecentMassChange is zero unless there is one that nobody has confirmed. Without a catalog, only overwrites make one.
+func RecentMassChange(index *state.Reader) (state.MassChange, error) {
+	status, err := StatusOf(index)
+	if err != nil {
+		return state.MassChange{}, err
+	}
+	if status != nil {
+		return status.MassChange, nil
+	}
+	mass, err := index.MassChange(false)
+	if !mass.IsRecent() {
+		return state.MassChange{}, err
+	}
+	return mass, err
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"time"
 
-	"sync-agent/state"
 	"sync-agent/state/entry"
 )
 
@@ -17,14 +16,14 @@ type survey struct {
 	continuous              bool               // a daemon announced the last departure
 	goneAt                  map[int64]struct{} // in steps of waveGap
 
-	inMassChange int64
-	massBegan    time.Time
+	mass massSurvey
 }
 
 // waveGap is the longest pause within one recursive deletion.
 const waveGap = 3 * time.Second
 
 func (s *survey) add(e *Entry, span entry.Span) error {
+	s.mass.add(e)
 	if e.InTheTree() {
 		s.inTree++
 	} else {
@@ -47,14 +46,6 @@ func (s *survey) addDeparture(e *Entry) {
 		s.goneAt = map[int64]struct{}{}
 	}
 	s.goneAt[stepOf(e.Gone)] = struct{}{}
-
-	mass := e.Log.Header.MassChange
-	if time.Since(mass.Ended) < state.MassChangeLasts && !e.Gone.Before(mass.Began) && !e.Path.IsDir() {
-		s.inMassChange++
-		if s.massBegan.IsZero() || mass.Began.Before(s.massBegan) {
-			s.massBegan = mass.Began
-		}
-	}
 }
 
 func stepOf(moment time.Time) int64 { return moment.UnixNano() / int64(waveGap) }

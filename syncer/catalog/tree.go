@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -143,28 +142,26 @@ func NoSuchMoment(at time.Time) error {
 // askIfMassChange is for a first run. Later ones remove nothing unless they mirror, and a mirror has a cap of its own.
 func (t *tree) askIfMassChange(ctx context.Context, below []entry.Key) error {
 	s := t.source
-	chosen := s.Choice.Deleted || s.Choice.Now || t.inPast()
-	if s.run == nil || chosen || t.revived != nil || t.survey.inMassChange == 0 {
+	mass := t.survey.mass
+	if s.Choice.Deleted || t.revived != nil {
+		mass.departed = 0 // those come back, but not the bytes that were overwritten
+	}
+	if s.run == nil || s.Choice.Now || t.inPast() || mass.departed+mass.written == 0 {
 		return nil
 	}
 	if begun, err := s.run.State.HasDir(entry.Root); begun || err != nil {
 		return err
 	}
-	began := t.survey.massBegan
-	before, err := Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below, At: began})
+	before, err := Open(ctx, Options{Bucket: s.Bucket, Prefix: s.Prefix, Below: below, At: mass.began})
 	if err != nil {
 		return err
 	}
 	defer before.Close()
-	cause := fmt.Sprintf("nothing is restored: %d files have been deleted or renamed since %s, and nobody has confirmed that",
-		t.survey.inMassChange, began.Format(time.RFC3339))
 	if len(before.logs) == 0 {
-		return entry.Refusal(cause, "choose a tree: agent restore --deleted for the one with those files, or --at now for the one without")
+		return mass.question("")
 	}
 	// A renamed file's new name may be stored before its old one is missed, so the moment is that of the last head.
-	moment := FormatMoment(before.logs[0].Header.Written)
-	return entry.Refusal(cause, "choose a tree: agent restore --at "+moment+" for the one before that, "+
-		"which lacks all that was written since; --at now for the one after; or --deleted for both")
+	return mass.question(FormatMoment(before.logs[0].Header.Written))
 }
 
 // tell says what a user must know of the catalogs themselves.

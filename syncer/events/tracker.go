@@ -148,3 +148,11 @@ func (t *Tracker) HoldDeletions(count int64, why string) {
 		t.Note(Recovery, "no deletions are held any more")
 	}
 }
+
+// SetBrake sets the figures of the brake on mass change.
+func (t *Tracker) SetBrake(overwritesHeld int64, mass entry.MassCounts) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.progress.Counts.OverwritesHeld = overwritesHeld
+	t.progress.Counts.MassCounts = mass
+}

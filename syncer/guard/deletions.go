@@ -9,21 +9,12 @@ import (
 	"sync-agent/syncer/events"
 )
 
-// DeleteCap is how many deletions a day may have without confirmation: a share of
-// the destination's files, or a number of them.
-type DeleteCap struct {
-	Percent float64
-	Files   int64
-}
-
-// alwaysFew deletions need no confirmation, unless they would leave nothing.
-const alwaysFew = 100
+// DeleteCap is for deletions. Even a few need confirmation if they would leave nothing.
+type DeleteCap Cap
 
 // Holds judges all the waiting deletions together, before any is made.
 func (c DeleteCap) Holds(d state.Deletions) bool {
-	inADay := d.Waiting + d.LastDay
-	limit := c.Files + int64(c.Percent/100*float64(d.Files+d.LastDay))
-	tooMany := inADay > limit && inADay > alwaysFew
+	tooMany := Cap(c).isPassed(d.Waiting+d.LastDay, d.Files+d.LastDay)
 	leavesNothing := d.Waiting == d.Files
 	return d.Waiting > 0 && (tooMany || leavesNothing)
 }

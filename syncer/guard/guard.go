@@ -3,7 +3,8 @@
 // An unmounted disk looks like an empty folder, at either end. The file systems that a
 // job has used are therefore on record, and no marker file is needed (source.go,
 // destination.go). Deletions wait while there are too many of them, or while a part
-// of the source cannot be seen (deletions.go).
+// of the source cannot be seen (deletions.go). So do replacements of old files' bytes,
+// unless the destination keeps what they replace (overwrites.go).
 package guard
 
 import "sync-agent/state/entry"

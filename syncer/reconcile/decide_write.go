@@ -30,7 +30,8 @@ func decideWrite(f *Facts, p *Policy, now time.Time) Step {
 	if step, decided := decideSibling(f, p, now); decided {
 		return step
 	}
-	return decideRelinking(f, p, decideContent(f, p))
+	next := decideRelinking(f, p, decideContent(f, p))
+	return decideOverwrite(f, p, now, next)
 }
 
 // onlyFolderTimeMoved is for a folder's marker, which has no time and so needs not even a look.

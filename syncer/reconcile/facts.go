@@ -24,6 +24,7 @@ type Facts struct {
 	Links    LinkFacts
 	Tries    TryFacts
 	Deletion DeletionFacts
+	Brake    BrakeFacts
 	// Obstacles are all that may be in the way of the key.
 	Obstacles []Obstacle
 }
@@ -168,6 +169,13 @@ type DeletionFacts struct {
 	// For a folder that is InTheWay: how far what is in it has got, and whether any of that is still recorded.
 	Contents    RequestFacts
 	HasContents bool
+}
+
+// BrakeFacts concern the replacement of an old file's bytes.
+type BrakeFacts struct {
+	Overwrite entry.Overwrite
+	// Admitted says whether the guard lets it through without waiting to weigh it with the others.
+	Admitted entry.Answer
 }
 
 // Obstacle is a file that has the name of one of a key's folders, or a folder that has the key's own name.

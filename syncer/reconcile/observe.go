@@ -22,6 +22,7 @@ func (u *update) observeSource() {
 	source.Remote = u.content.Remote()
 	source.WaitingSince = task.Since
 	source.Attempts = task.Attempts
+	u.facts.Brake.Overwrite = task.Overwrite
 	if task.Record.HasObject() {
 		u.facts.Evidence.Record = task.Record
 	}
@@ -189,4 +190,14 @@ func (u *update) look(ctx context.Context) error {
 		return u.r.learnFolding(ctx, &u.facts)
 	}
 	return nil
+}
+
+// askForAdmission asks only for a suspect. The guard has counted no other.
+func (u *update) askForAdmission() (err error) {
+	var admitted bool
+	if u.task.Overwrite.Stage == entry.OverwriteSuspected {
+		admitted, err = u.r.Brake.Admits(u.content.ChangeTime.Std(), u.task.Since)
+	}
+	u.facts.Brake.Admitted = entry.AnswerOf(admitted)
+	return err
 }

@@ -18,6 +18,7 @@ type Policy struct {
 	// Repair is for a path that a verification has found wrong. Damage looks like
 	// someone's newer work, so under Safe it is replaced all the same.
 	Repair bool
+	Brake  bool // maxOverwrites is not off
 
 	MinAge filter.MinAge
 	// Settle is the quiet time before a changed file is sent.

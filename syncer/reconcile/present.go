@@ -68,6 +68,9 @@ func (u *update) run(ctx context.Context) error {
 	u.observeSource()
 	for {
 		u.result.Step = u.r.decide(&u.facts)
+		if stage := u.result.Step.Overwrite; stage != entry.NoOverwrite {
+			u.result.Overwrite = entry.Overwrite{Stage: stage, Version: &u.facts.Source.Entry}
+		}
 		done, err := u.take(ctx, u.result.Step)
 		if done || err != nil {
 			return err
@@ -98,6 +101,8 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		return false, u.checkFormerNames(ctx)
 	case NeedBackup:
 		return false, u.r.findBackup(ctx, &u.facts)
+	case NeedAdmission:
+		return false, u.askForAdmission()
 	case NeedObstacleSource, NeedObstacleHead, RequestWay, ClearFolder, Blocked:
 		return false, u.takeObstacleStep(ctx, step)
 	case SetAside:
@@ -114,6 +119,8 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		u.recordOwnWrite(step)
 	case Conflict:
 		return true, u.conflict(step)
+	case Hold:
+		return true, step.Err
 	case Keep:
 	case Ignore, Retain, Retire, Forget, Delete:
 		return true, fmt.Errorf("%s is no step for a path that is present", step.Action)

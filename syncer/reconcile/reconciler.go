@@ -18,6 +18,7 @@ type Reconciler struct {
 	Source      store.Source
 	Filter      *filter.Filter
 	Guard       Guard
+	Brake       Brake
 	Destination store.Destination
 	Index       Index
 	Comparer    *identity.Comparer
@@ -91,6 +92,11 @@ type Guard interface {
 	Check(entry.Path) error
 }
 
+// Brake knows how many old files have changed.
+type Brake interface {
+	Admits(changed, noticed time.Time) (bool, error)
+}
+
 // Mover is a transfer.Mover, or its stand-in for a dry run.
 type Mover interface {
 	PartSize(*store.Content) int64
@@ -113,7 +119,8 @@ type Task struct {
 	Since    time.Time
 	Attempts int
 	// Released: the guard against mass deletion has let the deletion of its object through.
-	Released bool
+	Released  bool
+	Overwrite entry.Overwrite
 	// Inherited: an earlier run may have been at work on it.
 	Inherited bool
 	// FirstPass: the run began with no records, so there are none to look up.
@@ -150,7 +157,8 @@ type Result struct {
 	Key        entry.Key
 	Done, Sent int64 // bytes
 	// Intent is nil if nothing can have been written to the key.
-	Intent *entry.Intent
+	Intent    *entry.Intent
+	Overwrite entry.Overwrite
 	// MovedOn is set if the source has a newer version than Record's already.
 	MovedOn    bool
 	XattrsLost bool

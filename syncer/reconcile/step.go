@@ -17,8 +17,10 @@ type Step struct {
 	Proof     identity.Proof  // for NeedCompare: the weakest that will do
 	Condition store.Condition // for Upload and Copy
 	Base      *entry.Record   // for those too: the object that is replaced, if its bytes are on record
-	Err       error           // for Conflict and Blocked
+	Err       error           // for Conflict, Blocked and Hold
 	Obstacle  int             // for a step that concerns one: its place in Facts.Obstacles
+	// Overwrite is set for a step that concerns an old file with other bytes.
+	Overwrite entry.OverwriteStage
 }
 
 type Action uint8
@@ -45,6 +47,8 @@ const (
 	NeedFormerNames
 	// NeedBackup: find out what an exact restore would lose with the object.
 	NeedBackup
+	// NeedAdmission: ask the guard whether an old file's bytes may be replaced at once.
+	NeedAdmission
 	// NeedObstacleSource: find out whether the source still has an obstacle.
 	NeedObstacleSource
 	// NeedObstacleHead: look at a file that is an obstacle.
@@ -69,6 +73,8 @@ const (
 	RequestWay
 	// Blocked fails a path whose obstacle stays.
 	Blocked
+	// Hold fails a path that the brake on mass change has stopped.
+	Hold
 	// Retain the object, and the record, of a path that has left.
 	Retain
 	// Retire is Retain for an object whose path lives on as something else. It gets a record of its own.
@@ -92,9 +98,9 @@ const (
 
 var actionNames = [...]string{
 	"NeedKey", "NeedClaim", "NeedHead", "NeedHash", "NeedCompare", "NeedObjectHash", "NeedOriginal",
-	"NeedSibling", "NeedFormerNames", "NeedBackup",
+	"NeedSibling", "NeedFormerNames", "NeedBackup", "NeedAdmission",
 	"NeedObstacleSource", "NeedObstacleHead",
-	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "RequestWay", "Blocked", "Retain", "Retire", "Forget",
+	"Wait", "Ignore", "Skip", "Keep", "Adopt", "Acknowledge", "Conflict", "RequestWay", "Blocked", "Hold", "Retain", "Retire", "Forget",
 	"Upload", "Copy", "HardLink", "SetAside", "Delete", "ClearFolder",
 }
 
@@ -113,6 +119,8 @@ const (
 	ReasonObstacle    Reason = "other objects have to make way first"
 	ReasonKeyBusy     Reason = "another path is using its key"
 	ReasonSiblingBusy Reason = "another name of the same file is being sent"
+	ReasonUnweighed   Reason = "it is an old file with other bytes, and waits until it is known how many there are"
+	ReasonHeld        Reason = "held: it is one of more old files with other bytes than maxOverwrites allows"
 
 	ReasonNoObject        Reason = "it is a directory that needs no object of its own"
 	ReasonRecorded        Reason = "this version is recorded at the destination"

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"time"
+
 	"sync-agent/state"
 	"sync-agent/state/entry"
 )
@@ -24,7 +26,7 @@ func (d *diff) compare(batch entry.Batch) (*findings, error) {
 	if batch.Extent == entry.Whole {
 		err = d.compareWhole(batch, found)
 	} else {
-		err = d.compareSome(batch, found.covered)
+		err = d.compareSome(batch, found)
 	}
 	for _, i := range queued {
 		found.covered[i] = false
@@ -97,7 +99,7 @@ func (d *diff) compareWhole(batch entry.Batch, found *findings) error {
 	places := placesOf(batch)
 	return each(batch.Dir, func(path entry.Path, record *entry.Record) error {
 		if i, listed := places[path]; listed {
-			found.covered[i] = record != nil && record.Covers(&batch.Items[i].Entry)
+			found.covered[i] = d.compareOne(&batch.Items[i].Entry, record, found)
 			return nil
 		}
 		if record.IsGone() {
@@ -108,7 +110,7 @@ func (d *diff) compareWhole(batch entry.Batch, found *findings) error {
 }
 
 // compareSome looks up just the batch's own paths.
-func (d *diff) compareSome(batch entry.Batch, covered []bool) error {
+func (d *diff) compareSome(batch entry.Batch, found *findings) error {
 	namesByDir := map[entry.Path][]string{}
 	for i := range batch.Items {
 		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
@@ -126,7 +128,7 @@ func (d *diff) compareSome(batch entry.Batch, covered []bool) error {
 		for r := range records {
 			record := &records[r]
 			i := places[record.Path]
-			covered[i] = record.Covers(&batch.Items[i].Entry)
+			found.covered[i] = d.compareOne(&batch.Items[i].Entry, record, found)
 			if !record.IsGone() {
 				met++
 			}
@@ -134,6 +136,31 @@ func (d *diff) compareSome(batch entry.Batch, covered []bool) error {
 	}
 	d.pieces.countMet(batch.Dir, met)
 	return nil
+}
+
+// compareOne reports whether the record, which may be nil, covers the listed version. It notes a suspect.
+func (d *diff) compareOne(listed *entry.Entry, record *entry.Record, found *findings) (covered bool) {
+	if record == nil {
+		return false
+	}
+	if record.Covers(listed) {
+		return true
+	}
+	if d.scanner.Settings.Brake && record.IsOldFile(time.Now()) && !looksUnwritten(listed, &record.Entry) {
+		if found.suspects == nil {
+			found.suspects = map[entry.Path]bool{}
+		}
+		found.suspects[listed.Path] = true
+	}
+	return false
+}
+
+// looksUnwritten spares edits the wait for all the files of a chmod -R to be read. Such a
+// file is still compared, and counts from then on if it has other bytes after all.
+func looksUnwritten(listed, recorded *entry.Entry) bool {
+	sameData := listed.Inode == recorded.Inode && listed.Size == recorded.Size && listed.ModTime == recorded.ModTime
+	sameAccess := listed.Mode == recorded.Mode && listed.UID == recorded.UID && listed.GID == recorded.GID
+	return sameData && !sameAccess
 }
 
 // visitor is given what the index has in a directory. A subdirectory comes without a record.

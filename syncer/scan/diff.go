@@ -28,7 +28,8 @@ type diff struct {
 
 // findings are what comes of one batch.
 type findings struct {
-	covered      []bool // by the item's place: its record leaves nothing to do
+	covered      []bool              // by the item's place: its record leaves nothing to do
+	suspects     map[entry.Path]bool // as in state.Notice
 	missing      []entry.Path
 	notices      []state.Notice
 	files, bytes int64 // of the batch's own notices
@@ -135,7 +136,7 @@ func (d *diff) passOver(item *entry.Item, status entry.Status, detail events.Det
 }
 
 func (d *diff) notice(item *entry.Item, found *findings) {
-	notice := state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry)}
+	notice := state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry), Suspect: found.suspects[item.Path]}
 	if d.scanner.Settings.Mirror {
 		notice.Inode = item.Inode
 	}

@@ -47,7 +47,9 @@ type Settings struct {
 	QueuesYoung bool
 	// Resend makes the run's first scan queue every path.
 	Resend bool
-	Rate   int // paths a second; zero is no limit
+	// Brake has the old files that may have got other bytes marked in the queue.
+	Brake bool
+	Rate  int // paths a second; zero is no limit
 }
 
 // AtStart is how the state was when the run began. What was empty need not be read.

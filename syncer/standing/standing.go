@@ -151,7 +151,7 @@ func inRestore(record *entry.Record, status *catalog.Status) string {
 	switch {
 	case !record.Announced:
 		return "a restore brings it back until the catalog has its deletion"
-	case !mass.Began.IsZero() && !record.Gone.Before(mass.Began):
+	case mass.Departures && !record.Gone.Before(mass.Began):
 		return "it is part of a mass change, so a restore asks which tree is wanted until you run agent confirm-deletes"
 	case status.Behind:
 		return "a restore leaves it out once the catalog is up to date"

@@ -30,6 +30,8 @@ func (d dryRun) CanCopy(from *Origin) bool       { return d.wrapped.CanCopy(from
 func (d dryRun) Key(e *entry.Entry, meta *Meta) (entry.Key, error) { return d.wrapped.Key(e, meta) }
 func (d dryRun) Origin(object entry.Ref, size int64) *Origin       { return d.wrapped.Origin(object, size) }
 
+func (d dryRun) KeepsVersions(ctx context.Context) (bool, error) { return d.wrapped.KeepsVersions(ctx) }
+
 func (d dryRun) List(ctx context.Context, visit func([]entry.Object) error) error {
 	return d.wrapped.List(ctx, visit)
 }

@@ -72,6 +72,8 @@ type Destination interface {
 	Limits() Limits
 	// Check fails quickly if the destination cannot be used at all.
 	Check(ctx context.Context) error
+	// KeepsVersions reports whether an object that is replaced now stays as a version. It may take a request.
+	KeepsVersions(ctx context.Context) (bool, error)
 	// Key names the object for an entry, or says why it can have none. Meta is as in Content.
 	Key(e *entry.Entry, meta *Meta) (entry.Key, error)
 	// FindFolding adds to what is known of which names the destination takes for one.

@@ -19,8 +19,8 @@ var (
 	errCalledDeleted = entry.WithCure(difference("the catalog calls it deleted, so a restore would leave it out"), "run agent sync")
 	errUnrecorded    = entry.Refusal("the catalog has not heard that it was deleted, so a restore would bring it back",
 		"run agent sync, and then agent confirm-deletes if it asks for that")
-	errMassChange = entry.Refusal("many files have been deleted or renamed and nobody has confirmed that, so a restore will ask which tree is wanted",
-		"if they were meant to go, run agent confirm-deletes and then agent sync")
+	errMassChange = entry.Refusal("many files have been deleted, renamed or overwritten and nobody has confirmed that, so a restore will ask which tree is wanted",
+		"if that was meant, run agent confirm-deletes or agent confirm-overwrites, as agent status says, and then agent sync")
 
 	whyRestored = map[catalog.Prospect]error{
 		catalog.Unrecorded:   errUnrecorded,

@@ -67,6 +67,8 @@ func (d *Daemon) wait(w *work) {
 		w.postpone(state.Parked)
 	case reconcile.ReasonTooYoung, reconcile.ReasonNotQuiet:
 		w.postpone(time.Now().Add(min(time.Until(step.Until), 24*time.Hour)))
+	case reconcile.ReasonUnweighed:
+		w.comeBack(state.NextRun) // the guard makes it due
 	default:
 		w.comeBack(step.Until)
 	}

@@ -21,6 +21,8 @@ type OneOff struct {
 	FirstPass bool
 	// Only, if set, picks the paths to work on. The others stay in the queue as they are.
 	Only func(entry.Path) (bool, error)
+	// LeavesOverwrites is for a shard. Those that wait get their status in the pass that brings its fleet's verdict.
+	LeavesOverwrites bool
 
 	deletionsDone atomic.Bool
 }
@@ -94,6 +96,9 @@ func (o *OneOff) wait(w *work) {
 		if o.Mirror || o.Run.Reconciler.Policy.Catalog {
 			w.postpone(state.NextRun) // it may be the new name of a file that has gone
 		}
+	case reconcile.ReasonUnweighed:
+		w.postpone(state.NextRun)
+		w.comesBack = !o.LeavesOverwrites // the guard makes it due
 	default:
 		w.comeBack(step.Until)
 	}

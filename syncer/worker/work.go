@@ -76,6 +76,7 @@ func (w *work) newTask() *reconcile.Task {
 		Since:      row.Since,
 		Attempts:   row.Attempts,
 		Released:   row.Reason == state.Remove,
+		Overwrite:  row.Overwrite,
 		Inherited:  row.Since.Before(w.run.Began),
 		JustListed: w.run.JustListed(row.Since),
 		Busy:       reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
@@ -95,6 +96,7 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	w.outcome.Effect = result.Effect
 	w.outcome.Record = result.Record
 	w.outcome.Displaced = result.Displaced
+	w.outcome.Overwrite = result.Overwrite
 	w.done += result.Done
 	if result.Intent != nil {
 		w.outcome.Intent = result.Intent
@@ -195,13 +197,17 @@ func (w *work) settleError(err error) {
 		return
 	}
 	w.Fail(err)
+	if w.result.Step.Action == reconcile.Hold {
+		w.outcome.Overwrite = w.result.Overwrite
+		w.outcome.Again = state.NextRun // only a change of the file, or a confirmation, can help
+	}
 }
 
 func (w *work) Outcome() *state.Outcome { return &w.outcome }
 
 func (w *work) Fail(cause error) {
 	row := w.row
-	failed := state.Outcome{Task: row, Ending: state.Refused, Failure: cause, Again: w.run.Schedule.Retry(row.Attempts)}
+	failed := state.Outcome{Task: row, Began: w.outcome.Began, Ending: state.Refused, Failure: cause, Again: w.run.Schedule.Retry(row.Attempts)}
 	failed.Intent = w.outcome.Intent
 	if failed.Intent != nil {
 		failed.Ending = state.Failed

@@ -272,7 +272,7 @@ func TestAMassChangeOutlastsTheState(t *testing.T) {
 	t.Parallel()
 	j, before := newJobAfterAMassChange(t, removeWork)
 	j.LoseState()
-	store(j)
+	j.Sync().WantExit(3)
 	j.Restore("", "--at", wantQuestion(j)).WantExact(before.Root)
 
 	j.Run("confirm-deletes").WantExit(0).WantStdout("101 files")
@@ -283,7 +283,7 @@ func TestAMassChangeOutlastsTheState(t *testing.T) {
 func TestAMassChangeFromBeforeTheCatalogHasNoMomentToAdvise(t *testing.T) {
 	t.Parallel()
 	j, before := newJobAfterAMassChange(t, removeWork, noCatalog)
-	store(j, "--set=catalog=true")
+	j.Sync("--set=catalog=true").WantExit(3)
 	asked := j.Restore("").Run.WantExit(3)
 	wantSaid(t, asked, "--deleted")
 	rig.WantEqual(t, "the advised moment", advisedMoment.FindString(said(asked)), "")

@@ -73,7 +73,7 @@ func TestAMassChangeDoesNotBeginWithTheDaysFirstDeletion(t *testing.T) {
 	j.Sync().WantExit(0)
 	before := j.Source.Files()
 	j.Source.Remove("many")
-	j.Sync().WantExit(0)
+	j.Sync().WantExit(3)
 
 	_, question := restoreAnew(j)
 	moment := regexp.MustCompile(`--at (\d\S+)`).FindStringSubmatch(question.WantExit(3).Stderr)

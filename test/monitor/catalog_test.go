@@ -14,10 +14,10 @@ type catalogStatus struct {
 	Files, Bytes      int
 	UnconfirmedAbsent int `json:"unconfirmed_absent"`
 	Catalog           *struct {
-		Written    time.Time
-		Behind     bool
-		MassChange *struct{ Began time.Time } `json:"mass_change"`
+		Written time.Time
+		Behind  bool
 	}
+	MassChange *struct{ Began time.Time } `json:"mass_change"`
 }
 
 func statusOf(agent *rig.Agent) catalogStatus {
@@ -66,14 +66,14 @@ func TestStatusShowsAMassChangeUntilItIsConfirmed(t *testing.T) {
 	j.Source.Remove("a")
 	j.Source.Remove("b")
 	j.WantSync(rig.Counts{})
-	if now := statusOf(j.Agent).Catalog; now.MassChange == nil || now.Behind {
+	if now := statusOf(j.Agent); now.MassChange == nil || now.Catalog.Behind {
 		t.Errorf("the catalog is %+v", now)
 	}
 	j.Run("status").WantStdout("mass change", "confirm-deletes")
 	wantExplained(j, "a", "part of a mass change")
 
 	j.Run("confirm-deletes").WantExit(0)
-	if now := statusOf(j.Agent).Catalog; now.MassChange != nil || !now.Behind {
+	if now := statusOf(j.Agent); now.MassChange != nil || !now.Catalog.Behind {
 		t.Errorf("after the confirmation the catalog is %+v", now)
 	}
 	j.WantSync(rig.Counts{}, "-D", "deletes=archive")

@@ -33,13 +33,13 @@ func TestAConfirmationUnderKeepAllowsNoDeletion(t *testing.T) {
 	for name, removeAndConfirm := range map[string]func(*rig.Job){
 		"with no agent running": func(j *rig.Job) {
 			j.Source.Remove("many")
-			j.WantSync(rig.Counts{Skip: 1})
+			j.Sync().WantExit(3).WantCounts(rig.Counts{Skip: 1})
 			wantManyConfirmed(j)
 		},
 		"to the daemon": func(j *rig.Job) {
 			startDaemon(j)
 			j.Source.Remove("many")
-			catchUp(j).WantExit(0)
+			catchUp(j).WantExit(3)
 			wantManyConfirmed(j)
 			j.Daemon.Stop().WantExit(0)
 		},

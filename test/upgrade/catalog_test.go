@@ -68,7 +68,7 @@ func asksAboutADropFolder(t *testing.T, released string) {
 	j.sync(rig.Counts{OK: 1})
 
 	j.upgrade()
-	j.sync(rig.Counts{Skip: 1})
+	j.agent.Sync(j.ends...).WantExit(3).WantStderr("101 files left the source")
 	restored := rig.NewTree(t, nil)
 	rig.NewAgent(t, bucket).Run("restore", bucket.URL("p"), restored.Root).WantStderr("nobody has confirmed")
 	restored.WantFiles(rig.Files{})

@@ -1,5 +1,5 @@
-// Package alert tells a command or a webhook that a run has ended, or that a job
-// has become unhealthy or healthy again.
+// Package alert tells a command or a webhook that a run has ended, that a job has
+// become unhealthy or healthy again, or that it has met a mass change.
 //
 // Both get the same JSON object, on stdin or as the body, so no name ever passes
 // through a shell or an address. A notice that cannot be delivered is a warning
@@ -32,9 +32,10 @@ type Notifier struct {
 type event string
 
 const (
-	runEnded  event = "run_ended"
-	unhealthy event = "unhealthy"
-	healthy   event = "healthy"
+	runEnded   event = "run_ended"
+	unhealthy  event = "unhealthy"
+	healthy    event = "healthy"
+	massChange event = "mass_change"
 )
 
 type notice struct {
@@ -62,6 +63,7 @@ func (n Notifier) RunEnded(ctx context.Context, summary *syncer.Summary) {
 	if summary.Err != nil {
 		ended.Causes = []string{entry.Explain(summary.Err)}
 	}
+	ended.Causes = append(ended.Causes, summary.Alarms...)
 	n.send(context.WithoutCancel(ctx), &ended)
 }
 
@@ -71,11 +73,18 @@ type Health interface {
 	Troubles() (causes []string, known bool)
 }
 
+// Job is one that can be watched.
+type Job interface {
+	Health
+	// Alarms returns known as false unless the job watches its source. A run that ends tells of its own.
+	Alarms() (alarms []syncer.Alarm, known bool)
+}
+
 // steadyChecks in a row, a second apart, must agree before a change is sent, so that a brief failure alerts nobody.
 const steadyChecks = 5
 
 // Watch sends a notice of each change in the job's health, until ctx ends.
-func (n Notifier) Watch(ctx context.Context, job Health) {
+func (n Notifier) Watch(ctx context.Context, job Job) {
 	if len(n.Config.NotifyCommand) == 0 && n.Config.NotifyURL == "" {
 		return
 	}
@@ -85,7 +94,24 @@ func (n Notifier) Watch(ctx context.Context, job Health) {
 			n.Note(events.Note{Kind: events.Warning, Text: "notifyCommand will fail: " + entry.Explain(hook.ErrNoProgram)})
 		}
 	}
-	go followHealth(ctx, job, func(change *notice) { n.send(ctx, change) })
+	send := func(change *notice) { n.send(ctx, change) }
+	go followHealth(ctx, job, send)
+	go followAlarms(ctx, job, send)
+}
+
+// followAlarms sends each at once, also if the job is unhealthy already.
+func followAlarms(ctx context.Context, job Job, send func(*notice)) {
+	var sent []syncer.Alarm
+	for pace.Sleep(ctx, time.Second) == nil {
+		alarms, known := job.Alarms()
+		if !known {
+			continue
+		}
+		if news := syncer.NewAlarms(alarms, sent); len(news) > 0 {
+			send(&notice{Event: massChange, Causes: syncer.TextsOf(news)})
+		}
+		sent = alarms
+	}
 }
 
 func followHealth(ctx context.Context, job Health, send func(*notice)) {

@@ -78,6 +78,7 @@ type plan struct {
 	Source, Destination string
 	Mirror              bool
 	MaxDeletes          guard.DeleteCap
+	MaxOverwrites       guard.OverwriteCap
 	Refusal             *fault
 }
 
@@ -91,6 +92,8 @@ type task struct {
 	Resume checkpoint
 	// MassChange is set for a second round, which only records that.
 	MassChange bool
+	// Verdict is set for a second round, which only carries that out.
+	Verdict guard.Verdict
 }
 
 // checkpoint is a shard's heartbeat.
@@ -161,6 +164,7 @@ type outcome struct {
 	Counts     entry.Counts
 	Compared   verify.Counts
 	Departures state.RecentDepartures
+	Overwrites state.Overwrites
 	Problems   problems
 	Faults     []fault // why shards did not get to their ends
 }
@@ -174,6 +178,7 @@ func (o *outcome) add(other *outcome) {
 	o.Compared.Add(&other.Compared)
 	o.Departures.Files += other.Departures.Files
 	o.Departures.Departed += other.Departures.Departed
+	o.Overwrites.Add(other.Overwrites)
 	o.Problems.Unlisted += other.Problems.Unlisted
 	for _, p := range other.Problems.Listed {
 		o.Problems.add(p, runProblems)

@@ -2,12 +2,15 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
 	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/report"
 	"sync-agent/state"
+	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/guard"
 )
@@ -34,7 +37,10 @@ func (s *shard) markMassChange(ctx context.Context, opened *job.Job) error {
 	if err := opened.State.MarkMassChange(); err != nil {
 		return err
 	}
-	return opened.Engine.Once(ctx, syncer.Pass{By: state.ByHand, MendCatalog: true}).Err
+	summary := opened.Engine.Once(ctx, syncer.Pass{By: state.ByHand, MendCatalog: true})
+	s.outcome.Started = summary.Started
+	s.outcome.Counts = summary.Counts
+	return summary.Err
 }
 
 func (s *shard) countDepartures(opened *job.Job) (err error) {
@@ -42,4 +48,29 @@ func (s *shard) countDepartures(opened *job.Job) (err error) {
 		s.outcome.Departures, err = opened.State.RecentDepartures()
 	}
 	return err
+}
+
+// sumFindings counts each shard once, however many rounds it has had.
+func (r *run) sumFindings() {
+	counts := &r.result.Counts
+	counts.OverwritesHeld = 0
+	counts.MassCounts = entry.MassCounts{}
+	for _, found := range r.findings {
+		counts.OverwritesHeld += found.held
+		counts.MassCounts = counts.Plus(found.mass)
+	}
+}
+
+// alarmsOf words a fleet's mass changes. Only a restore reads all the shards' logs, and so can name the last good moment.
+func alarmsOf(counts *entry.Counts) (alarms []string) {
+	if counts.OverwritesHeld > 0 {
+		brake := syncer.Brake{Held: counts.OverwritesHeld}
+		alarms = append(alarms, brake.DescribeHold())
+	}
+	if counts.IsAlarming() {
+		alarms = append(alarms, fmt.Sprintf("a mass change has deleted %s and overwritten %s; agent restore names the last good moment; "+
+			"if it was meant, run agent confirm-deletes or agent confirm-overwrites on each worker",
+			report.Files(counts.MassDeleted), report.Files(counts.MassOverwritten)))
+	}
+	return alarms
 }

@@ -22,11 +22,12 @@ func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 	stopHeartbeat := heartbeat(ctx, func() checkpoint { return checkpoint{Counts: entry.Counts{Found: found.found()}} })
 	defer stopHeartbeat()
 	p := plan{
-		Settings:    Digest(w.config),
-		Source:      w.config.From.String(),
-		Destination: w.config.To.String(),
-		Mirror:      w.config.Deletes == configs.Mirror,
-		MaxDeletes:  w.config.Engine().MaxDeletes,
+		Settings:      Digest(w.config),
+		Source:        w.config.From.String(),
+		Destination:   w.config.To.String(),
+		Mirror:        w.config.Deletes == configs.Mirror,
+		MaxDeletes:    w.config.Engine().MaxDeletes,
+		MaxOverwrites: w.config.Engine().MaxOverwrites,
 	}
 	kept, err := w.loadLayout(ctx)
 	if err != nil {

@@ -29,6 +29,7 @@ func (r *result) summary() *syncer.Summary {
 	s := &syncer.Summary{
 		Run:     state.Run{StartedBy: state.ByHand, Began: r.Began, Ended: r.Ended, Counts: r.Counts},
 		Started: r.Started,
+		Alarms:  alarmsOf(&r.Counts),
 		Err:     r.err(),
 	}
 	if r.Order.Scheduled {
@@ -58,6 +59,9 @@ func (r *result) print(console *report.Console) report.Exit {
 		printer.File(events.File{Path: p.Path, Size: p.Size, Status: p.Status, Err: p.Fault.err()})
 	}
 	summary := r.summary()
+	for _, alarm := range summary.Alarms {
+		printer.Note(events.Note{Kind: events.Trouble, Text: alarm})
+	}
 	printer.Summarize(summary)
 	return report.Worst(r.Exit, report.ExitOf(summary))
 }

@@ -16,6 +16,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 )
 
@@ -123,12 +124,18 @@ func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
 	if s.task.MassChange {
 		return s.markMassChange(ctx, opened)
 	}
+	if s.task.Verdict != guard.NoVerdict {
+		return s.carryVerdict(ctx, opened)
+	}
 	summary := opened.Runner.Run(ctx, s.forgetProblems)
 	summary.Counts.Bytes += s.task.Resume.Counts.Bytes
 	s.outcome.Counts = summary.Counts
 	s.outcome.Started = summary.Started
 	s.outcome.Exit = report.ExitOf(&summary)
-	if summary.Err == nil && summary.Counts.Found+summary.Counts.LeftOut == 0 {
+	if err := s.countOverwrites(opened); err != nil {
+		return err
+	}
+	if summary.Err == nil && s.outcome.Counts.Found+summary.Counts.LeftOut == 0 {
 		summary.Err = s.checkEmpty(db.Reader)
 	}
 	if summary.Counts.Found > 0 || summary.Err == nil {

@@ -10,7 +10,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"sync-agent/cmd/internal/report"
+	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/guard"
 )
 
 const (
@@ -44,6 +46,14 @@ type run struct {
 	done   int
 	// unmarked are the shards whose recent departures are not recorded as a mass change.
 	unmarked []int
+	findings []findings // of each shard
+}
+
+// findings are what a shard has last said of mass changes.
+type findings struct {
+	overwrites state.Overwrites
+	held       int64
+	mass       entry.MassCounts
 }
 
 // runJob ends with a result even if it is refused or cancelled: the counts tell what was done.
@@ -60,7 +70,9 @@ func runJob(ctx workflow.Context, order Order) (result, error) {
 	default:
 		r.applyPlan(&p)
 		r.runShards(ctx, r.allTasks())
+		r.judgeOverwrites(ctx, p.MaxOverwrites)
 		r.markMassChange(ctx, p.MaxDeletes)
+		r.sumFindings()
 	}
 	r.result.Ended = workflow.Now(ctx)
 	if ctx.Err() != nil {
@@ -75,6 +87,7 @@ func runJob(ctx workflow.Context, order Order) (result, error) {
 
 func (r *run) applyPlan(p *plan) {
 	r.layout = p.Layout
+	r.findings = make([]findings, len(p.Layout.Homes))
 	r.result.Order.Settings = p.Settings
 	r.result.Source = p.Source
 	r.result.Destination = p.Destination
@@ -165,10 +178,20 @@ func (r *run) collect(ctx workflow.Context, t task, future workflow.Future) {
 	if err := future.Get(ctx, ended); err != nil {
 		ended = lost(fmt.Sprint("shard ", t.Number), err)
 	}
+	found := &r.findings[t.Number-1]
+	if ended.Started {
+		found.held = ended.Counts.OverwritesHeld
+		found.mass = ended.Counts.MassCounts
+	}
+	if t.Verdict != guard.NoVerdict {
+		r.addVerdictRound(t.Number-1, ended)
+		return
+	}
 	if t.MassChange { // its files have been counted
 		r.result.add(&outcome{Exit: ended.Exit, Faults: ended.Faults})
 		return
 	}
+	found.overwrites = ended.Overwrites
 	if ended.Departures.Unmarked {
 		r.unmarked = append(r.unmarked, t.Number-1)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
+	"sync-agent/syncer"
 	"sync-agent/syncer/events"
 )
 
@@ -91,9 +92,20 @@ func (j *Job) Troubles() (causes []string, known bool) {
 	if live.Hold != "" {
 		causes = append(causes, live.Hold)
 	}
+	alarms, known := j.Alarms()
+	causes = append(causes, syncer.TextsOf(alarms)...)
 	stored, err := j.State.Job()
 	if stored.Failed > 0 {
 		causes = append(causes, report.Files(stored.Failed)+" failed; see agent status --failed")
 	}
-	return causes, err == nil
+	return causes, known && err == nil
+}
+
+// Alarms are the mass changes of a job that watches its source.
+func (j *Job) Alarms() (alarms []syncer.Alarm, known bool) {
+	if live := j.Engine.Live(); live == nil || !live.Daemon {
+		return nil, false
+	}
+	brake, err := syncer.ReadBrake(j.State.Reader)
+	return brake.Alarms(), err == nil
 }

@@ -55,6 +55,7 @@ func (c jobCollector) Collect(out chan<- prometheus.Metric) {
 			continue // zeros would say that all is well
 		}
 		metrics.state(&r.status)
+		metrics.brake(&r.status)
 		metrics.totals(r)
 		metrics.run(&r.status)
 	}
@@ -83,6 +84,16 @@ func (m jobMetrics) state(s *report.Status) {
 	m.gauge("failed_files", "Paths that have failed and wait for another try.", float64(s.Failed))
 	m.gauge("last_scan_timestamp_seconds", "End of the last complete scan of the source, or 0.", unixSeconds(s.LastScan))
 	m.gauge("last_audit_timestamp_seconds", "Time of the last audit of the destination, or 0.", unixSeconds(s.LastAudit))
+}
+
+func (m jobMetrics) brake(s *report.Status) {
+	mass := s.Brake.MassChange
+	m.gauge("held_overwrites", "Files that wait for agent confirm-overwrites.", float64(s.OverwritesHeld))
+	m.gauge("mass_change", "1 while a mass deletion or overwrite is unconfirmed.", oneIf(mass.Counts().IsAlarming()))
+	if s.MassChange != nil && s.MassChange.LastGoodMoment != "" {
+		const help = "The last moment before that, also as a label in the form that --at takes."
+		m.with("moment", s.MassChange.LastGoodMoment).gauge("last_good_timestamp_seconds", help, unixSeconds(mass.LastGood))
+	}
 }
 
 func (m jobMetrics) totals(r *reading) {

@@ -75,7 +75,7 @@ func (r *reading) view(after int64) jobView {
 	view := jobView{
 		Status:   r.status,
 		Stuck:    r.stuck(),
-		Problems: r.status.Obstacles(),
+		Problems: append(r.status.Obstacles(), r.status.Alarms...),
 		Samples:  slices.DeleteFunc(slices.Clone(r.samples), func(s sample) bool { return s.At <= after }),
 	}
 	// The page shows the ends as the config has them.

@@ -180,7 +180,7 @@ func Tally(counts *entry.Counts) string {
 		tallyPart(entry.Skip, counts.Skip, subtotal{counts.Adopted, "adopted"}, subtotal{counts.Kept, "differ but were kept"}),
 		tallyPart(entry.ConditionNotMatch, counts.ConditionNotMatch, subtotal{counts.TooYoung, "only too young"}),
 		tallyPart(entry.Vanished, counts.Vanished),
-		tallyPart(entry.Fail, counts.Fail),
+		tallyPart(entry.Fail, counts.Fail, subtotal{counts.OverwritesHeld, "held"}),
 		tallyPart(entry.Pending, counts.Pending),
 		tallyPart(entry.Deleted, counts.Deleted, subtotal{counts.DeletesHeld, "held"}),
 	}, ", ")

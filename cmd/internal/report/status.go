@@ -58,6 +58,12 @@ type Status struct {
 	// UnconfirmedAbsent are the files that only a catalog tells of, and that wait for agent confirm-deletes.
 	UnconfirmedAbsent int64 `json:"unconfirmed_absent,omitempty"`
 
+	OverwritesHeld int64       `json:"overwrites_held,omitempty"` // of Failed
+	MassChange     *MassChange `json:"mass_change,omitempty"`
+	// Alarms tell of those two, where somebody must look at them.
+	Alarms []string     `json:"alarms,omitempty"`
+	Brake  syncer.Brake `json:"-"`
+
 	WindowOpens time.Time `json:"window_opens,omitzero"`
 	NextRun     time.Time `json:"next_run,omitzero"`
 	Exhausted   bool      `json:"exhausted,omitempty"` // the schedule has started all its executions
@@ -65,6 +71,16 @@ type Status struct {
 	Run     *syncer.Live `json:"run,omitempty"`
 	LastRun *RunLine     `json:"last_run,omitempty"` // unless one is under way
 	Rate    *Rate        `json:"rate,omitempty"`     // only with --watch
+}
+
+// MassChange is one that is recent, and that nobody has confirmed.
+type MassChange struct {
+	Began time.Time `json:"began"`
+	Ended time.Time `json:"ended"`
+	// LastGoodMoment is in the form that --at takes.
+	LastGoodMoment string `json:"last_good_moment,omitempty"`
+	Deleted        int64  `json:"deleted"`
+	Overwritten    int64  `json:"overwritten"`
 }
 
 // Rate is what a job sends in a second.
@@ -89,7 +105,6 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		JobID:        job.ID,
 		Source:       job.Source,
 		Destination:  job.Destination,
-		State:        phaseOf(&job, live),
 		Files:        max(job.Files-reserved.Files, 0), // a commit may come between the two reads
 		Bytes:        max(job.Bytes-reserved.Bytes, 0),
 		Orphans:      max(job.Orphans-reserved.Orphans, 0),
@@ -102,6 +117,10 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 	if err := status.readCatalog(reader); err != nil {
 		return Status{}, err
 	}
+	if err := status.readBrake(reader); err != nil {
+		return Status{}, err
+	}
+	status.State = phaseOf(&job, live, status.OverwritesHeld > 0)
 	if !job.OldestWaiting.IsZero() {
 		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
 	}
@@ -138,7 +157,25 @@ func (s *Status) readCatalog(reader *state.Reader) error {
 	return err
 }
 
-func phaseOf(job *state.Job, live *control.Live) Phase {
+func (s *Status) readBrake(reader *state.Reader) (err error) {
+	s.Brake, err = syncer.ReadBrake(reader)
+	if err != nil {
+		return err
+	}
+	s.OverwritesHeld = s.Brake.Held
+	s.Alarms = syncer.TextsOf(s.Brake.Alarms())
+	mass := &s.Brake.MassChange
+	if mass.Ended.IsZero() {
+		return nil
+	}
+	s.MassChange = &MassChange{Began: mass.Began, Ended: mass.Ended, Deleted: mass.Deleted, Overwritten: mass.Overwritten}
+	if !mass.LastGood.IsZero() {
+		s.MassChange.LastGoodMoment = catalog.FormatMoment(mass.LastGood)
+	}
+	return nil
+}
+
+func phaseOf(job *state.Job, live *control.Live, overwritesHeld bool) Phase {
 	switch {
 	case live == nil:
 		return Stopped
@@ -148,7 +185,7 @@ func phaseOf(job *state.Job, live *control.Live) Phase {
 		return Waiting
 	case live.Run == nil:
 		return Idle
-	case len(live.Run.Troubles) > 0 || live.Run.Counts.DeletesHeld > 0:
+	case len(live.Run.Troubles) > 0 || live.Run.Counts.DeletesHeld > 0, overwritesHeld && live.Run.Daemon:
 		return Blocked
 	case !live.WindowOpens.IsZero():
 		return Waiting

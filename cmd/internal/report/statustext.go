@@ -32,6 +32,7 @@ func (s *Status) Lines(now time.Time) []string {
 	lines.add("job ID", string(s.JobID))
 	s.describeState(&lines, now)
 	s.describeCatalog(&lines, now)
+	s.describeBrake(&lines)
 	s.describeSchedule(&lines)
 	if s.Run != nil {
 		s.describeRun(&lines)
@@ -59,13 +60,22 @@ func (s *Status) describeState(lines *rows, now time.Time) {
 func (s *Status) describeCatalog(lines *rows, now time.Time) {
 	if c := s.Catalog; c != nil {
 		lines.add("catalog", catalogText(c, now))
-		if began := c.MassChange.Began; !began.IsZero() {
-			lines.add("mass change", "since "+began.Local().Format(momentLayout)+
-				", so a restore asks which tree is wanted; if the files were meant to go, run agent confirm-deletes")
-		}
 	}
 	if s.UnconfirmedAbsent > 0 {
 		lines.add("unconfirmed", Files(s.UnconfirmedAbsent)+" of a catalog, not in the source; if deleted on purpose, run agent confirm-deletes")
+	}
+}
+
+func (s *Status) describeBrake(lines *rows) {
+	brake := &s.Brake
+	if brake.Held > 0 {
+		lines.add("held", brake.DescribeHold())
+	}
+	if brake.MassChange.Overwritten > 0 {
+		lines.add("mass change", brake.DescribeMassOverwrite())
+	}
+	if brake.MassChange.Departures {
+		lines.add("mass change", brake.DescribeMassDeparture())
 	}
 }
 

@@ -62,8 +62,10 @@ func (r *Runner) waitToRetry(ctx context.Context, retry int, delay time.Duration
 	return pace.Sleep(ctx, delay)
 }
 
-// hasRetryable leaves out held deletions, which no retry would let through.
-func hasRetryable(counts *entry.Counts) bool { return counts.Fail+counts.Pending > 0 }
+// hasRetryable leaves out what is held, which no retry would let through.
+func hasRetryable(counts *entry.Counts) bool {
+	return counts.Pending > 0 || counts.Fail > counts.OverwritesHeld
+}
 
 // merge sums up a run and its retry so that each file is counted once.
 func merge(before, retry syncer.Summary) syncer.Summary {

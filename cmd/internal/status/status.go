@@ -82,7 +82,7 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 // caughtUp takes the reply to control.Wait, which counts the paths that are left.
 func caughtUp(status *report.Status, reply *control.Reply) bool {
 	deletesHeld := status.Run != nil && status.Run.Counts.DeletesHeld > 0
-	return status.Failed == 0 && reply.Count == 0 && !deletesHeld
+	return status.Failed == 0 && reply.Count == 0 && !deletesHeld && len(status.Alarms) == 0
 }
 
 func (v *View) print(status *report.Status) {

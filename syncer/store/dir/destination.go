@@ -117,6 +117,8 @@ func (d *Destination) Traits() store.Traits {
 
 func (d *Destination) Folders() store.Folders { return d }
 
+func (*Destination) KeepsVersions(context.Context) (bool, error) { return false, nil }
+
 func (d *Destination) Limits() store.Limits {
 	return store.Limits{
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,

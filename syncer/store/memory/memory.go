@@ -115,6 +115,9 @@ func newStore(opts Options, account *account) *Store {
 func (s *Store) Traits() store.Traits { return s.opts.Traits }
 func (s *Store) Limits() store.Limits { return s.opts.Limits }
 
+// KeepsVersions is false: the store numbers its versions, but holds only the latest.
+func (*Store) KeepsVersions(context.Context) (bool, error) { return false, nil }
+
 func (s *Store) Check(ctx context.Context) error { return s.do(ctx, Check, "", nothing) }
 
 func (s *Store) Finish(ctx context.Context) error { return s.do(ctx, Finish, "", nothing) }

@@ -17,6 +17,12 @@ import (
 
 const unversioned = "a file that is damaged, emptied or encrypted at the source replaces its only copy at the next sync"
 
+// KeepsVersions is false while versioning is suspended.
+func (b *Bucket) KeepsVersions(ctx context.Context) (bool, error) {
+	status, err := b.versioningStatus(ctx)
+	return status == types.BucketVersioningStatusEnabled, err
+}
+
 // versioningStatus is empty if the bucket has never kept versions.
 func (b *Bucket) versioningStatus(ctx context.Context) (status types.BucketVersioningStatus, err error) {
 	// A server that does not know the request answers with a listing.

@@ -26,7 +26,26 @@ tests:
       - {series: 'sync_agent_request_errors_total{job_name="well",kind="passing"}', values: 0+1x400}
       - {series: 'sync_agent_held_deletions{job_name="held"}', values: 500x400}
       - {series: 'sync_agent_held_deletions{job_name="well"}', values: 0x400}
+      - {series: 'sync_agent_held_overwrites{job_name="held"}', values: 500x400}
+      - {series: 'sync_agent_held_overwrites{job_name="well"}', values: 0x400}
+      - {series: 'sync_agent_mass_change{job_name="damaged"}', values: 1x400}
+      - {series: 'sync_agent_last_good_timestamp_seconds{job_name="damaged",moment="2027-01-02T14:00:07.001Z"}', values: 1x400}
+      - {series: 'sync_agent_mass_change{job_name="no catalog"}', values: 1x400}
+      - {series: 'sync_agent_mass_change{job_name="renamed"}', values: 0x400}
+      - {series: 'sync_agent_last_good_timestamp_seconds{job_name="renamed",moment="2027-01-02T14:00:07.001Z"}', values: 1x400}
       - {series: 'sync_agent_polled_directories{job_name="polling"}', values: 3x400}
+    alert_rule_test:
+      - alertname: SyncAgentMassChange
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: critical, job_name: damaged, moment: "2027-01-02T14:00:07.001Z"}
+            exp_annotations:
+              summary: >-
+                Many files of damaged have been deleted or rewritten.
+                The last good moment is --at 2027-01-02T14:00:07.001Z for agent restore. See agent status.
+          - exp_labels: {severity: critical, job_name: no catalog}
+            exp_annotations:
+              summary: Many files of no catalog have been deleted or rewritten. See agent status.
     promql_expr_test:
       - expr: count by (alertname, job_name, instance) (ALERTS{alertstate="firing"})
         eval_time: 28h
@@ -39,6 +58,9 @@ tests:
           - {value: 1, labels: '{alertname="SyncAgentScanOverdue",job_name="scanned once"}'}
           - {value: 1, labels: '{alertname="SyncAgentRequestsFailing",job_name="refused"}'}
           - {value: 1, labels: '{alertname="SyncAgentDeletionsHeld",job_name="held"}'}
+          - {value: 1, labels: '{alertname="SyncAgentOverwritesHeld",job_name="held"}'}
+          - {value: 1, labels: '{alertname="SyncAgentMassChange",job_name="damaged"}'}
+          - {value: 1, labels: '{alertname="SyncAgentMassChange",job_name="no catalog"}'}
           - {value: 1, labels: '{alertname="SyncAgentOutOfWatches",job_name="polling"}'}
       - expr: ALERTS{alertname=~"SyncAgentBehind|SyncAgentScanOverdue"}
         eval_time: 5h
