@@ -10,7 +10,7 @@ import (
 )
 
 // The same scripts on a bucket that keeps versions. Whenever the agent says that it has caught up, the tree
-// is copied. At the end each of those moments must come back exactly, whatever has happened since.
+// is copied. At the end each of those moments must come back exactly, and be shown so, whatever has happened since.
 func TestPastModel(t *testing.T) {
 	t.Parallel()
 	seeds := 2
@@ -49,6 +49,7 @@ func (m *model) noteMoment() {
 func (m *model) wantMoments(moments []rig.Moment) {
 	for _, moment := range moments {
 		m.job.Restore("", "--at", moment.At()).WantExact(moment.Tree.Root)
+		m.job.WantMountable(moment)
 	}
 }
 

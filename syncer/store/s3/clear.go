@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -36,7 +37,9 @@ func (b *Bucket) Clear(ctx context.Context, key entry.Key, spared func(entry.Pat
 		return false, nil
 	}
 	// SeaweedFS tidies an emptied folder away later, by its name alone: a file that had that name by then would go.
-	if err == nil && b.isSeaweedFS() {
+	if err == nil && b.isSeaweedFS() && b.opts.FolderCleanupDelay > 0 {
+		b.notify(fmt.Sprintf("%s waits %s (folderCleanupDelay) for the server to tidy away the folder that had its name",
+			entry.Printable(string(key)), b.opts.FolderCleanupDelay))
 		err = pace.Sleep(ctx, b.opts.FolderCleanupDelay)
 	}
 	return err == nil, err

@@ -113,6 +113,7 @@ var byCode = map[string]diagnosis{
 	"XMinioParentIsObject":          parentIsFile,
 	"ExistingObjectIsDirectory":     keyIsFolder,
 	"XMinioObjectExistsAsDirectory": keyIsFolder,
+	"ErrDirectoryNotEmpty":          keyIsFolder,
 }
 
 // byStatus is for a refusal whose code is missing or not known.
