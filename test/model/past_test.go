@@ -32,7 +32,9 @@ func TestPastModel(t *testing.T) {
 			m.play(world.script(kills).Example(seed))
 			m.converge()
 			m.wantMoments(m.moments)
-			m.wantPutBack(m.moments[seed%len(m.moments)])
+			kept := m.prune()
+			m.wantMoments(kept)
+			m.wantPutBack(kept[0])
 			m.job.Daemon.Stop().WantExit(0)
 		})
 	}
@@ -51,6 +53,22 @@ func (m *model) wantMoments(moments []rig.Moment) {
 		m.job.Restore("", "--at", moment.At()).WantExact(moment.Tree.Root)
 		m.job.WantMountable(moment)
 	}
+}
+
+// prune thins the first half of the history away, beside the running agent. It returns the moments that must be left.
+func (m *model) prune() []rig.Moment {
+	kept := m.moments[len(m.moments)/2:]
+	var later int
+	for _, moment := range m.job.Prune("last=10000", "--dry-run").WantExit(0).KeptMoments() {
+		written, err := time.Parse(time.RFC3339Nano, moment)
+		m.job.Must(err)
+		if written.After(kept[0].Time) {
+			later++
+		}
+	}
+	// One more is the first kept moment's own head, and the agent may write another meanwhile.
+	m.job.Prune(fmt.Sprint("last=", later+2)).WantExit(0)
+	return kept
 }
 
 // wantPutBack restores a moment in place, beside the running agent.
