@@ -75,6 +75,7 @@ func (t *tx) updateIndex(outcomes []Outcome) {
 		}
 		if outcome.Record != nil {
 			t.spareJournal(outcome.Task.Record, outcome.Record)
+			t.countStored(outcome.Task.Record, outcome.Record)
 			waiting = append(waiting, outcome.Record)
 		}
 		if outcome.Effect == entry.Stored || outcome.Effect == entry.NoEffect {

@@ -61,6 +61,7 @@ func (t *tx) announce(record *entry.Record) {
 			ON CONFLICT DO UPDATE SET files = files + 1, began = min(began, excluded.began)`, packTime(t.began), dir, name)
 	}
 	t.exec("UPDATE files SET departure = "+sqlAnnounced+", announced = ? WHERE "+byPath, packTime(t.began), dir, name)
+	t.activity.Count(record, nil)
 	t.note(record, entry.Departed)
 }
 

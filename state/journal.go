@@ -90,7 +90,8 @@ func (t *tx) records(which string, args ...any) (records []entry.Record) {
 
 func (t *tx) saveJournal() {
 	if len(t.noted) > 0 {
-		t.exec("INSERT INTO journal (changes) VALUES (?)", t.noted)
+		t.exec("INSERT INTO journal (added, changed, deleted, bytes, changes) VALUES (?, ?, ?, ?, ?)",
+			t.activity.Added, t.activity.Changed, t.activity.Deleted, t.activity.Bytes, t.noted)
 	}
 }
 

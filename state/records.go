@@ -116,8 +116,10 @@ func (db *DB) RecordRetired(record *entry.Record) error {
 }
 
 func (t *tx) markBack(path entry.Path) {
+	former := t.recordForJournal(path)
 	t.changeRecord(path, "UPDATE files SET gone = NULL, confirmed = NULL, departure = NULL")
 	if record := t.recordForJournal(path); record != nil {
+		t.activity.Count(unlessAnnounced(former), record)
 		t.note(record, entry.Live)
 	}
 }
@@ -126,6 +128,7 @@ func (t *tx) forget(path entry.Path) {
 	t.db.departures++
 	record := t.recordForJournal(path)
 	t.changeRecord(path, "DELETE FROM files")
+	t.activity.Count(unlessAnnounced(record), nil)
 	t.noteDropped(record)
 	t.prune(path)
 }

@@ -17,7 +17,8 @@ type tx struct {
 	began   time.Time
 	// unchanged are new records of which the catalog has all that it would be told.
 	unchanged map[*entry.Record]bool
-	noted     []byte // for the journal
+	noted     []byte         // for the journal
+	activity  entry.Activity // of what is noted
 	err       error
 }
 

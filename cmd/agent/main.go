@@ -21,6 +21,7 @@ func newApp() *cli.App {
 		syncCommand(app),
 		restoreCommand(app),
 		pruneCommand(app),
+		historyCommand(app),
 		statusCommand(app),
 		explainCommand(app),
 		verifyCommand(app),

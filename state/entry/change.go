@@ -172,6 +172,13 @@ func (p PackedChange) Fate() Fate {
 	return Fate(fields.byte())
 }
 
+func (p PackedChange) At() time.Time {
+	fields := unpacker{rest: p}
+	fields.bytes()
+	fields.byte()
+	return time.Unix(0, fields.signed())
+}
+
 func (p PackedChange) Unpack() (Change, error) {
 	u := unpacker{rest: p}
 	var c Change

@@ -74,6 +74,10 @@ INSERT INTO catalog DEFAULT VALUES;
 
 CREATE TABLE journal (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    added   INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    deleted INTEGER NOT NULL,
+    bytes   INTEGER NOT NULL,
     changes BLOB NOT NULL
 ) STRICT;
 

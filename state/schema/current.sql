@@ -239,6 +239,10 @@ INSERT INTO catalog DEFAULT VALUES;
 
 CREATE TABLE journal (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    added   INTEGER NOT NULL, -- these four are an entry.Activity
+    changed INTEGER NOT NULL,
+    deleted INTEGER NOT NULL,
+    bytes   INTEGER NOT NULL,
     changes BLOB NOT NULL -- packed entry.Changes
 ) STRICT;
 

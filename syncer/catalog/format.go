@@ -43,6 +43,7 @@ var (
 // Header is what a segment says of its whole log.
 type Header struct {
 	Claims
+	Carryover
 	Written time.Time `json:"written"`
 	// Reviewed is the time of the newest head that the writer has looked at. It has not taken up a later one of the job's other IDs.
 	Reviewed time.Time `json:"reviewed,omitzero"`

@@ -65,6 +65,8 @@ type position struct {
 	Reviewed time.Time
 	// Claims are those of the head.
 	Claims Claims
+	// Carryover is that of the head.
+	Carryover Carryover
 	// ReviewedAs is the ID whose earlier logs the state has taken up. Only heads of that ID are complete.
 	ReviewedAs entry.JobID
 }

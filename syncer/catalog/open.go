@@ -123,14 +123,16 @@ func (o *opener) openBase(ctx context.Context, base entry.Key) error {
 		}
 	}
 	o.update(func(c *Catalog) { c.otherJobs = append(c.otherJobs, others...) })
-	return inParallel(ctx, jobs, func(ctx context.Context, folder jobFolder) error {
-		logs, err := o.openKept(ctx, &folder)
-		if err == nil {
-			o.update(func(c *Catalog) { c.logs = append(c.logs, logs...) })
-			return nil
-		}
-		return o.noteFault(blame(ctx, folder.key(), err))
-	})
+	return inParallel(ctx, jobs, o.addJob)
+}
+
+func (o *opener) addJob(ctx context.Context, folder jobFolder) error {
+	logs, err := o.openKept(ctx, &folder)
+	if err == nil {
+		o.update(func(c *Catalog) { c.logs = append(c.logs, logs...) })
+		return nil
+	}
+	return o.noteFault(blame(ctx, folder.key(), err))
 }
 
 // noteFault returns any other error.

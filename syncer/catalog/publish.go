@@ -144,6 +144,9 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	header := k.newHeader(claims, at.Written, kept)
 	header.Reviewed = at.Reviewed
 	header.Snapshot = k.Settings.Snapshot
+	if err := k.carryOver(&header, &at, lastRow); err != nil {
+		return err
+	}
 	head := link{Name: newName(header.Written, claims.Span, k.job.Secret)}
 	file, err := os.OpenFile(filepath.Join(k.copies(), head.Name), os.O_CREATE|os.O_RDWR|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -153,7 +156,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	// A write that fails leaves a file for each try.
 	defer func() { k.removeCopiesBut(at.Chain) }()
 
-	body, err := k.write(ctx, file, in, header, &head)
+	body, err := k.write(ctx, file, in, &header, &head)
 	if err != nil {
 		return err
 	}
@@ -168,6 +171,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	next.Chain = append(slices.Clip(kept), head)
 	next.Written = header.Written
 	next.Claims = claims
+	next.Carryover = header.Carryover
 	if err := k.State.Published(lastRow, next.packed(), next.Written); err != nil {
 		return err
 	}
@@ -185,22 +189,26 @@ func (k *Keeper) newHeader(claims Claims, previous time.Time, chain []link) Head
 }
 
 // write keeps every new change, and of the older ones only each key's newest.
-func (k *Keeper) write(ctx context.Context, file *os.File, in *inputs, header Header, head *link) (store.Body, error) {
+func (k *Keeper) write(ctx context.Context, file *os.File, in *inputs, header *Header, head *link) (store.Body, error) {
 	algorithm := k.Destination.Limits().Checksum
 	checksummer := hashing.NewChecksummer(algorithm)
 	buffered := bufio.NewWriter(io.MultiWriter(file, checksummer))
 	w := &segmentWriter{to: buffered}
 	err := in.merge(ctx, func(m *merged, isNew bool) error {
 		hidesNothing := header.Complete && len(header.Chain) == 0 && m.change.Fate() == entry.Dropped
-		if isNew || m.newest && !hidesNothing {
-			return w.add(m.change)
+		switch {
+		case !isNew && !m.newest:
+			return nil
+		case !isNew && hidesNothing && header.Written.Sub(m.change.At()) > droppedKeysStay:
+			header.Forgotten = latest(header.Forgotten, m.change.At())
+			return nil
 		}
-		return nil
+		return w.add(m.change)
 	})
 	if err != nil {
 		return store.Body{}, err
 	}
-	if err := errors.Join(w.end(header), buffered.Flush()); err != nil {
+	if err := errors.Join(w.end(*header), buffered.Flush()); err != nil {
 		return store.Body{}, err
 	}
 	head.Changes = w.changes

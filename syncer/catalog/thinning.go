@@ -65,6 +65,21 @@ func (all Thinnings) Resolve(at time.Time) time.Time {
 	return at
 }
 
+// keptFrom is the first moment that has what a head of that time recorded.
+func (all Thinnings) keptFrom(written time.Time) time.Time {
+	for moved := true; moved; {
+		moved = false
+		for _, t := range all {
+			next, isKept := slices.BinarySearchFunc(t.Kept, written, time.Time.Compare)
+			if !isKept && next < len(t.Kept) {
+				written = t.Kept[next].Local()
+				moved = true
+			}
+		}
+	}
+	return written
+}
+
 // Keep reports whether the time of a head is still a moment.
 func (all Thinnings) Keep(written time.Time) bool { return all.Resolve(written).Equal(written) }
 
@@ -83,6 +98,8 @@ type jobFolder struct {
 	// thinnings are whole keys.
 	thinnings      []entry.Key
 	excludedPruned bool
+	// records, if set, are the thinnings as they have been read.
+	records Thinnings
 }
 
 func (f *jobFolder) key() entry.Key { return f.base + folderOf(f.job) }
@@ -99,6 +116,9 @@ func (f *jobFolder) noteThinnings(objects []entry.Object) {
 }
 
 func (f *jobFolder) readThinnings(ctx context.Context, bucket Bucket) (Thinnings, error) {
+	if f.records != nil {
+		return f.records, nil
+	}
 	all := make(Thinnings, len(f.thinnings))
 	for i, key := range f.thinnings {
 		err := withSegment(ctx, bucket, key, func(s *segment) error {

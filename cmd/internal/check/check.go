@@ -80,6 +80,10 @@ func examineBucket(ctx context.Context, wiring *job.Wiring, bucket *s3.Bucket, c
 	if err == nil && cleanedUp && wiring.Catalog() != nil {
 		checklist.Add(bucket.ExamineCatalog(ctx))
 	}
+	if err == nil {
+		checklist.Add(bucket.ExamineLifecycle(ctx, wiring.Config.Catalog))
+		checklist.Add(examineHistory(ctx, wiring, bucket))
+	}
 	return err
 }
 

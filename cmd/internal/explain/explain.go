@@ -3,7 +3,6 @@
 package explain
 
 import (
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/standing"
-	"sync-agent/watcher/localfs"
 )
 
 type explainLine struct {
@@ -33,7 +31,7 @@ func Path(console *report.Console, jobs []job.Known, written string, asLastRun b
 		if known.Err != nil {
 			return known.Err
 		}
-		path, inside := pathIn(known.Identity.Source, written, jobs)
+		path, inside := job.PathIn(known.Identity.Source, written, jobs)
 		if !inside {
 			elsewhere = append(elsewhere, known.Identity.Source)
 			continue
@@ -67,29 +65,4 @@ func printExplanation(console *report.Console, name string, path entry.Path, exp
 		console.Printf("  the destination has %s as %s since %s %s",
 			report.Bytes(line.Size), line.Key, line.Uploaded.Format(time.DateTime), line.Checksum)
 	}
-}
-
-// pathIn reads a relative path from the working directory if that lands in any
-// job's source, and otherwise from each source's root.
-func pathIn(source, written string, jobs []job.Known) (entry.Path, bool) {
-	abs, _ := filepath.Abs(written) // Load has found the working directory
-	under := func(source string) (entry.Path, bool) {
-		if path, inside := localfs.Under(source, abs); inside {
-			return path, true
-		}
-		if path, inside := localfs.Under(source, filepath.Join(localfs.RealPath(filepath.Dir(abs)), filepath.Base(abs))); inside {
-			return path, true
-		}
-		return localfs.Under(source, localfs.RealPath(abs))
-	}
-	for _, known := range jobs {
-		if _, inside := under(known.Identity.Source); inside {
-			return under(source)
-		}
-	}
-	if !filepath.IsAbs(source) {
-		return entry.Path(written), true // a key
-	}
-	path, inside := localfs.Under(source, filepath.Join(source, written))
-	return path, inside && !filepath.IsAbs(written)
 }

@@ -65,6 +65,7 @@ func (e *examination) experiments() []experiment {
 			"versioning", e.versioning, "s3:GetBucketVersioning",
 			"it is not known whether old versions are kept; if not, " + unversioned,
 		},
+		{"old-versions", e.oldVersion, "s3:GetObjectVersion", "these credentials cannot restore a file that has been replaced since"},
 	}
 }
 

@@ -58,11 +58,39 @@ func (e *examination) versioning(ctx context.Context) (store.Finding, error) {
 		return store.Finding{}, err
 	case status == types.BucketVersioningStatusEnabled:
 		return good("the bucket keeps old versions: a file that is damaged at the source is synced like any change, " +
-			"but its earlier versions can be fetched, and are charged for, until a lifecycle rule expires them"), nil
+			"but agent restore --at brings its earlier versions back, until they are expired or pruned"), nil
 	case status == types.BucketVersioningStatusSuspended:
 		return risky(cure, "versioning is suspended: %s", unversioned), nil
 	}
 	return risky(cure, "the bucket keeps no old versions: %s", unversioned), nil
+}
+
+// oldVersion replaces an object, and reads the first one back. A job runs without that, so a failure only warns.
+func (e *examination) oldVersion(ctx context.Context) (store.Finding, error) {
+	const key entry.Key = "replaced"
+	if versionOf(e.sampleReply) == "" {
+		return store.Finding{}, nil
+	}
+	first := e.putSampleOperation(key)
+	if err := e.bucket.do(ctx, first); err != nil {
+		return store.Finding{}, err
+	}
+	if err := e.bucket.do(ctx, e.putOperation(key, bodyOf([]byte(strings.ToUpper(sampleBytes)), e.checksum()))); err != nil {
+		return store.Finding{}, err
+	}
+	old := entry.Ref{Key: key, ETag: first.etag, VersionID: versionOf(first.reply.header), Noncurrent: true}
+	got := make([]byte, len(sampleBytes))
+	err := e.bucket.Read(ctx, old, got, 0)
+	const cure = "let the query versionId through any proxy, and try agent restore --at before you rely on it"
+	switch {
+	case errors.Is(err, store.ErrDenied):
+		return store.Finding{}, err
+	case err != nil:
+		return risky(cure, "an object that had been replaced could not be read: %v", err), nil
+	case string(got) != sampleBytes:
+		return risky(cure, "an object that had been replaced came back with other bytes"), nil
+	}
+	return good("an object that had been replaced was read back"), nil
 }
 
 // cleanUp works in parallel, to be done in the moments that follow an interrupt.

@@ -33,6 +33,7 @@ const (
 	CreateBucket            Op = "CreateBucket"
 	GetBucketLocation       Op = "GetBucketLocation"
 	GetBucketVersioning     Op = "GetBucketVersioning"
+	GetBucketLifecycle      Op = "GetBucketLifecycle"
 	Other                   Op = "Other"
 
 	// Requests about a catalog are set apart, so that a rule for files' objects leaves them alone.
@@ -124,4 +125,5 @@ var ops = map[shape]Op{
 	{http.MethodPut, "", false, false}:           CreateBucket,
 	{http.MethodGet, "location", false, false}:   GetBucketLocation,
 	{http.MethodGet, "versioning", false, false}: GetBucketVersioning,
+	{http.MethodGet, "lifecycle", false, false}:  GetBucketLifecycle,
 }
