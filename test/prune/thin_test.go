@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -92,6 +93,21 @@ func TestAMassChangeKeepsTheMomentBeforeIt(t *testing.T) {
 		rig.WantEqual(t, "the segments", len(segments(j)), 3)
 	}
 	j.WantRestorable()
+}
+
+func TestAMassOverwriteKeepsTheMomentBeforeIt(t *testing.T) {
+	t.Parallel()
+	files := rig.RandomFiles(1, 101, 10)
+	j := newJob(t, files)
+	for name := range files {
+		j.Source.SetModTime(name, time.Now().AddDate(0, -1, 0))
+	}
+	before := j.StoreMoment()
+	j.Source.Write(rig.RandomFiles(2, len(files), 10))
+	j.Sync().WantExit(3)
+
+	j.Prune("last=1").WantExit(0).WantStdout("before a mass change")
+	wantMoments(j, before)
 }
 
 func TestUnknownVersionsStay(t *testing.T) {
