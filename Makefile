@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-unit test-fleet test-page test-packages test-upgrade soak fuzz lint vet bench demo clean
+.PHONY: test test-unit test-fleet test-page test-packages test-upgrade soak endurance fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -118,7 +118,7 @@ LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wild
 # Few machines have Samba, so its lack leaves out only its own tests.
 LACKING_SAMBA = $(if $(CI),,$(strip $(foreach program,smbd smbclient,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)',$(if $(LACKING_SAMBA),-skip '^TestSamba'))
-SYSTEM_PACKAGES := /test/(blocking|brake|catalog|catalogview|history|links|past|pastview|prune|snapshot)$$
+SYSTEM_PACKAGES := /test/(blocking|brake|catalog|catalogview|endurance|history|links|past|pastview|prune|snapshot)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
@@ -149,6 +149,11 @@ test-upgrade: bin/versitygw
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
 	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) $(call PACKAGES_WITH,^func Test.*Model)
+
+# One daemon under mixed work and faults. It prints its figures after a sixth of LENGTH and at the end. Needs root and rsync.
+LENGTH ?= 1h
+endurance: bin/versitygw
+	TEST_ENDURANCE=$(LENGTH) go test -vet=off -v -count=1 -timeout 0 ./test/endurance
 
 # Each fuzz target in turn; make test runs only their seeds. FUZZTIME is a number of inputs, or a time such as 5m.
 FUZZTIME ?= 20000x
