@@ -19,11 +19,12 @@ func volumes[Top ~string](r *Reader, absolute bool) (map[Top]entry.Volume, error
 	_, err := collect(r, func(rows *sql.Rows) (top Top, err error) {
 		var volume entry.Volume
 		var inode int64
-		err = rows.Scan(&top, &volume.FileSystem, &inode, &volume.Mounted, &volume.Lineage.Origin, &volume.Lineage.Generation)
+		err = rows.Scan(&top, &volume.FileSystem, &inode, &volume.Mounted, &volume.Lineage.Origin, &volume.Lineage.Generation,
+			&volume.Name, &volume.Target)
 		volume.Inode = uint64(inode)
 		volumes[top] = volume
 		return top, err
-	}, "SELECT path, file_system, inode, mounted, origin, generation FROM volumes WHERE "+isMountPoint+" = ?", absolute)
+	}, "SELECT path, file_system, inode, mounted, origin, generation, name, target FROM volumes WHERE "+isMountPoint+" = ?", absolute)
 	return volumes, err
 }
 
@@ -64,8 +65,9 @@ func (db *DB) SaveVolume(top entry.Path, volume entry.Volume) error {
 	return db.write(func(t *tx) {
 		t.exec("DELETE FROM volumes WHERE path = ?", []byte(top))
 		if volume != (entry.Volume{}) {
-			t.exec("INSERT INTO volumes VALUES (?, ?, ?, ?, ?, ?)",
-				[]byte(top), volume.FileSystem, int64(volume.Inode), volume.Mounted, volume.Lineage.Origin, volume.Lineage.Generation)
+			t.exec("INSERT INTO volumes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+				[]byte(top), volume.FileSystem, int64(volume.Inode), volume.Mounted, volume.Lineage.Origin, volume.Lineage.Generation,
+				volume.Name, volume.Target)
 		}
 	})
 }

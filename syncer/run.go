@@ -114,6 +114,7 @@ func (r *run) newGuard(schedule queue.Schedule) (*guard.Source, error) {
 		Tracker:     r.tracker,
 		Accept:      r.opts.Settings.AcceptSource,
 		AllowRemade: !schedule.Continuous && !r.opts.Settings.Policy.Mirror,
+		FirstTop:    r.job.Source,
 		AcceptCure:  "run once with -D acceptSource=true",
 	}
 	if schedule.Continuous {

@@ -44,7 +44,7 @@ func (r *run) checkNewJob(ctx context.Context) error {
 		return nil
 	}
 	err := r.checkEnds(ctx, true)
-	if errors.Is(err, pace.ErrUnreachable) {
+	if errors.Is(err, pace.ErrUnreachable) || localfs.IsHung(err) {
 		return nil // the network may come up after the agent
 	}
 	return err
@@ -69,7 +69,7 @@ func (r *run) serve(ctx context.Context) error {
 		if r.keeper != nil {
 			group.Go(func() error { return r.keeper.Follow(working, r.follower.ScannedUntil) })
 		}
-		return r.newDispatcher(&worker.Daemon{Run: r.workers, Follower: r.follower}).Serve(working)
+		return r.newDispatcher(&worker.Daemon{Run: r.workers, Follower: r.follower, Tree: r.opts.Tree}).Serve(working)
 	})
 	err := group.Wait()
 	r.publishOnStop(ctx)

@@ -30,9 +30,11 @@ func (w *Watcher) FollowMounts(ctx context.Context) {
 		}
 		// A quick unmount and mount can leave the table as it was, but not the watches.
 		now := w.tree.Mounts()
-		if !slices.Equal(now, before) || w.watches.someDropped() {
+		if !slices.Equal(now, before) || slices.ContainsFunc(w.allSets(), lostWatches) {
 			w.hintEverywhere()
 		}
 		before = now
 	}
 }
+
+func lostWatches(set *watchSet) bool { return askSet(set, (*watchSet).someDropped) }

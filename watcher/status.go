@@ -15,8 +15,13 @@ type Status struct {
 }
 
 func (w *Watcher) Status() Status {
-	status := w.watches.status()
-	status.Overflows = int(w.overflows.Load())
+	status := Status{Overflows: int(w.overflows.Load())}
+	for _, set := range w.allSets() {
+		part := askSet(set, (*watchSet).status)
+		status.Watches += part.Watches
+		status.Polled += part.Polled
+		status.Advice = max(status.Advice, part.Advice)
+	}
 	return status
 }
 

@@ -9,7 +9,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -36,9 +36,11 @@ type Hints struct {
 
 type Watcher struct {
 	tree      *localfs.Tree
-	watches   *watchSet
 	overflows atomic.Int64  // of the kernel's queue of events
 	pending   chan struct{} // holds a token while there may be hints
+
+	setsMu sync.Mutex
+	sets   map[*localfs.RemoteMount]*watchSet // nil has the local disks
 
 	mu        sync.Mutex
 	hints     Hints
@@ -46,53 +48,52 @@ type Watcher struct {
 }
 
 func New(tree *localfs.Tree) *Watcher {
-	w := &Watcher{tree: tree, watches: newWatchSet(tree), pending: make(chan struct{}, 1)}
-	// Elsewhere fsnotify holds open what it watches: on macOS every file, excluded or
-	// not, and on Windows each directory, so that users cannot rename those above it.
-	if runtime.GOOS != "linux" {
-		return w
-	}
-	events, err := fsnotify.NewBufferedWatcher(4096)
-	if err != nil {
-		w.watches.lastRefusal = err
-		return w
-	}
-	w.watches.events = events
-	go w.read(events)
+	w := &Watcher{tree: tree, sets: map[*localfs.RemoteMount]*watchSet{}, pending: make(chan struct{}, 1)}
+	w.setOf(entry.Root)
 	return w
 }
 
 func (w *Watcher) Close() error {
-	if w.watches.events == nil {
-		return nil
-	}
-	return w.watches.events.Close()
+	w.dropSets(func(*localfs.RemoteMount) bool { return true })
+	return nil
 }
 
 // Watch is called before a directory is listed, so that nothing falls between the
 // two. A directory that cannot be watched is noted for polling.
 func (w *Watcher) Watch(dir entry.Path) {
-	if swapped := w.watches.add(dir); swapped {
+	if swapped := askSet(w.setOf(dir), func(s *watchSet) bool { return s.add(dir) }); swapped {
 		w.Hint(dir)
 	}
 }
 
 // Forget drops a directory's watch if the directory has gone.
-func (w *Watcher) Forget(dir entry.Path) { w.watches.removeIfGone(dir) }
+func (w *Watcher) Forget(dir entry.Path) {
+	tellSet(w.setOf(dir), func(s *watchSet) { s.removeIfGone(dir) })
+}
 
 // Sweep runs a scan of the whole tree, and then drops the watches that it did not
 // renew, such as those below a directory that was moved out.
 func (w *Watcher) Sweep(scan func() error) error {
-	w.watches.beginSweep()
+	for _, set := range w.allSets() {
+		tellSet(set, (*watchSet).beginSweep)
+	}
 	if err := scan(); err != nil {
 		return err
 	}
-	w.watches.endSweep()
+	w.dropSets(func(mount *localfs.RemoteMount) bool { return !mount.IsMounted() })
+	for _, set := range w.allSets() {
+		tellSet(set, (*watchSet).endSweep)
+	}
 	return nil
 }
 
 // Unwatched lists the topmost directories that must be polled.
-func (w *Watcher) Unwatched() []entry.Path { return w.watches.topmostUnwatched() }
+func (w *Watcher) Unwatched() (dirs []entry.Path) {
+	for _, set := range w.allSets() {
+		dirs = append(dirs, askSet(set, (*watchSet).topmostUnwatched)...)
+	}
+	return entry.Topmost(slices.Values(dirs))
+}
 
 // Next waits for hints.
 func (w *Watcher) Next(ctx context.Context) (Hints, error) {
@@ -139,7 +140,7 @@ func (w *Watcher) noteError(err error) {
 }
 
 func (w *Watcher) note(event fsnotify.Event) {
-	path, inside := localfs.Under(w.tree.Root, filepath.Clean(event.Name)) // a name in "/" comes as "//name"
+	path, inside := localfs.Under(w.tree.Top(), filepath.Clean(event.Name)) // a name in "/" comes as "//name"
 	if !inside {
 		return
 	}

@@ -76,7 +76,7 @@ func TestNoWatchIsSetThroughALink(t *testing.T) {
 	must(t, os.Symlink(outside, w.tree.Abs("link")))
 	w.Watch("link/")
 	w.Watch("link/d/")
-	if watched := w.watches.events.WatchList(); len(watched) > 0 {
+	if watched := w.sets[nil].events.WatchList(); len(watched) > 0 {
 		t.Fatalf("%q is watched", watched)
 	}
 }

@@ -17,6 +17,7 @@ import (
 // So a directory that turns up under a new path must lose its old watch first.
 type watchSet struct {
 	tree   *localfs.Tree
+	mount  *localfs.RemoteMount
 	events *fsnotify.Watcher // nil if the system gave none; then every directory is polled
 
 	mu          sync.Mutex
@@ -29,12 +30,14 @@ type watchSet struct {
 
 type watch struct {
 	file  localfs.FileID
+	abs   string // under which it was added
 	sweep int
 }
 
-func newWatchSet(tree *localfs.Tree) *watchSet {
+func newWatchSet(tree *localfs.Tree, mount *localfs.RemoteMount) *watchSet {
 	return &watchSet{
 		tree:      tree,
+		mount:     mount,
 		byPath:    map[entry.Path]watch{},
 		byFile:    map[localfs.FileID]entry.Path{},
 		unwatched: map[entry.Path]int{},
@@ -47,9 +50,10 @@ func (s *watchSet) add(dir entry.Path) (swapped bool) {
 	if err != nil {
 		return false // it is gone again, which its parent hears of
 	}
+	abs := s.tree.Abs(dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old, known := s.byPath[dir]; known && old.file != file {
+	if old, known := s.byPath[dir]; known && (old.file != file || old.abs != abs) {
 		s.remove(dir)
 	}
 	if other, known := s.byFile[file]; known && other != dir {
@@ -64,7 +68,7 @@ func (s *watchSet) add(dir entry.Path) (swapped bool) {
 		return false
 	}
 	// Added even if known: fsnotify drops watches by itself, on moves and unmounts.
-	if err := s.events.Add(s.tree.Abs(dir)); err != nil {
+	if err := s.events.Add(abs); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			s.remove(dir)
 			s.unwatched[dir] = s.sweep
@@ -73,7 +77,7 @@ func (s *watchSet) add(dir entry.Path) (swapped bool) {
 		return false
 	}
 	delete(s.unwatched, dir)
-	s.byPath[dir] = watch{file: file, sweep: s.sweep}
+	s.byPath[dir] = watch{file: file, abs: abs, sweep: s.sweep}
 	s.byFile[file] = dir
 	if !s.leadsTo(dir, file) {
 		s.remove(dir) // there is no telling which of the two was added
@@ -114,7 +118,7 @@ func (s *watchSet) remove(dir entry.Path) {
 	// fsnotify panics over a path that was swapped for another watched directory just as it
 	// was added again. That does no harm: it has forgotten the path by then, and it unlocks.
 	defer func() { _ = recover() }()
-	_ = s.events.Remove(s.tree.Abs(dir)) // it may have gone with its directory
+	_ = s.events.Remove(old.abs) // it may have gone with its directory
 }
 
 func (s *watchSet) beginSweep() {

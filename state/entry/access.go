@@ -52,6 +52,6 @@ func (a Attrs) Behind(folder Attrs) Attrs {
 
 func (x Xattrs) withoutACLs() Xattrs {
 	values := x.Unpack()
-	maps.DeleteFunc(values, func(name, _ string) bool { return isACL(name) })
+	maps.DeleteFunc(values, func(name, _ string) bool { return IsACL(name) })
 	return PackXattrs(values)
 }

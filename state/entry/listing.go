@@ -46,6 +46,8 @@ type Batch struct {
 	Dir    Path
 	Extent Extent
 	Items  []Item
+	// InodesMayChange is set for a file system that can number the same files anew.
+	InodesMayChange bool
 }
 
 // Visitor receives a listing, from several goroutines at once.
@@ -69,6 +71,10 @@ type Volume struct {
 	// Hollow is set where a snapshot has only a bare folder for a mount or a subvolume.
 	Hollow  bool
 	Lineage Lineage
+	// Name is set where FileSystem and Inode do not last, and stands in for them.
+	Name string
+	// Target is set for the root: the folder to which the source's path led.
+	Target string
 }
 
 // Lineage is zero unless the volume is a read-only snapshot whose file system tells of what.

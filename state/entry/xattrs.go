@@ -17,7 +17,21 @@ const PosixACL = "system.posix_acl_access"
 // aclNames are the attributes that grant or deny access beyond the mode.
 var aclNames = []string{PosixACL, "system.posix_acl_default", "system.nfs4_acl", "security.NTACL"}
 
-func isACL(name string) bool { return slices.Contains(aclNames, name) }
+func ACLNames() []string { return slices.Clone(aclNames) }
+
+// These stand in a set for attributes that could not be read. No file system is given them.
+const (
+	UnreadXattr = "system.sync-agent.unread"
+	// UnreadACL counts as an ACL that cannot be set, so the file comes back closed to all but its owner.
+	UnreadACL = "system.sync-agent.unread_acl"
+)
+
+func IsACL(name string) bool { return name == UnreadACL || slices.Contains(aclNames, name) }
+
+// Incomplete reports whether some of the file's attributes could not be read.
+func (x Xattrs) Incomplete() bool {
+	return strings.Contains(string(x), UnreadXattr) // with which both names begin
+}
 
 func PackXattrs(values map[string]string) Xattrs {
 	if len(values) == 0 {
@@ -46,6 +60,6 @@ func (x Xattrs) Unpack() map[string]string {
 // ACLs is the part of the set that decides access.
 func (x Xattrs) ACLs() Xattrs {
 	values := x.Unpack()
-	maps.DeleteFunc(values, func(name, _ string) bool { return !isACL(name) })
+	maps.DeleteFunc(values, func(name, _ string) bool { return !IsACL(name) })
 	return PackXattrs(values)
 }

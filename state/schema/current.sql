@@ -271,7 +271,9 @@ CREATE TABLE volumes (
     inode       INTEGER NOT NULL,
     mounted     INTEGER NOT NULL,
     origin      TEXT NOT NULL DEFAULT '', -- of a read-only snapshot: the volume that it was made of
-    generation  INTEGER NOT NULL DEFAULT 0
+    generation  INTEGER NOT NULL DEFAULT 0,
+    name        TEXT NOT NULL DEFAULT '', -- stands in for file_system and inode where those do not last
+    target      TEXT NOT NULL DEFAULT '' -- of the root: the folder to which the source's path led
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE deletions (

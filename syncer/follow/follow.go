@@ -53,7 +53,7 @@ func (f *Follower) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return f.rescanAtIntervals(ctx, returned) })
 	if f.opts.Watcher != nil {
-		group.Go(func() error { return f.followHints(ctx) })
+		group.Go(func() error { return f.followHints(ctx, group) })
 		group.Go(func() error { return f.followDescents(ctx) })
 		group.Go(func() error { return f.pollUnwatched(ctx) })
 		go f.opts.Watcher.FollowMounts(ctx)
@@ -71,25 +71,9 @@ func (f *Follower) Hint(path entry.Path) {
 	}
 }
 
-func (f *Follower) followHints(ctx context.Context) error {
-	for {
-		hints, err := f.opts.Watcher.Next(ctx)
-		if err != nil {
-			return err
-		}
-		if hints.Everywhere {
-			f.RequestScan()
-		}
-		if err := f.lookAtNames(ctx, hints.Names); err != nil {
-			return err
-		}
-	}
-}
-
-func (f *Follower) lookAtNames(ctx context.Context, namesByDir map[entry.Path]map[string]struct{}) error {
-	look := f.looks.begin(time.Now())
+func (f *Follower) lookAtNames(ctx context.Context, namesByDir hintedNames, look *look) error {
 	defer f.looks.end(look)
-	if err := f.opts.Guard.Refresh(); err != nil {
+	if err := f.opts.Guard.RefreshFor(slices.Collect(maps.Keys(namesByDir))); err != nil {
 		return err
 	}
 	// Side by side, so that under load they wait for the state's writer together and not in turn.

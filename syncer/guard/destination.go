@@ -140,6 +140,9 @@ func (d *Destination) pathOf(point string) entry.Path {
 }
 
 func destinationAway(point string) error {
+	if hung := localfs.RemoteAt(point).Hung(); hung != nil {
+		return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("the destination: %w", hung), Cure: "check its server"}
+	}
 	return &entry.Failure{
 		Class: entry.ThisEndpoint,
 		Err:   fmt.Errorf("the destination's file system at %s is not mounted, or is not the one that was written to", point),

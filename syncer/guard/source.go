@@ -26,6 +26,8 @@ type SourceOptions struct {
 	AllowRemade bool
 	// AcceptCure says how a user accepts a change.
 	AcceptCure string
+	// FirstTop is the folder that the source's path led to when the job began.
+	FirstTop string
 }
 
 // Source knows which file systems the source is made of, and which of them are away.
@@ -38,6 +40,7 @@ type Source struct {
 	away       map[entry.Path]error
 	silent     bool // some can change without events
 	announcing bool
+	followed   bool // the links in the source's path, at least once
 }
 
 func NewSource(opts SourceOptions) (*Source, error) {
@@ -59,13 +62,33 @@ func (s *Source) Announce() <-chan struct{} {
 
 // Admit judges what a scan has found at dir.
 func (s *Source) Admit(dir entry.Path, found entry.Volume) error {
+	return s.admit(dir, found, s.opts.Accept)
+}
+
+func (s *Source) admit(dir entry.Path, found entry.Volume, accept bool) error {
+	bare := dir == entry.Root && s.isBareNewRoot(found)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.judge(dir, found, s.opts.Accept)
+	return s.judge(dir, found, accept, bare)
 }
 
 // Check makes sure, right now, that the file systems on the way to a path are there.
 func (s *Source) Check(path entry.Path) error { return s.review(s.opts.Accept, path.Within) }
+
+// RefreshFor is Refresh for only the file systems on the way to these paths.
+func (s *Source) RefreshFor(paths []entry.Path) error {
+	return unlessAway(s.review(s.opts.Accept, func(top entry.Path) bool {
+		return slices.ContainsFunc(paths, func(path entry.Path) bool { return path.Within(top) })
+	}))
+}
+
+// HungPart is the part of the source that an error for the path says does not answer.
+func (s *Source) HungPart(path entry.Path, err error) (part entry.Path, hung bool) {
+	if s.opts.Tree == nil || !localfs.IsHung(err) {
+		return "", false
+	}
+	return s.opts.Tree.HungPart(path, err), true
+}
 
 // Refresh looks at all of them again. Their being away is no error here.
 func (s *Source) Refresh() error { return s.reviewAll(s.opts.Accept) }
@@ -74,7 +97,10 @@ func (s *Source) Refresh() error { return s.reviewAll(s.opts.Accept) }
 func (s *Source) AcceptAll() error { return s.reviewAll(true) }
 
 func (s *Source) reviewAll(accept bool) error {
-	err := s.review(accept, func(entry.Path) bool { return true })
+	return unlessAway(s.review(accept, func(entry.Path) bool { return true }))
+}
+
+func unlessAway(err error) error {
 	if errors.Is(err, ErrAway) {
 		return nil
 	}
@@ -104,9 +130,9 @@ func (s *Source) review(accept bool, concerns func(top entry.Path) bool) (first 
 }
 
 func (s *Source) tops() []entry.Path {
+	tops := append(s.opts.Tree.HungTops(), entry.Root)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tops := []entry.Path{entry.Root}
 	tops = slices.AppendSeq(tops, maps.Keys(s.known))
 	tops = slices.AppendSeq(tops, maps.Keys(s.away))
 	slices.Sort(tops)
@@ -114,18 +140,18 @@ func (s *Source) tops() []entry.Path {
 }
 
 func (s *Source) lookAt(top entry.Path, accept bool) error {
-	found, err := s.opts.Tree.Volume(top)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	found, err := s.volumeAt(top, accept)
 	// A mount point that has been removed is judged as a folder with nothing mounted.
 	removedMountPoint := top != entry.Root && errors.Is(err, entry.ErrAbsent)
 	if err != nil && !removedMountPoint {
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		return s.markAway(top, s.unusable(top, err))
 	}
-	return s.judge(top, found, accept)
+	return s.admit(top, found, accept)
 }
 
-func (s *Source) judge(dir entry.Path, found entry.Volume, accept bool) error {
+func (s *Source) judge(dir entry.Path, found entry.Volume, accept, bare bool) error {
 	s.silent = s.silent || found.Silent
 	found.Silent = false
 	known := s.known[dir]
@@ -133,12 +159,13 @@ func (s *Source) judge(dir entry.Path, found entry.Volume, accept bool) error {
 		return s.markAway(dir, Hollow(s.opts.Tree.Abs(dir)))
 	}
 
-	remade := !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem
+	remade := !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem && (known.Name == "" || known.Name == found.Name)
 	// Whether a folder is a mount point is not told alike by every kernel and release.
 	stillMounted := found.Mounted || !known.Mounted
-	sameFolder := found.FileSystem == known.FileSystem && found.Inode == known.Inode
+	sameFolder := isSameFolder(known, found, bare)
+	flipped := s.isFlipped(known, found)
 	laterSnapshot := found.Lineage.Follows(known.Lineage) && found.Inode == known.Inode
-	accept = accept || stillMounted && (sameFolder || laterSnapshot) || remade && s.opts.AllowRemade
+	accept = accept || stillMounted && (sameFolder || laterSnapshot) || remade && s.opts.AllowRemade || flipped && !bare
 	there, err := isThere(known, found, accept, func() (bool, error) { return s.opts.State.HasFiles(dir) })
 	if err != nil {
 		return err
@@ -150,6 +177,10 @@ func (s *Source) judge(dir entry.Path, found entry.Volume, accept bool) error {
 		if err := s.remember(dir, found); err != nil {
 			return err
 		}
+	}
+	if flipped && s.announcing {
+		s.opts.Tracker.Note(events.Info, "the source now leads to %s", entry.Printable(found.Target))
+		s.askForScan()
 	}
 	return s.markBack(dir)
 }
@@ -181,15 +212,22 @@ func (s *Source) markBack(dir entry.Path) error {
 		return nil
 	}
 	s.opts.Tracker.Note(events.Recovery, "the source at %s is back", entry.Printable(s.opts.Tree.Abs(dir)))
+	s.askForScan()
+	return s.opts.State.Enqueue([]state.Notice{{Path: dir}}) // clears its failure
+}
+
+func (s *Source) askForScan() {
 	select {
 	case s.returned <- struct{}{}:
 	default:
 	}
-	return s.opts.State.Enqueue([]state.Notice{{Path: dir}}) // clears its failure
 }
 
 func (s *Source) unusable(dir entry.Path, cause error) error {
 	abs := s.opts.Tree.Abs(dir)
+	if localfs.IsHung(cause) {
+		return entry.WithCure(fmt.Errorf("%w at %s is on hold: %w", ErrAway, abs, cause), entry.CureOf(cause))
+	}
 	if errors.Is(cause, entry.ErrAbsent) {
 		return entry.WithCure(fmt.Errorf("%w %s is not there, or is not a directory", ErrAway, abs), "check the path, or mount it")
 	}
@@ -200,6 +238,8 @@ func (s *Source) swapped(dir entry.Path, known, found entry.Volume) error {
 	what := "is not the directory or file system that was synced"
 	cure := "put it back, or if the change is meant, " + s.opts.AcceptCure + "; what is not there then counts as deleted"
 	switch {
+	case s.isFlipped(known, found):
+		what = "is empty, where the source's link used to lead to files"
 	case IsUnmounted(known, found):
 		what = "is not mounted"
 	case known.Lineage.Follows(found.Lineage):

@@ -11,6 +11,7 @@ import (
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
 	"sync-agent/watcher/filter"
+	"sync-agent/watcher/localfs"
 )
 
 // Reconciler works on many paths at once, but is never given the same path twice at a time.
@@ -173,6 +174,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error)
 		defer r.folderTimes.touch(task.Path)
 	}
 	result, err := r.reconcile(ctx, task)
+	if localfs.IsHung(err) && result.Intent == nil {
+		if cause := r.Guard.Check(task.Path); cause != nil {
+			result.Step = r.unavailable(task, cause).Step
+			result.Away = cause
+			err = nil
+		}
+	}
 	stillAsks := result.Step.Action == Blocked || err == nil && result.Step.Reason == ReasonObstacle
 	if !stillAsks {
 		r.requests.withdraw(task.Path)

@@ -99,8 +99,7 @@ func (d *diff) compareWhole(batch entry.Batch, found *findings) error {
 	places := placesOf(batch)
 	return each(batch.Dir, func(path entry.Path, record *entry.Record) error {
 		if i, listed := places[path]; listed {
-			found.covered[i] = d.compareOne(&batch.Items[i].Entry, record, found)
-			return nil
+			return d.compareItem(&batch, i, record, found)
 		}
 		if record.IsGone() {
 			return nil
@@ -128,7 +127,9 @@ func (d *diff) compareSome(batch entry.Batch, found *findings) error {
 		for r := range records {
 			record := &records[r]
 			i := places[record.Path]
-			found.covered[i] = d.compareOne(&batch.Items[i].Entry, record, found)
+			if err := d.compareItem(&batch, i, record, found); err != nil {
+				return err
+			}
 			if !record.IsGone() {
 				met++
 			}
@@ -136,6 +137,12 @@ func (d *diff) compareSome(batch entry.Batch, found *findings) error {
 	}
 	d.pieces.countMet(batch.Dir, met)
 	return nil
+}
+
+func (d *diff) compareItem(batch *entry.Batch, place int, record *entry.Record, found *findings) error {
+	renumbered, err := d.isRenumbered(batch, place, record)
+	found.covered[place] = renumbered || d.compareOne(&batch.Items[place].Entry, record, found)
+	return err
 }
 
 // compareOne reports whether the record, which may be nil, covers the listed version. It notes a suspect.

@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ type diff struct {
 	purpose Purpose
 	limiter *rate.Limiter // nil without a scanRate
 	pieces  pieces
+	hung    sync.Map // has the parts of the source that did not answer
 
 	overtaken atomic.Int64 // how many of its old files have gone ahead of the backlog
 	subdirs   []entry.Path // among the names that it was asked about, which come in one batch
@@ -90,6 +92,9 @@ func (d *diff) judge(item *entry.Item, covered bool, extent entry.Extent, found 
 	case entry.Absent:
 		found.missing = append(found.missing, item.Path, otherType(item.Path))
 	case entry.Unreadable:
+		if part, hung := d.scanner.Guard.HungPart(item.Path, item.Err); hung {
+			return d.failHung(part, item.Err)
+		}
 		if !errors.Is(item.Err, guard.ErrAway) { // that is reported when the scan ends
 			return d.scanner.fail(item.Path, item.Err, d.purpose)
 		}
@@ -99,6 +104,17 @@ func (d *diff) judge(item *entry.Item, covered bool, extent entry.Extent, found 
 		return d.judgeEligible(item, covered, extent, found)
 	}
 	return nil
+}
+
+// failHung makes one failure of all that a mount has left unanswered.
+func (d *diff) failHung(part entry.Path, cause error) error {
+	if _, told := d.hung.LoadOrStore(part, struct{}{}); told {
+		return nil
+	}
+	if err := d.scanner.Guard.RefreshFor([]entry.Path{part}); err != nil {
+		return err
+	}
+	return d.scanner.fail(part, cause, d.purpose)
 }
 
 func (d *diff) judgeEligible(item *entry.Item, covered bool, extent entry.Extent, found *findings) error {

@@ -116,7 +116,7 @@ func (d *diff) queueMissing(records []entry.Record) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	if err := s.Guard.Refresh(); err != nil {
+	if err := s.Guard.RefreshFor(paths); err != nil {
 		return err
 	}
 	var notices []state.Notice

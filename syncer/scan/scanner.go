@@ -83,7 +83,12 @@ func (s *Scanner) InFirstScan(moment time.Time) bool {
 func (s *Scanner) All(ctx context.Context, purpose Purpose) error {
 	s.scanningAll.Store(true)
 	defer s.scanningAll.Store(false)
-	if err := s.Below(ctx, entry.Root, purpose); err != nil {
+	// A link in the source's path may have been flipped.
+	if err := s.Guard.RefreshFor([]entry.Path{entry.Root}); err != nil {
+		return err
+	}
+	done, err := s.scan(ctx, entry.Scope{Dir: entry.Root}, purpose)
+	if err != nil {
 		return err
 	}
 	s.firstEnded.CompareAndSwap(nil, new(time.Now()))
@@ -91,6 +96,9 @@ func (s *Scanner) All(ctx context.Context, purpose Purpose) error {
 		return err
 	}
 	for top, cause := range s.Guard.AllAway() {
+		if _, told := done.hung.Load(top); told {
+			continue
+		}
 		if err := s.fail(top, cause, purpose); err != nil {
 			return err
 		}
@@ -112,17 +120,17 @@ func (s *Scanner) Below(ctx context.Context, dir entry.Path, purpose Purpose) er
 
 // Names looks at some names in a directory. It returns those that are directories, and does not enter them.
 func (s *Scanner) Names(ctx context.Context, dir entry.Path, names []string) (subdirs []entry.Path, err error) {
-	return s.scan(ctx, entry.Scope{Dir: dir, Names: names}, Hinted)
+	done, err := s.scan(ctx, entry.Scope{Dir: dir, Names: names}, Hinted)
+	return done.subdirs, err
 }
 
-func (s *Scanner) scan(ctx context.Context, scope entry.Scope, purpose Purpose) (subdirs []entry.Path, err error) {
+func (s *Scanner) scan(ctx context.Context, scope entry.Scope, purpose Purpose) (*diff, error) {
 	d := &diff{scanner: s, ctx: ctx, purpose: purpose}
 	defer d.pieces.close()
 	if limit := s.Settings.Rate; limit > 0 && purpose != Hinted {
 		d.limiter = rate.NewLimiter(rate.Limit(limit), 1+limit/10)
 	}
-	err = s.Source.Scan(ctx, scope, d)
-	return d.subdirs, err
+	return d, s.Source.Scan(ctx, scope, d)
 }
 
 // enter is called before a directory is read, so that no change falls between the listing and the watch.

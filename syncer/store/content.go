@@ -28,6 +28,8 @@ type Content struct {
 	Origin *Origin
 	// File is set for a regular file of this machine, whose bytes can be sent without being read.
 	File *os.File
+	// MayHang is set if File is on a remote mount, where only Bytes gives up on a read.
+	MayHang bool
 	// Done, if set, is told of a range that is not likely to be read again.
 	Done func(offset, size int64)
 	// Thaw is set if the content may be archived. It returns nil once it can be read.

@@ -67,7 +67,7 @@ func (u *multipart) placePart(ctx context.Context, part *entry.Part) (route part
 		}
 	}
 	body := p.body
-	if file := u.write.Input.Content.File; file != nil {
+	if file := u.write.Input.Content.File; file != nil && !u.write.Input.Content.MayHang {
 		body = straightFrom(file, u.offsetOf(part.Number), body)
 	}
 	part.ETag, err = u.mover.destination.PutPart(ctx, u.upload, part.Number, body)

@@ -9,6 +9,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/queue"
 	"sync-agent/syncer/reconcile"
+	"sync-agent/watcher/localfs"
 )
 
 // Daemon handles the tasks of a run that goes on until it is stopped. A file that has to
@@ -16,6 +17,7 @@ import (
 type Daemon struct {
 	Run      *Run
 	Follower Follower
+	Tree     *localfs.Tree // nil unless the source is a directory
 }
 
 // Follower is asked for the scans that a task shows to be needed.
@@ -36,6 +38,14 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 			w.comeBack(time.Now().Add(retryDelay))
 			return w, err
 		}
+	}
+	// The gates come first, or all who wait at them would go to a hung mount together.
+	if err := d.Run.passGates(ctx); err != nil {
+		return nil, err
+	}
+	if d.Tree != nil && !d.Tree.Admits(row.Path) {
+		w.comeBack(time.Now().Add(time.Second))
+		return w, nil
 	}
 	task := w.newTask()
 	task.Busy.Seen = row.Attempts > 0 && !row.Failed()

@@ -83,11 +83,18 @@ func (w *work) newTask() *reconcile.Task {
 	}
 }
 
-func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
-	for _, gate := range w.run.Gates {
+func (r *Run) passGates(ctx context.Context) error {
+	for _, gate := range r.Gates {
 		if err := gate.Wait(ctx); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
+	if err := w.run.passGates(ctx); err != nil {
+		return err
 	}
 	w.outcome.Began = time.Now()
 	w.result, err = w.run.Reconciler.Reconcile(ctx, task)
@@ -149,7 +156,8 @@ func (w *work) concludePresent() {
 	default:
 		w.tellIfCounted(entry.Skip, "")
 	}
-	if w.result.XattrsLost && !w.run.Reconciler.Policy.Catalog {
+	unread := w.event.Status == entry.OK && w.result.Source.Entry.Xattrs.Incomplete()
+	if unread || w.result.XattrsLost && !w.run.Reconciler.Policy.Catalog {
 		w.event.Detail = events.XattrsDropped
 	}
 }

@@ -49,6 +49,7 @@ type world struct {
 	mixedNames bool // files and directories share names
 	hardLinks  bool
 	largeFiles bool
+	hangs      bool // the source is a mount that stops answering
 	versioned  bool
 	// deletes is set for a world that is judged by a restore. The others are mirrors, judged by their objects.
 	deletes string
@@ -121,6 +122,9 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 		m.patchFake()
 	}
 	m.job.Ends = append(m.setUpSource(), m.job.Bucket.URL(rig.Prefix))
+	if world.hangs {
+		m.job.Ends[0] = m.mountThatHangs(seed)
+	}
 	if world.to == directoryEnd {
 		m.job.Ends[len(m.job.Ends)-1] = m.target.Root
 	}

@@ -21,6 +21,7 @@ const (
 	countFlips       counter = "flipped bytes"
 	countStalls      counter = "stalls"
 	countOutages     counter = "outages"
+	countHangs       counter = "hung mounts"
 	countMoments     counter = "moments"
 	countReads       counter = "reads checked"
 )
@@ -37,7 +38,8 @@ func newTotals(t *testing.T) *totals {
 	t.Cleanup(func() {
 		var line []string
 		for _, count := range []counter{
-			countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages, countReads,
+			countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages,
+			countHangs, countReads,
 		} {
 			line = append(line, fmt.Sprint(sums.counts[count], " ", count))
 		}

@@ -30,12 +30,20 @@ func ReadOnlyTmpfs(t testing.TB, dir string) {
 // of names, and has no links, owners or modes.
 func ExFAT(t testing.TB, dir string) string {
 	t.Helper()
+	ExFATDisk(t)(dir)
+	return dir
+}
+
+// ExFATDisk makes an empty exFAT in a file, and returns a function that mounts it as Bind does.
+func ExFATDisk(t testing.TB) (mountAt func(dir string) (unmount func())) {
+	t.Helper()
 	image := filepath.Join(t.TempDir(), "image")
 	Exec(t, "truncate", "--size=64M", image)
 	Exec(t, "mkfs.exfat", image)
-	Exec(t, "mount", "-t", "exfat-fuse", "-o", "loop", image, dir)
-	unmounter(t, dir)
-	return dir
+	return func(dir string) func() {
+		Exec(t, "mount", "-t", "exfat-fuse", "-o", "loop", image, dir)
+		return unmounter(t, dir)
+	}
 }
 
 // Bind makes source appear at dir, until unmount is called or the test ends.

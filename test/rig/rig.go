@@ -40,6 +40,12 @@ const scratchVariable = "TEST_RIG_SCRATCH"
 // Main runs a package's tests in a second process with a mount namespace of its own. So no mount is
 // seen outside, and the scratch folder is removed even after a panic or a time-out.
 func Main(m *testing.M) {
+	if os.Getenv(fuseVariable) != "" {
+		if err := serveFUSE(os.Args[1], os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, "rig:", err)
+		}
+		return
+	}
 	if os.Getenv(scratchVariable) != "" {
 		syscall.Umask(0o022)
 		os.Exit(m.Run())

@@ -25,6 +25,7 @@ func TestUpgrade(t *testing.T) {
 		"replaces no object that it adopted":    replacesNoObjectOfAnotherJob,
 		"knows its objects without their state": knowsItsObjectsWithoutTheirState,
 		"writes a catalog from the state":       writesACatalogFromTheState,
+		"follows a flipped link":                followsAFlippedLink,
 		"asks about a drop folder":              asksAboutADropFolder,
 		"downloads meet their first catalog":    downloadsMeetTheirFirstCatalog,
 	} {

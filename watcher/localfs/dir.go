@@ -4,22 +4,40 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"sync-agent/state/entry"
 )
 
 // directory is an open directory of the tree.
 type directory struct {
-	file   *os.File
-	path   entry.Path
-	stat   stat
-	xattrs entry.Xattrs
-	parent *directory // it may be closed; nil for the root
+	file     *os.File
+	path     entry.Path
+	stat     stat
+	xattrs   entry.Xattrs
+	parent   *directory // it may be closed; nil for the root
+	mount    *RemoteMount
+	patience time.Duration
+	closed   bool
 }
 
 // close may be called more than once.
-func (d *directory) close() { d.file.Close() }
+func (d *directory) close() {
+	if !d.closed {
+		d.closed = true
+		d.mount.close(d.file, false, d.patience)
+	}
+}
+
+// readNames is Readdirnames. From a remote mount it may return fewer, so that no one call takes long.
+func (d *directory) readNames(most int) ([]string, error) {
+	if d.mount != nil {
+		most = min(most, 256)
+	}
+	return Ask(d.mount, d.patience, func() ([]string, error) { return d.file.Readdirnames(most) })
+}
 
 // openDir opens a directory that no scan has led to, and so must look at its parent first.
 func (t *Tree) openDir(path entry.Path) (*directory, error) {
@@ -42,6 +60,12 @@ func (t *Tree) openParent(path entry.Path) (*directory, error) {
 }
 
 func (t *Tree) openChild(parent *directory, path entry.Path) (*directory, error) {
+	mount := t.RemoteOf(path)
+	open := func() (*directory, error) { return t.openAndLoad(parent, path, mount) }
+	return acquire(mount, t.Patience, open, (*directory).close)
+}
+
+func (t *Tree) openAndLoad(parent *directory, path entry.Path, mount *RemoteMount) (*directory, error) {
 	abs, err := t.locate(path)
 	if err != nil {
 		return nil, describe("list", err)
@@ -50,9 +74,9 @@ func (t *Tree) openChild(parent *directory, path entry.Path) (*directory, error)
 	if err != nil {
 		return nil, describe("list", err)
 	}
-	d := &directory{file: file, path: path, parent: parent}
+	d := &directory{file: file, path: path, parent: parent, mount: mount, patience: t.Patience}
 	if err := d.load(); err != nil {
-		d.close()
+		file.Close()
 		return nil, describe("list", err)
 	}
 	return d, nil
@@ -104,7 +128,7 @@ func (t *Tree) ownEntry(d *directory, empty bool) entry.Entry {
 // only as far as the first name that is not left out.
 func (t *Tree) probeDir(d *directory) (entry.Entry, error) {
 	for {
-		names, err := d.file.Readdirnames(8)
+		names, err := d.readNames(8)
 		if errors.Is(err, io.EOF) {
 			return t.ownEntry(d, true), nil
 		}
@@ -124,11 +148,30 @@ func occupies(item entry.Item) bool {
 
 // examine says what each name in d is.
 func (t *Tree) examine(d *directory, names []string) []entry.Item {
+	if d.mount == nil {
+		return t.examineNow(d, names)
+	}
+	// A few names share a call, which is to take far less than the patience.
+	const namesAtOnce = 8
+	items := make([]entry.Item, 0, len(names)+1)
+	for some := range slices.Chunk(names, namesAtOnce) {
+		own := slices.Clone(some)
+		found, err := Ask(d.mount, t.Patience, func() ([]entry.Item, error) { return t.examineNow(d, own), nil })
+		items = append(items, found...)
+		for _, name := range some[len(found):] {
+			items = append(items, entry.Item{Entry: entry.Entry{Path: d.path + entry.Path(name)}, Verdict: entry.Unreadable, Err: err})
+		}
+	}
+	return items
+}
+
+func (t *Tree) examineNow(d *directory, names []string) []entry.Item {
+	mountPoints := remotes().namesIn[d.file.Name()]
 	items := make([]entry.Item, len(names), len(names)+1) // room for the directory's own entry
 	for i, name := range names {
 		item := &items[i]
 		item.Path = d.path + entry.Path(name)
-		err := t.fill(item, d, name)
+		err := t.fill(item, d, name, slices.Contains(mountPoints, name))
 		if err == nil {
 			continue
 		}
@@ -151,13 +194,13 @@ func verdictOf(err error) entry.Verdict {
 }
 
 // fill completes an item that has only its path.
-func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
+func (t *Tree) fill(item *entry.Item, d *directory, name string, isRemote bool) error {
 	// A name that is left out whatever its type is not even looked at.
 	excludedAsFile := t.Filter.Child(item.Path) != ""
 	if excludedAsFile && t.Filter.Child(item.Path+"/") != "" {
 		return entry.ErrExcluded
 	}
-	st, err := statAt(d.file, name)
+	st, err := d.statChild(name, isRemote)
 	if err == nil && st.is(entry.ModeLink) && t.Links == FollowLinks {
 		st, err = t.statTarget(item.Path)
 	}
@@ -184,4 +227,16 @@ func (t *Tree) fill(item *entry.Item, d *directory, name string) error {
 		return entry.ErrExcluded
 	}
 	return nil
+}
+
+// statChild does not ask a remote mount about its top, of which a listing needs only the type.
+func (d *directory) statChild(name string, isRemote bool) (stat, error) {
+	if !isRemote {
+		return statAt(d.file, name)
+	}
+	if isCachedDir(d.file, name) {
+		return stat{mode: entry.ModeDir}, nil
+	}
+	abs := filepath.Join(d.file.Name(), name)
+	return Ask(RemoteAt(abs), d.patience, func() (stat, error) { return statPath(abs) })
 }

@@ -59,7 +59,7 @@ func (t *Tree) brokenLinkTo(path entry.Path) error {
 
 // checkTarget keeps a link from leading out of the allowed folders, or round an exclude.
 func (t *Tree) checkTarget(target string) error {
-	if path, inside := Under(t.Root, target); inside {
+	if path, inside := Under(t.Top(), target); inside {
 		if info, err := os.Lstat(target); err == nil && info.IsDir() && path != entry.Root {
 			path += "/"
 		}
@@ -79,9 +79,11 @@ func (t *Tree) checkTarget(target string) error {
 
 // statTarget looks at what a link leads to. If the link cannot be followed, the result says that it is a link.
 func (t *Tree) statTarget(path entry.Path) (stat, error) {
-	abs, err := t.locate(path)
-	if err != nil {
-		return stat{mode: entry.ModeLink}, err
-	}
-	return statPath(abs)
+	return Ask(t.RemoteOf(path), t.Patience, func() (stat, error) {
+		abs, err := t.locate(path)
+		if err != nil {
+			return stat{mode: entry.ModeLink}, err
+		}
+		return statPath(abs)
+	})
 }

@@ -12,7 +12,7 @@ import (
 func (t *Tree) Mounts() (mounts []mountinfo.Info) {
 	table, _ := mountinfo.GetMounts(nil) // a table that cannot be read counts as empty
 	for _, mount := range table {
-		_, above := Under(mount.Mountpoint, t.Root)
+		_, above := Under(mount.Mountpoint, t.Top())
 		if above || t.holdsDir(mount.Mountpoint) {
 			mounts = append(mounts, *mount)
 		}
@@ -22,15 +22,15 @@ func (t *Tree) Mounts() (mounts []mountinfo.Info) {
 
 // holdsDir reports whether abs lies in the tree, and is not excluded as a directory.
 func (t *Tree) holdsDir(abs string) bool {
-	path, inside := Under(t.Root, abs)
+	path, inside := Under(t.Top(), abs)
 	return inside && t.Filter.Check(path+"/") == ""
 }
 
 // Tops are the root and the mount points in the tree.
 func (t *Tree) Tops() []string {
-	tops := []string{t.Root}
+	tops := []string{t.Top()}
 	for _, mount := range t.Mounts() {
-		if path, inside := Under(t.Root, mount.Mountpoint); inside && path != entry.Root {
+		if path, inside := Under(t.Top(), mount.Mountpoint); inside && path != entry.Root {
 			tops = append(tops, mount.Mountpoint)
 		}
 	}
@@ -39,6 +39,9 @@ func (t *Tree) Tops() []string {
 
 // VolumeAt identifies the directory at a mount point across reboots, whether or not anything is mounted there.
 func VolumeAt(abs string) (entry.Volume, FileID, error) {
+	if _, err := IdentifyAt(abs); IsHung(err) {
+		return entry.Volume{}, FileID{}, err
+	}
 	dir, err := openPlain(abs, forLookup)
 	if err != nil {
 		return entry.Volume{}, FileID{}, err
@@ -72,7 +75,8 @@ func (t *Tree) Volume(dir entry.Path) (entry.Volume, error) {
 }
 
 func (t *Tree) volumeOf(d *directory) (entry.Volume, error) {
-	volume, err := d.volume()
+	volume, err := Ask(d.mount, t.Patience, d.volume)
+	t.describeLink(d, &volume)
 	if s := t.snapshot.Load(); s != nil && err == nil {
 		return s.volumeFor(d.path, volume)
 	}
@@ -91,6 +95,9 @@ func (d *directory) volume() (entry.Volume, error) {
 	volume, err := fileSystemOf(d.file)
 	volume.Inode = d.stat.inode
 	volume.Mounted = mounted
+	if d.mount.inodesMayChange() {
+		volume.Name = d.mount.volumeName(d.file.Name())
+	}
 	d.describeSubvolume(&volume)
 	return volume, err
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"time"
 
 	"sync-agent/state/entry"
 )
@@ -14,10 +16,12 @@ import (
 // its target, and a directory has none.
 type Opened struct {
 	entry.Entry
-	Device uint64   // of a file or a link; it can change with each mount
-	File   *os.File // nil unless it is a regular file
-	target string
-	cold   bool // none of it was in the page cache
+	Device   uint64   // of a file or a link; it can change with each mount
+	File     *os.File // nil unless it is a regular file
+	target   string
+	cold     bool // none of it was in the page cache
+	mount    *RemoteMount
+	patience time.Duration
 }
 
 // Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply.
@@ -25,11 +29,30 @@ func (t *Tree) Open(path entry.Path) (*Opened, error) {
 	if why := t.Filter.Check(path); why != "" {
 		return nil, excluded(why)
 	}
-	opened, err := t.open(path)
+	var opened *Opened
+	var err error
+	if path.IsDir() {
+		opened, err = t.openOwnEntry(path)
+	} else {
+		opened, err = t.openBy(t.open, path)
+	}
 	if err != nil {
 		return nil, describe("open", err)
 	}
 	return opened, nil
+}
+
+// openBy makes the file wait for its mount no longer than the tree does.
+func (t *Tree) openBy(open func(entry.Path) (*Opened, error), path entry.Path) (*Opened, error) {
+	mount := t.RemoteOf(path)
+	return acquire(mount, t.Patience, func() (*Opened, error) {
+		opened, err := open(path)
+		if err == nil {
+			opened.mount = mount
+			opened.patience = t.Patience
+		}
+		return opened, err
+	}, func(late *Opened) { late.Close() })
 }
 
 // OpenListed is Open for what a listing has shown to be no special file, and so needs no look first.
@@ -37,18 +60,21 @@ func (t *Tree) OpenListed(path entry.Path) (*Opened, error) {
 	if t.Links == FollowLinks || t.Filter.Check(path) != "" {
 		return t.Open(path)
 	}
-	if file, err := openPlain(t.readAt(path), forReading); err == nil {
-		if opened, err := t.asRegular(file, path); err == nil {
-			return opened, nil
-		}
+	if opened, err := t.openBy(t.openRegular, path); err == nil {
+		return opened, nil
 	}
 	return t.Open(path) // it is a link, or Open will say what is wrong
 }
 
-func (t *Tree) open(path entry.Path) (*Opened, error) {
-	if path.IsDir() {
-		return t.openOwnEntry(path)
+func (t *Tree) openRegular(path entry.Path) (*Opened, error) {
+	file, err := openPlain(t.readAt(path), forReading)
+	if err != nil {
+		return nil, err
 	}
+	return t.asRegular(file, path)
+}
+
+func (t *Tree) open(path entry.Path) (*Opened, error) {
 	abs, err := t.locate(path)
 	if err != nil {
 		return nil, err
@@ -127,15 +153,21 @@ func describeRegular(file *os.File, path entry.Path) (*Opened, error) {
 // that a first sync does not push out what the server's users are working with.
 func (o *Opened) Done(offset, size int64) {
 	if o.cold {
-		uncache(o.File, offset, size)
+		_, _ = Ask(o.mount, o.patience, func() (struct{}, error) { // only advice
+			uncache(o.File, offset, size)
+			return struct{}{}, nil
+		})
 	}
 }
 
 // ReadAt fills p. A file that has become too short is entry.ErrChanged.
 func (o *Opened) ReadAt(p []byte, offset int64) error {
 	var from io.ReaderAt = o.File
-	if o.File == nil {
+	switch {
+	case o.File == nil:
 		from = strings.NewReader(o.target)
+	case o.MayHang():
+		from = remoteReader{o}
 	}
 	n, err := from.ReadAt(p, offset)
 	switch {
@@ -152,7 +184,7 @@ func (o *Opened) Current() (entry.Entry, error) {
 	if o.File == nil {
 		return o.Entry, nil
 	}
-	st, err := statOf(o.File)
+	st, err := Ask(o.mount, o.patience, func() (stat, error) { return statOf(o.File) })
 	if err != nil {
 		return entry.Entry{}, describe("stat", err)
 	}
@@ -164,5 +196,32 @@ func (o *Opened) Close() error {
 		return nil
 	}
 	o.Done(0, 0) // all of it
-	return o.File.Close()
+	o.mount.close(o.File, true, o.patience)
+	return nil
+}
+
+// MayHang reports whether File must be read only through ReadAt.
+func (o *Opened) MayHang() bool { return o.mount != nil }
+
+// remoteReader reads through a buffer of its own, since a read that was given up may fill it at any time.
+type remoteReader struct{ opened *Opened }
+
+type remoteBuffer [256 << 10]byte
+
+var remoteBuffers = sync.Pool{New: func() any { return new(remoteBuffer) }}
+
+func (r remoteReader) ReadAt(p []byte, offset int64) (total int, err error) {
+	o := r.opened
+	buffer := remoteBuffers.Get().(*remoteBuffer)
+	for total < len(p) && err == nil {
+		piece := buffer[:min(len(buffer), len(p)-total)]
+		at := offset + int64(total)
+		var n int
+		n, err = Ask(o.mount, o.patience, func() (int, error) { return o.File.ReadAt(piece, at) })
+		total += copy(p[total:], piece[:n])
+	}
+	if !IsHung(err) {
+		remoteBuffers.Put(buffer)
+	}
+	return total, err
 }

@@ -13,7 +13,7 @@ import (
 func (t *Tree) Overlaps(other *Tree) bool { return t.holdsPartOf(other) || other.holdsPartOf(t) }
 
 func (t *Tree) holdsPartOf(other *Tree) bool {
-	if _, inside := Under(t.Root, other.Root); inside {
+	if _, inside := Under(t.Top(), other.Top()); inside {
 		return true
 	}
 	tops := t.Tops()

@@ -29,11 +29,9 @@ func (t *Tree) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visito
 	if t.Filter.Check(scope.Dir) != "" {
 		return nil
 	}
-	workers, ctx := errgroup.WithContext(ctx)
-	// More than the cores, because on cold disks and NFS a stat mostly waits.
-	workers.SetLimit(min(4*runtime.GOMAXPROCS(0), 32))
-	s := scan{tree: t, ctx: ctx, workers: workers, visitor: visitor}
-	workers.Go(func() error {
+	mounts, ctx := errgroup.WithContext(ctx)
+	whole := &scan{tree: t, whole: ctx, mounts: mounts, visitor: visitor, sortBufferTaken: new(atomic.Bool)}
+	whole.apart(func(s *scan) error {
 		d, err := t.openDir(scope.Dir)
 		switch {
 		case err != nil:
@@ -43,15 +41,29 @@ func (t *Tree) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visito
 		}
 		return s.list(d)
 	})
-	return workers.Wait()
+	return mounts.Wait()
+}
+
+// apart gives a part of the scan workers of its own, so that a mount that hangs holds no others.
+func (s *scan) apart(begin func(*scan) error) {
+	part := *s
+	s.mounts.Go(func() error {
+		part.workers, part.ctx = errgroup.WithContext(part.whole)
+		// More than the cores, because on cold disks and NFS a stat mostly waits.
+		part.workers.SetLimit(min(4*runtime.GOMAXPROCS(0), 32))
+		part.workers.Go(func() error { return begin(&part) })
+		return part.workers.Wait()
+	})
 }
 
 type scan struct {
 	tree            *Tree
-	ctx             context.Context
+	whole           context.Context
+	mounts          *errgroup.Group // runs the parts
+	ctx             context.Context // of this part
 	workers         *errgroup.Group
 	visitor         entry.Visitor
-	sortBufferTaken atomic.Bool
+	sortBufferTaken *atomic.Bool
 }
 
 // share runs work on an idle worker, or else at once, so that no list of waiting work grows.
@@ -149,7 +161,7 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	if err := s.visitor.Visit(entry.Batch{Dir: d.path, Extent: extent, Items: items}); err != nil {
+	if err := s.visitor.Visit(entry.Batch{Dir: d.path, Extent: extent, Items: items, InodesMayChange: d.mount.inodesMayChange()}); err != nil {
 		return err
 	}
 	// Only the paths are kept, so that the items can be freed during the descent.
@@ -159,6 +171,15 @@ func (s *scan) deliver(d *directory, extent entry.Extent, items []entry.Item) er
 			subdirs = append(subdirs, items[i].Path)
 		}
 	}
+	mountPoints := remotes().namesIn[d.file.Name()]
+	subdirs = slices.DeleteFunc(subdirs, func(path entry.Path) bool {
+		_, name := path.Bare().Split()
+		isRemote := slices.Contains(mountPoints, name)
+		if isRemote {
+			s.apart(func(part *scan) error { return part.descend(d, path) })
+		}
+		return isRemote
+	})
 	for _, path := range subdirs {
 		if err := s.share(func() error { return s.descend(d, path) }); err != nil {
 			return err
@@ -183,7 +204,7 @@ func (s *scan) readNames(d *directory, names []string, room int) (_ []string, la
 		if err := s.ctx.Err(); err != nil {
 			return nil, false, err // filling the room takes a while on a slow file system
 		}
-		more, err := d.file.Readdirnames(batchSize - len(names)%batchSize)
+		more, err := d.readNames(batchSize - len(names)%batchSize)
 		last = errors.Is(err, io.EOF)
 		if err != nil && !last {
 			return nil, false, describe("list", err)

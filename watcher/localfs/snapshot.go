@@ -26,7 +26,9 @@ func (t *Tree) ReadSnapshot(folder string, began time.Time) error {
 	if err != nil {
 		return describe("open", err)
 	}
-	t.snapshot.Store(&snapshot{folder: folder, id: id, began: began, live: &Tree{Options: t.Options}})
+	live := &Tree{Options: t.Options}
+	live.Root = t.Top()
+	t.snapshot.Store(&snapshot{folder: folder, id: id, began: began, live: live})
 	return nil
 }
 
@@ -74,7 +76,7 @@ func (s *snapshot) checkStillThere() error {
 // RootBelow is for a snapshot of more than the tree. It returns the folder in it that is the
 // tree's root, by the inode number that snapshots keep, or "" if there is none below its top.
 func (t *Tree) RootBelow(folder string) string {
-	root, err := IdentifyAt(t.Root)
+	root, err := IdentifyAt(t.Top())
 	if err != nil {
 		return ""
 	}
@@ -86,7 +88,7 @@ func (t *Tree) RootBelow(folder string) string {
 	if isRoot(folder) {
 		return ""
 	}
-	for tail, more := filepath.ToSlash(t.Root), true; more; _, tail, more = strings.Cut(tail, "/") {
+	for tail, more := filepath.ToSlash(t.Top()), true; more; _, tail, more = strings.Cut(tail, "/") {
 		if below := filepath.Join(folder, tail); isRoot(below) {
 			return below
 		}

@@ -34,15 +34,21 @@ type FileID struct{ device, inode uint64 }
 
 // Identify says which directory a path leads to just now.
 func (t *Tree) Identify(dir entry.Path) (FileID, error) {
-	abs, err := t.locate(dir)
-	if err != nil {
-		return FileID{}, err
-	}
-	return IdentifyAt(abs)
+	return Ask(t.RemoteOf(dir), t.Patience, func() (FileID, error) {
+		abs, err := t.locate(dir)
+		if err != nil {
+			return FileID{}, err
+		}
+		return identifyAt(abs)
+	})
 }
 
 // IdentifyAt takes an absolute path without links.
 func IdentifyAt(abs string) (FileID, error) {
+	return Ask(RemoteAt(abs), defaultPatience, func() (FileID, error) { return identifyAt(abs) })
+}
+
+func identifyAt(abs string) (FileID, error) {
 	st, err := statPath(abs)
 	if err == nil && !st.is(entry.ModeDir) {
 		err = entry.ErrAbsent

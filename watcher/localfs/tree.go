@@ -19,13 +19,18 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/watcher/filter"
 )
 
 type Options struct {
-	Root       string // absolute
+	Root string // absolute
+	// Given, if set, is the path that the user gave, and Root what it led to then. FollowGiven follows it anew.
+	Given string
+	// Patience is how long one call into a remote mount may take. Zero is the default.
+	Patience   time.Duration
 	Filter     *filter.Filter
 	Links      LinkMode
 	FollowInto []string // absolute folders, besides the root, that links may lead into
@@ -40,31 +45,24 @@ type Options struct {
 // Tree reads one directory tree.
 type Tree struct {
 	Options
+	// CheckTop, if set, may refuse a folder to which Given has come to lead.
+	CheckTop func(abs string) error
+	top      atomic.Pointer[string]   // nil until Given leads elsewhere
 	snapshot atomic.Pointer[snapshot] // nil unless one is read in place of the root
 }
 
-// New resolves the links in the paths that the administrator gave, once: later
-// no link is trusted. The root need not exist yet.
+// New resolves the links in the paths that the administrator gave. No other
+// link is trusted. The root need not exist yet.
 func New(opts Options) *Tree {
-	opts.Root = RealPath(opts.Root)
+	if opts.Given == "" {
+		opts.Root, _ = resolve(opts.Root, opts.Patience)
+	}
 	followInto := make([]string, len(opts.FollowInto))
 	for i, dir := range opts.FollowInto {
 		followInto[i] = RealPath(dir)
 	}
 	opts.FollowInto = followInto
 	return &Tree{Options: opts}
-}
-
-// RealPath resolves the links in as much of an absolute path as exists.
-func RealPath(abs string) string {
-	resolved, err := filepath.EvalSymlinks(abs)
-	if err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(abs); parent != abs {
-		return filepath.Join(RealPath(parent), filepath.Base(abs))
-	}
-	return abs
 }
 
 // Under gives the path of abs within root, if it is there.
@@ -79,7 +77,7 @@ func Under(root, abs string) (entry.Path, bool) {
 
 // Abs is the path's name on this machine.
 func (t *Tree) Abs(path entry.Path) string {
-	return filepath.Join(t.Root, filepath.FromSlash(string(path)))
+	return filepath.Join(t.Top(), filepath.FromSlash(string(path)))
 }
 
 // IsOwnFolder reports whether the agent has made the folder, to set files aside in. It makes such folders
@@ -90,11 +88,18 @@ func (t *Tree) IsOwnFolder(folder entry.Path) bool {
 		return err == nil && info.IsDir() && info.Mode().Perm() == 0o700
 	}
 	abs := t.Abs(folder)
-	return isPrivate(abs) && isEmpty(abs) || isPrivate(t.Abs(folder.Parent()+entry.Path(entry.KeptFolder)))
+	own, err := Ask(RemoteAt(abs), t.Patience, func() (bool, error) {
+		return isPrivate(abs) && isEmpty(abs) || isPrivate(t.Abs(folder.Parent()+entry.Path(entry.KeptFolder))), nil
+	})
+	return own || err != nil // what was set aside must not be sent on a guess
 }
 
 // IsEmpty reports whether the root is missing, or has no more than a new file system has.
-func (t *Tree) IsEmpty() bool { return isEmpty(t.Root) }
+func (t *Tree) IsEmpty() bool {
+	top := t.Top()
+	empty, _ := Ask(RemoteAt(top), t.Patience, func() (bool, error) { return isEmpty(top), nil })
+	return empty
+}
 
 func isEmpty(abs string) bool {
 	dir, err := openPlain(abs, forListing)

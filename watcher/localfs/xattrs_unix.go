@@ -12,30 +12,47 @@ import (
 	"sync-agent/state/entry"
 )
 
+// xattrsOf notes what it cannot read in the set itself, so that a restore gives no access that a lost ACL denied.
 func xattrsOf(file *os.File) (entry.Xattrs, error) {
 	fd := int(file.Fd())
-	names, err := sized(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
-	if errors.Is(err, errors.ErrUnsupported) || err == nil && names == "" {
+	list, err := sizedWithRetry(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
+	if errors.Is(err, errors.ErrUnsupported) || err == nil && list == "" {
 		return "", nil
 	}
-	if err != nil {
-		return "", err
-	}
 	values := map[string]string{}
-	for name := range strings.SplitSeq(strings.TrimSuffix(names, "\x00"), "\x00") {
+	names := strings.Split(strings.TrimSuffix(list, "\x00"), "\x00")
+	listed := err == nil
+	if !listed {
+		values[entry.UnreadXattr] = ""
+		names = entry.ACLNames()
+	}
+	for _, name := range names {
 		if hostBound(name) {
 			continue
 		}
-		value, err := sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
-		if errors.Is(err, noSuchXattr) {
-			continue
+		value, err := sizedWithRetry(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
+		switch {
+		case err == nil:
+			values[name] = value
+		case errors.Is(err, noSuchXattr), !listed && errors.Is(err, errors.ErrUnsupported):
+		case errors.Is(err, unix.ENOTCONN), errors.Is(err, unix.ESTALE):
+			return "", err // the file itself is out of reach
+		case entry.IsACL(name):
+			values[entry.UnreadACL] = ""
+		default:
+			values[entry.UnreadXattr] = ""
 		}
-		if err != nil {
-			return "", err
-		}
-		values[name] = value
 	}
 	return entry.PackXattrs(values), nil
+}
+
+// sizedWithRetry gives a second try to a call that a server may have failed by chance.
+func sizedWithRetry(call func([]byte) (int, error)) (string, error) {
+	value, err := sized(call)
+	if err == nil || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, noSuchXattr) {
+		return value, err
+	}
+	return sized(call)
 }
 
 // hostBound attributes are set by this machine's policy and mean nothing elsewhere.
@@ -65,7 +82,7 @@ func sized(call func([]byte) (int, error)) (string, error) {
 // inherited. It returns those that could not be set.
 func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err error) {
 	present, err := xattrsOf(file)
-	if err != nil || present == xattrs {
+	if err != nil || present == xattrs && !xattrs.Incomplete() {
 		return "", err
 	}
 	wanted := xattrs.Unpack()
@@ -75,12 +92,13 @@ func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err erro
 			continue
 		}
 		// Of those that stay against our will, only an ACL gives anyone access.
-		if err := unix.Fremovexattr(int(file.Fd()), name); err != nil && name == entry.PosixACL {
+		if err := unix.Fremovexattr(int(file.Fd()), name); err != nil && (name == entry.PosixACL || name == entry.UnreadACL) {
 			failed[name] = value
 		}
 	}
 	for name, value := range wanted {
-		if hostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
+		isNote := name == entry.UnreadACL || name == entry.UnreadXattr
+		if isNote || hostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
 			failed[name] = value
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/localfs"
 )
 
 type App struct {
@@ -104,6 +105,7 @@ func (app *App) completeJob(*cobra.Command, []string, string) (names []string, _
 
 // Run carries out the command line.
 func (app *App) Run() report.Exit {
+	defer localfs.LeaveHungFilesBehind()
 	command, err := app.Root.ExecuteContextC(app.untilSignal())
 	code, isCode := errors.AsType[report.Exit](err)
 	switch {
@@ -140,6 +142,7 @@ func (app *App) untilSignal() context.Context {
 	go func() {
 		<-signals
 		cancel(report.ErrInterrupted)
+		localfs.CutWaitsShort()
 		overdue := make(chan struct{})
 		time.AfterFunc(stopLimit, func() {
 			snapshot.AwaitReleases()
@@ -149,6 +152,7 @@ func (app *App) untilSignal() context.Context {
 		case <-signals:
 		case <-overdue:
 		}
+		localfs.LeaveHungFilesBehind()
 		if app.RunsUntilStopped.Load() {
 			os.Exit(int(report.Done))
 		}

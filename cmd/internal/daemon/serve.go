@@ -13,7 +13,7 @@ import (
 // serve runs one job until ctx ends or the job cannot go on. The others are not held up by it.
 func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 	name := j.Config.Name
-	d.log.Info("started", "job", name, "source", j.Wiring.Identity.Source, "destination", j.Wiring.Identity.Destination)
+	d.log.Info("started", "job", name, "source", j.Wiring.ShownSource(), "destination", j.Wiring.Identity.Destination)
 	unmount, err := d.mountView(ctx, j)
 	if err != nil {
 		d.log.Error("the view cannot be mounted: "+entry.Explain(err), "job", name)

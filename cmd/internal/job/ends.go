@@ -12,6 +12,7 @@ import (
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
+	"sync-agent/watcher/localfs"
 )
 
 // ends is what the two stores are made from, and those of them that need more wiring than their interfaces allow.
@@ -132,11 +133,12 @@ func (w *Wiring) wireDirectory() error {
 		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
 	}
 	options := dir.Options{
-		Root:   config.To.Path,
-		Salt:   w.Identity.Source,
-		Pace:   w.Pacing.addDirectory(config.To.Path),
-		Span:   w.ends.span,
-		Naming: w.ends.naming,
+		Root:     config.To.Path,
+		Salt:     w.Identity.Source,
+		Pace:     w.Pacing.addDirectory(config.To.Path),
+		Span:     w.ends.span,
+		Patience: localfs.PatienceFor(time.Duration(config.StallTimeout)),
+		Naming:   w.ends.naming,
 		Folder: func(ctx context.Context, path entry.Path) (*store.Meta, error) {
 			return store.FolderMeta(ctx, w.Source, path)
 		},
@@ -146,6 +148,12 @@ func (w *Wiring) wireDirectory() error {
 		w.Source = source
 		options.Folder = source.Folder
 		options.HasFolder = source.HasFolder
+	}
+	if w.Tree != nil {
+		// The salt is that of the job's first source, so the identity is needed before the directory is.
+		options.Root = localfs.RealPath(options.Root)
+		w.Identity.Destination = options.Root
+		options.Salt = w.identityAsGiven().Source
 	}
 	directory := dir.NewDestination(options)
 	w.ends.directory = directory
@@ -164,6 +172,12 @@ func (w *Wiring) overlap() error {
 
 // CheckSource is Source.Check for a command that runs no engine to word the error.
 func (w *Wiring) CheckSource(ctx context.Context) error {
+	if w.Tree != nil {
+		// The wiring does not wait for a slow mount, in which a link may be left.
+		if err := w.Tree.FollowGiven(true); err != nil {
+			return err
+		}
+	}
 	err := w.Source.Check(ctx)
 	switch {
 	case err == nil || w.Tree == nil:

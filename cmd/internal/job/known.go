@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ func Find(ctx context.Context, config *configs.Config) ([]Known, error) {
 		}
 		wiring.Close()
 		known[i] = Known{Identity: wiring.Identity, Name: wiring.Config.Name, Dir: wiring.StateDir(), Rules: &wiring.Rules}
+		known[i].Identity.Source = wiring.ShownSource()
 	}
 	return known, nil
 }
@@ -51,6 +53,9 @@ func discover(config *configs.Config) ([]Known, error) {
 		job, err := state.ReadJob(dir)
 		picked := config.Picked == "" || job.Name == config.Picked
 		if picked && !errors.Is(err, state.ErrNoState) {
+			if origin, err := state.ReadOrigin(dir); err == nil {
+				job.Source = cmp.Or(givenSourceOf(origin), job.Source)
+			}
 			known = append(known, Known{Identity: job.Identity, Name: job.Name, Dir: dir, Err: err})
 		}
 	}
@@ -83,6 +88,9 @@ func (k *Known) Explain(path entry.Path, asLastRun bool) (standing.Explanation, 
 	rules, err := lastRules(reader)
 	if err != nil {
 		return standing.Explanation{}, err
+	}
+	if given := rules.givenSource(); given != "" {
+		rules.Root = given // a link in it may have been flipped since the run began
 	}
 	return explain(rules, reader, path)
 }

@@ -15,6 +15,7 @@ func PathIn(source, written string, jobs []Known) (entry.Path, bool) {
 		if path, inside := localfs.Under(source, abs); inside {
 			return path, true
 		}
+		source = localfs.RealPath(source)
 		if path, inside := localfs.Under(source, filepath.Join(localfs.RealPath(filepath.Dir(abs)), filepath.Base(abs))); inside {
 			return path, true
 		}

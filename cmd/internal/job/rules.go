@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"sync-agent/configs"
 	"sync-agent/state"
@@ -25,6 +26,9 @@ type Rules struct {
 	MinAge     filter.MinAge
 	Mirror     bool
 	Overwrite  reconcile.Overwrite
+
+	given    string // the source's path, with its links
+	patience time.Duration
 }
 
 func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
@@ -50,7 +54,9 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 	if config.From.Kind != configs.Directory {
 		return rules, nil
 	}
-	rules.Root = localfs.RealPath(config.From.Path)
+	rules.given = config.From.Path
+	rules.patience = localfs.PatienceFor(time.Duration(config.StallTimeout))
+	rules.Root = localfs.RealPathSoon(rules.given, rules.patience)
 	rules.Filter.Roots = slices.Compact([]string{config.From.Path, rules.Root})
 	for _, own := range agent.OwnPaths() {
 		if _, inside := localfs.Under(own, rules.Root); inside {
@@ -70,7 +76,9 @@ func (r *Rules) build() (*filter.Filter, *localfs.Tree, error) {
 	if err != nil || r.Root == "" {
 		return f, nil, err
 	}
-	tree := localfs.New(localfs.Options{Root: r.Root, Filter: f, Links: r.Links, FollowInto: r.FollowInto})
+	tree := localfs.New(localfs.Options{
+		Root: r.Root, Given: r.given, Patience: r.patience, Filter: f, Links: r.Links, FollowInto: r.FollowInto,
+	})
 	f.IsOwnFolder = tree.IsOwnFolder
 	return f, tree, nil
 }

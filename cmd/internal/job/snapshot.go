@@ -32,7 +32,7 @@ func (w *Wiring) checkSnapshots() error {
 
 // newTaker is for any job, since one that takes no snapshots any more may have left some.
 func (w *Wiring) newTaker(db *state.DB) *snapshot.Taker {
-	return &snapshot.Taker{Config: w.Config, Source: w.Identity.Source, Tree: w.Tree, State: db, Note: w.Note}
+	return &snapshot.Taker{Config: w.Config, Source: w.ShownSource(), Tree: w.Tree, State: db, Note: w.Note}
 }
 
 // NoteLiveRead is for a command that only looks, and so makes no snapshot.

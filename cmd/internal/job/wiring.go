@@ -123,7 +123,14 @@ func (w *Wiring) wire(ctx context.Context) (err error) {
 	if err := w.wireSource(ctx); err != nil {
 		return err
 	}
-	return w.wireDestination(ctx)
+	if err := w.wireDestination(ctx); err != nil {
+		return err
+	}
+	if w.Tree != nil {
+		w.Tree.CheckTop = w.checkTop
+		w.Identity = w.identityAsGiven()
+	}
+	return nil
 }
 
 func (w *Wiring) onClose(closer func()) { w.closers = append(w.closers, closer) }

@@ -66,7 +66,7 @@ func (t *tracker) read(now time.Time) reading {
 	r := reading{job: t.job}
 	r.err = t.readState(&r, now)
 	if r.err != nil {
-		r.status = report.Status{Source: t.job.Wiring.Identity.Source, Destination: t.job.Wiring.Identity.Destination, State: report.Stopped}
+		r.status = report.Status{Source: t.job.Wiring.ShownSource(), Destination: t.job.Wiring.Identity.Destination, State: report.Stopped}
 	}
 	r.status.Job = t.job.Config.Name
 	r.totals = t.total(&r)

@@ -46,7 +46,7 @@ func refuse(printed, flaw, cure string) error {
 // checkApart refuses a folder that a release command must never be given.
 func (t *Taker) checkApart(folder string) error {
 	resolved := localfs.RealPath(folder)
-	if _, holdsSource := localfs.Under(resolved, t.Tree.Root); holdsSource {
+	if _, holdsSource := localfs.Under(resolved, t.Tree.Top()); holdsSource {
 		return refuse(folder, "holds the source itself", "have it print the source's folder in the snapshot")
 	}
 	if to := t.Config.To; to.Kind == configs.Directory && treeAt(resolved).Overlaps(treeAt(to.Path)) {

@@ -23,7 +23,7 @@ import (
 // Taker makes one job's snapshots, one at a time.
 type Taker struct {
 	Config *configs.Job
-	// Source is the job's Identity.Source, and Tree the tree there.
+	// Source is the job's source as it was given, and Tree the tree there.
 	Source string
 	Tree   *localfs.Tree
 	State  *state.DB
@@ -92,7 +92,7 @@ func (t *Taker) open(ctx context.Context, leftovers []state.Snapshot, note *stat
 	if err != nil {
 		return err
 	}
-	if localfs.RealPath(folder) == t.Tree.Root {
+	if localfs.RealPath(folder) == t.Tree.Top() {
 		t.warn("snapshotCommand printed the source itself, so the live files are read")
 		return nil
 	}

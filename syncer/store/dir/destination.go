@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -38,6 +39,8 @@ type Options struct {
 	// Span is what List lists, by the keys that Naming gives.
 	Span   entry.Span
 	Naming entry.Naming
+	// Patience is how long a read waits for a remote mount.
+	Patience time.Duration
 }
 
 // Destination writes a tree. Its keys are the files' own paths, and an ETag is a stat (etags.go).
@@ -69,6 +72,7 @@ func (unguarded) Review() error      { return nil }
 func NewDestination(opts Options) *Destination {
 	tree := localfs.New(localfs.Options{
 		Root: opts.Root, Filter: &filter.Filter{}, Links: localfs.KeepLinks, Span: opts.Span, Naming: opts.Naming, Revalidate: true,
+		Patience: opts.Patience,
 	})
 	d := &Destination{opts: opts, tree: tree, volumes: unguarded{}}
 	d.writer = localfs.NewWriter(tree.Root, opts.Salt, func(abs string) error { return d.volumes.Check(abs) })

@@ -35,13 +35,14 @@ func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Con
 		return nil, err
 	}
 	return &store.Content{
-		Entry:  opened.Entry,
-		Bytes:  localBytes{opened: opened},
-		Home:   store.Home(hostname(), s.Root, path),
-		File:   opened.File,
-		Done:   opened.Done,
-		Device: opened.Device,
-		Frozen: s.Frozen(),
+		Entry:   opened.Entry,
+		Bytes:   localBytes{opened: opened},
+		Home:    store.Home(hostname(), s.Top(), path),
+		File:    opened.File,
+		MayHang: opened.MayHang(),
+		Done:    opened.Done,
+		Device:  opened.Device,
+		Frozen:  s.Frozen(),
 	}, nil
 }
 
