@@ -4,8 +4,8 @@ package pace
 
 import "syscall"
 
-// descriptorLimit is how many files and sockets the process may have open. Go has raised it as far as it can.
-func descriptorLimit() int {
+// DescriptorLimit is how many files and sockets the process may have open. Go has raised it as far as it can.
+func DescriptorLimit() int {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return 1024

@@ -1,3 +1,3 @@
 package pace
 
-func descriptorLimit() int { return 1 << 20 }
+func DescriptorLimit() int { return 1 << 20 }

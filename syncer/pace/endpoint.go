@@ -56,6 +56,7 @@ type Endpoint struct {
 	probe     func(context.Context) error
 	probes    singleflight.Group
 	lastCrawl atomic.Int64 // when a request older than StallTimeout last moved bytes, in Unix nanoseconds
+	silence   silence
 
 	failing    atomic.Bool // streak is not nil; spares healthy requests the lock
 	mu         sync.Mutex
@@ -68,7 +69,7 @@ func NewEndpoint(opts Options) *Endpoint {
 		reservedDescriptors = 100 // for the state and the scan
 		descriptorsPerSlot  = 4   // a socket, an open file, the next one and a spare
 	)
-	descriptors := descriptorLimit()/max(opts.Sharers, 1) - reservedDescriptors
+	descriptors := DescriptorLimit()/max(opts.Sharers, 1) - reservedDescriptors
 	return &Endpoint{Options: opts, slots: newSlotPool(opts.Concurrency, max(descriptors/descriptorsPerSlot, minLimit))}
 }
 
@@ -110,7 +111,7 @@ func (e *Endpoint) attempt(ctx context.Context, size int64, request func() error
 		return err
 	}
 	slot.began = time.Now()
-	err = request()
+	err = e.listenDuring(ctx, request)
 	slot.limited = e.Limits.delayedSince(acquired)
 	e.slots.release(slot, err)
 	if ctx.Err() != nil {

@@ -46,7 +46,9 @@ func (c *conn) Read(p []byte) (int, error) {
 	if n == 0 || err != nil {
 		return n, err
 	}
-	c.noteProgress(time.Now())
+	now := time.Now()
+	c.endpoint.NoteAlive(now)
+	c.noteProgress(now)
 	return n, c.meter(pace.Received, n)
 }
 
@@ -70,6 +72,9 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	return written, nil
 }
 
+// bufferingTime is ample to fill the kernel's buffers, which take bytes for a frozen server too.
+const bufferingTime = time.Second
+
 // beforeSending moves the deadline on. What the kernel has buffered still has to drain before
 // a reply can come, which on a slow network takes about as long as the sending so far.
 func (c *conn) beforeSending() {
@@ -79,6 +84,9 @@ func (c *conn) beforeSending() {
 	}
 	c.noteProgress(now)
 	sendingFor := time.Duration(now.UnixNano() - c.sendingSince.Load())
+	if sendingFor > bufferingTime {
+		c.endpoint.NoteAlive(now)
+	}
 	c.extendDeadline(min(sendingFor, 4*c.endpoint.StallTimeout))
 }
 

@@ -78,6 +78,7 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 	b.learned.noCreateOnly.Store(b.provider.CreateOnly == Absent)
 	b.learned.noIfMatch.Store(b.provider.IfMatch == Absent)
 	opts.Pace.SetProbe(b.probe)
+	opts.Pace.WatchForSilence()
 	return b, nil
 }
 

@@ -118,7 +118,11 @@ var byCode = map[string]diagnosis{
 
 // byStatus is for a refusal whose code is missing or not known.
 func byStatus(status int) diagnosis {
-	const qiniuThrottle = 573
+	const (
+		qiniuThrottle = 573
+		// MinIO answers so when a request is cancelled on its side, as all are when it stops.
+		clientDisconnected = 499
+	)
 	switch {
 	case status == http.StatusNotFound:
 		return diagnosis{meaning: store.ErrNotFound, cure: addressingCure}
@@ -136,6 +140,8 @@ func byStatus(status int) diagnosis {
 		return tooLarge
 	case status == http.StatusInsufficientStorage:
 		return outOfSpace
+	case status == clientDisconnected:
+		return serverFault
 	case status < http.StatusBadRequest:
 		return wrongRegion
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented, status == http.StatusRequestTimeout:
