@@ -209,7 +209,7 @@ func TestMonitorAcrossReloads(t *testing.T) {
 	agent.Run("status", "--web").WantExit(1).WantStderr("set listen")
 }
 
-func TestMonitorShowsAJobThatHasGivenUp(t *testing.T) {
+func TestMonitorShowsAJobThatCannotRun(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, nil)
 	bucket := rig.NewBucket(t)

@@ -139,7 +139,7 @@ func TestMountFollowsTheDaemonThatServesIt(t *testing.T) {
 	j.Agent.Run("pause").WantExit(0)
 	daemon.Eventually("a file can be read during the pause", func() bool { return view.Holds("kept/file", "y") })
 	daemon.Signal(syscall.SIGHUP)
-	daemon.Eventually("it is mounted again", func() bool { return strings.Count(daemon.Stderr(), "msg=mounted") == 2 })
+	daemon.AwaitOutput("reloaded")
 	view.WantFiles(rig.Files{"edited": "new", "fresh/file": "z", "morph/inner": "a directory", "kept/file": "y"})
 	daemon.Stop().WantExit(0)
 	if isMounted(t, dir) || len(j.Bucket.Keys("p/view")) > 0 {

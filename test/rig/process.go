@@ -15,7 +15,7 @@ type Process struct {
 	t              testing.TB
 	args           []string
 	process        *child.Process
-	stdout, stderr child.Output
+	stdout, stderr stream
 }
 
 func (p *Process) PID() int             { return p.process.PID() }

@@ -106,7 +106,8 @@ func (app *App) completeJob(*cobra.Command, []string, string) (names []string, _
 // Run carries out the command line.
 func (app *App) Run() report.Exit {
 	defer localfs.LeaveHungFilesBehind()
-	command, err := app.Root.ExecuteContextC(app.untilSignal())
+	ctx := app.untilSignal()
+	command, err := app.Root.ExecuteContextC(ctx)
 	code, isCode := errors.AsType[report.Exit](err)
 	switch {
 	case err == nil || isCode:
@@ -123,11 +124,7 @@ func (app *App) Run() report.Exit {
 		code = report.CouldNotRun
 		app.Console.Error("", err)
 	}
-	if err := app.Console.Flush(); err != nil {
-		app.Console.Logf("%s: write the output: %v", app.Root.Name(), err)
-		return report.Worst(code, report.CouldNotRun)
-	}
-	return code
+	return app.Console.Finish(ctx, code)
 }
 
 // stopLimit is how long a command may take to stop. Work is safe to interrupt at

@@ -101,7 +101,7 @@ func Send(ctx context.Context, dir string, command Command) (*Reply, error) {
 	}
 	reply, err := post(ctx, dir, command)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errRefused) {
-		return nil, entry.WithCure(ErrNotRunning, "start it with agent sync")
+		return nil, entry.WithCure(ErrNotRunning, "start it with agent sync; if that is running, its log says why the job is not")
 	}
 	if err != nil {
 		return nil, entry.WithCure(fmt.Errorf("the agent did not answer: %w", err),

@@ -2,18 +2,23 @@
 //
 // A reload builds and checks the new jobs before it stops the old ones, so a bad
 // config changes nothing. Stopping a job is safe at any instant, which is why a
-// reload can simply start every job again.
+// reload can simply start every job again. Their views stay mounted meanwhile.
+//
+// Each job has a supervisor, so one that cannot run keeps trying beside the others.
 package daemon
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
-	"sync-agent/cmd/internal/job"
+	"golang.org/x/sync/semaphore"
+
 	"sync-agent/cmd/internal/monitor"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
@@ -33,65 +38,86 @@ type daemon struct {
 	log        *slog.Logger
 	monitor    *monitor.Monitor // nil unless listen is set
 	service    service
+	// notices bounds the notices of failed jobs that are under way, since all may fail for lack of descriptors.
+	notices   *semaphore.Weighted
+	anyJobRan atomic.Bool
 }
 
-// Run returns nil when ctx ends, and an error if no job can run.
+// Run returns nil when ctx ends, and an error if not one job can start.
 func Run(ctx context.Context, options Options) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
+	// A reader of the output that leaves must not end the process. Ignoring the signal would pass on to hooks.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	d := &daemon{
 		console:    options.Console,
 		config:     options.Config,
 		readConfig: options.Reload,
-		log:        options.Console.Logger(options.Config.LogFormat == configs.JSONLogs),
+		log:        options.Console.SpoolDaemon(options.Config.LogFormat == configs.JSONLogs),
+		notices:    semaphore.NewWeighted(8),
 	}
 	stopWatchdog := d.service.startWatchdog(ctx)
 	defer stopWatchdog()
-	wirings, err := d.wire(ctx, d.config)
+	first, err := d.wire(ctx, d.config)
 	if err != nil {
 		return err
 	}
 	d.monitor, err = d.listen(d.config)
 	if err != nil {
-		closeAll(wirings)
+		first.discard()
 		return err
 	}
 	defer d.replaceMonitor(nil)
-	current, err := d.start(ctx, wirings, d.monitor)
-	for err == nil {
-		d.service.ready(ctx, current)
-		select {
-		case <-current.ended:
-			current.close()
-			if ctx.Err() != nil {
-				return nil
-			}
-			return report.Worst(current.codes...).Err()
-		case <-hangups:
-			d.service.reloading()
-			current, err = d.reload(ctx, current)
-		}
-	}
-	return err
+	first.open(d.monitor)
+	first.start(ctx, d.monitor)
+	return d.supervise(ctx, first, hangups)
 }
 
-func (d *daemon) wire(ctx context.Context, config *configs.Config) ([]*job.Wiring, error) {
-	var wirings []*job.Wiring
-	for i := range config.Jobs {
-		observer := report.Log{Console: d.console, Logger: d.log, Job: config.Jobs[i].Name}
-		wiring, err := job.Wire(ctx, config, &config.Jobs[i], job.Options{Patient: true, Observer: observer})
+// supervise runs one generation after another.
+func (d *daemon) supervise(ctx context.Context, current *generation, hangups <-chan os.Signal) (err error) {
+	defer func() {
+		current.stop()
+		current.unmountViews()
+	}()
+	for {
+		d.service.current.Store(current)
+		if err := d.awaitHangup(ctx, current, hangups); err != nil || ctx.Err() != nil {
+			return err
+		}
+		d.service.reloading()
+		current, err = d.reload(ctx, current)
 		if err != nil {
-			closeAll(wirings)
-			return nil, fmt.Errorf("%s: %w", config.Jobs[i].Name, err)
+			return err
 		}
-		wirings = append(wirings, wiring)
 	}
-	return wirings, nil
 }
 
-func closeAll(wirings []*job.Wiring) {
-	for _, wiring := range wirings {
-		wiring.Close()
+// startLimit ends the wait for a job whose endpoint is slow to answer.
+const startLimit = 10 * time.Second
+
+// awaitHangup also returns when ctx ends, or no job has ever started and each has failed. Meanwhile it
+// tells systemd once the jobs are under way, so that systemctl start fails for a wrong key or
+// bucket, and units that come after this one find the views mounted.
+func (d *daemon) awaitHangup(ctx context.Context, current *generation, hangups <-chan os.Signal) error {
+	tried := current.tried
+	overdue := time.After(startLimit)
+	ready := sync.OnceFunc(d.service.ready)
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-hangups:
+			return nil
+		case <-overdue:
+			ready()
+		case <-tried:
+			if !d.anyJobRan.Load() && ctx.Err() == nil {
+				current.reportOpenErrors(d.console)
+				return report.CouldNotRun
+			}
+			tried = nil
+			ready()
+		}
 	}
 }

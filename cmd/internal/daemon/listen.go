@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/monitor"
 	"sync-agent/configs"
 )
@@ -33,8 +34,21 @@ func (g *generation) showOn(m *monitor.Monitor) {
 		return
 	}
 	jobs := make([]monitor.Job, len(g.jobs))
-	for i, j := range g.jobs {
-		jobs[i] = monitor.Job{Job: j, Ended: g.failed[i].Load}
+	for i, s := range g.jobs {
+		jobs[i] = s.monitored(g.openErrors[i])
 	}
 	m.Show(jobs)
+}
+
+func (s *supervisor) showOn(m *monitor.Monitor) {
+	if m != nil {
+		m.Update(s.place, s.monitored(s.failure))
+	}
+}
+
+func (s *supervisor) monitored(failure error) monitor.Job {
+	if failure != nil {
+		return monitor.Job{Job: &job.Job{Wiring: s.wiring, Config: s.wiring.Config}, Failure: failure}
+	}
+	return monitor.Job{Job: s.job.Load()}
 }

@@ -15,38 +15,58 @@ import (
 
 // candidate is a new config that is ready to be started.
 type candidate struct {
-	config  *configs.Config
-	wirings []*job.Wiring
-	monitor *monitor.Monitor // the running one, unless listen has changed
+	config     *configs.Config
+	generation *generation
+	monitor    *monitor.Monitor // the running one, unless listen has changed
 }
 
-// reload fails only if neither the new config nor the old one can be started.
+// reload returns the generation that runs afterwards. It fails only if neither the new config nor the old one can be wired.
 func (d *daemon) reload(ctx context.Context, old *generation) (*generation, error) {
 	next, err := d.prepare(ctx)
 	if err != nil {
 		d.log.Error("the new config is refused, and the old one keeps running: " + entry.Explain(err))
 		return old, nil
 	}
-	old.close()
-	old.keepPaused(next.wirings)
-	started, err := d.start(ctx, next.wirings, next.monitor)
+	old.stop()
+	next.generation.open(next.monitor)
+	err = next.generation.newFailure(old)
 	if err == nil {
+		next.generation.takeOver(old)
+		next.generation.start(ctx, next.monitor)
 		d.config = next.config
 		d.replaceMonitor(next.monitor)
 		d.log.Info("reloaded the config and the credentials")
-		return started, nil
+		return next.generation, nil
 	}
 
+	next.generation.discard()
 	if next.monitor != nil && next.monitor != d.monitor {
 		next.monitor.Close()
 	}
 	d.log.Error("the new config cannot be started, so the old one is: " + entry.Explain(err))
-	wirings, err := d.wire(ctx, d.config)
+	again, err := d.wire(ctx, d.config)
 	if err != nil {
-		return nil, err
+		return old, err
 	}
-	old.keepPaused(wirings)
-	return d.start(ctx, wirings, d.monitor)
+	again.open(d.monitor)
+	again.takeOver(old)
+	again.start(ctx, d.monitor)
+	return again, nil
+}
+
+// newFailure is the first job that cannot be opened, unless it could not run under the old config either.
+// A new job for which there is no room is no fault of the config.
+func (g *generation) newFailure(old *generation) error {
+	for i, err := range g.openErrors {
+		wiring := g.jobs[i].wiring
+		former := old.find(wiring)
+		failedBefore := former != nil && former.failure != nil
+		onlyLacksRoom := former == nil && errors.Is(err, job.ErrNoRoom)
+		if err != nil && !failedBefore && !onlyLacksRoom {
+			return fmt.Errorf("%s: %w", wiring.Config.Name, err)
+		}
+	}
+	return nil
 }
 
 // prepare does all that can be done while the old jobs still run.
@@ -55,28 +75,29 @@ func (d *daemon) prepare(ctx context.Context) (*candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	wirings, err := d.wire(ctx, config)
+	next, err := d.wire(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkChangedJobs(ctx, wirings); err != nil {
-		closeAll(wirings)
+	if err := d.checkChangedJobs(ctx, next); err != nil {
+		next.discard()
 		return nil, err
 	}
-	next := &candidate{config: config, wirings: wirings, monitor: d.monitor}
+	m := d.monitor
 	if config.Listen != d.config.Listen {
-		next.monitor, err = d.listen(config)
+		m, err = d.listen(config)
 		if err != nil {
-			closeAll(wirings)
+			next.discard()
 			return nil, err
 		}
 	}
-	return next, nil
+	return &candidate{config: config, generation: next, monitor: m}, nil
 }
 
 // checkChangedJobs tries the ends of the jobs that are new or changed. An outage is not the config's fault.
-func (d *daemon) checkChangedJobs(ctx context.Context, wirings []*job.Wiring) error {
-	for _, w := range wirings {
+func (d *daemon) checkChangedJobs(ctx context.Context, next *generation) error {
+	for _, s := range next.jobs {
+		w := s.wiring
 		unchanged := slices.ContainsFunc(d.config.Jobs, func(old configs.Job) bool {
 			return old.From == w.Config.From && old.To == w.Config.To
 		})

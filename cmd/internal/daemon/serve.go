@@ -10,19 +10,17 @@ import (
 	"sync-agent/syncer"
 )
 
-// serve runs one job until ctx ends or the job cannot go on. The others are not held up by it.
-func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
+func (s *supervisor) notifier() alert.Notifier {
+	return alert.Notifier{Config: s.wiring.Config, Note: s.wiring.Note}
+}
+
+// serve runs the job until ctx ends, which is no error, or the job cannot go on.
+func (s *supervisor) serve(ctx context.Context, j *job.Job) syncer.Summary {
+	d := s.daemon
 	name := j.Config.Name
-	d.log.Info("started", "job", name, "source", j.Wiring.ShownSource(), "destination", j.Wiring.Identity.Destination)
-	unmount, err := d.mountView(ctx, j)
-	if err != nil {
-		d.log.Error("the view cannot be mounted: "+entry.Explain(err), "job", name)
-	} else {
-		defer unmount()
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	notifier := alert.Notifier{Config: j.Config, Note: j.Wiring.Note}
+	notifier := s.notifier()
 	notifier.Watch(ctx, j)
 	j.KeepWindow(ctx)
 	// The next pass may be hours away, and a job that watches makes none.
@@ -39,21 +37,17 @@ func (d *daemon) serve(ctx context.Context, j *job.Job) report.Exit {
 		summary = j.Engine.Serve(ctx)
 	}
 	if summary.Err != nil {
-		cancel()
-		d.log.Error("the job cannot run: "+entry.Explain(summary.Err), "job", name)
-		j.Wiring.Close() // so that status shows it as stopped
-		notifier.RunEnded(ctx, &summary)
-		return report.CouldNotRun
+		return summary
 	}
 	if j.Wiring.Scheduled() {
 		d.log.Info("stopped", "job", name)
-		return report.Done
+		return summary
 	}
 	d.log.Info("stopped: "+report.Tally(&summary.Counts), "job", name)
 	if d.console.JSON {
 		report.Emit(d.console, report.NewSummaryLine(name, &summary))
 	}
-	return report.Done
+	return summary
 }
 
 // summarize logs the end of a run of a scheduled job.

@@ -62,7 +62,7 @@ func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
 			id:       id,
 			limit:    config.Limit(),
 			slot:     semaphore.NewWeighted(1),
-			log:      report.Log{Console: f.console, Logger: logger, Job: config.Name},
+			log:      report.NewLog(f.console, logger, config.Name),
 		}
 		// A worker that cannot work would fail one shard after another.
 		wiring, err := w.connect(ctx, job.Options{})

@@ -91,9 +91,10 @@ func (m *Monitor) Local() bool { return m.address.Addr().IsLoopback() }
 
 // Job is a job of the daemon.
 type Job struct {
+	// Job has only its wiring and its config while it cannot run.
 	Job *job.Job
-	// Ended reports whether it has given up.
-	Ended func() bool
+	// Failure is why it cannot run, or nil.
+	Failure error
 }
 
 // Show replaces the jobs. One that was there before keeps its history.
@@ -112,9 +113,19 @@ func (m *Monitor) Show(jobs []Job) {
 			t = &tracker{progressed: time.Now(), countedUntil: m.began}
 		}
 		t.job = j.Job
-		t.ended = j.Ended
+		t.failure = j.Failure
 		m.jobs = append(m.jobs, t)
 	}
+}
+
+// Update replaces one of the jobs, by its place among those shown.
+func (m *Monitor) Update(place int, j Job) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.jobs[place]
+	t.close()
+	t.job = j.Job
+	t.failure = j.Failure
 }
 
 func (m *Monitor) read() []reading {

@@ -82,6 +82,8 @@ func (r *reading) view(after int64) jobView {
 	view.Source = r.job.Config.From.String()
 	view.Destination = r.job.Config.To.String()
 	switch {
+	case r.failure != nil:
+		view.Problems = append(view.Problems, entry.Explain(r.failure))
 	case r.err != nil:
 		view.Problems = append(view.Problems, entry.Explain(r.err))
 	case r.lastError() != "":

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state"
@@ -19,9 +20,9 @@ const (
 
 // tracker follows one job over time.
 type tracker struct {
-	job    *job.Job
-	ended  func() bool
-	reader *state.Reader // its own, so that it never waits for the engine's connections
+	job     *job.Job
+	failure error         // why the job cannot run, or nil
+	reader  *state.Reader // its own, so that it never waits for the engine's connections
 
 	finished     entry.Counts // of the runs that have ended since the monitor began
 	countedUntil time.Time    // the end of the last of those
@@ -45,6 +46,7 @@ type reading struct {
 	status   report.Status
 	job      *job.Job
 	err      error // why the state could not be read
+	failure  error // why the job cannot run
 	totals   entry.Counts
 	runs     []state.Run
 	failures []state.Task
@@ -63,7 +65,7 @@ func (t *tracker) close() {
 }
 
 func (t *tracker) read(now time.Time) reading {
-	r := reading{job: t.job}
+	r := reading{job: t.job, failure: t.failure}
 	r.err = t.readState(&r, now)
 	if r.err != nil {
 		r.status = report.Status{Source: t.job.Wiring.ShownSource(), Destination: t.job.Wiring.Identity.Destination, State: report.Stopped}
@@ -103,9 +105,11 @@ func (t *tracker) readState(r *reading, now time.Time) (err error) {
 			return err
 		}
 	}
-	live := new(t.job.Live())
-	if t.ended() {
-		live = nil
+	var live *control.Live
+	if t.failure == nil {
+		live = new(t.job.Live())
+	} else {
+		defer t.close() // descriptors may be short, and the state may be replaced
 	}
 	r.status, err = report.NewStatus(t.reader, live, now)
 	if err != nil {

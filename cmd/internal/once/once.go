@@ -4,6 +4,7 @@ package once
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"sync-agent/cmd/internal/alert"
@@ -33,10 +34,20 @@ type jobRun struct {
 
 func Run(ctx context.Context, options Options) report.Exit {
 	job.TuneCollector(options.Config, false)
+	options.Console.SpoolRun()
+	var codes []report.Exit
+	// Jobs for which the limit on open files has no room wait for their turn.
+	for jobs := range slices.Chunk(options.Config.Jobs, job.Room()) {
+		codes = append(codes, runSideBySide(ctx, options, jobs))
+	}
+	return report.Worst(codes...)
+}
+
+func runSideBySide(ctx context.Context, options Options, jobs []configs.Job) report.Exit {
 	var runs []*jobRun
 	var gauges []report.Gauge
-	for i := range options.Config.Jobs {
-		r := open(ctx, options, &options.Config.Jobs[i])
+	for i := range jobs {
+		r := open(ctx, options, &jobs[i])
 		defer r.close()
 		runs = append(runs, r)
 		if r.job != nil {

@@ -26,9 +26,15 @@ type Console struct {
 
 	program string // in front of each error
 
-	mu     sync.Mutex
-	stdout *bufio.Writer
-	stderr io.Writer
+	mu       sync.Mutex
+	stdout   flusher
+	stderr   io.Writer
+	spooling spooling
+}
+
+type flusher interface {
+	io.Writer
+	Flush() error
 }
 
 func NewConsole(program string) *Console {
@@ -90,15 +96,17 @@ func (c *Console) Error(job string, err error) {
 }
 
 // Logger is for a long-running process.
-func (c *Console) Logger(asJSON bool) *slog.Logger {
+func (c *Console) Logger(asJSON bool) *slog.Logger { return c.loggerTo(os.Stderr, asJSON) }
+
+func (c *Console) loggerTo(out io.Writer, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{}
 	if c.Verbose {
 		options.Level = slog.LevelDebug
 	}
 	if asJSON || c.JSON {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return slog.New(slog.NewJSONHandler(out, options))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return slog.New(slog.NewTextHandler(out, options))
 }
 
 // Bytes is a size as people read it.

@@ -48,11 +48,46 @@ func Routine(event *events.File) bool {
 	return unchanged || event.Status == entry.InProgress || event.Status == entry.ConditionNotMatch
 }
 
-// Log reports a long-running job's events through slog.
+// Log reports a long-running job's events through slog. Unless the console is verbose, it sums
+// up warnings and errors that repeat. Results are never summed up.
 type Log struct {
 	Console *Console
 	Logger  *slog.Logger
 	Job     string
+
+	repeats *repeats
+}
+
+func NewLog(console *Console, logger *slog.Logger, job string) Log {
+	l := Log{Console: console, Logger: logger, Job: job}
+	l.repeats = &repeats{
+		spans:  map[kind]*span{},
+		begins: func(k kind) { l.logRepeats(k, "further lines like these are only counted") },
+		tell: func(k kind, count int64) {
+			l.logRepeats(k, "more like these were not logged", slog.Int64("count", count))
+		},
+	}
+	return l
+}
+
+// Flush logs the counts of the lines that have been left out.
+func (l Log) Flush() { l.repeats.flush() }
+
+func (l Log) admit(k kind) bool { return l.Console.Verbose || l.repeats.admit(k) }
+
+func (l Log) logRepeats(k kind, text string, more ...slog.Attr) {
+	level := slog.LevelWarn
+	if k.message == string(entry.Fail) {
+		level = slog.LevelError
+		text += "; agent status --failed lists all failures"
+	}
+	attrs := append([]slog.Attr{slog.String("job", l.Job)}, more...)
+	if k.message == "" {
+		attrs = append(attrs, slog.String("warning", k.detail))
+	} else {
+		attrs = append(attrs, slog.String("status", k.message), slog.String("cure", k.detail))
+	}
+	l.Logger.LogAttrs(context.Background(), level, text, attrs...)
 }
 
 func (l Log) File(event events.File) {
@@ -76,6 +111,9 @@ func (l Log) File(event events.File) {
 	if !l.Logger.Enabled(context.Background(), level) {
 		return
 	}
+	if level >= slog.LevelWarn && !l.admit(kind{message: string(event.Status), detail: entry.CureOf(event.Err)}) {
+		return
+	}
 	attrs := []slog.Attr{slog.String("job", l.Job), slog.Any("path", event.Path), slog.Int64("size", max(event.Size, 0))}
 	if event.Detail != "" {
 		attrs = append(attrs, slog.String("detail", string(event.Detail)))
@@ -90,6 +128,9 @@ func (l Log) Note(note events.Note) {
 	level := slog.LevelInfo
 	switch note.Kind {
 	case events.Warning:
+		if !l.admit(kind{detail: note.Text}) {
+			return
+		}
 		level = slog.LevelWarn
 	case events.Trouble:
 		level = slog.LevelError

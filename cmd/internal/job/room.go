@@ -1,0 +1,27 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
+)
+
+// descriptorsPerJob is what a job with little to do holds: its state, its watcher and a few
+// connections. One with much to do needs more, so a quarter of the limit is left over.
+const descriptorsPerJob = 16
+
+var ErrNoRoom = errors.New("the limit on open files leaves no room for it")
+
+// Room is how many jobs can be open at once.
+func Room() int { return max(pace.DescriptorLimit()*3/4/descriptorsPerJob, 1) }
+
+// CheckRoom fails for a job that comes after all those for which there is room.
+func CheckRoom(place, jobs int) error {
+	if place < Room() {
+		return nil
+	}
+	return entry.WithCure(fmt.Errorf("%w (%d is enough for %d jobs)", ErrNoRoom, pace.DescriptorLimit(), Room()),
+		fmt.Sprintf("raise it to %d or more, with ulimit -n or the unit's LimitNOFILE", (jobs*descriptorsPerJob*4+2)/3))
+}
