@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +35,8 @@ func wantWorking(t *testing.T, m *machine, prefix string, steps manual.Block) {
 			m.run(`dpkg --no-triggers -i "$1"`, checkoutFile(t, words[2]))
 		case words[0] == "sudoedit", words[0] == "editor":
 			m.run(`cmp "$1" "$2/share/sync-agent/example.yaml"`, words[1], prefix)
-			m.want("! "+m.unit(prefix)["ExecCondition"], "still names my-bucket")
+			unit := m.unit(prefix)
+			m.want(unit["ExecStart"]+" || echo exit $?", "still names my-bucket", "exit "+unit["RestartPreventExitStatus"])
 			m.run(`sed -i "$1" "$2"`, fmt.Sprintf(
 				`s|provider: aws|provider: %s|; s|# endpoint: .*|endpoint: %s|; s|my-bucket|%s|; `+
 					`s|source: .*|source: %s\n    mount: %s|`,
@@ -132,6 +134,29 @@ func TestPackageUnitLeavesTheViewVisible(t *testing.T) {
 	} {
 		if strings.Contains(string(text), "\n"+setting) {
 			t.Errorf("the unit sets %s...", setting)
+		}
+	}
+}
+
+func TestPackageUnitSuitsOldSystemdAndMail(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile(checkoutFile(t, "configs/service/sync-agent.service"))
+	rig.Must(t, err)
+	for pattern, harm := range map[string]string{
+		`SystemCallFilter=[^~]`: "a list of allowed calls refuses clone3 under systemd 239",
+		`SystemCallFilter=.*@`:  "systemd 219 has no groups of calls",
+		`ExecCondition=`:        "systemd 219 and 239 ignore it",
+		`Exec\w+=[+!]`:          "systemd 219 has no such prefix",
+		`NoNewPrivileges=`:      "sendmail runs a set-ID program",
+	} {
+		if line := regexp.MustCompile(`(?m)^` + pattern + `.*`).Find(text); line != nil {
+			t.Errorf("%s: %s", line, harm)
+		}
+	}
+	// Without CAP_SYS_ADMIN, any filter implies NoNewPrivileges.
+	for _, needed := range []string{"AF_NETLINK", "CAP_SETUID", "CAP_SETGID", "CAP_SYS_ADMIN"} {
+		if !regexp.MustCompile(`(?m)^\w+=[^~].* ` + needed).Match(text) {
+			t.Errorf("sendmail needs %s", needed)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func (m *machine) unit(prefix string) unitFile {
 func (m *machine) serve(unit unitFile) (stop func()) {
 	m.t.Helper()
 	kept := strings.ReplaceAll(strings.ToLower(" "+unit["CapabilityBoundingSet"]), " cap_", ",+")
-	cmd := m.command(unit["ExecCondition"] + "; exec setpriv --no-new-privs --bounding-set=-all" + kept + " " + unit["ExecStart"])
+	cmd := m.command("exec setpriv --bounding-set=-all" + kept + " " + unit["ExecStart"])
 	manager := rig.NewServiceManager(m.t)
 	for name, value := range manager.Environment() {
 		cmd.Env = append(cmd.Env, name+"="+value)
