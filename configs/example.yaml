@@ -19,7 +19,17 @@ jobs:
     destination: archive://my-bucket/projects   # or a list of them
 
     # In gitignore syntax, from the source's root. Quote each pattern.
-    excludes: [".snapshot/", "lost+found/"]
+    excludes:
+      - ".snapshot/"
+      - "lost+found/"
+      # Usual for a Samba share. Take the # off those that you need no copy of.
+      # - ".recycle/"        # deleted files, with vfs_recycle
+      # - "$RECYCLE.BIN/"    # the same, from Windows
+      # - ".snapshots/"      # previous versions, with shadow_copy2
+      # - "~$*"              # Microsoft Office's lock files
+      # - ".~lock.*#"        # LibreOffice's
+      # - "Thumbs.db"        # Explorer's thumbnails
+      # - ".DS_Store"        # Finder's window settings
     # excludeFrom: []
     # includes: []                           # only files that match
     # ignoreModifiedTimeLessThanSeconds: 0   # younger files wait
