@@ -186,6 +186,12 @@ func (m *model) apply(s step) {
 		if down {
 			m.totals.add(countOutages)
 		}
+	case opFreeze:
+		m.freeze(s)
+	case opReload:
+		m.reload()
+	case opStallReader:
+		m.stallReader(s)
 	case opConverge:
 		m.converge()
 		m.network.faulty.Store(true)

@@ -24,6 +24,7 @@ type network struct {
 	totals   *totals
 	proxies  []*rig.Proxy
 	faulty   atomic.Bool
+	frozen   atomic.Bool // requests are accepted and never answered
 	inFlight atomic.Int64
 	// checksRanges is set if the source has a checksum that holds for an object read in pieces.
 	checksRanges bool
@@ -45,7 +46,9 @@ func (n *network) add(proxy *rig.Proxy) *rig.Proxy {
 	return proxy
 }
 
+// setOutage also ends a freeze.
 func (n *network) setOutage(down bool) {
+	n.frozen.Store(false)
 	for _, proxy := range n.proxies {
 		proxy.SetOutage(down)
 	}
@@ -58,6 +61,10 @@ func (n *network) roll(sides int) int {
 }
 
 func (n *network) disturb(x *rig.Exchange) *rig.Reply {
+	if n.frozen.Load() {
+		n.note(x, "frozen")
+		return rig.Stall()(x)
+	}
 	if !n.faulty.Load() {
 		return x.Next()
 	}

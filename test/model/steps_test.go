@@ -43,6 +43,9 @@ const (
 	opOnce           operation = "one-off run"
 	opFaults         operation = "faults"
 	opOutage         operation = "outage"
+	opFreeze         operation = "freeze or thaw the servers"
+	opReload         operation = "reload"
+	opStallReader    operation = "stall the reader of the output"
 	opConverge       operation = "converge"
 )
 
@@ -52,7 +55,7 @@ var (
 		opRename, opRemove, opMakeDir, opChmodDir, opRenameDir, opRenameDir, opSwapDirs, opSwapOutDir, opRemoveDir,
 	}
 	whileRunning = slices.Concat(changes, changes, slices.Repeat([]operation{opSleep}, 14),
-		[]operation{opFaults, opFaults, opOutage, opStop, opStart, opStart, opStart})
+		[]operation{opFaults, opFaults, opOutage, opFreeze, opReload, opStallReader, opStop, opStart, opStart, opStart})
 	waysToKill   = []operation{opKill, opKill, opKillAfterWrite, opKillAfterWrite, opKillAtStart}
 	whileStopped = slices.Concat(changes, slices.Repeat([]operation{opOnce}, 4))
 )

@@ -13,17 +13,20 @@ func soaking() bool { return os.Getenv("TEST_SOAK") == "1" }
 type counter string
 
 const (
-	countKills       counter = "kills"
-	countChanges     counter = "changes"
-	countErrors      counter = "errors"
-	countCuts        counter = "cuts"
-	countLostReplies counter = "lost replies"
-	countFlips       counter = "flipped bytes"
-	countStalls      counter = "stalls"
-	countOutages     counter = "outages"
-	countHangs       counter = "hung mounts"
-	countMoments     counter = "moments"
-	countReads       counter = "reads checked"
+	countKills          counter = "kills"
+	countChanges        counter = "changes"
+	countErrors         counter = "errors"
+	countCuts           counter = "cuts"
+	countLostReplies    counter = "lost replies"
+	countFlips          counter = "flipped bytes"
+	countStalls         counter = "stalls"
+	countOutages        counter = "outages"
+	countHangs          counter = "hung mounts"
+	countMoments        counter = "moments"
+	countFreezes        counter = "freezes"
+	countReloads        counter = "reloads"
+	countStalledReaders counter = "stalled readers"
+	countReads          counter = "reads checked"
 )
 
 // totals says how much a test has put the agent through.
@@ -39,7 +42,7 @@ func newTotals(t *testing.T) *totals {
 		var line []string
 		for _, count := range []counter{
 			countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages,
-			countHangs, countReads,
+			countHangs, countFreezes, countReloads, countStalledReaders, countReads,
 		} {
 			line = append(line, fmt.Sprint(sums.counts[count], " ", count))
 		}
