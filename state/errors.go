@@ -27,9 +27,8 @@ func (r *Reader) describe(err error) error {
 	case failed.Code == sqlite3.ErrFull, isNoSpace(failed.SystemErrno), isNoSpace(err):
 		err = ErrFull
 		cure = "free some space there; nothing is lost"
-	case errors.Is(failed.SystemErrno, syscall.EMFILE), errors.Is(err, syscall.EMFILE):
-		err = fmt.Errorf("cannot be used: %w", err)
-		cure = "raise the limit on open files, with ulimit -n or the unit's LimitNOFILE"
+	case failed.SystemErrno == syscall.EMFILE:
+		err = fmt.Errorf("cannot be used: %w", failed.SystemErrno)
 	case failed.Code == sqlite3.ErrCorrupt, failed.Code == sqlite3.ErrNotADB, errors.Is(err, errBadRow):
 		err = fmt.Errorf("%w (%w)", errDamaged, err)
 		cure = "move that folder away and run again: objects already there are recognised, not sent again"

@@ -268,5 +268,7 @@ func (r *run) newDispatcher(handler queue.Handler) *queue.Dispatcher {
 		Handler:  handler,
 		Schedule: r.workers.Schedule,
 		Workers:  func() int { return r.opts.Endpoints.Workers(0) },
+
+		FewDescriptors: r.opts.Endpoints.FewDescriptors(),
 	})
 }

@@ -3,6 +3,7 @@ package entry
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Class says how far an error reaches, and so what to do about it.
@@ -48,6 +49,10 @@ func ClassOf(err error) Class {
 }
 
 func CureOf(err error) string {
+	// Whichever call runs out of descriptors, its own cure would mislead.
+	if errors.Is(err, syscall.EMFILE) {
+		return "raise the limit on open files, with ulimit -n or the unit's LimitNOFILE"
+	}
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return failure.Cure
 	}

@@ -52,11 +52,12 @@ type Options struct {
 // Endpoint paces the requests to one server or disk.
 type Endpoint struct {
 	Options
-	slots     *slotPool
-	probe     func(context.Context) error
-	probes    singleflight.Group
-	lastCrawl atomic.Int64 // when a request older than StallTimeout last moved bytes, in Unix nanoseconds
-	silence   silence
+	slots          *slotPool
+	probe          func(context.Context) error
+	probes         singleflight.Group
+	lastCrawl      atomic.Int64 // when a request older than StallTimeout last moved bytes, in Unix nanoseconds
+	silence        silence
+	fewDescriptors bool
 
 	failing    atomic.Bool // streak is not nil; spares healthy requests the lock
 	mu         sync.Mutex
@@ -70,7 +71,11 @@ func NewEndpoint(opts Options) *Endpoint {
 		descriptorsPerSlot  = 4   // a socket, an open file, the next one and a spare
 	)
 	descriptors := DescriptorLimit()/max(opts.Sharers, 1) - reservedDescriptors
-	return &Endpoint{Options: opts, slots: newSlotPool(opts.Concurrency, max(descriptors/descriptorsPerSlot, minLimit))}
+	return &Endpoint{
+		Options:        opts,
+		slots:          newSlotPool(opts.Concurrency, max(descriptors/descriptorsPerSlot, minLimit)),
+		fewDescriptors: descriptors <= 0,
+	}
 }
 
 // SetProbe gives the endpoint a cheap request that succeeds if it is up.

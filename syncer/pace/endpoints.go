@@ -24,6 +24,11 @@ func (endpoints Endpoints) Workers(size int64) int {
 	return capacity + capacity/4 + 2
 }
 
+// FewDescriptors reports whether the job's share of the limit on open files allows only the least of everything.
+func (endpoints Endpoints) FewDescriptors() bool {
+	return slices.ContainsFunc(endpoints, func(endpoint *Endpoint) bool { return endpoint.fewDescriptors })
+}
+
 func (endpoints Endpoints) Slow() bool { return slices.ContainsFunc(endpoints, (*Endpoint).Slow) }
 
 // Crawling reports whether requests have been getting on since then, though none may

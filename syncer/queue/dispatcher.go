@@ -44,6 +44,8 @@ type Options struct {
 	Schedule Schedule
 	// Workers is how many tasks of the backlog to have under way. It may change at any time.
 	Workers func() int
+	// FewDescriptors leaves fresh changes only a few workers, since each holds a file open.
+	FewDescriptors bool
 }
 
 // Dispatcher serves the queue from both ends: the backlog in order, and in a continuous
@@ -205,10 +207,14 @@ func (d *Dispatcher) startBacklog(ctx context.Context) (err error) {
 }
 
 func (d *Dispatcher) startFresh(ctx context.Context) error {
-	if !d.moreFresh || d.workers.express > expressWorkers/2 {
+	most := expressWorkers
+	if d.opts.FewDescriptors {
+		most = fewExpressWorkers
+	}
+	if !d.moreFresh || d.workers.express > most/2 {
 		return nil
 	}
-	limit := expressWorkers - d.workers.express
+	limit := most - d.workers.express
 	tasks, err := d.opts.State.Newest(d.now.Add(-freshFor), d.now, d.busy(), limit)
 	d.moreFresh = false
 	for _, task := range tasks {

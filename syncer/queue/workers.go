@@ -11,6 +11,7 @@ import (
 const (
 	expressWorkers      = 64
 	largeExpressWorkers = 8
+	fewExpressWorkers   = 4
 	largeFile           = 16 << 20
 )
 

@@ -80,6 +80,9 @@ func TestAJobOutlastsAnErrorOfItsStatesDisk(t *testing.T) {
 	j.WantRestorable()
 }
 
+// work keeps each of many jobs busy enough to need its descriptors.
+var work = rig.RandomFiles(1, 40, 10)
+
 // manyJobs gives an agent whose limits on open files are "SOFT:HARD", and the arguments for its jobs.
 func manyJobs(t *testing.T, jobs int, limits string) (*rig.Agent, *rig.Bucket, []string) {
 	bucket := rig.NewFakeBucket(t)
@@ -90,7 +93,7 @@ func manyJobs(t *testing.T, jobs int, limits string) (*rig.Agent, *rig.Bucket, [
 	for i := range jobs {
 		destinations = append(destinations, bucket.URL(fmt.Sprint(i)))
 	}
-	return agent, bucket, []string{"sync", "--config", configOf(agent, rig.NewTree(t, rig.Files{"a": "1"}), destinations...)}
+	return agent, bucket, []string{"sync", "--config", configOf(agent, rig.NewTree(t, work), destinations...)}
 }
 
 func TestJobsPastTheLimitOnOpenFilesSaySoAndTheOthersRun(t *testing.T) {
@@ -104,9 +107,9 @@ func TestJobsPastTheLimitOnOpenFilesSaySoAndTheOthersRun(t *testing.T) {
 		return running+strings.Count(daemon.Stderr(), "ulimit -n") == jobs
 	})
 	for i := range running {
-		bucket.AwaitFiles(fmt.Sprint(i), rig.Files{"a": "1"})
+		bucket.AwaitFiles(fmt.Sprint(i), work)
 	}
-	if log := daemon.Stop().WantExit(0).Stderr; running < 40 || strings.Contains(log, "too many open files") {
+	if log := daemon.Stop().WantExit(0).Stderr; running != 25 || strings.Contains(log, "too many open files") {
 		t.Errorf("%d jobs ran, or they ran out of descriptors", running)
 	}
 }
@@ -115,15 +118,15 @@ func TestOnlyTheHardLimitOnOpenFilesCounts(t *testing.T) {
 	t.Parallel()
 	agent, bucket, args := manyJobs(t, 10, "64:1024")
 	agent.Start(args...)
-	bucket.AwaitFiles("9", rig.Files{"a": "1"})
+	bucket.AwaitFiles("9", work)
 }
 
 func TestAOneOffRunTakesJobsThatDoNotFitInTurns(t *testing.T) {
 	t.Parallel()
-	const jobs = 30
-	agent, bucket, args := manyJobs(t, jobs, "128:128")
+	const jobs = 16
+	agent, bucket, args := manyJobs(t, jobs, "160:160")
 	agent.Run(append(args, "--once")...).WantExit(0)
 	for i := range jobs {
-		bucket.WantFiles(fmt.Sprint(i), rig.Files{"a": "1"})
+		bucket.WantFiles(fmt.Sprint(i), work)
 	}
 }

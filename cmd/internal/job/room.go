@@ -8,14 +8,14 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// descriptorsPerJob is what a job with little to do holds: its state, its watcher and a few
-// connections. One with much to do needs more, so a quarter of the limit is left over.
-const descriptorsPerJob = 16
+// descriptorsPerJob is what a job needs on average while all are at work: for its state, its
+// watcher, its scan and a few transfers. At rest it holds about half of that.
+const descriptorsPerJob = 40
 
 var ErrNoRoom = errors.New("the limit on open files leaves no room for it")
 
 // Room is how many jobs can be open at once.
-func Room() int { return max(pace.DescriptorLimit()*3/4/descriptorsPerJob, 1) }
+func Room() int { return max(pace.DescriptorLimit()/descriptorsPerJob, 1) }
 
 // CheckRoom fails for a job that comes after all those for which there is room.
 func CheckRoom(place, jobs int) error {
@@ -23,5 +23,5 @@ func CheckRoom(place, jobs int) error {
 		return nil
 	}
 	return entry.WithCure(fmt.Errorf("%w (%d is enough for %d jobs)", ErrNoRoom, pace.DescriptorLimit(), Room()),
-		fmt.Sprintf("raise it to %d or more, with ulimit -n or the unit's LimitNOFILE", (jobs*descriptorsPerJob*4+2)/3))
+		fmt.Sprintf("raise it to %d or more, with ulimit -n or the unit's LimitNOFILE", jobs*descriptorsPerJob))
 }
