@@ -140,8 +140,13 @@ func (d *diff) compareSome(batch entry.Batch, found *findings) error {
 }
 
 func (d *diff) compareItem(batch *entry.Batch, place int, record *entry.Record, found *findings) error {
-	renumbered, err := d.isRenumbered(batch, place, record)
-	found.covered[place] = renumbered || d.compareOne(&batch.Items[place].Entry, record, found)
+	listed := &batch.Items[place].Entry
+	var renumbered bool
+	var err error
+	if batch.InodesMayChange {
+		renumbered, err = d.scanner.State.IsRenumbered(record, listed)
+	}
+	found.covered[place] = renumbered || d.compareOne(listed, record, found)
 	return err
 }
 

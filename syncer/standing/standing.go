@@ -59,12 +59,27 @@ func (x Explainer) Explain(path entry.Path, now time.Time) (Explanation, error) 
 	if err := x.recall(path, &s); err != nil {
 		return Explanation{}, err
 	}
+	if err := x.overlookNewInode(path, &s); err != nil {
+		return Explanation{}, err
+	}
 	explanation := Explanation{Record: s.record}
 	explanation.Standing, explanation.Why = x.judge(&s, now)
 	if s.task.Failed() {
 		explanation.Cause = s.task.Cause
 	}
 	return explanation, nil
+}
+
+// overlookNewInode judges a file as a scan would.
+func (x Explainer) overlookNewInode(path entry.Path, s *situation) error {
+	if s.current == nil || s.record == nil || !x.Tree.InodesMayChange(path) {
+		return nil
+	}
+	renumbered, err := x.State.IsRenumbered(s.record, s.current)
+	if renumbered {
+		s.current.Inode = s.record.Inode
+	}
+	return err
 }
 
 // recall asks the queue first: a commit between the two reads then errs towards Waiting.

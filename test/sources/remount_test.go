@@ -70,6 +70,7 @@ func TestFUSESourceIsNotReadAgainAfterARemount(t *testing.T) {
 	check := wantUnread(t, j.Source.Path("d/same"))
 	j.WantSync(rig.Counts{OK: 1, Skip: 1})
 	check()
+	j.Agent.Run("explain", j.Source.Path("d/same")).WantExit(0).WantStdout("synced")
 	j.WantRestorable()
 }
 

@@ -48,6 +48,9 @@ func (m *RemoteMount) inodesMayChange() bool {
 	return m.isFUSE()
 }
 
+// InodesMayChange reports whether the path's file system may number its files anew at each mount.
+func (t *Tree) InodesMayChange(path entry.Path) bool { return t.RemoteOf(path).inodesMayChange() }
+
 // PatienceFor is how long a job with that stallTimeout waits for one call.
 func PatienceFor(stallTimeout time.Duration) time.Duration {
 	if stallTimeout == 0 {
