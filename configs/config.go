@@ -105,6 +105,7 @@ type Settings struct {
 	ListStrip uint16 `key:"listStrip"`
 
 	Settle         Duration  `key:"settle" default:"1s"`
+	MaxLag         Duration  `key:"maxLag" default:"15m"`
 	RescanInterval *Duration `key:"rescanInterval"`
 	AuditInterval  Duration  `key:"auditInterval" default:"24h"`
 	ScanRate       uint32    `key:"scanRate"`
@@ -173,6 +174,7 @@ func (j *Job) Engine() syncer.Settings {
 			Resend:    j.Resend,
 			MinAge:    filter.MinAge(time.Duration(j.MinAge) * time.Second),
 			Settle:    time.Duration(j.Settle),
+			MaxLag:    time.Duration(j.MaxLag),
 		},
 		Transfer: transfer.Settings{
 			Threshold: int64(j.SmallFileThreshold),

@@ -42,6 +42,7 @@ jobs:
     # deleteDelay: 10m
 
     # settle: 1s          # quiet time before a changed file is sent
+    # maxLag: 15m         # the longest that the changes of a busy file wait
     # rescanInterval: 1h
     # auditInterval: 24h
 

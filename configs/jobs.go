@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"sync-agent/state/entry"
@@ -101,6 +102,9 @@ func (s *Settings) validate(sourceOnly bool) error {
 		return entry.Refusal("recordSize is too small to hold a few lines", "use 1KiB or more")
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):
 		return entry.Refusal("kmsKeyId has no effect by itself", "set serverSideEncryption: aws:kms too")
+	}
+	if time.Duration(s.MaxLag) < time.Second {
+		return entry.Refusal("maxLag is under a second", "set it to 1s or more; agent status --wait sends busy files at once")
 	}
 	return s.TimingSettings.validate()
 }

@@ -22,8 +22,11 @@ type Outcome struct {
 	Overwrite entry.Overwrite
 
 	Ending  Ending
-	Again   time.Time // when a task that stays is due
-	Failure error     // for Failed and Refused
+	Again   time.Time   // when a task that stays is due
+	Failure error       // for Failed and Refused
+	Delay   entry.Delay // for a task that stays
+	// Companions are other paths, whose changes are to wait no longer.
+	Companions []entry.Path
 }
 
 // Ending is what becomes of a task's row.
@@ -48,12 +51,13 @@ func (e Ending) clearsRow() bool { return e == Finished || e == Vanished }
 
 // Commit records outcomes together. A task whose path was noticed again since it
 // began stays in the queue, so finishing old work never clears a newer change.
-// The result says whether any task stayed.
+// The result says whether any task stayed, or may have come due.
 func (db *DB) Commit(outcomes []Outcome) (stayed bool, err error) {
 	err = db.write(func(t *tx) {
 		t.updateIndex(outcomes)
 		t.countRewrites(outcomes)
 		stayed = t.updateQueue(outcomes)
+		stayed = t.hurryCompanions(outcomes) || stayed
 	})
 	return stayed, err
 }
@@ -172,6 +176,7 @@ func (t *tx) keepTask(outcome *Outcome) {
 	task := outcome.Task
 	t.exec("UPDATE queue SET due = ? WHERE id = ? AND change = ?", packTime(outcome.Again), task.ID, task.Change)
 	t.keepOverwrite(outcome)
+	t.noteDelay(outcome)
 	switch {
 	case outcome.Intent != nil:
 		t.exec("UPDATE queue SET intent = ? WHERE id = ?", packIntent(*outcome.Intent), task.ID)
@@ -198,6 +203,7 @@ func (t *tx) restartWait(outcome *Outcome) {
 		reason = Missing // so that it is not reported again
 	}
 	t.exec("UPDATE queue SET unlisted = NULL WHERE id = ? AND change = ?", task.ID, task.Change)
+	t.exec("UPDATE queue SET urgency = 0 WHERE id = ? AND hurried <= ?", task.ID, packTime(outcome.Began))
 	t.exec(`UPDATE queue SET id = ?, since = ?, attempts = 0, intent = NULL, reason = max(reason, ?),
 		overwrite = NULL, overwrite_of = NULL,
 		cause = iif(unlisted, cause, NULL), cure = iif(unlisted, cure, NULL) WHERE id = ?`,

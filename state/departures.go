@@ -111,8 +111,10 @@ func (t *tx) acceptDepartures() int64 {
 }
 
 // Unstored returns up to limit of the paths whose changes were noticed by then and are not stored, and their number.
+// It leaves out those that Lagging returns.
 func (r *Reader) Unstored(noticedBy time.Time, limit int) (paths []entry.Path, count int64, err error) {
-	const unstored = " FROM queue WHERE since <= ? AND reason = " + sqlChanged + ` AND (name != x'' OR cause IS NOT NULL)`
+	const unstored = " FROM queue WHERE since <= ? AND reason = " + sqlChanged + ` AND (name != x'' OR cause IS NOT NULL) AND NOT ` +
+		lagsBehindDepartures
 	paths, err = collect(r, scanSplitPath, "SELECT dir, name"+unstored+" ORDER BY id LIMIT ? + 0", packTime(noticedBy), limit)
 	if err != nil || len(paths) < limit {
 		return paths, int64(len(paths)), err

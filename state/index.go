@@ -13,7 +13,7 @@ const page = 1024
 
 const (
 	recordColumns = `f.version, f.size, f.inode, f.recheck, f.gone, f.key, f.etag, f.checksum, f.uploaded,
-		f.part_size, f.digests, f.target, f.version_id, f.owner, ` + recordFlags
+		f.part_size, f.digests, f.target, f.version_id, f.owner, f.spacing, ` + recordFlags
 	// Each column costs a call into C, so these share one.
 	recordFlags   = "(f.confirmed IS NOT NULL) + 2 * (f.departure IS " + sqlAnnounced + ") + 4 * (f.inherited IS NOT NULL)"
 	selectRecords = `SELECT d.path, f.name, ` + recordColumns + ` FROM dirs d JOIN files f ON f.dir = d.id `
@@ -22,7 +22,7 @@ const (
 // recordRow receives recordColumns, which are all NULL after a join that found nothing.
 type recordRow struct {
 	version, key, checksum, digests, target, versionID, owner []byte
-	size, inode, recheck, uploaded, partSize, flags           sql.NullInt64
+	size, inode, recheck, uploaded, partSize, spacing, flags  sql.NullInt64
 
 	gone time.Time
 	etag packedETag
@@ -31,7 +31,7 @@ type recordRow struct {
 func (row *recordRow) fields() []any {
 	return []any{
 		&row.version, &row.size, &row.inode, &row.recheck, packedTime{&row.gone}, &row.key, &row.etag, &row.checksum, &row.uploaded,
-		&row.partSize, &row.digests, &row.target, &row.versionID, &row.owner, &row.flags,
+		&row.partSize, &row.digests, &row.target, &row.versionID, &row.owner, &row.spacing, &row.flags,
 	}
 }
 
@@ -50,6 +50,7 @@ func (row *recordRow) record(path entry.Path) (entry.Record, error) {
 		Parts:     entry.SplitDigests(row.digests),
 		PartSize:  row.partSize.Int64,
 		Uploaded:  time.Unix(row.uploaded.Int64, 0),
+		Spacing:   time.Duration(row.spacing.Int64),
 		Recheck:   entry.Recheck(row.recheck.Int64),
 		Gone:      row.gone,
 		Confirmed: row.flags.Int64&1 != 0,

@@ -16,9 +16,9 @@ import (
 const (
 	usualColumns = "dir, name, version, recheck, size, inode, etag, checksum, uploaded, digests"
 	usualValues  = "?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?"
-	rareColumns  = "part_size, key, target, version_id, owner, folded"
-	rareValues   = "?, ?, nullif(?, x''), ?, ?, ?"
-	rareDefaults = "0, NULL, NULL, NULL, NULL, NULL"
+	rareColumns  = "part_size, key, target, version_id, owner, folded, spacing"
+	rareValues   = "?, ?, nullif(?, x''), ?, ?, ?, nullif(?, 0)"
+	rareDefaults = "0, NULL, NULL, NULL, NULL, NULL, NULL"
 )
 
 func (t *tx) putRecords(records []*entry.Record) {
@@ -36,14 +36,14 @@ func (t *tx) putRecords(records []*entry.Record) {
 			packedETag(r.DestETag).column(), checksumColumn(r), r.Uploaded.Unix(), packDigests(r.Parts))
 		if anyRare {
 			args = append(args, r.PartSize, keyColumn(r), []byte(r.Target),
-				textOrNull(r.VersionID), textOrNull(string(r.Owner)), t.db.foldedColumn(r))
+				textOrNull(r.VersionID), textOrNull(string(r.Owner)), t.db.foldedColumn(r), int64(r.Spacing))
 		}
 	}
 	t.execBulk("INSERT INTO files ("+usualColumns+", "+rareColumns+") VALUES ", row, ` ON CONFLICT DO UPDATE SET
 		version = excluded.version, recheck = excluded.recheck, gone = NULL, size = excluded.size, inode = excluded.inode,
 		key = excluded.key, etag = excluded.etag, checksum = excluded.checksum, uploaded = excluded.uploaded,
 		part_size = excluded.part_size, digests = excluded.digests, target = excluded.target,
-		version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded,
+		version_id = excluded.version_id, owner = excluded.owner, folded = excluded.folded, spacing = excluded.spacing,
 		confirmed = NULL, departure = NULL, inherited = NULL`, args)
 }
 
@@ -54,7 +54,7 @@ func versionColumn(record *entry.Record) []byte {
 }
 
 func hasRareColumns(r *entry.Record) bool {
-	return r.PartSize != 0 || keyColumn(r) != nil || r.Target != "" || r.VersionID != "" || r.Owner != ""
+	return r.PartSize != 0 || keyColumn(r) != nil || r.Target != "" || r.VersionID != "" || r.Owner != "" || r.Spacing != 0
 }
 
 // keyColumn is nil where the key is the path.
@@ -99,7 +99,7 @@ func (db *DB) Departures() int64 {
 
 func (t *tx) markGone(path entry.Path, now time.Time) {
 	t.db.departures++
-	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), recheck = 0", packTime(now))
+	t.changeRecord(path, "UPDATE files SET gone = coalesce(gone, ?), recheck = 0, spacing = NULL", packTime(now))
 	t.closeAsFormerly(path)
 	t.prune(path)
 }

@@ -17,6 +17,8 @@ type Task struct {
 	Attempts    int
 	Cause, Cure string        // of the last failure
 	Intent      *entry.Intent // see Intend
+	Delay       entry.Delay
+	Urgency     entry.Urgency
 	Record      *entry.Record // nil if the path has none
 	Overwrite   entry.Overwrite
 }
@@ -26,7 +28,8 @@ func (t *Task) Failed() bool { return t != nil && t.Cause != "" }
 
 const (
 	selectTasks = `SELECT q.id, q.dir, q.name, q.change, q.reason, q.size, q.since, q.due, q.attempts, q.cause, q.cure, q.intent,
-		coalesce(q.overwrite, 0), q.overwrite_of, ` +
+		coalesce(q.overwrite, 0), q.overwrite_of,
+		coalesce(q.delay, ''), coalesce(q.backoff, 0), q.overdue, q.urgency, ` +
 		recordColumns + ` FROM queue q LEFT JOIN dirs d ON d.path = q.dir LEFT JOIN files f ON f.dir = d.id AND f.name = q.name `
 	notBusy = " AND q.id NOT IN (SELECT value FROM json_each(?)) "
 )
@@ -43,6 +46,7 @@ func scanTask(rows *sql.Rows) (task Task, err error) {
 		&task.ID, &dir, &name, &task.Change, &reason, &task.Size,
 		packedTime{&task.Since}, packedTime{&task.Due}, &attempts, &cause, &cure, &intent,
 		&task.Overwrite.Stage, &version,
+		&task.Delay.Reason, &task.Delay.Backoff, packedTime{&task.Delay.Overdue}, &task.Urgency,
 	}
 	if err := rows.Scan(append(ownFields, row.fields()...)...); err != nil {
 		return task, err

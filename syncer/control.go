@@ -124,8 +124,11 @@ func (r *run) publishAll(ctx context.Context) error {
 
 const pollInterval = 25 * time.Millisecond
 
-// catchUp waits for the changes that were noticed by the moment.
+// catchUp waits for the changes that were noticed by the moment, and has busy files sent at once.
 func (r *run) catchUp(ctx context.Context, moment time.Time) error {
+	if err := r.opts.State.HurryAwaited(moment); err != nil {
+		return err
+	}
 	// A failed path that has just been mended is due once it has settled.
 	retriesUntil := moment.Add(min(r.opts.Settings.Policy.Settle, time.Second))
 	for {

@@ -87,13 +87,14 @@ func newRun(opts Options, schedule queue.Schedule) (r *run, err error) {
 		return nil, err
 	}
 	r.workers = &worker.Run{
-		Reconciler: reconciler,
-		Tracker:    r.tracker,
-		Schedule:   schedule,
-		Gates:      opts.Gates,
-		Began:      time.Now(),
-		Settle:     settings.Policy.Settle,
-		JustListed: r.followsListing,
+		Reconciler:   reconciler,
+		Tracker:      r.tracker,
+		Schedule:     schedule,
+		Gates:        opts.Gates,
+		Began:        time.Now(),
+		Settle:       settings.Policy.Settle,
+		OverdueAfter: settings.Policy.Overdue(),
+		JustListed:   r.followsListing,
 	}
 	if opts.Exact != nil {
 		r.workers.Concluded = opts.Exact.Concluded
@@ -180,7 +181,10 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		reconciler.Job.InPlace = opts.Exact
 	}
 	reconciler.Policy.Catalog = r.keepsCatalog()
-	reconciler.Policy.Settle = schedule.Settle // a one-off run waits for no file to go quiet
+	if !schedule.Continuous { // a one-off run waits for no file to go quiet
+		reconciler.Policy.Settle = 0
+		reconciler.Policy.MaxLag = 0
+	}
 	if opts.Settings.DryRun {
 		reconciler.Mover = transfer.NewDryRun(mover)
 	}

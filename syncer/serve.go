@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
@@ -73,14 +74,28 @@ func (r *run) serve(ctx context.Context) error {
 	})
 	err := group.Wait()
 	r.publishOnStop(ctx)
+	r.warnOfBusyFiles()
 	return err
+}
+
+// warnOfBusyFiles is for a stop, which does not wait for them.
+func (r *run) warnOfBusyFiles() {
+	busy, err := r.opts.State.BusyFiles()
+	if err == nil && busy > 0 {
+		r.tracker.Note(events.Warning, "the latest changes of %s are not stored; the next run sends them, "+
+			"and agent status --wait does so before a stop", english.Plural(int(busy), "busy file", ""))
+	}
 }
 
 // publishOnStop does not hold a shutdown up for long. What it cannot write stays in the journal.
 func (r *run) publishOnStop(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	if err := r.publish(ctx, r.follower.ScannedUntil()); err != nil {
+	err := r.opts.State.HurryForDepartures(time.Now()) // so that the catalog names them
+	if err == nil {
+		err = r.publish(ctx, r.follower.ScannedUntil())
+	}
+	if err != nil {
 		r.tracker.Note(events.Warning, "the catalog lacks the latest changes until the next run")
 	}
 }

@@ -23,8 +23,10 @@ type Record struct {
 	Parts    []Digest
 	PartSize int64
 	Uploaded time.Time
-	Recheck  Recheck
-	Gone     time.Time // when the source was found not to have the path any more
+	// Spacing is for how long the next change of a busy file may wait. It is zero for any other.
+	Spacing time.Duration
+	Recheck Recheck
+	Gone    time.Time // when the source was found not to have the path any more
 	// Confirmed is set once a user has allowed the deletion of the gone path's object.
 	Confirmed bool
 	// Announced is set once the catalog has the gone path's departure.

@@ -132,3 +132,12 @@ CREATE INDEX rewrites_by_stored ON rewrites (stored, old_files);
 CREATE TABLE moments (
     written INTEGER PRIMARY KEY
 ) STRICT;
+
+ALTER TABLE files ADD COLUMN spacing INTEGER;
+ALTER TABLE queue ADD COLUMN delay TEXT;
+ALTER TABLE queue ADD COLUMN backoff INTEGER;
+ALTER TABLE queue ADD COLUMN overdue INTEGER;
+ALTER TABLE queue ADD COLUMN urgency INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE queue ADD COLUMN hurried INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX queue_backed_off ON queue (id) WHERE backoff IS NOT NULL;
+CREATE INDEX queue_by_overdue ON queue (overdue) WHERE overdue IS NOT NULL;

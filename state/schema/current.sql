@@ -70,6 +70,7 @@ CREATE TABLE files (
     departure  INTEGER,          -- how far the gone path's departure has got: see departures.go
     announced  INTEGER,          -- when the departure was announced, if it has been
     inherited  INTEGER,          -- 1 if it came from a catalog, and the source has not been seen to have it
+    spacing    INTEGER,          -- for how many nanoseconds the next change of a busy file may wait
     PRIMARY KEY (dir, name)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX files_by_inode ON files (inode) WHERE inode IS NOT NULL;
@@ -143,12 +144,19 @@ CREATE TABLE queue (
     overwrite    INTEGER,         -- an entry.OverwriteStage, for an old file that has changed
     overwrite_of BLOB,            -- the version that was found to have other bytes
     overwritten  INTEGER,         -- when it got them
+    delay    TEXT,                -- why its last worker put it off
+    backoff  INTEGER,             -- an entry.Backoff, if that is because it is busy
+    overdue  INTEGER,             -- when that delay is longer than the settings explain
+    urgency  INTEGER NOT NULL DEFAULT 0, -- an entry.Urgency
+    hurried  INTEGER NOT NULL DEFAULT 0, -- when it was last given one
     UNIQUE (dir, name)
 ) STRICT;
 CREATE INDEX queue_by_due ON queue (due);
 CREATE INDEX queue_by_inode ON queue (inode) WHERE inode IS NOT NULL;
 CREATE INDEX queue_failed ON queue (id) WHERE cause IS NOT NULL;
 CREATE INDEX queue_unlisted ON queue (id) WHERE unlisted IS NOT NULL;
+CREATE INDEX queue_backed_off ON queue (id) WHERE backoff IS NOT NULL;
+CREATE INDEX queue_by_overdue ON queue (overdue) WHERE overdue IS NOT NULL;
 CREATE INDEX queue_missing ON queue (due) WHERE reason > 0;
 
 CREATE TRIGGER task_added AFTER INSERT ON queue WHEN new.name != x'' BEGIN

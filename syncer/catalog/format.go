@@ -76,9 +76,11 @@ type Claims struct {
 	FollowsLinks bool `json:"follows_links,omitempty"`
 	SkipsLinks   bool `json:"skips_links,omitempty"`
 	// Unstored are the first of the paths that had changed when others left, and that are not stored.
-	Unstored      []entry.Path     `json:"unstored,omitempty"`
-	UnstoredCount int64            `json:"unstored_count,omitempty"`
-	MassChange    state.MassChange `json:"mass_change,omitzero"`
+	Unstored      []entry.Path `json:"unstored,omitempty"`
+	UnstoredCount int64        `json:"unstored_count,omitempty"`
+	// Lagging are the first of the busy files in other folders, whose changes were left to wait.
+	Lagging    []entry.Path     `json:"lagging,omitempty"`
+	MassChange state.MassChange `json:"mass_change,omitzero"`
 }
 
 // link names a segment in its job's folder.

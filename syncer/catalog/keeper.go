@@ -147,7 +147,8 @@ func (k *Keeper) countMassDeleted() error {
 // period is how often the daemon publishes. A departure may take two, and must be in the bucket within 30 s.
 const period = 13 * time.Second
 
-// Follow publishes until ctx ends. A departure waits for one period if the changes that came with it are not stored yet.
+// Follow publishes until ctx ends. A departure waits for one period if the changes that came with it are not stored yet,
+// and the busy files among those are sent meanwhile.
 func (k *Keeper) Follow(ctx context.Context, scannedUntil func() time.Time) error {
 	failing := k.Tracker.NewObstacle("the catalog is up to date again")
 	defer failing.Drop()
@@ -169,6 +170,9 @@ func (k *Keeper) Follow(ctx context.Context, scannedUntil func() time.Time) erro
 			failing.Clear()
 		case ctx.Err() == nil:
 			failing.Raise(err)
+		}
+		if err := k.State.HurryForDepartures(latest.Known); err != nil {
+			return err
 		}
 		ripe = latest
 	}

@@ -200,24 +200,36 @@ func cureOf(fault *Fault) string {
 }
 
 func (t *tree) tellUnstored(tracker *events.Tracker, l *Log) {
-	s := t.source
 	unstored := entry.Refusal("it had changed when other files were deleted, and that change was never stored",
 		"if it was renamed, --deleted brings it back under its old name")
 	if l.Header.Snapshot {
 		unstored = errNotInSnapshot
 	}
-	for _, path := range l.Header.Unstored {
+	for _, path := range t.askedAmong(l, l.Header.Unstored) {
+		tracker.Report(&events.File{Path: path.Bare(), Status: entry.Pending, Err: unstored})
+	}
+	for _, path := range t.askedAmong(l, l.Header.Lagging) {
+		tracker.Note(events.Warning, "%s was busy, and lacks its last changes; "+
+			"if files were merged into it just then, --deleted brings those back", entry.Printable(string(path)))
+	}
+	if more := l.Header.UnstoredCount - int64(len(l.Header.Unstored)); more > 0 {
+		tracker.Note(events.Warning, "the changes to %d more paths were never stored", more)
+	}
+}
+
+// askedAmong takes paths of a log, and returns those that are to be restored, as the source names them.
+func (t *tree) askedAmong(l *Log, paths []entry.Path) (asked []entry.Path) {
+	s := t.source
+	for _, path := range paths {
 		full := entry.Path(l.Base) + path
 		if !full.Within(entry.Path(s.Prefix)) {
 			continue
 		}
 		path = full[len(s.Prefix):]
-		asked := s.Choice.File == "" || s.Choice.File == path
-		if asked && s.Span.Holds(entry.Key(path)) && s.Filter.Check(path) == "" {
-			tracker.Report(&events.File{Path: path.Bare(), Status: entry.Pending, Err: unstored})
+		chosen := s.Choice.File == "" || s.Choice.File == path
+		if chosen && s.Span.Holds(entry.Key(path)) && s.Filter.Check(path) == "" {
+			asked = append(asked, path)
 		}
 	}
-	if more := l.Header.UnstoredCount - int64(len(l.Header.Unstored)); more > 0 {
-		tracker.Note(events.Warning, "the changes to %d more paths were never stored", more)
-	}
+	return asked
 }

@@ -9,11 +9,7 @@
 // the step out, and goes round again until a step ends the work.
 package reconcile
 
-import (
-	"time"
-
-	"sync-agent/state/entry"
-)
+import "time"
 
 // Decide returns the next step for one key.
 func Decide(f *Facts, p *Policy, now time.Time) Step {
@@ -36,43 +32,6 @@ func Decide(f *Facts, p *Policy, now time.Time) Step {
 		return step
 	}
 	return decideWrite(f, p, now)
-}
-
-// decideTiming keeps a file waiting until it is of age and quiet.
-func decideTiming(f *Facts, p *Policy, now time.Time) (step Step, waits bool) {
-	source := &f.Source
-	record := f.Evidence.Record
-
-	alreadySent := record != nil && record.SameVersion(&source.Entry)
-	if ofAge := p.MinAge.Reached(&source.Entry, now); ofAge.After(now) && !alreadySent {
-		return Step{Action: Wait, Reason: ReasonTooYoung, Until: ofAge}, true
-	}
-	if quiet := quietTime(f, p, now); quiet.After(now) {
-		return Step{Action: Wait, Reason: ReasonNotQuiet, Until: quiet}, true
-	}
-	return Step{}, false
-}
-
-// quietTime is when the file has either been quiet for long enough, or been kept waiting for long enough.
-func quietTime(f *Facts, p *Policy, now time.Time) time.Time {
-	source := &f.Source
-	changed := source.Entry.ChangeTime.Std()
-	datedAhead := changed.After(now.Add(p.Settle)) // such a ctime tells nothing
-	if source.Entry.Path.IsDir() || datedAhead {
-		return now
-	}
-	quiet := changed.Add(p.Settle)
-	overdue := source.WaitingSince.Add(p.patience(&source.Entry) * time.Duration(source.Attempts+1))
-	if overdue.Before(quiet) {
-		return overdue
-	}
-	return quiet
-}
-
-// patience is how often a file that never goes quiet is sent.
-func (p *Policy) patience(file *entry.Entry) time.Duration {
-	perMiB := time.Duration(file.Size>>20) * time.Second
-	return 10*p.Settle + perMiB + p.MinResendInterval
 }
 
 // keyBusyDelay is how long a path waits for another that is writing or deleting its key.

@@ -229,7 +229,7 @@ func TestWhatBecomesOfAnObjectThatIsNotNeeded(t *testing.T) {
 }
 
 func TestWhenAFileMayGo(t *testing.T) {
-	policy := Policy{Overwrite: Safe, Settle: time.Second}
+	policy := Policy{Overwrite: Safe, Settle: time.Second, MaxLag: 15 * time.Minute}
 	aged := Policy{Overwrite: Safe, MinAge: filter.MinAge(time.Hour)}
 	for name, test := range map[string]struct {
 		policy          Policy

@@ -58,6 +58,7 @@ type SourceFacts struct {
 
 	WaitingSince time.Time
 	Attempts     int
+	Urgency      entry.Urgency
 }
 
 type KeyFacts struct {

@@ -23,6 +23,7 @@ func (u *update) observeSource() {
 	source.WaitingSince = task.Since
 	source.Attempts = task.Attempts
 	u.facts.Brake.Overwrite = task.Overwrite
+	source.Urgency = task.Urgency
 	if task.Record.HasObject() {
 		u.facts.Evidence.Record = task.Record
 	}
@@ -154,8 +155,8 @@ func (u *update) prepareWrite(ctx context.Context) error {
 
 // isBusy is also true of a file whose turn has come though it is not quiet yet.
 func (u *update) isBusy() bool {
-	settle := u.r.Policy.Settle
-	neverQuiet := settle > 0 && time.Since(u.content.ChangeTime.Std()) < settle
+	quiet := u.r.Policy.quietNeeded(&u.facts)
+	neverQuiet := quiet > 0 && time.Since(u.content.ChangeTime.Std()) < quiet
 	return u.content.File != nil && (u.task.Busy.Seen || neverQuiet)
 }
 

@@ -22,7 +22,9 @@ type Policy struct {
 
 	MinAge filter.MinAge
 	// Settle is the quiet time before a changed file is sent.
-	Settle            time.Duration
+	Settle time.Duration
+	// MaxLag is the longest that a busy small file's changes wait. If it is zero, no file counts as busy.
+	MaxLag            time.Duration
 	MinResendInterval time.Duration
 
 	// Reversals are the known jobs that copy the other way.

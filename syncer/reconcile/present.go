@@ -209,6 +209,7 @@ func (u *update) record(record entry.Record) {
 	record.Confirmed = false
 	record.Announced = false
 	record.Inherited = false
+	record.Spacing = NextSpacing(&u.facts, &u.r.Policy)
 	record.Recheck = entry.NoRecheck
 	if u.write.Input.NeedsRecheck() {
 		record.Recheck = entry.RecheckSource

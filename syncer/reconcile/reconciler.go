@@ -119,6 +119,7 @@ type Task struct {
 
 	Since    time.Time
 	Attempts int
+	Urgency  entry.Urgency
 	// Released: the guard against mass deletion has let the deletion of its object through.
 	Released  bool
 	Overwrite entry.Overwrite

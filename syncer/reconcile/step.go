@@ -14,6 +14,8 @@ type Step struct {
 	Reason Reason
 
 	Until     time.Time       // for Wait, if the end can be foreseen
+	Allowance time.Duration   // for Wait: how long a delay the settings explain
+	Backoff   entry.Backoff   // for Wait
 	Proof     identity.Proof  // for NeedCompare: the weakest that will do
 	Condition store.Condition // for Upload and Copy
 	Base      *entry.Record   // for those too: the object that is replaced, if its bytes are on record
@@ -116,6 +118,9 @@ const (
 	ReasonVolumeAway  Reason = "its file system is not there"
 	ReasonTooYoung    Reason = "it is younger than ignoreModifiedTimeLessThanSeconds"
 	ReasonNotQuiet    Reason = "it was written a moment ago"
+	ReasonBusy        Reason = "it keeps changing, so it is sent less often, up to maxLag"
+	ReasonUnsteady    Reason = "it is rewritten each time that it is read"
+	ReasonThawing     Reason = "it is archived, and is being thawed"
 	ReasonObstacle    Reason = "other objects have to make way first"
 	ReasonKeyBusy     Reason = "another path is using its key"
 	ReasonSiblingBusy Reason = "another name of the same file is being sent"

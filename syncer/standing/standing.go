@@ -200,7 +200,7 @@ func (x Explainer) judgePresent(s *situation, now time.Time) (Standing, string) 
 	step := x.firstStep(s, now)
 	switch {
 	case step.Action == reconcile.Wait:
-		return Waiting, fmt.Sprintf("%s, and comes of age %s", step.Reason, when(step.Until, now))
+		return Waiting, tooYoung(step, s, now)
 	case s.task != nil:
 		return Waiting, queuedSince(s.task, now)
 	case step.Action == reconcile.Keep:
@@ -236,10 +236,22 @@ func recordedAs(record *entry.Record) string {
 	return string(reconcile.ReasonRecorded)
 }
 
+// tooYoung promises no time for a file that should have come of age already.
+func tooYoung(step reconcile.Step, s *situation, now time.Time) string {
+	if s.task != nil && now.Sub(s.task.Since) > step.Allowance {
+		return fmt.Sprintf("%s, and has been since %s: it is not stored for as long as it changes that often. Lower the setting, or exclude it",
+			step.Reason, s.task.Since.Format(time.DateTime))
+	}
+	return fmt.Sprintf("%s, and comes of age %s", step.Reason, when(step.Until, now))
+}
+
 func queuedSince(task *state.Task, now time.Time) string {
 	since := task.Since.Format(time.DateTime)
-	if task.Attempts > 0 {
+	switch {
+	case task.Attempts > 0:
 		return fmt.Sprintf("it keeps changing while it is read, since %s; it is tried again %s", since, when(task.Due, now))
+	case task.Delay.Backoff != entry.NoBackoff:
+		return fmt.Sprintf("%s; it has waited since %s, and agent status --wait sends it now", task.Delay.Reason, since)
 	}
 	return fmt.Sprintf("it has been queued since %s, and is due %s", since, when(task.Due, now))
 }

@@ -56,6 +56,7 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 	case errors.Is(err, entry.ErrChanged):
 		w.postpone(time.Now().Add(max(d.Run.Settle, retryDelay)))
 		w.outcome.Ending = state.Unsteady
+		w.explainDelay(unsteady)
 	case err != nil:
 		w.settleError(err)
 	case w.result.Step.Action == reconcile.Wait:
@@ -72,10 +73,11 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 
 func (d *Daemon) wait(w *work) {
 	step := w.result.Step
+	w.explainDelay(step)
 	switch step.Reason {
 	case reconcile.ReasonVolumeAway:
 		w.postpone(state.Parked)
-	case reconcile.ReasonTooYoung, reconcile.ReasonNotQuiet:
+	case reconcile.ReasonTooYoung, reconcile.ReasonNotQuiet, reconcile.ReasonBusy:
 		w.postpone(time.Now().Add(min(time.Until(step.Until), 24*time.Hour)))
 	case reconcile.ReasonUnweighed:
 		w.comeBack(state.NextRun) // the guard makes it due
@@ -96,6 +98,7 @@ func (d *Daemon) conclude(ctx context.Context, w *work) {
 		w.tell("", "")
 		w.outcome.Ending = state.Finished
 	}
+	w.takeCompanionsAlong()
 	if result.Record == nil {
 		return
 	}

@@ -54,6 +54,7 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 	case errors.Is(err, entry.ErrChanged):
 		leavePending(w)
 		w.outcome.Ending = state.Unsteady
+		w.explainDelay(unsteady)
 	case err != nil:
 		w.settleError(err)
 	case w.result.Step.Action == reconcile.Wait:
@@ -86,6 +87,7 @@ func (o *OneOff) attempt(ctx context.Context, w *work) error {
 
 func (o *OneOff) wait(w *work) {
 	step := w.result.Step
+	w.explainDelay(step)
 	switch step.Reason {
 	case reconcile.ReasonVolumeAway:
 		w.postpone(state.NextRun)

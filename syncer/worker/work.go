@@ -33,6 +33,8 @@ type Run struct {
 	HasLeftovers bool
 	// Settle is the setting, which also says how long a busy file's new bytes must last.
 	Settle time.Duration
+	// OverdueAfter is for how long a change may wait before that is a fault.
+	OverdueAfter time.Duration
 	// JustListed gives reconcile.Task's field of that name, for the time at which a path was noticed.
 	JustListed func(noticed time.Time) bool
 	// Concluded, if set, hears of a one-off run's work that has ended with neither an error nor a wait.
@@ -75,6 +77,7 @@ func (w *work) newTask() *reconcile.Task {
 		Intent:     row.Intent,
 		Since:      row.Since,
 		Attempts:   row.Attempts,
+		Urgency:    row.Urgency,
 		Released:   row.Reason == state.Remove,
 		Overwrite:  row.Overwrite,
 		Inherited:  row.Since.Before(w.run.Began),
@@ -202,6 +205,7 @@ func (w *work) settleError(err error) {
 	if errors.Is(err, store.ErrThawing) {
 		// Thawing takes from minutes to two days, so it is asked about ever more rarely.
 		w.comeBack(time.Now().Add(min(max(time.Since(w.run.Began)/4, time.Second), 15*time.Minute)))
+		w.explainDelay(thawing)
 		return
 	}
 	w.Fail(err)

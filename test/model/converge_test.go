@@ -14,6 +14,7 @@ import (
 
 // converge asks for no scan, unless writes through hard links may have left a name without an event.
 func (m *model) converge() {
+	m.restLog()
 	m.network.faulty.Store(false)
 	m.network.setOutage(false)
 	m.ensureRunning()

@@ -91,6 +91,7 @@ type model struct {
 	running bool
 	victim  atomic.Pointer[rig.Process] // killed at the next write to the destination
 	history []string
+	stopLog func() // nil unless the busy log is being written
 	moments []rig.Moment
 
 	publish   func(rig.Files) // brings the source in line with the tree
@@ -106,7 +107,7 @@ func newModel(t *testing.T, world world, seed uint64, totals *totals, settings .
 		t: t, world: world, totals: totals, outside: rig.NewTree(t, nil), target: rig.NewTree(t, nil),
 		files: map[string]map[fileID]bool{}, versions: map[fileID]map[string]bool{},
 	}
-	settings = append(settings, "deletes="+cmp.Or(world.deletes, "mirror"), "deleteDelay=0", "maxDeletes=100000", "settle=20ms",
+	settings = append(settings, "deletes="+cmp.Or(world.deletes, "mirror"), "deleteDelay=0", "maxDeletes=100000", "settle=20ms", "maxLag=4s",
 		"stallTimeout="+stallTimeout.String(), fmt.Sprint("smallFileThreshold=", multipartFrom, "B"), "partSize=5MiB")
 	if world.from != directoryEnd {
 		settings = append(settings, "rescanInterval=150ms")
@@ -155,7 +156,11 @@ func (w world) newBucket(t *testing.T) *rig.Bucket {
 
 func (m *model) play(steps []step) {
 	m.network.faulty.Store(true)
+	defer m.restLog()
 	for _, s := range steps {
+		if s.number%8 == 0 {
+			m.startLog()
+		}
 		m.history = append(m.history, fmt.Sprintf("%s%+v", timestamp(), s))
 		m.apply(s)
 		m.checkReads()
@@ -261,6 +266,7 @@ func (m *model) runOnce() {
 	if m.running {
 		return
 	}
+	m.restLog()
 	m.network.setOutage(false)
 	var result rig.Result
 	if m.network.faulty.Load() {

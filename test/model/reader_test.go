@@ -155,7 +155,7 @@ func addToSet[K, V comparable](sets map[K]map[V]bool, key K, value V) {
 // and change before it is read.
 func (m *model) checkReads() {
 	for _, object := range m.observed.take() {
-		whole := false
+		whole := isLogVersion(object)
 		for file := range m.files[object.name] {
 			whole = whole || m.versions[file][object.content]
 		}

@@ -67,6 +67,7 @@ func (j *Job) Start() *Job {
 type Status struct {
 	State                           string
 	Files, Orphans, Backlog, Failed int
+	Busy                            int
 	OldestSeconds                   float64 `json:"oldest_seconds"`
 	LastScan                        string  `json:"last_scan"`
 	Run                             struct {

@@ -48,6 +48,8 @@ type Status struct {
 	Orphans      int64 `json:"orphans"`
 	Backlog      int64 `json:"backlog"`
 	BacklogBytes int64 `json:"backlog_bytes"`
+	// Busy are the files of the backlog that wait because they keep changing.
+	Busy int64 `json:"busy"`
 	// OldestSeconds is the age of the oldest waiting change that has not failed.
 	OldestSeconds float64   `json:"oldest_seconds"`
 	Failed        int64     `json:"failed"`
@@ -121,6 +123,10 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		return Status{}, err
 	}
 	status.State = phaseOf(&job, live, status.OverwritesHeld > 0)
+	status.Busy, err = reader.BusyFiles()
+	if err != nil {
+		return Status{}, err
+	}
 	if !job.OldestWaiting.IsZero() {
 		status.OldestSeconds = max(now.Sub(job.OldestWaiting), 0).Round(time.Millisecond).Seconds()
 	}

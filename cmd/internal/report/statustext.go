@@ -47,6 +47,10 @@ func (s *Status) describeState(lines *rows, now time.Time) {
 	}
 	lines.add("stored", stored)
 	lines.add("backlog", s.backlogText())
+	if s.Busy > 0 {
+		lines.add("busy", english.Plural(int(s.Busy), "file that keeps changing waits", "files that keep changing wait")+
+			" on purpose; agent status --wait sends at once")
+	}
 	if s.Failed > 0 {
 		lines.add("failed", fmt.Sprintf("%d; see agent status --failed", s.Failed))
 	}
