@@ -79,7 +79,11 @@ func (r *Reader) BusyFiles() (int64, error) {
 	return r.number("SELECT count(*) FROM queue INDEXED BY queue_backed_off WHERE backoff IS NOT NULL")
 }
 
-// Overdue returns up to limit of the tasks whose delays are overdue, the longest first.
-func (r *Reader) Overdue(now time.Time, limit int) ([]Task, error) {
-	return collect(r, scanTask, selectTasks+"WHERE q.overdue <= ? ORDER BY q.overdue LIMIT ? + 0", packTime(now), limit)
+// LongestWaiting returns up to limit tasks of each way to be late: overdue, failed, due and queued.
+func (r *Reader) LongestWaiting(now time.Time, limit int) ([]Task, error) {
+	return collect(r, scanTask, selectTasks+`WHERE q.id IN (
+		SELECT * FROM (SELECT id FROM queue WHERE overdue <= ?1 ORDER BY overdue LIMIT ?2 + 0) UNION ALL
+		SELECT * FROM (SELECT id FROM queue WHERE cause IS NOT NULL ORDER BY id LIMIT ?2 + 0) UNION ALL
+		SELECT * FROM (SELECT id FROM queue WHERE due <= ?1 ORDER BY due, id LIMIT ?2 + 0) UNION ALL
+		SELECT * FROM (SELECT id FROM queue ORDER BY id LIMIT ?2 + 0))`, packTime(now), limit)
 }

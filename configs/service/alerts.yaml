@@ -14,7 +14,14 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.job_name }} has stopped or makes no progress. agent status gives the cause."
+          summary: "{{ $labels.job_name }} has stopped, or some of its work makes no progress. agent status gives the cause."
+
+      - alert: SyncAgentNotArriving
+        expr: sync_agent_fault == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work of {{ $labels.job_name }} is not arriving ({{ $labels.kind }}). agent status names it, with the reason."
 
       - alert: SyncAgentBehind
         expr: |

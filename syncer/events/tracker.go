@@ -19,14 +19,18 @@ type Tracker struct {
 	progress  Progress
 	flights   map[*Flight]struct{}
 	obstacles map[*Obstacle]error
+
+	activities map[*Activity]struct{}
+	lastEnded  [activityKinds]time.Time
 }
 
 func NewTracker(observer Observer) *Tracker {
 	return &Tracker{
-		observer:  observer,
-		progress:  Progress{LastAdvance: time.Now()},
-		flights:   map[*Flight]struct{}{},
-		obstacles: map[*Obstacle]error{},
+		observer:   observer,
+		progress:   Progress{LastAdvance: time.Now()},
+		flights:    map[*Flight]struct{}{},
+		activities: map[*Activity]struct{}{},
+		obstacles:  map[*Obstacle]error{},
 	}
 }
 

@@ -136,7 +136,7 @@ func (u *update) prepareWrite(ctx context.Context) error {
 		Target:     store.Target{Key: u.result.Key, Path: content.Path, Meta: u.metadata()},
 		Checkpoint: u.facts.Evidence.Upload,
 		Announce:   u.announce,
-		Progress:   u.flight.Advance,
+		Progress:   u.advance,
 	}
 
 	source := &u.facts.Source

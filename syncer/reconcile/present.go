@@ -32,6 +32,7 @@ type update struct {
 }
 
 func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Content) (*Result, error) {
+	content.Bytes = watchedBytes{Bytes: content.Bytes, activity: task.Activity}
 	u := &update{r: r, task: task, content: content, facts: r.newFacts(task.Path, Present)}
 	if task.Record.IsGone() {
 		u.result.Effect = entry.Returned

@@ -131,6 +131,8 @@ type Task struct {
 	CleanStart bool
 	// JustListed: it was found by the scan that followed a listing of the destination.
 	JustListed bool
+	// Activity is told whenever the work advances. It may be nil.
+	Activity *events.Activity
 	// Busy is how a file is read that has been seen to change. The zero value is as any other.
 	Busy Busy
 }

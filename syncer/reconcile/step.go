@@ -120,6 +120,7 @@ const (
 	ReasonNotQuiet    Reason = "it was written a moment ago"
 	ReasonBusy        Reason = "it keeps changing, so it is sent less often, up to maxLag"
 	ReasonUnsteady    Reason = "it is rewritten each time that it is read"
+	ReasonUnanswered  Reason = "its file system does not answer"
 	ReasonThawing     Reason = "it is archived, and is being thawed"
 	ReasonObstacle    Reason = "other objects have to make way first"
 	ReasonKeyBusy     Reason = "another path is using its key"

@@ -17,12 +17,13 @@ import (
 
 // diff is one scan. It receives the listing, from several goroutines at once.
 type diff struct {
-	scanner *Scanner
-	ctx     context.Context
-	purpose Purpose
-	limiter *rate.Limiter // nil without a scanRate
-	pieces  pieces
-	hung    sync.Map // has the parts of the source that did not answer
+	scanner  *Scanner
+	ctx      context.Context
+	purpose  Purpose
+	limiter  *rate.Limiter // nil without a scanRate
+	pieces   pieces
+	activity *events.Activity
+	hung     sync.Map // has the parts of the source that did not answer
 
 	overtaken atomic.Int64 // how many of its old files have gone ahead of the backlog
 	subdirs   []entry.Path // among the names that it was asked about, which come in one batch
@@ -40,6 +41,7 @@ type findings struct {
 func (d *diff) Enter(dir entry.Path, volume entry.Volume) error { return d.scanner.enter(dir, volume) }
 
 func (d *diff) Visit(batch entry.Batch) (err error) {
+	d.activity.Advance()
 	if err := d.keepRate(len(batch.Items)); err != nil {
 		return err
 	}

@@ -127,6 +127,8 @@ func (s *Scanner) Names(ctx context.Context, dir entry.Path, names []string) (su
 func (s *Scanner) scan(ctx context.Context, scope entry.Scope, purpose Purpose) (*diff, error) {
 	d := &diff{scanner: s, ctx: ctx, purpose: purpose}
 	defer d.pieces.close()
+	d.activity = s.Tracker.Start(events.Listing, scope.Dir)
+	defer d.activity.End()
 	if limit := s.Settings.Rate; limit > 0 && purpose != Hinted {
 		d.limiter = rate.NewLimiter(rate.Limit(limit), 1+limit/10)
 	}

@@ -45,6 +45,7 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 	}
 	if d.Tree != nil && !d.Tree.Admits(row.Path) {
 		w.comeBack(time.Now().Add(time.Second))
+		w.explainDelay(unanswered)
 		return w, nil
 	}
 	task := w.newTask()

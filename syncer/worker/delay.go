@@ -7,10 +7,11 @@ import (
 	"sync-agent/syncer/reconcile"
 )
 
-// The steps of the waits that an error leads to.
+// The waits that Decide does not foresee.
 var (
-	unsteady = reconcile.Step{Reason: reconcile.ReasonUnsteady}
-	thawing  = reconcile.Step{Reason: reconcile.ReasonThawing, Allowance: 48 * time.Hour}
+	unsteady   = reconcile.Step{Reason: reconcile.ReasonUnsteady}
+	unanswered = reconcile.Step{Reason: reconcile.ReasonUnanswered}
+	thawing    = reconcile.Step{Reason: reconcile.ReasonThawing, Allowance: 48 * time.Hour}
 )
 
 // explainDelay leaves in the row why it waits, and from when that is too long.

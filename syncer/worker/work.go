@@ -52,8 +52,9 @@ type work struct {
 	outcome state.Outcome
 	event   events.File // without a Status if there is nothing to tell
 
-	done        int64 // bytes that the tracker has been told of
-	comesBack   bool  // this run will take the task up again
+	activity    *events.Activity // nil until the path is opened
+	done        int64            // bytes that the tracker has been told of
+	comesBack   bool             // this run will take the task up again
 	afterCommit func()
 }
 
@@ -99,6 +100,10 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	if err := w.run.passGates(ctx); err != nil {
 		return err
 	}
+	if w.activity == nil {
+		w.activity = w.run.Tracker.Start(events.Working, task.Path)
+	}
+	task.Activity = w.activity
 	w.outcome.Began = time.Now()
 	w.result, err = w.run.Reconciler.Reconcile(ctx, task)
 
@@ -237,6 +242,7 @@ func (w *work) Fail(cause error) {
 }
 
 func (w *work) Committed() {
+	w.activity.End()
 	w.run.Reconciler.Release(w.result)
 	if w.afterCommit != nil {
 		w.afterCommit()

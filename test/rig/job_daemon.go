@@ -68,9 +68,13 @@ type Status struct {
 	State                           string
 	Files, Orphans, Backlog, Failed int
 	Busy                            int
-	OldestSeconds                   float64 `json:"oldest_seconds"`
-	LastScan                        string  `json:"last_scan"`
-	Run                             struct {
+	Overdue                         []struct {
+		Path, Reason string
+		Fault        bool
+	}
+	OldestSeconds float64 `json:"oldest_seconds"`
+	LastScan      string  `json:"last_scan"`
+	Run           struct {
 		Daemon, Scanning bool
 		Troubles         []string
 		Counts           struct {

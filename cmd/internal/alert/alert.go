@@ -69,7 +69,7 @@ func (n Notifier) RunEnded(ctx context.Context, summary *syncer.Summary) {
 
 // Health is a job that can say what is wrong with it.
 type Health interface {
-	// Troubles returns known as false between runs.
+	// Troubles returns known as false between runs, unless files are overdue.
 	Troubles() (causes []string, known bool)
 }
 

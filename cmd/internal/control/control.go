@@ -15,6 +15,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
+	"sync-agent/syncer/health"
 )
 
 type Command string
@@ -36,7 +37,8 @@ type Live struct {
 	PID    int
 	Paused bool
 	Run    *syncer.Live // nil between runs
-	Page   string       // the status page's address with its token, if the agent listens
+	Health health.Report
+	Page   string // the status page's address with its token, if the agent listens
 
 	WindowOpens time.Time // zero unless the job is outside its window
 	NextRun     time.Time // of the schedule or a retry; zero during a run

@@ -23,6 +23,7 @@ func (s *supervisor) serve(ctx context.Context, j *job.Job) syncer.Summary {
 	notifier := s.notifier()
 	notifier.Watch(ctx, j)
 	j.KeepWindow(ctx)
+	j.WarnOfDelays(ctx)
 	// The next pass may be hours away, and a job that watches makes none.
 	if _, err := j.Snapshots.ReleaseLeftovers(ctx); err != nil {
 		d.log.Error(entry.Explain(err), "job", name)

@@ -15,6 +15,7 @@ import (
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/exact"
 	"sync-agent/syncer/guard"
+	"sync-agent/syncer/health"
 )
 
 // Job is a wired job that holds its lock and answers on its control socket.
@@ -27,6 +28,8 @@ type Job struct {
 	Snapshots *snapshot.Taker
 	// Runner makes the engine's passes, with their retries.
 	Runner *schedule.Runner
+
+	watch *health.Watch
 }
 
 // Open adds the state and the engine. Closing the wiring closes them too.
@@ -42,6 +45,7 @@ func (w *Wiring) Open() (*Job, error) {
 	}
 	j := &Job{Wiring: w, Config: w.Config, State: db, Engine: engine, Snapshots: snapshots}
 	j.Runner = schedule.New(schedule.Options{TimingSettings: w.Config.TimingSettings, History: db, Pass: j.pass, Note: w.Note})
+	j.watch = j.newWatch()
 	if w.options.DryRun || w.options.Exact != nil {
 		return j, nil
 	}

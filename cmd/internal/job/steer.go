@@ -18,6 +18,7 @@ func (j *Job) Live() control.Live {
 		PID:         os.Getpid(),
 		Paused:      j.Wiring.Pacing.Pause.IsShut(),
 		Run:         j.Engine.Live(),
+		Health:      j.health(),
 		Page:        j.Wiring.Page,
 		WindowOpens: j.windowOpens(),
 		NextRun:     outlook.NextRun,
@@ -82,10 +83,13 @@ func (j *Job) runByHand(ctx context.Context, command control.Command) (count int
 // one-off run are left to its summary.
 func (j *Job) Troubles() (causes []string, known bool) {
 	live := j.Engine.Live()
-	if live == nil {
-		return nil, false
+	for _, fault := range j.health().Faults {
+		causes = append(causes, fault.Text)
 	}
-	causes = live.Troubles
+	if live == nil {
+		return causes, len(causes) > 0
+	}
+	causes = append(live.Troubles, causes...)
 	if !live.Daemon {
 		return causes, true
 	}

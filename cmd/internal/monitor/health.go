@@ -61,7 +61,10 @@ func (r *reading) lastError() string {
 	return r.status.LastRun.Error
 }
 
-func (r *reading) stuck() bool {
+// stuck is also true of a job that gets some of its work done, and not the rest.
+func (r *reading) stuck() bool { return r.halted() || len(r.status.Faults) > 0 }
+
+func (r *reading) halted() bool {
 	limit := stallsTolerated * cmp.Or(time.Duration(r.job.Config.StallTimeout), time.Minute)
 	return r.status.State == report.Stopped || r.stalled > limit
 }
@@ -75,10 +78,13 @@ func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	}
 	for i := range readings {
 		r := &readings[i]
-		if r.stuck() {
+		switch {
+		case r.halted():
 			fmt.Fprintf(w, "%s: stuck (%s); no progress for %s; see agent status\n",
 				r.status.Job, r.status.State, r.stalled.Round(time.Second))
-		} else {
+		case r.stuck():
+			fmt.Fprintf(w, "%s: stuck (%s); %s; see agent status\n", r.status.Job, r.status.State, r.status.Faults[0].Kind)
+		default:
 			fmt.Fprintf(w, "%s: ok (%s)\n", r.status.Job, r.status.State)
 		}
 	}

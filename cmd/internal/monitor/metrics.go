@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +13,7 @@ import (
 
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/health"
 )
 
 const metricPrefix = "sync_agent_"
@@ -73,6 +75,10 @@ func (m jobMetrics) health(r *reading) {
 	}
 	m.gauge("healthy", "0 if the job has stopped or is stuck, as /healthz has it.", oneIf(!r.stuck()))
 	m.gauge("stalled_seconds", "How long the job has had work and made no progress.", r.stalled.Round(time.Millisecond).Seconds())
+	for _, kind := range health.Kinds() {
+		found := slices.ContainsFunc(r.status.Faults, func(fault health.Fault) bool { return fault.Kind == kind })
+		m.with("kind", string(kind)).gauge("fault", "1 for each way in which work is not arriving.", oneIf(found))
+	}
 }
 
 func (m jobMetrics) state(s *report.Status) {
@@ -81,6 +87,8 @@ func (m jobMetrics) state(s *report.Status) {
 	m.gauge("backlog_files", "Changes that wait, the failed ones included.", float64(s.Backlog))
 	m.gauge("backlog_bytes", "Size of the changes that wait.", float64(s.BacklogBytes))
 	m.gauge("oldest_change_age_seconds", "How long the oldest change has waited, failed paths aside.", s.OldestSeconds)
+	m.gauge("busy_files", "Files that wait because they keep changing.", float64(s.Busy))
+	m.gauge("overdue_files", "Files that have had no current copy for four times maxLag, up to 100.", float64(len(s.Overdue)))
 	m.gauge("failed_files", "Paths that have failed and wait for another try.", float64(s.Failed))
 	m.gauge("last_scan_timestamp_seconds", "End of the last complete scan of the source, or 0.", unixSeconds(s.LastScan))
 	m.gauge("last_audit_timestamp_seconds", "Time of the last audit of the destination, or 0.", unixSeconds(s.LastAudit))

@@ -89,6 +89,9 @@ func (r *reading) view(after int64) jobView {
 	case r.lastError() != "":
 		view.Problems = append(view.Problems, r.lastError())
 	}
+	for _, fault := range r.status.Faults {
+		view.Problems = append(view.Problems, fault.Text)
+	}
 	for i := range r.failures {
 		view.Failures = append(view.Failures, report.NewFailureLine(r.status.Job, &r.failures[i]))
 	}

@@ -10,6 +10,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/catalog"
+	"sync-agent/syncer/health"
 )
 
 // Phase is a job's state in one word.
@@ -55,6 +56,9 @@ type Status struct {
 	Failed        int64     `json:"failed"`
 	LastScan      time.Time `json:"last_scan,omitzero"`
 	LastAudit     time.Time `json:"last_audit,omitzero"`
+
+	// Report has faults and overdue, while an agent runs the job.
+	health.Report
 
 	Catalog *catalog.Status `json:"catalog,omitempty"` // if the job keeps one
 	// UnconfirmedAbsent are the files that only a catalog tells of, and that wait for agent confirm-deletes.
@@ -133,6 +137,7 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 	if live != nil {
 		status.PID = live.PID
 		status.Run = live.Run
+		status.Report = live.Health
 		status.WindowOpens = live.WindowOpens
 		status.NextRun = live.NextRun
 		status.Exhausted = live.Exhausted

@@ -9,10 +9,12 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
+	"sync-agent/syncer/health"
 )
 
 const (
 	transfersShown = 5
+	overdueShown   = 10
 	momentLayout   = "2006-01-02 15:04:05 MST"
 )
 
@@ -31,6 +33,7 @@ func (s *Status) Lines(now time.Time) []string {
 	}
 	lines.add("job ID", string(s.JobID))
 	s.describeState(&lines, now)
+	s.describeHealth(&lines)
 	s.describeCatalog(&lines, now)
 	s.describeBrake(&lines)
 	s.describeSchedule(&lines)
@@ -58,6 +61,21 @@ func (s *Status) describeState(lines *rows, now time.Time) {
 		lines.add("last scan", "none has finished")
 	} else {
 		lines.add("last scan", now.Sub(s.LastScan).Round(time.Second).String()+" ago")
+	}
+}
+
+func (s *Status) describeHealth(lines *rows) {
+	for _, fault := range s.Faults {
+		if fault.Kind == health.FilesOverdue {
+			fault.Text = "files are not arriving"
+		}
+		lines.add("unhealthy", fault.Text)
+	}
+	for _, file := range s.Overdue[:min(len(s.Overdue), overdueShown)] {
+		lines.add("overdue", file.String())
+	}
+	if len(s.Overdue) > overdueShown {
+		lines.add("overdue", fmt.Sprintf("and more; --json names up to %d", health.MostNamed))
 	}
 }
 

@@ -9,6 +9,8 @@ tests:
       - {series: 'sync_agent_start_time_seconds', values: 0x400}
       - {series: 'sync_agent_healthy{job_name="stuck"}', values: 0x400}
       - {series: 'sync_agent_healthy{job_name="well"}', values: 1x400}
+      - {series: 'sync_agent_fault{job_name="overdue",kind="files_overdue"}', values: 1x400}
+      - {series: 'sync_agent_fault{job_name="well",kind="files_overdue"}', values: 0x400}
       - {series: 'sync_agent_oldest_change_age_seconds{job_name="behind"}', values: 0+300x400}
       - {series: 'sync_agent_failed_files{job_name="behind"}', values: 0x400}
       - {series: 'sync_agent_failed_files{job_name="failing"}', values: 1x400}
@@ -52,6 +54,7 @@ tests:
         exp_samples:
           - {value: 1, labels: '{alertname="SyncAgentDown",instance="down"}'}
           - {value: 1, labels: '{alertname="SyncAgentStuck",job_name="stuck"}'}
+          - {value: 1, labels: '{alertname="SyncAgentNotArriving",job_name="overdue"}'}
           - {value: 1, labels: '{alertname="SyncAgentBehind",job_name="behind"}'}
           - {value: 1, labels: '{alertname="SyncAgentFilesFailing",job_name="failing"}'}
           - {value: 1, labels: '{alertname="SyncAgentScanOverdue",job_name="never scanned"}'}
