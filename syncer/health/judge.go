@@ -56,7 +56,7 @@ func (j judge) freeSince(moment time.Time) time.Duration {
 func (j judge) isLongAgo(moment time.Time) bool { return j.freeSince(moment) > j.Limit }
 
 // moment is enough for a worker to look at a file.
-func (j judge) moment() time.Duration { return j.Limit / 60 }
+func (j judge) moment() time.Duration { return max(j.Limit/60, time.Second) }
 
 func (j judge) overdueFiles() (files []File) {
 	for i := range j.Tasks {

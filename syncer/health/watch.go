@@ -111,3 +111,10 @@ func (told *warnings) news(report *Report) (texts []string) {
 	*told = warnings{faults: report.Faults, files: files}
 	return texts
 }
+
+// OverdueAtRest is for a job that no agent runs. It names the files that the last run put off, and whose time is over.
+func OverdueAtRest(reader *state.Reader, now time.Time) ([]File, error) {
+	tasks, err := reader.LongestWaiting(now, MostNamed)
+	tasks = slices.DeleteFunc(tasks, func(task state.Task) bool { return task.Failed() }) // status has those apart
+	return Judge(&Facts{Tasks: tasks}, now).Overdue, err
+}

@@ -12,7 +12,7 @@ import (
 func TestALogIsPutOffAndArrivesWholeOnceItIsQuiet(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, rig.Files{"app.log": "the first line\n"}, "settle=10ms").Start()
-	stop := keepAppending(j, "app.log", 100*time.Millisecond)
+	stop := keepAppending(j, 100*time.Millisecond)
 	awaitBusy(j, 1)
 
 	log, err := os.OpenFile(j.Source.Path("app.log"), os.O_WRONLY, 0)
@@ -42,7 +42,7 @@ func TestStatusWaitSendsABusyFileAtOnce(t *testing.T) {
 func TestStatusWaitReturnsThoughALogNeverRests(t *testing.T) {
 	t.Parallel()
 	j := startLongBusy(rig.NewDaemonJob(t, rig.Files{"app.log": "1\n"}))
-	keepAppending(j, "app.log", 5*time.Millisecond)
+	keepAppending(j, 5*time.Millisecond)
 	awaitBusy(j, 1)
 	before := j.Source.Files()["app.log"]
 	j.Run("status", "--wait").WantExit(0)

@@ -30,12 +30,12 @@ func awaitOverdue(j *rig.Job, name, reason string, fault bool) {
 func TestAFileThatIsAlwaysTooYoungIsNamedEverywhere(t *testing.T) {
 	t.Parallel()
 	notices := filepath.Join(rig.Dir(t), "notices")
-	j := rig.NewDaemonJob(t, nil, "ignoreModifiedTimeLessThanSeconds=3", `notifyCommand=[tee, -a, "`+notices+`"]`)
+	j := rig.NewDaemonJob(t, nil, "ignoreModifiedTimeLessThanSeconds=3", `notifyCommand=["tee", "-a", "`+notices+`"]`)
 	monitor := startMonitored(j)
 	// Its object cannot arrive, should a slow machine let the file come of age.
 	refusal := j.Puts("app.log").Optional().Hold()
 	j.Source.Write(rig.Files{"app.log": ""})
-	stop := keepAppending(j, "app.log", 20*time.Millisecond)
+	stop := keepAppending(j, 20*time.Millisecond)
 
 	monitor.AwaitHealth(http.StatusServiceUnavailable, "files_overdue")
 	monitor.AwaitMetrics(map[string]float64{
@@ -46,7 +46,7 @@ func TestAFileThatIsAlwaysTooYoungIsNamedEverywhere(t *testing.T) {
 		sent, _ := os.ReadFile(notices) // it may not be there yet
 		return strings.Contains(string(sent), "app.log has had no current copy")
 	})
-	j.WantLogged(1, "app.log has had no current copy")
+	j.WantLogged(1, `"msg":"app.log has had no current copy`)
 	j.Agent.Run("explain", j.Source.Path("app.log")).WantStdout("it is not stored for as long as it changes that often")
 
 	stop()
@@ -81,7 +81,7 @@ func TestOneStuckWorkerIsAFaultThoughOtherFilesArrive(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, rig.Files{"app.log": ""}, "stallTimeout=1h")
 	monitor := startMonitored(j)
-	keepAppending(j, "app.log", 200*time.Millisecond)
+	keepAppending(j, 200*time.Millisecond)
 	stuck := j.Puts("plan").Hold()
 	j.Source.Write(rig.Files{"plan": "1"})
 
@@ -101,4 +101,30 @@ func TestAPauseIsNoFaultAndSaysWhatItIs(t *testing.T) {
 	awaitOverdue(j, "plan", "the job is paused", false)
 	status, body := monitor.Get("/healthz")
 	rig.WantEqual(t, "the answer "+body, status, http.StatusOK)
+}
+
+func TestAScanThatHangsIsAFault(t *testing.T) {
+	t.Parallel()
+	j, _ := rig.NewRestoredJob(t, rig.Files{"plan": "1"}, "stallTimeout=1h")
+	monitor := startMonitored(j)
+	listing := j.Proxy.On(s3op.ListObjects).Where(func(r rig.Request) bool { return r.Query.Get("prefix") == rig.Prefix }).Hold()
+	j.Run("rescan").WantExit(0)
+
+	monitor.AwaitHealth(http.StatusServiceUnavailable, "scan_stuck")
+	j.Run("status").WantStdout("unhealthy")
+	listing.Release()
+	monitor.AwaitHealth(http.StatusOK, "ok")
+}
+
+func TestStatusNamesAFileThatOneOffRunsKeepLeaving(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"app.log": ""})
+	j.Set("maxLag=1s", "ignoreModifiedTimeLessThanSeconds=3")
+	keepAppending(j, 20*time.Millisecond)
+	rig.Eventually(t, "the file is overdue", func() bool {
+		time.Sleep(500 * time.Millisecond) // between runs, to spare the machine
+		j.Sync().WantExit(0)
+		return len(j.Status().Overdue) > 0
+	})
+	j.Run("status").WantStdout("app.log has had no current copy since", "younger than")
 }

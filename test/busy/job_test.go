@@ -48,13 +48,13 @@ func awaitBusy(j *rig.Job, files int) {
 	j.AwaitStatus("the busy files wait", func(s rig.Status) bool { return s.Busy == files && s.Backlog == files })
 }
 
-// keepAppending adds lines until the test ends, or stop is called.
-func keepAppending(j *rig.Job, name string, gap time.Duration) (stop func()) {
+// keepAppending adds lines to app.log until the test ends, or stop is called.
+func keepAppending(j *rig.Job, gap time.Duration) (stop func()) {
 	stopped := make(chan struct{})
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		for {
-			if err := rig.Append(j.Source.Path(name), "one more line\n"); err != nil {
+			if err := rig.Append(j.Source.Path("app.log"), "one more line\n"); err != nil {
 				j.T.Error(err)
 			}
 			select {

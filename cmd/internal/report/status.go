@@ -57,7 +57,7 @@ type Status struct {
 	LastScan      time.Time `json:"last_scan,omitzero"`
 	LastAudit     time.Time `json:"last_audit,omitzero"`
 
-	// Report has faults and overdue, while an agent runs the job.
+	// Report has no faults unless an agent runs the job.
 	health.Report
 
 	Catalog *catalog.Status `json:"catalog,omitempty"` // if the job keeps one
@@ -141,6 +141,8 @@ func NewStatus(reader *state.Reader, live *control.Live, now time.Time) (Status,
 		status.WindowOpens = live.WindowOpens
 		status.NextRun = live.NextRun
 		status.Exhausted = live.Exhausted
+	} else if status.Overdue, err = health.OverdueAtRest(reader, now); err != nil {
+		return Status{}, err
 	}
 	if status.Run != nil {
 		return status, nil
