@@ -164,5 +164,8 @@ func (m *model) checkReads() {
 				object.when, object.name, object.content, len(object.content))
 		}
 		m.totals.add(countReads)
+		if object.name == busyLog {
+			m.totals.add(countLogReads)
+		}
 	}
 }

@@ -27,6 +27,7 @@ const (
 	countReloads        counter = "reloads"
 	countStalledReaders counter = "stalled readers"
 	countReads          counter = "reads checked"
+	countLogReads       counter = "of them of a busy log"
 )
 
 // totals says how much a test has put the agent through.
@@ -42,7 +43,7 @@ func newTotals(t *testing.T) *totals {
 		var line []string
 		for _, count := range []counter{
 			countKills, countChanges, countErrors, countCuts, countLostReplies, countFlips, countStalls, countOutages,
-			countHangs, countFreezes, countReloads, countStalledReaders, countReads,
+			countHangs, countFreezes, countReloads, countStalledReaders, countReads, countLogReads,
 		} {
 			line = append(line, fmt.Sprint(sums.counts[count], " ", count))
 		}
