@@ -123,7 +123,7 @@ func (g *generation) takeOver(old *generation) {
 func (g *generation) reportOpenErrors(console *report.Console) {
 	for i, err := range g.openErrors {
 		if err != nil && console.JSON {
-			console.Error(g.jobs[i].wiring.Config.Name, err)
+			console.Error(g.jobs[i].events.Job, err)
 		}
 	}
 }
