@@ -164,9 +164,15 @@ func TestPackageUnitSuitsOldSystemdAndMail(t *testing.T) {
 func TestPackageMetricsAndAlerts(t *testing.T) {
 	t.Parallel()
 	source := rig.NewTree(t, rig.Files{"a": "1"})
+	source.Write(rig.EmptyFiles("many", 101))
 	bucket := rig.NewBucket(t)
-	m := rig.NewAgent(t, bucket).StartMonitored("-D", `name=a\b "c" é`, source.Root, bucket.URL("p"))
+	agent := rig.NewAgent(t, bucket)
+	m := agent.StartMonitored("-D", `name=a\b "c" é`, source.Root, bucket.URL("p"))
 	m.AwaitHealth(200, "idle")
+	// One metric is there only during a mass change.
+	agent.Run("status", "--wait").WantExit(0)
+	source.Remove("many")
+	agent.Run("status", "--wait").WantExit(3)
 	_, metrics := m.Get("/metrics")
 	lint := exec.Command("promtool", "check", "metrics")
 	lint.Stdin = strings.NewReader(metrics)
