@@ -56,6 +56,7 @@ func (f *Follower) Run(ctx context.Context) error {
 		group.Go(func() error { return f.followHints(ctx, group) })
 		group.Go(func() error { return f.followDescents(ctx) })
 		group.Go(func() error { return f.pollUnwatched(ctx) })
+		group.Go(func() error { return f.followHardLinks(ctx) })
 		go f.opts.Watcher.FollowMounts(ctx)
 	}
 	return group.Wait()

@@ -133,7 +133,8 @@ func (d *diff) judgeEligible(item *entry.Item, covered bool, extent entry.Extent
 		found.missing = append(found.missing, item.Path+"/") // it may have been a directory
 	}
 	d.notice(item, found)
-	return d.noticeOtherNames(item)
+	d.noteLinkedFile(item)
+	return nil
 }
 
 // leavesYoung is for a one-off run, which will not see the file come of age. Some

@@ -20,7 +20,7 @@ var scenarios = []scenario{
 	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
 	stateTree, stateGoroot, catalogSize, edited, scanRate,
 	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, restorePast, restorePastShort, bucketsSmall, bucketsLarge,
-	latency, backlog, burst, idle, status,
+	latency, backlog, burst, idle, status, linksOne, linksMany,
 	limitsSmall, limitsLarge,
 	fleetScaling, fleetObjects, fleetBytes,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket, mountFindCatalog,

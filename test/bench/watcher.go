@@ -82,8 +82,7 @@ func (w *watcher) awaitRest() error {
 		switch {
 		case !asked: // its control socket is open by now
 			asked = true
-			wait := w.trial.command(w.trial.contender, "status", "--wait", "--state", w.trial.stateDir())
-			if err := w.trial.runUntimed(wait); err != nil {
+			if err := w.awaitCaughtUp(); err != nil {
 				return err
 			}
 		case after.requests == before.requests && after.cpu-before.cpu < quietTime/10:
@@ -93,6 +92,11 @@ func (w *watcher) awaitRest() error {
 			return fmt.Errorf("still busy at the cap of %v", w.trial.limit())
 		}
 	}
+}
+
+// awaitCaughtUp is for the agent alone.
+func (w *watcher) awaitCaughtUp() error {
+	return w.trial.runUntimed(w.trial.command(w.trial.contender, "status", "--wait", "--state", w.trial.stateDir()))
 }
 
 // awaitObjects returns when the sink has n files.
