@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/semaphore"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -19,6 +20,9 @@ const (
 	cachedSiblings = 4
 	// maxFailedLeaders keeps the names of a file that cannot be stored from failing one at a time.
 	maxFailedLeaders = 3
+	// maxFollowers is how many names use their siblings at once. A copy on the server takes
+	// more memory than an upload, and one chmod can call for any number of them.
+	maxFollowers = 128
 	// longestBlock is how long a leader can hold up workers. After that, the other names go back to the queue.
 	longestBlock = 2 * time.Second
 )
@@ -44,6 +48,8 @@ type linkGroups struct {
 	mu      sync.Mutex
 	leaders map[groupID]*leader
 	groups  *simplelru.LRU[groupID, *linkGroup]
+	// followers has a place for each name that is at work with a sibling. It is made with groups.
+	followers *semaphore.Weighted
 }
 
 type linkGroup struct {
@@ -71,6 +77,7 @@ func (g *linkGroups) group(id groupID) *linkGroup {
 	if g.groups == nil {
 		g.groups, _ = simplelru.NewLRU[groupID, *linkGroup](cachedGroups, nil) // the size is valid
 		g.leaders = map[groupID]*leader{}
+		g.followers = semaphore.NewWeighted(maxFollowers)
 	}
 	group, known := g.groups.Get(id)
 	if !known {

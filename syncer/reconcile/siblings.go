@@ -8,6 +8,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/identity"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
 )
@@ -40,6 +41,7 @@ func (s *Sibling) isFile(head *store.Head) bool {
 type siblingSearch struct {
 	group    groupID
 	leads    bool
+	follows  bool         // it has a place among the followers
 	rejected []entry.Path // nil until the search has begun
 }
 
@@ -55,6 +57,9 @@ func (u *update) findSibling(ctx context.Context) error {
 		turn := u.r.linkGroups.nextTurn(search.group, search.rejected)
 		switch {
 		case turn.use != nil:
+			if err := u.follow(ctx); err != nil {
+				return err
+			}
 			if err := u.trySibling(ctx, *turn.use); err != nil {
 				return err
 			}
@@ -71,6 +76,18 @@ func (u *update) findSibling(ctx context.Context) error {
 			return nil
 		}
 	}
+	return nil
+}
+
+// follow waits for a place among the followers. A fresh change needs none, since those have few workers.
+func (u *update) follow(ctx context.Context) error {
+	if u.siblings.follows || pace.IsUrgent(ctx) {
+		return nil
+	}
+	if u.r.linkGroups.followers.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	u.siblings.follows = true
 	return nil
 }
 
@@ -213,6 +230,9 @@ func (u *update) offerAsSibling() {
 		}
 	}
 	u.resign(!stored)
+	if u.siblings.follows {
+		u.r.linkGroups.followers.Release(1)
+	}
 }
 
 func (u *update) resign(failed bool) {
