@@ -159,7 +159,7 @@ func (u *update) checkpointIsUseless(ctx context.Context, err error) bool {
 		return false
 	case err == nil:
 		return u.result.Step.Action != Wait
-	case errors.Is(err, transfer.ErrUploadLost):
+	case errors.Is(err, transfer.ErrUploadLost), errors.Is(err, store.ErrNoRoom):
 		return ctx.Err() == nil
 	}
 	return errors.Is(err, entry.ErrChanged) || errors.Is(err, ErrConflict) || errors.Is(err, transfer.ErrDamaged)

@@ -13,6 +13,8 @@ var (
 	ErrRepeated = errors.New("the request was repeated")
 	ErrArchived = errors.New("the object is archived")
 	ErrEmpty    = errors.New("the source holds no objects")
+	// ErrNoRoom is for a file that is too large for a disk which has room for others.
+	ErrNoRoom = errors.New("it does not fit on the destination's disk")
 	// ErrThawing is for an archived object that has been asked for and is not ready yet.
 	ErrThawing = errors.New("the object is being thawed")
 	// ErrNoObject comes from Key for a directory that can have no marker: the top of a bucket.

@@ -50,6 +50,7 @@ type Destination struct {
 	writer  *localfs.Writer
 	folders folderCache
 	etags   etags
+	room    room
 	volumes Volumes
 	// makingFolders lets one writer make a folder, and the others wait for it.
 	makingFolders singleflight.Group

@@ -19,6 +19,7 @@ func (d *Destination) Begin(ctx context.Context, target store.Target, _ *entry.U
 	if target.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink {
 		return "", entry.Refusal("it is marked as a link, but is far too large for one", "exclude it")
 	}
+	d.room.forget(target.Key)
 	path := entry.Path(target.Key)
 	err = d.inFolder(ctx, path, target.Path, 0, func() error {
 		draft, err := d.writer.Create(path)
@@ -40,16 +41,23 @@ func closeDraft(draft *localfs.Draft, err error) error {
 	return closeErr
 }
 
-func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use func(*localfs.Draft) error) error {
+type draftUser func(*localfs.Draft, *growingDraft) error
+
+func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use draftUser) error {
 	return d.do(ctx, size, func() error {
+		growing := d.room.enter(upload)
+		defer d.room.leave(growing)
 		draft, err := d.writer.Reopen(entry.Path(upload.Key), upload.ID)
+		if evicted := d.room.evicted(upload.Key); err != nil && evicted != nil {
+			return evicted
+		}
 		if errors.Is(err, entry.ErrAbsent) {
 			return entry.WithCure(store.ErrNoSuchUpload, "leave the agent's temporary files alone while it runs")
 		}
 		if err != nil {
 			return err
 		}
-		return closeDraft(draft, use(draft))
+		return closeDraft(draft, use(draft, growing))
 	})
 }
 
@@ -57,16 +65,17 @@ func offsetOf(upload *entry.Upload, number int) int64 { return int64(number-1) *
 
 func (d *Destination) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
 	offset := offsetOf(upload, number)
-	err := d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft) error {
+	err := d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft, growing *growingDraft) error {
+		defer d.room.measure(growing, draft)
 		defer draft.StartWriteback(offset, body.Size)
-		return d.write(ctx, draft, offset, body)
+		return d.write(ctx, draft, growing, offset, body)
 	})
 	return hex.EncodeToString(body.Checksum.Sum), err
 }
 
 // Parts reads the recorded parts back, since a power cut may have lost some.
 func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []entry.Part, err error) {
-	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) error {
+	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft, _ *growingDraft) error {
 		parts = nil
 		for _, part := range upload.Parts {
 			if err := context.Cause(ctx); err != nil {
@@ -87,7 +96,8 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 func (d *Destination) Complete(
 	ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum,
 ) (written store.Written, err error) {
-	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft) (err error) {
+	defer d.room.forget(upload.Key)
+	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft, _ *growingDraft) (err error) {
 		written, err = d.commit(ctx, draft, target)
 		if errors.Is(err, entry.ErrBlocked) || errors.Is(err, localfs.ErrNotSynced) {
 			// A second try cannot use this draft: it is gone, or has its attributes and so another ID.
@@ -100,5 +110,6 @@ func (d *Destination) Complete(
 }
 
 func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {
+	defer d.room.forget(upload.Key)
 	return d.do(ctx, 0, func() error { return d.writer.Discard(entry.Path(upload.Key)) })
 }

@@ -46,7 +46,7 @@ func (d *Destination) putFile(ctx context.Context, target store.Target, body sto
 			return err
 		}
 		defer draft.Close()
-		err = d.write(ctx, draft, 0, body)
+		err = d.write(ctx, draft, &growingDraft{key: target.Key, size: body.Size}, 0, body)
 		if err == nil {
 			written, err = d.commit(ctx, draft, target)
 		}
@@ -89,14 +89,15 @@ func (d *Destination) putLink(ctx context.Context, target store.Target, body sto
 }
 
 // write checks the bytes against their checksum, as a server would.
-func (d *Destination) write(ctx context.Context, draft *localfs.Draft, offset int64, body store.Body) error {
+func (d *Destination) write(ctx context.Context, draft *localfs.Draft, growing *growingDraft, offset int64, body store.Body) error {
 	buffer := pace.BorrowBuffer()
 	defer pace.ReturnBuffer(buffer)
 	crc := crc64nvme.New()
 	section := draft.Section(offset)
 	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Pace.Meters}, section)
+	releases := d.room.releases.Load()
 	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
-		return err
+		return d.makeRoom(err, draft, growing, releases)
 	}
 	if !bytes.Equal(crc.Sum(nil), body.Checksum.Sum) {
 		return entry.WithCure(entry.ErrChanged, "run again")
