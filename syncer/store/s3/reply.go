@@ -46,7 +46,7 @@ func readReply(op *operation, request *http.Request, response *http.Response) (*
 	if good && op.roots != nil {
 		limit = maxDocumentBytes + 1
 	}
-	text, err := io.ReadAll(io.LimitReader(response.Body, limit))
+	text, err := readUpTo(response.Body, limit)
 	if err != nil {
 		return nil, networkFailure(err)
 	}

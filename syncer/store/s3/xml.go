@@ -16,6 +16,9 @@ import (
 // maxTokens bounds what parsing allocates, which is some hundred bytes for each. A full page has 20,000.
 const maxTokens = 1_000_000
 
+// maxTokenBytes bounds a text, of which the parser makes several copies. The longest of S3's is a key.
+const maxTokenBytes = 1 << 20
+
 func checkComplexity(text []byte) error {
 	if len(text) <= maxTokens {
 		return nil
@@ -28,6 +31,11 @@ func checkComplexity(text []byte) error {
 	}
 	if tokens > maxTokens {
 		return errors.New("it has more than a million tags, attributes and control characters")
+	}
+	for token := range bytes.SplitSeq(text, []byte("<")) {
+		if len(token) > maxTokenBytes {
+			return errors.New("it has a text of more than 1 MiB")
+		}
 	}
 	return nil
 }
@@ -94,7 +102,7 @@ func unmask(text string) string {
 // unmarshal is xml.Unmarshal that also takes the characters that XML forbids.
 func unmarshal[T any](text []byte, document *T) error {
 	err := xml.Unmarshal(text, document)
-	if _, illegal := errors.AsType[*xml.SyntaxError](err); !illegal {
+	if _, malformed := errors.AsType[*xml.SyntaxError](err); !malformed || !maybeIllegal.Match(text) {
 		return err
 	}
 	*document = *new(T) // the first pass has filled some of it
