@@ -118,7 +118,7 @@ LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wild
 # Few machines have Samba, so its lack leaves out only its own tests.
 LACKING_SAMBA = $(if $(CI),,$(strip $(foreach program,smbd smbclient,$(if $(shell command -v $(program)),,$(program)))))
 SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)',$(if $(LACKING_SAMBA),-skip '^TestSamba'))
-SYSTEM_PACKAGES := /test/(blocking|brake|busy|catalog|catalogview|endurance|history|links|past|pastview|process|prune|snapshot|sources)$$
+SYSTEM_PACKAGES := /test/(blocking|brake|busy|catalog|catalogview|endurance|history|links|memory|past|pastview|process|prune|snapshot|sources)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")

@@ -132,7 +132,7 @@ type Settings struct {
 	SmallFileThreshold Size     `key:"smallFileThreshold"`
 	PartSize           Size     `key:"partSize"`
 	Concurrency        uint16   `key:"concurrency"`
-	Memory             Size     `key:"memory" default:"256MiB"`
+	Memory             Size     `key:"memory"`
 	StallTimeout       Duration `key:"stallTimeout" default:"1m"`
 	OutageTimeout      Duration `key:"outageTimeout" default:"5m"`
 

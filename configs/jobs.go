@@ -96,8 +96,8 @@ func (s *Settings) validate(sourceOnly bool) error {
 		return entry.Refusal("the name has control characters", "use plain text")
 	case s.PartSize != 0 && (s.PartSize < minPartSize || s.PartSize > maxPartSize):
 		return entry.Refusal("partSize is outside what S3 allows", "use 5MiB to 5GiB, or leave it out")
-	case s.Memory < minMemory:
-		return entry.Refusal("memory is too small to hold a few parts", "use 32MiB or more")
+	case s.Memory != 0 && s.Memory < minMemory:
+		return entry.Refusal("memory is too small to hold a few parts", "use 32MiB or more, or leave it out")
 	case s.RecordSize < minRecordSize:
 		return entry.Refusal("recordSize is too small to hold a few lines", "use 1KiB or more")
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):

@@ -39,7 +39,7 @@ jobs:
 	t.Setenv("SYNCAGENT_MEMORY", "")
 	flags := Flags{Set: []string{"excludes=a,caf\xe9", `excludes=["b,c"]`, "retries=0"}, Excludes: []string{"d"}}
 	for _, job := range mustLoad(t, text, flags).Jobs {
-		if job.PartSize != 8<<20 || job.Retries != 0 || job.Memory != 256<<20 {
+		if job.PartSize != 8<<20 || job.Retries != 0 || job.Memory != 0 {
 			t.Errorf("job %s has partSize %d, retries %d and memory %d", job.Name, job.PartSize, job.Retries, job.Memory)
 		}
 		if want := []string{"a", "caf\xe9", "b,c", "d"}; !slices.Equal(job.Excludes, want) {

@@ -37,6 +37,8 @@ type Options struct {
 	Concurrency int
 	// Sharers is how many jobs share the process's file descriptors.
 	Sharers int
+	// MaxRequests is the most in flight that there is memory for; zero is any number.
+	MaxRequests int
 	// StallTimeout cuts a connection that moves no bytes for this long.
 	StallTimeout time.Duration
 	// OutageTimeout is how long requests keep being tried while none succeeds; zero is for ever.
@@ -71,9 +73,13 @@ func NewEndpoint(opts Options) *Endpoint {
 		descriptorsPerSlot  = 4   // a socket, an open file, the next one and a spare
 	)
 	descriptors := DescriptorLimit()/max(opts.Sharers, 1) - reservedDescriptors
+	ceiling := descriptors / descriptorsPerSlot
+	if opts.MaxRequests > 0 {
+		ceiling = min(ceiling, opts.MaxRequests)
+	}
 	return &Endpoint{
 		Options:        opts,
-		slots:          newSlotPool(opts.Concurrency, max(descriptors/descriptorsPerSlot, minLimit)),
+		slots:          newSlotPool(opts.Concurrency, max(ceiling, minLimit)),
 		fewDescriptors: descriptors <= 0,
 	}
 }

@@ -16,14 +16,23 @@ import (
 )
 
 var (
-	builtAgent = sync.OnceValues(func() (string, error) { return build("agent") })
-	builtFleet = sync.OnceValues(func() (string, error) { return build("agent-fleet") })
+	builtAgent       = sync.OnceValues(func() (string, error) { return build("agent", hasRaceDetector()) })
+	builtWithoutRace = sync.OnceValues(func() (string, error) { return build("agent", false) })
+	builtFleet       = sync.OnceValues(func() (string, error) { return build("agent-fleet", hasRaceDetector()) })
 )
 
 // Binary returns the path of the agent, built with the race detector if the tests are.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := builtAgent()
+	Must(t, err)
+	return path
+}
+
+// BinaryWithoutRace is for a test of memory, of which the race detector takes several times as much.
+func BinaryWithoutRace(t testing.TB) string {
+	t.Helper()
+	path, err := builtWithoutRace()
 	Must(t, err)
 	return path
 }
@@ -38,12 +47,12 @@ func FleetBinary(t testing.TB) string {
 
 // build keeps the program in bin/test, where the packages that follow find it up to date and need not link it.
 // Each runs a copy of its own, which an unprivileged agent can reach and no later build replaces.
-func build(name string) (string, error) {
+func build(name string, withRace bool) (string, error) {
 	root, err := child.ModuleRoot()
 	if err != nil {
 		return "", err
 	}
-	race := fmt.Sprint("race=", hasRaceDetector())
+	race := fmt.Sprint("race=", withRace)
 	dir := filepath.Join(root, "bin", "test", race)
 	lock, err := lockDir(dir)
 	if err != nil {
@@ -52,11 +61,11 @@ func build(name string) (string, error) {
 	defer lock.Close()
 
 	shared := filepath.Join(dir, name)
-	private := filepath.Join(scratch(), name)
+	private := filepath.Join(scratch(), fmt.Sprint("bin-", withRace), name)
 	for _, cmd := range []*exec.Cmd{
 		exec.Command("go", "build", "-C", root, "-buildvcs=false", "-"+race, "-o", shared, "./cmd/"+name),
 		// If this process wrote the copy, a child that it forks meanwhile could keep the file busy.
-		exec.Command("install", "-m", "755", shared, private),
+		exec.Command("install", "-D", "-m", "755", shared, private),
 	} {
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", name, err, output)

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
@@ -25,6 +26,18 @@ func (p *Process) Signal(sig os.Signal) { p.process.Signal(sig) }
 // Stdout returns the output so far, as does Stderr.
 func (p *Process) Stdout() string { return p.stdout.String() }
 func (p *Process) Stderr() string { return p.stderr.String() }
+
+// PeakMemory is the most bytes that the running process has had resident.
+func (p *Process) PeakMemory() int {
+	p.t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	Must(p.t, err)
+	var peak int
+	_, after, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(after, &peak)
+	Must(p.t, err)
+	return peak * KiB
+}
 
 // Kill ends the process with SIGKILL and waits for it.
 func (p *Process) Kill() { p.process.Kill() }

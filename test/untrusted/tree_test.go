@@ -182,12 +182,8 @@ func TestUntrustedSparseFileFillsNeitherDiskNorMemory(t *testing.T) {
 		_, err := os.Stat(target + "/sparse")
 		return err == nil
 	})
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", daemon.PID()))
-	rig.Must(t, err)
-	var peak int
-	_, after, _ := strings.Cut(string(status), "VmHWM:")
-	if _, err := fmt.Sscan(after, &peak); err != nil || peak*rig.KiB > size*3/4 {
-		t.Errorf("the agent has had %d KiB in memory: %v", peak, err)
+	if peak := daemon.PeakMemory(); peak > size*3/4 {
+		t.Errorf("the agent has had %d bytes in memory", peak)
 	}
 	daemon.Stop()
 	rig.Exec(t, "cmp", source.Path("sparse"), target+"/sparse")

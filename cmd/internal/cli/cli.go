@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/cmd/internal/snapshot"
 	"sync-agent/configs"
@@ -44,8 +45,11 @@ func New(name, version, short string) *App {
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-			app.parsed = err == nil
-			return err
+			if err != nil {
+				return err
+			}
+			app.parsed = true
+			return job.KeepWithinCgroup()
 		},
 	}
 	app.Root.SetFlagErrorFunc(pointToSetting)

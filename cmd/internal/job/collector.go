@@ -5,7 +5,20 @@ import (
 	"runtime/debug"
 
 	"sync-agent/configs"
+	"sync-agent/state"
 )
+
+// KeepWithinCgroup tells Go's collector and SQLite of the limit, if there is one. It comes before any other work.
+func KeepWithinCgroup() error {
+	limit := cgroupLimit()
+	if limit == 0 {
+		return nil
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit.forGo())
+	}
+	return state.LimitCaches(limit.forSQLite())
+}
 
 // TuneCollector is for a process whose memory is flat, as one that watches is not.
 // Garbage may then pile up to a fixed ceiling, where by default the collector would
@@ -21,8 +34,11 @@ func TuneCollector(config *configs.Config, readsBack bool) {
 		job := &config.Jobs[i]
 		ceiling += perJob + int64(job.Concurrency)*perRequest
 		if job.From.Kind != configs.Directory || readsBack {
-			ceiling += int64(job.Memory)
+			ceiling += allowanceOf(config, job).budget
 		}
+	}
+	if limit := cgroupLimit(); limit > 0 {
+		ceiling = min(ceiling, limit.forGo())
 	}
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(ceiling)

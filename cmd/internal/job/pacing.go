@@ -31,8 +31,12 @@ type Traffic struct {
 }
 
 func (w *Wiring) newPacing() *Pacing {
+	allowed := allowanceOf(w.Agent, w.Config)
+	if allowed.warning != "" {
+		w.Note(events.Note{Kind: events.Warning, Text: allowed.warning})
+	}
 	p := &Pacing{
-		Budget:   pace.NewBudget(int64(w.Config.Memory)),
+		Budget:   pace.NewBudget(allowed.budget),
 		Pause:    &pace.Switch{},
 		Traffic:  &Traffic{},
 		window:   &pace.Switch{},
@@ -42,6 +46,7 @@ func (w *Wiring) newPacing() *Pacing {
 	p.common = pace.Options{
 		Sharers:      len(w.Agent.Jobs),
 		Concurrency:  int(w.Config.Concurrency),
+		MaxRequests:  allowed.requests,
 		StallTimeout: time.Duration(w.Config.StallTimeout),
 		Gates:        p.gates(),
 		Limits:       limits,

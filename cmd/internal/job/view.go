@@ -42,7 +42,8 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 	if w.Config.To.Kind != configs.Bucket {
 		return entry.Refusal("the job's destination is a directory, and needs no view", "look in "+w.Config.To.String())
 	}
-	options := view.options(w.Config, w.Config.To)
+	allowed := allowanceOf(w.Agent, w.Config)
+	options := view.options(w.Config, w.Config.To, allowed)
 	if w.Tree != nil {
 		if path, inside := localfs.Under(w.Tree.Root, options.Dir); inside && w.Filter.Check(path+"/") == "" {
 			return entry.Refusal(view.Dir+" is in the job's source, so the view would be synced too",
@@ -50,7 +51,7 @@ func (w *Wiring) ServeView(ctx context.Context, view View) error {
 		}
 	}
 	if !view.At.IsZero() {
-		return view.serveBucket(ctx, w.Config, w.Config.To)
+		return view.serveBucket(ctx, w.Config, w.Config.To, allowed)
 	}
 	reader, err := state.OpenReader(w.StateDir())
 	if errors.Is(err, state.ErrNoState) {
@@ -82,10 +83,14 @@ func ServeBucket(ctx context.Context, config *configs.Job, view View) error {
 		return entry.Refusal(config.From.String()+" is not a bucket",
 			"write REMOTE://BUCKET/PREFIX, or mount a job's view with --config FILE")
 	}
-	return view.serveBucket(ctx, config, config.From)
+	allowed := allowanceAlone(config)
+	if allowed.warning != "" {
+		view.Log.Warn(allowed.warning)
+	}
+	return view.serveBucket(ctx, config, config.From, allowed)
 }
 
-func (v View) serveBucket(ctx context.Context, config *configs.Job, location configs.Location) error {
+func (v View) serveBucket(ctx context.Context, config *configs.Job, location configs.Location, allowed allowance) error {
 	bucket, err := openForView(ctx, config, location)
 	if err != nil {
 		return err
@@ -94,7 +99,7 @@ func (v View) serveBucket(ctx context.Context, config *configs.Job, location con
 	if err := bucket.Check(ctx); err != nil {
 		return err
 	}
-	options := v.options(config, location)
+	options := v.options(config, location, allowed)
 	options.Objects = bucket
 	options.Index, err = v.treeOf(ctx, bucket)
 	if err != nil {
@@ -136,12 +141,12 @@ func (v View) indexesOf(ctx context.Context, bucket *s3.Bucket) (*fusefs.Catalog
 
 func (v View) staleness() time.Duration { return cmp.Or(v.Staleness, DefaultStaleness) }
 
-func (v View) options(config *configs.Job, shown configs.Location) fusefs.Options {
+func (v View) options(config *configs.Job, shown configs.Location, allowed allowance) fusefs.Options {
 	return fusefs.Options{
 		Dir:        localfs.RealPath(v.Dir),
 		Name:       shown.String(),
 		Prefix:     shown.Prefix,
-		Memory:     int64(config.Memory),
+		Memory:     allowed.budget,
 		AllowOther: v.AllowOther || config.AllowOther,
 		Log:        v.Log,
 	}
@@ -158,6 +163,7 @@ func openForView(ctx context.Context, config *configs.Job, location configs.Loca
 	endpoint := pace.NewEndpoint(pace.Options{
 		// The reader's memory bounds its requests, and it asks for no more than is being read.
 		Concurrency:   cmp.Or(int(config.Concurrency), 192),
+		MaxRequests:   allowanceAlone(config).requests,
 		StallTimeout:  atMost(config.StallTimeout),
 		OutageTimeout: atMost(config.OutageTimeout),
 	})
