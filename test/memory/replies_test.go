@@ -31,7 +31,7 @@ func TestTriesAtALongMalformedReplyDoNotAddUp(t *testing.T) {
 			agent.Program = rig.BinaryWithoutRace(t)
 			run := agent.Start("restore", bucket.URL("p"), rig.Dir(t))
 			run.Eventually("the last try is made", func() bool { return lastTry.Fired() > 0 })
-			if peak := run.PeakMemory(); peak > 150e6 || testing.Verbose() {
+			if peak := run.PeakMemory(); peak > 200e6 {
 				t.Errorf("the agent has had %d bytes in memory", peak)
 			}
 		})

@@ -66,6 +66,11 @@ func isIllegalInXML(r rune) bool {
 	return r == '\uFFFE' || r == '\uFFFF'
 }
 
+// mayHaveIllegal spares a document that is only malformed a second pass, and a copy.
+func mayHaveIllegal(text []byte) bool {
+	return bytes.Contains(text, []byte("&#")) || bytes.ContainsFunc(text, isIllegalInXML)
+}
+
 func maskIllegal(text []byte) []byte {
 	return maybeIllegal.ReplaceAllFunc(text, func(found []byte) []byte {
 		character := characterOf(string(found))
@@ -102,7 +107,7 @@ func unmask(text string) string {
 // unmarshal is xml.Unmarshal that also takes the characters that XML forbids.
 func unmarshal[T any](text []byte, document *T) error {
 	err := xml.Unmarshal(text, document)
-	if _, malformed := errors.AsType[*xml.SyntaxError](err); !malformed || !maybeIllegal.Match(text) {
+	if _, malformed := errors.AsType[*xml.SyntaxError](err); !malformed || !mayHaveIllegal(text) {
 		return err
 	}
 	*document = *new(T) // the first pass has filled some of it
