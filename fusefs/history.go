@@ -60,7 +60,7 @@ func (h *History) At(ctx context.Context, at time.Time) (tree Index, moment time
 	}
 	logs := past.pinned.Logs()
 	if len(logs) == 0 {
-		return nil, moment, catalog.NoSuchMoment(at)
+		return nil, moment, past.pinned.NoSuchMoment(at)
 	}
 	moment = logs[0].Header.Written
 	top, err := past.List(ctx, entry.Root)

@@ -170,7 +170,7 @@ func (g *generation) keep(key entry.Key, opened openedSegment) {
 	g.segments[key] = opened
 }
 
-// folderCache remembers which jobs have catalogs, which is the same for all moments.
+// folderCache remembers which jobs have catalogs, and which records of prunes lie beside them. That is the same for all moments.
 type folderCache struct {
 	Bucket
 	staleness time.Duration
@@ -178,11 +178,11 @@ type folderCache struct {
 }
 
 type listedFolders struct {
+	objects []entry.Object
 	folders []entry.Key
 	expires time.Time
 }
 
-// List gives no objects in a listing by folder.
 func (c *folderCache) List(ctx context.Context, prefix, after entry.Key, byFolder bool, visit func([]entry.Object, []entry.Key) bool) error {
 	if !byFolder || after != "" {
 		return c.Bucket.List(ctx, prefix, after, byFolder, visit)
@@ -191,7 +191,8 @@ func (c *folderCache) List(ctx context.Context, prefix, after entry.Key, byFolde
 	listed, _ := cached.(listedFolders)
 	if time.Now().After(listed.expires) {
 		listed = listedFolders{expires: time.Now().Add(c.staleness)}
-		err := c.Bucket.List(ctx, prefix, "", true, func(_ []entry.Object, folders []entry.Key) bool {
+		err := c.Bucket.List(ctx, prefix, "", true, func(objects []entry.Object, folders []entry.Key) bool {
+			listed.objects = slices.Concat(listed.objects, objects)
 			listed.folders = slices.Concat(listed.folders, folders)
 			return true
 		})
@@ -200,6 +201,6 @@ func (c *folderCache) List(ctx context.Context, prefix, after entry.Key, byFolde
 		}
 		c.byPrefix.Store(prefix, listed)
 	}
-	visit(nil, listed.folders)
+	visit(listed.objects, listed.folders)
 	return nil
 }

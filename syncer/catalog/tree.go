@@ -127,14 +127,14 @@ func (t *tree) noSuchMoment() error {
 	if len(t.catalog.Faults) > 0 {
 		return entry.WithCure(t.catalog.Faults[0], "restore without --at")
 	}
-	if len(t.catalog.Pruned) > 0 {
-		return errMomentPruned
-	}
-	return NoSuchMoment(t.source.Choice.At)
+	return t.catalog.NoSuchMoment(t.source.Choice.At)
 }
 
-// NoSuchMoment refuses a time before the first moment.
-func NoSuchMoment(at time.Time) error {
+// NoSuchMoment refuses a time for which no log was found.
+func (c *Catalog) NoSuchMoment(at time.Time) error {
+	if len(c.Pruned) > 0 {
+		return errMomentPruned
+	}
 	cause := "no catalog here is as old as " + at.Format(time.RFC3339)
 	return entry.Refusal(cause, "choose a later moment; agent history shows how far back the job goes")
 }
