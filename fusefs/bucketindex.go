@@ -32,6 +32,7 @@ type dirLister interface {
 type Bucket interface {
 	dirLister
 	Head(ctx context.Context, key entry.Key) (*store.Head, error)
+	Traits() store.Traits
 }
 
 // BucketIndex knows a bucket by its listings, each believed for a fixed time. It leaves

@@ -26,6 +26,8 @@ type describer interface {
 	describe(listed Node) (node Node, name string, err error)
 	// prepare is told of the nodes that are about to be described.
 	prepare(page []Node)
+	// isLeftover reports whether a listed key stands for nothing.
+	isLeftover(key entry.Path) (bool, error)
 }
 
 // renaming is how one catalog's names differ from those of a listing. It stays with the listing.
@@ -149,7 +151,11 @@ func (f *catalogFolder) appendDescribed(nodes, page []Node) ([]Node, error) {
 	f.describer.prepare(page)
 	nodes = slices.Grow(nodes, len(page))
 	for i := range page {
-		if f.names.omitted[page[i].Path] {
+		isLeftover, err := f.describer.isLeftover(page[i].Path)
+		if err != nil {
+			return nil, err
+		}
+		if isLeftover || f.names.omitted[page[i].Path] {
 			continue
 		}
 		node, err := f.underItsKey(&page[i])

@@ -24,7 +24,7 @@ type CatalogOptions struct {
 }
 
 // CatalogIndex is a bucket's listings, with what its catalogs say of the objects. Only
-// the listings decide what exists, so a catalog that is behind or wrong hides no object.
+// the listings decide what exists, so a catalog that is behind or wrong hides no file.
 type CatalogIndex struct {
 	// objects knows nothing of raw names and links: its paths are keys.
 	objects  *BucketIndex

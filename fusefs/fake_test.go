@@ -65,6 +65,8 @@ func (b *fakeBucket) ListDir(_ context.Context, dir entry.Key, visit func(s3.Pag
 	return nil
 }
 
+func (*fakeBucket) Traits() store.Traits { return store.Traits{} }
+
 func (b *fakeBucket) Head(_ context.Context, key entry.Key) (*store.Head, error) {
 	if _, found := b.sizes[key]; !found {
 		return nil, store.ErrNotFound

@@ -135,6 +135,8 @@ func (x pastIndex) folder(ctx context.Context, dir entry.Path, list func(key ent
 
 func (pastIndex) prepare([]Node) {}
 
+func (pastIndex) isLeftover(entry.Path) (bool, error) { return false, nil }
+
 func (x pastIndex) describe(listed Node) (node Node, name string, err error) {
 	listed.Key = entry.Key(listed.Path)
 	listed.past = x

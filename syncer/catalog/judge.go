@@ -56,9 +56,9 @@ func (t *tree) blocks(e *Entry, key entry.Key, gone time.Time) (bool, error) {
 	return object != nil, err
 }
 
-func (t *tree) mayListDeletedMarkers() bool {
-	versioned := slices.ContainsFunc(t.latestCatalog().logs, func(l *Log) bool { return l.Versioned })
-	return versioned && t.source.Traits().ListsDeletedMarkers
+// MayListDeletedMarkers reports whether a folder's marker in a listing of the catalog's bucket may be one that has been deleted.
+func (c *Catalog) MayListDeletedMarkers(bucket store.Traits) bool {
+	return bucket.ListsDeletedMarkers && slices.ContainsFunc(c.logs, func(l *Log) bool { return l.Versioned })
 }
 
 // namesakes are the keys that a directory cannot hold beside this one.
