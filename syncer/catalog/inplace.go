@@ -125,7 +125,8 @@ func (s *Source) LastVersion(ctx context.Context, key entry.Key) (*entry.Record,
 	return withTree(ctx, s, func(t *tree) (*entry.Record, error) {
 		all, err := t.latestCatalog().Find(ctx, key)
 		e := all.Best("")
-		if e == nil || e.VersionID == "" {
+		// A copy of the catalog has the IDs of another bucket. A server that keeps no versions may ignore them, and answer all the same.
+		if e == nil || e.VersionID == "" || !e.Log.Versioned {
 			return nil, err
 		}
 		content, err := s.Objects.OpenVersion(ctx, e.Ref(), entry.UnknownSize)

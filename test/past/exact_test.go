@@ -279,3 +279,19 @@ func TestExactIsSafeBesideTheRunningAgent(t *testing.T) {
 	wantAsItWas(j, before)
 	j.Restore("").WantExact(before.Tree.Root)
 }
+
+// SeaweedFS ignores a version's ID in a bucket without versions, and answers with the current object.
+func TestACopyWithoutVersionsIsNoLastingCopy(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJobOn(t, rig.NewVersionedBucket(t), rig.Files{"stays": "1"})
+	before := j.StoreMoment()
+	rig.Must(t, os.WriteFile(j.Source.Path("later"), []byte("work"), 0o644))
+	j.StoreMoment()
+	copied := rig.NewBucket(t).URL(rig.Prefix)
+	agent := rig.NewAgent(t, j.Bucket)
+	agent.Run("sync", "--once", j.Bucket.URL(rig.Prefix), copied).WantExit(0)
+
+	agent.Run("restore", "--exact", "--yes", "--at", before.At(), copied, j.Source.Root).WantExit(0)
+	wantAsItWas(j, before)
+	wantSetAside(t, j.Source.Root, rig.Files{"later": "work"})
+}
