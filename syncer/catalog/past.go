@@ -36,8 +36,8 @@ type Hint struct {
 // The current object is preferred, since reading that takes no right to read versions.
 func OpenAsOf(ctx context.Context, objects Objects, e *Entry, hint Hint) (*store.Content, error) {
 	current := func() (*store.Content, error) { return openIfSame(ctx, objects, e, hint.Size) }
-	version := func() (*store.Content, error) { return objects.OpenVersion(ctx, e.Ref(), hint.Size) }
-	// A copy of the bucket has other ETags and none of the versions, so the current object is tried in any case.
+	version := func() (*store.Content, error) { return openVersion(ctx, objects, e, hint.Size) }
+	// A copy of the bucket may have other ETags and none of the versions, so the current object is tried in any case.
 	first, second := current, version
 	if hint.Superseded && !e.Log.Copied {
 		first, second = version, current
@@ -53,6 +53,15 @@ func OpenAsOf(ctx context.Context, objects Objects, e *Entry, hint Hint) (*store
 		return nil, errNeverKept
 	}
 	return nil, errExpired
+}
+
+// openVersion allows for a copy of the bucket that keeps versions of its own, under other IDs.
+func openVersion(ctx context.Context, objects Objects, e *Entry, size int64) (*store.Content, error) {
+	content, err := objects.OpenVersion(ctx, e.Ref(), size)
+	if errors.Is(err, entry.ErrAbsent) && e.VersionID != "" && e.Log.Copied && e.Log.Versioned {
+		return objects.OpenVersion(ctx, entry.Ref{Key: e.Key, ETag: e.DestETag}, size)
+	}
+	return content, err
 }
 
 // openIfSame fails with entry.ErrAbsent unless the key's current object has the entry's bytes.

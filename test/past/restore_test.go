@@ -176,3 +176,17 @@ func TestRequestsDoNotGrowWithTheHistory(t *testing.T) {
 	short := requestsAfter(1)
 	rig.WantEqual(t, "the requests after a longer history", requestsAfter(9), short)
 }
+
+func TestACopyThatKeepsVersionsGoesBackToo(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJobOn(t, rig.NewVersionedBucket(t), rig.Files{"plan": "first"})
+	copied := rig.NewVersionedBucket(t)
+	copier := rig.NewAgent(t, j.Bucket)
+	before := j.StoreMoment()
+	copier.Run("sync", "--once", j.Bucket.URL(rig.Prefix), copied.URL(rig.Prefix)).WantExit(0)
+	rig.Must(t, os.WriteFile(j.Source.Path("plan"), []byte("the second"), 0o644))
+	j.StoreMoment()
+	copier.Run("sync", "--once", j.Bucket.URL(rig.Prefix), copied.URL(rig.Prefix)).WantExit(0)
+
+	rig.Restore(t, copied, copied.URL(rig.Prefix), "--at", before.At()).WantExact(before.Tree.Root)
+}
