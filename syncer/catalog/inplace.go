@@ -18,6 +18,8 @@ type Remit struct {
 type jobRemit struct {
 	log    *Log
 	filter *filter.Filter
+	// ofMoment is false for the latest rules, which only narrow. A job that began later cannot tell which files were there before.
+	ofMoment bool
 }
 
 const cureWithoutExact = "restore into a new directory, without --exact"
@@ -35,7 +37,7 @@ func (s *Source) Remit(ctx context.Context) (*Remit, error) {
 				return nil, errMomentPruned // that job's files would all pass for later ones
 			}
 			for _, l := range c.logs {
-				if err := remit.add(l); err != nil {
+				if err := remit.add(l, c == t.catalog); err != nil {
 					return nil, err
 				}
 			}
@@ -55,14 +57,14 @@ func (t *tree) latestCatalog() *Catalog {
 	return t.catalog
 }
 
-func (r *Remit) add(l *Log) (err error) {
+func (r *Remit) add(l *Log, ofMoment bool) (err error) {
 	switch {
 	case l.Header.Filters == nil:
 		return nil // it has been withdrawn
 	case l.Header.FollowsLinks:
 		return entry.Refusal("the job has symlinks: follow, so its tree has files where the source has links", cureWithoutExact)
 	}
-	job := jobRemit{log: l}
+	job := jobRemit{log: l, ofMoment: ofMoment}
 	job.filter, err = FilterOf(l.Header.Filters)
 	if err != nil {
 		return entry.WithCure(&Fault{Folder: l.folder(), Cause: err}, cureWithoutExact)
@@ -93,7 +95,7 @@ func (r *Remit) Excludes(path entry.Path) bool {
 	return false
 }
 
-// Covers reports whether some job would have stored a file like this, and none leaves it out.
+// Covers reports whether some job of the moment would have stored a file like this, and none leaves it out.
 // Mount is the top of its file system, or the root if that is the directory's own.
 func (r *Remit) Covers(file *entry.Entry, mount entry.Path) (covered bool) {
 	for job, own := range r.eachOver(file.Path) {
@@ -103,7 +105,7 @@ func (r *Remit) Covers(file *entry.Entry, mount entry.Path) (covered bool) {
 		if job.filter.Check(own) != "" || job.filter.Empty(file) != "" || file.Kind == entry.Link && header.SkipsLinks || unknownMount {
 			return false
 		}
-		covered = true
+		covered = covered || job.ofMoment
 	}
 	return covered
 }
