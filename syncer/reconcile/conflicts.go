@@ -28,7 +28,7 @@ func newerConflict(modified time.Time) Step {
 func olderConflict(record *entry.Record) Step {
 	reason := fmt.Sprintf("it is older than the version (%s) in the catalog that this job was taken up from",
 		record.ModTime.Std().UTC().Format(time.RFC3339))
-	return conflict(Reason(reason), "restore that version; agent confirm-overwrites lets the file win, and loses that version")
+	return conflict(Reason(reason), "if that version is good, restore it; if you went back on purpose, agent confirm-overwrites lets the file replace it")
 }
 
 func alteredConflict() Step {
