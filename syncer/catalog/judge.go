@@ -56,9 +56,13 @@ func (t *tree) blocks(e *Entry, key entry.Key, gone time.Time) (bool, error) {
 	return object != nil, err
 }
 
-// MayListDeletedMarkers reports whether a folder's marker in a listing of the catalog's bucket may be one that has been deleted.
-func (c *Catalog) MayListDeletedMarkers(bucket store.Traits) bool {
-	return bucket.ListsDeletedMarkers && slices.ContainsFunc(c.logs, func(l *Log) bool { return l.Versioned })
+// IsVersioned reports whether the bucket kept versions when any of the heads was stored.
+func (c *Catalog) IsVersioned() bool {
+	return slices.ContainsFunc(c.logs, func(l *Log) bool { return l.Versioned })
+}
+
+func (t *tree) mayListDeletedMarkers() bool {
+	return t.latestCatalog().IsVersioned() && t.source.Traits().ListsDeletedMarkers
 }
 
 // namesakes are the keys that a directory cannot hold beside this one.

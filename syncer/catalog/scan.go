@@ -175,7 +175,7 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 		s.add(object.AsEntry(), nil)
 		return nil
 	}
-	if entry.Path(object.Key).IsDir() && t.latestCatalog().MayListDeletedMarkers(t.source.Traits()) {
+	if entry.Path(object.Key).IsDir() && t.mayListDeletedMarkers() {
 		return nil // if anything is in the folder, that brings it back
 	}
 	if t.inPast() {

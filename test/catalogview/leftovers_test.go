@@ -7,7 +7,7 @@ import (
 	"sync-agent/test/rig"
 )
 
-// SeaweedFS goes on listing the markers of such folders.
+// Versity Gateway goes on listing such folders, and SeaweedFS their markers too.
 func TestFoldersThatAMirrorHasDeletedAreGoneFromABucketWithVersions(t *testing.T) {
 	t.Parallel()
 	files := rig.Files{"stays": "1", "empty/": "", "docs/f": "2", "docs/old/deep/f": "3", "gone/f": "4", "reused/sub/f": "5"}

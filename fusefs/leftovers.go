@@ -7,15 +7,19 @@ import (
 	"sync-agent/syncer/catalog"
 )
 
-// Some servers go on listing a deleted folder's marker. There, as in a restore,
-// a folder that no catalog knows counts only for what is in it.
+// A server on a file system goes on listing a deleted folder that holds old versions, and some
+// list its marker too. There, a folder that no catalog knows counts only for what is in it.
 
 var errOccupied = errors.New("the folder has something in it")
 
 // isLeftover reports whether the key is that of such a folder, and it holds nothing but others like it.
 func (d latestDescriber) isLeftover(key entry.Path) (bool, error) {
 	x := d.index
-	if !key.IsDir() || !d.catalog.sound.Load().MayListDeletedMarkers(x.objects.bucket.Traits()) {
+	if !key.IsDir() || !d.catalog.sound.Load().IsVersioned() {
+		return false, nil
+	}
+	traits := x.objects.bucket.Traits()
+	if traits.FlatKeys {
 		return false, nil
 	}
 	known, err := x.catalogs.ask(d.catalog, func(c *catalog.Catalog) (*catalog.Entry, error) {
@@ -26,7 +30,7 @@ func (d latestDescriber) isLeftover(key entry.Path) (bool, error) {
 		return false, err
 	}
 	inside, err := x.objects.snapshot(x.lifetime, key, firstPageOnly)
-	if err != nil || inside.partial || x.objects.hasCatalog(key) {
+	if err != nil || inside.partial || inside.marked && !traits.ListsDeletedMarkers || x.objects.hasCatalog(key) {
 		return false, nil // whoever enters it meets any error
 	}
 	err = inside.each(func(child *Node) error {
