@@ -117,12 +117,15 @@ LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wild
 	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.btrfs sqlite3 mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 # Few machines have Samba, so its lack leaves out only its own tests.
 LACKING_SAMBA = $(if $(CI),,$(strip $(foreach program,smbd smbclient,$(if $(shell command -v $(program)),,$(program)))))
-SKIP_LACKING = $(if $(LACKING),-skip '$(SYSTEM_TESTS)',$(if $(LACKING_SAMBA),-skip '^TestSamba'))
+# So it is with a container, whose cgroups are read-only.
+LACKING_CGROUP = $(if $(CI),,$(shell test -w /sys/fs/cgroup/memory || test -w /sys/fs/cgroup/cgroup.procs || echo 'a cgroup that can be written'))
+SKIP_LACKING = -skip '$(if $(LACKING),$(SYSTEM_TESTS)|)$(if $(LACKING_SAMBA),^TestSamba|)$(if $(LACKING_CGROUP),^TestCgroup|)^$$'
 SYSTEM_PACKAGES := /test/(blocking|brake|busy|catalog|catalogview|endurance|history|links|memory|past|pastview|process|prune|snapshot|sources)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
 	@$(if $(LACKING_SAMBA),echo "Left out the tests of Previous Versions for lack of: $(LACKING_SAMBA)")
+	@$(if $(LACKING_CGROUP),echo "Left out the tests of memory limits for lack of $(LACKING_CGROUP)")
 
 # The packages whose tests do without the rig, and so without a server and the built agent.
 test-unit:

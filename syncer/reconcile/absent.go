@@ -40,7 +40,7 @@ func (r *Reconciler) absent(ctx context.Context, task *Task, nowDir bool) (*Resu
 
 func (r *Reconciler) removeAbsent(ctx context.Context, task *Task, record *entry.Record, nowDir bool) (step Step, err error) {
 	of := removal{record: record, deletion: DeletionFacts{Released: task.Released}, by: task.Path}
-	obstacle, asked := r.requests.concerning(task.Path)
+	obstacle, asked := r.shared.requests.concerning(task.Path)
 	if asked && !isRetired(record) && (obstacle.IsDir() || r.occupiesItsName(record)) {
 		return r.makeWay(ctx, of, obstacle)
 	}
@@ -78,7 +78,7 @@ func (r *Reconciler) objectOfAbsent(ctx context.Context, task *Task) (*entry.Rec
 // possibleWrite allows for a kill after the first write of a plain file, of which only a mirror makes a note.
 // Left without a record, its object would come back in a restore, and could never make way for another.
 func (r *Reconciler) possibleWrite(task *Task) *entry.Intent {
-	wasNewFile := task.Inherited && task.Record == nil && !task.Path.IsDir()
+	wasNewFile := task.Origin.Inherited && task.Record == nil && !task.Path.IsDir()
 	mayBeUnnoted := wasNewFile && !r.Policy.Mirror && r.Destination.Traits().KeepsMetadata
 	if task.Intent != nil || !mayBeUnnoted {
 		return task.Intent

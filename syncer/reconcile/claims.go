@@ -74,7 +74,7 @@ func (c *claims) learnFolding(ctx context.Context, destination store.Destination
 func (r *Reconciler) claim(facts *Facts, by entry.Path, mayBeShared bool) ([]entry.Record, error) {
 	key := &facts.Key
 	key.Folding = r.Index.Folding()
-	if !r.claims.take(key.Name, by, key.Folding) {
+	if !r.shared.claims.take(key.Name, by, key.Folding) {
 		key.Use = KeyBusy
 		return nil, nil
 	}

@@ -158,7 +158,7 @@ func (u *update) renamedFrom() (*entry.Record, error) {
 	key := u.facts.Key.Name
 	own := u.task.Record
 	sameFile := own != nil && own.Inode == content.Inode && own.Key == key
-	if content.Inode == 0 || u.task.FirstPass || sameFile {
+	if content.Inode == 0 || u.task.Origin.FirstPass || sameFile {
 		return nil, nil
 	}
 	candidates, err := u.r.Index.ByInode(content.Inode, 16)

@@ -21,7 +21,7 @@ func (r *Reconciler) tidyAfter(ctx context.Context, task *Task) error {
 	}
 	// A path that was never stored has no deletion to come, and one of an earlier run may be half deleted.
 	key, ok := r.keyInFolders(task)
-	if ok && r.Policy.Mirror && (task.Record == nil || task.Inherited) {
+	if ok && r.Policy.Mirror && (task.Record == nil || task.Origin.Inherited) {
 		return r.pruneAbove(ctx, key)
 	}
 	return nil
@@ -29,7 +29,7 @@ func (r *Reconciler) tidyAfter(ctx context.Context, task *Task) error {
 
 // discardDraft removes the temporary file of an earlier run's write.
 func (r *Reconciler) discardDraft(ctx context.Context, task *Task) error {
-	if !task.Inherited {
+	if !task.Origin.Inherited {
 		return nil
 	}
 	if key, ok := r.keyInFolders(task); ok {

@@ -68,11 +68,11 @@ func (r *Reconciler) Finish(ctx context.Context) error {
 	if err := r.Destination.Finish(ctx); err != nil || r.Destination.Folders() == nil {
 		return err
 	}
-	r.folderTimes.setting.Lock()
-	defer r.folderTimes.setting.Unlock()
+	r.shared.folderTimes.setting.Lock()
+	defer r.shared.folderTimes.setting.Unlock()
 	err := r.setFolderTimes()
 	if err != nil {
-		r.folderTimes.touchAll()
+		r.shared.folderTimes.touchAll()
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func (r *Reconciler) setFolderTimes() error {
 			failure = err
 		}
 	}
-	touched, all := r.folderTimes.take()
+	touched, all := r.shared.folderTimes.take()
 	for dir := range touched {
 		// The queue is asked before the index. A folder whose new record is not committed yet stays touched.
 		queued, err := r.Index.Queued(dir)
@@ -100,7 +100,7 @@ func (r *Reconciler) setFolderTimes() error {
 			return err
 		}
 		if queued {
-			r.folderTimes.touch(dir)
+			r.shared.folderTimes.touch(dir)
 		}
 		if all {
 			continue
@@ -151,7 +151,7 @@ func (u *update) noteForFolderTimes() error {
 	}
 	// A reversal that only the objects show must be remembered, since an unchanged run opens none.
 	reversal := u.r.Policy.reversalOf(f)
-	if reversal == nil || reversal.StateDir != "" || u.r.folderTimes.reversed.Swap(true) {
+	if reversal == nil || reversal.StateDir != "" || u.r.shared.folderTimes.reversed.Swap(true) {
 		return nil
 	}
 	return u.r.Index.MarkReversed()

@@ -45,7 +45,7 @@ func (r *Reconciler) learnFolding(ctx context.Context, facts *Facts) error {
 	if facts.Object.Look != Found {
 		return nil
 	}
-	folding, err := r.claims.learnFolding(ctx, r.Destination, r.Index, facts.Key.Name)
+	folding, err := r.shared.claims.learnFolding(ctx, r.Destination, r.Index, facts.Key.Name)
 	if folding.Any() && folding != facts.Key.Folding {
 		facts.Key.Use = KeyUnclaimed
 	}

@@ -39,7 +39,7 @@ func (u *update) observeKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key, JustListed: u.task.JustListed}
+	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key, JustListed: u.task.Origin.JustListed}
 	if err := u.recall(key); err != nil {
 		return err
 	}

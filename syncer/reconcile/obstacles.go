@@ -12,12 +12,12 @@ import (
 // findObstacles looks for a file with the name of one of the key's folders, and a folder with the key's own.
 func (u *update) findObstacles(ctx context.Context) error {
 	r := u.r
-	if u.task.CleanStart && !r.Index.HasUnrecorded() {
+	if u.task.Origin.CleanStart && !r.Index.HasUnrecorded() {
 		return nil
 	}
 	key := u.facts.Key.Name
 	// Last, so that no path below can put the name back without having seen this one's row.
-	defer r.freeNames.remove(r.Index.Folding().Fold(key))
+	defer r.shared.freeNames.remove(r.Index.Folding().Fold(key))
 
 	record := u.facts.Evidence.Record
 	mayBeHidden := record != nil && record.Recheck == entry.RecheckObject
@@ -27,7 +27,7 @@ func (u *update) findObstacles(ctx context.Context) error {
 	for dir, _ := entry.Path(key).Split(); dir != entry.Root; dir = dir.Parent() {
 		name := entry.Key(dir.Bare())
 		folded := r.Index.Folding().Fold(name)
-		if r.freeNames.has(folded) && !mayBeHidden {
+		if r.shared.freeNames.has(folded) && !mayBeHidden {
 			continue
 		}
 		file, err := r.fileAt(name)
@@ -35,7 +35,7 @@ func (u *update) findObstacles(ctx context.Context) error {
 			return err
 		}
 		if file == nil {
-			r.freeNames.add(folded)
+			r.shared.freeNames.add(folded)
 		} else if err := u.addObstacle(*file); err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Con
 	if u.result.Record != nil {
 		u.result.Effect = entry.Stored
 	} else {
-		r.claims.release(u.result.Key, task.Path)
+		r.shared.claims.release(u.result.Key, task.Path)
 	}
 	u.result.Source = u.facts.Source
 	return &u.result, err

@@ -30,6 +30,11 @@ type Reconciler struct {
 	Job         Job
 	Began       time.Time // the run
 
+	shared shared
+}
+
+// shared is what the workers of a run tell each other, and the index does not show. None of it outlasts the run.
+type shared struct {
 	claims      claims
 	linkGroups  linkGroups
 	provenFiles provenFiles
@@ -123,6 +128,15 @@ type Task struct {
 	// Released: the guard against mass deletion has let the deletion of its object through.
 	Released  bool
 	Overwrite entry.Overwrite
+	Origin    Origin
+	// Activity is told whenever the work advances. It may be nil.
+	Activity *events.Activity
+	// Busy is how a file is read that has been seen to change. The zero value is as any other.
+	Busy Busy
+}
+
+// Origin is what the start of the run implies for a task.
+type Origin struct {
 	// Inherited: an earlier run may have been at work on it.
 	Inherited bool
 	// FirstPass: the run began with no records, so there are none to look up.
@@ -131,10 +145,6 @@ type Task struct {
 	CleanStart bool
 	// JustListed: it was found by the scan that followed a listing of the destination.
 	JustListed bool
-	// Activity is told whenever the work advances. It may be nil.
-	Activity *events.Activity
-	// Busy is how a file is read that has been seen to change. The zero value is as any other.
-	Busy Busy
 }
 
 // Busy is for a file that is not expected to hold still. It is read once more,
@@ -174,7 +184,7 @@ type Result struct {
 // Once the result is committed, or dropped, the caller must Release it.
 func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error) {
 	if r.Destination.Folders() != nil {
-		defer r.folderTimes.touch(task.Path)
+		defer r.shared.folderTimes.touch(task.Path)
 	}
 	result, err := r.reconcile(ctx, task)
 	if localfs.IsHung(err) && result.Intent == nil {
@@ -186,7 +196,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error)
 	}
 	stillAsks := result.Step.Action == Blocked || err == nil && result.Step.Reason == ReasonObstacle
 	if !stillAsks {
-		r.requests.withdraw(task.Path)
+		r.shared.requests.withdraw(task.Path)
 	}
 	return result, err
 }
@@ -194,7 +204,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, task *Task) (*Result, error)
 // Release lets other paths have the result's key. Until then the index does not show that it is taken.
 func (r *Reconciler) Release(result *Result) {
 	if result.Effect == entry.Stored {
-		r.claims.release(result.Key, result.Source.Entry.Path)
+		r.shared.claims.release(result.Key, result.Source.Entry.Path)
 	}
 }
 

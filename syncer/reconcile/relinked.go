@@ -40,7 +40,7 @@ func (r *Reconciler) recognizeRelinked(ctx context.Context, head *store.Head, re
 		return nil
 	}
 	version := fileVersion{inode: head.Inode, etag: head.ETag}
-	proven, known := r.provenFiles.cache().Get(version)
+	proven, known := r.shared.provenFiles.cache().Get(version)
 	if !known || identity.CompareRecords(&proven, record) != identity.Identical {
 		likeness, err := r.Comparer.CompareObject(ctx, &head.Object, record)
 		if errors.Is(err, store.ErrPrecondition) || errors.Is(err, store.ErrNotFound) {
@@ -49,7 +49,7 @@ func (r *Reconciler) recognizeRelinked(ctx context.Context, head *store.Head, re
 		if err != nil || likeness != identity.Identical {
 			return err
 		}
-		r.provenFiles.cache().Add(version, *record)
+		r.shared.provenFiles.cache().Add(version, *record)
 	}
 	if err := r.Index.UpdateETag(record, head.ETag); err != nil {
 		return err

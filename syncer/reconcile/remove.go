@@ -29,7 +29,7 @@ func (r *Reconciler) remove(ctx context.Context, of removal) (Step, error) {
 	facts.Evidence.Record = record
 	facts.Evidence.Intent = of.intent
 	facts.Deletion = of.deletion
-	defer r.claims.release(record.Key, of.by)
+	defer r.shared.claims.release(record.Key, of.by)
 	for {
 		step := r.decide(&facts)
 		done, err := r.takeRemovalStep(ctx, &facts, step, &of)

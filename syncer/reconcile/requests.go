@@ -104,7 +104,7 @@ func (w *wayRequests) withdraw(asker entry.Path) {
 
 // requestFacts say how far the request for an obstacle has got with the tasks in scope, other than the given path's.
 func (r *Reconciler) requestFacts(obstacle, scope, except entry.Path) (facts RequestFacts, err error) {
-	request := r.requests.get(obstacle)
+	request := r.shared.requests.get(obstacle)
 	if request == nil {
 		return RequestFacts{}, nil
 	}
@@ -113,7 +113,7 @@ func (r *Reconciler) requestFacts(obstacle, scope, except entry.Path) (facts Req
 		facts.Unfinished, err = r.Index.Unfinished(scope, except, longestWayDelay)
 	}
 	// A task may have failed and ended since the first look.
-	if latest := r.requests.get(obstacle); latest != nil {
+	if latest := r.shared.requests.get(obstacle); latest != nil {
 		facts.Failure = latest.failure
 	}
 	return facts, err

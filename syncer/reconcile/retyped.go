@@ -70,7 +70,7 @@ func (r *Reconciler) counterpart(ctx context.Context, path entry.Path) (*entry.R
 // supersedeCounterpart is for a path of a source bucket that has just arrived.
 func (u *update) supersedeCounterpart(ctx context.Context) error {
 	isNew := u.task.Record == nil || u.task.Record.IsGone()
-	if !isNew || u.task.FirstPass || !u.r.Source.Traits().KeepsMetadata {
+	if !isNew || u.task.Origin.FirstPass || !u.r.Source.Traits().KeepsMetadata {
 		return nil
 	}
 	old, err := u.r.counterpart(ctx, u.task.Path)

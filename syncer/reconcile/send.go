@@ -87,7 +87,7 @@ func mayHaveLanded(err error) bool {
 func (u *update) learnFromCopy(ctx context.Context, written transfer.Result, err error) (worthAnotherTry bool) {
 	u.facts.Tries.CopyFailed = true
 	if u.facts.Links.Sibling != nil && errors.Is(err, store.ErrDenied) {
-		u.r.linkGroups.markUnshareable(u.siblings.group)
+		u.r.shared.linkGroups.markUnshareable(u.siblings.group)
 	}
 	if errors.Is(err, transfer.ErrOriginalChanged) {
 		u.facts.Tries.BadCopy = written.ETag

@@ -54,7 +54,7 @@ func (u *update) findSibling(ctx context.Context) error {
 	links := &u.facts.Links
 	links.Search = Searched
 	for links.Sibling == nil && len(search.rejected) <= maxRejected {
-		turn := u.r.linkGroups.nextTurn(search.group, search.rejected)
+		turn := u.r.shared.linkGroups.nextTurn(search.group, search.rejected)
 		switch {
 		case turn.use != nil:
 			if err := u.follow(ctx); err != nil {
@@ -84,7 +84,7 @@ func (u *update) follow(ctx context.Context) error {
 	if u.siblings.follows || pace.IsUrgent(ctx) {
 		return nil
 	}
-	if u.r.linkGroups.followers.Acquire(ctx, 1) != nil {
+	if u.r.shared.linkGroups.followers.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
 	u.siblings.follows = true
@@ -108,11 +108,14 @@ func (u *update) findRecordedSibling(ctx context.Context) error {
 				continue
 			}
 		}
+		if err := u.follow(ctx); err != nil {
+			return err
+		}
 		if err := u.trySibling(ctx, Sibling{Record: *record, unsure: !record.Covers(&u.content.Entry)}); err != nil {
 			return err
 		}
 		if sibling := u.facts.Links.Sibling; sibling != nil {
-			u.r.linkGroups.add(u.siblings.group, sibling)
+			u.r.shared.linkGroups.add(u.siblings.group, sibling)
 			u.resign(false)
 			return nil
 		}
@@ -177,7 +180,7 @@ func (u *update) trySibling(ctx context.Context, sibling Sibling) error {
 		usable = likeness == identity.Identical
 		sibling.unsure = u.write.Input.NeedsRecheck()
 		if usable && err == nil && !sibling.unsure {
-			u.r.linkGroups.add(u.siblings.group, &sibling) // the other names need not read it again
+			u.r.shared.linkGroups.add(u.siblings.group, &sibling) // the other names need not read it again
 		}
 	}
 	if usable && err == nil {
@@ -212,7 +215,7 @@ func (u *update) checkSiblingsFile(ctx context.Context, sibling *Sibling) (usabl
 // rejectSibling is for one that could not be linked to. The search goes on.
 func (u *update) rejectSibling(cause error) {
 	if errors.Is(cause, errors.ErrUnsupported) {
-		u.r.linkGroups.markUnshareable(u.siblings.group)
+		u.r.shared.linkGroups.markUnshareable(u.siblings.group)
 	}
 	u.siblings.rejected = append(u.siblings.rejected, u.facts.Links.Sibling.Record.Path)
 	u.facts.Links = LinkFacts{}
@@ -226,19 +229,19 @@ func (u *update) offerAsSibling() {
 		own := &Sibling{Record: *record, md5: u.write.Target.Meta.MD5(), unsure: record.Recheck != entry.NoRecheck}
 		used := u.facts.Links.Sibling
 		if used == nil || used.md5 == nil && own.md5 != nil {
-			u.r.linkGroups.add(u.siblings.group, own)
+			u.r.shared.linkGroups.add(u.siblings.group, own)
 		}
 	}
 	u.resign(!stored)
 	if u.siblings.follows {
-		u.r.linkGroups.followers.Release(1)
+		u.r.shared.linkGroups.followers.Release(1)
 	}
 }
 
 func (u *update) resign(failed bool) {
 	if u.siblings.leads {
 		u.siblings.leads = false
-		u.r.linkGroups.resign(u.siblings.group, failed)
+		u.r.shared.linkGroups.resign(u.siblings.group, failed)
 	}
 }
 

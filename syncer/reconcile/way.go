@@ -23,7 +23,7 @@ func (u *update) takeObstacleStep(ctx context.Context, step Step) error {
 	case NeedObstacleHead:
 		return u.lookAtFile(ctx, obstacle)
 	default:
-		u.r.requests.change(obstacle.Path, func(request *wayRequest) {
+		u.r.shared.requests.change(obstacle.Path, func(request *wayRequest) {
 			if request.refused.IsZero() {
 				request.refused = time.Now()
 			}
@@ -60,7 +60,7 @@ func (u *update) findInSource(ctx context.Context, obstacle *Obstacle) error {
 func (u *update) requestWay(obstacle *Obstacle) error {
 	r := u.r
 	obstacle.Request = RequestFacts{Made: time.Now(), Unfinished: true}
-	if !r.requests.add(obstacle.Path, u.task.Path) {
+	if !r.shared.requests.add(obstacle.Path, u.task.Path) {
 		return nil
 	}
 	// The records of a folder go with its objects. This outlasts them, until a listing shows it to be empty.
@@ -73,7 +73,7 @@ func (u *update) requestWay(obstacle *Obstacle) error {
 	if err := r.Index.QueueObstacle(obstacle.Path, mayMove); err != nil {
 		return err
 	}
-	r.requests.change(obstacle.Path, func(request *wayRequest) { request.queued = true })
+	r.shared.requests.change(obstacle.Path, func(request *wayRequest) { request.queued = true })
 	return nil
 }
 
@@ -125,7 +125,7 @@ func (r *Reconciler) makeWay(ctx context.Context, of removal, obstacle entry.Pat
 	}
 	of.presence = InTheWay
 	of.onFailedMove = func(cause error) {
-		r.requests.change(obstacle, func(request *wayRequest) { request.failure = cause })
+		r.shared.requests.change(obstacle, func(request *wayRequest) { request.failure = cause })
 	}
 	return r.remove(ctx, of)
 }

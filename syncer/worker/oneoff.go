@@ -72,8 +72,8 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 
 func (o *OneOff) attempt(ctx context.Context, w *work) error {
 	task := w.newTask()
-	task.FirstPass = o.FirstPass
-	task.CleanStart = o.FirstPass && !o.Run.HasLeftovers
+	task.Origin.FirstPass = o.FirstPass
+	task.Origin.CleanStart = o.FirstPass && !o.Run.HasLeftovers
 	err := w.attempt(ctx, task)
 	for try := 0; try < retries && errors.Is(err, entry.ErrChanged); try++ {
 		if err := pace.Sleep(ctx, retryDelay); err != nil {

@@ -71,19 +71,18 @@ func (r *Run) newWork(row *state.Task) *work {
 func (w *work) newTask() *reconcile.Task {
 	row := w.row
 	return &reconcile.Task{
-		ID:         row.ID,
-		Path:       row.Path,
-		Size:       row.Size,
-		Record:     row.Record,
-		Intent:     row.Intent,
-		Since:      row.Since,
-		Attempts:   row.Attempts,
-		Urgency:    row.Urgency,
-		Released:   row.Reason == state.Remove,
-		Overwrite:  row.Overwrite,
-		Inherited:  row.Since.Before(w.run.Began),
-		JustListed: w.run.JustListed(row.Since),
-		Busy:       reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
+		ID:        row.ID,
+		Path:      row.Path,
+		Size:      row.Size,
+		Record:    row.Record,
+		Intent:    row.Intent,
+		Since:     row.Since,
+		Attempts:  row.Attempts,
+		Urgency:   row.Urgency,
+		Released:  row.Reason == state.Remove,
+		Overwrite: row.Overwrite,
+		Origin:    reconcile.Origin{Inherited: row.Since.Before(w.run.Began), JustListed: w.run.JustListed(row.Since)},
+		Busy:      reconcile.Busy{MustLast: min(max(w.run.Settle, retryDelay), time.Second)},
 	}
 }
 

@@ -16,7 +16,7 @@ func largeFiles(t *testing.T) *rig.Tree {
 	return tree
 }
 
-func TestTransfersFinishInASmallCgroup(t *testing.T) {
+func TestCgroupOf128MiBIsEnoughForAnyTransfer(t *testing.T) {
 	for name, newTree := range map[string]func(*testing.T) *rig.Tree{
 		"large files": largeFiles,
 		"small files": func(t *testing.T) *rig.Tree { return rig.NewTree(t, rig.RandomFiles(1, 1500, 60*rig.KiB)) },
@@ -37,7 +37,7 @@ func TestTransfersFinishInASmallCgroup(t *testing.T) {
 	}
 }
 
-func TestSeveralJobsShareASmallCgroup(t *testing.T) {
+func TestCgroupIsSharedBySeveralJobs(t *testing.T) {
 	source := largeFiles(t)
 	bucket := rig.NewBucket(t)
 	rig.NewAgent(t, bucket).Sync(source.Root, bucket.URL("p")).WantExit(0)
@@ -53,7 +53,7 @@ func TestSeveralJobsShareASmallCgroup(t *testing.T) {
 	}
 }
 
-func TestAMemorySettingThatCannotFitIsNamedAndLowered(t *testing.T) {
+func TestCgroupLowersAMemorySettingThatCannotFit(t *testing.T) {
 	j := rig.NewJob(t, rig.Files{"f": "1"})
 	j.Agent = confined(t, j.Proxy)
 	j.Sync("-D", "memory=256MiB").WantExit(0).
