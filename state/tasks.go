@@ -142,3 +142,9 @@ func (r *Reader) Behind(moment, retriesUntil time.Time) (bool, error) {
 func (r *Reader) AnyUntriedOutside(folder entry.Key) (bool, error) {
 	return r.exists("SELECT 1 FROM queue WHERE due <= ? AND cause IS NULL AND instr(dir, ?) = 0", time.Now().UnixNano(), []byte(folder))
 }
+
+// AnyNeverStored reports whether a file that has no record is in the queue, or a folder that could not be read.
+func (r *Reader) AnyNeverStored() (bool, error) {
+	return r.exists(`SELECT 1 FROM queue q WHERE q.reason = ` + sqlChanged + ` AND iif(q.name = x'', q.cause IS NOT NULL,
+		NOT EXISTS (SELECT 1 FROM dirs d JOIN files f ON f.dir = d.id WHERE d.path = q.dir AND f.name = q.name AND f.gone IS NULL))`)
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/queue"
@@ -65,8 +67,8 @@ func (r *run) tellOfInherited(toldOf int64) (int64, error) {
 	}
 	absent, err := r.opts.State.AbsentAndInherited()
 	if absent > toldOf {
-		r.tracker.Note(events.Warning, "%d files of the job's catalog are not in the source. A restore still brings them back, "+
-			"as this may be an incomplete copy of the tree; if they were deleted, run agent confirm-deletes", absent)
+		r.tracker.Note(events.Warning, "the source lacks %s of the job's catalog. A restore still brings them back, "+
+			"as this may be an incomplete copy of the tree; if they were deleted, run agent confirm-deletes", english.Plural(int(absent), "file", ""))
 	}
 	return absent, err
 }

@@ -20,7 +20,7 @@ func (r *run) endExact(ctx context.Context) error {
 	if exact == nil || !r.opts.Settings.DryRun {
 		return nil
 	}
-	if err := exact.FindExtras(ctx); err != nil {
+	if err := exact.FindExtras(ctx, r.tracker); err != nil {
 		return err
 	}
 	return exact.RemoveExtras(ctx, r.workers.Reconciler)

@@ -54,6 +54,8 @@ type Header struct {
 	Continuous bool `json:"continuous,omitempty"`
 	// Snapshot is set if a pass over a snapshot wrote it. Unstored then has all that the pass left undone.
 	Snapshot bool `json:"snapshot,omitempty"`
+	// Partial is set if the source may have had files that the job had yet to store for the first time.
+	Partial bool `json:"partial,omitempty"`
 	// Chain has the other segments of the log, oldest first.
 	Chain []link `json:"chain,omitempty"`
 	// Thinning is set only in a prune's record.

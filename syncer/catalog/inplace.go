@@ -110,6 +110,16 @@ func (r *Remit) Covers(file *entry.Entry, mount entry.Path) (covered bool) {
 	return covered
 }
 
+// MayPredate reports whether a file that the tree lacks may have been there at the moment, and not have been stored yet.
+func (r *Remit) MayPredate(file *entry.Entry) bool {
+	for job := range r.eachOver(file.Path) {
+		if job.ofMoment && job.log.Header.Partial && file.ChangeTime.Std().Before(job.log.Header.Written) {
+			return true
+		}
+	}
+	return false
+}
+
 // Keys are those under which a job may have stored the path, whatever its type.
 func (r *Remit) Keys(path entry.Path) (keys []entry.Key) {
 	for job := range r.eachOver(path) {

@@ -43,6 +43,8 @@ type Keeper struct {
 
 	job  state.Job
 	turn *semaphore.Weighted
+	// partial is for the head that is written in this turn.
+	partial bool
 }
 
 // NewKeeper completes a Keeper whose exported fields are set.
@@ -111,6 +113,11 @@ func (k *Keeper) Publish(ctx context.Context, departures Departures) error {
 	err := k.announce(departures)
 	if err == nil {
 		err = k.countMassDeleted()
+	}
+	if err == nil {
+		// Before the journal is read, so that no commit falls between the two unseen.
+		k.partial, err = k.State.AnyNeverStored()
+		k.partial = k.partial || departures.GoneBy.IsZero() // no scan has ended
 	}
 	if err == nil {
 		err = k.publish(ctx)

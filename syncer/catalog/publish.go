@@ -149,6 +149,7 @@ func (k *Keeper) append(ctx context.Context, at position, claims Claims, lastRow
 	header := k.newHeader(claims, at.Written, kept)
 	header.Reviewed = at.Reviewed
 	header.Snapshot = k.Settings.Snapshot
+	header.Partial = k.partial
 	if err := k.carryOver(&header, &at, lastRow); err != nil {
 		return err
 	}

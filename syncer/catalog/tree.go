@@ -180,6 +180,9 @@ func (t *tree) tell(tracker *events.Tracker) {
 	if t.inPast() {
 		tracker.Note(events.Info, "restoring the tree as it was at %s", FormatMoment(c.logs[0].Header.Written))
 	}
+	if t.inPast() && slices.ContainsFunc(c.logs, func(l *Log) bool { return l.Header.Partial }) {
+		tracker.Note(events.Info, "the job had not stored all new files by then; a later moment has the others")
+	}
 	if t.revived != nil {
 		tracker.Note(events.Info, "this was deleted at %s, and comes back as it was before", t.survey.lastGone.Format(time.RFC3339))
 	}

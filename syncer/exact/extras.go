@@ -20,7 +20,7 @@ import (
 const removers = 64
 
 // FindExtras follows the first run's scan, which must have been whole.
-func (r *Run) FindExtras(ctx context.Context) error {
+func (r *Run) FindExtras(ctx context.Context, tracker *events.Tracker) error {
 	if r.Choice.File != "" {
 		return nil
 	}
@@ -40,6 +40,10 @@ func (r *Run) FindExtras(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if r.predating > 0 {
+		tracker.Note(events.Warning, "files that the tree lacks stay, since they are older than the moment and may not have been stored by then: %d",
+			r.predating)
 	}
 	return r.plan.shown.Each(func(objects []entry.Object) error {
 		var extras []entry.Object
@@ -72,7 +76,14 @@ func (r *Run) mayGo(ctx context.Context, object *entry.Object) (bool, error) {
 		return r.remit.Covers(&entry.Entry{Path: path, Size: object.Size}, r.mountOf(path)), context.Cause(ctx) // its removal says what is wrong
 	}
 	defer content.Close()
-	return r.remit.Covers(&content.Entry, r.mountOf(path)) && r.Filter.Empty(&content.Entry) == "", nil
+	if !r.remit.Covers(&content.Entry, r.mountOf(path)) || r.Filter.Empty(&content.Entry) != "" {
+		return false, nil
+	}
+	if !path.IsDir() && r.remit.MayPredate(&content.Entry) {
+		r.predating++
+		return false, nil
+	}
+	return true, nil
 }
 
 // RemoveExtras comes before the second run's scan, so that it frees their space and their names.

@@ -22,6 +22,8 @@ type Run struct {
 	directory *localfs.Tree
 	mounts    []entry.Path // the tops of the file systems in the directory, the deepest first
 	remit     *catalog.Remit
+	// predating counts the files that stay though the tree lacks them.
+	predating int64
 }
 
 // NewRun makes the first run if it is a dry one, and else the second.

@@ -1,12 +1,14 @@
 package past
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -182,6 +184,20 @@ func TestExactKeepsToTheFolderOrFileThatIsAskedFor(t *testing.T) {
 	j.Agent.Run(exactArgs(j, "a/f", before, "--yes")...).WantExit(0)
 	j.Agent.Run(exactArgs(j, "b/", before, "--yes")...).WantExit(0)
 	j.Source.WantFiles(rig.Files{"a/f": "1", "a/g": "x", "a/later": "x", "b/f": "3", "c": "x"})
+}
+
+func TestExactSparesAFileThatWasStillWaitingAtTheMoment(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, rig.Files{"stored": "1", "waiting": "2"})
+	refusal := j.Puts("waiting").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+	j.Sync().WantExit(3)
+	before := rig.Moment{Time: time.Now(), Tree: j.Source.Snapshot()}
+	refusal.Remove()
+	j.Source.AwaitSteady() // a ctime may lag the clock by a tick
+	j.Source.Write(rig.Files{"later": "3"})
+	j.StoreMoment()
+	putBack(j, before).WantExit(0).WantStderr("had not stored all new files", "stored by then: 1")
+	wantAsItWas(j, before)
 }
 
 func TestExactOfAMistypedPrefixRemovesNothing(t *testing.T) {
