@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/database"
 )
 
 // shareWithBusyFiles has three files waiting, and a fourth whose bytes have just moved into two of them.
@@ -50,7 +51,7 @@ func TestAStopAfterADepartureNamesTheBusyFilesThatItLeaves(t *testing.T) {
 func TestABusyDatabaseIsNotRestoredWithALogOfAnotherTime(t *testing.T) {
 	t.Parallel()
 	j := rig.NewDaemonJob(t, nil)
-	db := openDatabase(t, j.Source.Path("shop.db"))
+	db := database.Open(t, j.Source.Path("shop.db"))
 	db.SetMaxOpenConns(1)
 	run := func(statements string) {
 		_, err := db.Exec(statements)
@@ -78,6 +79,6 @@ func wantOrders(t *testing.T, j *rig.Job, want int) {
 	back := j.Restore("")
 	back.Run.WantExit(0)
 	var orders sql.NullInt64
-	j.Must(openDatabase(t, back.Tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&orders))
+	j.Must(database.Open(t, back.Tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&orders))
 	rig.WantEqual(t, "the number of orders", int(orders.Int64), want)
 }

@@ -4,21 +4,12 @@ import (
 	"database/sql"
 	"path/filepath"
 	"sync"
-	"testing"
 	"time"
 
 	_ "github.com/mattn/go-sqlite3"
 
 	"sync-agent/test/rig"
 )
-
-func openDatabase(t *testing.T, path string) *sql.DB {
-	t.Helper()
-	db, err := sql.Open("sqlite3", path+"?_journal_mode=WAL&_synchronous=OFF")
-	rig.Must(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
 
 // startLongBusy stores the source, and starts a daemon to which all its files have been busy for a day.
 // Their changes then wait for hours, however slow the test is.

@@ -10,19 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/mattn/go-sqlite3"
-
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/database"
 	"sync-agent/test/rig/s3op"
 )
-
-func openDatabase(t *testing.T, path string) *sql.DB {
-	t.Helper()
-	db, err := sql.Open("sqlite3", path+"?_journal_mode=WAL&_synchronous=OFF")
-	rig.Must(t, err)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
 
 func insertRows(t *testing.T, db *sql.DB, rows int) {
 	t.Helper()
@@ -35,7 +26,7 @@ func insertRows(t *testing.T, db *sql.DB, rows int) {
 func TestADeletedWriteAheadLogDoesNotRollADatabaseBack(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, nil)
-	db := openDatabase(t, j.Source.Path("shop.db"))
+	db := database.Open(t, j.Source.Path("shop.db"))
 	insertRows(t, db, 100)
 	store(j)
 	j.Bucket.Head(rig.Key("shop.db-wal"))
@@ -44,7 +35,7 @@ func TestADeletedWriteAheadLogDoesNotRollADatabaseBack(t *testing.T) {
 	store(j)
 
 	var rows int
-	j.Must(openDatabase(t, j.WantRestorable().Tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&rows))
+	j.Must(database.Open(t, j.WantRestorable().Tree.Path("shop.db")).QueryRow("SELECT count(*) FROM orders").Scan(&rows))
 	rig.WantEqual(t, "the number of rows", rows, 1000)
 }
 
