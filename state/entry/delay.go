@@ -43,12 +43,7 @@ var companionSuffixes = []string{"-wal", "-shm", "-journal", ".wal"}
 // Companions are the names that a database and its logs would have, if this file is one of them.
 // A log of another time than its database rolls that back.
 func (p Path) Companions() []Path {
-	database := p
-	for _, suffix := range companionSuffixes {
-		if stem, found := strings.CutSuffix(string(p), suffix); found {
-			database = Path(stem)
-		}
-	}
+	database := p.database()
 	var companions []Path
 	for _, suffix := range append([]string{""}, companionSuffixes...) {
 		if name := database + Path(suffix); name != p {
@@ -56,4 +51,17 @@ func (p Path) Companions() []Path {
 		}
 	}
 	return companions
+}
+
+// IsDatabaseLog goes by the name alone.
+func (p Path) IsDatabaseLog() bool { return p.database() != p }
+
+// database is the path without the suffix of a log.
+func (p Path) database() Path {
+	for _, suffix := range companionSuffixes {
+		if stem, found := strings.CutSuffix(string(p), suffix); found {
+			return Path(stem)
+		}
+	}
+	return p
 }

@@ -28,7 +28,8 @@ func (w *work) explainDelay(step reconcile.Step) {
 func (w *work) takeCompanionsAlong() {
 	row := w.row
 	hasChanged := w.event.Status == entry.OK || w.result.Effect == entry.Left
-	if hasChanged && row.Record != nil && !row.Path.IsDir() && row.Urgency != entry.RelatedChange {
+	mayHaveBusyOnes := row.Record != nil || row.Path.IsDatabaseLog()
+	if hasChanged && mayHaveBusyOnes && !row.Path.IsDir() && row.Urgency != entry.RelatedChange {
 		w.outcome.Companions = row.Path.Companions()
 	}
 }

@@ -74,6 +74,19 @@ func TestABusyDatabaseIsNotRestoredWithALogOfAnotherTime(t *testing.T) {
 	wantOrders(t, j, 4)
 }
 
+func TestANewLogTakesItsBusyDatabaseAlong(t *testing.T) {
+	t.Parallel()
+	j := rig.NewDaemonJob(t, rig.Files{"shop.db": "first"})
+	startLongBusy(j)
+	j.Source.Write(rig.Files{"shop.db": "second"})
+	awaitBusy(j, 1)
+
+	j.Deliver(rig.Files{"shop.db-wal": "changes to the second"})
+	j.AwaitSource()
+	j.Daemon.Stop().WantExit(0)
+	j.Restore("").WantFiles(0, j.Source.Files())
+}
+
 func wantOrders(t *testing.T, j *rig.Job, want int) {
 	t.Helper()
 	back := j.Restore("")
