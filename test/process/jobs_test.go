@@ -45,6 +45,30 @@ func TestAJobStartsByItselfOnceItsBucketIsMade(t *testing.T) {
 	}
 }
 
+func TestStatusSaysWhyAJobCannotRun(t *testing.T) {
+	t.Parallel()
+	source, bucket := rig.NewTree(t, rig.Files{"a": "1"}), rig.NewBucket(t)
+	agent := rig.NewAgent(t, bucket)
+	config := configOf(agent, source, bucket.URL("p"), "s3://no-such-bucket/p")
+	daemon := agent.Start("sync", "--config", config)
+	daemon.AwaitOutput("the job cannot run")
+	bucket.AwaitTree("p", source)
+	status := func(flags ...string) rig.Result {
+		return agent.Run(append([]string{"status", "--config", config, "--job", "job1"}, flags...)...)
+	}
+	// A request may meet the socket of a try that is just ending.
+	daemon.Eventually("status has the cause", func() bool { return strings.Contains(status().Stdout, "cannot run") })
+	daemon.Eventually("its JSON has the cure", func() bool {
+		_, cause, _ := strings.Cut(status("--json").Stdout, `"cannot_run"`)
+		return strings.Contains(cause, "create the bucket")
+	})
+
+	daemon.Stop().WantExit(0)
+	if shown := status().WantExit(0).Stdout; strings.Contains(shown, "cannot run") {
+		t.Errorf("no agent tries the job, and status says:\n%s", shown)
+	}
+}
+
 func TestTheAgentExitsIfNoJobCanStart(t *testing.T) {
 	t.Parallel()
 	agent := rig.NewAgent(t, rig.NewBucket(t))

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/monitor"
 	"sync-agent/cmd/internal/report"
@@ -79,6 +80,7 @@ func (s *supervisor) close() {
 // run goes on from a first call of open, which gave openErr, until ctx ends.
 func (s *supervisor) run(ctx context.Context, m *monitor.Monitor, openErr error) {
 	defer s.close()
+	defer s.withdrawSetback()
 	delays := pace.Backoff(firstRetry, longestRetry)
 	for {
 		began := time.Now()
@@ -137,6 +139,7 @@ func (s *supervisor) try(ctx context.Context, m *monitor.Monitor) syncer.Summary
 }
 
 func (s *supervisor) begin(ctx context.Context, m *monitor.Monitor) {
+	s.withdrawSetback()
 	s.failure = nil
 	s.showOn(m)
 	s.log.Info("started", "source", s.wiring.ShownSource(), "destination", s.wiring.Identity.Destination)
@@ -158,6 +161,7 @@ func (s *supervisor) fail(ctx context.Context, m *monitor.Monitor, summary *sync
 	}
 	isNews := s.failure == nil || s.failure.Error() != summary.Err.Error()
 	s.failure = summary.Err
+	_ = control.PostSetback(s.wiring.StateDir(), s.failure) // the state's disk may be the cause; the log has it too
 	s.showOn(m)
 	if !isNews {
 		return
@@ -166,6 +170,12 @@ func (s *supervisor) fail(ctx context.Context, m *monitor.Monitor, summary *sync
 	if s.daemon.notices.Acquire(ctx, 1) == nil {
 		defer s.daemon.notices.Release(1)
 		s.notifier().RunEnded(ctx, summary)
+	}
+}
+
+func (s *supervisor) withdrawSetback() {
+	if s.failure != nil {
+		control.WithdrawSetback(s.wiring.StateDir())
 	}
 }
 

@@ -43,6 +43,8 @@ type Status struct {
 	Destination string      `json:"destination"`
 	State       Phase       `json:"state"`
 	PID         int         `json:"pid,omitempty"`
+	// CannotRun is set while an agent keeps trying to start the job.
+	CannotRun *control.Setback `json:"cannot_run,omitempty"`
 
 	Files        int64 `json:"files"`
 	Bytes        int64 `json:"bytes"`

@@ -28,6 +28,10 @@ func (s *Status) Lines(now time.Time) []string {
 	lines := rows{fmt.Sprintf("%s: %s", entry.Printable(s.Job), s.State)}
 	lines.add("source", entry.Printable(s.Source))
 	lines.add("destination", entry.Printable(s.Destination))
+	if setback := s.CannotRun; setback != nil {
+		lines.add("cannot run", entry.Explain(entry.Refusal(setback.Cause, setback.Cure)))
+		lines.add("last try", setback.Tried.Local().Format(momentLayout))
+	}
 	if s.State == NeverRun {
 		return lines
 	}

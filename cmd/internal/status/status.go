@@ -39,6 +39,11 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 	if err != nil && !stateWillDo {
 		return err
 	}
+	var live *control.Live
+	if reply != nil {
+		live = &reply.Live
+	}
+	setback := control.ReadSetback(known.Dir, live)
 	reader, err := state.OpenReader(known.Dir)
 	if errors.Is(err, state.ErrNoState) {
 		v.print(&report.Status{
@@ -47,6 +52,7 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 			Source:      known.Identity.Source,
 			Destination: known.Identity.Destination,
 			State:       report.NeverRun,
+			CannotRun:   setback,
 		})
 		return nil
 	}
@@ -54,14 +60,11 @@ func (v *View) Show(ctx context.Context, known job.Known) error {
 		return err
 	}
 	defer reader.Close()
-	var live *control.Live
-	if reply != nil {
-		live = &reply.Live
-	}
 	status, err := report.NewStatus(reader, live, time.Now())
 	if err != nil {
 		return err
 	}
+	status.CannotRun = setback
 	v.print(&status)
 	if v.Runs {
 		if err := v.showRuns(reader, &status); err != nil {
