@@ -11,16 +11,19 @@ import (
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/pace"
 	"sync-agent/watcher"
+	"sync-agent/watcher/localfs"
 )
 
 // Live is what only the running process knows about a job.
 type Live struct {
 	events.Progress
-	Began    time.Time       `json:"began"`
-	Daemon   bool            `json:"daemon"`
-	Scanning bool            `json:"scanning"`
-	Troubles []string        `json:"troubles,omitempty"` // what holds up all or part of the job, with the cures
-	Watching *watcher.Status `json:"watching,omitempty"`
+	Began    time.Time `json:"began"`
+	Daemon   bool      `json:"daemon"`
+	Scanning bool      `json:"scanning"`
+	Troubles []string  `json:"troubles,omitempty"` // what holds up all or part of the job, with the cures
+	// MountHangs says that one of the troubles is a mount that does not answer.
+	MountHangs bool            `json:"-"`
+	Watching   *watcher.Status `json:"watching,omitempty"`
 }
 
 // Live returns nil between runs.
@@ -43,6 +46,7 @@ func (e *Engine) Live() *Live {
 		live.Troubles = append(live.Troubles, entry.Explain(cause))
 	}
 	slices.Sort(live.Troubles)
+	live.MountHangs = slices.ContainsFunc(causes, localfs.IsHung)
 	if r.scanner.Watcher != nil {
 		live.Watching = new(r.scanner.Watcher.Status())
 	}

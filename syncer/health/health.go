@@ -16,6 +16,8 @@ import (
 type Facts struct {
 	// Limit is for how long anything may wait, or fail to advance.
 	Limit time.Duration
+	// Patience is for how long work may stand still before it is named. Zero names none.
+	Patience time.Duration
 	// Hold says why the user keeps the job from working, or is empty.
 	Hold string
 	// Released is when it was last held.
@@ -44,6 +46,8 @@ type Report struct {
 	Faults []Fault `json:"faults,omitempty"`
 	// Overdue are the first of the files that have had no current copy for too long, those that are faults first.
 	Overdue []File `json:"overdue,omitempty"`
+	// Stalled names the work that has stood still longest, well before that is a fault.
+	Stalled string `json:"stalled,omitempty"`
 }
 
 // Fault is a way in which work is not arriving.

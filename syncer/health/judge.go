@@ -36,6 +36,9 @@ func Judge(f *Facts, now time.Time) Report {
 			report.Faults = append(report.Faults, fault)
 		}
 	}
+	if len(report.Faults) == 0 {
+		report.Stalled = j.stalled()
+	}
 	return report
 }
 
@@ -184,7 +187,24 @@ func (j judge) workFault() string {
 	if work == nil || !j.isStuck(work) {
 		return ""
 	}
-	return fmt.Sprintf("the work on %s has not advanced since %s; %s", pathText(work.Path), timeText(work.Advanced), cureOfAHang)
+	return standstillText(work)
+}
+
+// stalled is all that shows of a call that is never given up, as one into a local disk.
+func (j judge) stalled() string {
+	still := longestStill(slices.Concat(j.underway(events.Working), j.underway(events.Listing)))
+	if still == nil || j.Patience == 0 || j.Run.Crawling || j.freeSince(still.Advanced) <= j.Patience {
+		return ""
+	}
+	return standstillText(still)
+}
+
+func standstillText(activity *events.Underway) string {
+	what := "the work on"
+	if activity.Kind == events.Listing {
+		what = "the scan of"
+	}
+	return fmt.Sprintf("%s %s has not advanced since %s; %s", what, pathText(activity.Path), timeText(activity.Advanced), cureOfAHang)
 }
 
 // endlessAfter is, in limits, how long a scan may take though it advances.
@@ -196,7 +216,7 @@ func (j judge) scanFault() string {
 	case j.Run == nil:
 		return ""
 	case scan != nil && j.isLongAgo(scan.Advanced):
-		return fmt.Sprintf("the scan of %s has not advanced since %s; %s", pathText(scan.Path), timeText(scan.Advanced), cureOfAHang)
+		return standstillText(scan)
 	case j.Run.ScannedUntil.IsZero() || !j.isLongAgo(j.Run.ScannedUntil):
 		return ""
 	case scan == nil && j.isLongAgo(j.Run.LastScanEnded):

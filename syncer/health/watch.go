@@ -16,8 +16,8 @@ import (
 
 // Watch follows one job. It is safe for concurrent use.
 type Watch struct {
-	State *state.Reader
-	Limit time.Duration
+	State           *state.Reader
+	Limit, Patience time.Duration
 	// Run and Hold give the Facts of those names.
 	Run  func() *Run
 	Hold func() string
@@ -31,7 +31,7 @@ type Watch struct {
 // Check judges the job as it is now.
 func (w *Watch) Check() (Report, error) {
 	now := time.Now()
-	facts := Facts{Limit: w.Limit, Hold: w.Hold(), Run: w.Run()}
+	facts := Facts{Limit: w.Limit, Patience: w.Patience, Hold: w.Hold(), Run: w.Run()}
 	var err error
 	facts.Tasks, err = w.State.LongestWaiting(now, MostNamed)
 	if err != nil {

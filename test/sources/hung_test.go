@@ -105,11 +105,11 @@ func TestDaemonNamesAHungMountAndRecovers(t *testing.T) {
 
 func TestHealthFailsWhileAMountHangs(t *testing.T) {
 	t.Parallel()
-	j := rig.NewDaemonJob(t, rig.Files{"a": "1"}, "stallTimeout=600ms")
+	j := rig.NewDaemonJob(t, rig.Files{"a": "1"}, impatient)
 	nas, _ := mountNAS(j, nil)
 	nas.Hang()
 	monitor := j.Agent.StartMonitored(j.Args()...)
-	monitor.AwaitHealth(http.StatusServiceUnavailable, "blocked")
+	monitor.AwaitHealth(http.StatusServiceUnavailable, "stuck (blocked); a mount does not answer")
 	nas.Resume()
 	monitor.AwaitHealth(http.StatusOK, "idle")
 }
@@ -157,6 +157,23 @@ func TestHungEndHoldsUpNoOtherJob(t *testing.T) {
 	j.Daemon = j.Agent.Start("sync", "--config", config)
 	j.Deliver(rig.Files{"b": "4"})
 	j.Daemon.Stop().WantExit(0)
+}
+
+func TestStatusNamesWorkThatWaitsForAHungDestination(t *testing.T) {
+	t.Parallel()
+	j := rig.NewDaemonJob(t, rig.Files{"a": "1"}, impatient)
+	target := rig.NewTree(t, nil)
+	nas := rig.MountFUSE(t, rig.Dir(t), target.Root)
+	j.Ends = []string{j.Source.Root, target.Path("copy")}
+	j.Start()
+	nas.Hang()
+	j.Source.Write(rig.Files{"b": "2"})
+	isNamed := func() bool { return strings.Contains(j.Agent.Run("status").Stdout, "has not advanced") }
+	j.Daemon.Eventually("status names the work", isNamed)
+
+	nas.Resume()
+	j.Run("status", "--wait").WantExit(0)
+	j.Daemon.Eventually("status names none", func() bool { return !isNamed() })
 }
 
 func TestNewJobWaitsForItsHungSource(t *testing.T) {

@@ -2,14 +2,25 @@ package job
 
 import (
 	"context"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/health"
+	"sync-agent/watcher/localfs"
 )
+
+// longestPatience has a call that hangs named within half a minute, whatever stallTimeout is.
+const longestPatience = 20 * time.Second
 
 func (j *Job) newWatch() *health.Watch {
 	policy := j.Config.Engine().Policy
-	return &health.Watch{State: j.State.Reader, Limit: policy.Overdue(), Run: j.Engine.Progress, Hold: j.userHold}
+	return &health.Watch{
+		State:    j.State.Reader,
+		Limit:    policy.Overdue(),
+		Patience: min(localfs.PatienceFor(time.Duration(j.Config.StallTimeout)), longestPatience),
+		Run:      j.Engine.Progress,
+		Hold:     j.userHold,
+	}
 }
 
 // userHold is why the user keeps the job from working, or "".

@@ -62,7 +62,12 @@ func (r *reading) lastError() string {
 }
 
 // stuck is also true of a job that gets some of its work done, and not the rest.
-func (r *reading) stuck() bool { return r.halted() || len(r.status.Faults) > 0 }
+func (r *reading) stuck() bool { return r.halted() || r.mountHangs() || len(r.status.Faults) > 0 }
+
+// mountHangs needs no limit of its own, since the mount has had its time already.
+func (r *reading) mountHangs() bool {
+	return r.status.State == report.Blocked && r.status.Run.MountHangs
+}
 
 func (r *reading) halted() bool {
 	limit := stallsTolerated * cmp.Or(time.Duration(r.job.Config.StallTimeout), time.Minute)
@@ -79,6 +84,8 @@ func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	for i := range readings {
 		r := &readings[i]
 		switch {
+		case r.mountHangs():
+			fmt.Fprintf(w, "%s: stuck (%s); a mount does not answer; see agent status\n", r.status.Job, r.status.State)
 		case r.halted():
 			fmt.Fprintf(w, "%s: stuck (%s); no progress for %s; see agent status\n",
 				r.status.Job, r.status.State, r.stalled.Round(time.Second))

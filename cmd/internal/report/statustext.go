@@ -75,6 +75,9 @@ func (s *Status) describeHealth(lines *rows) {
 		}
 		lines.add("unhealthy", fault.Text)
 	}
+	if s.Stalled != "" {
+		lines.add("stalled", s.Stalled)
+	}
 	for _, file := range s.Overdue[:min(len(s.Overdue), overdueShown)] {
 		lines.add("overdue", file.String())
 	}
