@@ -29,6 +29,22 @@ func TestAStalledReaderHoldsUpNeitherFilesNorAStop(t *testing.T) {
 	j.WantRestorable()
 }
 
+func TestAStalledReaderHoldsUpNoHook(t *testing.T) {
+	t.Parallel()
+	j := rig.NewDaemonJob(t, rig.Files{"a": "1"}, "schedule=@every 24h")
+	hook := j.Agent.WriteFile("snapshot", "echo from the hook >&2\necho \"$SNAPSHOT_SOURCE\"\n")
+	j.Set(fmt.Sprintf(`snapshotCommand=["sh", %q]`, hook))
+	j.Launch()
+	j.AwaitStatus("the first run has ended", func(s rig.Status) bool { return s.State == "waiting" && s.Files == 1 })
+	j.Daemon.StallStderr()
+	j.Source.Write(rig.Files{"b": "2"})
+	j.Run("rescan").WantExit(0)
+	j.AwaitSource()
+
+	j.Daemon.ResumeOutput()
+	j.Daemon.Eventually("its lines come after all", func() bool { return strings.Count(j.Daemon.Stderr(), "from the hook\n") == 2 })
+}
+
 // startStalled begins a one-off run whose results nobody reads, and waits for its files.
 func startStalled(t *testing.T, files rig.Files) *rig.Process {
 	j := rig.NewJob(t, files)

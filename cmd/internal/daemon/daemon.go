@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"sync-agent/cmd/internal/hook"
 	"sync-agent/cmd/internal/monitor"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/configs"
@@ -56,6 +57,13 @@ func Run(ctx context.Context, options Options) error {
 		readConfig: options.Reload,
 		log:        options.Console.SpoolDaemon(options.Config.LogFormat == configs.JSONLogs),
 		notices:    semaphore.NewWeighted(8),
+	}
+	if log := d.console.PipedLog(); log != nil {
+		stopRelay, err := hook.Relay(log)
+		if err != nil {
+			return err
+		}
+		defer stopRelay()
 	}
 	stopWatchdog := d.service.startWatchdog(ctx)
 	defer stopWatchdog()

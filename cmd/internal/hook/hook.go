@@ -45,10 +45,10 @@ func (c Command) Run(ctx context.Context) error {
 	command.Env = append(os.Environ(), c.Env...)
 	command.Stdin = c.Stdin
 	command.Stdout = c.Stdout
+	command.Stderr = stderr()
 	if c.Stdout == nil {
-		command.Stdout = os.Stderr
+		command.Stdout = command.Stderr
 	}
-	command.Stderr = os.Stderr
 	command.WaitDelay = grace
 	err := runInGroup(ctx, command)
 	switch {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -62,6 +63,14 @@ func (c *Console) SpoolDaemon(asJSON bool) *slog.Logger {
 	}
 	c.use(s)
 	return s.logger
+}
+
+// PipedLog is a daemon's way to stderr if that has a reader which may stall, and otherwise nil. It takes whole lines.
+func (c *Console) PipedLog() io.Writer {
+	if c.spooling.log == nil || !isPipe(os.Stderr) {
+		return nil
+	}
+	return c.spooling.log
 }
 
 func describeDropped(lines int64, of string) string {
