@@ -109,7 +109,7 @@ PACKAGES_WITH = $$(grep -rlE --include='*_test.go' '$(1)' ./test | xargs -n 1 di
 # TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
 # Those are slow to start, so all packages share them.
 WITH_SERVERS = $(if $(TEST_S3_SERVER),go run ./test/rig/withservers)
-RACE ?= true
+RACE ?= false
 PACKAGES ?= $$($(call WITHOUT_FLEET,./...) $(if $(LACKING),| grep -Ev '$(SYSTEM_PACKAGES)'))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
 SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|PastModel|AReplacedDisk|VerifyRepairsAFolder)

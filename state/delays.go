@@ -70,8 +70,13 @@ func (t *tx) noteDelay(outcome *Outcome) {
 
 // Lagging returns up to limit of the busy files that Unstored leaves out.
 func (r *Reader) Lagging(noticedBy time.Time, limit int) ([]entry.Path, error) {
-	return collect(r, scanSplitPath, "SELECT dir, name FROM queue INDEXED BY queue_backed_off WHERE backoff IS NOT NULL AND since <= ? AND "+
-		lagsBehindDepartures+" ORDER BY dir, name LIMIT ? + 0", packTime(noticedBy), limit)
+	return collect(r, scanSplitPath, "SELECT dir, name FROM queue INDEXED BY queue_backed_off WHERE backoff IS NOT NULL AND (since > ? OR "+
+		lagsBehindDepartures+") ORDER BY dir, name LIMIT ? + 0", packTime(noticedBy), limit)
+}
+
+// AnyBusyUnsent reports whether a busy file still has a change waiting that was noticed by then.
+func (r *Reader) AnyBusyUnsent(noticedBy time.Time) (bool, error) {
+	return r.exists("SELECT 1 FROM queue WHERE since <= ? AND cause IS NULL AND reason = "+sqlChanged+" AND "+hasBusyRecord, packTime(noticedBy))
 }
 
 // BusyFiles counts the files that wait because they keep changing.

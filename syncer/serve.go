@@ -57,7 +57,13 @@ func (r *run) serve(ctx context.Context) error {
 	if err := r.parkLeftovers(); err != nil {
 		return err
 	}
-	group, working := errgroup.WithContext(ctx)
+	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		r.sendBusyFiles(lingering)
+		stop(context.Cause(ctx))
+	})()
+	group, working := errgroup.WithContext(lingering)
 	group.Go(func() error { return r.follower.Run(working) })
 	group.Go(func() error {
 		// Changes are queued from the start, but nothing is sent on a record that may be wrong.
@@ -78,7 +84,23 @@ func (r *run) serve(ctx context.Context) error {
 	return err
 }
 
-// warnOfBusyFiles is for a stop, which does not wait for them.
+// sendBusyFiles holds a stop up for a moment, since their changes may have waited for minutes.
+func (r *run) sendBusyFiles(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	db := r.opts.State
+	now := time.Now()
+	if busy, _ := db.BusyFiles(); busy == 0 || db.HurryAwaited(now) != nil {
+		return // what stays is warned of
+	}
+	for {
+		if unsent, _ := db.AnyBusyUnsent(now); !unsent || pace.Sleep(ctx, pollInterval) != nil {
+			return
+		}
+	}
+}
+
+// warnOfBusyFiles is for those that a stop has had to leave.
 func (r *run) warnOfBusyFiles() {
 	busy, err := r.opts.State.BusyFiles()
 	if err == nil && busy > 0 {

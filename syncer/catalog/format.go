@@ -80,7 +80,7 @@ type Claims struct {
 	// Unstored are the first of the paths that had changed when others left, and that are not stored.
 	Unstored      []entry.Path `json:"unstored,omitempty"`
 	UnstoredCount int64        `json:"unstored_count,omitempty"`
-	// Lagging are the first of the busy files in other folders, whose changes were left to wait.
+	// Lagging are the first of the busy files whose changes are waiting, but for those that are Unstored.
 	Lagging    []entry.Path     `json:"lagging,omitempty"`
 	MassChange state.MassChange `json:"mass_change,omitzero"`
 }

@@ -104,11 +104,8 @@ func (k *Keeper) claims(progress *state.Catalog, at *position) (claims Claims, e
 	if k.Settings.Snapshot {
 		cutoff = time.Now() // all the changes of a snapshot came together
 	}
-	if cutoff.IsZero() {
-		return claims, nil
-	}
 	claims.Lagging, err = k.State.Lagging(cutoff, maxUnstored)
-	if err != nil {
+	if err != nil || cutoff.IsZero() {
 		return claims, err
 	}
 	claims.Unstored, claims.UnstoredCount, err = k.State.Unstored(cutoff, maxUnstored)

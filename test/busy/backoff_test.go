@@ -52,12 +52,27 @@ func TestStatusWaitReturnsThoughALogNeverRests(t *testing.T) {
 	}
 }
 
+func TestAStopSendsABusyFile(t *testing.T) {
+	t.Parallel()
+	// On a loaded machine, one stop's time may run out first.
+	rig.Eventually(t, "a stop has sent the file", func() bool {
+		j := startLongBusy(rig.NewDaemonJob(t, rig.Files{"app.log": "1\n"}))
+		addLine(j, "app.log")
+		awaitBusy(j, 1)
+		j.Daemon.Stop().WantExit(0)
+		return j.Source.Files().Diff(j.Restore("").Tree.Files()) == ""
+	})
+}
+
 func TestAStopTellsOfABusyFileAndAOneOffRunSendsIt(t *testing.T) {
 	t.Parallel()
 	j := startLongBusy(rig.NewDaemonJob(t, rig.Files{"app.log": "1\n"}))
 	addLine(j, "app.log")
 	awaitBusy(j, 1)
+	hold := j.Puts("app.log").Optional().Hold()
 	j.Daemon.Stop().WantExit(0).WantStderr("the latest changes of 1 busy file are not stored")
+	hold.Drop()
+	j.Restore("").Run.WantExit(0).WantStderr("app.log was busy")
 	j.WantSync(rig.Counts{OK: 1})
 	j.WantRestorable()
 }

@@ -32,6 +32,7 @@ func TestADepartureTakesBusyFilesAlongButForALogElsewhere(t *testing.T) {
 	removeSpool(j)
 	j.AwaitObjects(j.Source.Files().Without("logs/app.log"))
 	awaitBusy(j, 1)
+	j.Puts("logs/app.log").Optional().Hold()
 	j.Daemon.Stop().WantExit(0) // which writes the catalog
 
 	want := j.Source.Files()

@@ -133,7 +133,7 @@ func TestJobsPastTheLimitOnOpenFilesSaySoAndTheOthersRun(t *testing.T) {
 	for i := range running {
 		bucket.AwaitFiles(fmt.Sprint(i), work)
 	}
-	if log := daemon.Stop().WantExit(0).Stderr; running != 25 || strings.Contains(log, "too many open files") {
+	if log := daemon.Stop().WantExit(0).Stderr; running != 16 || strings.Contains(log, "too many open files") {
 		t.Errorf("%d jobs ran, or they ran out of descriptors", running)
 	}
 }
@@ -148,7 +148,7 @@ func TestOnlyTheHardLimitOnOpenFilesCounts(t *testing.T) {
 func TestAOneOffRunTakesJobsThatDoNotFitInTurns(t *testing.T) {
 	t.Parallel()
 	const jobs = 16
-	agent, bucket, args := manyJobs(t, jobs, "160:160")
+	agent, bucket, args := manyJobs(t, jobs, "256:256")
 	agent.Run(append(args, "--once")...).WantExit(0)
 	for i := range jobs {
 		bucket.WantFiles(fmt.Sprint(i), work)

@@ -8,9 +8,9 @@ import (
 	"sync-agent/syncer/pace"
 )
 
-// descriptorsPerJob is what a job needs on average while all are at work: for its state, its
-// watcher, its scan and a few transfers. At rest it holds about half of that.
-const descriptorsPerJob = 40
+// descriptorsPerJob is what a job needs while all are at work on a busy machine: for its state, its
+// watcher, its scan and a few transfers. At rest it holds about a third of that.
+const descriptorsPerJob = 64
 
 var ErrNoRoom = errors.New("the limit on open files leaves no room for it")
 
