@@ -2,6 +2,7 @@ package busy
 
 import (
 	"database/sql"
+	"strings"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -32,8 +33,8 @@ func TestADepartureTakesBusyFilesAlongButForALogElsewhere(t *testing.T) {
 	removeSpool(j)
 	j.AwaitObjects(j.Source.Files().Without("logs/app.log"))
 	awaitBusy(j, 1)
-	j.Puts("logs/app.log").Optional().Hold()
-	j.Daemon.Stop().WantExit(0) // which writes the catalog
+	j.Daemon.Eventually("the catalog is written", func() bool { return strings.Contains(j.Run("status", "--json").Stdout, `"behind":false`) })
+	j.Daemon.Kill()
 
 	want := j.Source.Files()
 	want["logs/app.log"] = "1\n"
