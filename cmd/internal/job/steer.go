@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
+	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/events"
 )
@@ -28,9 +29,12 @@ func (j *Job) Live() control.Live {
 
 // Steer carries out a command from the control socket.
 func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, err error) {
-	needsRun := []control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}
-	if j.Wiring.Scheduled() && slices.Contains(needsRun, command) {
+	needsRun := slices.Contains([]control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}, command)
+	if needsRun && j.Wiring.Scheduled() {
 		return j.runByHand(ctx, command)
+	}
+	if needsRun && j.Wiring.options.Patient && j.Engine.Live() == nil {
+		return 0, entry.Refusal("the job is starting, reloading or stopping", "try again in a moment")
 	}
 	switch command {
 	case control.Pause:
