@@ -24,7 +24,10 @@ func (m *model) converge() {
 	}
 	if m.world.hardLinks {
 		m.job.AwaitIdle()
-		m.job.Run("rescan").WantExit(0)
+		// A reload may still be under way.
+		m.job.Daemon.Eventually("the agent takes the request to scan", func() bool {
+			return m.job.Agent.Command(slices.Concat([]string{"rescan"}, m.job.Ends)...).Run() == nil
+		})
 	}
 	var problems string
 	defer func() {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"os"
 	"testing"
 )
 
@@ -37,6 +38,10 @@ func (m *model) convergeToRestore() {
 			m.t.Logf("the last status:\n%s", output)
 		}
 	}()
+	if m.world.versioned {
+		// A name outside the tree is in the link count that a view shows, but not in that of the moment's copy.
+		m.job.Must(os.RemoveAll(m.outside.Path("dir")))
+	}
 	m.job.Daemon.Eventually("the agent has caught up", func() bool {
 		var err error
 		output, err = m.job.Agent.Command("status", "--wait", "--failed").CombinedOutput()
