@@ -5,14 +5,21 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"sync-agent/cmd/internal/cli"
 )
 
 var version = "development" // set by the build
 
+// Linux hands a signal to the process's first thread, even while that waits for a hung mount and
+// cannot take it. So that thread is kept for main, which does nothing else.
+func init() { runtime.LockOSThread() }
+
 func main() {
-	os.Exit(int(newApp().Run()))
+	exit := make(chan int)
+	go func() { exit <- int(newApp().Run()) }()
+	os.Exit(<-exit)
 }
 
 func newApp() *cli.App {
