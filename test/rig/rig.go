@@ -15,7 +15,7 @@
 //
 // Helpers fail the test themselves and clean up after it. The servers start on first use, and are shared
 // by all tests of a package. A Job has a tree, a bucket, a proxy and an agent in one.
-// TEST_S3_SERVER=minio or seaweedfs replaces Versity Gateway.
+// TEST_S3_SERVER=minio, seaweedfs, ceph, garage or moto replaces Versity Gateway.
 package rig
 
 import (

@@ -30,6 +30,16 @@ var (
 	tlsServer    = sync.OnceValues(startTLSServer)
 )
 
+// servers has one of each kind, which starts on first use.
+var servers = func() map[s3server.Kind]func() (*s3server.Server, error) {
+	all := map[s3server.Kind]func() (*s3server.Server, error){}
+	for _, kind := range s3server.Kinds {
+		all[kind] = sync.OnceValues(func() (*s3server.Server, error) { return s3server.Start(kind, scratch(), nil) })
+	}
+	all[ServerKind()] = firstServer
+	return all
+}()
+
 // plainServer gives the server that the variable names, or else starts one on first use.
 func plainServer(variable string) func() (*s3server.Server, error) {
 	return sync.OnceValues(func() (*s3server.Server, error) {
@@ -52,7 +62,14 @@ func startTLSServer() (*s3server.Server, error) {
 // NewBucket returns an empty bucket on the real server, over HTTP.
 func NewBucket(t testing.TB) *Bucket {
 	t.Helper()
-	return realBucket(t, firstServer)
+	return realBucket(t, ServerKind(), firstServer)
+}
+
+// NewBucketOn is NewBucket for a server of that kind, whichever this run uses. Only Versity Gateway
+// is sure to be installed, so a test that names another needs a build tag.
+func NewBucketOn(t testing.TB, kind s3server.Kind) *Bucket {
+	t.Helper()
+	return realBucket(t, kind, servers[kind])
 }
 
 // NewVersionedBucket is NewBucket for one that keeps old versions.
@@ -66,19 +83,19 @@ func NewVersionedBucket(t testing.TB) *Bucket {
 // NewLockableBucket is NewVersionedBucket for one with Object Lock, and nothing locked yet.
 func NewLockableBucket(t testing.TB) *Bucket {
 	t.Helper()
-	return realBucket(t, firstServer, func(input *s3.CreateBucketInput) { input.ObjectLockEnabledForBucket = new(true) })
+	return realBucket(t, ServerKind(), firstServer, func(input *s3.CreateBucketInput) { input.ObjectLockEnabledForBucket = new(true) })
 }
 
 // NewTLSBucket returns an empty bucket on a real server that speaks TLS.
 func NewTLSBucket(t testing.TB) *Bucket {
 	t.Helper()
-	return realBucket(t, tlsServer)
+	return realBucket(t, ServerKind(), tlsServer)
 }
 
 // NewSecondBucket returns an empty bucket on a real server that knows nothing of NewBucket's.
 func NewSecondBucket(t testing.TB) *Bucket {
 	t.Helper()
-	return realBucket(t, secondServer)
+	return realBucket(t, ServerKind(), secondServer)
 }
 
 // NewFakeBucket returns an empty bucket in memory, for keys that a disk cannot hold, such as "a" beside
@@ -100,11 +117,13 @@ func NewFullFeaturedBucket(t testing.TB) *Bucket {
 	return NewBucket(t)
 }
 
-func realBucket(t testing.TB, shared func() (*s3server.Server, error), options ...func(*s3.CreateBucketInput)) *Bucket {
+func realBucket(
+	t testing.TB, kind s3server.Kind, shared func() (*s3server.Server, error), options ...func(*s3.CreateBucketInput),
+) *Bucket {
 	t.Helper()
 	server, err := shared()
 	Must(t, err)
-	bucket := createBucket(t, server.Endpoint, ServerKind().Provider(), server.Client, options...)
+	bucket := createBucket(t, server.Endpoint, kind.Provider(), server.Client, options...)
 	Must(t, server.KeepEmptyFolders(t.Context(), bucket.Name))
 	return bucket
 }
@@ -119,4 +138,21 @@ func createBucket(t testing.TB, endpoint, provider string, client *s3.Client, op
 	_, err := client.CreateBucket(t.Context(), input)
 	Must(t, err)
 	return &Bucket{Name: name, Client: client, t: t, endpoint: endpoint, provider: provider}
+}
+
+// gateway is a Target in front of another.
+type gateway struct {
+	Target
+	endpoint string
+}
+
+func (g gateway) Endpoint() string { return g.endpoint }
+
+// BehindNginx puts a real nginx in front of a server. The directives, such as "client_max_body_size 6m", are added to its own.
+func BehindNginx(t testing.TB, upstream Target, directives ...string) Target {
+	t.Helper()
+	nginx, err := s3server.StartNginx(upstream.Endpoint(), scratch(), directives...)
+	Must(t, err)
+	t.Cleanup(nginx.Stop)
+	return gateway{Target: upstream, endpoint: nginx.Endpoint}
 }

@@ -110,6 +110,9 @@ var providers = map[string]Provider{
 		ListV1:        true,
 		PlainListings: true,
 	},
+	"garage": {
+		Title: "Garage",
+	},
 	"seaweedfs": {
 		Title:    "SeaweedFS",
 		Software: seaweedFS,

@@ -13,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
-// What every server here accepts.
+// What every server here accepts. Garage takes keys of no other form.
 const (
-	AccessKey = "test-access-key"
-	SecretKey = "test-secret-key-0123456789"
+	AccessKey = "GK7e577e577e577e577e577e57"
+	SecretKey = "5ec2e75ec2e75ec2e75ec2e75ec2e75ec2e75ec2e75ec2e75ec2e75ec2e70123"
 	Region    = "us-east-1"
 )
 

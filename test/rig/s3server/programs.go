@@ -16,35 +16,16 @@ const filerPort = 6
 // portsNeeded is for SeaweedFS: four services, each with HTTP and gRPC.
 const portsNeeded = 8
 
-// launch says where a server is to run. S3 is served on the first port.
-type launch struct {
-	dir   string
-	ports []string
-	cert  *Certificate
-}
-
-func (l launch) command(kind Kind) (*exec.Cmd, error) {
-	switch kind {
-	case Versity:
-		return l.versity()
-	case MinIO:
-		return l.minio(), nil
-	case SeaweedFS:
-		return l.seaweedFS()
-	}
-	return nil, fmt.Errorf("unknown server: choose %s, %s or %s", Versity, MinIO, SeaweedFS)
-}
-
-func (l launch) versity() (*exec.Cmd, error) {
+func (l *launch) versity() error {
 	const program = "bin/versitygw"
 	root, err := child.ModuleRoot()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if output, err := exec.Command("make", "-C", root, program).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("make %s: %w\n%s", program, err, output)
+		return fmt.Errorf("make %s: %w\n%s", program, err, output)
 	}
-	args := []string{"--port", "127.0.0.1:" + l.ports[0], "--access", AccessKey, "--secret", SecretKey, "--keep-alive", "--quiet"}
+	args := []string{"--port", l.address(0), "--access", AccessKey, "--secret", SecretKey, "--keep-alive", "--quiet"}
 	if l.cert != nil {
 		args = append(args, "--cert", l.cert.File, "--key", l.cert.KeyFile)
 	}
@@ -52,27 +33,26 @@ func (l launch) versity() (*exec.Cmd, error) {
 	buckets := filepath.Join(l.dir, "buckets")
 	versions := filepath.Join(l.dir, "versions")
 	if err := errors.Join(os.Mkdir(buckets, 0o755), os.Mkdir(versions, 0o755)); err != nil {
-		return nil, err
+		return err
 	}
-	return exec.Command(filepath.Join(root, program), append(args, "posix", "--versioning-dir", versions, buckets)...), nil
+	return l.serve(filepath.Join(root, program), append(args, "posix", "--versioning-dir", versions, buckets)...)
 }
 
-func (l launch) minio() *exec.Cmd {
-	args := []string{"server", "--quiet", "--address", "127.0.0.1:" + l.ports[0]}
+func (l *launch) minio() error {
+	args := []string{"server", "--quiet", "--address", l.address(0)}
 	if l.cert != nil {
 		args = append(args, "--certs-dir", filepath.Dir(l.cert.File))
 	}
-	cmd := exec.Command("minio", append(args, filepath.Join(l.dir, "data"))...)
-	cmd.Env = []string{"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER=" + AccessKey, "MINIO_ROOT_PASSWORD=" + SecretKey}
-	return cmd
+	l.env = []string{"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER=" + AccessKey, "MINIO_ROOT_PASSWORD=" + SecretKey}
+	return l.serve("minio", append(args, filepath.Join(l.dir, "data"))...)
 }
 
-func (l launch) seaweedFS() (*exec.Cmd, error) {
-	identities := filepath.Join(l.dir, "identities.json")
+func (l *launch) seaweedFS() error {
 	admin := fmt.Sprintf(`{"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List", "Tagging"],
 		"credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, AccessKey, SecretKey)
-	if err := os.WriteFile(identities, []byte(admin), 0o600); err != nil {
-		return nil, err
+	identities, err := l.writeFile("identities.json", admin)
+	if err != nil {
+		return err
 	}
 	args := []string{
 		"server", "-dir=" + l.dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
@@ -87,5 +67,13 @@ func (l launch) seaweedFS() (*exec.Cmd, error) {
 	if l.cert != nil {
 		args = append(args, "-s3.cert.file="+l.cert.File, "-s3.key.file="+l.cert.KeyFile)
 	}
-	return exec.Command("weed", args...), nil
+	return l.serve("weed", args...)
+}
+
+func (l *launch) moto() error {
+	args := []string{"--host", "127.0.0.1", "--port", l.ports[0]}
+	if l.cert != nil {
+		args = append(args, "--ssl-cert", l.cert.File, "--ssl-key", l.cert.KeyFile)
+	}
+	return l.serve("moto_server", args...)
 }

@@ -15,8 +15,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-
-	"sync-agent/test/rig/child"
 )
 
 // Kind is a server program.
@@ -26,7 +24,13 @@ const (
 	Versity   Kind = "versity"
 	MinIO     Kind = "minio"
 	SeaweedFS Kind = "seaweedfs"
+	Ceph      Kind = "ceph" // holds any key, as Amazon does
+	Garage    Kind = "garage"
+	Moto      Kind = "moto" // imitates Amazon, and checks no signature
 )
+
+// Kinds are all the servers.
+var Kinds = []Kind{Versity, MinIO, SeaweedFS, Ceph, Garage, Moto}
 
 // ChosenKind is the server that TEST_S3_SERVER names, or else Versity Gateway.
 func ChosenKind() Kind { return cmp.Or(Kind(os.Getenv("TEST_S3_SERVER")), Versity) }
@@ -41,8 +45,11 @@ const (
 
 // Provider is what to pass as --provider. Versity Gateway enforces the same checksums as MinIO.
 func (k Kind) Provider() string {
-	if k == Versity {
+	switch k {
+	case Versity:
 		return string(MinIO)
+	case Moto:
+		return "generic"
 	}
 	return string(k)
 }
@@ -61,56 +68,54 @@ type Server struct {
 	// Filer is the URL of SeaweedFS's own API, and empty for other servers.
 	Filer string
 
-	dir     string
-	process *child.Process
+	launch *launch
 }
 
 // Start runs a server with its data in a new folder under parent, and returns once it stores objects.
 // It serves TLS if cert is not nil.
-func Start(kind Kind, parent string, cert *Certificate) (s *Server, err error) {
+func Start(kind Kind, parent string, cert *Certificate) (*Server, error) {
+	s, err := start(string(kind), parent, cert, func(l *launch) error { return l.server(kind) })
+	if err == nil && kind == SeaweedFS {
+		s.Filer = "http://" + s.launch.address(filerPort)
+	}
+	return s, err
+}
+
+func start(name, parent string, cert *Certificate, programs func(*launch) error) (s *Server, err error) {
 	// Another process may take a port between our choosing it and the server's binding it.
 	for range startAttempts {
-		s, err = start(kind, parent, cert)
+		s, err = tryStart(name, parent, cert, programs)
 		if !errors.Is(err, errExited) {
 			break
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", kind, err)
+		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
 	return s, nil
 }
 
-func start(kind Kind, parent string, cert *Certificate) (*Server, error) {
+func tryStart(name, parent string, cert *Certificate, programs func(*launch) error) (*Server, error) {
 	ports, err := FreePorts(portsNeeded)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(parent, string(kind))
+	dir, err := os.MkdirTemp(parent, name)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := launch{dir: dir, ports: ports, cert: cert}.command(kind)
-	if err != nil {
-		return nil, err
-	}
-	var log child.Output
-	cmd.Dir = dir
-	cmd.Stdout = &log
-	cmd.Stderr = &log
-	cmd.Env = append(cmd.Env, "HOME="+dir, "AWS_EC2_METADATA_DISABLED=true")
-
-	s := &Server{Endpoint: Endpoint("127.0.0.1:"+ports[0], cert), dir: dir}
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	l := &launch{ctx: ctx, dir: dir, ports: ports, cert: cert}
+	s := &Server{Endpoint: Endpoint(l.address(0), cert), launch: l}
 	s.Client = NewClient(s.Endpoint, cert)
-	if kind == SeaweedFS {
-		s.Filer = "http://127.0.0.1:" + ports[filerPort]
+	err = programs(l)
+	if err == nil {
+		err = l.await(func() error { return s.storeAnObject(ctx) })
 	}
-	if s.process, err = child.Start(cmd); err != nil {
-		return nil, err
-	}
-	if err := s.awaitReady(); err != nil {
+	if err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("%w\n%s", err, &log)
+		return nil, fmt.Errorf("%w\n%s", err, &l.log)
 	}
 	return s, nil
 }
@@ -123,29 +128,14 @@ func Endpoint(address string, cert *Certificate) string {
 	return "https://" + address
 }
 
-// awaitReady writes an object, because SeaweedFS answers well before it can store one.
-func (s *Server) awaitReady() error {
-	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
-	defer cancel()
+// storeAnObject is the test of readiness, because SeaweedFS answers well before it can.
+func (s *Server) storeAnObject(ctx context.Context) error {
 	noRetry := func(o *s3.Options) { o.RetryMaxAttempts = 1 }
 	bucket := aws.String("ready")
-	for {
-		// An earlier try may have made the bucket. If it is still missing, the write fails.
-		_, _ = s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, noRetry)
-		_, err := s.Client.PutObject(ctx, &s3.PutObjectInput{
-			Bucket: bucket, Key: bucket, Body: strings.NewReader("ready"),
-		}, noRetry)
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-s.process.Done():
-			return errExited
-		case <-ctx.Done():
-			return fmt.Errorf("not ready after %v: %w", startTimeout, err)
-		case <-time.After(25 * time.Millisecond):
-		}
-	}
+	// An earlier try may have made the bucket. If it is still missing, the write fails.
+	_, _ = s.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: bucket}, noRetry)
+	_, err := s.Client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: bucket, Body: strings.NewReader("ready")}, noRetry)
+	return err
 }
 
 func (s *Server) CreateBucket(name string) error {
@@ -176,8 +166,10 @@ func (s *Server) KeepEmptyFolders(ctx context.Context, bucket string) error {
 
 // Stop ends the server and removes its data.
 func (s *Server) Stop() {
-	s.process.Kill()
-	_ = os.RemoveAll(s.dir) // What is left goes with the caller's scratch folder.
+	for _, process := range s.launch.processes {
+		process.Kill()
+	}
+	_ = os.RemoveAll(s.launch.dir) // What is left goes with the caller's scratch folder.
 }
 
 // FreePorts are on the loopback address.
