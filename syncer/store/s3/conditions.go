@@ -15,6 +15,8 @@ func (p *Provider) setCondition(header http.Header, condition store.Condition) {
 		header[p.CreateOnlyHeader] = []string{"true"}
 	case condition.IfAbsent:
 		header["If-None-Match"] = []string{"*"}
+	case condition.IfETag != "" && p.BareIfMatch:
+		header["If-Match"] = []string{condition.IfETag}
 	case condition.IfETag != "":
 		header["If-Match"] = []string{quoted(condition.IfETag)}
 	}

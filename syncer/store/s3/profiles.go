@@ -107,6 +107,7 @@ var providers = map[string]Provider{
 	},
 	"ceph": {
 		Title:         "Ceph RGW",
+		BareIfMatch:   true,
 		ListV1:        true,
 		PlainListings: true,
 	},

@@ -52,6 +52,7 @@ type Provider struct {
 	CreateOnly       Support
 	CreateOnlyHeader string
 	IfMatch          Support
+	BareIfMatch      bool // a write's If-Match holds only without quotes
 	ConditionalCopy  bool // the conditions bind CopyObject too
 	NoPinnedCopy     bool // x-amz-copy-source-if-match is ignored
 	NoPartCopy       bool // UploadPartCopy is missing or cannot be pinned
