@@ -73,6 +73,14 @@ type Remote struct {
 	CAFile          string        `key:"caFile" syntax:"path"`
 	Proxy           string        `key:"proxy"`
 
+	RoleARN         string `key:"roleArn"`
+	ExternalID      string `key:"externalId"`
+	RoleSessionName string `key:"roleSessionName"`
+
+	ACL                 string `key:"acl" oneof:"private public-read public-read-write authenticated-read aws-exec-read bucket-owner-read bucket-owner-full-control"`
+	RequesterPays       bool   `key:"requesterPays"`
+	ExpectedBucketOwner string `key:"expectedBucketOwner"`
+
 	Checksum          s3.Checksum   `key:"checksum" oneof:"md5 crc64nvme"`
 	ConditionalWrites s3.Conditions `key:"conditionalWrites" oneof:"enforced unsupported"`
 	DisableServerCopy bool          `key:"disableServerCopy"`
@@ -119,6 +127,8 @@ type Settings struct {
 	Catalog       bool                `key:"catalog" default:"true"`
 	Resend        bool                `key:"resend"`
 	Thaw          bool                `key:"thaw"`
+	ThawTier      s3.ThawTier         `key:"thawTier" default:"standard" oneof:"standard bulk expedited"`
+	ThawDays      uint16              `key:"thawDays" default:"7"`
 
 	StorageClass         string `key:"storageClass"`
 	ServerSideEncryption string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`
@@ -162,6 +172,10 @@ type Job struct {
 	Group string
 	// ExcludePatterns are those of excludeFrom and then of excludes.
 	ExcludePatterns, IncludePatterns []filter.Pattern
+}
+
+func (j *Job) ThawTerms() s3.ThawTerms {
+	return s3.ThawTerms{Tier: j.ThawTier, Days: int32(j.ThawDays)}
 }
 
 // Engine is the job's settings as the engine takes them.

@@ -100,6 +100,8 @@ func (s *Settings) validate(sourceOnly bool) error {
 		return entry.Refusal("memory is too small to hold a few parts", "use 32MiB or more, or leave it out")
 	case s.RecordSize < minRecordSize:
 		return entry.Refusal("recordSize is too small to hold a few lines", "use 1KiB or more")
+	case s.ThawDays == 0:
+		return entry.Refusal("thawDays leaves no time to read a thawed object", "use 1 or more")
 	case s.KMSKeyID != "" && !strings.HasPrefix(s.ServerSideEncryption, "aws:kms"):
 		return entry.Refusal("kmsKeyId has no effect by itself", "set serverSideEncryption: aws:kms too")
 	}

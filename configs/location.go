@@ -116,17 +116,25 @@ func (r *resolver) locate(text string) (Location, error) {
 }
 
 func locateBucket(remote, rest string) (Location, error) {
+	if startsWithARN(rest) {
+		return locateAccessPoint(remote, rest)
+	}
 	bucket, prefix, _ := strings.Cut(rest, "/")
 	if !bucketName.MatchString(bucket) {
 		// The rest is not repeated, since people put keys in front of the bucket.
 		cause := fmt.Sprintf("the location that starts with %q names no bucket", remote+":")
 		return Location{}, entry.Refusal(cause, "write "+remote+"://BUCKET/PREFIX; "+localpath.FolderCure)
 	}
-	prefix = strings.Trim(prefix, "/")
-	if prefix != "" {
-		prefix += "/"
+	return Location{Kind: Bucket, RemoteName: remote, Bucket: bucket, Prefix: folderPrefix(prefix)}, nil
+}
+
+// folderPrefix is empty, or ends in a slash.
+func folderPrefix(typed string) string {
+	prefix := strings.Trim(typed, "/")
+	if prefix == "" {
+		return ""
 	}
-	return Location{Kind: Bucket, RemoteName: remote, Bucket: bucket, Prefix: prefix}, nil
+	return prefix + "/"
 }
 
 // unknownLocation explains text that looks like a remote, and is none that can be used.
@@ -137,6 +145,9 @@ func (r *resolver) unknownLocation(text string) error {
 	var cure string
 	switch name {
 	case "":
+		if startsWithARN(text) {
+			return entry.Refusal("an ARN is no location by itself", "write s3:// before that of an access point")
+		}
 		cause = fmt.Sprintf("the location that starts with %.64q looks like a remote, but is not REMOTE://BUCKET/PREFIX", start)
 		cure = "write a bucket in that form, with a plain colon and slashes, or mount another server's folder and name the mount"
 	case "http", "https":

@@ -60,4 +60,11 @@ type Origin struct {
 	Key     string // with its prefix
 	ETag    string
 	Size    int64
+	Terms   Terms
+}
+
+// Terms are what a request must state to read from a bucket.
+type Terms struct {
+	Owner         string // the account that must own it; empty for any
+	RequesterPays bool
 }

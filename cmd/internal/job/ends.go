@@ -33,7 +33,7 @@ func (w *Wiring) wireSource(ctx context.Context) error {
 	case configs.List:
 		return w.wireList()
 	case configs.Bucket:
-		bucket, err := w.openBucket(ctx, from, s3.Options{Pace: w.Pacing.addSource(from.String())})
+		bucket, err := w.openBucket(ctx, from, s3.Options{Pace: w.Pacing.addSource(from.String()), ThawTerms: w.Config.ThawTerms()})
 		if err != nil {
 			return err
 		}

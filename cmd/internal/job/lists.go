@@ -95,7 +95,7 @@ func (w *Wiring) listedBucket(ctx context.Context, root string, endpoint *pace.E
 	if err != nil {
 		return nil, fmt.Errorf("the list names %s: %w", root, err)
 	}
-	bucket, err := openBucketAt(ctx, location, s3.Options{Pace: endpoint})
+	bucket, err := openBucketAt(ctx, location, s3.Options{Pace: endpoint, ThawTerms: w.Config.ThawTerms()})
 	if err != nil {
 		return nil, err
 	}

@@ -56,14 +56,12 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 		return nil, entry.Refusal("OSS-HDFS does not speak S3",
 			"mount it with jindo-fuse DIR -ouri=oss://BUCKET.ENDPOINT/, and give agent sync that directory")
 	}
+	opts.Region = cmp.Or(regionOfARN(opts.Bucket), opts.Region)
 	config, err := loadConfig(ctx, opts.Remote)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bucket{
-		credentials: &credentials{remote: opts.Remote, provider: config.Credentials},
-		signer:      v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true }),
-	}
+	b := &Bucket{signer: v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })}
 	if err := b.configure(opts, &config); err != nil {
 		return nil, err
 	}
@@ -71,6 +69,10 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 		return nil, err
 	}
 	if err := b.connect(); err != nil {
+		return nil, err
+	}
+	b.credentials, err = b.newCredentials(&config)
+	if err != nil {
 		return nil, err
 	}
 	b.learned.listV1.Store(b.provider.ListV1)

@@ -12,6 +12,8 @@ import (
 	"sync-agent/state/entry"
 )
 
+const defaultRegion = "us-east-1"
+
 // configure fills in what the options leave open.
 func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 	if opts.Endpoint == "" && providers[opts.Provider].Endpoint == "" {
@@ -35,9 +37,14 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 	if err := provider.locate(&opts.Remote, config.Region); err != nil {
 		return err
 	}
-	if opts.Provider == "aws" && strings.HasSuffix(opts.Bucket, "--x-s3") {
-		return entry.Refusal("directory buckets (S3 Express) are signed in a way of their own, which is not supported",
-			"use a general purpose bucket")
+	if err := checkSignable(opts.Bucket); err != nil && provider.isAmazon() {
+		return err
+	}
+	if err := provider.settleAccount(&opts.Remote); err != nil {
+		return err
+	}
+	if err := checkRole(&opts.Remote); err != nil {
+		return err
 	}
 	opts.StorageClass, err = provider.storageClass(opts.StorageClass)
 	if err != nil {
@@ -83,7 +90,7 @@ func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
 	region := cmp.Or(remote.Region, p.regionIn(remote.Endpoint), p.DefaultRegion, ambientRegion)
 	remote.Region = strings.TrimPrefix(region, p.RegionPrefix)
 	switch {
-	case remote.Endpoint != "" || p.Name == "aws":
+	case remote.Endpoint != "" || p.isAmazon():
 	case p.Endpoint == "":
 		return entry.Refusal("provider "+p.Name+" has no endpoint of its own", "set endpoint, or pass --endpoint URL")
 	case remote.Region == "":
@@ -93,7 +100,7 @@ func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
 	default:
 		remote.Endpoint, err = normalEndpoint(strings.Replace(p.Endpoint, "%s", remote.Region, 1))
 	}
-	remote.Region = cmp.Or(remote.Region, "us-east-1")
+	remote.Region = cmp.Or(remote.Region, defaultRegion)
 	return err
 }
 

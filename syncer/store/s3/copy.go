@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -17,11 +16,14 @@ import (
 var anyResult = []string{"Result"}
 
 func (b *Bucket) Origin(object entry.Ref, size int64) *store.Origin {
-	return &store.Origin{Account: b.account(), Bucket: b.opts.Bucket, Key: b.fullKey(object.Key), ETag: object.ETag, Size: size}
+	return &store.Origin{
+		Account: b.account(), Bucket: b.opts.Bucket, Key: b.fullKey(object.Key), ETag: object.ETag, Size: size,
+		Terms: store.Terms{Owner: b.opts.ExpectedBucketOwner, RequesterPays: b.opts.RequesterPays},
+	}
 }
 
 func (b *Bucket) account() string {
-	return b.Endpoint() + " " + b.opts.AccessKeyID + " " + b.opts.Profile
+	return b.Endpoint() + " " + b.opts.AccessKeyID + " " + b.opts.Profile + " " + b.opts.RoleARN
 }
 
 func (b *Bucket) CanCopy(from *store.Origin) bool {
@@ -32,11 +34,12 @@ func (b *Bucket) CanCopy(from *store.Origin) bool {
 type copySource struct {
 	path    string
 	ifMatch *string // nil takes whichever version is there
+	terms   store.Terms
 }
 
 // pinned is exactly that version of an object.
 func pinned(from *store.Origin) copySource {
-	return copySource{path: httpbinding.EscapePath("/"+from.Bucket+"/"+from.Key, false), ifMatch: new(quoted(from.ETag))}
+	return copySource{path: copySourcePath(from.Bucket, from.Key), ifMatch: new(quoted(from.ETag)), terms: from.Terms}
 }
 
 func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (store.Written, error) {
@@ -52,7 +55,7 @@ func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySo
 }
 
 func (b *Bucket) copyOperation(target store.Target, from copySource) *operation {
-	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, roots: anyResult}
+	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, source: from.terms, roots: anyResult}
 	input := &sdk.CopyObjectInput{
 		Bucket:               &b.opts.Bucket,
 		Key:                  &op.key,
@@ -60,6 +63,7 @@ func (b *Bucket) copyOperation(target store.Target, from copySource) *operation 
 		CopySourceIfMatch:    from.ifMatch,
 		MetadataDirective:    types.MetadataDirectiveReplace,
 		Metadata:             target.Meta.User,
+		ACL:                  types.ObjectCannedACL(b.aclOf(target.Key)),
 		StorageClass:         types.StorageClass(b.storageClassOf(target.Key)),
 		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
 		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
@@ -85,7 +89,7 @@ func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int,
 }
 
 func (b *Bucket) copyPartOperation(upload *entry.Upload, number int, size int64, from copySource) *operation {
-	op := &operation{key: b.fullKey(upload.Key), copies: true, roots: anyResult}
+	op := &operation{key: b.fullKey(upload.Key), copies: true, source: from.terms, roots: anyResult}
 	first := int64(number-1) * upload.PartSize
 	return bySDK(b, op, sdkCall[sdk.UploadPartCopyInput, sdk.UploadPartCopyOutput]{
 		method: (*sdk.Client).UploadPartCopy,

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,11 @@ func loadConfig(ctx context.Context, remote Remote) (aws.Config, error) {
 	options := []func(*config.LoadOptions) error{
 		config.WithLogger(logging.Nop{}),
 		config.WithSharedConfigProfile(remote.Profile),
+		config.WithRegion(remote.Region), // for STS, which profiles with a role or a web identity ask
+	}
+	regionGivesEndpoint := remote.Endpoint == "" && providers[remote.Provider].Endpoint != ""
+	if !regionGivesEndpoint {
+		options = append(options, config.WithDefaultRegion(defaultRegion))
 	}
 	if remote.AccessKeyID != "" {
 		keys := static.NewStaticCredentialsProvider(remote.AccessKeyID, remote.SecretAccessKey, remote.SessionToken)
@@ -35,10 +41,15 @@ func loadConfig(ctx context.Context, remote Remote) (aws.Config, error) {
 
 // credentials can be read anew, since the SDK keeps those from a file for ever.
 type credentials struct {
-	remote   Remote
+	bucket   *Bucket
 	mu       sync.Mutex
 	provider aws.CredentialsProvider
 	reloaded time.Time
+}
+
+func (b *Bucket) newCredentials(config *aws.Config) (*credentials, error) {
+	provider, err := b.credentialsFrom(config)
+	return &credentials{bucket: b, provider: provider}, err
 }
 
 func (c *credentials) get(ctx context.Context) (aws.Credentials, error) {
@@ -57,6 +68,8 @@ func (c *credentials) get(ctx context.Context) (aws.Credentials, error) {
 		// The SDK's error repeats that output, keys and all.
 		err = errors.New("credential_process did not print the expected JSON")
 		cure = "run it by hand, and have it print nothing else"
+	default:
+		cure = cmp.Or(stsCure(err), cure)
 	}
 	c.reload(ctx)
 	return keys, &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("no credentials: %w", err), Cure: cure}
@@ -75,7 +88,11 @@ func (c *credentials) reload(ctx context.Context) {
 		return // a wave of requests failed together
 	}
 	c.reloaded = time.Now()
-	if loaded, err := loadConfig(ctx, c.remote); err == nil {
-		c.provider = loaded.Credentials
+	loaded, err := loadConfig(ctx, c.bucket.opts.Remote)
+	if err != nil {
+		return
+	}
+	if provider, err := c.bucket.credentialsFrom(&loaded); err == nil {
+		c.provider = provider
 	}
 }

@@ -36,6 +36,8 @@ var (
 	outOfSpace   = endpointFault("free some space at the destination, or raise its quota")
 	proxyRefuses = endpointFault("check the proxy's rules, and give it a login as proxy: http://USER:PASSWORD@HOST:PORT")
 
+	aclRefused = wrongSetting("this bucket takes no such ACL: remove acl, and grant access in the bucket's policy")
+
 	wrongClock  = diagnosis{class: entry.Transient, cure: "set this machine's clock"}
 	damaged     = diagnosis{class: entry.Transient, meaning: store.ErrRejected, cure: damageCure}
 	serverFault = diagnosis{class: entry.Transient, cure: "look at the server's log, or try again later"}
@@ -61,6 +63,9 @@ var byCode = map[string]diagnosis{
 	"NoSuchBucket":       endpointFault("create the bucket, or check its name, the region and the endpoint"),
 	"MetadataTooLarge":   {meaning: store.ErrRejected, cure: "shorten the object's metadata at the source, or exclude it"},
 	"InvalidObjectState": {meaning: store.ErrArchived, cure: "thaw it first, with agent sync --once --thaw"},
+
+	// It comes with status 503, but asking more slowly does not help.
+	"GlacierExpeditedRetrievalNotAvailable": {cure: "try again later, or set thawTier: standard"},
 
 	"InvalidBucketName":          wrongSetting("check the bucket's name"),
 	"InvalidStorageClass":        wrongSetting("set storageClass to one that the provider has"),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"sync-agent/state/entry"
@@ -59,6 +60,14 @@ func (e *Error) concernsEncryption() bool {
 	words := strings.ToLower(e.Code + e.Message)
 	namesEncryption := strings.Contains(words, "encryption") || strings.Contains(words, "kms")
 	return e.notImplemented() || e.Status == http.StatusBadRequest && namesEncryption
+}
+
+var namesACL = regexp.MustCompile(`(?i)\bacls?\b|AccessControlList`)
+
+// concernsACL also goes by the words. A 403 is left out, since a policy may deny only some keys.
+func (e *Error) concernsACL() bool {
+	isRefusedAsSuch := e.notImplemented() || e.Status == http.StatusBadRequest
+	return isRefusedAsSuch && namesACL.MatchString(e.Code+" "+e.Message)
 }
 
 func (e *Error) classify() *entry.Failure {

@@ -41,10 +41,11 @@ func (b *Bucket) versioningStatus(ctx context.Context) (status types.BucketVersi
 	return status, err
 }
 
-// versioningStatus goes by the sample object if the credentials may not ask.
+// versioningStatus goes by the sample object if the credentials may not ask, or an access point does not tell.
 func (e *examination) versioningStatus(ctx context.Context) (types.BucketVersioningStatus, error) {
 	status, err := e.bucket.versioningStatus(ctx)
-	if errors.Is(err, store.ErrDenied) && versionOf(e.sampleReply) != "" {
+	untold := errors.Is(err, store.ErrDenied) || isAccessPoint(e.bucket.opts.Bucket)
+	if untold && versionOf(e.sampleReply) != "" {
 		return types.BucketVersioningStatusEnabled, nil
 	}
 	return status, err

@@ -24,6 +24,7 @@ type listing struct {
 	pageSize    int    // zero leaves it to the server
 	token       string // where to go on in version 2
 	marker      string // and in version 1; also where to start
+	owner       string // is expected in place of the remote's
 
 	v1, encoded bool // how the last try asked
 }
@@ -150,7 +151,11 @@ func (l *listing) downgrade() bool {
 func (b *Bucket) tryDialect(ctx context.Context, l *listing) (*listResult, error) {
 	var result listResult
 	op := &operation{roots: []string{"ListBucketResult"}}
-	err := b.try(ctx, b.byHand(op, request{method: http.MethodGet, query: l.query()}, func(r *reply) error {
+	get := request{method: http.MethodGet, query: l.query()}
+	if l.owner != "" {
+		get.header = http.Header{ownerHeader: {l.owner}}
+	}
+	err := b.try(ctx, b.byHand(op, get, func(r *reply) error {
 		if err := unmarshal(r.text, &result); err != nil {
 			return unreadableReply(err)
 		}

@@ -20,6 +20,7 @@ type operation struct {
 	// sendsCondition is settled once for each try. Another request may meanwhile learn that the server takes none.
 	sendsCondition bool
 	copies         bool
+	source         store.Terms // of the bucket that it copies from
 
 	// roots are set if a good reply is a document. The name of its root element ends in one of them.
 	roots []string
@@ -62,6 +63,7 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 	if op.sendsCondition {
 		b.provider.setCondition(request.Header, op.condition)
 	}
+	b.addAccountHeaders(op, request.Header)
 	if err := b.sign(request, via); err != nil {
 		return err
 	}

@@ -247,7 +247,7 @@ func TestThawsFromAnArchiveTierOfIntelligentTiering(t *testing.T) {
 		case strings.Contains(string(document), "Days"):
 			refuse(w, http.StatusBadRequest, "InvalidArgument")
 		}
-	})
+	}, func(o *Options) { o.ThawTerms = ThawTerms{Tier: StandardThaw, Days: 7} })
 	content, err := (&Source{Bucket: b, Filter: &filter.Filter{}, Thaw: true}).Open(t.Context(), "cold", entry.UnknownSize)
 	must(t, err)
 	if content.Thaw == nil || !errors.Is(content.Thaw(t.Context()), store.ErrThawing) {

@@ -49,6 +49,14 @@ type Remote struct {
 	CAFile          string
 	Proxy           string
 
+	RoleARN         string
+	ExternalID      string
+	RoleSessionName string
+
+	ACL                 string
+	RequesterPays       bool
+	ExpectedBucketOwner string
+
 	Checksum          Checksum
 	ConditionalWrites Conditions
 	DisableServerCopy bool
@@ -69,6 +77,8 @@ type Options struct {
 	DropLongHeaders bool
 	// FolderCleanupDelay is how long SeaweedFS may take to tidy an emptied folder away.
 	FolderCleanupDelay time.Duration
+
+	ThawTerms ThawTerms
 
 	// Pace retries and limits every request.
 	Pace *pace.Endpoint

@@ -41,6 +41,7 @@ type Provider struct {
 	Endpoint      string
 	Domains       []string // an endpoint in one of these selects the profile
 	DefaultRegion string
+	STSEndpoint   string // where a hosted provider other than Amazon hands out roles
 	RegionPrefix  string // the vendor's own tools write it before a region's name
 	VirtualHosts  bool
 	ListV1        bool
@@ -77,6 +78,8 @@ type Provider struct {
 
 // isHosted is false of a server that an operator runs.
 func (p *Provider) isHosted() bool { return len(p.Domains) > 0 }
+
+func (p *Provider) isAmazon() bool { return p.Name == "aws" }
 
 // LookupProvider returns a profile with plain S3's limits filled in.
 func LookupProvider(name string) (Provider, bool) {

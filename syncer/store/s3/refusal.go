@@ -3,11 +3,13 @@ package s3
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
 )
 
 // maxClockSkew is well within the 15 minutes for which servers take a signature.
@@ -28,6 +30,8 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 	case refused.Status == http.StatusForbidden && b.learnClock(r):
 		failure.Class = entry.Transient
 		failure.Cure = wrongClock.cure
+	case r.request.Header.Get(aclHeader) != "" && refused.concernsACL():
+		return refused.diagnosed(aclRefused)
 	case refused.notImplemented() && b.dropCondition(op, r.request):
 		failure.Class = entry.Transient
 	case asksForEncryption && failure.Class == entry.ThisFile && refused.concernsEncryption():
@@ -41,6 +45,8 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 		failure.Cure += "; if other objects get through, the server or a proxy rewrites this one's key or headers"
 	case failure.Class == entry.ThisEndpoint:
 		b.credentials.reload(ctx)
+	case errors.Is(failure, store.ErrDenied):
+		failure.Cure += b.denialHints(r.request)
 	}
 	return failure
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	endpoints "github.com/aws/smithy-go/endpoints"
 
@@ -51,7 +52,7 @@ func (b *Bucket) setRegion(ctx context.Context, region string) error {
 
 func (b *Bucket) usesPathStyle() bool {
 	if b.opts.Addressing == "" {
-		return !b.provider.VirtualHosts
+		return !b.provider.VirtualHosts && !arn.IsARN(b.opts.Bucket)
 	}
 	return b.opts.Addressing == PathStyle
 }

@@ -54,10 +54,12 @@ func (b *Bucket) firstKey(ctx context.Context, prefix string) (*listResult, erro
 func (b *Bucket) Overlaps(ctx context.Context, other *Bucket) bool {
 	ours, theirs := b.opts.Prefix, other.opts.Prefix
 	nested := strings.HasPrefix(ours, theirs) || strings.HasPrefix(theirs, ours)
-	if b.opts.Bucket != other.opts.Bucket || !nested {
+	sameName := b.opts.Bucket == other.opts.Bucket
+	mayBeOneBucket := sameName || isAccessPoint(b.opts.Bucket) || isAccessPoint(other.opts.Bucket)
+	if !mayBeOneBucket || !nested {
 		return false
 	}
-	if b.Endpoint() == other.Endpoint() {
+	if sameName && b.Endpoint() == other.Endpoint() {
 		return true
 	}
 	var firsts []listedObject

@@ -9,13 +9,30 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-// thawDays is how long a thawed copy stays readable, and is charged for.
-const thawDays int32 = 7
+// ThawTier is how fast an object is thawed, and so at what price.
+type ThawTier string
+
+const (
+	StandardThaw  ThawTier = "standard"
+	BulkThaw      ThawTier = "bulk"
+	ExpeditedThaw ThawTier = "expedited"
+)
+
+var thawTiers = map[ThawTier]types.Tier{
+	StandardThaw: types.TierStandard, BulkThaw: types.TierBulk, ExpeditedThaw: types.TierExpedited,
+}
+
+// ThawTerms are those on which a source asks for archived objects.
+type ThawTerms struct {
+	Tier ThawTier
+	Days int32 // how long a thawed copy stays readable, and is charged for
+}
 
 // announceThaw says how much is archived before any of it is asked for, since retrieval is charged by the byte.
 func (s *Source) announceThaw(ctx context.Context) error {
@@ -33,9 +50,10 @@ func (s *Source) announceThaw(ctx context.Context) error {
 	if err != nil || count.Load() == 0 {
 		return err
 	}
+	terms := s.Bucket.opts.ThawTerms
 	s.Bucket.notify(fmt.Sprintf(
-		"%d objects of %s (%d bytes) are archived; those that the destination lacks are thawed, for %d days, and waited for",
-		count.Load(), humanize.IBytes(uint64(bytes.Load())), bytes.Load(), thawDays))
+		"%d objects of %s (%d bytes) are archived; those that the destination lacks are thawed (%s tier, for %s) and waited for",
+		count.Load(), humanize.IBytes(uint64(bytes.Load())), bytes.Load(), terms.Tier, english.Plural(int(terms.Days), "day", "")))
 	return nil
 }
 
@@ -46,7 +64,8 @@ func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 	if !errors.Is(err, store.ErrArchived) || !s.Thaw {
 		return err
 	}
-	err = s.Bucket.requestThaw(ctx, bytes.object, new(thawDays))
+	terms := s.Bucket.opts.ThawTerms
+	err = s.Bucket.requestThaw(ctx, bytes.object, &terms.Days)
 	if codeOf(err) == "InvalidArgument" {
 		// Intelligent-Tiering thaws for good, and refuses a number of days.
 		err = s.Bucket.requestThaw(ctx, bytes.object, nil)
@@ -54,7 +73,14 @@ func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 	if err == nil || codeOf(err) == "RestoreAlreadyInProgress" {
 		return store.ErrThawing
 	}
-	return fmt.Errorf("ask for it to be thawed: %w", err)
+	err = fmt.Errorf("ask for it to be thawed: %w", err)
+	switch {
+	case errors.Is(err, store.ErrDenied):
+		return entry.WithCure(err, "grant these credentials s3:RestoreObject")
+	case errors.Is(err, store.ErrRejected) && terms.Tier != StandardThaw:
+		return entry.WithCure(err, "set thawTier: standard, since not every archive class has the "+string(terms.Tier)+" tier")
+	}
+	return err
 }
 
 func (b *Bucket) requestThaw(ctx context.Context, object entry.Ref, days *int32) error {
@@ -67,7 +93,7 @@ func (b *Bucket) requestThaw(ctx context.Context, object entry.Ref, days *int32)
 			VersionId: optional(versionQuery(object).Get(versionParameter)),
 			RestoreRequest: &types.RestoreRequest{
 				Days:                 days,
-				GlacierJobParameters: &types.GlacierJobParameters{Tier: types.TierStandard},
+				GlacierJobParameters: &types.GlacierJobParameters{Tier: thawTiers[b.opts.ThawTerms.Tier]},
 			},
 		},
 		options: []sdkOption{withContentMD5},

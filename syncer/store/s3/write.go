@@ -45,6 +45,7 @@ func (b *Bucket) describe(header http.Header, target store.Target) {
 			header[name] = []string{value}
 		}
 	}
+	setIfGiven(aclHeader, b.aclOf(target.Key))
 	setIfGiven("X-Amz-Storage-Class", b.storageClassOf(target.Key))
 	setIfGiven(encryptionHeader, b.opts.ServerSideEncryption)
 	setIfGiven(encryptionHeader+"-Aws-Kms-Key-Id", b.opts.KMSKeyID)

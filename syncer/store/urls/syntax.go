@@ -73,7 +73,7 @@ func (s Syntax) isBlank(text string) bool {
 
 var (
 	webScheme    = regexp.MustCompile(`^(?i)https?://`)
-	bucketScheme = regexp.MustCompile(`^[\w-]+://[\w.-]+/`)
+	bucketScheme = regexp.MustCompile(`^[\w-]+://(arn:[\w:-]+:accesspoint[/:])?[\w.-]+/`)
 	// credentials matches a URL up to the end of its user and password.
 	credentials = regexp.MustCompile(`^[^/]*//[^/]*@`)
 )

@@ -1,0 +1,106 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+const (
+	aclHeader         = "X-Amz-Acl"
+	payerHeader       = "X-Amz-Request-Payer"
+	ownerHeader       = "X-Amz-Expected-Bucket-Owner"
+	sourceOwnerHeader = "X-Amz-Source-Expected-Bucket-Owner"
+)
+
+var (
+	amazonAccountID = regexp.MustCompile(`^\d{12}$`)
+	// otherAccountID allows for the names that other servers give their users.
+	otherAccountID = regexp.MustCompile(`^[[:graph:]]{1,256}$`)
+)
+
+// settleAccount refuses settings that contradict each other, and spells the owner as the server does.
+func (p *Provider) settleAccount(remote *Remote) error {
+	switch {
+	case remote.Anonymous && remote.RoleARN != "":
+		return entry.Refusal("an anonymous remote has no credentials with which to assume roleArn", "remove one of the two")
+	case remote.Anonymous && remote.RequesterPays:
+		return entry.Refusal("requesterPays needs an account to charge, and the remote is anonymous", "remove one of the two")
+	case remote.ExpectedBucketOwner == "":
+		return nil
+	}
+	syntax := otherAccountID
+	if p.isAmazon() {
+		syntax = amazonAccountID
+		// Amazon's console shows an ID in groups of four.
+		remote.ExpectedBucketOwner = strings.ReplaceAll(remote.ExpectedBucketOwner, "-", "")
+	}
+	if !syntax.MatchString(remote.ExpectedBucketOwner) {
+		return entry.Refusal(fmt.Sprintf("expectedBucketOwner cannot be %.64q", remote.ExpectedBucketOwner),
+			"write the ID of the account that owns the bucket; Amazon's have 12 digits")
+	}
+	return nil
+}
+
+// addAccountHeaders says who pays for a request, and whose buckets it may touch.
+func (b *Bucket) addAccountHeaders(op *operation, header http.Header) {
+	if b.opts.RequesterPays || op.source.RequesterPays {
+		header[payerHeader] = []string{"requester"}
+	}
+	if b.opts.ExpectedBucketOwner != "" && header[ownerHeader] == nil {
+		header[ownerHeader] = []string{b.opts.ExpectedBucketOwner}
+	}
+	if op.source.Owner != "" {
+		header[sourceOwnerHeader] = []string{op.source.Owner}
+	}
+}
+
+// aclOf keeps the agent's own objects private: they have the names and bytes of deleted files.
+func (b *Bucket) aclOf(key entry.Key) string {
+	if b.opts.ACL == "" || entry.Key(b.fullKey(key)).Reserved() {
+		return ""
+	}
+	return b.opts.ACL
+}
+
+// checkOwnerIsEnforced lists in the name of another owner, which must be refused.
+// A server that does not know the header takes any bucket for the expected one.
+func (b *Bucket) checkOwnerIsEnforced(ctx context.Context) error {
+	if b.opts.ExpectedBucketOwner == "" || b.provider.isAmazon() {
+		return nil
+	}
+	otherOwner := "000000000000"
+	if b.opts.ExpectedBucketOwner == otherOwner {
+		otherOwner = "000000000001"
+	}
+	_, err := b.fetch(ctx, &listing{prefix: b.opts.Prefix, byDirectory: true, pageSize: 1, owner: otherOwner})
+	switch {
+	case err == nil:
+		return entry.Refusal("the server ignores expectedBucketOwner, so it is not known whose bucket this is",
+			"make sure of that in another way, and remove the setting")
+	case errors.Is(err, store.ErrDenied), errors.Is(err, store.ErrRejected):
+		return nil
+	}
+	return err
+}
+
+// denialHints names the settings that can be behind a 403, which never says so itself.
+func (b *Bucket) denialHints(sent *http.Request) (hints string) {
+	if sent.Header.Get(aclHeader) != "" {
+		hints += "; acl also needs s3:PutObjectAcl, and a bucket that does not block public ACLs"
+	}
+	if sent.Header.Get(ownerHeader)+sent.Header.Get(sourceOwnerHeader) != "" {
+		hints += "; a bucket of another account than expectedBucketOwner is refused in the same way"
+	}
+	mayChargeRequester := b.provider.isAmazon() && !b.opts.RequesterPays
+	if mayChargeRequester && sent.Method == http.MethodGet {
+		hints += "; if the bucket charges its readers, set requesterPays: true"
+	}
+	return hints
+}
