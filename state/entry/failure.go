@@ -70,6 +70,9 @@ func Explain(err error) string {
 // ErrBlocked is for a path in a tree whose way, or place, is taken by another kind of thing.
 var ErrBlocked = errors.New("a file or link is where a directory must be, or the reverse")
 
+// ErrExists is for a write into a tree that may replace nothing.
+var ErrExists = errors.New("something has appeared under that name")
+
 // What a source can say instead of opening a path.
 var (
 	ErrAbsent   = errors.New("no longer in the source")

@@ -39,7 +39,7 @@ func TestAFolderThatMovesDuringTheListingIsAFault(t *testing.T) {
 	}
 	counts, err := Compare(t.Context(), Options{
 		Source: renamingSource{Source: dir.Source{Tree: tree}}, Filter: everything, Found: func(Finding) error { return nil },
-		Destination: dir.NewDestination(dir.Options{Root: t.TempDir(), Pace: pace.NewEndpoint(pace.Options{})}),
+		Destination: dir.NewDestination(dir.NewDisk(dir.DiskOptions{Root: t.TempDir(), Pace: pace.NewEndpoint(pace.Options{})}), dir.Options{}),
 	})
 	if err != nil || counts.Unverified != 1 {
 		t.Fatalf("got %+v, %v", counts, err)

@@ -20,9 +20,9 @@ import (
 )
 
 func openDirectory(root string, source store.Source, gates ...pace.Gate) *dir.Destination {
-	return dir.NewDestination(dir.Options{
-		Root: root,
-		Pace: pace.NewEndpoint(pace.Options{Gates: gates}),
+	endpoint := pace.NewEndpoint(pace.Options{Gates: gates})
+	return dir.NewDestination(dir.NewDisk(dir.DiskOptions{Root: root, Pace: endpoint}), dir.Options{
+		Pace: endpoint,
 		Folder: func(ctx context.Context, path entry.Path) (*store.Meta, error) {
 			return store.FolderMeta(ctx, source, path)
 		},

@@ -137,7 +137,7 @@ func (p *place) explainRename(err error, replace bool) error {
 	case replace && statErr == nil && st.is(entry.ModeDir):
 		return entry.ErrBlocked
 	case errors.Is(err, fs.ErrExist):
-		return ErrExists
+		return entry.ErrExists
 	}
 	return err
 }

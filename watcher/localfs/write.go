@@ -11,8 +11,6 @@ import (
 	"sync-agent/state/entry"
 )
 
-var ErrExists = errors.New("something has appeared under that name")
-
 // Writer puts files into a directory tree. Each is made under a temporary name,
 // for the agent's user alone, and gets its real name only when it is complete, on
 // the disk, and has its attributes. No link is ever followed.

@@ -9,6 +9,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
 	"sync-agent/syncer/store/s3"
@@ -22,7 +23,7 @@ type ends struct {
 
 	sourceBucket      *s3.Source        // nil unless the source is a bucket
 	destinationBucket *s3.Bucket        // nil unless the destination is a bucket
-	directory         *dir.Destination  // nil unless the destination is a directory
+	directory         *dir.Disk         // nil unless the destination is a directory
 	catalog           *catalog.Settings // nil unless a tree goes to a bucket
 	restore           *catalog.Source   // nil unless a bucket goes to a directory
 }
@@ -129,16 +130,44 @@ func (s separateSource) Check(ctx context.Context) error {
 
 func (w *Wiring) wireDirectory() error {
 	config := w.Config
-	if config.StorageClass != "" || config.ServerSideEncryption != "" {
-		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
+	if err := w.refuseBucketSettings(); err != nil {
+		return err
 	}
-	options := dir.Options{
+	options := dir.DiskOptions{
 		Root:     config.To.Path,
 		Salt:     w.Identity.Source,
 		Pace:     w.Pacing.addDirectory(config.To.Path),
 		Span:     w.ends.span,
 		Patience: localfs.PatienceFor(time.Duration(config.StallTimeout)),
 		Naming:   w.ends.naming,
+	}
+	if w.Tree != nil {
+		// The salt is that of the job's first source, so the identity is needed before the directory is.
+		options.Root = localfs.RealPath(options.Root)
+		w.Identity.Destination = options.Root
+		options.Salt = w.identityAsGiven().Source
+	}
+	directory := dir.NewDisk(options)
+	w.ends.directory = directory
+	w.wireFileSystem(directory, options.Pace)
+	if w.Tree != nil && directory.Tree().Overlaps(w.Tree) {
+		return w.overlap()
+	}
+	return nil
+}
+
+func (w *Wiring) refuseBucketSettings() error {
+	if w.Config.StorageClass != "" || w.Config.ServerSideEncryption != "" {
+		return entry.Refusal("a directory has no storageClass or serverSideEncryption", "remove them from this job")
+	}
+	return nil
+}
+
+// wireFileSystem makes a tree the destination. A bucket is then read through its catalog.
+func (w *Wiring) wireFileSystem(fs dir.FileSystem, endpoint *pace.Endpoint) {
+	options := dir.Options{
+		Pace:   endpoint,
+		Naming: w.ends.naming,
 		Folder: func(ctx context.Context, path entry.Path) (*store.Meta, error) {
 			return store.FolderMeta(ctx, w.Source, path)
 		},
@@ -149,20 +178,8 @@ func (w *Wiring) wireDirectory() error {
 		options.Folder = source.Folder
 		options.HasFolder = source.HasFolder
 	}
-	if w.Tree != nil {
-		// The salt is that of the job's first source, so the identity is needed before the directory is.
-		options.Root = localfs.RealPath(options.Root)
-		w.Identity.Destination = options.Root
-		options.Salt = w.identityAsGiven().Source
-	}
-	directory := dir.NewDestination(options)
-	w.ends.directory = directory
-	w.Destination = directory
-	w.Identity.Destination = directory.String()
-	if w.Tree != nil && directory.Tree().Overlaps(w.Tree) {
-		return w.overlap()
-	}
-	return nil
+	w.Destination = dir.NewDestination(fs, options)
+	w.Identity.Destination = fs.String()
 }
 
 func (w *Wiring) overlap() error {

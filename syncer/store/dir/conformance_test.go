@@ -22,9 +22,9 @@ func must(t *testing.T, err error) {
 }
 
 func newDestination(root string, source store.Source) *Destination {
-	return NewDestination(Options{
-		Root: root,
-		Pace: pace.NewEndpoint(pace.Options{}),
+	endpoint := pace.NewEndpoint(pace.Options{})
+	return NewDestination(NewDisk(DiskOptions{Root: root, Pace: endpoint}), Options{
+		Pace: endpoint,
 		Folder: func(ctx context.Context, dir entry.Path) (*store.Meta, error) {
 			return store.FolderMeta(ctx, source, dir)
 		},

@@ -14,7 +14,7 @@ func (d *Destination) Delete(ctx context.Context, key entry.Key) error {
 	if entry.Path(key) == entry.Root {
 		return nil
 	}
-	return d.do(ctx, 0, func() error { return d.writer.Remove(entry.Path(key)) })
+	return d.do(ctx, 0, func() error { return d.fs.Remove(ctx, entry.Path(key)) })
 }
 
 func (d *Destination) Prune(ctx context.Context, key entry.Key, spared func(entry.Path) bool) error {
@@ -54,7 +54,7 @@ func (d *Destination) Clear(ctx context.Context, key entry.Key, spared func(entr
 func (d *Destination) onlyFoldersIn(ctx context.Context, top entry.Path) ([]entry.Path, error) {
 	var mu sync.Mutex
 	var dirs []entry.Path
-	err := d.tree.Scan(ctx, entry.Scope{Dir: top}, lister{etags: &d.etags, visit: func(found []entry.Object) error {
+	err := d.fs.Scan(ctx, top, lister{fs: d.fs, visit: func(found []entry.Object) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, object := range found {

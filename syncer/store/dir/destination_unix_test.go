@@ -30,6 +30,8 @@ func withFile(t *testing.T, source store.Source) (*Destination, *store.Head) {
 	return d, head
 }
 
+func abs(d *Destination, path entry.Path) string { return filepath.Join(d.String(), string(path)) }
+
 func wantNames(t *testing.T, dir string, count int) {
 	t.Helper()
 	names, err := os.ReadDir(dir)
@@ -49,7 +51,7 @@ func TestAMoveMakesPrivateFoldersWithoutAskingTheSource(t *testing.T) {
 	})
 	must(t, d.Move(t.Context(), head, entry.KeptFolder+"docs/f"))
 	for _, dir := range []entry.Path{".sync-agent/", ".sync-agent/kept/", ".sync-agent/kept/docs/"} {
-		info, err := os.Lstat(d.tree.Abs(dir))
+		info, err := os.Lstat(abs(d, dir))
 		must(t, err)
 		if info.Mode() != fs.ModeDir|0o700 {
 			t.Errorf("%s has the mode %s", dir, info.Mode())
@@ -61,18 +63,18 @@ func TestAMoveFollowsNoLink(t *testing.T) {
 	t.Parallel()
 	d, head := withFile(t, memory.New(memory.Directory()))
 	outside := t.TempDir()
-	must(t, os.Symlink(outside, d.tree.Abs(".sync-agent")))
+	must(t, os.Symlink(outside, abs(d, ".sync-agent")))
 	if err := d.Move(t.Context(), head, entry.KeptFolder+"docs/f"); entry.CureOf(err) == "" {
 		t.Errorf("a move through a link gives %v", err)
 	}
 	wantNames(t, outside, 0)
-	wantNames(t, d.tree.Abs("docs"), 1)
+	wantNames(t, abs(d, "docs"), 1)
 
 	// A link itself is moved, and not what it leads to.
 	link, err := d.Head(t.Context(), ".sync-agent")
 	must(t, err)
 	must(t, d.Move(t.Context(), link, "moved"))
-	if target, err := os.Readlink(d.tree.Abs("moved")); err != nil || target != outside {
+	if target, err := os.Readlink(abs(d, "moved")); err != nil || target != outside {
 		t.Errorf("the link leads to %q, %v", target, err)
 	}
 }
@@ -80,11 +82,11 @@ func TestAMoveFollowsNoLink(t *testing.T) {
 func TestAMoveReplacesNoFolder(t *testing.T) {
 	t.Parallel()
 	d, head := withFile(t, memory.New(memory.Directory()))
-	must(t, os.Mkdir(d.tree.Abs("taken"), 0o755))
+	must(t, os.Mkdir(abs(d, "taken"), 0o755))
 	if err := d.Move(t.Context(), head, "taken"); entry.CureOf(err) == "" {
 		t.Errorf("got %v", err)
 	}
-	wantNames(t, d.tree.Abs("docs"), 1)
+	wantNames(t, abs(d, "docs"), 1)
 }
 
 func TestFindingTheFoldingMakesNoRootAndLeavesNothing(t *testing.T) {

@@ -18,7 +18,7 @@ func classify(err error) error {
 	}
 	failure := &entry.Failure{Err: fmt.Errorf("write: %w", err), Cure: "check the destination's permissions and its disk"}
 	switch {
-	case errors.Is(err, localfs.ErrExists):
+	case errors.Is(err, entry.ErrExists):
 		failure.Err = fmt.Errorf("%w: %w", store.ErrPrecondition, err)
 	case errors.Is(err, entry.ErrBlocked):
 		// A file that became a directory may be on its way out at this moment.

@@ -11,18 +11,13 @@ import (
 // flushTries take about three seconds.
 const flushTries = 7
 
-func (d *Destination) Flush(ctx context.Context) error {
-	if err := retryUngated(ctx, d.writer.Flush); err != nil {
-		return err
-	}
-	return d.etags.save()
-}
+func (d *Destination) Flush(ctx context.Context) error { return d.fs.Flush(ctx) }
 
-func (d *Destination) SyncAtFlush(key entry.Key) { d.writer.SyncAtFlush(entry.Path(key).Parent()) }
+func (d *Destination) SyncAtFlush(key entry.Key) { d.fs.SyncAtFlush(entry.Path(key).Parent()) }
 
 func (d *Destination) Finish(ctx context.Context) error {
 	d.folders.clear()
-	if err := retryUngated(ctx, d.writer.Relock); err != nil {
+	if err := retryUngated(ctx, d.fs.Relock); err != nil {
 		return err
 	}
 	return d.Flush(ctx)

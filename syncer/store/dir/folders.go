@@ -114,7 +114,7 @@ func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) er
 		if err != nil {
 			return nil, err
 		}
-		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.writer.Mkdir(dir, attrsOf(meta, true)) })
+		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.fs.Mkdir(ctx, dir, attrsOf(meta, true)) })
 	})
 	return err
 }
@@ -128,7 +128,7 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 	if err := d.makeFolder(ctx, path, source); err != nil {
 		return store.Written{}, err
 	}
-	written := store.Written{Ref: entry.Ref{Key: target.Key, ETag: folderETag}}
+	written := store.Written{Ref: entry.Ref{Key: target.Key, ETag: FolderETag}}
 	if target.Meta.Attrs().Mode == 0 {
 		return written, nil
 	}
@@ -137,7 +137,7 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 		return store.Written{}, err
 	}
 	err := d.do(ctx, 0, func() (err error) {
-		written.XattrsLost, err = d.writer.SetDir(path, attrsOf(target.Meta, true))
+		written.XattrsLost, err = d.fs.SetDir(ctx, path, attrsOf(target.Meta, true))
 		return err
 	})
 	return written, err
@@ -145,7 +145,7 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 
 // SetTime completes writes already made, so it does not wait out a pause.
 func (d *Destination) SetTime(folder entry.Key, modTime entry.Time) error {
-	if err := d.writer.SetDirTime(entry.Path(folder), modTime); err != nil {
+	if err := d.fs.SetDirTime(entry.Path(folder), modTime); err != nil {
 		return final(fmt.Errorf("the time of %s: %w", entry.Path(folder), err))
 	}
 	return nil

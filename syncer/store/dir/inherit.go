@@ -6,7 +6,6 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
-	"sync-agent/watcher/localfs"
 )
 
 // impliedMode is that of a folder without a marker.
@@ -31,8 +30,7 @@ func (d *Destination) updateImpliedFolders(ctx context.Context, dir, source entr
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	updater := &impliedFolderUpdater{destination: d, ctx: ctx, fail: fail, top: dir, sourceTop: source, attrs: attrs}
-	withoutSpan := localfs.New(localfs.Options{Root: d.tree.Root, Filter: d.tree.Filter, Links: d.tree.Links})
-	err = withoutSpan.Scan(ctx, entry.Scope{Dir: dir}, updater)
+	err = d.fs.Scan(ctx, dir, updater)
 	if cause := context.Cause(ctx); cause != nil {
 		return cause
 	}
@@ -84,7 +82,7 @@ func (u *impliedFolderUpdater) Visit(batch entry.Batch) error {
 		isOwnEntry := item.Verdict == entry.Eligible && item.Path.IsDir()
 		if isOwnEntry && item.Path != u.top && item.Mode == impliedMode {
 			return u.destination.do(u.ctx, 0, func() error {
-				_, err := u.destination.writer.SetDir(item.Path, u.attrs)
+				_, err := u.destination.fs.SetDir(u.ctx, item.Path, u.attrs)
 				return err
 			})
 		}

@@ -6,34 +6,29 @@ import (
 	"errors"
 	"io"
 
-	"github.com/minio/crc64nvme"
-
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/localfs"
 )
 
-// A multipart upload is one temporary file, written at its parts' offsets. A part's ETag is its checksum.
+// A multipart upload is a draft. A part's ETag is its checksum.
+
+func partETag(crc []byte) string { return hex.EncodeToString(crc) }
 
 func (d *Destination) Begin(ctx context.Context, target store.Target, _ *entry.Upload) (id string, err error) {
 	if target.Meta.Attrs().Mode&entry.ModeType == entry.ModeLink {
 		return "", entry.Refusal("it is marked as a link, but is far too large for one", "exclude it")
 	}
-	d.room.forget(target.Key)
 	path := entry.Path(target.Key)
-	err = d.inFolder(ctx, path, target.Path, 0, func() error {
-		draft, err := d.writer.Create(path)
-		if err != nil {
-			return err
-		}
-		id, err = draft.ID()
-		return closeDraft(draft, err)
+	err = d.inFolder(ctx, path, target.Path, 0, func() (err error) {
+		id, err = d.fs.Begin(ctx, path)
+		return err
 	})
 	return id, err
 }
 
-// closeDraft returns err, or else the error from closing.
-func closeDraft(draft *localfs.Draft, err error) error {
+// closeAfter returns err, or else the error from closing.
+func closeAfter(draft io.Closer, err error) error {
 	closeErr := draft.Close()
 	if err != nil {
 		return err
@@ -41,54 +36,34 @@ func closeDraft(draft *localfs.Draft, err error) error {
 	return closeErr
 }
 
-type draftUser func(*localfs.Draft, *growingDraft) error
-
-func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use draftUser) error {
+func (d *Destination) withDraft(ctx context.Context, upload *entry.Upload, size int64, use func(PartedDraft) error) error {
 	return d.do(ctx, size, func() error {
-		growing := d.room.enter(upload)
-		defer d.room.leave(growing)
-		draft, err := d.writer.Reopen(entry.Path(upload.Key), upload.ID)
-		if evicted := d.room.evicted(upload.Key); err != nil && evicted != nil {
-			return evicted
-		}
+		draft, err := d.fs.Reopen(ctx, upload)
 		if errors.Is(err, entry.ErrAbsent) {
 			return entry.WithCure(store.ErrNoSuchUpload, "leave the agent's temporary files alone while it runs")
 		}
 		if err != nil {
 			return err
 		}
-		return closeDraft(draft, use(draft, growing))
+		return closeAfter(draft, use(draft))
 	})
 }
 
-func offsetOf(upload *entry.Upload, number int) int64 { return int64(number-1) * upload.PartSize }
-
-func (d *Destination) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
-	offset := offsetOf(upload, number)
-	err := d.withDraft(ctx, upload, body.Size, func(draft *localfs.Draft, growing *growingDraft) error {
-		defer d.room.measure(growing, draft)
-		defer draft.StartWriteback(offset, body.Size)
-		return d.write(ctx, draft, growing, offset, body)
+func (d *Destination) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (etag string, err error) {
+	fill := func(to io.Writer) (_ string, err error) {
+		etag, err = checkedFill(body)(to)
+		return etag, err
+	}
+	err = d.withDraft(ctx, upload, body.Size, func(draft PartedDraft) error {
+		return draft.WritePart(ctx, number, body.Size, fill)
 	})
-	return hex.EncodeToString(body.Checksum.Sum), err
+	return etag, err
 }
 
-// Parts reads the recorded parts back, since a power cut may have lost some.
 func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []entry.Part, err error) {
-	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft, _ *growingDraft) error {
-		parts = nil
-		for _, part := range upload.Parts {
-			if err := context.Cause(ctx); err != nil {
-				return err
-			}
-			crc := crc64nvme.New()
-			size, err := io.Copy(crc, io.NewSectionReader(draft, offsetOf(upload, part.Number), part.Size))
-			if err != nil {
-				return err
-			}
-			parts = append(parts, entry.Part{Number: part.Number, Size: size, ETag: hex.EncodeToString(crc.Sum(nil))})
-		}
-		return nil
+	err = d.withDraft(ctx, upload, 0, func(draft PartedDraft) (err error) {
+		parts, err = draft.Parts(ctx)
+		return err
 	})
 	return parts, err
 }
@@ -96,12 +71,11 @@ func (d *Destination) Parts(ctx context.Context, upload *entry.Upload) (parts []
 func (d *Destination) Complete(
 	ctx context.Context, target store.Target, upload *entry.Upload, _ entry.Checksum,
 ) (written store.Written, err error) {
-	defer d.room.forget(upload.Key)
-	err = d.withDraft(ctx, upload, 0, func(draft *localfs.Draft, _ *growingDraft) (err error) {
+	err = d.withDraft(ctx, upload, 0, func(draft PartedDraft) (err error) {
 		written, err = d.commit(ctx, draft, target)
 		if errors.Is(err, entry.ErrBlocked) || errors.Is(err, localfs.ErrNotSynced) {
 			// A second try cannot use this draft: it is gone, or has its attributes and so another ID.
-			_ = d.writer.Discard(entry.Path(upload.Key))
+			d.discard(ctx, entry.Path(upload.Key))
 			return final(err)
 		}
 		return err
@@ -110,6 +84,5 @@ func (d *Destination) Complete(
 }
 
 func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {
-	defer d.room.forget(upload.Key)
-	return d.do(ctx, 0, func() error { return d.writer.Discard(entry.Path(upload.Key)) })
+	return d.do(ctx, 0, func() error { return d.fs.Discard(ctx, entry.Path(upload.Key)) })
 }

@@ -14,7 +14,6 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
-	"sync-agent/watcher/localfs"
 )
 
 // maxLinkBytes is the longest target that Linux allows a link.
@@ -41,17 +40,17 @@ func isLink(target store.Target) bool {
 func (d *Destination) putFile(ctx context.Context, target store.Target, body store.Body) (written store.Written, err error) {
 	path := entry.Path(target.Key)
 	err = d.inFolder(ctx, path, target.Path, body.Size, func() error {
-		draft, err := d.writer.Create(path)
+		draft, err := d.fs.Create(ctx, path, body.Size)
 		if err != nil {
 			return err
 		}
 		defer draft.Close()
-		err = d.write(ctx, draft, &growingDraft{key: target.Key, size: body.Size}, 0, body)
+		err = draft.Write(ctx, checkedFill(body))
 		if err == nil {
 			written, err = d.commit(ctx, draft, target)
 		}
 		if err != nil {
-			_ = d.writer.Discard(path) // if this fails, the next write of the path removes the draft
+			d.discard(ctx, path)
 		}
 		return err
 	})
@@ -78,48 +77,37 @@ func (d *Destination) putLink(ctx context.Context, target store.Target, body sto
 		if err := d.checkETag(ctx, target); err != nil {
 			return err
 		}
-		made, err := d.writer.Symlink(&link, string(leadsTo), !target.IfAbsent)
-		if err != nil {
-			return d.explainExists(ctx, target.Key, err)
-		}
-		written.Ref = refOf(&made)
-		return nil
+		written.Ref, err = d.fs.Symlink(ctx, &link, string(leadsTo), !target.IfAbsent)
+		return d.explainExists(ctx, target.Key, err)
 	})
 	return written, err
 }
 
-// write checks the bytes against their checksum, as a server would.
-func (d *Destination) write(ctx context.Context, draft *localfs.Draft, growing *growingDraft, offset int64, body store.Body) error {
-	buffer := pace.BorrowBuffer()
-	defer pace.ReturnBuffer(buffer)
-	crc := crc64nvme.New()
-	section := draft.Section(offset)
-	to := io.MultiWriter(crc, meteredWriter{ctx, d.opts.Pace.Meters}, section)
-	releases := d.room.releases.Load()
-	if _, err := io.CopyBuffer(to, body.Open(), buffer[:]); err != nil {
-		return d.makeRoom(err, draft, growing, releases)
-	}
-	if !bytes.Equal(crc.Sum(nil), body.Checksum.Sum) {
-		return entry.WithCure(entry.ErrChanged, "run again")
-	}
-	return section.End()
-}
-
-// meteredWriter counts bytes against the job's bandwidth limits, and discards them.
-type meteredWriter struct {
-	ctx    context.Context
-	meters []pace.Meter
-}
-
-func (w meteredWriter) Write(p []byte) (int, error) {
-	for _, meter := range w.meters {
-		for chunk := range slices.Chunk(p, pace.MeteredChunk) {
-			if err := meter.Take(w.ctx, pace.Sent, len(chunk)); err != nil {
-				return 0, err
-			}
+// checkedFill checks the bytes against their checksum, as a server would.
+func checkedFill(body store.Body) Fill {
+	return func(to io.Writer) (etag string, err error) {
+		buffer := pace.BorrowBuffer()
+		defer pace.ReturnBuffer(buffer)
+		crc := crc64nvme.New()
+		if _, err := io.CopyBuffer(io.MultiWriter(crc, to), body.Open(), buffer[:]); err != nil {
+			return "", err
 		}
+		sum := crc.Sum(nil)
+		if !bytes.Equal(sum, body.Checksum.Sum) {
+			return "", entry.WithCure(entry.ErrChanged, "run again")
+		}
+		return partETag(sum), nil
 	}
-	return len(p), nil
+}
+
+// discardTimeout keeps a file system that is away from holding up a job that is being stopped.
+const discardTimeout = 2 * time.Second
+
+// discard removes a draft even if ctx has ended. If that fails, the next write of the path removes it.
+func (d *Destination) discard(ctx context.Context, path entry.Path) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardTimeout)
+	defer cancel()
+	_ = d.fs.Discard(ctx, path)
 }
 
 // checkETag is a last look at a file that is about to be replaced.
@@ -127,14 +115,14 @@ func (d *Destination) checkETag(ctx context.Context, target store.Target) error 
 	if target.IfETag == "" {
 		return nil
 	}
-	head, err := d.head(ctx, target.Key)
+	head, err := d.fs.Look(ctx, target.Key)
 	if errors.Is(err, store.ErrNotFound) || err == nil && head.ETag != target.IfETag {
 		return store.ErrPrecondition
 	}
 	return err
 }
 
-func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target store.Target) (store.Written, error) {
+func (d *Destination) commit(ctx context.Context, draft Draft, target store.Target) (store.Written, error) {
 	if err := d.checkETag(ctx, target); err != nil {
 		return store.Written{}, err
 	}
@@ -142,19 +130,19 @@ func (d *Destination) commit(ctx context.Context, draft *localfs.Draft, target s
 	if stated, ok := target.Meta.ModTime(); ok {
 		modTime = &stated
 	}
-	made, xattrsLost, err := draft.Commit(attrsOf(target.Meta, false), modTime, !target.IfAbsent)
+	written, err := draft.Commit(ctx, attrsOf(target.Meta, false), modTime, !target.IfAbsent)
 	if err != nil {
 		return store.Written{}, d.explainExists(ctx, target.Key, err)
 	}
-	return store.Written{Ref: refOf(&made), XattrsLost: xattrsLost}, nil
+	return written, nil
 }
 
 // explainExists tells a name that a directory has from one that another file has taken.
 func (d *Destination) explainExists(ctx context.Context, key entry.Key, err error) error {
-	if !errors.Is(err, localfs.ErrExists) {
+	if !errors.Is(err, entry.ErrExists) {
 		return err
 	}
-	if _, headErr := d.head(ctx, key); errors.Is(headErr, store.ErrNotFound) {
+	if _, headErr := d.fs.Look(ctx, key); errors.Is(headErr, store.ErrNotFound) {
 		return entry.ErrBlocked
 	}
 	return err

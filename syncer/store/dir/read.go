@@ -2,14 +2,13 @@ package dir
 
 import (
 	"context"
-	"errors"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-// refOf is for a file that has just been made, and so has no alias.
-func refOf(e *entry.Entry) entry.Ref { return entry.Ref{Key: entry.Key(e.Path), ETag: statETag(e)} }
+// FolderETag is the same for every folder: only its attributes can differ.
+const FolderETag = "directory"
 
 func objectOf(e *entry.Entry, etag string) entry.Object {
 	object := entry.Object{Key: entry.Key(e.Path), Size: e.Size, ETag: etag}
@@ -20,15 +19,12 @@ func objectOf(e *entry.Entry, etag string) entry.Object {
 }
 
 func (d *Destination) List(ctx context.Context, visit func([]entry.Object) error) error {
-	if err := d.volumes.Review(); err != nil {
-		return err
-	}
-	return d.tree.Scan(ctx, entry.Scope{Dir: entry.Root}, lister{etags: &d.etags, visit: visit})
+	return d.fs.List(ctx, lister{fs: d.fs, visit: visit})
 }
 
 // lister turns a scan into a listing. It leaves out what cannot be read; Head says why.
 type lister struct {
-	etags *etags
+	fs    Viewer
 	visit func([]entry.Object) error
 }
 
@@ -39,71 +35,26 @@ func (l lister) Visit(batch entry.Batch) error {
 	objects := make([]entry.Object, 0, len(batch.Items))
 	for i := range batch.Items {
 		if item := &batch.Items[i]; item.Verdict == entry.Eligible {
-			objects = append(objects, objectOf(&item.Entry, l.etags.of(&item.Entry)))
+			objects = append(objects, objectOf(&item.Entry, l.fs.ETag(&item.Entry)))
 		}
 	}
 	return l.visit(objects)
 }
 
-func (d *Destination) open(ctx context.Context, key entry.Key) (content *store.Content, etag string, err error) {
-	defer d.writer.HoldNames()()
-	content, err = Source{d.tree}.Open(ctx, entry.Path(key), entry.UnknownSize)
-	switch {
-	case errors.Is(err, entry.ErrAbsent):
-		return nil, "", store.ErrNotFound
-	case errors.Is(err, entry.ErrExcluded):
-		return nil, "", entry.Refusal("a socket, pipe or device has its name at the destination", "remove that, or exclude the path")
-	case err != nil:
-		return nil, "", err
-	}
-	return content, d.etags.of(&content.Entry), nil
+func (d *Destination) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
+	return d.fs.Head(ctx, key)
 }
 
-// Head waits for a disk that is away, where any file would seem to be missing.
-func (d *Destination) Head(ctx context.Context, key entry.Key) (head *store.Head, err error) {
-	look := func() error {
-		head, err = d.head(ctx, key)
-		return d.volumes.Check(d.tree.Abs(entry.Path(key)))
-	}
-	if look() != nil {
-		if away := d.do(ctx, 0, look); away != nil {
-			return nil, away
-		}
-	}
-	return head, err
-}
-
-func (d *Destination) head(ctx context.Context, key entry.Key) (*store.Head, error) {
-	content, etag, err := d.open(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
+// HeadOf describes a file or a folder that has this ETag.
+func HeadOf(content *store.Content, etag string) *store.Head {
 	return &store.Head{
 		Object: objectOf(&content.Entry, etag),
 		Meta:   store.MetaOf(content, 0),
 		Inode:  content.Inode,
 		Links:  content.Links,
-	}, nil
+	}
 }
 
 func (d *Destination) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {
-	content, etag, err := d.open(ctx, object.Key)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	err = content.ReadAt(ctx, p, offset)
-	// Checked after the read, to catch a write during it too.
-	if etag != object.ETag || !d.stillHas(content, etag) {
-		return store.ErrPrecondition
-	}
-	return err
-}
-
-// stillHas reports whether an open file has the ETag with which it was opened.
-func (d *Destination) stillHas(content *store.Content, etag string) bool {
-	defer d.writer.HoldNames()()
-	now, err := content.Current()
-	return err == nil && (now.SameVersion(&content.Entry) || d.etags.of(&now) == etag)
+	return d.fs.Read(ctx, object, p, offset)
 }

@@ -30,8 +30,8 @@ func (d *Destination) Move(ctx context.Context, object *store.Head, to entry.Key
 
 func (d *Destination) move(ctx context.Context, object *store.Head, to entry.Path) error {
 	rename := func() error {
-		return d.writer.Move(entry.Path(object.Key), to, func(found *entry.Entry) error {
-			if d.etags.of(found) != object.ETag {
+		return d.fs.Move(ctx, entry.Path(object.Key), to, func(found *entry.Entry) error {
+			if d.fs.ETag(found) != object.ETag {
 				return store.ErrPrecondition
 			}
 			return nil
@@ -41,25 +41,25 @@ func (d *Destination) move(ctx context.Context, object *store.Head, to entry.Pat
 		return err
 	}
 	// Either the file or the new folder is missing. No folder is made for a file that is not there.
-	if _, err := d.head(ctx, object.Key); err != nil {
+	if _, err := d.fs.Look(ctx, object.Key); err != nil {
 		return err
 	}
-	if err := d.makePrivateFolder(to.Parent()); err != nil {
+	if err := d.makePrivateFolder(ctx, to.Parent()); err != nil {
 		return err
 	}
 	return rename()
 }
 
-func (d *Destination) makePrivateFolder(dir entry.Path) error {
+func (d *Destination) makePrivateFolder(ctx context.Context, dir entry.Path) error {
 	_, err, _ := d.makingFolders.Do(string(dir), func() (any, error) {
-		err := d.writer.Mkdir(dir, privateFolder)
+		err := d.fs.Mkdir(ctx, dir, privateFolder)
 		if !errors.Is(err, entry.ErrAbsent) || dir.Parent() == entry.Root {
 			return nil, err
 		}
-		if err := d.makePrivateFolder(dir.Parent()); err != nil {
+		if err := d.makePrivateFolder(ctx, dir.Parent()); err != nil {
 			return nil, err
 		}
-		return nil, d.writer.Mkdir(dir, privateFolder)
+		return nil, d.fs.Mkdir(ctx, dir, privateFolder)
 	})
 	return err
 }
@@ -80,7 +80,7 @@ func explainMove(err error, to entry.Path) error {
 func (d *Destination) Respell(ctx context.Context, key entry.Key) (entry.Ref, error) {
 	var found entry.Entry
 	err := d.do(ctx, 0, func() (err error) {
-		found, err = d.writer.Respell(entry.Path(key))
+		found, err = d.fs.Respell(ctx, entry.Path(key))
 		if errors.Is(err, entry.ErrAbsent) {
 			return store.ErrNotFound
 		}
@@ -89,5 +89,5 @@ func (d *Destination) Respell(ctx context.Context, key entry.Key) (entry.Ref, er
 	if err != nil {
 		return entry.Ref{}, err
 	}
-	return entry.Ref{Key: key, ETag: d.etags.of(&found)}, nil
+	return entry.Ref{Key: key, ETag: d.fs.ETag(&found)}, nil
 }

@@ -123,7 +123,7 @@ func (r *room) pickVictim(own *growingDraft, releases int64, space localfs.Space
 }
 
 // makeRoom takes the error of a write, and returns the one to go by. Releases are the room's when the write began.
-func (d *Destination) makeRoom(cause error, draft *localfs.Draft, own *growingDraft, releases int64) error {
+func (d *Disk) makeRoom(cause error, draft *localfs.Draft, own *growingDraft, releases int64) error {
 	if !isAny(cause, syscall.ENOSPC, syscall.EDQUOT) {
 		return cause
 	}

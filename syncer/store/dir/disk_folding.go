@@ -7,8 +7,7 @@ import (
 	"sync-agent/state/entry"
 )
 
-// FindFolding needs no sample, since it can try with files of its own.
-func (d *Destination) FindFolding(ctx context.Context, known entry.Folding, _ entry.Key) (entry.Folding, error) {
+func (d *Disk) FindFolding(ctx context.Context, known entry.Folding) (entry.Folding, error) {
 	if known.Case == entry.Unknown {
 		known.Case = d.takesForOne("a", "A")
 	}
@@ -20,7 +19,7 @@ func (d *Destination) FindFolding(ctx context.Context, known entry.Folding, _ en
 
 // takesForOne is Yes if any file system of the destination takes the two spellings for
 // one name, and No only if each is known not to.
-func (d *Destination) takesForOne(spelling, other string) entry.Answer {
+func (d *Disk) takesForOne(spelling, other string) entry.Answer {
 	combined := entry.No
 	for _, top := range d.tree.Tops() {
 		if info, err := os.Lstat(top); err == nil && !info.IsDir() && top != d.tree.Root {

@@ -12,13 +12,10 @@ import (
 // ctime also moves when another name of the file comes or goes. Where the job itself does that, the file keeps
 // its ETag through an alias. So all names of a file have one ETag, for as long as nobody else touches it.
 
-// folderETag is the same for every folder: only its attributes can differ.
-const folderETag = "directory"
-
 // statETag leaves out the inode: some network and FUSE file systems number their files anew at each mount.
 func statETag(e *entry.Entry) string {
 	if e.Path.IsDir() {
-		return folderETag
+		return FolderETag
 	}
 	return fmt.Sprintf("stat-%x-%x.%x-%x.%x", e.Size, e.ModTime.Sec, e.ModTime.Nsec, e.ChangeTime.Sec, e.ChangeTime.Nsec)
 }
@@ -31,7 +28,7 @@ type AliasStore interface {
 }
 
 // KeepAliases is called before any other use. Each Flush saves the new ones.
-func (d *Destination) KeepAliases(in AliasStore) (err error) {
+func (d *Disk) KeepAliases(in AliasStore) (err error) {
 	d.etags.store = in
 	d.etags.anySaved, err = in.HasETagAliases()
 	return err
