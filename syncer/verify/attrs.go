@@ -11,7 +11,7 @@ import (
 )
 
 // compareStoredAttrs goes by what a restore would give the path: the object's metadata, as a catalog completes it.
-func (c *comparison) compareStoredAttrs(ctx context.Context, content *store.Content, head *store.Head) (err error) {
+func (c *comparison) compareStoredAttrs(ctx context.Context, content *store.Content, head *store.Head) (byCatalog bool, err error) {
 	var restored *store.Meta
 	switch {
 	case c.catalog == nil:
@@ -21,12 +21,13 @@ func (c *comparison) compareStoredAttrs(ctx context.Context, content *store.Cont
 		restored, err = c.catalog.MetaOfFile(ctx, head, content.Bytes)
 	}
 	if errors.Is(err, entry.ErrAbsent) {
-		return errCalledDeleted
+		return true, errCalledDeleted
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	return c.compareAttrs(content, cmp.Or(restored, &head.Meta))
+	restored = cmp.Or(restored, &head.Meta)
+	return restored != &head.Meta, c.compareAttrs(content, restored)
 }
 
 // compareUnmarkedFolder is for a folder that needs no object, and of which only a catalog tells.

@@ -68,6 +68,7 @@ func (c *comparison) checkLive(ctx context.Context, key entry.Key) error {
 // extraFinding says what a restore would do with the object, if there is a catalog to tell.
 func (c *comparison) extraFinding(ctx context.Context, object *entry.Object) (Finding, error) {
 	finding := Finding{Result: Extra, Path: entry.Path(object.Key), Key: object.Key, Size: object.Size}
+	c.describeObject(&finding.Evidence, object)
 	if c.catalog == nil {
 		return finding, nil
 	}

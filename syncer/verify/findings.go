@@ -16,18 +16,22 @@ const (
 	Extra      Result = "extra"
 	Excluded   Result = "excluded"
 	TooYoung   Result = "too_young"
+	// Changed is for a path that the source's last listing does not show as its first did. It may have another finding too.
+	Changed Result = "changed"
 	// BadCatalog is for the folder of a catalog that is missing or cannot be read.
 	BadCatalog Result = "bad_catalog"
 )
 
 type Finding struct {
-	Result  Result
-	Path    entry.Path // for Extra, the key
-	Key     entry.Key
-	Size    int64
-	Proof   identity.Proof // for Same
-	Restore Restore        // for Extra, if there is a catalog
-	Err     error          // why it is not Same, where the Result does not say it all
+	Result   Result
+	Path     entry.Path // for Extra, the key
+	Key      entry.Key
+	Size     int64
+	Proof    identity.Proof // for Same
+	Restore  Restore        // for Extra, if there is a catalog
+	Err      error          // why it is not Same, where the Result does not say it all
+	Change   Change         // for Changed
+	Evidence Evidence
 }
 
 // Counts sums up a comparison. Directories are counted only where something is wrong.
@@ -41,6 +45,9 @@ type Counts struct {
 	TooYoung   int64 `json:"too_young"`
 	Extra      int64 `json:"extra"`
 	Bytes      int64 `json:"bytes"` // of Same
+	Changed    int64 `json:"changed"`
+	// Resumed are those of Same whose bytes an earlier run has compared, wholly or in part.
+	Resumed int64 `json:"resumed,omitempty"`
 
 	// ExtraRestored are those of Extra that a restore brings back. It is zero without a catalog.
 	ExtraRestored int64 `json:"extra_restored,omitempty"`
@@ -52,7 +59,15 @@ type Counts struct {
 
 // Faults is how many findings stand between the destination and a true restore.
 func (c *Counts) Faults() int64 {
-	return c.Missing + c.Different + c.Unverified + c.TooYoung + c.CatalogFaults
+	return c.Missing + c.Different + c.Unverified + c.TooYoung + c.CatalogFaults + c.Changed
+}
+
+// Proven is how many files were found to be the same. Same may also count folders that were repaired.
+func (c *Counts) Proven() (files int64) {
+	for _, count := range c.Proofs {
+		files += count
+	}
+	return files
 }
 
 func (c *Counts) count(f *Finding) {
@@ -62,6 +77,9 @@ func (c *Counts) count(f *Finding) {
 		c.Bytes += f.Size
 		if f.Proof != "" { // a repaired folder has no bytes to prove
 			c.Proofs[f.Proof]++
+		}
+		if f.Evidence.Resumed {
+			c.Resumed++
 		}
 	case Missing:
 		c.Missing++
@@ -81,6 +99,9 @@ func (c *Counts) count(f *Finding) {
 		if f.BlamesCatalog() {
 			c.CatalogFaults++
 		}
+		return
+	case Changed:
+		c.Changed++
 		return
 	case BadCatalog:
 		c.CatalogFaults++
@@ -119,6 +140,8 @@ func (c *Counts) Add(other *Counts) {
 	c.ExtraRestored += other.ExtraRestored
 	c.CatalogFaults += other.CatalogFaults
 	c.Bytes += other.Bytes
+	c.Changed += other.Changed
+	c.Resumed += other.Resumed
 	if c.Proofs == nil {
 		c.Proofs = map[identity.Proof]int64{}
 	}

@@ -18,9 +18,10 @@ type difference string
 func (d difference) Error() string { return string(d) }
 
 var (
-	errMissing  = errors.New("missing")
-	errNoMarker = errors.New("the folder has no marker object, which would keep its mode and owner, or keep it when empty")
-	errTooYoung = entry.Refusal("this version is not at the destination, as the job holds young files back",
+	errMissing     = errors.New("missing")
+	errBytesDiffer = difference("its bytes differ")
+	errNoMarker    = errors.New("the folder has no marker object, which would keep its mode and owner, or keep it when empty")
+	errTooYoung    = entry.Refusal("this version is not at the destination, as the job holds young files back",
 		"wait, or sync once with -D ignoreModifiedTimeLessThanSeconds=0")
 	errUnproven = entry.Refusal("its size is right, but the object has no checksum that could be reproduced",
 		"run with --deep to read it")
@@ -40,18 +41,24 @@ func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error)
 	}
 	defer content.Close()
 	p.version.Size = content.Size
+	c.describe(p, content)
 	head, err := c.locate(ctx, p, content)
 	if err != nil {
 		return "", err
 	}
-	var proof identity.Proof
-	if !content.Path.IsDir() {
-		proof, err = c.compareBytes(ctx, p, content, head)
+	if content.Path.IsDir() {
+		if c.opts.Deep {
+			_, err = c.compareStoredAttrs(ctx, content, head)
+		}
+		return "", err
 	}
-	if err == nil && c.opts.Deep {
-		err = c.compareStoredAttrs(ctx, content, head)
+	if err := c.compareShapes(p, content, head); err != nil {
+		return "", err
 	}
-	return proof, err
+	if c.opts.Deep {
+		return identity.ByBytes, c.judgeDeeply(ctx, p, content, head)
+	}
+	return c.judgeCheaply(ctx, p, content)
 }
 
 // judgeByListings settles what it can without opening anything.
@@ -74,27 +81,36 @@ func (c *comparison) judgeByListings(p *pair) (proof identity.Proof, settled boo
 	return match.Proof, err != nil || match.Likeness == identity.Identical, err
 }
 
-func (c *comparison) compareBytes(ctx context.Context, p *pair, content *store.Content, head *store.Head) (identity.Proof, error) {
+// compareShapes finds the differences that take no reading.
+func (c *comparison) compareShapes(p *pair, content *store.Content, head *store.Head) error {
 	if content.Size != p.object.Size {
-		return "", difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
+		return difference(fmt.Sprintf("it has %d bytes, and %d at the destination", content.Size, p.object.Size))
 	}
 	if c.traits.Hierarchical && isLink(content, p.key) != hasLinkMode(head.Meta) {
-		return "", difference("it is a link on one side only")
+		return difference("it is a link on one side only")
 	}
-	weakest := identity.ByChecksum
-	if c.opts.Deep {
-		weakest = identity.ByBytes
+	return nil
+}
+
+func (c *comparison) judgeCheaply(ctx context.Context, p *pair, content *store.Content) (identity.Proof, error) {
+	var hashed *hashingBytes
+	if c.opts.Evidence {
+		hashed = hashAlong(content)
 	}
-	match, err := c.comparer.Compare(ctx, identity.Pair{Content: content, Object: *p.object}, weakest)
+	match, err := c.comparer.Compare(ctx, identity.Pair{Content: content, Object: *p.object}, identity.ByChecksum)
 	switch {
 	case err != nil:
 		return "", err
-	case match.Likeness == identity.Identical:
-		return match.Proof, nil
 	case match.Likeness == identity.Different:
-		return "", difference("its bytes differ")
+		return "", errBytesDiffer
+	case match.Likeness != identity.Identical:
+		return "", errUnproven
 	}
-	return "", errUnproven
+	p.progress.compared(content.Size)
+	if hashed != nil {
+		p.evidence.SHA256, err = hashed.sum(ctx, content)
+	}
+	return match.Proof, err
 }
 
 // isHeldBack reports whether the job would not send the path yet.
@@ -123,8 +139,7 @@ func isLink(content *store.Content, key entry.Key) bool {
 
 func hasLinkMode(meta store.Meta) bool { return meta.Attrs().Mode&entry.ModeType == entry.ModeLink }
 
-// locate settles the pair's key and object. It asks a server only for a deep comparison,
-// or where the listing cannot tell: some list no markers. Otherwise the head is nil.
+// locate settles the pair's key and object. The head is nil where the listing tells enough.
 func (c *comparison) locate(ctx context.Context, p *pair, content *store.Content) (*store.Head, error) {
 	key, err := c.opts.Destination.Key(&content.Entry, content.Meta)
 	if err != nil {
@@ -137,17 +152,33 @@ func (c *comparison) locate(ctx context.Context, p *pair, content *store.Content
 		}
 	}
 	p.key = key
-	if p.object != nil && !c.opts.Deep && !c.traits.CheapToReread {
-		p.object.Key = key
-		return nil, nil
+	if c.needsLook(p.object, content) {
+		return c.look(ctx, p)
 	}
-	head, err := c.opts.Destination.Head(ctx, key)
+	p.object.Key = key
+	return nil, nil
+}
+
+// needsLook is true of an object that was not listed, since some servers list no markers.
+func (c *comparison) needsLook(listed *entry.Object, content *store.Content) bool {
+	if listed == nil || c.traits.CheapToReread || c.traits.Hierarchical {
+		return true
+	}
+	willBeRead := !content.Path.IsDir() && listed.Size > 0 && listed.Size == content.Size && listed.ETag != ""
+	readTellsAll := willBeRead && c.opts.ReadFirst != nil
+	return c.opts.Deep && !readTellsAll
+}
+
+// look puts what the key has now in place of what was listed.
+func (c *comparison) look(ctx context.Context, p *pair) (*store.Head, error) {
+	head, err := c.opts.Destination.Head(ctx, p.key)
 	if errors.Is(err, store.ErrNotFound) {
+		p.object = nil
 		return nil, errMissing
 	}
 	if err != nil {
 		return nil, err
 	}
-	p.object = &head.Object
+	p.object = new(head.Object)
 	return head, nil
 }

@@ -13,6 +13,9 @@ type pair struct {
 	key        entry.Key
 	object     *entry.Object // nil if there is none
 	sharedWith entry.Path    // another path with this key, or empty
+
+	evidence Evidence
+	progress fileProgress
 }
 
 // unpairedBatch is how many objects without a path are written to the table at a time.

@@ -10,15 +10,18 @@ import (
 // A row of the tables is a tag and fields. Objects sort before paths.
 const (
 	tagObject = "d" // size, time, ETag
-	tagPath   = "s" // kind, size, a remote version's ETag and time, and the path if it is not the key
+	tagPath   = "s" // kind, size, the mtime, a remote version's ETag and time, and the path if it is not the key
 	tagKnown  = "k" // the key is accounted for
 	tagUnread = "u" // nothing is known of the source at or below the key
+
+	tagBefore = "1" // the path's stamp in the source's first listing
+	tagAfter  = "2" // and in its second
 )
 
 const separator = "\x00"
 
 func objectRow(key entry.Key, object *entry.Object) [2]string {
-	return [2]string{string(key), tagObject + number(object.Size) + separator + number(object.Modified.Unix()) + separator + object.ETag}
+	return [2]string{string(key), tagObject + number(object.Size) + separator + timeField(entry.TimeOf(object.Modified)) + separator + object.ETag}
 }
 
 func objectOf(key, row string) *entry.Object {
@@ -26,13 +29,13 @@ func objectOf(key, row string) *entry.Object {
 	return &entry.Object{
 		Key:      entry.Key(key),
 		Size:     numberIn(fields[0]),
-		Modified: entry.Time{Sec: numberIn(fields[1])}.Std(),
+		Modified: timeIn(fields[1]).Std(),
 		ETag:     fields[2],
 	}
 }
 
 func pathRow(key entry.Key, e *entry.Entry) [2]string {
-	row := tagPath + string(rune(e.Kind)) + number(e.Size) + separator + e.ETag + separator
+	row := tagPath + string(rune(e.Kind)) + number(e.Size) + separator + timeField(e.ModTime) + separator + e.ETag + separator
 	if e.ETag != "" {
 		row += number(e.ChangeTime.Sec)
 	}
@@ -43,18 +46,26 @@ func pathRow(key entry.Key, e *entry.Entry) [2]string {
 }
 
 func entryOf(key, row string) entry.Entry {
-	fields := strings.SplitN(row[len(tagPath)+1:], separator, 4)
+	fields := strings.SplitN(row[len(tagPath)+1:], separator, 5)
 	e := entry.Entry{
 		Path:       entry.Path(key),
 		Kind:       entry.Kind(row[len(tagPath)]),
 		Size:       numberIn(fields[0]),
-		ETag:       fields[1],
-		ChangeTime: entry.Time{Sec: numberIn(fields[2])},
+		ModTime:    timeIn(fields[1]),
+		ETag:       fields[2],
+		ChangeTime: entry.Time{Sec: numberIn(fields[3])},
 	}
-	if len(fields) == 4 {
-		e.Path = entry.Path(fields[3])
+	if len(fields) == 5 {
+		e.Path = entry.Path(fields[4])
 	}
 	return e
+}
+
+func timeField(t entry.Time) string { return number(t.Sec) + "." + number(int64(t.Nsec)) }
+
+func timeIn(field string) entry.Time {
+	sec, nsec, _ := strings.Cut(field, ".")
+	return entry.Time{Sec: numberIn(sec), Nsec: int32(numberIn(nsec))}
 }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }

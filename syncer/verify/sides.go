@@ -14,14 +14,16 @@ import (
 
 // list fills the table with both sides at once.
 func (c *comparison) list(ctx context.Context) (err error) {
-	lister := &sourceLister{comparison: c}
+	c.progress.Listing.Store(true)
+	defer c.progress.Listing.Store(false)
 	if c.opts.Index != nil {
-		lister.volumes, err = c.opts.Index.Volumes()
+		c.volumes, err = c.opts.Index.Volumes()
 		if err != nil {
 			return err
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	lister := &sourceLister{volumeCheck: c.volumes, ctx: ctx, comparison: c}
 	group.Go(func() error { return c.opts.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, lister) })
 	group.Go(func() error { return c.opts.Destination.List(ctx, c.addObjects) })
 	return group.Wait()
@@ -40,27 +42,34 @@ func (c *comparison) addObjects(objects []entry.Object) error {
 	return c.sides.Add(rows...)
 }
 
-// sourceLister receives the source's listing.
-type sourceLister struct {
-	comparison *comparison
-	volumes    map[entry.Path]entry.Volume
-}
+// volumeCheck is what both of the source's listings do about file systems. It has those that the job has synced.
+type volumeCheck map[entry.Path]entry.Volume
 
 // Enter keeps an unmounted disk from passing as an empty folder.
-func (l *sourceLister) Enter(dir entry.Path, found entry.Volume) error {
+func (synced volumeCheck) Enter(dir entry.Path, found entry.Volume) error {
 	if found.Hollow {
 		return guard.Hollow(string(dir))
 	}
-	if guard.IsUnmounted(l.volumes[dir], found) {
+	if guard.IsUnmounted(synced[dir], found) {
 		return entry.Refusal("a file system was mounted here when it was synced, and is not now", "mount it")
 	}
 	return nil
 }
 
-func (*sourceLister) Complete(entry.Path, bool) error { return nil }
+func (volumeCheck) Complete(entry.Path, bool) error { return nil }
+
+// sourceLister receives the source's first listing.
+type sourceLister struct {
+	volumeCheck
+	ctx        context.Context
+	comparison *comparison
+}
 
 func (l *sourceLister) Visit(batch entry.Batch) error {
 	c := l.comparison
+	if err := c.before.add(batch); err != nil {
+		return err
+	}
 	rows := make([][2]string, 0, len(batch.Items))
 	var excuses [][2]string
 	for i := range batch.Items {
@@ -71,6 +80,7 @@ func (l *sourceLister) Visit(batch entry.Batch) error {
 		key, keyErr := c.opts.Destination.Key(&item.Entry, presumedMeta(&item.Entry))
 		if item.Verdict == entry.Eligible && keyErr == nil {
 			rows = append(rows, pathRow(c.folding.Fold(key), &item.Entry))
+			c.progress.add(&item.Entry)
 			continue
 		}
 		needsNoObject := errors.Is(keyErr, store.ErrNoObject) || item.Kind == entry.ImpliedDir
@@ -78,7 +88,7 @@ func (l *sourceLister) Visit(batch entry.Batch) error {
 			continue
 		}
 		finding := Finding{Path: item.Path, Key: key, Size: max(item.Size, 0)}
-		finding.Result, finding.Err = uncompared(item, keyErr)
+		finding.Result, finding.Err = c.uncompared(l.ctx, item, keyErr)
 		if err := c.report(finding); err != nil {
 			return err
 		}
@@ -91,10 +101,10 @@ func (l *sourceLister) Visit(batch entry.Batch) error {
 }
 
 // uncompared is the result for an item that cannot be paired with an object.
-func uncompared(item *entry.Item, keyErr error) (Result, error) {
+func (c *comparison) uncompared(ctx context.Context, item *entry.Item, keyErr error) (Result, error) {
 	switch item.Verdict {
 	case entry.Excluded:
-		return Excluded, nil
+		return Excluded, c.whyExcluded(ctx, item)
 	case entry.Unreadable:
 		return Unverified, item.Err
 	case entry.Absent: // it may have moved to where the scan has been already

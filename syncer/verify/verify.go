@@ -2,16 +2,17 @@
 //
 // It lists both sides into one table on disk (sides.go), and so relies on the order of
 // neither listing. It then pairs each path with its object (pairs.go), and has package
-// identity find the cheapest proof that the two are the same (judge.go).
+// identity find the cheapest proof that the two are the same (judge.go), or reads
+// both (deep.go). At last it lists the source again, to see whether that has held still (changes.go).
 // People wipe servers on its word: whatever has no proof is a fault.
 package verify
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -28,10 +29,19 @@ type Options struct {
 	Filter      *filter.Filter
 	MinAge      filter.MinAge
 	Budget      *pace.Budget
+	// Endpoints say how many files a deep comparison needs under way. They may be nil.
+	Endpoints pace.Endpoints
+	// ReadFirst, if set, is the destination's Read from the start, for one that tells of the object in the same reply.
+	ReadFirst func(ctx context.Context, object entry.Ref, p []byte) (*store.Head, error)
 	// Index may be nil. It spares requests, and knows which disks should be mounted and how names are folded.
 	Index *state.Reader
 	// Deep reads every byte of both sides, and compares attributes too.
 	Deep bool
+	// Evidence adds to the findings what costs time or requests: the files' SHA-256 and the objects' versions.
+	Evidence bool
+	// Journal and Progress may be nil.
+	Journal  *Journal
+	Progress *Progress
 	// Inspect, if set, opens the destination's catalog. It returns nil if the job keeps none.
 	Inspect func(*state.Reader) (*catalog.Inspection, error)
 	// Only is set if the source is that Selection. Only the objects that it has picked are extra, and its directories count as files do.
@@ -42,10 +52,9 @@ type Options struct {
 	Found func(Finding) error
 	// Warn, if set, hears what is no fault, but must be known before a restore.
 	Warn func(error)
+	// Mend, if set, runs once all is compared and before the source's last listing. It may revise the counts.
+	Mend func(context.Context, *Counts) error
 }
-
-// comparers is enough to fill a far link with requests for small objects.
-const comparers = 128
 
 type comparison struct {
 	opts     Options
@@ -57,6 +66,13 @@ type comparison struct {
 	sides *state.Groups
 	// unpaired has the objects that no path had in sides, and what may yet explain them.
 	unpaired *state.Groups
+	before   *census
+	volumes  volumeCheck
+	progress *Progress
+	// largeFiles is held by those that are being read.
+	largeFiles *semaphore.Weighted
+	// asksVersions is set if the objects that are proven without a request need one for their versions.
+	asksVersions bool
 
 	mu     sync.Mutex
 	counts Counts
@@ -67,6 +83,9 @@ type comparison struct {
 func Compare(ctx context.Context, opts Options) (Counts, error) {
 	c := &comparison{opts: opts, traits: opts.Destination.Traits(), counts: Counts{Proofs: map[identity.Proof]int64{}}}
 	c.comparer = &identity.Comparer{Destination: opts.Destination, Traits: c.traits, Budget: opts.Budget}
+	c.progress = cmp.Or(opts.Progress, &Progress{})
+	c.largeFiles = semaphore.NewWeighted(readAtOnce)
+	c.asksVersions = opts.Evidence && !opts.Deep && mayHaveVersions(ctx, opts.Destination)
 	err := c.run(ctx)
 	return c.counts, err
 }
@@ -90,6 +109,11 @@ func (c *comparison) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.unpaired.Close()
+	c.before, err = newCensus()
+	if err != nil {
+		return err
+	}
+	defer c.before.close()
 
 	if c.opts.Inspect != nil {
 		c.catalog, err = c.opts.Inspect(c.opts.Index)
@@ -100,7 +124,10 @@ func (c *comparison) run(ctx context.Context) (err error) {
 	if c.catalog != nil {
 		defer c.catalog.Close()
 	}
+	return c.compareAll(ctx)
+}
 
+func (c *comparison) compareAll(ctx context.Context) error {
 	if err := c.list(ctx); err != nil {
 		return err
 	}
@@ -110,81 +137,18 @@ func (c *comparison) run(ctx context.Context) (err error) {
 	if err := c.comparePairs(ctx); err != nil {
 		return err
 	}
-	return c.findExtra(ctx)
-}
-
-func (c *comparison) comparePairs(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	pairs := make(chan *pair, 8*comparers)
-	for range comparers {
-		group.Go(func() error {
-			for p := range pairs {
-				if err := c.settle(ctx, p); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	group.Go(func() error {
-		defer close(pairs)
-		return c.eachPair(func(p *pair) error {
-			select {
-			case pairs <- p:
-				return nil
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		})
-	})
-	return group.Wait()
-}
-
-// settle turns every trouble with one file into a finding.
-func (c *comparison) settle(ctx context.Context, p *pair) error {
-	proof, err := c.judge(ctx, p)
-	if err == nil {
-		err = c.checkLive(ctx, p.key)
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if entry.ClassOf(err) == entry.ThisEndpoint {
+	if err := c.findExtra(ctx); err != nil {
 		return err
 	}
-	finding := Finding{Path: p.version.Path, Key: p.key, Size: max(p.version.Size, 0)}
-	if err != nil {
-		finding.Result, finding.Err = c.classify(ctx, p, err)
-		return c.report(finding)
+	if c.opts.Mend != nil {
+		if err := c.opts.Mend(ctx, &c.counts); err != nil {
+			return err
+		}
 	}
-	isFile := !p.version.Path.IsDir() && !p.key.Reserved() // a copy of a bucket has the agent's own objects too
-	if !isFile && c.opts.Only == nil {
-		return nil
+	if c.opts.Only != nil {
+		return nil // the comparison that it mends looks for changes
 	}
-	finding.Result = Same
-	finding.Proof = proof
-	return c.report(finding)
-}
-
-// classify returns a cause only where the result does not say it all.
-func (c *comparison) classify(ctx context.Context, p *pair, err error) (Result, error) {
-	_, differs := errors.AsType[difference](err)
-	missing := errors.Is(err, errMissing)
-	switch {
-	case (differs || missing) && c.isHeldBack(ctx, p.version.Path):
-		return TooYoung, errTooYoung
-	case missing && p.version.Path.IsDir() && !c.traits.Hierarchical:
-		return Missing, errNoMarker
-	case missing:
-		return Missing, nil
-	case errors.Is(err, entry.ErrExcluded):
-		return Excluded, nil
-	case differs:
-		return Different, err
-	case errors.Is(err, store.ErrPrecondition), errors.Is(err, entry.ErrChanged), errors.Is(err, entry.ErrAbsent):
-		return Unverified, changedMeanwhile(err)
-	}
-	return Unverified, err
+	return c.findChanges(ctx)
 }
 
 func (c *comparison) report(finding Finding) error {

@@ -25,7 +25,7 @@ func (r renamingSource) Scan(ctx context.Context, scope entry.Scope, visitor ent
 }
 
 func (r renamingSource) Visit(batch entry.Batch) error {
-	if batch.Dir == entry.Root {
+	if _, err := os.Stat(r.Abs("d")); err == nil && batch.Dir == entry.Root {
 		return errors.Join(r.Visitor.Visit(batch), os.Rename(r.Abs("d"), r.Abs("renamed")))
 	}
 	return r.Visitor.Visit(batch)
@@ -41,7 +41,7 @@ func TestAFolderThatMovesDuringTheListingIsAFault(t *testing.T) {
 		Source: renamingSource{Source: dir.Source{Tree: tree}}, Filter: everything, Found: func(Finding) error { return nil },
 		Destination: dir.NewDestination(dir.NewDisk(dir.DiskOptions{Root: t.TempDir(), Pace: pace.NewEndpoint(pace.Options{})}), dir.Options{}),
 	})
-	if err != nil || counts.Unverified != 1 {
+	if err != nil || counts.Unverified != 1 || counts.Changed != 3 { // "d/" has gone, and "renamed/" and its file have come
 		t.Fatalf("got %+v, %v", counts, err)
 	}
 }

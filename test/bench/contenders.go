@@ -21,6 +21,7 @@ const (
 	viewCatalog              // a mount of a bucket that has a catalog
 	viewAlone                // a job's view, with no peer to compare
 	check                    // comparing the source with the bucket
+	checkDeep                // the same, by every byte of both
 	download                 // from the bucket to a directory
 	downloadPast             // the same, for a past moment
 	relay                    // from one server to another
@@ -81,6 +82,7 @@ var (
 		listen:       {"sync", "-D", "listen=127.0.0.1:0"},
 		limited:      {"sync", "--once"},
 		check:        {"verify", "--json"},
+		checkDeep:    {"verify", "--json", "--deep"},
 		download:     {"sync", "--once", "--json"},
 		downloadPast: {"restore", "--json"},
 		relay:        {"sync", "--once", "--json"},
@@ -100,6 +102,7 @@ var (
 		copyLarge: {"copy"},
 		rescan:    {"copy"},
 		check:     {"check"},
+		checkDeep: {"check", "--download"},
 		download:  {"copy"},
 		relay:     {"copy"},
 	}}
@@ -112,6 +115,7 @@ var (
 		viewJob:      rcloneMount,
 		viewBucket:   rcloneMount,
 		check:        {"check", "--checkers=64"},
+		checkDeep:    {"check", "--download", "--checkers=512", "--fast-list", "--buffer-size=0"},
 		downloadPast: {"copy", "--checkers=64", "--transfers=256", "--use-server-modtime", "--s3-no-head-object", "--no-check-dest"},
 	}}
 	// For a first copy, cp is much faster than s5cmd's sync.

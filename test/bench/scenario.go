@@ -17,7 +17,7 @@ type scenario struct {
 func (s scenario) String() string { return s.name }
 
 var scenarios = []scenario{
-	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify,
+	small, large, single, unchanged, memoryTree, memoryFlat, memoryHuge, killed, goroot, verify, verifyDeepSmall, verifyDeepLarge,
 	stateTree, stateGoroot, catalogSize, edited, scanRate,
 	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, restorePast, restorePastShort, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status, linksOne, linksMany,

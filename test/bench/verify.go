@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -17,17 +19,45 @@ var verify = scenario{
 		if err := t.preload(t.endpoint.sink); err != nil {
 			return result{}, err
 		}
-		r, err := t.measure(check)
-		if err != nil || r.capped {
-			return r, err
-		}
-		all := fmt.Sprintf(" %d matching files", len(t.source.files))
-		if t.contender.isAgent() {
-			all = fmt.Sprintf(`"etag":%d}`, len(t.source.files))
-		}
-		if last := t.lastLine(""); !strings.Contains(last, all) {
-			return r, fmt.Errorf("it did not match every file: %.400s", last)
-		}
-		return r, nil
+		return t.measureCheck(t.job(check), "etag")
 	},
+}
+
+var (
+	verifyDeepSmall = verifyDeep("verify-deep-small", small.input)
+	verifyDeepLarge = verifyDeep("verify-deep-large", large.input)
+)
+
+// verifyDeep has the agent do all that it does before a wipe: it also compares attributes, reads
+// its catalog, lists the source twice and writes the evidence. rclone reads each file in one stream, whatever its flags.
+func verifyDeep(name string, in input) scenario {
+	run := func(t *trial) (result, error) {
+		if err := t.prime(); err != nil {
+			return result{}, err
+		}
+		cmd := t.job(checkDeep)
+		if t.contender.isAgent() {
+			cmd.Args = append(cmd.Args, "--report", filepath.Join(t.dir, "report"), "--manifest", filepath.Join(t.dir, "manifest"))
+		}
+		return t.measureCheck(cmd, "bytes")
+	}
+	return scenario{
+		name: name, goal: "2x tuned rclone check --download", input: in, work: checkDeep, endpoints: "far", needsSink: true, run: run,
+	}
+}
+
+// measureCheck counts only if every file was found the same, and by the agent with that proof.
+func (t *trial) measureCheck(cmd *exec.Cmd, proof string) (result, error) {
+	r, err := t.measureCommand(cmd)
+	if err != nil || r.capped {
+		return r, err
+	}
+	all := fmt.Sprintf(" %d matching files", len(t.source.files))
+	if t.contender.isAgent() {
+		all = fmt.Sprintf(`"proofs":{%q:%d}`, proof, len(t.source.files))
+	}
+	if last := t.lastLine(""); !strings.Contains(last, all) {
+		return r, fmt.Errorf("it did not match every file: %.400s", last)
+	}
+	return r, nil
 }

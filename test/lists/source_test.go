@@ -107,6 +107,7 @@ func TestURLsThatGiveSomethingElseMakeNoObjectAndLeakNothing(t *testing.T) {
 	seen := result.Stdout + result.Stderr + referer.Load().(string)
 	for _, args := range [][]string{
 		{"status", "--failed"}, {"list", list}, {"list", "--json", list}, {"verify", list, bucket.URL("web")},
+		{"verify", "--deep", "--report", "/dev/stdout", list, bucket.URL("web")},
 	} {
 		result = agent.Run(args...)
 		seen += result.Stdout + result.Stderr

@@ -91,10 +91,9 @@ func TestVerify(t *testing.T) {
 	j.agent.Run(j.args("verify", "--deep")...).WantExit(0)
 	j.wantRequests(transcript{
 		"p/*":      {probe, "ListObjects"},
-		"p/small":  {"HeadObject", "GetObject bytes=0-39 if-match"},
-		"p/medium": {"HeadObject", "GetObject bytes=0-307199 if-match"},
+		"p/small":  {"GetObject bytes=0-39 if-match"},
+		"p/medium": {"GetObject bytes=0-307199 if-match"},
 		"p/large": {
-			"HeadObject",
 			"GetObject bytes=0-4194303 if-match",
 			"GetObject bytes=4194304-8388607 if-match",
 			"GetObject bytes=8388608-10485760 if-match",

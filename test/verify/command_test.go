@@ -75,8 +75,10 @@ func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
 	result := wantVerify(t, agent, 3, want, append(job, "--report", saved)...)
 	report, err := os.ReadFile(saved)
 	rig.Must(t, err)
-	if len(report) != len(result.Stdout) || !strings.Contains(string(report), `"verified":false`) {
-		t.Errorf("the report is %q", report)
+	for line := range strings.Lines(result.Stdout) {
+		if !strings.Contains(string(report), line) {
+			t.Errorf("the report lacks %s", line)
+		}
 	}
 	wantVerify(t, stateless, 3, want, append(job, "--deep")...)
 

@@ -69,7 +69,9 @@ func TestVerifyDoesNotCallUncomparedFilesVerified(t *testing.T) {
 	source := rig.NewTree(t, rig.Files{"new": "1"})
 	target := rig.Dir(t)
 	agent := rig.NewAgent(t, nil)
-	agent.Run("verify", rig.Dir(t), target).WantExit(0).WantStdout("no file to compare")
+	agent.Run("verify", rig.Dir(t), target).WantExit(3).WantStdout("NOT verified").WantStderr("nothing was compared")
+	agent.Run("verify", "--json", "--exclude", "*", source.Root, target).WantExit(3).
+		WantStdout(`"verified":false`, `"excludes":["*"]`).WantStderr("no files that pass the filters")
 	job := []string{"-D", "ignoreModifiedTimeLessThanSeconds=3600", source.Root, target}
 	wantVerify(t, agent, 3, map[string]string{"new": "too_young"}, append(job, "--repair")...).WantStdout(`"verified":false`)
 	agent.Sync(source.Root, target).WantExit(0)

@@ -22,25 +22,18 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 	stopProgress := printer.ShowProgress()
 	defer stopProgress()
 	s.outcome.Started = true
-	s.outcome.Compared, err = verify.Compare(ctx, verify.Options{
-		Source:      wiring.Source,
-		Destination: wiring.Destination,
-		Filter:      wiring.Filter,
-		MinAge:      wiring.Rules.MinAge,
-		Budget:      wiring.Pacing.Budget,
-		Index:       index,
-		Span:        s.task.Span,
-		Deep:        s.task.Order.Deep,
-		Inspect:     wiring.InspectCatalog,
-		Warn:        printer.Warn,
-		Found: func(f verify.Finding) error {
-			printer.Found(&f)
-			if report.Noteworthy(&f) {
-				s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Restore: f.Restore, Fault: faultOf(f.Err)})
-			}
-			return nil
-		},
-	})
+	options := wiring.Comparison()
+	options.Index = index
+	options.Deep = s.task.Order.Deep
+	options.Warn = printer.Warn
+	options.Found = func(f verify.Finding) error {
+		printer.Found(&f)
+		if report.Noteworthy(&f) {
+			s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Restore: f.Restore, Fault: faultOf(f.Err)})
+		}
+		return nil
+	}
+	s.outcome.Compared, err = verify.Compare(ctx, options)
 	_ = s.worker.log.Console.Flush() // the run's own report does not depend on it
 	if err == nil && s.outcome.Compared.Found == 0 {
 		return s.checkEmpty(index)

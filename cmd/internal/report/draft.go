@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 
@@ -30,7 +32,7 @@ func NewDraft(path string) (*Draft, error) {
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil || info.Mode().IsRegular():
-		d.file, err = os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".")
+		d.file, err = createDraft(path)
 	case isRegular(path):
 		return nil, entry.Refusal(path+" is a link", "name the file itself")
 	default:
@@ -41,6 +43,27 @@ func NewDraft(path string) (*Draft, error) {
 	}
 	d.Console = &Console{stdout: bufio.NewWriter(d.file), stderr: os.Stderr}
 	return d, nil
+}
+
+// draftPrefix starts the names of the drafts of one file. With eight more digits, each is a temporary name that no job syncs.
+func draftPrefix(path string) string {
+	return fmt.Sprintf("%s%08x", entry.TempPrefix, crc32.ChecksumIEEE([]byte(filepath.Base(path))))
+}
+
+func createDraft(path string) (*os.File, error) {
+	name := fmt.Sprintf("%s%08x", draftPrefix(path), rand.Uint32())
+	return os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// RemoveLeftovers removes the drafts of this file that killed runs have left. They do no harm but by their size, so it cannot fail.
+func (d *Draft) RemoveLeftovers() {
+	folder, own := filepath.Split(d.Temporary())
+	names, _ := fs.Glob(os.DirFS(filepath.Clean(folder)), draftPrefix(d.path)+"????????")
+	for _, name := range names {
+		if name != own && entry.Path(name).IsTemporary() {
+			_ = os.Remove(filepath.Join(folder, name))
+		}
+	}
 }
 
 func isRegular(path string) bool {

@@ -1,16 +1,13 @@
 package report
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"encoding/hex"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"sync-agent/state/entry"
+	"sync-agent/syncer"
 	"sync-agent/syncer/identity"
 	"sync-agent/syncer/verify"
 )
@@ -18,23 +15,35 @@ import (
 // Verification prints one job's comparison: its findings as they come, and then its summary.
 type Verification struct {
 	Console *Console
-	Saved   *Draft // gets what --json prints; may be nil
+	Saved   *Draft // gets what --json -v prints; may be nil
 	Job     string
 
 	checked atomic.Int64
+
+	mu      sync.Mutex
+	leftOut map[string]int64 // by the cause
+	oldest  time.Time        // of the comparisons that an earlier run has made
 }
 
 type findingLine struct {
-	Type    string         `json:"type"`
-	Job     string         `json:"job"`
-	Status  verify.Result  `json:"status"`
-	Path    entry.Path     `json:"path"`
-	Key     entry.Path     `json:"key,omitempty"`
-	Size    int64          `json:"size"`
-	Proof   identity.Proof `json:"proof,omitempty"`
-	Restore verify.Restore `json:"restore,omitempty"`
-	Cause   string         `json:"cause,omitempty"`
-	Cure    string         `json:"cure,omitempty"`
+	Type       string         `json:"type"`
+	Job        string         `json:"job"`
+	Status     verify.Result  `json:"status"`
+	Path       entry.Path     `json:"path"`
+	Key        entry.Path     `json:"key,omitempty"`
+	Size       int64          `json:"size"`
+	Proof      identity.Proof `json:"proof,omitempty"`
+	Restore    verify.Restore `json:"restore,omitempty"`
+	Change     verify.Change  `json:"change,omitempty"`
+	SHA256     string         `json:"sha256,omitempty"`
+	Modified   string         `json:"modified,omitempty"`
+	ETag       string         `json:"etag,omitempty"`
+	VersionID  string         `json:"version_id,omitempty"`
+	SourceETag string         `json:"source_etag,omitempty"`
+	Compared   string         `json:"compared,omitempty"`
+	Resumed    bool           `json:"resumed,omitempty"`
+	Cause      string         `json:"cause,omitempty"`
+	Cure       string         `json:"cure,omitempty"`
 }
 
 // Repaired is the status of a path that was wrong, and was the same once it had been sent again.
@@ -47,43 +56,90 @@ func Noteworthy(f *verify.Finding) bool {
 
 func (v *Verification) Found(f *verify.Finding) {
 	v.checked.Add(1)
+	v.tally(f)
 	c := v.Console
-	if !c.Verbose && !Noteworthy(f) {
-		return
+	if v.Saved != nil {
+		Emit(v.Saved.Console, v.lineOf(f))
 	}
+	switch {
+	case !c.Verbose && !Noteworthy(f):
+	case c.JSON:
+		Emit(c, v.lineOf(f))
+	case f.Err != nil:
+		c.Printf("[%s] %s: %s", f.Result, f.Path, entry.Explain(f.Err))
+	case f.Proof != "":
+		c.Printf("[%s] %s (by %s)", f.Result, f.Path, f.Proof)
+	default:
+		c.Printf("[%s] %s", f.Result, f.Path)
+	}
+}
+
+// tally keeps what the summary tells besides the counts.
+func (v *Verification) tally(f *verify.Finding) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if f.Result == verify.Excluded && f.Err != nil {
+		if v.leftOut == nil {
+			v.leftOut = map[string]int64{}
+		}
+		v.leftOut[f.Err.Error()]++
+	}
+	if f.Evidence.Resumed && (v.oldest.IsZero() || f.Evidence.Compared.Before(v.oldest)) {
+		v.oldest = f.Evidence.Compared
+	}
+}
+
+func (v *Verification) lineOf(f *verify.Finding) findingLine {
+	evidence := &f.Evidence
 	line := findingLine{
-		Type:    "file",
-		Job:     v.Job,
-		Status:  f.Result,
-		Path:    f.Path,
-		Key:     entry.Path(f.Key),
-		Size:    f.Size,
-		Proof:   f.Proof,
-		Restore: f.Restore,
+		Type:       "file",
+		Job:        v.Job,
+		Status:     f.Result,
+		Path:       f.Path,
+		Key:        entry.Path(f.Key),
+		Size:       f.Size,
+		Proof:      f.Proof,
+		Restore:    f.Restore,
+		Change:     f.Change,
+		SHA256:     hex.EncodeToString(evidence.SHA256),
+		Modified:   timestamp(evidence.ModTime),
+		ETag:       evidence.ETag,
+		VersionID:  evidence.VersionID,
+		SourceETag: evidence.SourceETag,
+		Compared:   timestamp(evidence.Compared),
+		Resumed:    evidence.Resumed,
 	}
-	text := fmt.Sprintf("[%s] %s", f.Result, f.Path)
 	if f.Err != nil {
 		line.Cause = f.Err.Error()
 		line.Cure = entry.CureOf(f.Err)
-		text += ": " + entry.Explain(f.Err)
-	} else if f.Proof != "" {
-		text += " (by " + string(f.Proof) + ")"
 	}
-	printAndSave(v, line, text)
+	return line
 }
 
-func printAndSave[T any](v *Verification, line T, text string) {
-	if v.Saved != nil {
-		Emit(v.Saved.Console, line)
+// timestamp is empty for no time. A file may be dated past the year 9999, which encoding/json would refuse.
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
 	}
-	if v.Console.JSON {
-		Emit(v.Console, line)
-	} else {
-		v.Console.Printf("%s", text)
-	}
+	return t.UTC().Format(time.RFC3339Nano)
 }
 
-// ShowProgress writes a line now and then, until stop is called.
+// Gauge shows a comparison's progress, which began then, as that of a run.
+func (v *Verification) Gauge(progress *verify.Progress, began time.Time) Gauge {
+	return Gauge{Job: v.Job, Live: func() *syncer.Live {
+		live := &syncer.Live{Began: began, Scanning: progress.Listing.Load()}
+		done := progress.DoneFiles.Load()
+		live.Counts.Found = done
+		live.Counts.OK = done
+		live.Counts.Bytes = progress.ComparedBytes.Load()
+		live.Outstanding = progress.Files.Load() - done
+		live.DoneBytes = progress.DoneBytes.Load()
+		live.QueuedBytes = progress.Bytes.Load()
+		return live
+	}}
+}
+
+// ShowProgress writes a line now and then, until stop is called. It is for a log that several comparisons share.
 func (v *Verification) ShowProgress() (stop func()) {
 	return every(plainInterval, func() {
 		v.Console.Logf("%s: %s looked at", entry.Printable(v.Job), Files(v.checked.Load()))
@@ -102,66 +158,4 @@ func (v *Verification) Refuse(err error) {
 	if v.Saved != nil {
 		Emit(v.Saved.Console, errorLine{Type: "error", Job: v.Job, Cause: err.Error(), Cure: entry.CureOf(err)})
 	}
-}
-
-// Verdict is the outcome of a job's comparison.
-type Verdict struct {
-	Type        string    `json:"type"`
-	Job         string    `json:"job"`
-	Source      string    `json:"source"`
-	Destination string    `json:"destination"`
-	Began       time.Time `json:"began"`
-	Deep        bool      `json:"deep"`
-	// Verified is true if and only if the exit code for this job is 0.
-	Verified bool `json:"verified"`
-	verify.Counts
-	Repaired int64   `json:"repaired"`
-	Seconds  float64 `json:"seconds"`
-	Error    string  `json:"error,omitempty"`
-}
-
-// Summarize ends the job's output. An error says why the comparison did not get to its end.
-func (v *Verification) Summarize(verdict Verdict, err error) {
-	took := time.Since(verdict.Began).Round(time.Millisecond)
-	verdict.Type = "summary"
-	verdict.Job = v.Job
-	verdict.Seconds = took.Seconds()
-	if err != nil {
-		v.Refuse(err)
-		verdict.Error = entry.Explain(err)
-	}
-	printAndSave(v, verdict, fmt.Sprintf("%s: %s; %s in %s", entry.Printable(v.Job), verdict.tally(), verdict.outcome(), took))
-}
-
-func (v *Verdict) outcome() string {
-	switch {
-	case !v.Verified:
-		return "NOT verified"
-	case v.Same == 0:
-		return "no file to compare,"
-	}
-	return "verified"
-}
-
-func (v *Verdict) tally() string {
-	same := []string{Bytes(v.Bytes)}
-	for _, proof := range slices.Sorted(maps.Keys(v.Proofs)) {
-		same = append(same, fmt.Sprintf("%s by %s", humanize.Comma(v.Proofs[proof]), proof))
-	}
-	if v.Repaired > 0 {
-		same = append(same, fmt.Sprintf("%d repaired", v.Repaired))
-	}
-	text := fmt.Sprintf("found %d, same %d (%s), missing %d, different %d, unverified %d, excluded %d",
-		v.Found, v.Same, strings.Join(same, ", "), v.Missing, v.Different, v.Unverified, v.Excluded)
-	if v.TooYoung > 0 {
-		text += fmt.Sprintf(", too_young %d", v.TooYoung)
-	}
-	text += fmt.Sprintf(", extra %d", v.Extra)
-	if v.ExtraRestored > 0 {
-		text += fmt.Sprintf(" (a restore brings back %d)", v.ExtraRestored)
-	}
-	if v.CatalogFaults > 0 {
-		text += fmt.Sprintf(", catalog_faults %d", v.CatalogFaults)
-	}
-	return text
 }

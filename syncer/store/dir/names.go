@@ -21,7 +21,7 @@ import (
 func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	path := e.Path
 	if meta != nil {
-		path = originalPath(e, meta)
+		path = OriginalPath(e, meta)
 	}
 	flaw := localfs.Unfit(path)
 	if flaw == "" && path.IsDir() && e.Size > 0 {
@@ -33,8 +33,8 @@ func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 	return entry.Key(path), nil
 }
 
-// originalPath is the path that an object's file had before it was stored.
-func originalPath(e *entry.Entry, meta *store.Meta) entry.Path {
+// OriginalPath is the path that an object's file had before it was stored.
+func OriginalPath(e *entry.Entry, meta *store.Meta) entry.Path {
 	path := e.Path
 	fileType := meta.Attrs().Mode & entry.ModeType
 	// rclone may store a link without a mode. Then the suffix alone says what it is.

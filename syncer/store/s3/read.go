@@ -35,6 +35,23 @@ func (b *Bucket) read(ctx context.Context, fullKey string, object entry.Ref, p [
 	if len(p) == 0 {
 		return nil
 	}
+	_, err := b.readRange(ctx, fullKey, object, p, offset)
+	return err
+}
+
+// ReadFirst is Read from the start, into a p that is not empty. It also tells what Head would, but for the checksums.
+func (b *Bucket) ReadFirst(ctx context.Context, object entry.Ref, p []byte) (*store.Head, error) {
+	r, err := b.readRange(ctx, b.fullKey(object.Key), object, p, 0)
+	if err != nil {
+		return nil, err
+	}
+	head := b.headOf(object.Key, r)
+	head.Size = r.objectSize()
+	head.Checksums = nil // they may be those of the range
+	return head, nil
+}
+
+func (b *Bucket) readRange(ctx context.Context, fullKey string, object entry.Ref, p []byte, offset int64) (*reply, error) {
 	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
 	get := request{method: http.MethodGet, header: http.Header{"Range": {"bytes=" + span}}}
 	switch {
@@ -46,7 +63,7 @@ func (b *Bucket) read(ctx context.Context, fullKey string, object entry.Ref, p [
 		// Only as a last resort, since ordinary credentials may not read versions.
 		get.query = url.Values{"versionId": {object.VersionID}}
 	default:
-		return entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version",
+		return nil, entry.Refusal("the server gives it no ETag, so its ranges cannot be tied to one version",
 			"write it anew through the server's S3 interface, or sync the server's own directory")
 	}
 	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
@@ -63,7 +80,8 @@ func (b *Bucket) read(ctx context.Context, fullKey string, object entry.Ref, p [
 		return r.fill(p)
 	})
 	op.size = int64(len(p))
-	return b.do(ctx, op)
+	err := b.do(ctx, op)
+	return op.reply, err
 }
 
 // describes reports whether the reply is about exactly that object.

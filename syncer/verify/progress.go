@@ -1,0 +1,47 @@
+package verify
+
+import (
+	"sync/atomic"
+
+	"sync-agent/state/entry"
+)
+
+// Progress is how far a comparison has come. It may be read while that runs.
+type Progress struct {
+	// Listing is set during the first listing, while the totals grow, and during the last.
+	Listing      atomic.Bool
+	Files, Bytes atomic.Int64
+	// DoneBytes also has a part of each file that is being read.
+	DoneFiles, DoneBytes atomic.Int64
+	// ComparedBytes are those of DoneBytes that were neither missing nor proven by an earlier run.
+	ComparedBytes atomic.Int64
+}
+
+func (p *Progress) add(listed *entry.Entry) {
+	if !listed.Path.IsDir() {
+		p.Files.Add(1)
+		p.Bytes.Add(max(listed.Size, 0))
+	}
+}
+
+// fileProgress is one file's share of a Progress.
+type fileProgress struct {
+	whole *Progress
+	left  int64 // of the size that was listed
+}
+
+func (f *fileProgress) skip(bytes int64) {
+	bytes = min(bytes, f.left)
+	f.left -= bytes
+	f.whole.DoneBytes.Add(bytes)
+}
+
+func (f *fileProgress) compared(bytes int64) {
+	f.skip(bytes)
+	f.whole.ComparedBytes.Add(bytes)
+}
+
+func (f *fileProgress) finish() {
+	f.skip(f.left)
+	f.whole.DoneFiles.Add(1)
+}
