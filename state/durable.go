@@ -14,7 +14,7 @@ const syncDelay = time.Second
 
 // scheduleSync is called after each commit, with db.mu held.
 func (db *DB) scheduleSync() {
-	if db.syncTimer == nil {
+	if db.syncTimer == nil && !db.throwaway {
 		db.syncTimer = time.AfterFunc(syncDelay, db.syncCommits)
 	}
 }

@@ -37,10 +37,10 @@ var (
 )
 
 // Open takes the job's lock and opens its state, which it creates or migrates as needed.
-func Open(opts Options) (*DB, error) { return openFor(opts.Dir(opts.StateDir), opts) }
+func Open(opts Options) (*DB, error) { return openFor(newDB(opts.Dir(opts.StateDir)), opts) }
 
-func openFor(dir string, opts Options) (*DB, error) {
-	db, err := lockAndOpen(dir)
+func openFor(db *DB, opts Options) (*DB, error) {
+	db, err := lockAndOpen(db)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Reopen(dir string) (*DB, error) {
 	if !hasState(dir) {
 		return nil, ErrNoState
 	}
-	return lockAndOpen(dir)
+	return lockAndOpen(newDB(dir))
 }
 
 // hasState is true also of a state that may not be looked at, so that opening it says why.
@@ -65,22 +65,33 @@ func hasState(dir string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func lockAndOpen(dir string) (*DB, error) {
+func newDB(dir string) *DB {
 	db := &DB{
 		Reader:       &Reader{dir: dir},
 		lock:         flock.New(filepath.Join(dir, "lock")),
 		queueChanged: make(chan struct{}, 1),
 	}
 	db.folding.Store(&entry.Folding{})
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, db.describe(err)
-	}
+	return db
+}
+
+func (db *DB) takeLock() error {
 	locked, err := db.lock.TryLock()
 	if err != nil {
-		return nil, db.describe(err)
+		return db.describe(err)
 	}
 	if !locked {
-		return nil, entry.WithCure(fmt.Errorf("%w (its state is in %s)", errLocked, dir), "see agent status, and wait for it or stop it")
+		return entry.WithCure(fmt.Errorf("%w (its state is in %s)", errLocked, db.dir), "see agent status, and wait for it or stop it")
+	}
+	return nil
+}
+
+func lockAndOpen(db *DB) (*DB, error) {
+	if err := os.MkdirAll(db.dir, 0o700); err != nil {
+		return nil, db.describe(err)
+	}
+	if err := db.takeLock(); err != nil {
+		return nil, err
 	}
 	if err := db.open(); err != nil {
 		db.Close()
@@ -131,6 +142,9 @@ func (db *DB) connectWriter() (err error) {
 		PRAGMA temp_store = MEMORY;
 		PRAGMA wal_autocheckpoint = 8192;
 		PRAGMA journal_size_limit = 33554432`)
+	if err == nil && db.throwaway {
+		_, err = db.conn.ExecContext(background, "PRAGMA synchronous = OFF")
+	}
 	return err
 }
 
@@ -159,45 +173,6 @@ func (db *DB) register(opts Options) (err error) {
 		t.row("SELECT folds_case, folds_unicode FROM job", nil, &folding.Case, &folding.Unicode)
 		db.folding.Store(&folding)
 	})
-}
-
-// OpenCopy gives a throwaway copy of the job's state, or an empty state, for a dry run.
-func OpenCopy(opts Options) (*DB, error) {
-	return openThrowaway(opts, func(temp string) error { return copyState(opts.Dir(opts.StateDir), temp) })
-}
-
-// OpenBlank is OpenCopy for a run that must trust no record.
-func OpenBlank(opts Options) (*DB, error) {
-	return openThrowaway(opts, func(string) error { return nil })
-}
-
-func openThrowaway(opts Options, fill func(temp string) error) (*DB, error) {
-	temp, err := os.MkdirTemp("", "sync-agent-")
-	if err != nil {
-		return nil, fmt.Errorf("make a folder for this run's state: %w", err)
-	}
-	if err := fill(temp); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(temp))
-	}
-	db, err := openFor(temp, opts)
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(temp))
-	}
-	db.throwaway = true
-	return db, nil
-}
-
-func copyState(fromDir, toDir string) error {
-	if !hasState(fromDir) {
-		return nil
-	}
-	original := &Reader{dir: fromDir}
-	if err := original.connectReaders(url.Values{"mode": {"rw"}}); err != nil {
-		return err
-	}
-	defer original.Close()
-	_, err := original.pool.ExecContext(background, "VACUUM INTO ?", filepath.Join(toDir, fileName))
-	return original.describe(err)
 }
 
 // Close removes a state that it made for a job which never got going, so that a

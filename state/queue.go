@@ -44,6 +44,8 @@ type Notice struct {
 	Inode uint64
 	// Suspect is set for an old file that may have got other bytes.
 	Suspect bool
+	// Linked is set for a file that has other names. The queue does not keep it.
+	Linked bool
 }
 
 // QueueChanged is signalled whenever a row may have been added or come due earlier.

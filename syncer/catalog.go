@@ -54,8 +54,11 @@ func (r *run) reviewCatalog(ctx context.Context) error {
 
 // publish writes the catalog, with the departures of what was gone by the given time. That may be zero.
 func (r *run) publish(ctx context.Context, goneBy time.Time) error {
-	if r.keeper == nil || r.opts.Settings.DryRun {
+	if r.keeper == nil {
 		return nil
+	}
+	if r.opts.Settings.DryRun {
+		return r.foreseePublish()
 	}
 	return r.keeper.Publish(ctx, catalog.Departures{GoneBy: goneBy, Known: time.Now()})
 }

@@ -52,6 +52,7 @@ type Options struct {
 	Catalog     *catalog.Settings // nil unless the destination can have one
 	Restore     *catalog.Source   // behind Source, if that reads catalogs
 	Exact       *exact.Run        // set for an exact restore
+	Rehearsal   store.Rehearsal   // for a dry run
 	State       *state.DB
 	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
@@ -74,7 +75,7 @@ type Engine struct {
 
 func New(opts Options) *Engine {
 	if opts.Settings.DryRun {
-		opts.Destination = store.DryRun(opts.Destination)
+		opts.Destination = store.DryRun(opts.Destination, opts.Rehearsal)
 	}
 	if opts.Exact != nil {
 		opts.Source = opts.Exact

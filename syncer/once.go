@@ -111,6 +111,9 @@ func (o *oneOffRun) work(ctx context.Context) error {
 	} else if err := r.parkLeftovers(); err != nil {
 		return err
 	}
+	if o.needsNoQueue() {
+		r.scanner.Bypass = o.bypassQueue
+	}
 	group, working := errgroup.WithContext(ctx)
 	group.Go(func() error { return o.dispatcher.Serve(working) })
 	group.Go(func() error {

@@ -35,6 +35,7 @@ type run struct {
 	keeper     *catalog.Keeper // nil unless the destination can have a catalog
 	workers    *worker.Run
 	follower   *follow.Follower // nil in a one-off run
+	foreseen   foreseenCatalog
 }
 
 // Summary is the result of a run.
@@ -186,7 +187,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		reconciler.Policy.MaxLag = 0
 	}
 	if opts.Settings.DryRun {
-		reconciler.Mover = transfer.NewDryRun(mover)
+		reconciler.Mover = transfer.NewDryRun(mover, opts.Rehearsal)
 	}
 	return reconciler, nil
 }

@@ -26,6 +26,7 @@ type File struct {
 	Detail  Detail
 	// Reason is why the path was sent, kept or deleted, in the words of the step that did it.
 	Reason   string
+	Replaces bool  // an OK whose key held an object before
 	Repeated bool  // a Fail that the daemon has told and counted before
 	Err      error // for Fail and Pending
 }

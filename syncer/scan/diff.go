@@ -65,6 +65,12 @@ func (d *diff) Visit(batch entry.Batch) (err error) {
 		return err
 	}
 	d.scanner.Tracker.Queued(found.files, found.bytes)
+	if bypass := d.scanner.Bypass; bypass != nil {
+		found.notices, err = bypass(d.ctx, found.notices)
+		if err != nil {
+			return err
+		}
+	}
 	return d.scanner.State.Enqueue(found.notices)
 }
 
@@ -156,6 +162,7 @@ func (d *diff) passOver(item *entry.Item, status entry.Status, detail events.Det
 
 func (d *diff) notice(item *entry.Item, found *findings) {
 	notice := state.Notice{Path: item.Path, Size: max(item.Size, 0), Due: d.due(&item.Entry), Suspect: found.suspects[item.Path]}
+	notice.Linked = item.Links > 0
 	if d.scanner.Settings.Mirror {
 		notice.Inode = item.Inode
 	}

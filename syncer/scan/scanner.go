@@ -34,6 +34,8 @@ type Scanner struct {
 	Schedule queue.Schedule
 	Settings Settings
 	AtStart  AtStart
+	// Bypass, if set, may deal with notices at once. It returns those that are to be queued.
+	Bypass func(context.Context, []state.Notice) ([]state.Notice, error)
 
 	scanningAll atomic.Bool
 	firstEnded  atomic.Pointer[time.Time]

@@ -28,7 +28,7 @@ func TestOnceDryRunChangesNothingAnywhere(t *testing.T) {
 	before := state.Files()
 	j.Proxy.ClearLog()
 	j.Agent.Run(j.OnceArgs("--dry-run", "-D", "smallFileThreshold=5B")...).WantExit(0).
-		WantStdout("would send edited", "would send new", "would delete gone", "ok 3, skip 1", "would send 12 B")
+		WantStdout("would replace edited", "would send new", "would delete gone", "would add 2 files, replace 1 and delete 2, sending 12 B")
 	j.WantRequests(0, s3op.Writes...)
 	rig.WantEqual(t, "the change to the state", before.Diff(state.Files()), "")
 	j.WantSync(rig.Counts{OK: 3, Skip: 1, Deleted: 2})

@@ -26,6 +26,7 @@ type ends struct {
 	directory         *dir.Disk         // nil unless the destination is a directory
 	catalog           *catalog.Settings // nil unless a tree goes to a bucket
 	restore           *catalog.Source   // nil unless a bucket goes to a directory
+	takenForEmpty     bool              // the destination, by a plan
 }
 
 func (w *Wiring) wireSource(ctx context.Context) error {
@@ -95,6 +96,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 // openBucket fills in the options that say where the bucket is.
 func (w *Wiring) openBucket(ctx context.Context, location configs.Location, options s3.Options) (*s3.Bucket, error) {
 	options.Span = w.ends.span
+	options.Forecast = w.options.Forecast
 	bucket, err := openBucketAt(ctx, location, options)
 	if err != nil {
 		return nil, err

@@ -124,6 +124,7 @@ func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *sy
 		Catalog:     w.ends.catalog,
 		Restore:     w.ends.restore,
 		Exact:       inPlace,
+		Rehearsal:   w.rehearsal(),
 		State:       db,
 		Endpoints:   w.Pacing.Endpoints,
 		Budget:      w.Pacing.Budget,

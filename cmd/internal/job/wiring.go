@@ -46,6 +46,7 @@ type Options struct {
 	Observer events.Observer // may be nil
 	Choice   catalog.Choice  // of a bucket that goes to a directory
 	Shard    *Shard          // nil for the whole job
+	Forecast *store.Forecast // set for a plan
 	Exact    *exact.Plan     // set for a run of an exact restore, which has a throwaway state
 }
 

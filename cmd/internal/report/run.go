@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,6 +26,7 @@ type Run struct {
 
 	mu       sync.Mutex
 	problems []events.File
+	replaced atomic.Int64 // files, in a dry run
 }
 
 func (r *Run) File(event events.File) {
@@ -38,6 +40,9 @@ func (r *Run) File(event events.File) {
 	}
 	if event.Err != nil {
 		r.addProblem(event)
+	}
+	if r.DryRun && event.Replaces {
+		r.replaced.Add(1)
 	}
 	switch {
 	case c.JSON:
@@ -62,28 +67,6 @@ func (r *Run) Retrying() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.problems = nil
-}
-
-func describeIntent(event *events.File, withReason bool) string {
-	line := fmt.Sprintf("would %s %s", intent(event), event.Path)
-	if withReason && event.Reason != "" {
-		line += ": " + event.Reason
-	}
-	return line
-}
-
-func intent(event *events.File) string {
-	switch {
-	case event.Status == entry.Deleted:
-		return "delete"
-	case event.Detail == events.Adopted:
-		return "adopt"
-	case event.Detail == events.Copied:
-		return "copy"
-	case event.Status == entry.OK:
-		return "send"
-	}
-	return "leave"
 }
 
 func describe(event *events.File) string {
@@ -149,20 +132,26 @@ func (r *Run) Summarize(summary *syncer.Summary) {
 		return
 	}
 	counts := &summary.Counts
+	if r.DryRun {
+		r.summarizeIntents(counts)
+		return
+	}
 	r.printProblems()
 	if len(r.problems) == problemsShown && counts.Fail > problemsShown {
 		c.Printf("... agent status --failed lists all %s failures", humanize.Comma(counts.Fail))
 	}
-	if counts.LeftOut > 0 {
-		c.Printf("%s: left out %s that had been deleted; agent restore --deleted includes those", entry.Printable(r.Job), Files(counts.LeftOut))
-	}
+	r.printLeftOut(counts)
 	took := summary.Ended.Sub(summary.Began)
 	rate := int64(float64(counts.Bytes) / took.Seconds())
 	sent := fmt.Sprintf("sent %s in %s (%s/s)", Bytes(counts.Bytes), took.Round(time.Millisecond), Bytes(rate))
-	if r.DryRun {
-		sent = fmt.Sprintf("dry run: would send %s and adopt %s", Bytes(counts.Bytes), Bytes(counts.AdoptedBytes))
-	}
 	c.Printf("%s: %s; %s", entry.Printable(r.Job), Tally(counts), sent)
+}
+
+func (r *Run) printLeftOut(counts *entry.Counts) {
+	if counts.LeftOut > 0 {
+		r.Console.Printf("%s: left out %s that had been deleted; agent restore --deleted includes those",
+			entry.Printable(r.Job), Files(counts.LeftOut))
+	}
 }
 
 func (r *Run) printProblems() {

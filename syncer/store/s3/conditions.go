@@ -55,20 +55,26 @@ func (b *Bucket) dropCondition(op *operation, sent *http.Request) bool {
 	return true
 }
 
-// emulateCondition tests a condition with a HEAD, unless the server is known to test it.
-func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
+// needsLook reports whether neither the server nor a recent look can be relied on to test the condition.
+func (b *Bucket) needsLook(op *operation) bool {
 	if !op.condition.IsSet() || op.forced {
-		return nil
+		return false
 	}
 	mayTest := op.sendsCondition && (b.provider.ConditionalCopy || !op.copies)
 	enforces := b.provider.enforces(op.condition)
-	switch {
-	case mayTest && (enforces || op.condition.Strict):
+	if enforces || op.condition.Strict {
+		return !mayTest
+	}
+	return !op.condition.JustSeen
+}
+
+// emulateCondition tests a condition with a HEAD, unless the server is known to test it.
+func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
+	if !b.needsLook(op) {
 		return nil
-	case op.condition.Strict:
+	}
+	if op.condition.Strict {
 		return errChanged
-	case op.condition.JustSeen && !enforces:
-		return nil
 	}
 	head := b.headOperation(op.key)
 	err := b.try(ctx, head)

@@ -69,6 +69,9 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 	}
 	b.addUnsignedHeaders(op, request)
 
+	if b.opts.Forecast != nil {
+		defer b.countRead(op, request, time.Now())
+	}
 	// Not through an http.Client: a redirect must never carry a signed request elsewhere.
 	response, err := b.transport.RoundTrip(request)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/socket"
+	"sync-agent/syncer/store"
 )
 
 // Addressing is where a request names its bucket.
@@ -82,6 +83,8 @@ type Options struct {
 
 	// Pace retries and limits every request.
 	Pace *pace.Endpoint
+	// Forecast, if set, counts the reads.
+	Forecast *store.Forecast
 	// Dial replaces the network, for tests.
 	Dial socket.DialFunc
 }

@@ -7,6 +7,7 @@ import "syscall"
 type ErrNo int
 
 const (
+	ErrBusy    ErrNo = 5
 	ErrCorrupt ErrNo = 11
 	ErrFull    ErrNo = 13
 	ErrNotADB  ErrNo = 26
@@ -17,3 +18,12 @@ type Error struct {
 	Code        ErrNo
 	SystemErrno syscall.Errno
 }
+
+type SQLiteConn struct{}
+
+func (*SQLiteConn) Backup(string, *SQLiteConn, string) (*SQLiteBackup, error) { return nil, nil }
+
+type SQLiteBackup struct{}
+
+func (*SQLiteBackup) Step(int) (bool, error) { return false, nil }
+func (*SQLiteBackup) Finish() error          { return nil }

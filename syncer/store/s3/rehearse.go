@@ -1,0 +1,47 @@
+package s3
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"sync-agent/state/entry"
+	"sync-agent/syncer/store"
+)
+
+// FetchedOnOpen is as in store.Rehearsal.
+const FetchedOnOpen = smallObject
+
+// IsNoBucket reports whether the server has said that the bucket does not exist.
+func IsNoBucket(err error) bool { return codeOf(err) == "NoSuchBucket" }
+
+// Rehearsal is a bucket as a store.Server.
+type Rehearsal struct{ bucket *Bucket }
+
+func (b *Bucket) Rehearsal() Rehearsal { return Rehearsal{bucket: b} }
+
+func (r Rehearsal) CheckMeta(meta store.Meta) error {
+	_, err := r.bucket.storableMeta(meta)
+	return err
+}
+
+func (r Rehearsal) CheckKey(ctx context.Context, key entry.Key) error {
+	return r.bucket.checkWritable(ctx, key)
+}
+
+func (r Rehearsal) LooksFirst(condition store.Condition, copies bool) bool {
+	b := r.bucket
+	return b.needsLook(&operation{condition: condition, copies: copies, sendsCondition: b.takesCondition(condition)})
+}
+
+// countRead is for a dry run, all of whose requests are reads.
+func (b *Bucket) countRead(op *operation, request *http.Request, began time.Time) {
+	kind := store.ListRequest
+	switch {
+	case request.Method == http.MethodHead:
+		kind = store.HeadRequest
+	case op.streams:
+		kind = store.GetRequest
+	}
+	b.opts.Forecast.Answered(kind, time.Since(began))
+}
