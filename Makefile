@@ -112,7 +112,7 @@ WITH_SERVERS = $(if $(TEST_S3_SERVER),go run ./test/rig/withservers)
 RACE ?= false
 PACKAGES ?= $$($(call WITHOUT_FLEET,./...) $(if $(LACKING),| grep -Ev '$(SYSTEM_PACKAGES)'))
 # Outside CI, a machine that lacks what these tests need still runs all the others.
-SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|PastModel|AReplacedDisk|VerifyRepairsAFolder)
+SYSTEM_TESTS := ^Test(Mount|DaemonSaysThatAFUSE|CopiesADirectoryToADirectory|Restore(BringsBack|Resumes|Model)|PastModel|AReplacedDisk|VerifyRepairsAFolder|AgreesWithGit)
 LACKING = $(if $(CI),,$(strip $(if $(filter 0,$(shell id -u)),,root) $(if $(wildcard /dev/fuse),,/dev/fuse) \
 	$(foreach program,fusermount3 git rsync setfacl setfattr mkfs.xfs mkfs.btrfs sqlite3 mkfs.exfat mount.exfat-fuse,$(if $(shell command -v $(program)),,$(program)))))
 # Few machines have Samba, so its lack leaves out only its own tests.

@@ -94,9 +94,9 @@ type Settings struct {
 	// JobID names the job in the objects that it writes. If it is empty, an ID is derived.
 	JobID string `key:"jobId" syntax:"id"`
 
-	Excludes          []string         `key:"excludes"`
+	Excludes          []string         `key:"excludes" syntax:"pattern"`
 	ExcludeFrom       []string         `key:"excludeFrom" syntax:"path"`
-	Includes          []string         `key:"includes"`
+	Includes          []string         `key:"includes" syntax:"pattern"`
 	MinAge            uint32           `key:"ignoreModifiedTimeLessThanSeconds"`
 	Symlinks          localfs.LinkMode `key:"symlinks" default:"keep" oneof:"keep skip follow"`
 	FollowInto        []string         `key:"followInto" syntax:"path"`

@@ -72,8 +72,14 @@ func usesDefaultFile(flags Flags) bool {
 // maxFileSize is the limit for a config file or a file of patterns.
 const maxFileSize = 4 << 20
 
-// ReadText reads a small file as editors save it, with or without a byte order mark.
+// ReadText reads a small file as editors save it, with any kind of line end.
 func ReadText(path string) (string, error) {
+	text, err := readDecoded(path)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+}
+
+// readDecoded reads a small file, with or without a byte order mark.
+func readDecoded(path string) (string, error) {
 	const cure = "check the path and its permissions"
 	file, err := os.Open(path)
 	if err != nil {
@@ -90,5 +96,5 @@ func ReadText(path string) (string, error) {
 	case strings.ContainsRune(string(text), 0):
 		return "", entry.Refusal(path+" is not text, or is UTF-16 without a byte order mark", "save it as UTF-8")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+	return string(text), nil
 }

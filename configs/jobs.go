@@ -37,6 +37,9 @@ func (c *Config) addJobs(settings Settings, sourceOnly bool) error {
 		ExcludePatterns: excludes,
 		IncludePatterns: patternsOf(settings.Includes, "includes"),
 	}
+	if err := job.vetPatterns(); err != nil {
+		return err
+	}
 	job.Name = job.Group
 	if sourceOnly {
 		return c.addJob(job)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,11 +71,25 @@ func (s setting) split(text string) []string {
 			items = append(items, array...)
 			continue
 		}
-		for item := range strings.SplitSeq(line, ",") {
-			items = append(items, strings.TrimSpace(item))
+		for _, item := range s.listItem().FindAllString(line+",", -1) {
+			items = append(items, strings.TrimSpace(strings.TrimSuffix(item, ",")))
 		}
 	}
 	return items
+}
+
+var (
+	plainItem = regexp.MustCompile(`[^,]*,`)
+	// A comma in braces or after a backslash is part of its pattern.
+	patternItem = regexp.MustCompile(`(?s)(?:\\.|\{[^{}]*\}|[^,])*,`)
+)
+
+// listItem matches an item with the comma that ends it.
+func (s setting) listItem() *regexp.Regexp {
+	if s.holdsPatterns() {
+		return patternItem
+	}
+	return plainItem
 }
 
 // assignment is -D KEY=VALUE, as a viper.FlagValue.

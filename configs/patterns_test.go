@@ -37,3 +37,45 @@ func TestAnExcludeFileThatIsNotUTF8IsDecodedOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExcludeFileMayHaveAnyLineEnds(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\r\nb\r\n":         "a|b|",
+		"a\rb":               "a|b",
+		"a\r\r\nb":           "a|b",
+		"Icon\r\r\nb":        "Icon[\r]|b",
+		"Icon\r\nIcon[\r]\n": "Icon|Icon[\r]|",
+	} {
+		if got := strings.Join(patternLines(text), "|"); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestPatternsThatWouldMatchNothingAreRefusedWhereTheyStand(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{"rules": "# rsync\n- secret/\n", "stignore": "#include rules\n", "comment": "#include more\n"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for setting, want := range map[string]string{
+		"excludes: secret, private":               `line 4: excludes has commas and no brackets, so it would be one pattern; write excludes: ["secret","private"]`,
+		"excludes:\n      secret\n      private":  "line 5: excludes has lines that YAML joins",
+		"excludes:\n      - a\n        - b":       "line 5: excludes has lines that YAML joins",
+		"includes: >\n      a\n      b":           "includes has lines that YAML joins",
+		"includes: ['*.{jpg,png}']":               "`*.jpg`, `*.png`",
+		"excludes: |\n      a\n      b # private": "ends in a comment",
+		"excludeFrom: " + folder + "/rules":       "rules, line 2) is a rule of rclone or rsync",
+		"excludeFrom: " + folder + "/stignore":    "add " + folder + "/rules to excludeFrom",
+	} {
+		_, err := loadWritten(t, plainJob+"    "+setting+"\n", Flags{})
+		wantRefusal(t, setting, err, want)
+	}
+	_, err := loadWritten(t, plainJob, Flags{Set: []string{"excludes=a,*.{tmp,bak}"}})
+	wantRefusal(t, "braces in -D", err, "`*.tmp`, `*.bak`")
+
+	for _, setting := range []string{`excludes: "Smith, John"`, "excludes:\n      - Smith, John\n      - a b", "excludeFrom: " + folder + "/comment"} {
+		mustLoad(t, plainJob+"    "+setting+"\n", Flags{})
+	}
+}

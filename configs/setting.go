@@ -21,7 +21,7 @@ import (
 //	key      its name
 //	default  its value if none is given, as a user would type it
 //	oneof    the words that it takes
-//	syntax   path, location or id, for a string that is more than text
+//	syntax   path, location, pattern or id, for a string that is more than text
 //	secret   "true" if errors must not repeat its value
 type setting struct {
 	key   string
@@ -86,6 +86,8 @@ func keyOnly(typed string) string { return pastKey.ReplaceAllString(typed, "$1..
 
 func (s setting) isList() bool     { return s.field.Type.Kind() == reflect.Slice }
 func (s setting) isLocation() bool { return s.field.Tag.Get("syntax") == "location" }
+
+func (s setting) holdsPatterns() bool { return s.field.Tag.Get("syntax") == "pattern" }
 
 // check reports whether the setting can take a value, or the items of a list.
 func (s setting) check(items ...string) error {

@@ -31,7 +31,8 @@ func readYAML(path, text string) (*viper.Viper, error) {
 // yamlCodec is viper's decoder for a config file. It checks each key and value while its line is known, and keeps
 // scalars as they were typed. With viper's own, a folder named 007 or 2024-01-01 would be excluded as 7 or as a timestamp.
 type yamlCodec struct {
-	path string
+	path  string
+	lines []string
 	// valuesRead is limited, since aliases can multiply values without end.
 	valuesRead int
 }
@@ -58,6 +59,7 @@ func (y *yamlCodec) Decode(text []byte, into map[string]any) error {
 		cause := fmt.Sprintf("%s, line %d has a no-break or full-width space", y.path, line)
 		return entry.Refusal(cause, "replace them with plain spaces")
 	}
+	y.lines = strings.Split(string(text), "\n")
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root yaml.Node
 	err := decoder.Decode(&root)
@@ -154,6 +156,11 @@ func (y *yamlCodec) value(node *yaml.Node, s setting) (rawValue, error) {
 	items := []*yaml.Node{node}
 	if s.isList() {
 		items = itemsOf(node)
+	}
+	if s.holdsPatterns() {
+		if err := y.checkOnePatternEach(node, s); err != nil {
+			return rawValue{}, err
+		}
 	}
 	value := rawValue{baseDir: filepath.Dir(y.path)}
 	for _, item := range items {

@@ -3,13 +3,11 @@ package syncer
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
-	"sync-agent/syncer/events"
 	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/queue"
@@ -162,9 +160,7 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 	if err := o.settleOverwrites(ctx); err != nil {
 		return err
 	}
-	if idle := r.opts.Filter.Unmatched(); len(idle) > 0 {
-		r.tracker.Note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
-	}
+	r.tellOfUnmatchedPatterns()
 
 	if err := r.endExact(ctx); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"sync-agent/state"
@@ -252,6 +253,13 @@ func (r *run) checkEnds(ctx context.Context, mayBeEmpty bool) error {
 		return err
 	}
 	return r.opts.Destination.Check(ctx)
+}
+
+// tellOfUnmatchedPatterns is for the end of a full scan. Such a pattern may be a typo that lets files through.
+func (r *run) tellOfUnmatchedPatterns() {
+	if idle := r.opts.Filter.Unmatched(); len(idle) > 0 {
+		r.tracker.Note(events.Info, "patterns that matched nothing: %s", strings.Join(idle[:min(len(idle), 10)], ", "))
+	}
 }
 
 // parkLeftovers puts off what earlier runs have left in the queue until the first scan has ended.

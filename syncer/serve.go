@@ -34,6 +34,7 @@ func (e *Engine) Serve(ctx context.Context) Summary {
 		defer options.Watcher.Close()
 		r.scanner.Watcher = options.Watcher
 	}
+	options.AfterFirstScan = r.tellOfUnmatchedPatterns
 	r.follower = follow.New(options)
 	r.overwrites.ScannedUntil = r.follower.ScannedUntil
 	return e.execute(ctx, r, state.ByDaemon, r.checkNewJob, r.serve)

@@ -94,7 +94,7 @@ func TestCOSKeys(t *testing.T) {
 			"migrateLocal.excludes=/srv/files/a[1]*/ ; /srv/files/srv/files/b;", "migrateLocal.exeludes=/srv/files/!c;/dev",
 			"migrateLocal.ignoreSuffix=.tmp;~;", "migrateLocal.includeSuffix=.c++", "migrateLocal.ignoreModifiedTimeLessThanSeconds=300",
 		}, want: `
-			excludes: ['/a\[1\]\*', '/\srv/files/b', '/\!c']
+			excludes: ['/a\[1\][*]', '/\srv/files/b', '/\!c']
 			excludeRegex: ['\.tmp$', '~$']
 			includeRegex: ['\.c\+\+$']
 			ignoreModifiedTimeLessThanSeconds: 300`},

@@ -30,6 +30,8 @@ type Options struct {
 	RescanInterval *time.Duration
 	// FollowsLinks is set if files may lie in directories that have no watch.
 	FollowsLinks bool
+	// AfterFirstScan is called once, when every path has been looked at.
+	AfterFirstScan func()
 }
 
 type Follower struct {

@@ -59,6 +59,9 @@ func (f *Follower) rescanAtIntervals(ctx context.Context, returned <-chan struct
 		if err != nil {
 			return err
 		}
+		if purpose == scan.First {
+			f.opts.AfterFirstScan()
+		}
 		close(done)
 
 		var timer <-chan time.Time

@@ -129,7 +129,8 @@ func TestDaemonRescanFindsWritesThatGaveNoEvent(t *testing.T) {
 
 func TestDaemonNeitherWatchesNorSendsWhatIsExcluded(t *testing.T) {
 	t.Parallel()
-	j := rig.NewDaemonJob(t, rig.Files{"d/f": "1", "cache/x/y/f": "2"}, "excludes=cache/").Start()
+	j := rig.NewDaemonJob(t, rig.Files{"d/f": "1", "cache/x/y/f": "2"}, "excludes=cache/,tpyo").Start()
+	j.Daemon.AwaitOutput("tpyo")
 	j.Source.Write(rig.Files{"cache/x/g": "3", "d/cache/h": "4"})
 	j.Deliver(rig.Files{"d/g": "5"})
 	if got := j.AwaitIdle().Run.Watching.Watches; got != 2 {

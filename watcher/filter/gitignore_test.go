@@ -64,6 +64,20 @@ func TestExcludesMeanWhatTheyDoToGit(t *testing.T) {
 	}
 }
 
+func TestAPatternMatchesWhatLooksTheSame(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	for _, test := range []struct{ patterns, leftOut, kept string }{
+		{composed + "/", composed + "/f|" + decomposed + "/f", "cafe/f"},
+		{"/" + decomposed + "/*.x", composed + "/a.x|" + decomposed + "/a.x", "cafe/a.x"},
+		{"caf*\n!" + composed, "cafe", composed + "|" + decomposed},
+		{"caf?\n[äö]", composed + "|" + decomposed + "|ä", "caf|ü"},
+		{"  a\nb\t", "a|  a|b|b\t", " a"},
+		{"/srv/" + decomposed + "/x", "x", "d/x"},
+	} {
+		wantVerdicts(t, Options{Roots: []string{"/srv/" + composed}, Excludes: linesOf(test.patterns)}, test.leftOut, test.kept)
+	}
+}
+
 func TestAnAbsoluteExcludeNamesThatPath(t *testing.T) {
 	excludes := linesOf("/srv/[p]/scratch/\n/srv/[p]/a [1]\n/srv/[p]/*.iso\n/srv/[p]x/y")
 	wantVerdicts(t, Options{Roots: []string{"/srv/[p]"}, Excludes: excludes},
@@ -76,7 +90,7 @@ func TestIncludesChooseFilesAndExcludesWin(t *testing.T) {
 }
 
 func TestAPatternThatCannotWorkIsRefused(t *testing.T) {
-	for _, pattern := range []string{"a[", `a\`, "/", "/srv/p/"} {
+	for _, pattern := range []string{"a[", "[]", "[[:word:]]", `a\`, "/", "/srv/p/"} {
 		if _, err := New(Options{Roots: []string{"/srv/p"}, Excludes: linesOf(pattern)}); entry.CureOf(err) == "" {
 			t.Errorf("%q gives %v, want an error with a cure", pattern, err)
 		}

@@ -1,58 +1,82 @@
 package filter
 
 import (
-	"cmp"
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sync-agent/state/entry"
 )
 
-// toGlob bridges the places where doublestar and gitignore differ: braces are plain
-// text, "dir/**" matches what is inside dir but not dir, any run of stars is one or
-// two, classes may be POSIX's, and bytes need not be UTF-8.
-func toGlob(text string) string {
-	segments := strings.Split(tokens.ReplaceAllStringFunc(distinct(text), translateToken), "/")
-	for i, segment := range segments {
-		if segment != "**" && !strings.Contains(segment, `\*`) {
-			segments[i] = strings.ReplaceAll(segment, "**", "*")
+// toGlob writes a gitignore pattern as doublestar reads it. To git, braces are plain text, "dir/**" matches what
+// is inside dir but not dir, and any run of stars is one or two. It is false for a pattern that git never matches.
+func toGlob(pattern string) (string, bool) {
+	var glob strings.Builder
+	text := &reader{rest: distinct(pattern)}
+	for text.rest != "" {
+		startsName := glob.Len() == 0 || strings.HasSuffix(glob.String(), "/")
+		switch {
+		case text.take("*"):
+			glob.WriteString(text.stars(startsName, glob.Len() > 0))
+		case text.take("?"):
+			glob.WriteByte('?')
+		case text.take("["):
+			class, ok := text.class()
+			if !ok {
+				return "", false
+			}
+			glob.WriteString(class.glob())
+		default:
+			char, ok := text.char()
+			if !ok {
+				return "", false
+			}
+			glob.WriteString(escapeChar(char))
 		}
 	}
-	if last := len(segments) - 1; last > 0 && segments[last] == "**" {
-		segments = append(segments, "*")
-	}
-	return strings.Join(segments, "/")
+	return glob.String(), glob.Len() > 0
 }
 
-// tokens matches an escape, a POSIX class, a run of stars or a brace.
-var tokens = regexp.MustCompile(`(?s)\\.|\[:[a-z]+:\]|\*{2,}|[{}]`)
+// reader consumes a pattern from its front.
+type reader struct{ rest string }
 
-func translateToken(token string) string {
-	switch token[0] {
-	case '\\':
-		return token
-	case '[':
-		return cmp.Or(posixClasses[token], token)
-	case '*':
+func (r *reader) take(prefix string) bool {
+	rest, found := strings.CutPrefix(r.rest, prefix)
+	r.rest = rest
+	return found
+}
+
+// char reads one character, escaped or not. It is false at the end.
+func (r *reader) char() (rune, bool) {
+	r.take(`\`)
+	char, width := utf8.DecodeRuneInString(r.rest)
+	r.rest = r.rest[width:]
+	return char, width > 0
+}
+
+// stars reads the rest of a run of stars, and gives the glob for it.
+func (r *reader) stars(startsName, followsFolder bool) string {
+	several := strings.HasPrefix(r.rest, "*")
+	r.rest = strings.TrimLeft(r.rest, "*")
+	switch {
+	case !several || !startsName:
+		return "*"
+	case r.rest == "" && followsFolder:
+		return "**/*"
+	case r.rest == "" || r.rest[0] == '/':
 		return "**"
 	}
-	return `\` + token
+	return "*"
 }
 
-// posixClasses leave out the slash, which no class matches.
-var posixClasses = map[string]string{
-	"[:alnum:]":  "0-9A-Za-z",
-	"[:alpha:]":  "A-Za-z",
-	"[:blank:]":  " \t",
-	"[:cntrl:]":  "\x01-\x1f\x7f",
-	"[:digit:]":  "0-9",
-	"[:graph:]":  `"-.0-~!`,
-	"[:lower:]":  "a-z",
-	"[:print:]":  " -.0-~",
-	"[:punct:]":  `"-.:-@\[-` + "`" + `\{-~!`,
-	"[:space:]":  " \t-\r",
-	"[:upper:]":  "A-Z",
-	"[:xdigit:]": "0-9A-Fa-f",
+// globSyntax are the characters that mean something to doublestar.
+const globSyntax = `*?[]{}\`
+
+func escapeChar(char rune) string {
+	if strings.ContainsRune(globSyntax, char) {
+		return `\` + string(char)
+	}
+	return string(char)
 }
 
 // distinct gives each byte that is not UTF-8 a private rune of its own. The matcher
@@ -61,14 +85,20 @@ func distinct(text string) string {
 	return entry.ReplaceBadBytes(text, func(b byte) string { return string(0x10FF00 + rune(b)) })
 }
 
-// Literal is the pattern that matches exactly this text.
+// Literal is the pattern that matches exactly this text, and that Vet takes for no other syntax.
 func Literal(text string) string {
 	var escaped strings.Builder
-	for i := range len(text) {
-		if strings.IndexByte(`\*?[]{}!# `, text[i]) >= 0 {
-			escaped.WriteByte('\\')
+	for text != "" {
+		char, width := utf8.DecodeRuneInString(text)
+		switch {
+		case char == '*':
+			escaped.WriteString("[*]")
+		case char == utf8.RuneError, strings.ContainsRune("/._-+=@&%()", char), unicode.In(char, unicode.L, unicode.M, unicode.N):
+			escaped.WriteString(text[:width])
+		default:
+			escaped.WriteString(`\` + text[:width])
 		}
-		escaped.WriteByte(text[i])
+		text = text[width:]
 	}
 	return escaped.String()
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"sync-agent/state/entry"
 )
@@ -46,12 +47,13 @@ func compile(patterns []Pattern, roots []string) ([]*rule, error) {
 
 // parse returns nil for a blank line or a comment.
 func parse(pattern Pattern) (*rule, error) {
-	text := trimBlanks(pattern.Text)
-	if text == "" || text[0] == '#' {
+	line := pattern.line()
+	if line == "" {
 		return nil, nil
 	}
-	r := &rule{label: fmt.Sprintf("%q (%s)", text, pattern.Origin)}
+	r := &rule{label: pattern.label()}
 	r.exclusion = Exclusion("it is excluded by " + r.label)
+	text := line
 	text, r.negated = strings.CutPrefix(text, "!")
 	text, r.dirsOnly = strings.CutSuffix(text, "/")
 	if rest, relative := strings.CutPrefix(text, "./"); relative {
@@ -59,36 +61,76 @@ func parse(pattern Pattern) (*rule, error) {
 	}
 	r.text = text
 	r.anchored = strings.Contains(text, "/")
-	glob := toGlob(strings.TrimPrefix(text, "/"))
-	if glob == "" || !doublestar.ValidatePattern(glob) {
+	if !r.addPattern(strings.TrimPrefix(text, "/")) {
 		return nil, entry.Refusal("the pattern "+r.label+" is not valid",
-			`close each "[", and write "\[" or "\\" for the character itself`)
+			`close each "[", put "/" between folders, and write "\[" or "\\" for the character itself`)
 	}
-	r.globs = []string{glob}
+	// To git, blanks in front and a final tab belong to the name.
+	if verbatim := trimEnd(pattern.Text, " "); verbatim != line && !r.negated {
+		r.addPattern(strings.TrimSuffix(verbatim, "/"))
+	}
 	return r, nil
 }
 
-// trimBlanks keeps a final space that is escaped. Unlike git, it drops spaces in front too:
-// one typed by accident would make the pattern match nothing, and leak files.
-func trimBlanks(line string) string {
-	line = strings.TrimLeft(line, " \t")
-	trimmed := strings.TrimRight(line, " \t\r")
-	if trimmed != line && strings.HasSuffix(trimmed, `\`) {
-		return trimmed + " "
+// line is the pattern without the blanks around it, or empty for a comment. A blank
+// typed by accident would make the pattern match nothing, and leak files.
+func (p Pattern) line() string {
+	line := trimEnd(strings.TrimLeft(p.Text, " \t"), " \t")
+	if strings.HasPrefix(line, "#") {
+		return ""
+	}
+	return line
+}
+
+func (p Pattern) label() string { return fmt.Sprintf("%q (%s)", p.line(), p.Origin) }
+
+// trimEnd keeps a blank that is escaped.
+func trimEnd(line, blanks string) string {
+	trimmed := strings.TrimRight(line, blanks)
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if trimmed != line && backslashes%2 == 1 {
+		return line[:len(trimmed)+1]
 	}
 	return trimmed
+}
+
+// addPattern reports whether the text is valid.
+func (r *rule) addPattern(text string) bool {
+	glob, valid := toGlob(text)
+	if valid {
+		r.addGlob(glob)
+	}
+	return valid
+}
+
+// addGlob adds the composed form too, which is what a name in the other Unicode form is held against.
+func (r *rule) addGlob(glob string) {
+	for _, form := range []string{glob, norm.NFC.String(glob)} {
+		if !slices.Contains(r.globs, form) {
+			r.globs = append(r.globs, form)
+		}
+	}
 }
 
 // matchAbsolute lets an absolute path under root match that path, whether it is read
 // as a pattern or was pasted with its brackets and stars as they are.
 func (r *rule) matchAbsolute(root string) error {
-	for _, spelling := range []string{root, Literal(root)} {
-		if r.text == spelling && !r.negated {
-			return entry.Refusal("it names the source itself", "name a path inside the source")
-		}
-		if rest, ok := strings.CutPrefix(r.text, spelling+"/"); ok {
-			r.globs = slices.Compact(append(r.globs, toGlob(rest), distinct(Literal(rest))))
-		}
+	if !strings.HasPrefix(r.text, "/") && filepath.VolumeName(r.text) == "" {
+		return nil
+	}
+	root = norm.NFC.String(root)
+	text := norm.NFC.String(r.text)
+	rootGlob, _ := toGlob(Literal(root))
+	glob, _ := toGlob(text)
+	if !r.negated && (text == root || glob == rootGlob) {
+		return entry.Refusal("it names the source itself", "name a path inside the source")
+	}
+	if rest, inside := strings.CutPrefix(glob, rootGlob+"/"); inside {
+		r.addGlob(rest)
+	}
+	if rest, inside := strings.CutPrefix(text, root+"/"); inside {
+		r.addPattern(rest)
+		r.addPattern(Literal(rest))
 	}
 	return nil
 }

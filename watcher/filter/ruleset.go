@@ -4,7 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"sync-agent/state/entry"
 )
@@ -43,15 +44,14 @@ func newRuleSet(rules []*rule) ruleSet {
 
 // requiredFragment is a fragment of every path that the glob matches.
 func requiredFragment(glob string, anchored bool) fragment {
-	const special = `*?[]{}\`
 	literalHead := glob + "/"
-	if end := strings.IndexAny(literalHead, special); end >= 0 {
+	if end := strings.IndexAny(literalHead, globSyntax); end >= 0 {
 		literalHead = literalHead[:end]
 	}
 	if slash := strings.LastIndexByte(literalHead, '/'); anchored && slash > 0 {
 		return fragment{leadingNames, literalHead[:slash]}
 	}
-	literalTail := glob[strings.LastIndexAny(glob, special)+1:]
+	literalTail := glob[strings.LastIndexAny(glob, globSyntax)+1:]
 	_, name := path.Split(literalTail)
 	isWholeName := name != literalTail || literalTail == glob
 	switch {
@@ -91,16 +91,19 @@ func (s *ruleSet) last(subject entry.Path) int {
 }
 
 // lastMatch tries a path that is not UTF-8 both as it is and as its key spells it,
-// which is the only way that a config file can.
+// which is the only way that a config file can. It tries the composed form too: nobody can see
+// whether an é is one character or two, and macOS writes two.
 func (s *ruleSet) lastMatch(subject entry.Path, naming entry.Naming) *rule {
 	if len(s.all) == 0 {
 		return nil
 	}
-	var found int
-	if utf8.ValidString(string(subject)) {
-		found = s.last(subject)
-	} else {
-		found = max(s.last(entry.Path(distinct(string(subject)))), s.last(naming.Spell(subject)))
+	spelled := naming.Spell(subject)
+	found := s.last(spelled)
+	if spelled != subject {
+		found = max(found, s.last(entry.Path(distinct(string(subject)))))
+	}
+	if composed := entry.Path(norm.NFC.String(string(spelled))); composed != spelled {
+		found = max(found, s.last(composed))
 	}
 	if found < 0 {
 		return nil
