@@ -29,38 +29,13 @@ func readImported(flags Flags, imported *compat.Translation) (file *viper.Viper,
 	return file, imported.Unclaimed, err
 }
 
-// Convert gives the text of our own config for another tool's job: the one in
-// flags.Imported, or else in flags.File. The flags become part of it.
-func Convert(flags Flags) (text string, err error) {
-	imported := flags.Imported
-	if imported == nil {
-		imported, err = translateFile(flags.File, flags.Set)
-		if err != nil {
-			return "", err
-		}
+// Convert gives our own text for another tool's: the job in flags.Imported, or else whatever flags.File holds.
+// The dialect is empty unless the user has said whose filter rules those are.
+func Convert(flags Flags, dialect compat.Dialect) (*compat.Conversion, error) {
+	if flags.Imported != nil {
+		return convertJob(flags, flags.Imported)
 	}
-	if len(imported.Unclaimed) > 0 {
-		const cause = "-D here takes only the other tool's own keys, with their values"
-		return "", entry.Refusal(cause, "add the agent's settings to the output")
-	}
-	if err := CheckLocalPath("--state", flags.StateDir); err != nil {
-		return "", err
-	}
-	if flags.StateDir != "" {
-		imported.StateDir, err = filepath.Abs(flags.StateDir)
-		if err != nil {
-			return "", err
-		}
-	}
-	imported.Override(compat.Remote{Endpoint: flags.Endpoint, Provider: flags.Provider, Region: flags.Region}, flags.Excludes)
-	if _, err := Load(Flags{Imported: imported, SourcesOnly: imported.ListOnly}); err != nil {
-		return "", err
-	}
-	return imported.Printable()
-}
-
-func translateFile(name string, assignments []string) (*compat.Translation, error) {
-	path, err := filepath.Abs(name)
+	path, err := filepath.Abs(flags.File)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +43,47 @@ func translateFile(name string, assignments []string) (*compat.Translation, erro
 	if err != nil {
 		return nil, fmt.Errorf("read the config: %w", err)
 	}
-	imported, err := compat.Translate(path, text, assignments)
-	if imported == nil && err == nil {
-		const cure = "name a config.ini of COS Migration or an application.yml of Osstransfer"
+	part, err := compat.ConvertPart(path, text, dialect)
+	if part != nil && flags.changeAJob() {
+		return nil, entry.Refusal(path+" holds no job for the flags to change", "convert it without them, and edit the output")
+	}
+	if part != nil || err != nil {
+		return part, err
+	}
+	imported, err := compat.Translate(path, text, flags.Set)
+	if err != nil {
+		return nil, err
+	}
+	if imported == nil {
+		const cure = "name an rclone.conf, a config.ini of COS Migration or an application.yml of Osstransfer; " +
+			"for a plain list of patterns, pass --from rclone or --from rsync"
 		return nil, entry.Refusal(path+" is not another tool's config", cure)
 	}
-	return imported, err
+	return convertJob(flags, imported)
+}
+
+func (f Flags) changeAJob() bool {
+	return len(f.Set)+len(f.Excludes) > 0 || f.Endpoint+f.Provider+f.Region != ""
+}
+
+// convertJob makes the flags part of the job.
+func convertJob(flags Flags, imported *compat.Translation) (_ *compat.Conversion, err error) {
+	if len(imported.Unclaimed) > 0 {
+		const cause = "-D here takes only the other tool's own keys, with their values"
+		return nil, entry.Refusal(cause, "add the agent's settings to the output")
+	}
+	if err := CheckLocalPath("--state", flags.StateDir); err != nil {
+		return nil, err
+	}
+	if flags.StateDir != "" {
+		imported.StateDir, err = filepath.Abs(flags.StateDir)
+		if err != nil {
+			return nil, err
+		}
+	}
+	imported.Override(compat.Remote{Endpoint: flags.Endpoint, Provider: flags.Provider, Region: flags.Region}, flags.Excludes)
+	if _, err := Load(Flags{Imported: imported, SourcesOnly: imported.ListOnly}); err != nil {
+		return nil, err
+	}
+	return imported.Printable()
 }

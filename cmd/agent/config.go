@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/cmd/internal/cli"
 	"sync-agent/configs"
+	"sync-agent/configs/compat"
 )
 
 func configCommand(app *cli.App) *cobra.Command {
@@ -44,26 +45,43 @@ func configInitCommand(app *cli.App) *cobra.Command {
 }
 
 func configConvertCommand(app *cli.App) *cobra.Command {
-	return &cobra.Command{
+	var from string
+	command := &cobra.Command{
 		Use:   "convert FILE",
-		Short: "Print another tool's config as our own, with variables for its secrets",
-		Long: `Print the job that agent sync --config FILE would run, for a config.ini of COS
-Migration or an application.yml of Osstransfer. A comment at the top names the
-variables that stand for the secrets. Both files use the same state.`,
-		Example: "  agent config convert conf/config.ini -Dcommon.cosPath=/2027/ > config.yaml",
-		Args:    cobra.ExactArgs(1),
+		Short: "Print another tool's config or filter rules as our own, with variables for its secrets",
+		Long: `Print FILE as a file of the agent's own:
+
+  rclone.conf                         its S3 remotes, as a config
+  filter rules of rclone or rsync     a file for excludeFrom
+  COS Migration's config.ini,         the job that agent sync --config FILE would
+  Osstransfer's application.yml       run; both files use the same state
+
+A comment at the top names the variables that stand for the secrets.`,
+		Example: `  agent config convert ~/.config/rclone/rclone.conf > config.yaml
+  agent config convert --from rsync backup.rules > excludes.txt
+  agent config convert conf/config.ini -Dcommon.cosPath=/2027/ > config.yaml`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			dialect, err := compat.ParseDialect(from)
+			if err != nil {
+				return err
+			}
 			app.Flags.File = args[0]
-			return printConverted(app)
+			return printConverted(app, dialect)
 		},
 	}
+	command.Flags().StringVar(&from, "from", "", "whose filter rules FILE holds: `TOOL` is rclone or rsync")
+	return command
 }
 
-func printConverted(app *cli.App) error {
-	text, err := configs.Convert(app.Flags)
+func printConverted(app *cli.App, dialect compat.Dialect) error {
+	conversion, err := configs.Convert(app.Flags, dialect)
 	if err != nil {
 		return err
 	}
-	app.Console.Printf("%s", strings.TrimSuffix(text, "\n"))
+	app.Console.Printf("%s", strings.TrimSuffix(conversion.String(), "\n"))
+	for _, warning := range conversion.Warnings {
+		app.Console.Logf("note: %s", warning)
+	}
 	return nil
 }

@@ -46,7 +46,7 @@ core-site.xml that --config names or that is in HADOOP_CONF_DIR.`,
 			case err != nil:
 				return err
 			case printConfig:
-				return printConverted(app)
+				return printConverted(app, "")
 			case diff:
 				return cli.RunInstead(command, verifyCommand(app))
 			}

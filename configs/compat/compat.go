@@ -28,6 +28,11 @@ type Translation struct {
 	Unclaimed []string
 }
 
+// newTranslation has one job, and no remotes yet.
+func newTranslation(origin string, unclaimed []string) *Translation {
+	return &Translation{Origin: origin, Unclaimed: unclaimed, Document: Document{Remotes: map[string]Remote{}, Jobs: make([]Job, 1)}}
+}
+
 var (
 	cosSection     = regexp.MustCompile(`(?im)^\W*\[\s*(migrate\w+|common)\s*\]`)
 	osstransferKey = regexp.MustCompile(`(?im)^\W*(job-?type|source-?type|file-?path|(src|des)\.[\w.]+)\W*[:：=]`)
@@ -39,6 +44,9 @@ func Translate(path, text string, assignments []string) (*Translation, error) {
 	switch {
 	case ourJobs.MatchString(text):
 		return nil, nil
+	case isRcloneConfig(text):
+		return nil, entry.Refusal(path+" is a config of rclone",
+			"translate its S3 remotes with: agent config convert "+path+" > config.yaml")
 	case cosSection.MatchString(text), strings.EqualFold(filepath.Ext(path), ".ini"):
 		return translateCOS(path, cleanText(text), assignments)
 	case osstransferKey.MatchString(text):

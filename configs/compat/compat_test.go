@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"sync-agent/configs"
+	"sync-agent/configs/compat"
 	"sync-agent/state/entry"
 )
 
@@ -30,6 +31,14 @@ func write(t *testing.T, path, text string) string {
 	return path
 }
 
+func convert(flags configs.Flags, dialect compat.Dialect) (string, error) {
+	conversion, err := configs.Convert(flags, dialect)
+	if err != nil {
+		return "", err
+	}
+	return conversion.String(), nil
+}
+
 // example is an input, and either lines of its translation or a part of its refusal.
 type example struct {
 	set     []string
@@ -42,7 +51,7 @@ func (e example) check(t *testing.T, dir string, flags configs.Flags, err error)
 	t.Helper()
 	var text string
 	if err == nil {
-		text, err = configs.Convert(flags)
+		text, err = convert(flags, "")
 	}
 	if err != nil {
 		text = entry.Explain(err)
@@ -118,7 +127,7 @@ func TestAConvertedFileIsTheSameJob(t *testing.T) {
 			"common.executeTimeWindow=22:00,6:00",
 		},
 	}
-	text, err := configs.Convert(flags)
+	text, err := convert(flags, "")
 	if err != nil {
 		t.Fatal(err)
 	}

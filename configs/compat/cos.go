@@ -20,8 +20,9 @@ var cosKeyNames = map[string]string{
 		executeTimeWindow outputFinishedFileFolder realTimeCompare batchTaskPath checkLocalRecord ` + cosIgnoredCommonKeys,
 	"migrateLocal": `localPath excludes exeludes ignoreModifiedTimeLessThanSeconds ignoreSuffix includeSuffix ignoreEmptyFile
 		fileListMode fileListPath checkLocalRecord`,
-	"migrateUrl":        `urllistPath ` + cosIgnoredURLKeys,
-	"migrateBucketCopy": `srcRegion srcBucketName srcEndPointSuffix srcSecretId srcSecretKey srcToken srcCosPath srcFileList`,
+	"migrateUrl": `urllistPath ` + cosIgnoredURLKeys,
+	"migrateBucketCopy": `srcRegion srcBucketName srcEndPointSuffix srcSecretId srcSecretKey srcToken srcCosPath srcFileList
+		srcStorageClass`,
 }
 
 // cosServiceKeys are those of the sections for other vendors' services.
@@ -66,8 +67,7 @@ func translateCOS(path, text string, assignments []string) (*Translation, error)
 	if err != nil {
 		return nil, err
 	}
-	t := &Translation{Origin: "COS Migration's " + path, Unclaimed: s.assign(assignments, nil)}
-	t.Remotes = map[string]Remote{}
+	t := newTranslation("COS Migration's "+path, s.assign(assignments, nil))
 	t.StatusLines = true
 	c := cos{in: s, job: &t.Jobs[0], remotes: t.Remotes}
 

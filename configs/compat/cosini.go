@@ -1,15 +1,11 @@
 package compat
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"gopkg.in/ini.v1"
-
-	"sync-agent/state/entry"
 )
 
 // trailingComment is what would otherwise become part of a path. "Project #1" is none.
@@ -17,15 +13,9 @@ var trailingComment = regexp.MustCompile(`\s(#|//)([^0-9]|$)|\s;\s*[^/\s.;A-Z]`)
 
 // readCOS gives the keys as -D names them: SECTION.KEY.
 func readCOS(path, text string) (*settings, error) {
-	options := ini.LoadOptions{IgnoreInlineComment: true, IgnoreContinuation: true, AllowShadows: true}
-	file, err := ini.LoadSources(options, []byte(text))
+	file, err := readINI(path, text)
 	if err != nil {
-		// The library's message repeats the line, which may hold a secret.
-		if bad, ok := errors.AsType[ini.ErrDelimiterNotFound](err); ok {
-			path = fmt.Sprintf("%s, line %d", path, lineOf(text, bad.Line))
-		}
-		return nil, entry.Refusal(path+": a line is not [SECTION], KEY=VALUE or a comment",
-			`close each "[", use a plain "=", and start comments with "#"`)
+		return nil, err
 	}
 	toolDir := filepath.Dir(path)
 	if strings.EqualFold(filepath.Base(toolDir), "conf") {
@@ -44,15 +34,6 @@ func readCOS(path, text string) (*settings, error) {
 		}
 	}
 	return s, nil
-}
-
-func lineOf(text, line string) int {
-	for i, other := range strings.Split(text, "\n") {
-		if strings.TrimSpace(other) == strings.TrimSpace(line) {
-			return i + 1
-		}
-	}
-	return 0
 }
 
 // refuseComments looks at the file's values in the sections that count.

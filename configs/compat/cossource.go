@@ -23,6 +23,10 @@ func (c *cos) source(kind string) {
 		c.in.refuse("common.batchTaskPath", "names further jobs",
 			"remove it, run agent config convert, and add them under jobs")
 	}
+	if key := kind + ".srcStorageClass"; c.in.text(key) != "" {
+		c.in.refuse(key, "copies only the objects of one storage class, and the agent cannot choose by class",
+			"remove it to copy every object; archived ones need --thaw")
+	}
 	switch kind {
 	case "migrateLocal":
 		c.local()

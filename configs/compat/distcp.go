@@ -48,7 +48,7 @@ func (command *DistCp) Translate() (*Translation, error) {
 			return nil, err
 		}
 	}
-	t := &Translation{Origin: "a Jindo DistCp command", Unclaimed: s.assign(command.Assignments, nil)}
+	t := newTranslation("a Jindo DistCp command", s.assign(command.Assignments, nil))
 	for _, pair := range command.HadoopConf {
 		key, text, hasValue := strings.Cut(pair, "=")
 		s.set(key, text, "--hadoopConf")
@@ -56,7 +56,6 @@ func (command *DistCp) Translate() (*Translation, error) {
 			s.refuse("--hadoopConf", "has no value", "write --hadoopConf KEY=VALUE")
 		}
 	}
-	t.Remotes = map[string]Remote{}
 	t.Once = true
 	d := distcp{command: command, in: s, job: &t.Jobs[0], remotes: t.Remotes}
 	d.refuseUnsupported()

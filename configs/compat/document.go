@@ -3,14 +3,8 @@ package compat
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-
-	"sync-agent/state/entry"
 )
 
 // Document is the part of our config that other tools' settings can reach.
@@ -19,7 +13,7 @@ type Document struct {
 	Once        bool              `yaml:"once,omitempty"`
 	StatusLines bool              `yaml:"statusLines,omitempty"`
 	Remotes     map[string]Remote `yaml:"remotes,omitempty"`
-	Jobs        [1]Job            `yaml:"jobs"`
+	Jobs        []Job             `yaml:"jobs,omitempty"`
 }
 
 type Remote struct {
@@ -32,6 +26,13 @@ type Remote struct {
 	AccessKeyID     Secret `yaml:"accessKeyId,omitempty"`
 	SecretAccessKey Secret `yaml:"secretAccessKey,omitempty"`
 	SessionToken    Secret `yaml:"sessionToken,omitempty"`
+	Profile         string `yaml:"profile,omitempty"`
+
+	RoleARN         string `yaml:"roleArn,omitempty"`
+	ExternalID      Secret `yaml:"externalId,omitempty"`
+	RoleSessionName string `yaml:"roleSessionName,omitempty"`
+	ACL             string `yaml:"acl,omitempty"`
+	RequesterPays   bool   `yaml:"requesterPays,omitempty"`
 }
 
 // Secret is a credential, and the other tool's name for it.
@@ -116,67 +117,5 @@ func (d *Document) Override(given Remote, excludes []string) {
 			remote.Region = cmp.Or(given.Region, remote.Region)
 			d.Remotes[name] = remote
 		}
-	}
-}
-
-// YAML is the document with its secrets in it, to be loaded and never shown.
-func (t *Translation) YAML() (string, error) { return t.marshal(nil) }
-
-// Printable is the document with variables in place of its secrets, under a comment that names them.
-func (t *Translation) Printable() (string, error) {
-	comment := "# Translated from " + entry.Printable(t.Origin) + ".\n"
-	if t.ListOnly {
-		comment += "# It has no destination: run it with agent list --config FILE.\n"
-	}
-	public := t.Document
-	public.Remotes = map[string]Remote{}
-	references := map[string]bool{}
-	replace := func(secret *Secret, variable string) {
-		if secret.IsZero() {
-			return
-		}
-		comment += fmt.Sprintf("# Set the variable %s to the value of %s.\n", variable, entry.Printable(secret.key))
-		secret.value = "${" + variable + "}"
-		references[secret.value] = true
-	}
-	for _, name := range slices.Sorted(maps.Keys(t.Remotes)) {
-		remote := t.Remotes[name]
-		prefix := strings.ToUpper(name)
-		replace(&remote.AccessKeyID, prefix+"_ACCESS_KEY_ID")
-		replace(&remote.SecretAccessKey, prefix+"_SECRET_ACCESS_KEY")
-		replace(&remote.SessionToken, prefix+"_SESSION_TOKEN")
-		public.Remotes[name] = remote
-	}
-	text, err := public.marshal(references)
-	return comment + text, err
-}
-
-var reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
-
-// marshal keeps text that looks like a variable from being read as one, except for the references.
-func (d *Document) marshal(references map[string]bool) (string, error) {
-	var root yaml.Node
-	if err := root.Encode(d); err != nil {
-		return "", err
-	}
-	escapeVariables(&root, references)
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(&root); err != nil {
-		return "", err
-	}
-	if err := encoder.Close(); err != nil {
-		return "", err
-	}
-	return text.String(), nil
-}
-
-func escapeVariables(node *yaml.Node, except map[string]bool) {
-	if !except[node.Value] {
-		node.Value = reference.ReplaceAllString(node.Value, "$$$0")
-	}
-	for _, child := range node.Content {
-		escapeVariables(child, except)
 	}
 }

@@ -28,8 +28,7 @@ func translateOsstransfer(file, text string, assignments []string) (*Translation
 	if err != nil {
 		return nil, err
 	}
-	t := &Translation{Origin: "Osstransfer's " + file, Unclaimed: s.assign(assignments, osstransferKeys)}
-	t.Remotes = map[string]Remote{}
+	t := newTranslation("Osstransfer's "+file, s.assign(assignments, osstransferKeys))
 	t.Once = true
 	o := osstransfer{in: s, job: &t.Jobs[0], remotes: t.Remotes}
 	o.in.refuseUnknown(osstransferKeys, "spring.", "logging.", "server.")

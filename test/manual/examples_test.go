@@ -100,6 +100,8 @@ func newTerminal(t *testing.T, page string) *manual.Terminal {
 	case "docs/switching/osstransfer.md":
 		term.Home.Write(rig.Files{"application.yml": fmt.Sprintf("jobType: transfer\nsourceType: diskfile\nfilePath: %s\n%s",
 			term.Source.Root, toolconfig.OsstransferEnd("des", bucket, "2026"))})
+	case "docs/switching/rclone.md":
+		term.Home.Write(rig.Files{"rclone.conf": "[backup]\ntype = s3\nprovider = AWS\nenv_auth = true\n", "filters.txt": "- *.tmp\n"})
 	case "docs/switching/distcp.md":
 		bucket.Put("logs/hourly/00.log", "a line")
 		term.Home.Write(rig.Files{"mnt/lake/part-0": "a row"})
