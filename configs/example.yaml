@@ -6,7 +6,7 @@
 
 remotes:
   archive:
-    provider: aws                 # or cos, oss, obs, jd, bos, qiniu, minio, ceph, seaweedfs, r2, b2, gcs, generic
+    provider: aws                 # or cos, oss, obs, jd, bos, qiniu, minio, ceph, seaweedfs, r2, b2, gcs, wasabi, digitalocean, hetzner, generic
     region: us-east-1
     # endpoint: https://s3.example.com
     # Without keys here, credentials are found as the AWS CLI finds them.

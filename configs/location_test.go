@@ -85,3 +85,23 @@ func TestARefusedLocationRepeatsNoPassword(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccessPointsARNStandsForABucket(t *testing.T) {
+	const point = "arn:aws-cn:s3:cn-north-1:111122223333:accesspoint"
+	for rest, prefix := range map[string]string{"/backup": "", "/backup/": "", ":backup/a/b": "a/b/"} {
+		to := mustLoad(t, "", Flags{Locations: []string{"/from", "s3://" + point + rest}}).Jobs[0].To
+		if to.Bucket != point+"/backup" || to.Prefix != prefix {
+			t.Errorf("%s is read as %+v", rest, to)
+		}
+	}
+	for text, cure := range map[string]string{
+		point + "/backup":            "write s3:// before",
+		"s3://" + point + "/":        "accesspoint/NAME",
+		"s3://arn:aws:s3:::bucket/p": "s3://BUCKET/PREFIX",
+
+		"s3://arn:aws:s3::111122223333:accesspoint/mfzwi23gnjvgw.mrap": "multi-region",
+	} {
+		_, err := loadWritten(t, "", Flags{Locations: []string{"/from", text}})
+		wantRefusal(t, text, err, cure)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -16,6 +17,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,39 +34,52 @@ type gateway struct {
 	proxy         *rig.Proxy // sees the requests in path style, and takes the service's rules
 	host, address string
 	authority     string // the certificate for host, in PEM
+	// edge, if set, has the last word on each reply, and can leave its length out.
+	edge func(*http.Response)
 }
 
 const proxyLogin = "operator:proxy-password"
 
 // newGateway serves the bucket at exactly that host, which starts with the
-// bucket's name unless requests are in path style, and only if signed for the region.
+// bucket's name unless requests are in path style or to an access point, and only if signed for the region.
 func newGateway(t *testing.T, bucket *rig.Bucket, host, region string) *gateway {
 	t.Helper()
 	g := &gateway{proxy: rig.NewProxy(t, bucket)}
 	g.proxy.On().Optional().Do(rig.Resign()) // signs for the real server
 	upstream := &url.URL{Scheme: "http", Host: strings.TrimPrefix(g.proxy.Endpoint(), "http://")}
-	if strings.HasPrefix(host, bucket.Name+".") {
+	if strings.HasPrefix(host, bucket.Name+".") || strings.Contains(host, ".s3-accesspoint.") {
 		upstream.Path = "/" + bucket.Name
 	}
 	forward := &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
 		Transport: &http.Transport{DisableCompression: true}, ErrorLog: log.New(io.Discard, "", 0),
+		ModifyResponse: func(reply *http.Response) error {
+			if g.edge != nil {
+				g.edge(reply)
+			}
+			return nil
+		},
 	}
-	service := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	g.serve(t, host, func(w http.ResponseWriter, r *http.Request) {
 		if r.Host != host || !signatureHolds(r, region) {
 			t.Errorf("%s https://%s%s is not signed for %s in %s", r.Method, r.Host, r.RequestURI, host, region)
 			http.Error(w, "<Error><Code>SignatureDoesNotMatch</Code></Error>", http.StatusForbidden)
 			return
 		}
 		forward.ServeHTTP(w, r)
-	}))
-	service.Config.ErrorLog = forward.ErrorLog
+	})
+	return g
+}
+
+func (g *gateway) serve(t *testing.T, host string, handler http.HandlerFunc) {
+	t.Helper()
+	service := httptest.NewUnstartedServer(handler)
+	service.Config.ErrorLog = log.New(io.Discard, "", 0)
 	service.TLS, g.authority = newCertificate(t, host)
 	service.StartTLS()
 	t.Cleanup(service.Close)
 	g.host = host
 	g.address = service.Listener.Addr().String()
-	return g
 }
 
 // startHTTPProxy starts an HTTP proxy whose tunnels lead only to the gateways, so
@@ -89,6 +104,52 @@ func agentBehind(t *testing.T, gateways ...*gateway) *rig.Agent {
 	agent := rig.NewAgent(t, nil).Setenv("AWS_REGION", "").Setenv("AWS_DEFAULT_REGION", "")
 	return agent.Setenv("HTTPS_PROXY", proxy).
 		Setenv("HTTP_PROXY", proxy).Setenv("SYNCAGENT_CA_FILE", agent.WriteFile("ca.pem", authorities))
+}
+
+// hostedBucket is a bucket behind a gateway that plays one of the services.
+type hostedBucket struct {
+	*gateway
+	bucket   *rig.Bucket
+	location string   // of its prefix p
+	flags    []string // that lead to it
+}
+
+func newHostedBucket(t *testing.T, provider string) hostedBucket {
+	t.Helper()
+	service := services[provider]
+	bucket := rig.NewBucket(t)
+	hosted := hostedBucket{
+		gateway:  newGateway(t, bucket, strings.Replace(service.host, "BUCKET", bucket.Name, 1), service.region),
+		bucket:   bucket,
+		location: provider + "://" + bucket.Name + "/p",
+		flags:    []string{"--region", service.region},
+	}
+	if service.ownEndpoint {
+		hosted.flags = []string{"--endpoint", service.host}
+	}
+	return hosted
+}
+
+// with puts the bucket's flags after the arguments.
+func (h hostedBucket) with(args ...string) []string { return slices.Concat(args, h.flags) }
+
+// restore runs on a new machine.
+func (h hostedBucket) restore(t *testing.T, flags ...string) (*rig.Tree, rig.Result) {
+	t.Helper()
+	target := rig.NewTree(t, nil)
+	return target, agentBehind(t, h.gateway).Sync(h.with(slices.Concat(flags, []string{h.location, target.Root})...)...)
+}
+
+// refuseWith answers as rig.Fail does, with a service's own words and any further elements.
+func refuseWith(status int, code, message, elements string) rig.Action {
+	return func(x *rig.Exchange) *rig.Reply {
+		reply := rig.Fail(status, code)(x)
+		if reply != nil {
+			reply.Header.Set("X-Amz-Request-Id", "1")
+			reply.Body = fmt.Appendf(nil, "<Error><Code>%s</Code><Message>%s</Message>%s</Error>", code, message, elements)
+		}
+		return reply
+	}
 }
 
 func tunnel(addresses map[string]string) http.HandlerFunc {

@@ -39,6 +39,11 @@ func noConditions(r rig.Request) bool {
 	return r.Op != s3op.GetObject && noHeader("If-None-Match", "If-Match")(r)
 }
 
+// noQuotedIfMatch is for the services that run on Ceph.
+func noQuotedIfMatch(r rig.Request) bool {
+	return r.Op == s3op.PutObject && strings.HasPrefix(r.Header.Get("If-Match"), `"`)
+}
+
 // md5Only covers the services that refuse or ignore the newer checksums.
 func md5Only(r rig.Request) bool {
 	hasNewerChecksum := r.Op != s3op.HeadObject && noHeader("X-Amz-Checksum", "X-Amz-Sdk-Checksum")(r)
@@ -105,6 +110,15 @@ var services = map[string]struct {
 		host: "BUCKET.storage.googleapis.com", region: "auto", keyBytes: 1024, infrequent: "NEARLINE",
 		refuses: []restriction{md5Only, noConditions, noQuery("x-id"), noPartCopy},
 	},
+	"wasabi": {host: "s3.eu-central-2.wasabisys.com", region: "eu-central-2", keyBytes: 1024, refuses: []restriction{md5Only}},
+	"digitalocean": {
+		host: "BUCKET.fra1.digitaloceanspaces.com", region: "fra1", keyBytes: 1024,
+		refuses: []restriction{md5Only, noQuery("encoding-type"), noQuotedIfMatch},
+	},
+	"hetzner": {
+		host: "BUCKET.fsn1.your-objectstorage.com", region: "fsn1", keyBytes: 1024,
+		refuses: []restriction{md5Only, noQuotedIfMatch},
+	},
 	"minio":     {host: "minio.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, createOnly: "If-None-Match"},
 	"ceph":      {host: "ceph.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []restriction{md5Only}},
 	"seaweedfs": {host: "seaweedfs.test", region: "us-east-1", ownEndpoint: true, keyBytes: 1024, refuses: []restriction{md5Only}},
@@ -133,8 +147,8 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 	for name, service := range services {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			bucket := rig.NewBucket(t)
-			g := newGateway(t, bucket, strings.Replace(service.host, "BUCKET", bucket.Name, 1), service.region)
+			hosted := newHostedBucket(t, name)
+			g := hosted.gateway
 			for i, rule := range append(service.refuses, noChunks) {
 				g.proxy.On().Where(rule).Optional().Do(rig.Call(func(r rig.Request) {
 					t.Errorf("%s %v with %v breaks rule %d", r.Op, r.Query, r.Header, i)
@@ -152,12 +166,7 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 			source := rig.NewTree(t, rig.Files{
 				"a b+c%20#?é.txt": "odd", "dir/moved": "content", "large": rig.Random(1, size), tooLong: "x",
 			})
-			args := []string{source.Root, name + "://" + bucket.Name + "/p", "-D", "partSize=5MiB", "-D", "smallFileThreshold=1KiB"}
-			if service.ownEndpoint {
-				args = append(args, "--endpoint", service.host)
-			} else {
-				args = append(args, "--region", service.region)
-			}
+			args := hosted.with(source.Root, hosted.location, "-D", "partSize=5MiB", "-D", "smallFileThreshold=1KiB")
 			if service.infrequent != "" {
 				args = append(args, "-D", "storageClass=Standard_IA")
 			}
@@ -187,7 +196,7 @@ func TestProviderProfilesKeepToTheServicesRules(t *testing.T) {
 			source.Write(rig.Files{"a b+c%20#?é.txt": "changed"})
 			source.Rename("large", "renamed")
 			agent.Sync(append(args, "-D", "deletes=mirror")...).WantExit(0)
-			bucket.WantTree("p", source)
+			hosted.bucket.WantTree("p", source)
 		})
 	}
 }

@@ -40,14 +40,16 @@ type Bucket struct {
 
 // learned is what the server's replies have shown about it.
 type learned struct {
-	clockOffset  atomic.Int64 // nanoseconds by which its clock is ahead
-	listV1       atomic.Bool
-	listPlain    atomic.Bool
-	noCreateOnly atomic.Bool
-	noIfMatch    atomic.Bool
-	software     atomic.Pointer[software]
-	listsLossily atomic.Pointer[bool]
-	foundEmpty   atomic.Pointer[time.Time] // when a probe last found the prefix empty
+	clockOffset     atomic.Int64 // nanoseconds by which its clock is ahead
+	listV1          atomic.Bool
+	listPlain       atomic.Bool
+	listByDirectory atomic.Bool // flat listings are denied
+	readsDenied     atomic.Bool // the last read of an object was refused for want of permission
+	noCreateOnly    atomic.Bool
+	noIfMatch       atomic.Bool
+	software        atomic.Pointer[software]
+	listsLossily    atomic.Pointer[bool]
+	foundEmpty      atomic.Pointer[time.Time] // when a probe last found the prefix empty
 }
 
 // Open makes no request.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
@@ -106,6 +107,31 @@ func withHeaders(headers map[string]string) sdkOption {
 // withContentMD5 adds the checksum of a request's document.
 func withContentMD5(options *sdk.Options) {
 	options.APIOptions = append(options.APIOptions, smithyhttp.AddContentChecksumMiddleware)
+}
+
+// withElementRenamed gives an element of a request's document a vendor's name.
+func withElementRenamed(name, vendors string) sdkOption {
+	rename := func(ctx context.Context, in middleware.SerializeInput, next middleware.SerializeHandler) (
+		middleware.SerializeOutput, middleware.Metadata, error,
+	) {
+		request := in.Request.(*smithyhttp.Request)
+		document, err := io.ReadAll(request.GetStream())
+		if err != nil {
+			return middleware.SerializeOutput{}, middleware.Metadata{}, err
+		}
+		document = bytes.ReplaceAll(document, []byte(name+">"), []byte(vendors+">"))
+		request.ContentLength = int64(len(document))
+		in.Request, err = request.SetStream(bytes.NewReader(document))
+		if err != nil {
+			return middleware.SerializeOutput{}, middleware.Metadata{}, err
+		}
+		return next.HandleSerialize(ctx, in)
+	}
+	return func(options *sdk.Options) {
+		options.APIOptions = append(options.APIOptions, func(stack *middleware.Stack) error {
+			return stack.Serialize.Add(middleware.SerializeMiddlewareFunc("RenameElement", rename), middleware.After)
+		})
+	}
 }
 
 // optional leaves an empty value out of a request.

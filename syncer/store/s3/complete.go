@@ -34,7 +34,7 @@ func (b *Bucket) Complete(
 }
 
 func (b *Bucket) completeOperation(upload *entry.Upload, whole entry.Checksum, condition store.Condition) *operation {
-	op := &operation{key: b.fullKey(upload.Key), condition: condition, roots: anyResult}
+	op := &operation{key: b.fullKey(upload.Key), condition: condition, completes: true, roots: anyResult}
 	parts := make([]types.CompletedPart, len(upload.Parts))
 	for i, part := range upload.Parts {
 		parts[i] = types.CompletedPart{PartNumber: new(int32(part.Number)), ETag: new(quoted(part.ETag))}

@@ -106,13 +106,16 @@ func (p *Provider) locate(remote *Remote, ambientRegion string) (err error) {
 
 // regionIn is the region that an endpoint of the provider's own names, or empty.
 func (p *Provider) regionIn(endpoint string) string {
-	before, after, regional := strings.Cut(p.Endpoint, "%s")
-	rest, hasStart := strings.CutPrefix(endpoint, before)
-	region, hasEnd := strings.CutSuffix(rest, after)
-	if !regional || !hasStart || !hasEnd {
-		return ""
+	_, host, _ := strings.Cut(endpoint, "://")
+	for _, form := range append([]string{p.Endpoint}, p.OtherEndpoints...) {
+		before, after, regional := strings.Cut(strings.TrimPrefix(form, "https://"), "%s")
+		rest, hasStart := strings.CutPrefix(host, before)
+		region, hasEnd := strings.CutSuffix(rest, after)
+		if regional && hasStart && hasEnd {
+			return strings.TrimSuffix(region, "-internal")
+		}
 	}
-	return strings.TrimSuffix(region, "-internal")
+	return ""
 }
 
 // overrule applies what the user knows better than the profile.

@@ -2,6 +2,8 @@ package s3
 
 import (
 	"net/http"
+	"regexp"
+	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
@@ -32,6 +34,7 @@ func wrongSetting(cure string) diagnosis {
 var (
 	wrongKeys    = endpointFault("check the access key ID and the secret key")
 	staleKeys    = endpointFault("renew the credentials; the files in ~/.aws are read again by themselves")
+	lockedOut    = endpointFault("ask the provider why the account is locked or suspended")
 	wrongRegion  = endpointFault("check the region and the endpoint")
 	outOfSpace   = endpointFault("free some space at the destination, or raise its quota")
 	proxyRefuses = endpointFault("check the proxy's rules, and give it a login as proxy: http://USER:PASSWORD@HOST:PORT")
@@ -53,6 +56,12 @@ var (
 	parentIsFile = diagnosis{class: entry.Transient, cure: nameClashCure}
 	keyIsFolder  = diagnosis{cure: nameClashCure}
 )
+
+// conflictCode is Amazon's answer to a conditional write that has met another request. The object may be unchanged.
+const conflictCode = "ConditionalRequestConflict"
+
+// uploadSpoiled has the parts sent again, in a new upload: after a conflict, the old one can never be completed.
+var uploadSpoiled = diagnosis{meaning: store.ErrRejected, cure: changed.cure}
 
 var errChanged = entry.WithCure(store.ErrPrecondition, changed.cure)
 
@@ -80,6 +89,11 @@ var byCode = map[string]diagnosis{
 	"AllAccessDisabled":     wrongKeys,
 	"XAdminUserNotFound":    wrongKeys,
 
+	"AccountNotActivated":   lockedOut,
+	"AuthenticationLockout": lockedOut,
+	"UserDisable":           lockedOut,
+	"UserSuspended":         lockedOut,
+
 	"ExpiredToken":         staleKeys,
 	"InvalidToken":         staleKeys,
 	"TokenRefreshRequired": staleKeys,
@@ -106,9 +120,10 @@ var byCode = map[string]diagnosis{
 	"ThrottlingException":      throttled,
 	"RequestRateLimitExceeded": throttled,
 
-	"PreconditionFailed":         changed,
-	"FileAlreadyExists":          changed,
-	"ConditionalRequestConflict": changed,
+	"PreconditionFailed": changed,
+	"FileAlreadyExists":  changed,
+
+	conflictCode: {class: entry.Transient, cure: changed.cure},
 
 	"RequestTimeTooSkewed": wrongClock,
 	"OperationAborted":     serverFault,
@@ -119,6 +134,22 @@ var byCode = map[string]diagnosis{
 	"ExistingObjectIsDirectory":     keyIsFolder,
 	"XMinioObjectExistsAsDirectory": keyIsFolder,
 	"ErrDirectoryNotEmpty":          keyIsFolder,
+}
+
+var ossEndpoint = regexp.MustCompile(`^(?:s3\.)?oss-([a-z0-9-]+?)(?:-internal)?\.aliyuncs\.com$`)
+
+// byMessage knows the refusals that concern a whole account or bucket, and have the code of one that concerns a key.
+func byMessage(refused *Error) (found diagnosis, known bool) {
+	switch {
+	case strings.Contains(strings.ToLower(refused.Message), "cap exceeded"): // B2
+		return endpointFault("raise the account's cap, or wait for the next day's"), true
+	case !strings.Contains(refused.Message, "must be addressed using the specified endpoint"): // OSS
+		return diagnosis{}, false
+	}
+	if region := ossEndpoint.FindStringSubmatch(refused.Endpoint); region != nil {
+		return wrongSetting("set region: " + region[1] + ", or that region's endpoint"), true
+	}
+	return wrongSetting(wrongRegion.cure), true
 }
 
 // byStatus is for a refusal whose code is missing or not known.

@@ -23,6 +23,8 @@ type Error struct {
 	Code    string
 	Message string
 	Region  string
+	// Endpoint is the one at which OSS has the bucket.
+	Endpoint string
 
 	meaning    error
 	identified bool // the reply had a request ID
@@ -72,6 +74,9 @@ func (e *Error) concernsACL() bool {
 
 func (e *Error) classify() *entry.Failure {
 	found, known := byCode[e.Code]
+	if !known && e.Status == http.StatusForbidden {
+		found, known = byMessage(e)
+	}
 	if !known {
 		found = byStatus(e.Status)
 	}

@@ -140,20 +140,3 @@ func hasOpaqueETag(header http.Header) bool {
 		header.Get("X-Goog-Encryption-Kms-Key-Name") != "" ||
 		header.Get("X-Goog-Encryption-Algorithm") != ""
 }
-
-// needsThaw reports whether an object is in an archive class or tier, with no thawed copy.
-func needsThaw(header http.Header) bool {
-	if header.Get("X-Amz-Archive-Status") != "" {
-		return true // an archive tier of Intelligent-Tiering
-	}
-	thawed := strings.Contains(header.Get("X-Amz-Restore"), `ongoing-request="false"`)
-	return isArchiveClass(header.Get("X-Amz-Storage-Class")) && !thawed
-}
-
-func isArchiveClass(storageClass string) bool {
-	switch storageClass {
-	case "GLACIER", "DEEP_ARCHIVE", "ARCHIVE", "COLD":
-		return true
-	}
-	return false
-}

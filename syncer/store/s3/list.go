@@ -81,6 +81,9 @@ func (t *treeLister) list(ctx context.Context, dir entry.Key) error {
 	if t.bucket.opts.Span.Cuts(dir) {
 		return t.bucket.listCut(ctx, dir, split)
 	}
+	if t.bucket.learned.listByDirectory.Load() {
+		return t.bucket.ListDir(ctx, dir, split)
+	}
 	first := true
 	err := t.bucket.pages(ctx, dir, false, func(page Page, more bool) error {
 		worthSplitting := first && more && t.unfinished.Load() < listers/2

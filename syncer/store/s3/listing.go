@@ -33,6 +33,7 @@ type listResult struct {
 	Prefix                string
 	IsTruncated           bool
 	EncodingType          string
+	JDEncodingType        string `xml:"Encoding-Type"`
 	NextMarker            string
 	NextContinuationToken string
 	Contents              []listedObject
@@ -106,9 +107,9 @@ func (b *Bucket) tryListingAt(ctx context.Context, key string) (*listResult, err
 	return b.tryListing(ctx, &listing{prefix: key, byDirectory: true, pageSize: 100})
 }
 
-// tryListing asks in ever older dialects while the server refuses the request as
+// tryDialects asks in ever older dialects while the server refuses the request as
 // such, and remembers the one that it takes.
-func (b *Bucket) tryListing(ctx context.Context, l *listing) (*listResult, error) {
+func (b *Bucket) tryDialects(ctx context.Context, l *listing) (*listResult, error) {
 	// A listing that has a token stays in its version, since a token cannot be turned into a marker.
 	if l.token == "" && b.learned.listV1.Load() {
 		l.v1 = true
@@ -170,7 +171,7 @@ func (b *Bucket) tryDialect(ctx context.Context, l *listing) (*listResult, error
 	return &result, nil
 }
 
-func (r *listResult) isEncoded() bool { return r.EncodingType == "url" }
+func (r *listResult) isEncoded() bool { return r.EncodingType == "url" || r.JDEncodingType == "url" }
 
 // decode undoes the encoding of the names, if the reply says that there is one.
 func (r *listResult) decode() error {

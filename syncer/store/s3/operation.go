@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -22,6 +23,9 @@ type operation struct {
 	copies         bool
 	source         store.Terms // of the bucket that it copies from
 
+	// completes is set if it ends a multipart upload.
+	completes bool
+
 	// roots are set if a good reply is a document. The name of its root element ends in one of them.
 	roots []string
 	// vet tells whether any other good reply is the store's own.
@@ -32,10 +36,16 @@ type operation struct {
 	send func(context.Context, *route) error
 
 	tries int
-	reply *reply // the last good one
-	etag  string // with which the server acknowledged a write
+	// recodedReplies counts those of this try that did not have the object's stored bytes.
+	recodedReplies int
+	reply          *reply // the last good one
+	etag           string // with which the server acknowledged a write
 	// mayBeRepeat is set if the server may have acknowledged a completion without doing it.
 	mayBeRepeat bool
+}
+
+func (op *operation) readsObject(request *http.Request) bool {
+	return op.streams || request.Method == http.MethodHead
 }
 
 // do runs an operation under the endpoint's limits and retry policy.
@@ -51,7 +61,11 @@ func (b *Bucket) try(ctx context.Context, op *operation) error {
 	if err := b.emulateCondition(ctx, op); err != nil {
 		return err
 	}
-	return op.send(ctx, b.route.Load())
+	for op.recodedReplies = 0; ; op.recodedReplies++ {
+		if err := op.send(ctx, b.route.Load()); !errors.Is(err, errRecoded) {
+			return err
+		}
+	}
 }
 
 // exchange signs and sends a request. It calls read only with a good reply that is the store's own.
@@ -64,6 +78,7 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 		b.provider.setCondition(request.Header, op.condition)
 	}
 	b.addAccountHeaders(op, request.Header)
+	b.provider.spellKMS(request.Header)
 	if err := b.sign(request, via); err != nil {
 		return err
 	}
@@ -92,6 +107,12 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 	b.learnSoftware(r)
 	if r.refuses() {
 		return b.refusal(ctx, op, via, r)
+	}
+	if op.readsObject(request) {
+		b.learned.readsDenied.Store(false)
+		if err := b.provider.checkStoredForm(op, r); err != nil {
+			return err
+		}
 	}
 	op.reply = r
 	return read(r)
@@ -127,9 +148,8 @@ func (b *Bucket) serverTime(moment time.Time) time.Time {
 // addUnsignedHeaders adds those that proxies and Google's front end rewrite.
 func (b *Bucket) addUnsignedHeaders(op *operation, request *http.Request) {
 	request.Header["User-Agent"] = []string{"sync-agent"}
-	readsObject := op.streams || request.Method == http.MethodHead
-	if readsObject && b.provider.Unzips {
-		request.Header["Accept-Encoding"] = []string{"gzip"}
+	if encoding := b.provider.acceptedEncoding(op); encoding != "" && op.readsObject(request) {
+		request.Header["Accept-Encoding"] = []string{encoding}
 	}
 	if op.tries > 1 && request.ContentLength > 64*kib {
 		// A server that refuses early may hang up on the body before we read why.

@@ -198,6 +198,7 @@ func TestReadsGzippedObjectsAsTheyAreStored(t *testing.T) {
 				w.Header().Set("Content-Encoding", "gzip")
 				fmt.Fprint(w, "stored")
 			} else {
+				w.Header().Set("Etag", "W/"+quoted(otherETag))
 				fmt.Fprint(w, "unzipped")
 			}
 		})

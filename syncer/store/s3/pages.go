@@ -58,11 +58,18 @@ func (b *Bucket) pages(ctx context.Context, dir entry.Key, byDirectory bool, vis
 }
 
 func (b *Bucket) walk(ctx context.Context, l listing, visit pageVisitor) error {
+	if !l.byDirectory && b.learned.listByDirectory.Load() {
+		return b.walkFolders(ctx, l, visit)
+	}
 	p := newPager(b, l)
 	for {
+		rest := p.listing
 		page, more, err := p.next(ctx)
 		if err != nil {
 			return fmt.Errorf("list %s/%s/%s: %w", b.Endpoint(), b.opts.Bucket, l.prefix, err)
+		}
+		if p.listing.byDirectory != l.byDirectory {
+			return b.walkFolders(ctx, rest, visit) // this very page has shown that flat listings are denied
 		}
 		if err := visit(page, more); err != nil || !more {
 			return err

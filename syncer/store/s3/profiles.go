@@ -5,6 +5,7 @@ import "sync-agent/state/entry"
 // generic is the profile of a server that nothing is known about.
 const generic = "generic"
 
+// providers has its sources in docs/providers.md.
 var providers = map[string]Provider{
 	generic: {
 		Title: "any S3 server",
@@ -23,7 +24,9 @@ var providers = map[string]Provider{
 	"cos": {
 		Title:            "Tencent COS",
 		Endpoint:         "https://cos.%s.myqcloud.com",
-		Domains:          []string{"myqcloud.com"},
+		Domains:          []string{"myqcloud.com", "tencentcos.cn"},
+		OtherEndpoints:   []string{"https://cos.%s.tencentcos.cn", "https://cos-internal.%s.tencentcos.cn"},
+		ThawJobElement:   "CASJobParameters",
 		VirtualHosts:     true,
 		ListV1:           true,
 		CreateOnlyHeader: "X-Cos-Forbid-Overwrite",
@@ -38,6 +41,9 @@ var providers = map[string]Provider{
 		Title:            "Alibaba OSS",
 		Endpoint:         "https://s3.oss-%s.aliyuncs.com",
 		Domains:          []string{"aliyuncs.com"},
+		OtherEndpoints:   []string{"https://oss-%s.aliyuncs.com"},
+		KMSName:          "KMS",
+		KMSKeyHeader:     "X-Oss-Server-Side-Encryption-Key-Id",
 		RegionPrefix:     "oss-",
 		VirtualHosts:     true,
 		CreateOnlyHeader: "X-Oss-Forbid-Overwrite",
@@ -66,6 +72,7 @@ var providers = map[string]Provider{
 		Title:            "JD Cloud OSS",
 		Endpoint:         "https://s3.%s.jdcloud-oss.com",
 		Domains:          []string{"jdcloud-oss.com", "jcloudcs.com"},
+		OtherEndpoints:   []string{"https://s3.%s.jcloudcs.com"},
 		VirtualHosts:     true,
 		NoPinnedCopy:     true,
 		NoPartCopy:       true,
@@ -86,6 +93,7 @@ var providers = map[string]Provider{
 		Title:          "Qiniu Kodo",
 		Endpoint:       "https://s3.%s.qiniucs.com",
 		Domains:        []string{"qiniucs.com"},
+		OtherEndpoints: []string{"https://s3-%s.qiniucs.com"},
 		PlainListings:  true,
 		NoPartCopy:     true,
 		MaxPartSize:    gib,
@@ -130,7 +138,7 @@ var providers = map[string]Provider{
 		DefaultRegion:  "auto",
 		NoPartCopy:     true,
 		FoldsUnicode:   true,
-		Unzips:         true,
+		Transcoding:    Recodes,
 		MaxPartSize:    5*gib - 5*mib,
 		MaxObjectSize:  5*tib - 5*gib,
 		MaxCopySize:    5*gib - 5*mib,
@@ -157,6 +165,7 @@ var providers = map[string]Provider{
 		Title:         "DigitalOcean Spaces",
 		Endpoint:      "https://%s.digitaloceanspaces.com",
 		Domains:       []string{"digitaloceanspaces.com"},
+		BareIfMatch:   true,
 		VirtualHosts:  true,
 		PlainListings: true,
 		MaxPartSize:   5e9,
@@ -164,13 +173,11 @@ var providers = map[string]Provider{
 		MaxCopySize:   5e9,
 	},
 	"hetzner": {
-		Title:         "Hetzner Object Storage",
-		Endpoint:      "https://%s.your-objectstorage.com",
-		Domains:       []string{"your-objectstorage.com"},
-		VirtualHosts:  true,
-		MaxPartSize:   5e9,
-		MaxObjectSize: 5e12,
-		MaxCopySize:   5e9,
+		Title:        "Hetzner Object Storage",
+		Endpoint:     "https://%s.your-objectstorage.com",
+		Domains:      []string{"your-objectstorage.com"},
+		BareIfMatch:  true,
+		VirtualHosts: true,
 	},
 	"gcs": {
 		Title:          "Google Cloud Storage",
@@ -183,7 +190,7 @@ var providers = map[string]Provider{
 		NoPartCopy:     true,
 		MaxCopySize:    5 * tib,
 		ForbiddenBytes: "\r\n",
-		Unzips:         true,
+		Transcoding:    Unzips,
 		InstantArchive: true,
 		StorageClasses: map[string]string{"STANDARD_IA": "NEARLINE", "GLACIER": "ARCHIVE"},
 	},

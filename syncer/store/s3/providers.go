@@ -3,6 +3,7 @@ package s3
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 
 	"sync-agent/state/entry"
@@ -38,15 +39,16 @@ type Provider struct {
 	Title    string
 	Software software // set if it keeps some names for itself
 	// Endpoint has a %s for the region. It is empty where the operator chooses one.
-	Endpoint      string
-	Domains       []string // an endpoint in one of these selects the profile
-	DefaultRegion string
-	STSEndpoint   string // where a hosted provider other than Amazon hands out roles
-	RegionPrefix  string // the vendor's own tools write it before a region's name
-	VirtualHosts  bool
-	ListV1        bool
-	PlainListings bool // encoding-type=url is refused or breaks paging
-	Checksum      entry.Algorithm
+	Endpoint       string
+	OtherEndpoints []string // name a region in the same way, and are used only if they are set
+	Domains        []string // an endpoint in one of these selects the profile
+	DefaultRegion  string
+	STSEndpoint    string // where a hosted provider other than Amazon hands out roles
+	RegionPrefix   string // the vendor's own tools write it before a region's name
+	VirtualHosts   bool
+	ListV1         bool
+	PlainListings  bool // encoding-type=url is refused or breaks paging
+	Checksum       entry.Algorithm
 
 	// CreateOnly is for a write that must not replace. CreateOnlyHeader, set to
 	// "true", is the vendor's way where If-None-Match is not.
@@ -68,9 +70,13 @@ type Provider struct {
 
 	DispositionBytes int  // the longest Content-Disposition; zero is no limit of its own
 	NoUnderscores    bool // in the names of metadata
-	Unzips           bool // it decodes a gzipped object unless the request accepts gzip
+	Transcoding      Transcoding
 
-	InstantArchive bool // its archive class is read without a thaw
+	// KMSName is the provider's word for aws:kms, and KMSKeyHeader its own header for the key.
+	KMSName, KMSKeyHeader string
+
+	ThawJobElement string // holds a thaw's tier, in place of GlacierJobParameters
+	InstantArchive bool   // its archive class is read without a thaw
 	// StorageClasses maps AWS's names to the provider's where they differ, and to
 	// "" where it has no such class.
 	StorageClasses map[string]string
@@ -80,6 +86,17 @@ type Provider struct {
 func (p *Provider) isHosted() bool { return len(p.Domains) > 0 }
 
 func (p *Provider) isAmazon() bool { return p.Name == "aws" }
+
+// spellKMS puts a request for encryption in the provider's own words.
+func (p *Provider) spellKMS(header http.Header) {
+	if p.KMSName == "" || header.Get(encryptionHeader) != "aws:kms" {
+		return
+	}
+	header.Set(encryptionHeader, p.KMSName)
+	if key := header.Get(encryptionHeader + "-Aws-Kms-Key-Id"); key != "" {
+		header.Set(p.KMSKeyHeader, key)
+	}
+}
 
 // LookupProvider returns a profile with plain S3's limits filled in.
 func LookupProvider(name string) (Provider, bool) {

@@ -30,6 +30,8 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 	case refused.Status == http.StatusForbidden && b.learnClock(r):
 		failure.Class = entry.Transient
 		failure.Cure = wrongClock.cure
+	case refused.Code == conflictCode && op.completes:
+		return refused.diagnosed(uploadSpoiled)
 	case r.request.Header.Get(aclHeader) != "" && refused.concernsACL():
 		return refused.diagnosed(aclRefused)
 	case refused.notImplemented() && b.dropCondition(op, r.request):
@@ -46,9 +48,23 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 	case failure.Class == entry.ThisEndpoint:
 		b.credentials.reload(ctx)
 	case errors.Is(failure, store.ErrDenied):
+		if err := b.checkDenial(ctx, op, r); err != nil {
+			return err
+		}
 		failure.Cure += b.denialHints(r.request)
 	}
 	return failure
+}
+
+// checkDenial fails if a HEAD's 403, which has no document, is not for want of permission: the account may be past
+// a cap, or its key revoked. The engine does without a look that it may never have, but must wait for one that it may.
+func (b *Bucket) checkDenial(ctx context.Context, op *operation, r *reply) error {
+	if r.request.Method != http.MethodHead || b.learned.readsDenied.Load() {
+		return nil
+	}
+	confirmed, err := b.confirmRefusal(ctx, op.key, r)
+	b.learned.readsDenied.Store(confirmed)
+	return err
 }
 
 func errorOf(r *reply) *Error {

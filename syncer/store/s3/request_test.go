@@ -2,7 +2,7 @@ package s3
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -54,25 +54,26 @@ func (w wireRequest) differences(other wireRequest) (names []string) {
 type requestPair struct {
 	bucket *Bucket
 	client *sdk.Client
-	last   wireRequest
+	seen   []wireRequest
 }
 
-func newRequestPair(t *testing.T, addressing Addressing) *requestPair {
+func withStorageSettings(o *Options) {
+	o.StorageClass = "STANDARD_IA"
+	o.ServerSideEncryption = "aws:kms"
+	o.KMSKeyID = "key"
+}
+
+func newRequestPair(t *testing.T, edits ...func(*Options)) *requestPair {
 	t.Helper()
 	pair := &requestPair{}
 	pair.bucket = mockBucket(t, "aws", func(w http.ResponseWriter, r *http.Request) {
-		pair.last = wireRequestOf(r)
+		pair.seen = append(pair.seen, wireRequestOf(r))
 		refuse(w, http.StatusForbidden, "AccessDenied")
-	}, func(o *Options) {
-		o.Addressing = addressing
-		o.StorageClass = "STANDARD_IA"
-		o.ServerSideEncryption = "aws:kms"
-		o.KMSKeyID = "key"
-	})
+	}, edits...)
 	pair.client = sdk.New(sdk.Options{
 		Region:       "us-east-1",
 		BaseEndpoint: &pair.bucket.opts.Endpoint,
-		UsePathStyle: addressing == PathStyle,
+		UsePathStyle: pair.bucket.opts.Addressing == PathStyle,
 		Credentials:  aws.CredentialsProviderFunc(pair.bucket.credentials.get),
 		HTTPClient:   &http.Client{Transport: pair.bucket.transport},
 
@@ -80,6 +81,34 @@ func newRequestPair(t *testing.T, addressing Addressing) *requestPair {
 		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenRequired,
 	})
 	return pair
+}
+
+// firstRequestOf leaves out those with which the agent looks into the server's refusal.
+func (p *requestPair) firstRequestOf(t *testing.T, call func() error) wireRequest {
+	t.Helper()
+	p.seen = nil
+	wantError(t, call(), "403")
+	return p.seen[0]
+}
+
+func (p *requestPair) compare(t *testing.T, name string, test requestCase) {
+	t.Helper()
+	ours := p.firstRequestOf(t, func() error { return test.ours(t.Context(), p.bucket) })
+	theirs := p.firstRequestOf(t, func() error { return test.theirs(t.Context(), p.client) })
+	want := slices.Sorted(slices.Values(slices.Concat(sdkExtras, test.differences)))
+	if got := ours.differences(theirs); !slices.Equal(got, want) {
+		t.Errorf("%s: they differ in %q\n ours: %q\nSDK's: %q", name, got, ours, theirs)
+	}
+}
+
+// waysToWrite are the calls that give an object its headers.
+func (p *requestPair) waysToWrite(t *testing.T, target store.Target) map[string]func() error {
+	b := p.bucket
+	return map[string]func() error{
+		"put":   func() error { return putSample(t, b, target) },
+		"copy":  func() error { return errorOnly(b.Copy(t.Context(), target, b.Origin(entry.Ref{Key: "b"}, 1))) },
+		"begin": func() error { return errorOnly(b.Begin(t.Context(), target, &entry.Upload{})) },
+	}
 }
 
 // sdkExtras differ in every request. Google refuses a signed Accept-Encoding, and no server needs the rest.
@@ -234,18 +263,10 @@ func requestCases(key string) map[string]requestCase {
 func TestHandBuiltRequestsAreThoseOfTheSDK(t *testing.T) {
 	t.Parallel()
 	for _, addressing := range []Addressing{PathStyle, VirtualHosts} {
-		pair := newRequestPair(t, addressing)
+		pair := newRequestPair(t, withStorageSettings, func(o *Options) { o.Addressing = addressing })
 		for _, key := range []string{"d/plain", "a b+c%20#?&=é~*'\r", "/a//b/./c"} {
 			for name, test := range requestCases(key) {
-				if err := test.ours(t.Context(), pair.bucket); !errors.Is(err, store.ErrDenied) {
-					t.Fatalf("%s: %v", name, err)
-				}
-				ours := pair.last
-				wantError(t, test.theirs(t.Context(), pair.client), "403")
-				want := slices.Sorted(slices.Values(slices.Concat(sdkExtras, test.differences)))
-				if got := ours.differences(pair.last); !slices.Equal(got, want) {
-					t.Errorf("%s, %s, %q: they differ in %q\n ours: %q\nSDK's: %q", name, addressing, key, got, ours, pair.last)
-				}
+				pair.compare(t, fmt.Sprintf("%s, %s, %q", name, addressing, key), test)
 			}
 		}
 	}
@@ -253,22 +274,18 @@ func TestHandBuiltRequestsAreThoseOfTheSDK(t *testing.T) {
 
 func TestEveryWayToWriteSendsTheSameMetadata(t *testing.T) {
 	t.Parallel()
-	pair := newRequestPair(t, PathStyle)
+	pair := newRequestPair(t, withStorageSettings)
 	b := pair.bucket
 	target := store.Target{Key: "a", Meta: store.Meta{
 		Headers: map[string]string{"Content-Type": "text/plain", "Content-Encoding": "gzip", "Expires": "0"},
 		User:    map[string]string{"mode": "0100640", "note": "é", "empty": ""},
 	}}
-	for name, write := range map[string]func() error{
-		"put":   func() error { return putSample(t, b, target) },
-		"copy":  func() error { return errorOnly(b.Copy(t.Context(), target, b.Origin(entry.Ref{Key: "b"}, 1))) },
-		"begin": func() error { return errorOnly(b.Begin(t.Context(), target, &entry.Upload{})) },
-	} {
-		wantError(t, write(), "AccessDenied")
+	for name, write := range pair.waysToWrite(t, target) {
+		request := pair.firstRequestOf(t, write)
 		described := http.Header{}
 		b.describe(described, target)
 		for header, values := range described {
-			if got, sent := pair.last[http.CanonicalHeaderKey(header)]; !sent || got != values[0] {
+			if got, sent := request[http.CanonicalHeaderKey(header)]; !sent || got != values[0] {
 				t.Errorf("%s: %s is %q, want %q", name, header, got, values[0])
 			}
 		}

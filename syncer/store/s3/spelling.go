@@ -148,8 +148,8 @@ func (b *Bucket) listsUnclean(ctx context.Context, key entry.Key) (bool, error) 
 		spelling = l.prefix + "/"
 	}
 	first, err := b.fetch(ctx, &l)
-	if err != nil || len(first.Contents) == 0 {
+	if err != nil || len(first.names()) == 0 {
 		return false, err
 	}
-	return strings.HasPrefix(lossySpelling(first.Contents[0].Key), lossySpelling(spelling)), nil
+	return strings.HasPrefix(lossySpelling(first.names()[0]), lossySpelling(spelling)), nil
 }

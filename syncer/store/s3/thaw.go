@@ -85,6 +85,10 @@ func (s *Source) thaw(ctx context.Context, bytes *objectBytes) error {
 
 func (b *Bucket) requestThaw(ctx context.Context, object entry.Ref, days *int32) error {
 	op := &operation{key: b.fullKey(object.Key), vet: vetReceipt}
+	options := []sdkOption{withContentMD5}
+	if element := b.provider.ThawJobElement; element != "" {
+		options = append(options, withElementRenamed("GlacierJobParameters", element))
+	}
 	return b.do(ctx, bySDK(b, op, sdkCall[sdk.RestoreObjectInput, sdk.RestoreObjectOutput]{
 		method: (*sdk.Client).RestoreObject,
 		input: &sdk.RestoreObjectInput{
@@ -96,6 +100,6 @@ func (b *Bucket) requestThaw(ctx context.Context, object entry.Ref, days *int32)
 				GlacierJobParameters: &types.GlacierJobParameters{Tier: thawTiers[b.opts.ThawTerms.Tier]},
 			},
 		},
-		options: []sdkOption{withContentMD5},
+		options: options,
 	}))
 }
