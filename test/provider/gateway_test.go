@@ -137,7 +137,8 @@ func (h hostedBucket) with(args ...string) []string { return slices.Concat(args,
 func (h hostedBucket) restore(t *testing.T, flags ...string) (*rig.Tree, rig.Result) {
 	t.Helper()
 	target := rig.NewTree(t, nil)
-	return target, agentBehind(t, h.gateway).Sync(h.with(slices.Concat(flags, []string{h.location, target.Root})...)...)
+	args := slices.Concat([]string{"restore", h.location, target.Root}, h.flags, flags)
+	return target, agentBehind(t, h.gateway).Run(args...)
 }
 
 // refuseWith answers as rig.Fail does, with a service's own words and any further elements.
