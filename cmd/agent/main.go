@@ -25,6 +25,7 @@ func main() {
 func newApp() *cli.App {
 	app := cli.New("agent", version, "Keep a file server's trees in S3-compatible object storage")
 	app.Root.AddCommand(
+		planCommand(app),
 		syncCommand(app),
 		restoreCommand(app),
 		pruneCommand(app),

@@ -60,6 +60,17 @@ func (l *Load) AllBodies() (all Bodies) {
 	return all
 }
 
+// Add takes in the requests and the bodies of another run.
+func (l *Load) Add(other *Load) {
+	for kind, count := range other.Requests {
+		l.Requests[kind] += count
+	}
+	for class, bodies := range other.Bodies {
+		l.Bodies[class].Count += bodies.Count
+		l.Bodies[class].Bytes += bodies.Bytes
+	}
+}
+
 // Forecast gathers a run's Load from its dry run: the reads that both make, and the writes that
 // only the run would. It is safe for concurrent use. A nil Forecast counts nothing.
 type Forecast struct {
@@ -86,6 +97,9 @@ func (f *Forecast) update(change func(*Load)) {
 func (f *Forecast) Count(kind Request, count int64) {
 	f.update(func(l *Load) { l.Requests[kind] += count })
 }
+
+// ForgetRequests is for those that came before the dry run.
+func (f *Forecast) ForgetRequests() { f.update(func(l *Load) { clear(l.Requests[:]) }) }
 
 // Answered is for a request that the dry run has made itself.
 func (f *Forecast) Answered(kind Request, took time.Duration) {
