@@ -26,6 +26,7 @@ const (
 	downloadPast             // the same, for a past moment
 	relay                    // from one server to another
 	sharded                  // a run of agent-fleet
+	planning                 // agent plan
 	alone                    // a one-off run, with no peer to compare
 )
 
@@ -87,6 +88,7 @@ var (
 		downloadPast: {"restore", "--json"},
 		relay:        {"sync", "--once", "--json"},
 		alone:        {"sync", "--once", "--json"},
+		planning:     {"plan", "--json"},
 		sharded:      {"run", "--json"},
 		viewJob:      {"mount"},
 		viewBucket:   {"mount"},

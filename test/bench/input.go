@@ -118,10 +118,14 @@ func (b *bench) generate(in input) (string, error) {
 	if err := in.write(unfinished, b.options.seed); err != nil {
 		return "", err
 	}
-	// No trial should pay for the write-back, or for rechecking files whose times are too recent to trust.
+	letSettle()
+	return dir, os.Rename(unfinished, dir)
+}
+
+// letSettle spares a trial the write-back of its input, and the rechecking of files whose times are too recent to trust.
+func letSettle() {
 	syscall.Sync()
 	time.Sleep(3 * time.Second)
-	return dir, os.Rename(unfinished, dir)
 }
 
 // read notes the content of the regular files. The tools disagree on links, so those are not checked.

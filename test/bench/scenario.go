@@ -22,6 +22,7 @@ var scenarios = []scenario{
 	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, restorePast, restorePastShort, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status, linksOne, linksMany,
 	limitsSmall, limitsLarge,
+	planGoroot, planGorootLimited, planMixed, planMixedLimited, planRescan,
 	fleetScaling, fleetObjects, fleetBytes,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket, mountFindCatalog,
 }
