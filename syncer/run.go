@@ -182,6 +182,9 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 	if opts.Exact != nil {
 		reconciler.Job.InPlace = opts.Exact
 	}
+	if opts.Catalog != nil {
+		reconciler.Job.HasEnded = (&catalog.Retirements{Settings: opts.Catalog}).Has
+	}
 	reconciler.Policy.Catalog = r.keepsCatalog()
 	if !schedule.Continuous { // a one-off run waits for no file to go quiet
 		reconciler.Policy.Settle = 0

@@ -33,6 +33,7 @@ func newApp() *cli.App {
 		statusCommand(app),
 		explainCommand(app),
 		verifyCommand(app),
+		forgetCommand(app),
 		listCommand(app),
 		mountCommand(app),
 		checkCommand(app),

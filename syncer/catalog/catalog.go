@@ -66,7 +66,8 @@ func (c *Catalog) hasFaultOver(key entry.Key) bool {
 // Entries are what the jobs say of one key: at most one entry for each, newest log first.
 type Entries []*Entry
 
-// Best is the entry that counts for an object with that ETag, or nil. A path that any job still has is live.
+// Best is the entry that counts for an object with that ETag, or nil. A path that any job still has is live,
+// and a job that has ended counts only where no other speaks.
 func (all Entries) Best(etag string) (best *Entry) {
 	rank := func(e *Entry) (rank int) {
 		if e.Fate == entry.Live {
@@ -77,6 +78,9 @@ func (all Entries) Best(etag string) (best *Entry) {
 		}
 		if entry.SameETag(e.DestETag, etag) && e.Owner == "" {
 			rank++
+		}
+		if !e.Log.Header.Retired {
+			rank += 8
 		}
 		return rank
 	}

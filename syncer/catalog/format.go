@@ -70,6 +70,8 @@ type Claims struct {
 	Span     entry.Span    `json:"span,omitzero"`
 	// Complete says that the log has taken up the job's earlier ones in its span, which then count no more.
 	Complete bool `json:"complete"`
+	// Retired says that the job has ended. Any other job's entry then counts before this log's.
+	Retired bool `json:"retired,omitempty"`
 	// Archive says that deleted files stay part of the tree.
 	Archive bool            `json:"archive,omitempty"`
 	Filters json.RawMessage `json:"filters,omitempty"`

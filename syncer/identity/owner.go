@@ -22,6 +22,8 @@ type Job struct {
 	// and the reverse. A migration is handed from one to the other, so its objects
 	// count as neither this job's nor another's.
 	Sibling entry.JobID
+	// Retired, if set, is another job that has ended. Its objects count as nobody's.
+	Retired entry.JobID
 	// Upgraded is when the state was migrated. Records from before do not say whose their objects are.
 	Upgraded time.Time
 }
@@ -66,9 +68,9 @@ func (j Job) Whose(head *store.Head, evidence Evidence) Ownership {
 		return Ours
 	case recorded && isPlainCopy(head, evidence.Record):
 		return Ours
-	case j.isAnother(writer) && writer != evidence.SourceWriter:
+	case j.IsAnother(writer) && writer != evidence.SourceWriter:
 		return OtherJob
-	case recorded && !j.isAnother(writer), evidence.hasMark(FileMark(head.Size, head.Meta)):
+	case recorded && !j.IsAnother(writer), evidence.hasMark(FileMark(head.Size, head.Meta)):
 		return Ours
 	case j.is(writer) && wroteTheseBytes(head, evidence):
 		return Ours
@@ -80,7 +82,10 @@ func (j Job) Whose(head *store.Head, evidence Evidence) Ownership {
 
 func (j Job) is(id entry.JobID) bool { return id != "" && (id == j.ID || id == j.FirstID) }
 
-func (j Job) isAnother(id entry.JobID) bool { return id != "" && !j.is(id) && id != j.Sibling }
+// IsAnother reports whether the ID is that of a job with a claim of its own.
+func (j Job) IsAnother(id entry.JobID) bool {
+	return id != "" && !j.is(id) && id != j.Sibling && id != j.Retired
+}
 
 // isPlainCopy is true of a recorded copy whose metadata is just its original's. The ID
 // in it is then that of the job that wrote the original.

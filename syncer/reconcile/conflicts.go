@@ -46,7 +46,7 @@ func reverseConflict(reversal *Reversal) Step {
 	reason := "it differs, and this run is the reverse of " + reversal.Job + ", so it adds missing files and changes none"
 	cure := "check the order of the source and the destination. overwrite: always rolls the file back, and loses its present version"
 	if reversal.StateDir != "" {
-		cure += ". If that job has ended for good, remove its state, " + reversal.StateDir
+		cure += ". If that job has ended for good, run agent forget for it, or remove its state, " + reversal.StateDir
 	}
 	return conflict(Reason(reason), cure)
 }

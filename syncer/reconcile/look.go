@@ -26,8 +26,21 @@ func (r *Reconciler) look(ctx context.Context, facts *Facts) error {
 		if record := facts.Evidence.Record; facts.Destination.Hierarchical && record != nil && record.Links > 0 {
 			return r.recognizeRelinked(ctx, head, record)
 		}
+		return r.noteRetired(ctx, facts, head.Meta.LastWriter())
 	}
 	return nil
+}
+
+// noteRetired finds out whether the job that wrote an object still claims it.
+func (r *Reconciler) noteRetired(ctx context.Context, facts *Facts, writer entry.JobID) error {
+	if r.Job.HasEnded == nil || !facts.Job.IsAnother(writer) {
+		return nil
+	}
+	ended, err := r.Job.HasEnded(ctx, writer)
+	if ended {
+		facts.Job.Retired = writer
+	}
+	return err
 }
 
 // headIfVisible is nil for an object that is not at the destination, or may not be looked at.

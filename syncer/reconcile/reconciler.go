@@ -48,6 +48,8 @@ type Job struct {
 	Identity identity.Job
 	// Secret makes the keys of what is set aside unguessable.
 	Secret []byte
+	// HasEnded, if set, tells whether another job has been retired.
+	HasEnded func(context.Context, entry.JobID) (bool, error)
 	// InPlace is nil unless the job is an exact restore.
 	InPlace InPlace
 }

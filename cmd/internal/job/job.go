@@ -34,6 +34,7 @@ type Job struct {
 
 // Open adds the state and the engine. Closing the wiring closes them too.
 func (w *Wiring) Open() (*Job, error) {
+	w.hintAtOtherPrefix()
 	db, err := w.openState()
 	if err != nil {
 		return nil, err
