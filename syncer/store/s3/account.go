@@ -61,9 +61,11 @@ func (b *Bucket) addAccountHeaders(op *operation, header http.Header) {
 	}
 }
 
-// aclOf keeps the agent's own objects private: they have the names and bytes of deleted files.
+// aclOf keeps the agent's own objects from others' eyes: they have the names and bytes of deleted files.
+// The bucket's owner must be able to read them, or a restore from that account would bring those files back.
 func (b *Bucket) aclOf(key entry.Key) string {
-	if b.opts.ACL == "" || entry.Key(b.fullKey(key)).Reserved() {
+	grantsToOthers := b.opts.ACL != "" && !strings.HasPrefix(b.opts.ACL, "bucket-owner-")
+	if grantsToOthers && entry.Key(b.fullKey(key)).Reserved() {
 		return ""
 	}
 	return b.opts.ACL

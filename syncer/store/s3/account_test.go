@@ -117,17 +117,18 @@ func TestAnAccountsRequestsAreThoseOfTheSDK(t *testing.T) {
 	}
 }
 
-func TestTheAgentsOwnObjectsGetNoACL(t *testing.T) {
+func TestTheAgentsOwnObjectsAreOpenOnlyToTheBucketsOwner(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ prefix, key, acl string }{
-		{"p/", "a", "public-read"},
-		{"p/", ".sync-agent/catalog/a", ""},
-		{"p/", "d/.sync-agent/kept/a", ""},
-		{"p/.sync-agent/catalog/", "a", ""},
+	for _, c := range []struct{ prefix, key, setting, acl string }{
+		{"p/", "a", "public-read", "public-read"},
+		{"p/", ".sync-agent/catalog/a", "public-read", ""},
+		{"p/", ".sync-agent/catalog/a", "bucket-owner-full-control", "bucket-owner-full-control"},
+		{"p/", "d/.sync-agent/kept/a", "authenticated-read", ""},
+		{"p/.sync-agent/catalog/", "a", "public-read", ""},
 	} {
 		pair := newRequestPair(t, func(o *Options) {
 			o.Prefix = c.prefix
-			o.ACL = "public-read"
+			o.ACL = c.setting
 		})
 		for name, write := range pair.waysToWrite(t, store.Target{Key: entry.Key(c.key)}) {
 			if sent := pair.firstRequestOf(t, write)[aclHeader]; sent != c.acl {
