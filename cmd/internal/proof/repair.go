@@ -13,13 +13,23 @@ import (
 	"sync-agent/syncer/verify"
 )
 
-// repair gathers what a comparison finds wrong, and then mends it.
-type repair struct {
-	pass           *pass
-	engine         *syncer.Engine
+// Repair gathers what a comparison finds wrong, and then mends it.
+type Repair struct {
+	Wrong *verify.Selection // empty, and of the comparison's source
+	// Send has the engine store those paths again.
+	Send     func(ctx context.Context, catalogIsWrong bool) error
+	Repaired *int64 // gets their number
+
 	options        verify.Options // for the second comparison
-	wrong          *verify.Selection
 	catalogIsWrong atomic.Bool
+}
+
+// AddTo returns the options of a comparison that ends with the repair.
+func (r *Repair) AddTo(options verify.Options) verify.Options {
+	r.options = options
+	options.Found = r.found
+	options.Mend = r.mend
+	return options
 }
 
 func (p *pass) compareAndRepair(ctx context.Context, w *job.Wiring, options verify.Options) error {
@@ -40,14 +50,15 @@ func (p *pass) compareAndRepair(ctx context.Context, w *job.Wiring, options veri
 	}
 	defer release()
 	options.Index = opened.State.Reader
-	r := &repair{pass: p, engine: opened.Engine, options: options, wrong: wrong}
-	options.Found = r.found
-	options.Mend = r.mend
-	return p.compare(ctx, w.Identity, options)
+	send := func(ctx context.Context, catalogIsWrong bool) error {
+		return p.send(ctx, opened.Engine, wrong, catalogIsWrong)
+	}
+	repair := &Repair{Wrong: wrong, Send: send, Repaired: &p.verdict.Repaired}
+	return p.compare(ctx, w.Identity, repair.AddTo(options))
 }
 
-func (r *repair) found(finding verify.Finding) error {
-	if err := r.pass.found(finding); err != nil {
+func (r *Repair) found(finding verify.Finding) error {
+	if err := r.options.Found(finding); err != nil {
 		return err
 	}
 	if finding.BlamesCatalog() {
@@ -55,46 +66,46 @@ func (r *repair) found(finding verify.Finding) error {
 	}
 	switch {
 	case finding.Result == verify.Extra && finding.BlamesCatalog():
-		return r.wrong.PickExtra(finding.Key)
+		return r.Wrong.PickExtra(finding.Key)
 	case finding.Result == verify.Missing, finding.Result == verify.Different:
-		return r.wrong.Pick(finding.Path)
+		return r.Wrong.Pick(finding.Path)
 	}
 	return nil
 }
 
 // mend leaves in the counts how things stand after it.
-func (r *repair) mend(ctx context.Context, counts *verify.Counts) error {
+func (r *Repair) mend(ctx context.Context, counts *verify.Counts) error {
 	if counts.Missing+counts.Different+counts.CatalogFaults == 0 {
 		return nil
 	}
-	r.pass.stopProgress()
-	if err := r.send(ctx); err != nil {
+	if err := r.Send(ctx, r.catalogIsWrong.Load()); err != nil {
 		return err
 	}
 	options := r.options
-	options.Source = r.wrong
-	options.Only = r.wrong
+	options.Source = r.Wrong
+	options.Only = r.Wrong
 	options.Found = func(finding verify.Finding) error {
 		if finding.Result == verify.Same || finding.Restore == verify.LeavesOut {
 			finding.Result = report.Repaired
 		}
-		return r.pass.found(finding)
+		return r.options.Found(finding)
 	}
 	after, err := verify.Compare(ctx, options)
 	if err == nil {
-		r.pass.verdict.Repaired = after.Same + after.Extra - after.ExtraRestored
+		*r.Repaired = after.Same + after.Extra - after.ExtraRestored
 		counts.Revise(&after)
 	}
 	return err
 }
 
-func (r *repair) send(ctx context.Context) error {
-	told := r.pass.report
-	stopProgress := told.Console.ShowProgress([]report.Gauge{{Job: told.Job, Live: r.engine.Live}})
+func (p *pass) send(ctx context.Context, engine *syncer.Engine, wrong *verify.Selection, catalogIsWrong bool) error {
+	p.stopProgress()
+	told := p.report
+	stopProgress := told.Console.ShowProgress([]report.Gauge{{Job: told.Job, Live: engine.Live}})
 	defer stopProgress()
-	summary := r.engine.Once(ctx, syncer.Pass{By: state.ByHand, Repair: r.wrong})
-	if summary.Err == nil && r.catalogIsWrong.Load() {
-		summary = r.engine.Once(ctx, syncer.Pass{By: state.ByHand, MendCatalog: true})
+	summary := engine.Once(ctx, syncer.Pass{By: state.ByHand, Repair: wrong})
+	if summary.Err == nil && catalogIsWrong {
+		summary = engine.Once(ctx, syncer.Pass{By: state.ByHand, MendCatalog: true})
 	}
 	return summary.Err
 }

@@ -51,10 +51,15 @@ func Conclude(to *report.Verification, verdict report.Verdict, end Ending) repor
 	} else {
 		to.Refuse(err)
 	}
-	switch {
+	return end.Exit(&verdict.Counts)
+}
+
+// Exit is the code of a comparison with those counts.
+func (e Ending) Exit(counts *verify.Counts) report.Exit {
+	switch verified, err := e.judge(counts); {
 	case verified:
 		return report.Done
-	case !end.Started, errors.Is(err, state.ErrState):
+	case !e.Started, errors.Is(err, state.ErrState):
 		return report.CouldNotRun
 	}
 	return report.Incomplete
