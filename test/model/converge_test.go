@@ -24,10 +24,7 @@ func (m *model) converge() {
 	}
 	if m.world.hardLinks {
 		m.job.AwaitIdle()
-		// A reload may still be under way.
-		m.job.Daemon.Eventually("the agent takes the request to scan", func() bool {
-			return m.job.Agent.Command(slices.Concat([]string{"rescan"}, m.job.Ends)...).Run() == nil
-		})
+		m.job.Run("rescan").WantExit(0)
 	}
 	var problems string
 	defer func() {

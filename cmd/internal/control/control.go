@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"os"
 	"time"
 
 	"sync-agent/state/entry"
@@ -61,37 +60,6 @@ type Reply struct {
 
 const socketName = "control.sock"
 
-// Serve must be called under the job's lock, which means that any socket there is stale.
-func Serve(dir string, job Job) (*http.Server, error) {
-	var listener net.Listener
-	err := withSocketPath(dir, func(path string) (err error) {
-		_ = os.Remove(path) // Listen says so if it is still in the way
-		listener, err = net.Listen("unix", path)
-		if err != nil {
-			return err
-		}
-		listener.(*net.UnixListener).SetUnlinkOnClose(false) // the path may mean another file by then
-		return os.Chmod(path, 0o600)
-	})
-	if err != nil {
-		return nil, entry.WithCure(fmt.Errorf("open the control socket in %s: %w", dir, err),
-			"put the state on a local disk with room, with --state")
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /{command}", func(w http.ResponseWriter, r *http.Request) {
-		count, err := job.Steer(r.Context(), Command(r.PathValue("command")))
-		reply := Reply{Live: job.Live(), Count: count}
-		if err != nil {
-			reply.Cause = err.Error()
-			reply.Cure = entry.CureOf(err)
-		}
-		_ = json.NewEncoder(w).Encode(reply) // the caller may have left
-	})
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // it ends when it is closed
-	return server, nil
-}
-
 var ErrNotRunning = errors.New("no agent is running this job")
 
 // Send gives a command to the job whose state is in dir.
@@ -102,12 +70,12 @@ func Send(ctx context.Context, dir string, command Command) (*Reply, error) {
 		defer cancel()
 	}
 	reply, err := post(ctx, dir, command)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errRefused) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errRefused) || errors.Is(err, ErrNotRunning) {
 		return nil, entry.WithCure(ErrNotRunning, "start it with agent sync; if that is running, its log says why the job is not")
 	}
 	if err != nil {
 		return nil, entry.WithCure(fmt.Errorf("the agent did not answer: %w", err),
-			"see whether it has stopped or reloaded, and ask again")
+			"see its log, and ask again")
 	}
 	if reply.Cause != "" {
 		return nil, entry.Refusal(reply.Cause, reply.Cure)
@@ -133,6 +101,9 @@ func post(ctx context.Context, dir string, command Command) (*Reply, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusGone {
+		return nil, ErrNotRunning
+	}
 	var reply Reply
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
 		return nil, err

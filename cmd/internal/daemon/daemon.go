@@ -2,7 +2,7 @@
 //
 // A reload builds and checks the new jobs before it stops the old ones, so a bad
 // config changes nothing. Stopping a job is safe at any instant, which is why a
-// reload can simply start every job again. Their views stay mounted meanwhile.
+// reload can simply start every job again. Their views stay mounted meanwhile, and commands wait.
 //
 // Each job has a supervisor, so one that cannot run keeps trying beside the others.
 package daemon
@@ -39,6 +39,7 @@ type daemon struct {
 	log        *slog.Logger
 	monitor    *monitor.Monitor // nil unless listen is set
 	service    service
+	desks      desks
 	// notices bounds the notices of failed jobs that are under way, since all may fail for lack of descriptors.
 	notices   *semaphore.Weighted
 	anyJobRan atomic.Bool
@@ -56,6 +57,7 @@ func Run(ctx context.Context, options Options) error {
 		config:     options.Config,
 		readConfig: options.Reload,
 		log:        options.Console.SpoolDaemon(options.Config.LogFormat == configs.JSONLogs),
+		desks:      desks{byDir: map[string]*desk{}},
 		notices:    semaphore.NewWeighted(8),
 	}
 	if log := d.console.PipedLog(); log != nil {
@@ -86,6 +88,7 @@ func Run(ctx context.Context, options Options) error {
 func (d *daemon) supervise(ctx context.Context, current *generation, hangups <-chan os.Signal) (err error) {
 	defer func() {
 		current.stop()
+		d.desks.closeVacant(anyDir)
 		current.unmountViews()
 	}()
 	for {
@@ -98,6 +101,7 @@ func (d *daemon) supervise(ctx context.Context, current *generation, hangups <-c
 		if err != nil {
 			return err
 		}
+		d.desks.closeVacant(anyDir)
 	}
 }
 

@@ -31,6 +31,7 @@ type supervisor struct {
 
 	wiring *job.Wiring             // of the latest try
 	job    atomic.Pointer[job.Job] // nil unless it is open
+	desk   *desk                   // nil unless it is open
 	view   *view                   // may be nil
 	// failure is why the job does not run, until a later try is under way.
 	failure error
@@ -61,6 +62,9 @@ func (s *supervisor) open(m *monitor.Monitor) error {
 		s.wiring.Page = m.PageAddress()
 	}
 	opened, err := s.wiring.Open()
+	if err == nil {
+		s.desk, err = s.daemon.desks.attach(opened)
+	}
 	if err != nil {
 		s.close()
 		return err
@@ -71,6 +75,10 @@ func (s *supervisor) open(m *monitor.Monitor) error {
 
 // close gives up the job's lock, so that status shows it as stopped and other commands can run it.
 func (s *supervisor) close() {
+	if s.desk != nil {
+		s.desk.detach()
+		s.desk = nil
+	}
 	s.job.Store(nil)
 	s.wiring.Close()
 	s.events.Flush()
@@ -92,6 +100,7 @@ func (s *supervisor) run(ctx context.Context, m *monitor.Monitor, openErr error)
 			return
 		}
 		s.close()
+		s.daemon.desks.closeVacant(func(dir string) bool { return dir == s.wiring.StateDir() })
 		s.fail(ctx, m, &summary)
 		if time.Since(began) > longestRetry {
 			delays.Reset()
@@ -121,14 +130,18 @@ func (s *supervisor) try(ctx context.Context, m *monitor.Monitor) syncer.Summary
 	if !isRetry {
 		s.begin(ctx, m)
 	}
+	serving, stop := context.WithCancel(ctx)
 	ended := make(chan syncer.Summary, 1)
-	go func() { ended <- s.serve(ctx, j) }()
-	for !underWay(j) {
-		select {
-		case summary := <-ended:
-			return summary
-		case <-time.After(20 * time.Millisecond):
-		}
+	go func() {
+		defer stop()
+		ended <- s.serve(ctx, j)
+	}()
+	if !comesTrue(serving, func() bool { return j.Wiring.Scheduled() || j.Engine.Live() != nil }) {
+		return <-ended
+	}
+	s.desk.admit(serving)
+	if !comesTrue(serving, func() bool { return underWay(j) }) {
+		return <-ended
 	}
 	if isRetry {
 		s.begin(ctx, m)
@@ -136,6 +149,16 @@ func (s *supervisor) try(ctx context.Context, m *monitor.Monitor) syncer.Summary
 	s.daemon.anyJobRan.Store(true)
 	s.markTried()
 	return <-ended
+}
+
+// comesTrue waits for the condition until ctx ends.
+func comesTrue(ctx context.Context, condition func() bool) bool {
+	for !condition() {
+		if pace.Sleep(ctx, 20*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *supervisor) begin(ctx context.Context, m *monitor.Monitor) {

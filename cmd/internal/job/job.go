@@ -53,12 +53,12 @@ func (w *Wiring) Open() (*Job, error) {
 	if err := w.keepRecord(); err != nil {
 		return nil, err
 	}
-	server, err := control.Serve(db.Dir(), j)
-	if err != nil {
-		return nil, err
+	if w.options.Patient {
+		return j, nil // the daemon keeps its socket from one reload to the next
 	}
-	w.onClose(func() { server.Close() })
-	return j, nil
+	server := control.NewServer(db.Dir(), j)
+	w.onClose(server.Close)
+	return j, server.Listen()
 }
 
 func (w *Wiring) openState() (*state.DB, error) {

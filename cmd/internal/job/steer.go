@@ -7,7 +7,6 @@ import (
 
 	"sync-agent/cmd/internal/control"
 	"sync-agent/cmd/internal/report"
-	"sync-agent/state/entry"
 	"sync-agent/syncer"
 	"sync-agent/syncer/events"
 )
@@ -32,9 +31,6 @@ func (j *Job) Steer(ctx context.Context, command control.Command) (count int64, 
 	needsRun := slices.Contains([]control.Command{control.Retry, control.Rescan, control.AcceptSource, control.Wait}, command)
 	if needsRun && j.Wiring.Scheduled() {
 		return j.runByHand(ctx, command)
-	}
-	if needsRun && j.Wiring.options.Patient && j.Engine.Live() == nil {
-		return 0, entry.Refusal("the job is starting, reloading or stopping", "try again in a moment")
 	}
 	switch command {
 	case control.Pause:
