@@ -65,14 +65,3 @@ func (o *oneOffRun) settleOverwrites(ctx context.Context) error {
 	}
 	return nil
 }
-
-// carryVerdict takes the place of a shard's scan, whose findings are still in the queue.
-func (o *oneOffRun) carryVerdict(ctx context.Context) error {
-	if err := o.run.overwrites.Carry(ctx, o.verdict); err != nil {
-		return err
-	}
-	return o.workOff(ctx)
-}
-
-// isShard reports whether the job is a part of a fleet's.
-func isShard(job *state.Job) bool { return job.Scope != "" }

@@ -25,8 +25,8 @@ type Pass struct {
 	Repair *verify.Selection
 	// MendCatalog holds the catalog against the state first. Only what has changed is sent, and nothing is deleted.
 	MendCatalog bool
-	// Verdict, if set, is a fleet's on the overwrites that the shard's last pass has left waiting. Nothing is scanned.
-	Verdict guard.Verdict
+	// Ruling, if set, is a fleet's on what the shard's last pass has found. Nothing is scanned.
+	Ruling *guard.Ruling
 }
 
 // Once makes one pass over the source. Transfers begin while it still scans.
@@ -38,12 +38,15 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 	if pass.By == state.ByRetry {
 		r.scanner.Settings.Resend = false // what is left to send again is in the queue
 	}
+	if isShard(&r.job) && r.opts.Settings.Policy.Mirror && pass.By != state.ByRetry && pass.Ruling == nil {
+		r.job.Audited = time.Time{} // another worker may have had the shard meanwhile, and deleted recorded objects
+	}
 	firstPass := r.scanner.AtStart.IndexEmpty
 	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror, LeavesOverwrites: isShard(&r.job)}
 	if pass.Repair != nil {
 		handler.Only = pass.Repair.Has
 	}
-	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog, verdict: pass.Verdict}
+	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog, ruling: pass.Ruling}
 	var releaseSnapshot func()
 	defer func() {
 		if releaseSnapshot != nil {
@@ -82,12 +85,13 @@ type oneOffRun struct {
 	handler      *worker.OneOff
 	dispatcher   *queue.Dispatcher
 	mendsCatalog bool
-	verdict      guard.Verdict
+	ruling       *guard.Ruling
 	// scannedUntil stays zero unless the whole source has been listed, and all that followed from that tried.
 	scannedUntil time.Time
 }
 
-func (o *oneOffRun) work(ctx context.Context) error {
+// prepare makes sure that the index can be trusted for a scan.
+func (o *oneOffRun) prepare(ctx context.Context) error {
 	r := o.run
 	// Another worker may have run the shard meanwhile. A first run's audit finds that out anyway.
 	needsReview := isShard(&r.job) || o.mendsCatalog
@@ -103,10 +107,15 @@ func (o *oneOffRun) work(ctx context.Context) error {
 		return err
 	}
 	o.handler.FirstPass = r.scanner.AtStart.IndexEmpty
+	return r.parkLeftovers()
+}
+
+func (o *oneOffRun) work(ctx context.Context) error {
+	r := o.run
 	pass := o.pass
-	if o.verdict != guard.NoVerdict {
-		pass = o.carryVerdict
-	} else if err := r.parkLeftovers(); err != nil {
+	if o.ruling != nil {
+		pass = o.carryRuling
+	} else if err := o.prepare(ctx); err != nil {
 		return err
 	}
 	if o.needsNoQueue() {
@@ -184,7 +193,7 @@ func (o *oneOffRun) pass(ctx context.Context) error {
 }
 
 func (o *oneOffRun) deleteGone(ctx context.Context) error {
-	if !o.handler.Mirror {
+	if !o.handler.Mirror || isShard(&o.run.job) {
 		return nil
 	}
 	// After a kill, the catalog must not call a file live whose object has been deleted.

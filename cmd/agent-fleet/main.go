@@ -39,7 +39,7 @@ func main() {
 	flags.StringVar(&app.server.CertFile, "temporal-cert", "", "show Temporal the certificate in this PEM `FILE`")
 	flags.StringVar(&app.server.KeyFile, "temporal-key", "", "the certificate's key, in a PEM `FILE`")
 	root.MarkFlagsRequiredTogether("temporal-cert", "temporal-key")
-	root.AddCommand(workerCommand(app), runCommand(app), verifyCommand(app), statusCommand(app), cancelCommand(app))
+	root.AddCommand(workerCommand(app), runCommand(app), verifyCommand(app), statusCommand(app), cancelCommand(app), confirmDeletesCommand(app))
 	os.Exit(int(app.cli.Run()))
 }
 

@@ -28,9 +28,6 @@ pending; 130 the run was cancelled, or the waiting interrupted.`,
 				if job.config == nil {
 					return f.Run(command.Context(), job.fill(order))
 				}
-				if err := fleet.CanSync(job.config); err != nil {
-					return err
-				}
 				if once || job.config.Schedule.IsZero() {
 					return f.Run(command.Context(), job.fill(order))
 				}

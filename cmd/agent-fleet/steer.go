@@ -40,3 +40,19 @@ func cancelCommand(app *application) *cobra.Command {
 	command.Flags().BoolVar(&schedule, "schedule", false, "remove the job's schedule too")
 	return command
 }
+
+func confirmDeletesCommand(app *application) *cobra.Command {
+	var dryRun bool
+	command := &cobra.Command{
+		Use:   "confirm-deletes [SOURCE DEST]",
+		Short: "Say that the files which the last run found gone were meant to go; a mirror's next run then deletes them",
+		Args:  cli.SourceAndDest,
+		RunE: func(command *cobra.Command, args []string) error {
+			return app.steerEach(command.Context(), args, func(f *fleet.Fleet, job target) error {
+				return f.ConfirmDeletes(command.Context(), job.name, dryRun)
+			})
+		},
+	}
+	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "list the files that would be confirmed, and confirm nothing")
+	return command
+}

@@ -19,6 +19,7 @@ func verifyCommand(app *application) *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&order.Deep, "deep", false, "read every byte of both sides, and compare attributes")
+	command.Flags().BoolVar(&order.Repair, "repair", false, "send the missing and different files again, and check them")
 	addShardFlags(command, &order)
 	return command
 }

@@ -50,9 +50,6 @@ type Keeper struct {
 // NewKeeper completes a Keeper whose exported fields are set.
 func NewKeeper(k Keeper, job state.Job) *Keeper {
 	k.job = job
-	if job.Scope != "" { // a fleet judges the departures of all its shards together
-		k.IsMass = func(state.Deletions) bool { return false }
-	}
 	k.turn = semaphore.NewWeighted(1)
 	return &k
 }
@@ -131,7 +128,8 @@ func (k *Keeper) Publish(ctx context.Context, departures Departures) error {
 }
 
 func (k *Keeper) announce(departures Departures) error {
-	if departures.GoneBy.IsZero() || k.Settings.Off {
+	waitsForFleet := k.job.Scope != "" // which judges the departures of all its shards together
+	if departures.GoneBy.IsZero() || k.Settings.Off || waitsForFleet {
 		return nil
 	}
 	if some, err := k.State.HasDepartures(); !some {

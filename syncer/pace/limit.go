@@ -37,6 +37,7 @@ type flow struct {
 
 	mu     sync.Mutex
 	minute int64      // for which the timetable was last read
+	share  float64    // of the timetable's rates
 	rates  *byteRates // nil while there is no limit
 }
 
@@ -72,11 +73,23 @@ func NewLimit(opts LimitOptions) *Limit {
 		l.requests = rate.NewLimiter(rate.Limit(opts.Requests), burst)
 	}
 	for i := range l.flows {
+		l.flows[i].share = 1
 		for j := range laneCount {
 			l.flows[i].lanes[j].turn = make(chan struct{}, 1)
 		}
 	}
 	return l
+}
+
+// ShareWith leaves the limit an equal part of its bandwidth, where that holds for so many machines together.
+func (l *Limit) ShareWith(machines int) {
+	for i := range l.flows {
+		f := &l.flows[i]
+		f.mu.Lock()
+		f.share = 1 / float64(machines)
+		f.minute = 0 // the rate is worked out anew
+		f.mu.Unlock()
+	}
 }
 
 // ratesAt is nil while the timetable sets no limit.
@@ -89,12 +102,15 @@ func (l *Limit) ratesAt(direction Direction, now time.Time) *byteRates {
 		return f.rates
 	}
 	f.minute = minute
-	perSecond := l.Bandwidth.At(now.In(l.Zone))
+	perSecond := f.share * l.Bandwidth.At(now.In(l.Zone))
 	switch {
 	case perSecond == 0:
 		f.rates = nil
-	case f.rates == nil || f.rates.perSecond != perSecond:
+	case f.rates == nil:
 		f.rates = newByteRates(perSecond)
+	case f.rates.perSecond != perSecond:
+		f.rates = newByteRates(perSecond)
+		f.rates.moved.AllowN(now, f.rates.moved.Burst()) // or each change would let a burst through
 	}
 	return f.rates
 }

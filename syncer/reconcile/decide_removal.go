@@ -48,6 +48,9 @@ func decideRemoval(f *Facts, p *Policy, now time.Time) Step {
 	}
 
 	switch {
+	case released && p.Sharded && f.Key.Folding.Any():
+		return conflict("the destination takes several spellings for one name, so this object may be that of a live file in another shard",
+			"run the job with --shards 1")
 	case released:
 		return Step{Action: Delete, Reason: ReasonMirrored}
 	case f.Source.Presence == Rekeyed:

@@ -5,6 +5,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/identity"
+	"sync-agent/syncer/store"
 )
 
 // A path that changes its type, or whose name is spelled anew, gets another key.
@@ -77,15 +78,7 @@ func (r *Reconciler) uncommittedWrite(ctx context.Context, task *Task, intent *e
 	if head == nil {
 		return nil, err
 	}
-	written := &entry.Record{Entry: entry.Entry{Path: task.Path, Size: head.Size, Attrs: head.Meta.Attrs()}, Uploaded: head.Modified}
-	written.SetRef(head.Ref())
-	written.ModTime, _ = head.Meta.ModTime()
-	switch {
-	case task.Path.IsDir():
-		written.Kind = entry.Dir
-	case written.Mode&entry.ModeType == entry.ModeLink:
-		written.Kind = entry.Link
-	}
+	written := recordOfObject(task.Path, head)
 	record := task.Record
 	isRecorded := identity.IsRecorded(&head.Object, record) &&
 		record.Key == head.Key && record.Attrs == written.Attrs && record.ModTime == written.ModTime
@@ -93,6 +86,20 @@ func (r *Reconciler) uncommittedWrite(ctx context.Context, task *Task, intent *e
 		return nil, nil
 	}
 	return written, nil
+}
+
+// recordOfObject has only what the object itself says of the path's file.
+func recordOfObject(path entry.Path, head *store.Head) *entry.Record {
+	written := &entry.Record{Entry: entry.Entry{Path: path, Size: head.Size, Attrs: head.Meta.Attrs()}, Uploaded: head.Modified}
+	written.SetRef(head.Ref())
+	written.ModTime, _ = head.Meta.ModTime()
+	switch {
+	case path.IsDir():
+		written.Kind = entry.Dir
+	case written.Mode&entry.ModeType == entry.ModeLink:
+		written.Kind = entry.Link
+	}
+	return written
 }
 
 // supersedeFormer comes after the new object is stored.

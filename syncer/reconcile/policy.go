@@ -14,6 +14,7 @@ type Policy struct {
 	Adopt     Adoption
 	Mirror    bool // deletions are carried over
 	Catalog   bool // the job keeps one
+	Sharded   bool // other shards have the rest of the keys
 	Resend    bool // everything is sent, whatever is recorded or already there
 	// Repair is for a path that a verification has found wrong. Damage looks like
 	// someone's newer work, so under Safe it is replaced all the same.

@@ -78,6 +78,7 @@ type Index interface {
 	MarkReversed() error
 
 	HasUnrecorded() bool
+	WalkUnrecorded(visit func([]entry.Object) error) error
 	Unrecorded(entry.Key) (*entry.Object, error)
 	AnyUnrecordedIn(folder entry.Key) (bool, error)
 	NoteUnrecorded(entry.Object) error

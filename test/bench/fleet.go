@@ -12,7 +12,7 @@ import (
 	"sync-agent/test/rig/temporal"
 )
 
-// fleetScaling compares four workers with one. Each has a bandwidth limit, which stands for its machine's network.
+// fleetScaling compares four workers with one. Each has a limit of its own, which stands for its machine's network.
 var fleetScaling = scenario{
 	name:      "fleet",
 	goal:      "four workers are 3.5x as fast as one",
@@ -23,7 +23,7 @@ var fleetScaling = scenario{
 	needs:     "temporal",
 	measures:  "four workers",
 	run: func(t *trial) (result, error) {
-		limit := []string{"-D", "bandwidth=10MB/s"}
+		limit := []string{"-D", "totalBandwidth=10MB/s"}
 		four, err := t.runFleet(4, folder, limit, nil)
 		if err == nil {
 			err = t.checkArrived()

@@ -117,6 +117,22 @@ func TestAShardWhoseFilesAreAllDeleted(t *testing.T) {
 	restored.WantFiles(b.source.Files())
 }
 
+func TestACatalogNamesAFailedChangeBesideAnotherShardsDeparture(t *testing.T) {
+	t.Parallel()
+	b := &backup{t: t, source: rig.NewTree(t, lettered("amz")), bucket: rig.NewBucket(t)}
+	proxy := rig.NewProxy(t, b.bucket)
+	b.group = newGroup(t, proxy, b.source.Root, b.bucket.URL("p"))
+	b.group.worker()
+	b.sync("--shards", "3")
+	b.source.Rename("z/f", "a/e")
+	denied := proxy.On(s3op.PutObject).Key("p/a/e").Do(rig.Fail(403, "AccessDenied"))
+	b.group.run("run").WantExit(3)
+	rig.NewAgent(t, b.bucket).Run("restore", "--json", b.bucket.URL("p"), rig.Dir(t)).WantExit(3).WantStdout("a/e")
+	denied.Remove()
+	b.sync()
+	b.wantRestore()
+}
+
 func TestANewWorkerDoesNotTakeAnEmptySourceForDeleted(t *testing.T) {
 	t.Parallel()
 	b := newBackup(t, lettered("a"))

@@ -16,8 +16,9 @@ func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 	source := rig.NewTree(t, rig.Files{"a": "1", "secret": "2"})
 	bucket := rig.NewBucket(t)
 	g := newGroup(t, bucket, source.Root, bucket.URL("p"))
-	g.worker("-D", "deletes=mirror")
-	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("deletes: mirror")
+	g.worker()
+	g.run("run", "-D", "deletes=mirror").WantExit(1).WantStderr("other settings")
+	g.run("confirm-deletes").WantExit(1).WantStderr("no fleet has run this job")
 	g.run("run", "--exclude", "secret").WantExit(1).WantStderr("other settings")
 	for _, command := range []string{"run", "worker"} {
 		g.run(command, "-D", "snapshotCommand=true").WantExit(1).WantStderr("a fleet cannot use snapshotCommand")
@@ -28,9 +29,9 @@ func TestWhatWouldBeIgnoredOrUnsafeIsRefused(t *testing.T) {
 
 	byName := g.machine()
 	byName.Target = nil
-	byName.Run("run", "--job", g.name, "--temporal", g.address).WantExit(1).WantStderr("deletes: mirror")
 	byName.Run("run", "--job", g.name, "--temporal", g.address, "--exclude", "secret").WantExit(1).WantStderr("would be ignored")
 	bucket.WantFiles("p", rig.Files{})
+	byName.Run("run", "--job", g.name, "--temporal", g.address).WantExit(0)
 }
 
 func TestAnUnmountedSourceIsNoEmptyOne(t *testing.T) {

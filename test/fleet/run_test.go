@@ -60,6 +60,37 @@ func TestShardsAddUpToWhatOneAgentDoes(t *testing.T) {
 	wantNoSecrets(t, g)
 }
 
+func TestARepairMendsOnlyWhatItHasFound(t *testing.T) {
+	t.Parallel()
+	b, proxy := newMirror(t, lettered("abcdef"))
+	b.group.workers(2)
+	b.sync("--shards", "3")
+	verification := func() string { return rig.Lines[status](b.group.run("status").WantExit(0), "status")[1].State }
+	b.bucket.Delete("p/a/f")
+	b.bucket.Put("p/f/f", "x")
+	b.source.Remove("c")
+
+	proxy.ClearLog()
+	b.group.run("verify", "--deep", "--repair").WantExit(3).
+		WantStdout(`"repaired","path":"a/f"`, `"repaired","path":"f/f"`, `"extra","path":"c/f"`).WantStderr("run agent-fleet run")
+	rig.WantEqual(t, "the number of writes", proxy.Count(s3op.PutObject), 2)
+	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject), 0)
+	b.sync()
+	b.wantMirrored()
+
+	for _, key := range b.bucket.Keys("p/.sync-agent/") {
+		b.bucket.Delete(key)
+	}
+	b.group.run("verify", "--repair").WantExit(0)
+	rig.WantEqual(t, "the state", verification(), "done")
+	b.wantRestore()
+
+	// No shard fails for an extra object, but a mirror's verification does.
+	b.bucket.Put("p/extra", "x")
+	b.group.run("verify").WantExit(3)
+	rig.WantEqual(t, "the state", verification(), "incomplete")
+}
+
 func wantNoSecrets(t *testing.T, g *group) {
 	for _, workflow := range []string{"sync", "verify", "layout"} {
 		history, err := temporalServer(t).Run("workflow", "show", "-o", "json", "--workflow-id", "sync-agent/"+g.name+"/"+workflow)

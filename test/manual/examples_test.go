@@ -19,6 +19,8 @@ func exemptions() map[string]string {
 		"README.md#As a service":                     "TestPackageDeb follows it, on a machine where it can install",
 		"docs/operating.md#The service":              "the other tests of the packages follow it, and have systemd judge the drop-in",
 		"docs/operating.md#Alerts":                   "it is Prometheus's config, which TestPackageMetricsAndAlerts gives to promtool",
+		"docs/fleet.md#Held deletions":               "it needs Temporal, so test/fleet runs it",
+		"docs/fleet.md#Verify and repair":            "it needs Temporal, so test/fleet runs it",
 		"docs/fleet.md#Start":                        "it needs Temporal, so test/fleet runs it",
 		"docs/mount.md#Previous Versions in Windows": "it is Samba's config, which TestSambaServesPreviousVersions gives to smbd",
 		"make ":       "it would run these very tests, or build for minutes; its target must exist",

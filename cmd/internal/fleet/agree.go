@@ -48,23 +48,10 @@ func digestOf[T any](value T) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// CanSync refuses a job that is only safe on one machine.
-func CanSync(config *configs.Job) error {
-	if config.Deletes == configs.Mirror {
-		return entry.Refusal(
-			"deletes: mirror is not for a fleet, since no shard can hold its deletions against maxDeletes for the whole job",
-			"set deletes: keep; agent-fleet verify lists what is extra")
-	}
-	return nil
-}
-
 func (w *jobWorker) accept(order Order) error {
 	if order.Settings != "" && order.Settings != Digest(w.config) {
 		return entry.Refusal(fmt.Sprintf("%s has other settings for this job than the run has", w.id),
 			"give the same config and flags to every worker and to this command, and restart the workers")
-	}
-	if order.Action == Sync {
-		return CanSync(w.config)
 	}
 	return nil
 }

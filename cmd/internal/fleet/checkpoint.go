@@ -43,7 +43,7 @@ func (s *shard) checkpoint() checkpoint {
 	if s.job == nil {
 		return s.latest
 	}
-	if live := s.job.Engine.Live(); live != nil {
+	if live := s.job.Engine.Live(); live != nil && s.task.Round == firstPass { // the run has counted the files of later rounds
 		s.latest.Counts = live.Counts
 		s.latest.Counts.Bytes += s.task.Resume.Counts.Bytes
 	}

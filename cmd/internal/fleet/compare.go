@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"sync-agent/cmd/internal/job"
+	"sync-agent/cmd/internal/proof"
 	"sync-agent/cmd/internal/report"
 	"sync-agent/state"
+	"sync-agent/syncer"
 	"sync-agent/syncer/verify"
 )
 
@@ -33,10 +35,34 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 		}
 		return nil
 	}
-	s.outcome.Compared, err = verify.Compare(ctx, options)
+	if s.task.Order.Repair {
+		s.outcome.Compared, err = s.compareAndRepair(ctx, wiring, options)
+	} else {
+		s.outcome.Compared, err = verify.Compare(ctx, options)
+	}
 	_ = s.worker.log.Console.Flush() // the run's own report does not depend on it
 	if err == nil && s.outcome.Compared.Found == 0 {
 		return s.checkEmpty(index)
 	}
 	return err
+}
+
+// compareAndRepair makes no pass over the shard for the sake of a wrong catalog. The shard's review writes a
+// damaged one anew, and only a run can weigh the departures that it lacks.
+func (s *shard) compareAndRepair(ctx context.Context, wiring *job.Wiring, options verify.Options) (verify.Counts, error) {
+	wrong, err := verify.NewSelection(wiring.Source)
+	if err != nil {
+		return verify.Counts{}, err
+	}
+	defer wrong.Close()
+	opened, err := s.open(wiring)
+	if err != nil {
+		return verify.Counts{}, err
+	}
+	options.Index = opened.State.Reader
+	send := func(ctx context.Context, _ bool) error {
+		return opened.Engine.Once(ctx, syncer.Pass{By: state.ByHand, Repair: wrong}).Err
+	}
+	repair := &proof.Repair{Wrong: wrong, Send: send, Repaired: &s.outcome.Repaired}
+	return verify.Compare(ctx, repair.AddTo(options))
 }

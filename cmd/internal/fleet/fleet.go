@@ -6,9 +6,10 @@
 // of its own on the worker's disk. That state is only a cache: a worker without it
 // adopts what is at the destination, and gets open uploads from the last heartbeat.
 // The next run keeps the cuts, and offers each shard to the worker that has its state.
+// What only the whole job can judge waits for further rounds (rulings.go).
 //
-// This file has all that enters a workflow's history. It names a job, but holds
-// none of its settings: each worker reads those, and its credentials, from its own config.
+// This file and layout.go have what enters a workflow's history. It names a job, but
+// holds none of its settings: each worker reads those, and its credentials, from its own config.
 package fleet
 
 import (
@@ -39,6 +40,7 @@ type Order struct {
 	Job       string
 	Action    Action
 	Deep      bool
+	Repair    bool
 	Shards    int  // zero is as before, or else automatic
 	Recut     bool // the last run's layout is not used
 	Scheduled bool
@@ -50,33 +52,16 @@ func jobQueue(job string) string             { return "sync-agent/" + job }
 func workerQueue(job, worker string) string  { return jobQueue(job) + "/worker/" + worker }
 func runID(job string, action Action) string { return jobQueue(job) + "/" + string(action) }
 func layoutID(job string) string             { return jobQueue(job) + "/layout" }
+func listingID(job string) string            { return jobQueue(job) + "/listing" }
 func scheduleID(job string) string           { return jobQueue(job) + "/schedule" }
-
-// layout is how a source is cut, which one run leaves for the next.
-type layout struct {
-	Ends   string      // a digest of the source and the destination
-	Asked  int         // the order's Shards, of which a source of few files has fewer
-	Cuts   []entry.Key // the last key of each shard but the last
-	Homes  []string    // for each shard, the worker that has its state, or empty
-	Mounts []entry.Path
-}
-
-func (l *layout) span(shard int) (span entry.Span) {
-	if shard > 0 {
-		span.After = l.Cuts[shard-1]
-	}
-	if shard < len(l.Cuts) {
-		span.Through = l.Cuts[shard]
-	}
-	return span
-}
 
 // plan is a layout, and the job as the worker that made it knows it.
 type plan struct {
 	Layout              layout
 	Settings            string
 	Source, Destination string
-	Mirror              bool
+	FromDirectory       bool
+	Mirror, Archive     bool
 	MaxDeletes          guard.DeleteCap
 	MaxOverwrites       guard.OverwriteCap
 	Refusal             *fault
@@ -90,10 +75,39 @@ type task struct {
 	Ends   string
 	Mounts []entry.Path // that reach into the span
 	Resume checkpoint
-	// MassChange is set for a second round, which only records that.
-	MassChange bool
-	// Verdict is set for a second round, which only carries that out.
-	Verdict guard.Verdict
+	// MayBeEmpty is set if an earlier run has seen all the shard's files go.
+	MayBeEmpty bool `json:",omitempty"`
+
+	Round      round        `json:",omitempty"`
+	Ruling     guard.Ruling `json:",omitzero"`
+	Departures []departure  `json:",omitempty"` // for a witness
+}
+
+// round is what a task does with its shard.
+type round uint8
+
+const (
+	firstPass round = iota
+	secondPass
+	// ruled carries out a ruling on what the shard's last pass has found.
+	ruled
+	witnessing
+)
+
+// scans is true of the rounds that any worker can make.
+func (r round) scans() bool { return r == firstPass || r == secondPass }
+
+func (r round) verb() string {
+	return [...]string{firstPass: "begins", secondPass: "is scanned again", ruled: "goes on", witnessing: "checks the others' departures"}[r]
+}
+
+// findings are what a shard's state says at the end of a round.
+type findings struct {
+	At            time.Time // by its worker's clock
+	Tally         guard.Tally
+	Orphans       state.Orphans
+	Departed      []departure `json:",omitempty"`
+	HasUnrecorded bool
 }
 
 // checkpoint is a shard's heartbeat.
@@ -158,15 +172,15 @@ func (ps *problems) add(p problem, limit int) {
 
 // outcome is what came of one shard, or of several.
 type outcome struct {
-	Worker     string // that has the shard's state now
-	Started    bool
-	Exit       report.Exit
-	Counts     entry.Counts
-	Compared   verify.Counts
-	Departures state.RecentDepartures
-	Overwrites state.Overwrites
-	Problems   problems
-	Faults     []fault // why shards did not get to their ends
+	Worker   string // that has the shard's state now
+	Started  bool
+	Exit     report.Exit
+	Counts   entry.Counts
+	Compared verify.Counts
+	Repaired int64     `json:",omitempty"`
+	Findings *findings `json:",omitempty"` // of a sync's shard that has got to its end
+	Problems problems
+	Faults   []fault // why shards did not get to their ends
 }
 
 const faultsKept = 10
@@ -176,9 +190,7 @@ func (o *outcome) add(other *outcome) {
 	o.Exit = report.Worst(o.Exit, other.Exit)
 	o.Counts.Add(&other.Counts)
 	o.Compared.Add(&other.Compared)
-	o.Departures.Files += other.Departures.Files
-	o.Departures.Departed += other.Departures.Departed
-	o.Overwrites.Add(other.Overwrites)
+	o.Repaired += other.Repaired
 	o.Problems.Unlisted += other.Problems.Unlisted
 	for _, p := range other.Problems.Listed {
 		o.Problems.add(p, runProblems)
@@ -207,5 +219,6 @@ type result struct {
 	Order               Order
 	Source, Destination string
 	Mirror              bool
+	Hold                string // why deletions are held
 	Began, Ended        time.Time
 }

@@ -25,11 +25,13 @@ func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 		Settings:      Digest(w.config),
 		Source:        w.config.From.String(),
 		Destination:   w.config.To.String(),
+		FromDirectory: w.config.From.Kind == configs.Directory,
+		Archive:       w.config.Deletes == configs.Archive,
 		Mirror:        w.config.Deletes == configs.Mirror,
 		MaxDeletes:    w.config.Engine().MaxDeletes,
 		MaxOverwrites: w.config.Engine().MaxOverwrites,
 	}
-	kept, err := w.loadLayout(ctx)
+	kept, err := loadLayout(ctx, w.temporal, order.Job)
 	if err != nil {
 		return p, err
 	}
@@ -43,6 +45,9 @@ func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 
 func (w *jobWorker) layOut(ctx context.Context, order Order, kept layout, found *survey) (layout, error) {
 	if err := w.accept(order); err != nil {
+		return layout{}, err
+	}
+	if err := w.checkNoOtherWriter(ctx, order); err != nil {
 		return layout{}, err
 	}
 	wiring, err := w.connect(ctx, job.Options{Observer: w.log})
@@ -64,6 +69,10 @@ func (w *jobWorker) layOut(ctx context.Context, order Order, kept layout, found 
 	}
 	fresh := layout{Ends: endsOf(wiring), Asked: order.Shards, Cuts: found.cuts(order.Shards), Mounts: found.mounts}
 	fresh.Homes = make([]string, len(fresh.Cuts)+1)
+	fresh.Notes = make([]notes, len(fresh.Homes))
+	if kept.Ends == fresh.Ends {
+		fresh.succeed(&kept)
+	}
 	if order.Action == Sync {
 		// It is saved now as well as at the end, which a run may not reach.
 		err = w.saveLayout(ctx, fresh)
@@ -71,8 +80,21 @@ func (w *jobWorker) layOut(ctx context.Context, order Order, kept layout, found 
 	return fresh, err
 }
 
-func (w *jobWorker) loadLayout(ctx context.Context) (kept layout, err error) {
-	answer, err := w.temporal.QueryWorkflow(ctx, layoutID(w.config.Name), "", layoutQuery)
+// checkNoOtherWriter keeps a sync and a repair apart, which would write the same keys from two states.
+func (w *jobWorker) checkNoOtherWriter(ctx context.Context, order Order) error {
+	other := Sync
+	if order.Action == Sync {
+		other = Verify
+	}
+	now, err := describe(ctx, w.temporal, order.Job, other)
+	if err == nil && now.open() && (order.Repair || now.order.Repair) {
+		return entry.Refusal("a sync and a repair cannot run at once", "wait for the one under way, or end it with agent-fleet cancel")
+	}
+	return err
+}
+
+func loadLayout(ctx context.Context, temporal client.Client, job string) (kept layout, err error) {
+	answer, err := temporal.QueryWorkflow(ctx, layoutID(job), "", layoutQuery)
 	if isNotFound(err) {
 		return layout{}, nil
 	}
@@ -80,6 +102,9 @@ func (w *jobWorker) loadLayout(ctx context.Context) (kept layout, err error) {
 		return layout{}, err
 	}
 	err = answer.Get(&kept)
+	if len(kept.Notes) == 0 {
+		kept.Notes = make([]notes, len(kept.Homes)) // an earlier release has made it
+	}
 	return kept, err
 }
 

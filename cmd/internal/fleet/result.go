@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"sync-agent/cmd/internal/proof"
@@ -29,7 +30,7 @@ func (r *result) summary() *syncer.Summary {
 	s := &syncer.Summary{
 		Run:     state.Run{StartedBy: state.ByHand, Began: r.Began, Ended: r.Ended, Counts: r.Counts},
 		Started: r.Started,
-		Alarms:  alarmsOf(&r.Counts),
+		Alarms:  alarmsOf(&r.Counts, r.Hold),
 		Err:     r.err(),
 	}
 	if r.Order.Scheduled {
@@ -41,6 +42,27 @@ func (r *result) summary() *syncer.Summary {
 	return s
 }
 
+func (r *result) verdict() (report.Verdict, proof.Ending) {
+	verdict := report.Verdict{
+		Source:      r.Source,
+		Destination: r.Destination,
+		Began:       r.Began,
+		Deep:        r.Order.Deep,
+		Counts:      r.Compared,
+		Repaired:    r.Repaired,
+	}
+	return verdict, proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}
+}
+
+// exit adds, to the shards' codes, what only the totals show.
+func (r *result) exit() report.Exit {
+	if r.Order.Action == Sync {
+		return report.Worst(r.Exit, report.ExitOf(r.summary()))
+	}
+	verdict, ending := r.verdict()
+	return report.Worst(r.Exit, ending.Exit(&verdict.Counts))
+}
+
 // print prints what agent sync --once, or agent verify, would have.
 func (r *result) print(console *report.Console) report.Exit {
 	job := r.Order.Job
@@ -50,7 +72,8 @@ func (r *result) print(console *report.Console) report.Exit {
 	if unlisted := r.Problems.Unlisted; unlisted > 0 {
 		console.Logf("%s: %d more paths are listed only by the workers", entry.Printable(job), unlisted)
 	}
-	slices.SortFunc(r.Problems.Listed, func(a, b problem) int { return cmp.Compare(a.Path, b.Path) })
+	// A path that was wrong is listed before its repair.
+	slices.SortStableFunc(r.Problems.Listed, func(a, b problem) int { return cmp.Compare(a.Path, b.Path) })
 	if r.Order.Action == Verify {
 		return r.printVerdict(&report.Verification{Console: console, Job: job})
 	}
@@ -63,14 +86,20 @@ func (r *result) print(console *report.Console) report.Exit {
 		printer.Note(events.Note{Kind: events.Trouble, Text: alarm})
 	}
 	printer.Summarize(summary)
-	return report.Worst(r.Exit, report.ExitOf(summary))
+	return r.Exit
 }
 
 func (r *result) printVerdict(printer *report.Verification) report.Exit {
 	for _, p := range r.Problems.Listed {
+		if p.Status != "" { // from a repair's engine
+			printer.Warn(fmt.Errorf("could not repair %s: %w", p.Path, p.Fault.err()))
+			continue
+		}
 		printer.Found(&verify.Finding{Path: p.Path, Size: p.Size, Result: p.Result, Restore: p.Restore, Err: p.Fault.err()})
 	}
-	verdict := report.Verdict{Source: r.Source, Destination: r.Destination, Began: r.Began, Deep: r.Order.Deep, Counts: r.Compared}
-	ending := proof.Ending{Mirror: r.Mirror, Started: r.Started, Err: r.err()}
+	if r.Order.Repair && r.Compared.CatalogFaults > 0 {
+		printer.Warn(entry.Refusal("the catalog is still wrong, and only a pass over all the shards can tell what has left", "run agent-fleet run"))
+	}
+	verdict, ending := r.verdict()
 	return report.Worst(r.Exit, proof.Conclude(printer, verdict, ending))
 }

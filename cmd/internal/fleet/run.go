@@ -27,7 +27,7 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 	if err != nil {
 		return fmt.Errorf("start the run: %w", err)
 	}
-	joined, err := f.describe(ctx, order.Job, order.Action)
+	joined, err := describe(ctx, f.temporal, order.Job, order.Action)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 
 func (f *Fleet) logProgress(ctx context.Context, order Order) {
 	for pace.Sleep(ctx, progressInterval) == nil {
-		if now, err := f.describe(ctx, order.Job, order.Action); err == nil {
+		if now, err := describe(ctx, f.temporal, order.Job, order.Action); err == nil {
 			f.console.Logf("%s", now)
 		}
 	}
@@ -66,14 +66,14 @@ func (f *Fleet) logProgress(ctx context.Context, order Order) {
 func (o Order) fulfils(asked Order) bool {
 	sameCuts := (o.Recut || !asked.Recut) && (asked.Shards == 0 || o.Shards == asked.Shards)
 	sameSettings := asked.Settings == "" || o.Scheduled || o.Settings == asked.Settings
-	return o.Deep == asked.Deep && sameCuts && sameSettings
+	return o.Deep == asked.Deep && o.Repair == asked.Repair && sameCuts && sameSettings
 }
 
 // Cancel asks the job's runs to end.
 func (f *Fleet) Cancel(ctx context.Context, job string) error {
 	idle := true
 	for _, action := range []Action{Sync, Verify} {
-		now, err := f.describe(ctx, job, action)
+		now, err := describe(ctx, f.temporal, job, action)
 		if err != nil {
 			return fmt.Errorf("cancel the %s: %w", action, err)
 		}

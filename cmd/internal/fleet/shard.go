@@ -3,8 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -13,10 +11,8 @@ import (
 
 	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/report"
-	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
-	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 )
 
@@ -44,13 +40,14 @@ func (w *jobWorker) Shard(ctx context.Context, t task) (outcome, error) {
 	err := w.slot.Acquire(ctx, 1)
 	if err == nil {
 		defer w.slot.Release(1)
-		w.note("shard %d begins: %s %s", t.Number, t.Order.Action, t.Span)
-		err = s.runWhenReachable(ctx)
+		w.note("shard %d %s: %s %s", t.Number, t.Round.verb(), t.Order.Action, t.Span)
+		err = w.withinShare(ctx, s.runWhenReachable)
 	}
 	switch {
 	case temporal.IsCanceledError(context.Cause(ctx)):
 		s.outcome.Exit = report.Interrupted
-	case ctx.Err() != nil:
+		s.outcome.Findings = nil
+	case ctx.Err() != nil, errors.Is(err, errLostTouch):
 		last := s.checkpoint()
 		activity.RecordHeartbeat(context.WithoutCancel(ctx), last)
 		return outcome{}, temporal.NewApplicationError(w.id+" was stopped or lost touch", "stopped", last)
@@ -98,86 +95,13 @@ func (s *shard) run(ctx context.Context) error {
 	if err := s.worker.checkSameView(wiring, &s.task); err != nil {
 		return err
 	}
-	if s.task.Order.Action == Verify {
+	switch {
+	case s.task.Order.Action == Verify:
 		return s.compare(ctx, wiring)
+	case s.task.Round == witnessing:
+		return s.witness(ctx, wiring)
 	}
 	return s.sync(ctx, wiring)
-}
-
-func (s *shard) sync(ctx context.Context, wiring *job.Wiring) error {
-	opened, err := wiring.Open()
-	if err != nil {
-		return err
-	}
-	db := opened.State
-	if err := s.checkNewSource(wiring, db.Reader); err != nil {
-		return err
-	}
-	if err := restoreUploads(db, s.task.Resume.Uploads); err != nil {
-		return err
-	}
-	s.setJob(opened)
-	defer s.setJob(nil)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	opened.KeepWindow(ctx)
-	if s.task.MassChange {
-		return s.markMassChange(ctx, opened)
-	}
-	if s.task.Verdict != guard.NoVerdict {
-		return s.carryVerdict(ctx, opened)
-	}
-	summary := opened.Runner.Run(ctx, s.forgetProblems)
-	summary.Counts.Bytes += s.task.Resume.Counts.Bytes
-	s.outcome.Counts = summary.Counts
-	s.outcome.Started = summary.Started
-	s.outcome.Exit = report.ExitOf(&summary)
-	if err := s.countOverwrites(opened); err != nil {
-		return err
-	}
-	if summary.Err == nil && s.outcome.Counts.Found+summary.Counts.LeftOut == 0 {
-		summary.Err = s.checkEmpty(db.Reader)
-	}
-	if summary.Counts.Found > 0 || summary.Err == nil {
-		s.outcome.Worker = s.worker.id
-	}
-	if summary.Err != nil {
-		return summary.Err
-	}
-	return s.countDepartures(opened)
-}
-
-// checkNewSource refuses an empty directory on a worker that has never seen the shard's files. Its state could not
-// tell a missing disk, and would take the files up from the catalog only to record them all as deleted.
-func (s *shard) checkNewSource(wiring *job.Wiring, index *state.Reader) error {
-	stored, err := index.Job()
-	if err == nil && wiring.Tree != nil && stored.Scanned.IsZero() && isEmptyDir(wiring.Tree.Root) {
-		return s.worker.emptyShardError()
-	}
-	return err
-}
-
-// isEmptyDir leaves it to the engine to say why a directory cannot be read.
-func isEmptyDir(path string) bool {
-	dir, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer dir.Close()
-	_, err = dir.Readdirnames(1)
-	return errors.Is(err, io.EOF)
-}
-
-// checkEmpty accepts an empty shard only if the state has records of it: its own, or those that it has taken up from the catalog.
-func (s *shard) checkEmpty(index *state.Reader) error {
-	if index == nil {
-		return s.worker.emptyShardError()
-	}
-	stored, err := index.Job()
-	if err == nil && stored.Files == 0 {
-		return s.worker.emptyShardError()
-	}
-	return err
 }
 
 func (s *shard) File(event events.File) {

@@ -3,10 +3,12 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
 	"sync-agent/cmd/internal/report"
@@ -77,7 +79,7 @@ func (s *status) String() string {
 // Status prints the job's latest sync, and its latest comparison if there is one.
 func (f *Fleet) Status(ctx context.Context, job string) error {
 	for _, action := range []Action{Sync, Verify} {
-		now, err := f.describe(ctx, job, action)
+		now, err := describe(ctx, f.temporal, job, action)
 		if err == nil && action == Sync {
 			now.NextRun, err = f.nextRun(ctx, job)
 		}
@@ -94,9 +96,9 @@ func (f *Fleet) Status(ctx context.Context, job string) error {
 	return nil
 }
 
-func (f *Fleet) describe(ctx context.Context, job string, action Action) (*status, error) {
+func describe(ctx context.Context, temporal client.Client, job string, action Action) (*status, error) {
 	s := &status{Type: "status", Job: job, Action: action, State: neverRun}
-	described, err := f.temporal.DescribeWorkflow(ctx, runID(job, action), "")
+	described, err := temporal.DescribeWorkflow(ctx, runID(job, action), "")
 	if isNotFound(err) {
 		return s, nil
 	}
@@ -130,7 +132,9 @@ func (s *status) read(described *workflowservice.DescribeWorkflowExecutionRespon
 		if err := decoder.FromPayloads(pending.GetHeartbeatDetails(), &latest); err != nil {
 			return err
 		}
-		s.Workers = append(s.Workers, pending.GetLastWorkerIdentity())
+		if worker := pending.GetLastWorkerIdentity(); !slices.Contains(s.Workers, worker) {
+			s.Workers = append(s.Workers, worker)
+		}
 		s.Uploads += len(latest.Uploads)
 		ended.Counts.Add(&latest.Counts)
 	}
@@ -157,7 +161,7 @@ func phaseOf(execution enums.WorkflowExecutionStatus, ended *progress, workers i
 		return running
 	case ended.Exit == report.Interrupted, execution == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
 		return cancelled
-	case ended.Exit == report.Done && ended.Compared.Faults() == 0 && execution == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
+	case ended.Exit == report.Done && execution == enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
 		return done
 	}
 	return incomplete

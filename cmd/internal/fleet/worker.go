@@ -36,6 +36,7 @@ type jobWorker struct {
 	slot *semaphore.Weighted
 	// unreachableSince belongs to the shard that holds the slot. All shards share one outageTimeout.
 	unreachableSince time.Time
+	share            share // so does this
 }
 
 // Work takes the shards of the config's jobs until ctx ends, and then hands back those that it has.
@@ -64,6 +65,7 @@ func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
 			slot:     semaphore.NewWeighted(1),
 			log:      report.NewLog(f.console, logger, config.Name),
 		}
+		w.share = w.newShare()
 		// A worker that cannot work would fail one shard after another.
 		wiring, err := w.connect(ctx, job.Options{})
 		if err != nil {
@@ -90,12 +92,17 @@ func (f *Fleet) Work(ctx context.Context, config *configs.Config) error {
 }
 
 func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) worker.Worker {
+	// What is meant for this worker alone waits here for the slot. In its queue, it would take the worker for away.
+	tasks := 4
+	if queue == jobQueue(w.config.Name) {
+		tasks = 1
+	}
 	poller := worker.New(w.temporal, queue, worker.Options{
 		Identity:                           w.id,
 		BackgroundActivityContext:          ctx,
 		OnFatalError:                       fail,
 		WorkerStopTimeout:                  3 * time.Second,
-		MaxConcurrentActivityExecutionSize: 1,
+		MaxConcurrentActivityExecutionSize: tasks,
 		DisableEagerActivities:             true,
 		MaxHeartbeatThrottleInterval:       heartbeatInterval / 2,
 		DisableWorkflowWorker:              queue != jobQueue(w.config.Name),
@@ -108,6 +115,8 @@ func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) 
 		poller.RegisterWorkflow(runJob)
 		poller.RegisterWorkflow(runScheduled)
 		poller.RegisterWorkflow(keepLayout)
+		poller.RegisterWorkflow(askHome)
+		poller.RegisterWorkflow(keepListing)
 	}
 	return poller
 }

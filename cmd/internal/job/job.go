@@ -103,6 +103,7 @@ func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *sy
 	}
 	settings := w.Config.Engine()
 	settings.DryRun = w.options.DryRun
+	settings.Policy.Sharded = w.ends.span != entry.Span{}
 	settings.Policy.Reversals, err = w.findReversals(db)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func (r *Runner) run(ctx context.Context, s start) syncer.Summary {
 		if s.retrying != nil {
 			s.retrying()
 		}
-		total = merge(total, r.pass(ctx, state.ByRetry, s.acceptSource))
+		total = Merge(total, r.pass(ctx, state.ByRetry, s.acceptSource))
 	}
 	return total
 }
@@ -67,8 +67,8 @@ func hasRetryable(counts *entry.Counts) bool {
 	return counts.Pending > 0 || counts.Fail > counts.OverwritesHeld
 }
 
-// merge sums up a run and its retry so that each file is counted once.
-func merge(before, retry syncer.Summary) syncer.Summary {
+// Merge sums up a run and its retry so that each file is counted once.
+func Merge(before, retry syncer.Summary) syncer.Summary {
 	total := retry
 	total.Began = before.Began
 	total.StartedBy = before.StartedBy

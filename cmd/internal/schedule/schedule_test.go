@@ -156,7 +156,7 @@ func TestMergeCountsEachFileOnce(t *testing.T) {
 		},
 		"never begins": {retry: syncer.Summary{Err: errStopped}, want: first.Counts},
 	} {
-		got := merge(first, test.retry)
+		got := Merge(first, test.retry)
 		if got.Counts != test.want || !got.Started || !errors.Is(got.Err, test.retry.Err) {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
