@@ -23,10 +23,10 @@ func (p *slotPool) mostInFlight(size int64) int {
 	return max(p.tuner.ceiling/p.weight(size), 1)
 }
 
-// RampUp is how many round trips pass before that many requests are under way.
-func RampUp(inFlight int) (roundTrips int) {
+// RampUp is how many rounds of replies come before that many requests are under way.
+func RampUp(inFlight int) (rounds int) {
 	for limit := firstLimit; limit < inFlight; limit *= 4 {
-		roundTrips++
+		rounds++
 	}
-	return roundTrips
+	return rounds
 }

@@ -47,11 +47,16 @@ type Estimate struct {
 	Elapsed, Waiting float64
 }
 
-const minutesInWeek = 7 * 24 * 60
+const (
+	minutesInWeek = 7 * 24 * 60
+	// loneRoundTrips overlap with no transfer: the check of the destination, the look at what it has, and the catalog.
+	loneRoundTrips = 3
+)
 
 // Estimate goes through the calendar minute by minute, and does in each the share of the work that fits.
 func (m *Model) Estimate() (estimate Estimate) {
-	unlimited := max(m.slotSeconds(), m.longestTransfer())
+	slots := max(m.slotSeconds(), m.longestTransfer())
+	rampUp := m.rampUp()
 	left := 1.0
 	now := m.Start
 	var repeated bool
@@ -66,7 +71,7 @@ func (m *Model) Estimate() (estimate Estimate) {
 		next := calendar.NextMinute(now)
 		span := next.Sub(now).Seconds()
 		if m.Window.Contains(now) {
-			whole := m.secondsAt(now, unlimited)
+			whole := m.secondsAt(now, slots, rampUp)
 			if left*whole <= span {
 				estimate.Elapsed += left * whole
 				return estimate
@@ -81,10 +86,11 @@ func (m *Model) Estimate() (estimate Estimate) {
 }
 
 // secondsAt is how long all the work would take under the limits of that moment.
-func (m *Model) secondsAt(moment time.Time, unlimited float64) float64 {
+func (m *Model) secondsAt(moment time.Time, slots, rampUp float64) float64 {
 	bandwidth, requestRate := m.limitsAt(moment)
-	seconds := max(unlimited, m.linkSeconds(bandwidth), at(m.wireBytes(), bandwidth), at(m.requests(), requestRate))
-	return max(seconds+m.leadIn(), m.Pass.Seconds())
+	unlimited := max(slots, m.linkSeconds(bandwidth)) + rampUp
+	transfers := max(unlimited, at(m.wireBytes(), bandwidth), at(m.requests(), requestRate))
+	return max(transfers+loneRoundTrips*m.Link.RoundTrip, m.Pass.Seconds())
 }
 
 // at is the time for an amount at a rate, of which zero is no limit.
@@ -174,9 +180,14 @@ func (m *Model) longestTransfer() (seconds float64) {
 	return seconds
 }
 
-// leadIn is the round trips with which no transfer overlaps, or only a few.
-func (m *Model) leadIn() float64 {
-	const inTurn = 3 // the check of the destination, the look at what it has, and the catalog
-	inFlight := min(m.Load.AllBodies().Count, int64(m.InFlight(0)))
-	return float64(inTurn+pace.RampUp(int(inFlight))) * m.Link.RoundTrip
+// rampUp is the time in which few requests are under way. More are let in with each reply, so large ones make it long.
+func (m *Model) rampUp() (seconds float64) {
+	for _, bodies := range m.Load.Bodies {
+		if bodies.Count > 0 {
+			size := bodies.Bytes / bodies.Count
+			rounds := pace.RampUp(int(min(bodies.Count, int64(m.InFlight(size)))))
+			seconds = max(seconds, float64(rounds)*m.requestSeconds(size))
+		}
+	}
+	return seconds
 }

@@ -78,3 +78,11 @@ func TestEstimate(t *testing.T) {
 		}
 	}
 }
+
+func TestARunBeginsWithFewRequests(t *testing.T) {
+	// 16 requests, then 64, then all that are left: each round takes as long as one body.
+	model := Model{Load: loadOf(100, 1e6), Link: Link{PerConnection: 1e5}, InFlight: func(int64) int { return 100 }}
+	if got := model.Estimate().Elapsed; math.Abs(got-30) > 0.001 {
+		t.Errorf("got %v s", got)
+	}
+}
