@@ -56,7 +56,7 @@ func (r *Run) summarizeIntents(counts *entry.Counts) {
 	}
 	c.Printf("%s: dry run: %s", job, strings.Join(clauses, "; "))
 
-	failures := counts.Fail + counts.Pending
+	failures := max(counts.Fail, int64(len(r.problems))) // a path whose disk is away is only pending
 	if failures == 0 {
 		return
 	}
