@@ -24,7 +24,7 @@ func wantAsPlanned(j *rig.Job, exit int, flags ...string) planLine {
 	rig.WantEqual(t, "the planned deletions", plan.Deleted, run.Deleted)
 	rig.WantEqual(t, "the planned bytes", plan.Bytes, run.Bytes)
 	var bodies int64
-	for _, request := range j.Proxy.Requests(s3op.PutObject, s3op.UploadPart) {
+	for _, request := range served(j, s3op.PutObject, s3op.UploadPart) {
 		bodies += request.Size
 	}
 	rig.WantEqual(t, "the bytes at the proxy", bodies, plan.Bytes)
@@ -36,14 +36,20 @@ func wantAsPlanned(j *rig.Job, exit int, flags ...string) planLine {
 		"copy":      {s3op.CopyObject, s3op.UploadPartCopy},
 		"delete":    {s3op.DeleteObject, s3op.AbortMultipartUpload},
 	} {
-		rig.WantEqual(t, "the planned requests of the kind "+kind, plan.ByKind[kind], j.Proxy.Count(ops...))
+		rig.WantEqual(t, "the planned requests of the kind "+kind, plan.ByKind[kind], len(served(j, ops...)))
 	}
 	// Some reads depend on timing and on a random sample, so the smallest runs get a margin too.
-	sent := j.Proxy.Count()
-	if margin := max(sent/100, 2); plan.Requests < sent-margin || plan.Requests > sent+margin {
+	sent := len(served(j))
+	repeated := j.Proxy.Count() - sent // each may have had a look of its own
+	if margin := max(sent/100, 2) + repeated; plan.Requests < sent-margin || plan.Requests > sent+margin {
 		t.Fatalf("the plan has %d requests (%v), and the run made %d", plan.Requests, plan.ByKind, sent)
 	}
 	return plan
+}
+
+// served leaves out the requests that had to be repeated, as some are while SeaweedFS makes room for a new bucket.
+func served(j *rig.Job, ops ...s3op.Op) []rig.Request {
+	return j.Proxy.On(ops...).Where(func(r rig.Request) bool { return r.Status != 0 && r.Status < http.StatusInternalServerError }).Requests()
 }
 
 func under(dir string, files rig.Files) rig.Files {

@@ -89,8 +89,10 @@ func TestARetiredJobClaimsNothing(t *testing.T) {
 	t.Parallel()
 	old := rig.NewJob(t, rig.Files{"edited": "old", "deleted": "both", "only old": "old"})
 	old.Source.SetModTime("edited", rig.LongAgo)
+	old.Source.SetModTime("deleted", rig.LongAgo)
 	old.WantSync(rig.Counts{OK: 3})
 	next := successor(old, rig.Files{"edited": "next", "deleted": "both"})
+	next.Source.SetModTime("deleted", rig.LongAgo)
 	next.WantSync(rig.Counts{Skip: 1, Fail: 1}).WantFailure("edited", "from the job with the ID")
 
 	runForget(old, "--retire", "--yes").WantExit(0)
