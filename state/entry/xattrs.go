@@ -28,6 +28,11 @@ const (
 
 func IsACL(name string) bool { return name == UnreadACL || slices.Contains(aclNames, name) }
 
+// IsHostBound is true of the attributes that a machine's policy sets, and that mean nothing elsewhere.
+func IsHostBound(name string) bool {
+	return name == "security.selinux" || name == "security.ima" || name == "security.evm"
+}
+
 // Incomplete reports whether some of the file's attributes could not be read.
 func (x Xattrs) Incomplete() bool {
 	return strings.Contains(string(x), UnreadXattr) // with which both names begin

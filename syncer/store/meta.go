@@ -137,56 +137,18 @@ func formatTime(t entry.Time) string {
 
 func (m Meta) SetModTime(t entry.Time) { m.User[metaModTime] = formatTime(t) }
 
-func (m Meta) ModTime() (entry.Time, bool) {
-	whole, fraction, _ := strings.Cut(m.User[metaModTime], ".")
-	sec, secErr := strconv.ParseInt(whole, 10, 64)
-	nsec, nsecErr := strconv.ParseUint((fraction + "000000000")[:9], 10, 30)
-	if strings.HasPrefix(whole, "-") && nsec > 0 {
-		sec, nsec = sec-1, 1e9-nsec
-	}
-	return entry.Time{Sec: sec, Nsec: int32(nsec)}, secErr == nil && nsecErr == nil
-}
-
 // UnknownID stands for an owner or group that the metadata does not give.
 const UnknownID = math.MaxUint32
-
-// Attrs reads the mode, owner and extended attributes. Mode is zero if there is none.
-func (m Meta) Attrs() entry.Attrs {
-	id := func(name string) uint32 {
-		if value, err := strconv.ParseUint(m.User[name], 10, 32); err == nil {
-			return uint32(value)
-		}
-		return UnknownID
-	}
-	xattrs, _ := decodeXattrs(m.User[metaXattrs])
-	return entry.Attrs{Mode: parseMode(m.User[metaMode]), UID: id(metaUID), GID: id(metaGID), Xattrs: cmp.Or(m.Xattrs, xattrs)}
-}
-
-// parseMode takes the base that gives a file type: rclone writes octal, s3fs decimal.
-func parseMode(text string) uint32 {
-	for _, base := range []int{8, 10} {
-		mode, err := strconv.ParseUint(text, base, 16)
-		if kind := mode & entry.ModeType; err == nil && (kind == entry.ModeFile || kind == entry.ModeLink || kind == entry.ModeDir) {
-			return uint32(mode)
-		}
-	}
-	return 0
-}
-
-// XattrsLost reports whether the source had extended attributes, perhaps an ACL,
-// that the object does not carry.
-func (m Meta) XattrsLost() bool {
-	_, ok := decodeXattrs(m.User[metaXattrs])
-	return !ok
-}
 
 // LoseXattrs notes that the extended attributes could not be kept.
 func (m Meta) LoseXattrs() { m.User[metaXattrs] = xattrsLost }
 
 // Implied is what a directory's marker says of a directory below it that has none.
 func (m Meta) Implied() Meta {
-	implied := Meta{User: map[string]string{metaMode: "040755", metaUID: m.User[metaUID], metaGID: m.User[metaGID]}}
-	if acls := m.Attrs().Xattrs.ACLs(); acls != "" {
+	above := m.Attrs()
+	implied := Meta{User: map[string]string{}}
+	implied.Describe(&entry.Entry{Attrs: entry.Attrs{Mode: entry.ModeDir | 0o755, UID: above.UID, GID: above.GID}})
+	if acls := above.Xattrs.ACLs(); acls != "" {
 		implied.User[metaXattrs] = encodeXattrs(acls)
 	} else if m.XattrsLost() {
 		implied.LoseXattrs()
@@ -217,13 +179,6 @@ func (m Meta) Sum() (sum uint64) {
 		}
 	}
 	return sum
-}
-
-// SameAttrs reports whether both describe the same times, modes and owners.
-func (m Meta) SameAttrs(other Meta) bool {
-	ours, _ := m.ModTime()
-	theirs, _ := other.ModTime()
-	return ours == theirs && m.Attrs() == other.Attrs()
 }
 
 // RawPath is the source's path, if its key could not spell it.

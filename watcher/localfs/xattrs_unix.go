@@ -27,7 +27,7 @@ func xattrsOf(file *os.File) (entry.Xattrs, error) {
 		names = entry.ACLNames()
 	}
 	for _, name := range names {
-		if hostBound(name) {
+		if entry.IsHostBound(name) {
 			continue
 		}
 		value, err := sizedWithRetry(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
@@ -53,11 +53,6 @@ func sizedWithRetry(call func([]byte) (int, error)) (string, error) {
 		return value, err
 	}
 	return sized(call)
-}
-
-// hostBound attributes are set by this machine's policy and mean nothing elsewhere.
-func hostBound(name string) bool {
-	return name == "security.selinux" || name == "security.ima" || name == "security.evm"
 }
 
 // sized makes an xattr call, which tells the size it needs when given no buffer.
@@ -98,7 +93,7 @@ func setXattrs(file *os.File, xattrs entry.Xattrs) (unset entry.Xattrs, err erro
 	}
 	for name, value := range wanted {
 		isNote := name == entry.UnreadACL || name == entry.UnreadXattr
-		if isNote || hostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
+		if isNote || entry.IsHostBound(name) || unix.Fsetxattr(int(file.Fd()), name, []byte(value), 0) != nil {
 			failed[name] = value
 		}
 	}
