@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-unit test-fleet test-page test-packages test-upgrade soak endurance fuzz lint vet bench demo clean
+.PHONY: test test-unit test-fleet test-page test-packages test-upgrade test-foreign soak endurance fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -120,7 +120,7 @@ LACKING_SAMBA = $(if $(CI),,$(strip $(foreach program,smbd smbclient,$(if $(shel
 # So it is with a container, whose cgroups are read-only.
 LACKING_CGROUP = $(if $(CI),,$(shell test -w /sys/fs/cgroup/memory || test -w /sys/fs/cgroup/cgroup.procs || echo 'a cgroup that can be written'))
 SKIP_LACKING = -skip '$(if $(LACKING),$(SYSTEM_TESTS)|)$(if $(LACKING_SAMBA),^TestSamba|)$(if $(LACKING_CGROUP),^TestCgroup|)^$$'
-SYSTEM_PACKAGES := /test/(blocking|brake|busy|catalog|catalogview|endurance|history|links|memory|past|pastview|process|prune|snapshot|sources)$$
+SYSTEM_PACKAGES := /test/(blocking|brake|busy|catalog|catalogview|endurance|foreign|history|links|memory|past|pastview|process|prune|snapshot|sources)$$
 test: bin/versitygw
 	$(WITH_SERVERS) $(GO_TEST) -race=$(RACE) $(SKIP_LACKING) $(TESTFLAGS) $(PACKAGES)
 	@$(if $(LACKING),echo "Left out the tests of mounts and whole restores for lack of: $(LACKING)")
@@ -149,6 +149,10 @@ test-packages: package bin/versitygw
 test-upgrade: bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),upgrade $(TESTFLAGS) ./test/upgrade
 
+# Needs root, s3fs, s3cmd, mc, rclone, minio, Ceph and nginx. make test runs the rest of that package.
+test-foreign:
+	$(GO_TEST) -tags=$(TAGS),foreign -run '^TestReal' $(TESTFLAGS) ./test/foreign
+
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw
 	TEST_SOAK=1 go test -v -count=1 -parallel 10 -timeout 2h -run Model $(TESTFLAGS) $(call PACKAGES_WITH,^func Test.*Model)
@@ -166,7 +170,7 @@ fuzz:
 	done
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade,foreign ./...
 
 vet:
 	go vet ./...

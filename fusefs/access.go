@@ -33,6 +33,8 @@ func (a Access) Of(node *Node) entry.Attrs {
 		attrs = entry.Attrs{Mode: 0o600, UID: a.UID, GID: a.GID}
 		if node.Path.IsDir() {
 			attrs.Mode = 0o700
+		} else if node.Kind == entry.Link {
+			attrs.Mode = 0o777 // as any link has, and to no effect
 		}
 	case a.Shared && attrs.Xattrs != "" && !a.canEnforce(attrs.Xattrs.ACLs().Unpack()):
 		attrs.Mode &^= 0o077

@@ -13,6 +13,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/keytree"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
@@ -198,6 +199,6 @@ func (a *adapter) GetAttr(interrupt <-chan struct{}, in *fuse.GetAttrIn, out *fu
 }
 
 func (a *adapter) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
-	*out = fuse.StatfsOut{Bsize: minPiece, Frsize: minPiece, NameLen: maxNameBytes}
+	*out = fuse.StatfsOut{Bsize: minPiece, Frsize: minPiece, NameLen: keytree.MaxNameBytes}
 	return fuse.OK
 }

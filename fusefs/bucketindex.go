@@ -46,6 +46,8 @@ type BucketIndex struct {
 	walk      walkDetector
 	// flat, if set, may have a directory without a request.
 	flat *flatLister
+	// onListed, if set, hears of each new listing.
+	onListed func(dir entry.Path, listing *snapshot)
 	// catalogBases has the directories in which a listing has shown a catalog.
 	catalogBases sync.Map
 }
@@ -196,6 +198,9 @@ func (x *BucketIndex) startListing(dir entry.Path, needed extent) <-chan singlef
 			return nil, err
 		}
 		x.cache.put(dir, s)
+		if x.onListed != nil {
+			x.onListed(dir, s)
+		}
 		return s, nil
 	})
 }

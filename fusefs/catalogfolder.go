@@ -39,6 +39,10 @@ type renaming struct {
 	renamed []Node // in the order of their paths
 	// omitted are the keys that do not show under their own names.
 	omitted map[entry.Path]bool
+
+	// Without a catalog: whether each object is asked for its attributes, and the markers that lack a slash, by folder.
+	asksAll bool
+	markers map[entry.Path]statement
 }
 
 // findRenamed takes the time at which the catalog expires.
@@ -113,10 +117,10 @@ func (f *catalogFolder) namesakes(name string) (dir, file *Node, err error) {
 	return dir, file, err
 }
 
-// underItsKey describes an object that shows under the name of its key. There, a link is a plain file.
+// underItsKey describes an object that shows under the name of its key. There, a link that has another name is a plain file.
 func (f *catalogFolder) underItsKey(listed *Node) (Node, error) {
-	node, _, err := f.describer.describe(*listed)
-	if node.Kind == entry.Link {
+	node, name, err := f.describer.describe(*listed)
+	if node.Kind == entry.Link && name != listed.Name() {
 		node = *listed
 	}
 	node.Path = f.dir + listed.Path[len(f.key):]

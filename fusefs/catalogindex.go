@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
+	"sync-agent/syncer/keytree"
 )
 
 // CatalogOptions describe a bucket that may have catalogs.
@@ -27,10 +29,11 @@ type CatalogOptions struct {
 // the listings decide what exists, so a catalog that is behind or wrong hides no file.
 type CatalogIndex struct {
 	// objects knows nothing of raw names and links: its paths are keys.
-	objects  *BucketIndex
-	catalogs *catalogs
-	flat     *flatLister
-	lifetime context.Context
+	objects    *BucketIndex
+	catalogs   *catalogs
+	statements *statements
+	flat       *flatLister
+	lifetime   context.Context
 }
 
 // NewCatalogIndex makes requests until ctx ends, also for callers who have left.
@@ -38,7 +41,9 @@ func NewCatalogIndex(ctx context.Context, opts CatalogOptions) *CatalogIndex {
 	flat := &flatLister{bucket: opts.Whole, prefix: opts.Prefix, staleness: opts.Staleness, lifetime: ctx, log: opts.Log}
 	objects := NewBucketIndex(ctx, opts.Bucket, opts.Staleness)
 	objects.flat = flat
-	return &CatalogIndex{objects: objects, catalogs: newCatalogs(ctx, opts), flat: flat, lifetime: ctx}
+	x := &CatalogIndex{objects: objects, catalogs: newCatalogs(ctx, opts), statements: newStatements(ctx, opts), flat: flat, lifetime: ctx}
+	objects.onListed = x.sampleAhead
+	return x
 }
 
 func (x *CatalogIndex) Standing(*Node) (Standing, string, error) { return "", "", nil }
@@ -54,7 +59,12 @@ func (x *CatalogIndex) Root() (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, _, err := x.describe(open, Node{Expires: open.expires})
+	root := Node{Expires: open.expires}
+	if open.isEmpty() {
+		stated, err := x.statements.of(&root, nil)
+		return new(stated.applyTo(root)), err
+	}
+	root, _, err = x.describe(open, root)
 	return &root, err
 }
 
@@ -131,10 +141,10 @@ func (x *CatalogIndex) folder(ctx context.Context, dir entry.Path, list func(key
 	if err != nil {
 		return nil, err
 	}
-	folder := &catalogFolder{describer: latestDescriber{x, open}, dir: dir, key: key, listing: s, names: &renaming{}}
-	if open.isEmpty() {
-		return folder, nil
+	if open.isEmpty() && dir == key {
+		return x.foreignFolder(open, dir, s)
 	}
+	folder := &catalogFolder{describer: latestDescriber{x, open}, dir: dir, key: key, listing: s}
 	return folder, folder.findRenamed(open.expires)
 }
 
@@ -199,6 +209,9 @@ func (x *CatalogIndex) probe(ctx context.Context, key entry.Path) (*snapshot, er
 			}
 		}
 	}
+	if open, err := x.catalogOf(ctx, key.Parent()); err == nil && open.isEmpty() && !s.exists() {
+		return x.probeForeign(ctx, key)
+	}
 	s.finish(x.objects.expiry())
 	return s, nil
 }
@@ -230,7 +243,7 @@ func (x *CatalogIndex) keysBearingOn(ctx context.Context, key entry.Path) ([]ent
 // describe gives a listed node the attributes that a catalog has for that very object. It keeps
 // the node's path. The name is the one that the source has, or else the one in the key.
 func (x *CatalogIndex) describe(open *openCatalog, listed Node) (node Node, name string, err error) {
-	listed.Key = entry.Key(listed.Path)
+	listed.Key = cmp.Or(listed.Key, entry.Key(listed.Path))
 	if listed.Path.IsDir() && x.objects.hasCatalog(listed.Path) {
 		open, err = x.catalogs.get(x.lifetime, listed.Key)
 		if err != nil {
@@ -241,7 +254,7 @@ func (x *CatalogIndex) describe(open *openCatalog, listed Node) (node Node, name
 		listed.Expires = open.expires
 	}
 	found, err := x.catalogs.ask(open, func(c *catalog.Catalog) (*catalog.Entry, error) {
-		return c.Describing(x.lifetime, listed.Key[len(open.base):], listed.Size, listed.DestETag)
+		return c.Describing(x.lifetime, entry.Key(listed.Path[len(open.base):]), listed.Size, listed.DestETag)
 	})
 	if found == nil {
 		return listed, listed.Name(), err
@@ -269,10 +282,10 @@ func describedBy(found *catalog.Entry, listed Node) (node Node, name string) {
 
 // isValidLink takes a link that still has its key for a path.
 func isValidLink(link *Node, name string) bool {
-	matchesKey := name+entry.LinkSuffix == link.Name() && flaw(name) == ""
+	matchesKey := name+entry.LinkSuffix == link.Name() && keytree.Fits(name)
 	hasTarget := link.Target != "" && !strings.Contains(link.Target, "\x00")
 	return hasTarget && (matchesKey || isRawName(name))
 }
 
 // isRawName is true of a file's name that no key can hold. A catalog is not believed that a file has any other name than its key.
-func isRawName(name string) bool { return !utf8.ValidString(name) && flaw(name) == "" }
+func isRawName(name string) bool { return !utf8.ValidString(name) && keytree.Fits(name) }

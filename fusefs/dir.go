@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"sync-agent/state/entry"
@@ -43,7 +44,7 @@ func (d *Dir) Read(ctx context.Context, offset uint64, add func(node *Node, next
 			return err
 		}
 		for i := range nodes {
-			offset = d.offsets.after(offset, string(nodes[i].Path[len(d.path):]))
+			offset = d.offsets.after(offset, strings.ReplaceAll(string(nodes[i].Path[len(d.path):]), "\x00", escapedNUL))
 			if !add(&nodes[i], offset) {
 				return nil
 			}
@@ -61,7 +62,7 @@ func (d *Dir) seek(ctx context.Context, offset uint64) (entry.Path, error) {
 	if !valid {
 		return "", fs.ErrInvalid
 	}
-	return justAfter(d.path + entry.Path(name)), nil
+	return justAfter(d.path + entry.Path(strings.ReplaceAll(name, escapedNUL, "\x00"))), nil
 }
 
 // rewind keeps the earlier listing, and so the offsets, if it fails.
@@ -96,6 +97,9 @@ func (d *Dir) nodesFrom(from entry.Path) ([]Node, error) {
 }
 
 const maxBranches = 2
+
+// escapedNUL stands for a key's NUL in an offsetTable. No name has a slash but at its end.
+const escapedNUL = "/0"
 
 // offsetTable gives the names of a directory their offsets.
 type offsetTable struct {

@@ -16,8 +16,8 @@ const (
 	historyName = ".history"
 	// reservedHistoryName is that folder whatever the tree has, so that no user can put another in its place.
 	reservedHistoryName = ".sync-agent-history"
-	// historyMark begins the paths of all that is in those folders. No path of a tree can begin so.
-	historyMark = "./"
+	// historyMark begins the paths of all that is in those folders. No path of a tree that shows can begin so.
+	historyMark = reservedHistoryName + "/"
 
 	// momentLayout is the name that Samba's shadow_copy2 looks for, in UTC.
 	momentLayout = "@GMT-2006.01.02-15.04.05"

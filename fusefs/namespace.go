@@ -3,26 +3,21 @@ package fusefs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/keytree"
 )
 
-const (
-	// pageSize is how many nodes are taken from a Folder at a time.
-	pageSize = 256
-	// maxNameBytes is what programs make room for.
-	maxNameBytes = 255
-)
+// pageSize is how many nodes are taken from a Folder at a time.
+const pageSize = 256
 
 // Namespace makes a tree of an index, by one rule for lookups and listings. Of a directory
 // and a file with one name, a live one hides a deleted one, the later deleted hides the earlier,
-// and otherwise the directory shows. A name that no file can have is hidden with all that is below it.
+// and otherwise the file shows under a substitute. So does a name that no file can have (substitutes.go).
 type Namespace struct {
 	index    Index
 	prefix   string
@@ -38,25 +33,15 @@ func NewNamespace(index Index, prefix string, log *slog.Logger) *Namespace {
 
 var ErrNoSuchName = errors.New("no such name")
 
-const (
-	shadowed = "a directory has the same name"
-	replaced = "it has been deleted, and a file or a link has taken its name"
-)
-
-// flaw says why no file can have this name, if so.
-func flaw(name string) string {
-	switch {
-	case name == "", name == ".", name == "..":
-		return fmt.Sprintf("no file can be named %q", name)
-	case strings.ContainsAny(name, "/\x00"):
-		return "no file's name can hold a slash or a NUL"
-	case len(name) > maxNameBytes:
-		return fmt.Sprintf("its name is longer than %d bytes", maxNameBytes)
+// logHidden is for a node whose namesake shows in its place. A directory's marker is no loss.
+func (ns *Namespace) logHidden(node *Node) {
+	why := "a directory has the same name"
+	if node.Path.IsDir() {
+		why = "it has been deleted, and a file or a link has taken its name"
 	}
-	return ""
-}
-
-func (ns *Namespace) logHidden(node *Node, why string) {
+	if !node.IsGone() {
+		return
+	}
 	if known, _ := ns.reported.ContainsOrAdd(node.Path, struct{}{}); !known {
 		ns.log.Warn("hidden from the view: "+why+"; fetch it by its key with an S3 client", "path", node.Path)
 	}
@@ -64,7 +49,7 @@ func (ns *Namespace) logHidden(node *Node, why string) {
 
 // Lookup fails with ErrNoSuchName if dir has no such name.
 func (ns *Namespace) Lookup(ctx context.Context, dir entry.Path, name string) (*Node, error) {
-	if flaw(name) != "" {
+	if !keytree.Fits(name) {
 		return nil, ErrNoSuchName
 	}
 	subdir, file, err := ns.index.Find(ctx, dir+entry.Path(name))
@@ -72,17 +57,17 @@ func (ns *Namespace) Lookup(ctx context.Context, dir entry.Path, name string) (*
 	case err != nil:
 		return nil, err
 	case subdir != nil && file != nil && fileWins(subdir, file):
-		ns.logHidden(subdir, replaced)
+		ns.logHidden(subdir)
 		return file, nil
 	case subdir != nil && file != nil:
-		ns.logHidden(file, shadowed)
+		ns.logHidden(file)
 		return subdir, nil
 	case subdir != nil:
 		return subdir, nil
 	case file != nil:
 		return file, nil
 	}
-	return nil, ErrNoSuchName
+	return ns.lookupSubstitute(ctx, dir, name)
 }
 
 // Refresh returns a directory as it is now, or nil if it is no more.
@@ -103,14 +88,18 @@ func (ns *Namespace) page(folder Folder, from entry.Path) (page []Node, last boo
 		}
 		shown := make([]Node, 0, len(nodes))
 		for i := range nodes {
-			why, err := whyHidden(folder, nodes, i)
+			other, err := namesake(folder, nodes, i)
 			if err != nil {
 				return nil, false, err
 			}
-			if why == "" {
-				shown = append(shown, nodes[i])
-			} else {
-				ns.logHidden(&nodes[i], why)
+			node := nodes[i] // the folder may share its nodes
+			switch shows, err := settleName(folder, &node, other); {
+			case err != nil:
+				return nil, false, err
+			case shows:
+				shown = append(shown, node)
+			default:
+				ns.logHidden(&node)
 			}
 		}
 		last = len(nodes) < pageSize
@@ -119,22 +108,6 @@ func (ns *Namespace) page(folder Folder, from entry.Path) (page []Node, last boo
 		}
 		from = justAfter(nodes[len(nodes)-1].Path)
 	}
-}
-
-// whyHidden is empty for a node that shows.
-func whyHidden(folder Folder, page []Node, i int) (string, error) {
-	node := &page[i]
-	other, err := namesake(folder, page, i)
-	switch {
-	case err != nil:
-		return "", err
-	case other == nil:
-	case node.Path.IsDir() && fileWins(node, other):
-		return replaced, nil
-	case !node.Path.IsDir() && !fileWins(other, node):
-		return shadowed, nil
-	}
-	return flaw(node.Name()), nil
 }
 
 // fileWins says which of two nodes with one name shows.
@@ -150,7 +123,7 @@ func namesake(folder Folder, page []Node, i int) (*Node, error) {
 		}
 		return exactly(folder, path.Bare())
 	}
-	dir := path + "/"
+	dir := page[i].namesakePath()
 	next := slices.IndexFunc(page[i+1:], func(n Node) bool { return n.Path >= dir })
 	switch {
 	case next >= 0 && page[i+1+next].Path == dir:

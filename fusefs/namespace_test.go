@@ -32,7 +32,7 @@ func newState(t *testing.T) *state.DB {
 func record(t *testing.T, db *state.DB, keys ...entry.Key) {
 	outcomes := outcomesFor(keys)
 	for i, key := range keys {
-		outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key)}, Key: key, DestETag: "etag"}
+		outcomes[i].Record = &entry.Record{Entry: entry.Entry{Path: entry.Path(key), Size: 1}, Key: key, DestETag: "etag"}
 	}
 	_, err := db.Commit(outcomes)
 	must(t, err)
@@ -67,7 +67,7 @@ func indexesOf(t *testing.T, sizes map[entry.Key]int64) map[string]Index {
 		if i%2 == 0 {
 			own = append(own, key)
 		} else {
-			must(t, unrecorded.AddAll([]entry.Object{{Key: key, ETag: "etag"}}))
+			must(t, unrecorded.AddAll([]entry.Object{{Key: key, Size: sizes[key], ETag: "etag"}}))
 		}
 	}
 	record(t, db, own...)
@@ -89,43 +89,50 @@ func readSome(t *testing.T, dir *Dir, offset uint64, limit int) (paths []entry.P
 	return paths, next
 }
 
-// treeOf applies the rule in the plainest way.
-func treeOf(sizes map[entry.Key]int64) []entry.Path {
-	tree := map[entry.Path]bool{}
-	for key := range sizes {
-		path := entry.Root
-		for part := range strings.SplitAfterSeq(string(key), "/") {
-			name := strings.TrimSuffix(part, "/")
-			if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
-				break
-			}
-			path += entry.Path(part)
-			tree[path] = true
-		}
-	}
-	shadowed := func(path entry.Path) bool { return !path.IsDir() && tree[path+"/"] }
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree)), shadowed)
-}
-
 // walk lists a tree, and requires that a lookup finds the same under each name.
 func walk(t *testing.T, ns *Namespace, dir entry.Path) (all []entry.Path) {
-	paths, _ := readSome(t, ns.OpenDir(dir), 0, -1)
-	for _, path := range paths {
-		node, err := ns.Lookup(t.Context(), dir, string(path.Bare()[len(dir):]))
-		if err != nil || node.Path != path {
-			t.Fatalf("%q is listed, and a lookup gives %+v, %v", path, node, err)
+	var nodes []Node
+	open := ns.OpenDir(dir)
+	// One at a time, so that each name's offset is used.
+	for offset, before := uint64(0), -1; len(nodes) > before; {
+		before = len(nodes)
+		must(t, open.Read(t.Context(), offset, func(node *Node, next uint64) bool {
+			if len(nodes) > before {
+				return false
+			}
+			nodes = append(nodes, *node)
+			offset = next
+			return true
+		}))
+	}
+	for _, listed := range nodes {
+		node, err := ns.Lookup(t.Context(), dir, listed.Name())
+		if err != nil || node.Path != listed.Path {
+			t.Fatalf("%q is listed as %q, and a lookup gives %+v, %v", listed.Path, listed.Name(), node, err)
 		}
-		all = append(all, path)
-		if path.IsDir() {
-			all = append(all, walk(t, ns, path)...)
+		all = append(all, listed.Path)
+		if listed.Path.IsDir() {
+			all = append(all, walk(t, ns, listed.Path)...)
 		}
 	}
 	return all
 }
 
+// treeOf has every key and each folder above one, but for the empty objects that mark a folder of their name.
+func treeOf(sizes map[entry.Key]int64) []entry.Path {
+	tree := map[entry.Path]bool{}
+	for key := range sizes {
+		for path := entry.Path(key); path != entry.Root; path = path.Parent() {
+			tree[path] = true
+		}
+	}
+	isMarker := func(path entry.Path) bool { return !path.IsDir() && tree[path+"/"] && sizes[entry.Key(path)] == 0 }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree)), isMarker)
+}
+
 func TestAnyKeysFormOneTree(t *testing.T) {
 	t.Parallel()
-	pieces := []string{"a", "a", "b", "-", ".", "/", "/", "0", "\xff", "\x00"}
+	pieces := []string{"a", "a", "b", "-", ".", "/", "/", "0", "\xff", "\x00", "%", "%2E", "%file", strings.Repeat("n", 200)}
 	for seed := range uint64(15) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		sizes := map[entry.Key]int64{}
@@ -134,7 +141,9 @@ func TestAnyKeysFormOneTree(t *testing.T) {
 			for range 1 + random.IntN(5) {
 				key += entry.Key(pieces[random.IntN(len(pieces))])
 			}
-			sizes[key] = 0
+			if !entry.Path(key).IsDir() {
+				sizes[key] = 1
+			}
 		}
 		for kind, index := range indexesOf(t, sizes) {
 			if got, want := walk(t, quietNamespace(index), entry.Root), treeOf(sizes); !slices.Equal(got, want) {
@@ -146,7 +155,7 @@ func TestAnyKeysFormOneTree(t *testing.T) {
 
 func TestADirectoryWinsAcrossPages(t *testing.T) {
 	t.Parallel()
-	sizes := map[entry.Key]int64{"out": 0, "out/file": 0}
+	sizes := map[entry.Key]int64{"out": 1, "out/file": 0}
 	for i := range fullPage + 1 {
 		sizes[entry.Key(fmt.Sprint("out-", i))] = 0
 	}
@@ -158,8 +167,11 @@ func TestADirectoryWinsAcrossPages(t *testing.T) {
 		if _, err := ns.Lookup(t.Context(), entry.Root, "out-"); !errors.Is(err, ErrNoSuchName) {
 			t.Errorf("%s, a name that is not there: %v", kind, err)
 		}
-		if got, _ := readSome(t, ns.OpenDir(entry.Root), 0, -1); len(got) != fullPage+2 || slices.Contains(got, "out") {
-			t.Errorf("%s lists %d names, from %q on", kind, len(got), got[0])
+		if node, err := ns.Lookup(t.Context(), entry.Root, "out%file"); err != nil || node.Path != "out" {
+			t.Errorf("%s, the file's substitute: %+v, %v", kind, node, err)
+		}
+		if got := walk(t, ns, entry.Root); len(got) != len(sizes)+1 {
+			t.Errorf("%s has %d paths, from %q on", kind, len(got), got[0])
 		}
 	}
 }

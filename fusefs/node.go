@@ -29,6 +29,8 @@ type Node struct {
 	HiddenParents bool
 	// past is set for a node of a past moment, and has its bytes.
 	past Objects
+	// substitute is the name that it shows by, if that is not the one in its path.
+	substitute string
 }
 
 func (n *Node) isOfThePast() bool { return n.past != nil }
@@ -41,6 +43,9 @@ func nodeOf(object *entry.Object, expires time.Time) Node {
 		return node
 	}
 	node.Key = object.Key
+	if node.holdsMarkerBytes() {
+		node.Key = entry.Key(node.Path.Parent())
+	}
 	node.DestETag = object.ETag
 	node.Size = object.Size
 	node.ModTime.Sec = object.Modified.Unix() // a listing may have fractions of a second, which a HEAD lacks
@@ -53,10 +58,7 @@ func (n *Node) object() entry.Object {
 	return entry.Object{Key: entry.Key(n.Path), Size: n.Size, ETag: n.DestETag, Modified: n.Uploaded}
 }
 
-func (n *Node) Name() string {
-	_, name := n.Path.Bare().Split()
-	return name
-}
+func (n *Node) Name() string { return cmp.Or(n.substitute, n.keyName()) }
 
 // Type is the type bits of its mode.
 func (n *Node) Type() uint32 {

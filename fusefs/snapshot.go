@@ -30,6 +30,9 @@ type snapshot struct {
 	expires time.Time
 	// renaming is set once a catalog has described it.
 	renaming atomic.Pointer[renaming]
+	// Without a catalog, these are set once some of its objects have been asked, and once those have named it.
+	sampled      atomic.Bool
+	foreignNames atomic.Pointer[renaming]
 }
 
 // add takes what lies directly in dir, and dir's own marker.
@@ -37,7 +40,10 @@ func (s *snapshot) add(dir entry.Path, objects []entry.Object) error {
 	for _, object := range objects {
 		if entry.Path(object.Key) == dir {
 			s.marked = true
-			continue
+			if object.Size == 0 {
+				continue
+			}
+			object.Key += markerBytesName
 		}
 		s.objects = append(s.objects, object)
 		s.keyBytes += len(object.Key)

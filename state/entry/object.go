@@ -34,6 +34,11 @@ func (o *Object) AsEntry() Entry {
 	return Entry{Path: Path(o.Key), Size: o.Size, ETag: strings.ToLower(o.ETag), ModTime: modified, ChangeTime: modified}
 }
 
+// AsObject is the reverse of Object.AsEntry.
+func (e *Entry) AsObject() Object {
+	return Object{Key: Key(e.Path), Size: e.Size, ETag: e.ETag, Modified: e.ChangeTime.Std()}
+}
+
 // ETagAlias lets a file in a directory keep its ETag for as long as its stat gives the ETag Stat.
 type ETagAlias struct{ Stat, ETag string }
 

@@ -175,7 +175,7 @@ func (t *tree) openFolder(ctx context.Context, dir entry.Path) (*store.Content, 
 	case err != nil:
 		return nil, err
 	case e == nil:
-		return t.source.Objects.Open(ctx, dir, 0)
+		return t.source.Objects.Open(ctx, t.names.MarkerOf(dir), 0)
 	}
 	return t.contentOfFolder(ctx, e)
 }
@@ -215,7 +215,7 @@ func (t *tree) folderMeta(ctx context.Context, dir entry.Path) (*store.Meta, err
 	case err != nil:
 		return nil, err
 	case e == nil:
-		return t.source.Objects.Folder(ctx, dir)
+		return t.markerMeta(ctx, dir)
 	}
 	content, err := t.contentOfFolder(ctx, e)
 	if err != nil {
@@ -231,6 +231,8 @@ func (t *tree) hasFolder(ctx context.Context, dir entry.Path) (bool, error) {
 		return false, nil
 	case e != nil || err != nil:
 		return e != nil, err
+	case t.names.MarkerOf(dir) != dir:
+		return true, nil
 	}
 	return t.source.Objects.HasFolder(ctx, dir)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -66,6 +65,7 @@ func (s *scan) tell(tracker *events.Tracker) {
 		return // a daemon says these things once
 	}
 	s.tree.tell(tracker)
+	s.tree.tellSubstitutes(tracker)
 	if s.doubted > 0 {
 		tracker.Note(events.Warning, "%d files that had been deleted are restored, since their objects may have been uploaded again", s.doubted)
 	}
@@ -85,8 +85,9 @@ func (s *scan) deliver() error {
 
 func (s *scan) add(listed entry.Entry, failure error) {
 	item := entry.Item{Entry: listed}
+	listed.Path = s.tree.names.Meant(listed.Path)
 	switch {
-	case s.tree.source.Filter.Judge(&item.Entry) != "":
+	case s.tree.source.Filter.Judge(&listed) != "":
 		item.Verdict = entry.Excluded
 	case failure != nil:
 		item.Verdict = entry.Unreadable
@@ -94,7 +95,7 @@ func (s *scan) add(listed entry.Entry, failure error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.items = append(s.items, item)
+	s.items = s.tree.names.AppendInTree(s.items, item)
 }
 
 func (s *scan) leaveOut(key entry.Key) {
@@ -183,11 +184,12 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 			return err
 		}
 	}
-	blocked, err := t.isBlocked(ctx, object.Key, time.Time{})
+	meant := t.names.Meant(entry.Path(object.Key))
+	blocked, err := t.isUnknownBlocked(ctx, meant)
 	switch {
 	case err != nil:
 		return err
-	case blocked && entry.Path(object.Key).IsDir():
+	case blocked && meant.IsDir():
 	case blocked:
 		s.add(object.AsEntry(), errInTheWay)
 	default:

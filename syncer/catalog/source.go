@@ -51,6 +51,8 @@ type Source struct {
 	pinned  bool         // Scan keeps to tree
 	run     *Run
 	told    atomic.Pointer[events.Tracker] // the run that has heard what there is to say of the catalogs
+	// toldOfModes is the run that has heard of an object without a mode.
+	toldOfModes atomic.Pointer[events.Tracker]
 }
 
 // Run is what a Source tells and remembers. Without one it only answers.
@@ -127,6 +129,9 @@ func (s *Source) newTree(ctx context.Context) (t *tree, listErr, err error) {
 	if listErr == nil || partlyListed {
 		err = t.load(ctx, listing.bases)
 	}
+	if err == nil {
+		err = t.surveyKeys(ctx)
+	}
 	if err != nil {
 		t.close()
 		return nil, nil, err
@@ -180,7 +185,7 @@ func (l *lister) Visit(batch entry.Batch) error {
 			l.noteBase(key)
 			continue
 		}
-		objects = append(objects, entry.Object{Key: key, Size: item.Size, ETag: item.ETag, Modified: item.ChangeTime.Std()})
+		objects = append(objects, item.AsObject())
 	}
 	l.begun.Store(true)
 	return l.into.AddAll(objects)
@@ -229,24 +234,29 @@ func (s *Source) hasTree() bool {
 }
 
 func (s *Source) Open(ctx context.Context, path entry.Path, size int64) (*store.Content, error) {
-	if s.Filter.Check(path) != "" || entry.Key(path).Reserved() {
+	if entry.Key(path).Reserved() {
 		return nil, entry.ErrExcluded
 	}
-	return withTree(ctx, s, func(t *tree) (*store.Content, error) {
-		if path.IsDir() {
-			return t.openFolder(ctx, path)
-		}
-		return t.openFile(ctx, path, size)
-	})
+	content, err := withTree(ctx, s, func(t *tree) (*store.Content, error) { return t.open(ctx, path, size) })
+	if err == nil {
+		s.tellIfWithoutMode(content)
+	}
+	return content, err
 }
 
 // Folder describes a folder that is to be made, or returns nil if nothing is known of it.
 func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error) {
-	return withTree(ctx, s, func(t *tree) (*store.Meta, error) { return t.folderMeta(ctx, dir) })
+	return withTree(ctx, s, func(t *tree) (*store.Meta, error) {
+		key, _ := t.names.KeyOf(dir)
+		return t.folderMeta(ctx, key)
+	})
 }
 
 func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
-	return withTree(ctx, s, func(t *tree) (bool, error) { return t.hasFolder(ctx, dir) })
+	return withTree(ctx, s, func(t *tree) (bool, error) {
+		key, _ := t.names.KeyOf(dir)
+		return t.hasFolder(ctx, key)
+	})
 }
 
 // NamesFile reports whether a prefix, less its slash, is meant as the name of a file or a link.

@@ -8,6 +8,7 @@ import (
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
+	"sync-agent/syncer/keytree"
 	"sync-agent/syncer/store"
 )
 
@@ -21,6 +22,8 @@ type tree struct {
 	// needed has the folders that hold objects which are restored without being live.
 	needed *state.Seen
 	survey survey
+	// names is how the paths differ from the keys. All else here goes by keys.
+	names *keytree.Names
 	// revived is set if what was asked for has been deleted whole.
 	revived *wave
 }
@@ -35,7 +38,7 @@ func newTree(source *Source) (*tree, error) {
 		listed.Close()
 		return nil, err
 	}
-	return &tree{source: source, listed: listed, needed: needed}, nil
+	return &tree{source: source, listed: listed, needed: needed, names: &keytree.Names{}}, nil
 }
 
 func (t *tree) close() {

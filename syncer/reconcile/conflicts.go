@@ -84,3 +84,13 @@ func blockedBy(o *Obstacle, f *Facts, p *Policy) Step {
 	reason := fmt.Sprintf("the %s %s is in the way at the destination: %s", kind, entry.Printable(string(o.Key)), why)
 	return Step{Action: Blocked, Reason: Reason(reason), Err: entry.Refusal(reason, cure)}
 }
+
+// blockedByLive is for an obstacle that the source has too.
+func blockedByLive(o *Obstacle) Step {
+	reason := fmt.Sprintf("the source also has %s, and the destination cannot hold a file and a folder of one name", o.Path)
+	cure := "rename or exclude one of the two"
+	if !o.Path.IsDir() {
+		cure = "delete the destination's copy of " + o.Path.String() + ", which the source still has"
+	}
+	return Step{Action: Blocked, Reason: Reason(reason), Err: entry.Refusal(reason, cure)}
+}

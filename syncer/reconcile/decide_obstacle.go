@@ -28,6 +28,8 @@ func decideObstacle(f *Facts, p *Policy, o *Obstacle, now time.Time) (step Step,
 		return Step{}, false // both can stay, and a restore knows which is live
 	case o.InSource == entry.Unknown:
 		return Step{Action: NeedObstacleSource}, true
+	case o.InSource == entry.Yes && f.Destination.NestsKeys:
+		return decideLiveObstacle(o)
 	case o.InSource == entry.Yes:
 		return Step{}, false // a source bucket can have both, and then neither is to move
 	case o.Recorded && o.Request.Made.IsZero() && mayMove(f, p):
@@ -46,11 +48,23 @@ func decideObstacle(f *Facts, p *Policy, o *Obstacle, now time.Time) (step Step,
 		return blockedBy(o, f, p), true
 	}
 	// A directory refuses the write by itself, and credentials that may not look can only try it.
-	isHarmless := f.Destination.Hierarchical || o.Look == Denied || standsForFolder(o.Head)
+	isHarmless := f.Destination.Hierarchical || o.Look == Denied || standsForFolder(o.Head) && !f.Destination.NestsKeys
 	if isHarmless {
 		return Step{}, false
 	}
 	return blockedBy(o, f, p), true
+}
+
+// decideLiveObstacle is for a source that has both, and a server that would hide one. The folder wins, unless the file is stored already.
+func decideLiveObstacle(o *Obstacle) (step Step, decided bool) {
+	switch {
+	case o.Path.IsDir():
+	case o.Look == NotLooked:
+		return Step{Action: NeedObstacleHead}, true
+	case o.Look != Found:
+		return Step{}, false
+	}
+	return blockedByLive(o), true
 }
 
 // mayMove reports whether the policy lets anything at the destination make way for this path.
@@ -58,10 +72,7 @@ func mayMove(f *Facts, p *Policy) bool { return p.Overwrite != Never && p.revers
 
 // standsForFolder is true of the markers of tools that, like s3fs of old, put no slash at the end. The head may be nil.
 func standsForFolder(head *store.Head) bool {
-	if head == nil || head.Size > 0 {
-		return false
-	}
-	return head.Meta.Attrs().Mode&entry.ModeType == entry.ModeDir || head.Meta.Headers["Content-Type"] == "application/x-directory"
+	return head != nil && head.Size <= 0 && head.Meta.SaysFolder()
 }
 
 // A path that waits for others to make way looks again ever more rarely, within these bounds.

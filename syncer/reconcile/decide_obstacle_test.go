@@ -13,6 +13,7 @@ func TestWhatAPathDoesAboutAnObstacle(t *testing.T) {
 	const file, folder = entry.Path("d"), thePath + "/"
 	never := Policy{Overwrite: Never}
 	hosted := store.Traits{KeepsMetadata: true, FlatKeys: true}
+	nesting := store.Traits{KeepsMetadata: true, NestsKeys: true}
 	waiting := RequestFacts{Made: now, Unfinished: true}
 	ended := RequestFacts{Made: now}
 	failed := RequestFacts{Made: now, Failure: entry.Refusal("no copy", "allow it")}
@@ -32,6 +33,11 @@ func TestWhatAPathDoesAboutAnObstacle(t *testing.T) {
 	}{
 		"just found":               {Obstacle{Path: file, Recorded: true}, safe, bucket, NeedObstacleSource, ""},
 		"still in the source":      {Obstacle{Path: file, Recorded: true, InSource: entry.Yes}, safe, bucket, NeedClaim, ""},
+		"a live file, on MinIO":    {Obstacle{Path: file, InSource: entry.Yes}, safe, nesting, NeedObstacleHead, ""},
+		"there, and not stored":    {Obstacle{Path: file, InSource: entry.Yes, Look: Missing}, safe, nesting, NeedClaim, ""},
+		"there, and stored":        {Obstacle{Path: file, InSource: entry.Yes, Look: Found}, safe, nesting, Blocked, "source also has"},
+		"a live folder there":      {Obstacle{Path: folder, InSource: entry.Yes}, safe, nesting, Blocked, "source also has"},
+		"a marker that would hide": {marker, safe, nesting, Blocked, "in the way"},
 		"dead":                     {dead(folder, RequestFacts{}, NotLooked), safe, bucket, RequestWay, ""},
 		"dead in a mirror":         {dead(folder, RequestFacts{}, NotLooked), mirror, bucket, RequestWay, ""},
 		"making way":               {dead(folder, waiting, NotLooked), safe, bucket, Wait, "make way"},

@@ -12,7 +12,10 @@ import (
 // findObstacles looks for a file with the name of one of the key's folders, and a folder with the key's own.
 func (u *update) findObstacles(ctx context.Context) error {
 	r := u.r
-	if u.task.Origin.CleanStart && !r.Index.HasUnrecorded() {
+	// A tree cannot name both a file and a folder, and a bucket's scan has set such files apart.
+	source := r.Source.Traits()
+	mayBlockItself := u.facts.Destination.NestsKeys && !source.Hierarchical && !source.KeepsMetadata
+	if u.task.Origin.CleanStart && !r.Index.HasUnrecorded() && !mayBlockItself {
 		return nil
 	}
 	key := u.facts.Key.Name

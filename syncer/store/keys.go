@@ -16,6 +16,9 @@ const MaxKeyBytes = 4096
 // MaxObjectBytes is twenty times what any provider holds. A source that states more is wrong.
 const MaxObjectBytes = 1 << 50
 
+// MaxLinkBytes is the longest target that Linux allows a link.
+const MaxLinkBytes = 4095
+
 // MayBeShared reports whether some other path could be given this key too.
 func MayBeShared(key entry.Key) bool {
 	return strings.HasSuffix(string(key), LinkSuffix) ||

@@ -25,6 +25,8 @@ type Traits struct {
 	KeepsMetadata bool
 	// FlatKeys is true of a bucket that is known to hold and list "a" beside "a/b".
 	FlatKeys bool
+	// NestsKeys is true of a bucket that is known not to: it refuses one of the two, or hides it.
+	NestsKeys bool
 	// CheapToReread stores are listed and read without a request over the network.
 	CheapToReread bool
 	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one.

@@ -98,19 +98,24 @@ func TestAnUnsoundListingFailsEveryCommand(t *testing.T) {
 	}
 }
 
-func TestUnsoundKeysFailAloneAndLeadNowhere(t *testing.T) {
+func TestUnsoundKeysLeadNowhere(t *testing.T) {
 	t.Parallel()
-	unfit := []string{"p/../escaped", "p//absolute", "p/a//b", "p/.", "p/nul\x00", "p/" + strings.Repeat("n", 1000)}
+	unfit := []string{"p/../escaped", "p//absolute", "p/a//b", "p/.", "p/nul\x00"}
 	agent := (&unsoundServer{listing: unsoundKeys(append(unfit, "p/d/twice", "p/d/twice", "p/link.rclonelink")...)}).agent(t)
+	want := rig.Files{}
+	wantInParent := rig.Files{}
+	for _, path := range []string{"%2E%2E/escaped", "%/absolute", "a/%/b", "%2E", "nul%00", "d/twice", "link.rclonelink"} {
+		want[path] = unsoundBytes
+		wantInParent["out/"+path] = unsoundBytes
+	}
 	parent := rig.NewTree(t, rig.Files{"outside/": ""})
-	agent.Sync(unsoundSource, parent.Path("out")).
-		WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: len(unfit)}).WantStdout("cannot hold this key", "exclude it")
-	parent.WantFiles(rig.Files{"out/d/twice": unsoundBytes, "out/link.rclonelink": unsoundBytes})
-	agent.Run("verify", "--json", unsoundSource, parent.Path("out")).WantExit(3).WantStdout(`"missing":6`)
-	if lines := strings.Count(agent.Run("list", unsoundSource).WantExit(0).Stdout, "\n"); lines != len(unfit)+2 {
+	agent.Sync(unsoundSource, parent.Path("out")).WantExit(0).WantCounts(rig.Counts{OK: len(want)})
+	parent.WantFiles(wantInParent)
+	agent.Run("verify", unsoundSource, parent.Path("out")).WantExit(0)
+	if lines := strings.Count(agent.Run("list", unsoundSource).WantExit(0).Stdout, "\n"); lines != len(want) {
 		t.Errorf("the list has %d lines", lines)
 	}
-	agent.Mount(unsoundSource).WantFiles(rig.Files{"d/twice": unsoundBytes, "link.rclonelink": unsoundBytes})
+	agent.Mount(unsoundSource).WantFiles(want)
 }
 
 func TestARestoredLinkLeadsNoLaterKeyOutside(t *testing.T) {
@@ -123,8 +128,9 @@ func TestARestoredLinkLeadsNoLaterKeyOutside(t *testing.T) {
 	bucket.PutWithMetadata("p/link/below", "x", map[string]string{"mode": "0100644"})
 	bucket.Put("p/nul.rclonelink", "a\x00b")
 	agent.Sync(bucket.URL("p"), parent.Path("out")).
-		WantExit(3).WantCounts(rig.Counts{Skip: 1, Fail: 2}).WantStdout("in the way", "its bytes are no path")
-	parent.WantFiles(rig.Files{"out/link.rclonelink": "../outside"})
+		WantExit(3).WantCounts(rig.Counts{OK: 2, Fail: 1}).WantStdout("its bytes are no path")
+	rig.TreeAt(t, parent.Path("outside")).WantFiles(rig.Files{})
+	rig.WantEqual(t, "the later key's file", parent.Files()["out/link/below"], "x")
 }
 
 func TestUnsoundHeadersFailTheirObject(t *testing.T) {

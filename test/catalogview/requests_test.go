@@ -13,8 +13,8 @@ func TestMountListsOncePerLevelForACatalog(t *testing.T) {
 	j.Bucket.PutFiles("one/two", rig.Files{"a/file": "x"})
 	view := mountBucket(j, "one/two", "--staleness", "1h")
 	shell(t, view.Root, "find .")
-	const check, levels, folders = 1, 3, 2
-	j.WantRequests(check + levels + folders)
+	const check, levels, folders, looksForAttributes = 1, 3, 2, 3
+	j.WantRequests(check + levels + folders + looksForAttributes)
 }
 
 func TestMountListsALongWalkFlat(t *testing.T) {

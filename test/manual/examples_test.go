@@ -81,7 +81,7 @@ func newTerminal(t *testing.T, page string) *manual.Terminal {
 		"oss://logs.oss-cn-hangzhou.aliyuncs.com/", "s3://"+bucket.Name+"/logs/",
 		"oss://copy.oss-cn-shanghai.aliyuncs.com/", "s3://"+bucket.Name+"/copy/")
 	switch page {
-	case "docs/mount.md", "docs/pruning.md", "docs/restoring.md":
+	case "docs/mount.md", "docs/other-tools.md", "docs/pruning.md", "docs/restoring.md":
 		term.Run("agent sync --once --config config.yaml").WantExit(0)
 	case "docs/history.md":
 		bucket.KeepVersions()

@@ -131,7 +131,7 @@ func (h helpTexts) of(command []string) string {
 }
 
 // foreignWords are those of other programs and services, which the product has no cause to spell.
-const foreignWords = "shadow_copy2 acl_xattr NO_PROXY max_retry_count NO_OVERWRITE FULL_OVERWRITE " +
+const foreignWords = "shadow_copy2 acl_xattr use_xattr NO_PROXY max_retry_count NO_OVERWRITE FULL_OVERWRITE " +
 	"SIZE_LAST_MODIFIED_COMPARISON_OVERWRITE CRC64_COMPARISON_OVERWRITE " +
 	// Prometheus's client names these. The tests of the monitor see that they are served.
 	"go_goroutines go_gc_heap_live_bytes process_open_fds process_resident_memory_bytes\n"

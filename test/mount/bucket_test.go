@@ -19,7 +19,7 @@ import (
 func TestMountMakesATreeOfAnyKeys(t *testing.T) {
 	t.Parallel()
 	bucket := rig.NewFakeBucket(t)
-	for _, key := range []string{"out", "out.txt", "out/f", "x/y/z", "x/" + strings.Repeat("n", 300)} {
+	for _, key := range []string{"out", "out.txt", "out/f", "x/y/z", "x//y"} {
 		bucket.Put("p/"+key, key)
 	}
 	agent := rig.NewAgent(t, bucket)
@@ -27,10 +27,8 @@ func TestMountMakesATreeOfAnyKeys(t *testing.T) {
 	if !view.Holds("x/y/z", "x/y/z") {
 		t.Error("implied directories cannot be reached before they are listed")
 	}
-	want := rig.Files{"out.txt": "out.txt", "out/f": "out/f", "x/y/z": "x/y/z"}
+	want := rig.Files{"out%file": "out", "out.txt": "out.txt", "out/f": "out/f", "x/y/z": "x/y/z", "x/%/y": "x//y"}
 	view.WantFiles(want)
-	view.Process.AwaitOutput("a directory has the same name")
-	view.Process.AwaitOutput("longer than 255 bytes")
 
 	// A job that copies the bucket has records of the same keys.
 	copied := []string{bucket.URL("p"), bucket.URL("copy")}
@@ -38,7 +36,7 @@ func TestMountMakesATreeOfAnyKeys(t *testing.T) {
 	agent.Mount(copied...).WantFiles(want)
 
 	bucket.Delete("p/out/f")
-	view.Process.Eventually("the hidden file shows", func() bool { return view.Holds("out", "out") })
+	view.Process.Eventually("the file has its name back", func() bool { return view.Holds("out", "out") })
 }
 
 func TestMountShowsTheAgentsOwnFolderOnlyWhenAskedForIt(t *testing.T) {
@@ -136,7 +134,7 @@ func TestMountReadsALargeDirectoryExactly(t *testing.T) {
 			t.Fatalf("%s: listed with inode %d, and stat says %+v, %v", d.name, d.inode, stat, err)
 		}
 	}
-	if requests := proxy.Count(); requests != 2 {
-		t.Errorf("two pages took %d requests, %d of them HEADs", requests, proxy.Count(s3op.HeadObject))
+	if requests := proxy.Count(); requests != 4 {
+		t.Errorf("two pages and two samples took %d requests, %d of them HEADs", requests, proxy.Count(s3op.HeadObject))
 	}
 }

@@ -128,9 +128,12 @@ func TestRestoreStaysInsideItsDirectory(t *testing.T) {
 	}
 	bucket.PutWithMetadata("p/raw", "x", map[string]string{"sync-path": "Li4="}) // ".."
 	rig.NewAgent(t, bucket).Sync("-D", "overwrite=always", bucket.URL("p"), parent.Path("out")).
-		WantExit(3).WantCounts(rig.Counts{OK: 3, Fail: 5})
+		WantExit(3).WantCounts(rig.Counts{OK: 7, Fail: 1})
 	want := rig.Files{
 		"out/good": "from the bucket", "out/over": "from the bucket", "out/raw": "x", "out/planted.rclonelink": outside.Root,
+	}
+	for _, name := range []string{"%2E%2E/escaped", "a/%/b", "a/%2E/c", strings.Repeat("n", 200) + "%~342aaaf5a0fcb18cba413f00ff46ffc9"} {
+		want["out/"+name] = "from the bucket"
 	}
 	parent.WantFiles(want)
 	outside.WantFiles(rig.Files{"victim": "untouched"})

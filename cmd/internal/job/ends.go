@@ -9,6 +9,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/catalog"
+	"sync-agent/syncer/keytree"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
@@ -88,7 +89,12 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	}
 	if source := w.ends.sourceBucket; source != nil {
 		source.HeadOnly = source.HeadOnly || bucket.CanCopy(source.Bucket.Origin(entry.Ref{}, 0))
-		w.Source = separateSource{Source: source, destination: bucket, overlap: w.overlap()}
+		w.Source = &keytree.Nested{
+			Source:    separateSource{Source: source, destination: bucket, overlap: w.overlap()},
+			Head:      source.Bucket.Head,
+			Filter:    w.Filter,
+			NestsKeys: bucket.NestsKeys,
+		}
 	}
 	return nil
 }

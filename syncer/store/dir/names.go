@@ -36,14 +36,11 @@ func (d *Destination) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 // OriginalPath is the path that an object's file had before it was stored.
 func OriginalPath(e *entry.Entry, meta *store.Meta) entry.Path {
 	path := e.Path
-	fileType := meta.Attrs().Mode & entry.ModeType
-	// rclone may store a link without a mode. Then the suffix alone says what it is.
-	mayBeLink := fileType == entry.ModeLink || fileType == 0 && e.ETag != ""
 	switch {
-	case mayBeLink:
-		path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
-	case fileType == entry.ModeDir && !path.IsDir():
+	case meta.SaysFolder() && e.Size == 0 && !path.IsDir():
 		path += "/"
+	case meta.MayBeLink() && (e.ETag != "" || meta.Attrs().Mode != 0):
+		path = entry.Path(strings.TrimSuffix(string(path), store.LinkSuffix))
 	}
 	if raw, ok := meta.RawPath(); ok && raw.IsDir() == path.IsDir() {
 		return withRawNames(path, raw)

@@ -16,9 +16,6 @@ import (
 	"sync-agent/syncer/store"
 )
 
-// maxLinkBytes is the longest target that Linux allows a link.
-const maxLinkBytes = 4095
-
 func (d *Destination) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
 	switch {
 	case entry.Path(target.Key).IsDir():
@@ -58,7 +55,7 @@ func (d *Destination) putFile(ctx context.Context, target store.Target, body sto
 }
 
 func (d *Destination) putLink(ctx context.Context, target store.Target, body store.Body) (written store.Written, err error) {
-	if body.Size == 0 || body.Size > maxLinkBytes {
+	if body.Size == 0 || body.Size > store.MaxLinkBytes {
 		return written, entry.Refusal("it is marked as a link, but its size is not that of a link's target", "exclude it")
 	}
 	leadsTo, err := io.ReadAll(body.Open())

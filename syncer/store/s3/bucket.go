@@ -100,6 +100,7 @@ func (b *Bucket) Traits() store.Traits {
 	return store.Traits{
 		KeepsMetadata:       true,
 		FlatKeys:            len(b.provider.Domains) > 0, // a server that an operator runs may be on a file system
+		NestsKeys:           b.nestsKeys(),
 		ETagIsContent:       true,
 		ListsDeletedMarkers: b.isSeaweedFS(),
 		Conditional:         b.provider.CreateOnly == Enforced && !b.learned.noCreateOnly.Load(),

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -37,6 +38,20 @@ func (b *Bucket) Key(e *entry.Entry, meta *store.Meta) (entry.Key, error) {
 		return "", err
 	}
 	return key, nil
+}
+
+// nestsKeys is true of the servers that keep their objects in folders.
+func (b *Bucket) nestsKeys() bool {
+	isOne := func(program software) bool { return b.provider.Software == program || b.runs(program) }
+	return isOne(minio) || isOne(seaweedFS) || isOne(versity)
+}
+
+// NestsKeys is that trait, after a request if the server has not said what it is. Behind a proxy, only its refusals do.
+func (b *Bucket) NestsKeys(ctx context.Context) bool {
+	if b.provider.Name == generic && b.learned.software.Load() == nil {
+		_, _ = b.head(ctx, entry.TempPrefix+"check-0", noExpectation) // only the reply's headers matter
+	}
+	return b.nestsKeys()
 }
 
 func leavesPrefix(key entry.Key) bool {
