@@ -62,6 +62,9 @@ func (e *Endpoint) awaitAdmission(ctx context.Context, size int64) error {
 		return e.awaitGates(ctx)
 	}
 	t := ticket{direction: e.Flow, size: size, lane: laneFor(size, IsUrgent(ctx))}
+	if isReceiving(ctx) {
+		t.direction = Received
+	}
 	own, shared := e.Limits[0], e.Limits[1:]
 	// The job's turn is kept throughout, so requests never pile up behind the agent's
 	// limit or a gate, to go in a burst later. The agent's turn is never kept at a gate.

@@ -7,6 +7,7 @@ type mark int
 const (
 	urgentMark mark = iota
 	impatientMark
+	receivingMark
 )
 
 // Urgent marks requests that go ahead of those waiting: a fresh change's, say.
@@ -18,5 +19,11 @@ func Impatient(ctx context.Context) context.Context {
 	return context.WithValue(ctx, impatientMark, true)
 }
 
+// Receiving marks requests that fetch bytes, also from an endpoint whose Flow is the other way.
+func Receiving(ctx context.Context) context.Context {
+	return context.WithValue(ctx, receivingMark, true)
+}
+
+func isReceiving(ctx context.Context) bool { return ctx.Value(receivingMark) != nil }
 func IsUrgent(ctx context.Context) bool    { return ctx.Value(urgentMark) != nil }
 func isImpatient(ctx context.Context) bool { return ctx.Value(impatientMark) != nil }

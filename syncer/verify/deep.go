@@ -168,6 +168,7 @@ func (r *reading) readObject(ctx context.Context, p []byte, offset int64) (err e
 	if err != nil {
 		return fmt.Errorf("read it at the destination: %w", err)
 	}
+	r.pair.progress.compared(int64(len(p)))
 	return nil
 }
 
@@ -177,7 +178,6 @@ func (r *reading) Write(equal []byte) (int, error) {
 		r.hash.Write(equal)
 	}
 	r.proof.Bytes += int64(len(equal))
-	r.pair.progress.compared(int64(len(equal)))
 	r.updateProof()
 	if r.proof.Bytes < r.content.Size {
 		r.comparison.opts.Journal.add(r.proof)

@@ -27,13 +27,17 @@ func (p *Progress) add(listed *entry.Entry) {
 // fileProgress is one file's share of a Progress.
 type fileProgress struct {
 	whole *Progress
-	left  int64 // of the size that was listed
+	left  atomic.Int64 // of the size that was listed; negative if there was more to read
+}
+
+func (f *fileProgress) begin(whole *Progress, listedSize int64) {
+	f.whole = whole
+	f.left.Store(listedSize)
 }
 
 func (f *fileProgress) skip(bytes int64) {
-	bytes = min(bytes, f.left)
-	f.left -= bytes
-	f.whole.DoneBytes.Add(bytes)
+	leftBefore := f.left.Add(-bytes) + bytes
+	f.whole.DoneBytes.Add(min(bytes, max(leftBefore, 0)))
 }
 
 func (f *fileProgress) compared(bytes int64) {
@@ -42,6 +46,6 @@ func (f *fileProgress) compared(bytes int64) {
 }
 
 func (f *fileProgress) finish() {
-	f.skip(f.left)
+	f.skip(max(f.left.Load(), 0))
 	f.whole.DoneFiles.Add(1)
 }

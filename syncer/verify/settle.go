@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
 
@@ -22,7 +23,7 @@ func (c *comparison) comparersWanted() int {
 }
 
 func (c *comparison) comparePairs(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(pace.Receiving(ctx))
 	pairs := make(chan *pair, 8*comparers)
 	settleAll := func() error {
 		for p := range pairs {
@@ -53,7 +54,7 @@ func (c *comparison) comparePairs(ctx context.Context) error {
 // settle turns every trouble with one file into a finding.
 func (c *comparison) settle(ctx context.Context, p *pair) error {
 	p.evidence.Compared = time.Now()
-	p.progress = fileProgress{whole: c.progress, left: max(p.version.Size, 0)}
+	p.progress.begin(c.progress, max(p.version.Size, 0))
 	if !p.version.Path.IsDir() {
 		defer p.progress.finish()
 	}

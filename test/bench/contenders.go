@@ -117,7 +117,7 @@ var (
 		viewJob:      rcloneMount,
 		viewBucket:   rcloneMount,
 		check:        {"check", "--checkers=64"},
-		checkDeep:    {"check", "--download", "--checkers=512", "--fast-list", "--buffer-size=0"},
+		checkDeep:    {"check", "--download", "--checkers=256", "--fast-list", "--buffer-size=0"},
 		downloadPast: {"copy", "--checkers=64", "--transfers=256", "--use-server-modtime", "--s3-no-head-object", "--no-check-dest"},
 	}}
 	// For a first copy, cp is much faster than s5cmd's sync.
