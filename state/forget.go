@@ -20,6 +20,9 @@ func Forget(dir string) error {
 	if err == nil {
 		err = removeAllBut(dir, filepath.Base(db.lock.Path()))
 	}
+	if err == nil {
+		err = os.RemoveAll(proofsBeside(dir))
+	}
 	if err := errors.Join(err, db.lock.Unlock()); err != nil {
 		return db.describe(err)
 	}

@@ -37,13 +37,21 @@ type Proofs struct {
 	empty bool // when it was opened
 }
 
-const proofsFile = "proofs.db"
+const (
+	proofsPrefix = "verify-"
+	proofsFile   = "proofs.db"
+)
 
 var errProofsInUse = errors.New("another verification of this job is running")
 
 // ProofsDir is the folder for a job's proofs. A command that verifies it together with other jobs has another.
 func (id Identity) ProofsDir(stateDir, otherJobs string) string {
-	return filepath.Join(stateDir, "verify-"+id.hash(otherJobs))
+	return filepath.Join(stateDir, proofsPrefix+id.hash(otherJobs))
+}
+
+// proofsBeside is ProofsDir for the job with this folder, verified alone.
+func proofsBeside(jobDir string) string {
+	return filepath.Join(filepath.Dir(jobDir), proofsPrefix+filepath.Base(jobDir))
 }
 
 // OpenProofs begins anew if asked to, or if what is in the folder is damaged.

@@ -112,12 +112,12 @@ func (c *Comparer) releaseChunk(r *Reading, used *chunk) {
 	c.Budget.Release(r.memoryFor(used))
 }
 
-// memoryFor leaves out a local content, which is streamed.
+// memoryFor leaves out a file of this machine, which is streamed.
 func (r *Reading) memoryFor(next *chunk) int64 {
-	if r.Content.Remote() {
-		return 2 * next.size
+	if r.Content.File != nil {
+		return next.size
 	}
-	return next.size
+	return 2 * next.size
 }
 
 func (r *Reading) compare(ctx context.Context, next *chunk) error {

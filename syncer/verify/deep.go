@@ -66,7 +66,11 @@ func (c *comparison) judgeDeeply(ctx context.Context, p *pair, content *store.Co
 
 func (c *comparison) newReading(p *pair, content *store.Content, head *store.Head) *reading {
 	r := &reading{comparison: c, pair: p, content: content, head: head}
-	r.proof = state.Proof{Path: content.Path, Stamp: stampOfPair(&content.Entry, p.object), Compared: time.Now()}
+	var inode uint64
+	if head != nil {
+		inode = head.Inode
+	}
+	r.proof = state.Proof{Path: content.Path, Stamp: stampOfPair(&content.Entry, p.object, inode), Compared: time.Now()}
 	if c.opts.Evidence {
 		r.hash = sha256.New().(resumableHash)
 	}
@@ -113,7 +117,7 @@ func (r *reading) resumeIfSameObject(ctx context.Context, earlier *state.Proof) 
 func (r *reading) resume(earlier *state.Proof) {
 	r.proof = *earlier
 	r.pair.evidence.Resumed = true
-	r.pair.progress.skip(earlier.Bytes)
+	r.pair.progress.resumed(earlier.Bytes, earlier.Bytes == r.content.Size)
 }
 
 // lookAtObject fails with store.ErrPrecondition if the key has another object by now.

@@ -15,6 +15,8 @@ type Progress struct {
 	DoneFiles, DoneBytes atomic.Int64
 	// ComparedBytes are those of DoneBytes that were neither missing nor proven by an earlier run.
 	ComparedBytes atomic.Int64
+	// SparedFiles and SparedBytes are those of the done that an earlier run has proven.
+	SparedFiles, SparedBytes atomic.Int64
 }
 
 func (p *Progress) add(listed *entry.Entry) {
@@ -35,17 +37,25 @@ func (f *fileProgress) begin(whole *Progress, listedSize int64) {
 	f.left.Store(listedSize)
 }
 
-func (f *fileProgress) skip(bytes int64) {
+func (f *fileProgress) advance(bytes int64) {
 	leftBefore := f.left.Add(-bytes) + bytes
 	f.whole.DoneBytes.Add(min(bytes, max(leftBefore, 0)))
 }
 
 func (f *fileProgress) compared(bytes int64) {
-	f.skip(bytes)
+	f.advance(bytes)
 	f.whole.ComparedBytes.Add(bytes)
 }
 
+func (f *fileProgress) resumed(bytes int64, isWhole bool) {
+	f.advance(bytes)
+	f.whole.SparedBytes.Add(bytes)
+	if isWhole {
+		f.whole.SparedFiles.Add(1)
+	}
+}
+
 func (f *fileProgress) finish() {
-	f.skip(max(f.left.Load(), 0))
+	f.advance(max(f.left.Load(), 0))
 	f.whole.DoneFiles.Add(1)
 }

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"encoding/binary"
+	"fmt"
 	"strings"
 
 	"sync-agent/state/entry"
@@ -10,10 +11,10 @@ import (
 
 // A stamp is a digest of all that would differ if a file or an object had been written to.
 
-// stampOfPair is for a content that has been opened, and its object.
-func stampOfPair(version *entry.Entry, object *entry.Object) entry.Digest {
+// stampOfPair is for a content that has been opened, and its object. That has an inode if it is a file.
+func stampOfPair(version *entry.Entry, object *entry.Object, inode uint64) entry.Digest {
 	fields := appendVersion(make([]byte, 0, 512), version)
-	fields = appendNumbers(fields, object.Size, object.Modified.Unix(), int64(object.Modified.Nanosecond()))
+	fields = appendNumbers(fields, object.Size, object.Modified.Unix(), int64(object.Modified.Nanosecond()), int64(inode))
 	return hashing.DigestBytes(appendTexts(fields, string(object.Key), strings.ToLower(object.ETag)))
 }
 
@@ -35,7 +36,10 @@ func appendVersion(fields []byte, e *entry.Entry) []byte {
 	fields = appendNumbers(fields,
 		int64(e.Kind), e.Size, e.ModTime.Sec, int64(e.ModTime.Nsec), e.ChangeTime.Sec, int64(e.ChangeTime.Nsec),
 		int64(e.Inode), int64(e.Links), int64(e.MetaSum), int64(e.Mode), int64(e.UID), int64(e.GID))
-	return appendTexts(fields, string(e.Path), e.ETag, string(e.Xattrs))
+	if plain := (entry.Attrs{Mode: e.Mode, UID: e.UID, GID: e.GID}); e.Attrs != plain {
+		fields = fmt.Appendf(fields, "%#v", e.Attrs) // too slow for every file, and misses no attribute
+	}
+	return appendTexts(fields, string(e.Path), e.ETag)
 }
 
 func appendNumbers(fields []byte, numbers ...int64) []byte {

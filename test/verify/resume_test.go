@@ -136,4 +136,32 @@ func TestAVerificationBeginsAnewWhereItsProgressWillNotDo(t *testing.T) {
 	j.Must(os.WriteFile(saved[0], []byte(rig.Random(1, 8*rig.KiB)), 0o600))
 	readsAll("after damage")
 	wantNoFile(t, saved[0])
+	interrupt(j, "first")
+	j.Run("forget", "--yes").WantExit(0)
+	readsAll("once the job was forgotten")
+}
+
+func TestAnInterruptionLosesNoEarlierJobAndAFinishedJobIsNotReusedAlone(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"first": "1", "last": "2"})
+	other := rig.NewTree(t, rig.Files{"other": "3"})
+	config := j.Agent.WriteFile("jobs.yaml", fmt.Sprintf(
+		"jobs:\n  - {name: a, source: %q, destination: %q}\n  - {name: b, source: %q, destination: %q}\n",
+		other.Root, j.Bucket.URL("q"), j.Source.Root, j.Bucket.URL(rig.Prefix)))
+	j.Agent.Sync("--config", config).WantExit(0)
+	j.Agent.Run("verify", "--deep", "--manifest", "sums", "--config", config).WantExit(1).WantStderr("--job")
+	last := holdRange(j, "last", 0)
+	run := j.Agent.Start("verify", "--deep", "--config", config)
+	last.Await(1)
+	run.Stop().WantExit(130)
+	last.Drop()
+
+	for _, c := range []struct {
+		flags []string
+		reads int
+	}{{[]string{"--job", "a"}, 1}, {nil, 0}, {nil, 1}} {
+		j.Proxy.ClearLog()
+		j.Agent.Run(append([]string{"verify", "--deep", "--config", config}, c.flags...)...).WantExit(0)
+		rig.WantEqual(t, "the reads of the first job's file", len(j.Proxy.On(s3op.GetObject).Key("q/other").Requests()), c.reads)
+	}
 }

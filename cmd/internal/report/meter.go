@@ -20,13 +20,15 @@ const (
 type meter struct {
 	job    string
 	live   func() *syncer.Live
+	spared func() (files, bytes int64) // may be nil
 	recent []reading
 }
 
 type reading struct {
-	at   time.Time
-	sent int64
-	work int64 // bytes, and fileCost for each file
+	at     time.Time
+	sent   int64
+	work   int64 // bytes, and fileCost for each file
+	spared int64 // of work
 }
 
 // read returns no text between runs.
@@ -37,10 +39,14 @@ func (m *meter) read() (share float64, text string) {
 	}
 	counts := &live.Counts
 	now := reading{at: time.Now(), sent: counts.Bytes, work: live.DoneBytes + (counts.OK+counts.Adopted+counts.Fail)*fileCost}
+	if m.spared != nil {
+		files, bytes := m.spared()
+		now.spared = bytes + files*fileCost
+	}
 	then := m.record(now, live.Began)
 	seconds := now.at.Sub(then.at).Seconds()
 	rate := float64(now.sent-then.sent) / seconds
-	speed := float64(now.work-then.work) / seconds
+	speed := float64(now.work-now.spared-(then.work-then.spared)) / seconds
 	left := live.QueuedBytes - live.DoneBytes + live.Outstanding*fileCost
 
 	share = float64(now.work) / float64(max(now.work+left, 1))

@@ -22,6 +22,8 @@ const plainInterval = 5 * time.Second
 type Gauge struct {
 	Job  string
 	Live func() *syncer.Live
+	// Spared, if set, is the part of what is done that took no time, and so says nothing of the time left.
+	Spared func() (files, bytes int64)
 }
 
 // ShowProgress draws a bar for each job on a terminal, and elsewhere writes a
@@ -29,7 +31,7 @@ type Gauge struct {
 func (c *Console) ShowProgress(gauges []Gauge) (stop func()) {
 	meters := make([]*meter, len(gauges))
 	for i, gauge := range gauges {
-		meters[i] = &meter{job: entry.Printable(gauge.Job), live: gauge.Live}
+		meters[i] = &meter{job: entry.Printable(gauge.Job), live: gauge.Live, spared: gauge.Spared}
 	}
 	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
 		return c.drawBars(meters)

@@ -126,7 +126,8 @@ func timestamp(t time.Time) string {
 
 // Gauge shows a comparison's progress, which began then, as that of a run.
 func (v *Verification) Gauge(progress *verify.Progress, began time.Time) Gauge {
-	return Gauge{Job: v.Job, Live: func() *syncer.Live {
+	spared := func() (files, bytes int64) { return progress.SparedFiles.Load(), progress.SparedBytes.Load() }
+	return Gauge{Job: v.Job, Spared: spared, Live: func() *syncer.Live {
 		live := &syncer.Live{Began: began, Scanning: progress.Listing.Load()}
 		done := progress.DoneFiles.Load()
 		live.Counts.Found = done
