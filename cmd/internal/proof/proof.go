@@ -76,8 +76,7 @@ func (c *command) run(ctx context.Context) error {
 		end := p.run(ctx)
 		if ctx.Err() != nil {
 			end.Err = context.Cause(ctx)
-			Conclude(p.report, p.verdict, end)
-			return report.Interrupted
+			return report.Worst(report.Interrupted, Conclude(p.report, p.verdict, end))
 		}
 		if i == len(jobs)-1 {
 			end.Err = errors.Join(end.Err, c.journals.removeFinished())
