@@ -149,9 +149,9 @@ test-packages: package bin/versitygw
 test-upgrade: bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),upgrade $(TESTFLAGS) ./test/upgrade
 
-# Needs root, s3fs, s3cmd, mc, rclone, minio, Ceph and nginx. make test runs the rest of that package.
+# Needs root, s3fs, s3cmd, mc, rclone, rsync, minio, Ceph and nginx. make test runs the rest of these packages.
 test-foreign:
-	$(GO_TEST) -tags=$(TAGS),foreign -run '^TestReal' $(TESTFLAGS) ./test/foreign
+	$(GO_TEST) -tags=$(TAGS),foreign -run '^TestReal' $(TESTFLAGS) ./test/foreign ./configs/compat
 
 # The model tests, for much longer than in make test. Their seeds mostly wait.
 soak: bin/versitygw

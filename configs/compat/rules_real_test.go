@@ -1,4 +1,4 @@
-//go:build peers
+//go:build foreign
 
 package compat_test
 
@@ -62,7 +62,7 @@ func keptHere(t *testing.T, rules string, dialect compat.Dialect, root string, f
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return converted.Check(entry.Path(file)) != "" })
 }
 
-func TestPeersKeepTheFilesThatConvertedRulesKeep(t *testing.T) {
+func TestRealToolsKeepTheFilesThatConvertedRulesKeep(t *testing.T) {
 	root, files := ruleTree(t)
 	for _, peer := range []struct {
 		dialect  compat.Dialect
