@@ -38,6 +38,10 @@ var (
 	remoteName = regexp.MustCompile(`^[\w-]+$`)
 	remoteURL  = regexp.MustCompile(`(?s)^([\w-]+)://(.*)$`)
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	// tenantBucket is Ceph's name for another tenant's bucket. Digits alone would be a host's port.
+	tenantBucket = regexp.MustCompile(`^\w*:[0-9.-]*[a-z][a-z0-9_.-]*$`)
+	// keysAndHost is a login before a host. A secret key may have a slash in it.
+	keysAndHost = regexp.MustCompile(`^(?:[A-Z0-9]{16,}|GK[0-9a-f]{24}):.*@`)
 )
 
 func (l Location) String() string {
@@ -120,7 +124,8 @@ func locateBucket(remote, rest string) (Location, error) {
 		return locateAccessPoint(remote, rest)
 	}
 	bucket, prefix, _ := strings.Cut(rest, "/")
-	if !bucketName.MatchString(bucket) {
+	hasTenant := tenantBucket.MatchString(bucket) && !keysAndHost.MatchString(rest)
+	if !bucketName.MatchString(bucket) && !hasTenant {
 		// The rest is not repeated, since people put keys in front of the bucket.
 		cause := fmt.Sprintf("the location that starts with %q names no bucket", remote+":")
 		return Location{}, entry.Refusal(cause, "write "+remote+"://BUCKET/PREFIX; "+localpath.FolderCure)

@@ -13,7 +13,7 @@ import (
 //go:embed schema/*.sql
 var schema embed.FS
 
-const currentFormat = 2
+const currentFormat = 3
 
 // migrate makes a new state, or brings an old one to the present format.
 func (db *DB) migrate() error {

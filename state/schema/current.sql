@@ -297,3 +297,10 @@ CREATE TABLE runs (
     counts    TEXT NOT NULL DEFAULT '{}', -- JSON, as in the summary
     error     TEXT NOT NULL DEFAULT ''
 ) STRICT;
+
+-- What the servers at the job's ends have been found to need: see quirks.go.
+CREATE TABLE quirks (
+    remote TEXT PRIMARY KEY,
+    found  INTEGER NOT NULL,
+    quirks TEXT NOT NULL -- JSON: an entry.Quirks
+) STRICT, WITHOUT ROWID;

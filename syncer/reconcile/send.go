@@ -89,7 +89,7 @@ func (u *update) learnFromCopy(ctx context.Context, written transfer.Result, err
 	if u.facts.Links.Sibling != nil && errors.Is(err, store.ErrDenied) {
 		u.r.shared.linkGroups.markUnshareable(u.siblings.group)
 	}
-	if errors.Is(err, transfer.ErrOriginalChanged) {
+	if errors.Is(err, store.ErrOriginalChanged) {
 		u.facts.Tries.BadCopy = written.ETag
 	}
 	return u.announced != nil && transfer.ConcernsOneRequest(ctx, err)

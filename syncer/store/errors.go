@@ -9,6 +9,10 @@ var (
 	ErrDenied       = errors.New("access denied")
 	// ErrRejected is for a request that would be refused again as it is.
 	ErrRejected = errors.New("the request was rejected")
+	// ErrTooLarge comes with ErrRejected for a body that is refused for its size.
+	ErrTooLarge = errors.New("the request is too large")
+	// ErrOriginalChanged comes with the Written of a copy that may have other bytes than were meant.
+	ErrOriginalChanged = errors.New("the object changed while it was being copied")
 	// ErrRepeated comes with ErrPrecondition if an earlier try may have got through.
 	ErrRepeated = errors.New("the request was repeated")
 	ErrArchived = errors.New("the object is archived")

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"io"
 
 	"sync-agent/state/entry"
@@ -61,6 +62,11 @@ type Origin struct {
 	ETag    string
 	Size    int64
 	Terms   Terms
+	// CheckUnchanged looks at the key, for a server that may copy whichever version is there.
+	// It fails with ErrPrecondition or ErrNotFound. A store that needs no such look leaves it nil.
+	CheckUnchanged func(context.Context) error
+	// JustSeen spares the look before a copy.
+	JustSeen bool
 }
 
 // Terms are what a request must state to read from a bucket.

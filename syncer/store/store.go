@@ -39,9 +39,11 @@ type Traits struct {
 
 // Limits are the sizes that a destination takes.
 type Limits struct {
-	Checksum      entry.Algorithm // the one that it is known to enforce
-	MinPartSize   int64
-	MaxPartSize   int64
+	Checksum    entry.Algorithm // the one that it is known to enforce
+	MinPartSize int64
+	MaxPartSize int64
+	// LargestBody is what a gateway is thought to let through, or zero. It falls after ErrTooLarge.
+	LargestBody   int64
 	MaxParts      int
 	MaxObjectSize int64
 	MaxCopySize   int64 // in one request

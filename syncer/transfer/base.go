@@ -31,12 +31,15 @@ func (m *Mover) findBase(ctx context.Context, w *Write) (*base, error) {
 		if origin == nil {
 			return nil, nil
 		}
-		return &base{origin: origin, partSize: max(m.PartSize(content), copiedPartSize)}, nil
+		return &base{origin: origin, partSize: max(m.PartSize(content), min(copiedPartSize, m.largestPart()))}, nil
 	}
 	for _, record := range w.Bases {
 		origin := m.originOf(content, record)
 		if origin == nil || record.PartSize == 0 || hashing.CountParts(content.Size, record.PartSize) > int64(m.limits.MaxParts) {
 			continue
+		}
+		if record.PartSize > m.largestPart() {
+			continue // its changed parts could not be sent
 		}
 		shares, err := sharesPart(ctx, content, record)
 		if err != nil {

@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/hashing"
@@ -61,12 +60,7 @@ func (m *Mover) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 	var err error
 	result.Written, err = m.destination.Copy(ctx, w.Target, origin)
 	if err != nil {
-		return Result{}, err
-	}
-	if from != nil && from.Key != w.Target.Key {
-		if err := m.checkOriginal(ctx, from); err != nil {
-			return result, err
-		}
+		return result, err
 	}
 	w.Progress(content.Size, false)
 	return result, nil
@@ -83,20 +77,4 @@ func (m *Mover) HardLink(ctx context.Context, w *Write, to *entry.Record) (Resul
 	}
 	w.Progress(w.Input.Content.Size, false)
 	return Result{Written: written, Checksum: to.Checksum, PartSize: to.PartSize, Digests: to.Parts}, nil
-}
-
-// checkOriginal is for servers not known to honour conditions: if the original is
-// still the recorded version after the copy, it was during it.
-func (m *Mover) checkOriginal(ctx context.Context, original *entry.Record) error {
-	if m.destination.Traits().Conditional {
-		return nil
-	}
-	head, err := m.destination.Head(ctx, original.Key)
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrOriginalChanged, err)
-	}
-	if !entry.SameETag(head.ETag, original.DestETag) {
-		return ErrOriginalChanged
-	}
-	return nil
 }

@@ -59,7 +59,7 @@ func (m *Mover) openUpload(ctx context.Context, w *Write) (*multipart, error) {
 	if err != nil {
 		return nil, err
 	}
-	onServer, err := m.resume(ctx, w)
+	onServer, err := m.resume(ctx, w, base)
 	if err != nil {
 		return nil, err
 	}

@@ -3,24 +3,55 @@ package transfer
 import (
 	"cmp"
 
+	"sync-agent/state/entry"
 	"sync-agent/syncer/hashing"
 	"sync-agent/syncer/store"
 )
 
 const smallPartSize = 5 * hashing.MiB
 
+// threshold is the size from which a file goes in parts.
+func (s Settings) threshold() int64 {
+	return cmp.Or(s.Threshold, cmp.Or(s.PartSize, hashing.DefaultPartSize)+1)
+}
+
+// LargestBody is the most that one request carries, unless a file is so large that its parts must grow.
+func (s Settings) LargestBody() int64 {
+	return max(s.threshold()-1, cmp.Or(s.PartSize, hashing.DefaultPartSize))
+}
+
 // PartSize is zero for a content that goes in one request.
 func (m *Mover) PartSize(content *store.Content) int64 {
-	threshold := m.settings.Threshold
-	if threshold == 0 {
-		threshold = cmp.Or(m.settings.PartSize, hashing.DefaultPartSize) + 1
-	}
-	fitsOneRequest := content.Size < threshold && content.Size <= m.limits.MaxPartSize
+	fitsOneRequest := content.Size < m.settings.threshold() && content.Size <= m.largestPart()
 	if content.Size == 0 || fitsOneRequest {
 		return 0
 	}
+	preferred := min(m.preferredPartSize(content), m.largestPart())
 	fewEnough := hashing.SmallestPartSize(content.Size, int64(m.limits.MaxParts))
-	return min(max(m.preferredPartSize(content), m.limits.MinPartSize, fewEnough), m.limits.MaxPartSize)
+	return min(max(preferred, m.limits.MinPartSize, fewEnough), m.limits.MaxPartSize)
+}
+
+// largestPart is the most that both the server and any gateway before it take.
+func (m *Mover) largestPart() int64 {
+	return min(cmp.Or(m.largestBody.Load(), m.limits.MaxPartSize), m.limits.MaxPartSize)
+}
+
+// lowersLargestBody asks the destination anew after it has refused a body, and reports whether a smaller one is worth a try.
+func (m *Mover) lowersLargestBody(tried int64) bool {
+	largest := m.destination.Limits().LargestBody
+	m.largestBody.Store(largest)
+	return largest != tried
+}
+
+// outgrows reports whether an open upload has still to send parts that are larger than partSize or a gateway now allows.
+// One that follows a base has that object's part size for a reason.
+func (m *Mover) outgrows(upload *entry.Upload, content *store.Content, base *base) bool {
+	isWhole := int64(len(upload.Parts)) == hashing.CountParts(content.Size, upload.PartSize)
+	followsBase := base != nil && base.fits(upload)
+	if isWhole || followsBase || upload.PartSize <= m.PartSize(content) {
+		return false
+	}
+	return m.settings.PartSize != 0 || upload.PartSize > m.largestPart()
 }
 
 func (m *Mover) preferredPartSize(content *store.Content) int64 {

@@ -14,12 +14,13 @@ import (
 
 // resume leaves in the checkpoint only the parts that the server confirms, and returns
 // all that it lists. A checkpoint that is no use is abandoned.
-func (m *Mover) resume(ctx context.Context, w *Write) (map[int]entry.Part, error) {
+func (m *Mover) resume(ctx context.Context, w *Write, base *base) (map[int]entry.Part, error) {
 	upload := w.Checkpoint
 	if upload == nil {
 		return nil, nil
 	}
-	if !w.Restart && upload.IsOf(w.Target.Key, &w.Input.Content.Entry) {
+	content := w.Input.Content
+	if !w.Restart && upload.IsOf(w.Target.Key, &content.Entry) && !m.outgrows(upload, content, base) {
 		// Parts read on an unsure stat are read again before the upload completes.
 		w.Input.unsure = w.Input.unsure || upload.Entry.Unsure(upload.Began)
 		onServer, err := m.listParts(ctx, upload)

@@ -9,6 +9,7 @@ package transfer
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -39,6 +40,7 @@ type Mover struct {
 	settings    Settings
 	destination store.Destination
 	limits      store.Limits
+	largestBody atomic.Int64 // as in the limits, but kept up to date
 	endpoints   pace.Endpoints
 	denials     *events.Denials
 	checkpoints *checkpoints
@@ -53,7 +55,7 @@ func New(opts Options) (*Mover, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Mover{
+	m := &Mover{
 		settings:    opts.Settings,
 		destination: opts.Destination,
 		limits:      opts.Destination.Limits(),
@@ -63,7 +65,9 @@ func New(opts Options) (*Mover, error) {
 		reader:      &pieceReader{budget: opts.Budget},
 		parts:       newPartLimiter(),
 		uploads:     semaphore.NewWeighted(openParts),
-	}, nil
+	}
+	m.largestBody.Store(m.limits.LargestBody)
+	return m, nil
 }
 
 // Write is a content on its way to a key.
@@ -94,8 +98,6 @@ type Result struct {
 var (
 	// ErrUploadLost says that a multipart upload cannot go on. It may have completed, and its reply been lost.
 	ErrUploadLost = errors.New("the upload could not be completed")
-	// ErrOriginalChanged comes with the Result of a copy that may have other bytes than were meant.
-	ErrOriginalChanged = errors.New("the object changed while it was being copied")
 	// ErrDamaged says that a remote source's bytes do not have the checksum that it states.
 	ErrDamaged = errors.New("it arrived damaged")
 )
@@ -105,6 +107,16 @@ func (m *Mover) Upload(ctx context.Context, w *Write) (Result, error) {
 	if err := w.Input.thaw(ctx); err != nil {
 		return Result{}, err
 	}
+	for {
+		largest := m.largestBody.Load()
+		result, err := m.send(ctx, w)
+		if !errors.Is(err, store.ErrTooLarge) || !m.lowersLargestBody(largest) {
+			return result, err
+		}
+	}
+}
+
+func (m *Mover) send(ctx context.Context, w *Write) (Result, error) {
 	if m.PartSize(w.Input.Content) == 0 {
 		return m.putWhole(ctx, w)
 	}

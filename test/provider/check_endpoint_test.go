@@ -114,7 +114,7 @@ func TestCheckNamesTheSettingForWhatAnEndpointIgnores(t *testing.T) {
 	run := rig.NewAgent(t, proxy).Run("check", "--json", "--provider", "generic", "-D", "conditionalWrites=enforced",
 		"-D", "storageClass=STANDARD_IA", "-D", "serverSideEncryption=AES256", bucket.URL("p")).WantExit(3)
 
-	wantFinding(t, run, "content-md5", "fail", "accepted for an object and a part")
+	wantFinding(t, run, "content-md5", "note", "accepted for an object and a part", "sends again what was damaged")
 	wantFinding(t, run, "conditional-writes", "fail", "a write over an object", "conditionalWrites: unsupported")
 	wantFinding(t, run, "copy", "fail", "disableServerCopy: true")
 	wantFinding(t, run, "metadata", "fail", "mode did not come back")
@@ -133,10 +133,21 @@ func TestCheckCatchesACopyOfAnotherVersionAndAChangedName(t *testing.T) {
 	proxy.On(s3op.ListObjects).Do(rig.RewriteReply(func(r *rig.Reply) {
 		r.Body = []byte(strings.NewReplacer(`\`, "/", "%5C", "/").Replace(string(r.Body)))
 	}))
-	run := rig.NewAgent(t, proxy).Run("check", "--json", "--provider", "generic", bucket.URL("p")).WantExit(3)
+	run := rig.NewAgent(t, proxy).Run("check", "--json", "--provider", "minio", bucket.URL("p")).WantExit(3)
 	wantFinding(t, run, "copy", "fail", "from another version")
 	wantFinding(t, run, "names", "fail", "changed in silence", "set provider")
 	wantNothingLeft(t, bucket)
+}
+
+func TestCheckFailsAServerThatNeitherChecksNorEchoesTheMD5(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	proxy := rig.NewProxy(t, bucket)
+	proxy.On(s3op.PutObject).Do(rig.IgnoreHeaders("Content-Md5"), rig.RewriteReply(func(r *rig.Reply) {
+		r.Header.Set("Etag", `"opaque"`)
+	}))
+	run := rig.NewAgent(t, proxy).Run("check", "--json", "--provider", "generic", bucket.URL("p")).WantExit(3)
+	wantFinding(t, run, "content-md5", "fail", "would go unnoticed")
 }
 
 func TestCheckFindsWhichSettingAWriteIsRefusedFor(t *testing.T) {

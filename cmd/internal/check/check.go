@@ -71,7 +71,8 @@ func examine(ctx context.Context, options Options, config *configs.Job, checklis
 // examineBucket leaves the catalog's folder alone unless it has seen that what it writes can be removed.
 func examineBucket(ctx context.Context, wiring *job.Wiring, bucket *s3.Bucket, checklist *report.Checklist) error {
 	var cleanedUp bool
-	err := bucket.Examine(ctx, wiring.Config.Deletes == configs.Mirror, func(finding store.Finding) {
+	needs := s3.Needs{Deletes: wiring.Config.Deletes == configs.Mirror, LargestBody: wiring.Config.Engine().Transfer.LargestBody()}
+	err := bucket.Examine(ctx, needs, func(finding store.Finding) {
 		if finding.Name == s3.CleanUp {
 			cleanedUp = finding.Grade == store.Good
 		}

@@ -39,6 +39,9 @@ func (w *Wiring) Open() (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := w.rememberQuirks(db); err != nil {
+		return nil, err
+	}
 	snapshots := w.newTaker(db)
 	engine, err := w.newEngine(db, snapshots)
 	if err != nil {

@@ -50,6 +50,12 @@ type learned struct {
 	software        atomic.Pointer[software]
 	listsLossily    atomic.Pointer[bool]
 	foundEmpty      atomic.Pointer[time.Time] // when a probe last found the prefix empty
+
+	otherIfMatch atomic.Bool
+	largestBody  atomic.Int64 // zero until a gateway has refused one for its size
+	echoes       echoes
+	// wroteWithoutCondition is set once a write has got through after its condition was dropped.
+	wroteWithoutCondition atomic.Bool
 }
 
 // Open makes no request.
@@ -77,10 +83,9 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.learned.listV1.Store(b.provider.ListV1)
-	b.learned.listPlain.Store(b.provider.PlainListings)
-	b.learned.noCreateOnly.Store(b.provider.CreateOnly == Absent)
-	b.learned.noIfMatch.Store(b.provider.IfMatch == Absent)
+	if err := b.Recall(ctx, entry.Quirks{}); err != nil {
+		return nil, err
+	}
 	opts.Pace.SetProbe(b.probe)
 	opts.Pace.WatchForSilence()
 	return b, nil
@@ -117,6 +122,7 @@ func (b *Bucket) Limits() store.Limits {
 		Checksum:          b.provider.Checksum,
 		MinPartSize:       minPartSize,
 		MaxPartSize:       b.provider.MaxPartSize,
+		LargestBody:       b.learned.largestBody.Load(),
 		MaxParts:          maxParts,
 		MaxObjectSize:     b.provider.MaxObjectSize,
 		MaxCopySize:       b.provider.MaxCopySize,

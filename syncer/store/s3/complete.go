@@ -16,7 +16,7 @@ func (b *Bucket) Complete(
 	ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum,
 ) (store.Written, error) {
 	op := b.completeOperation(upload, whole, target.Condition)
-	written, err := b.writeObject(ctx, upload.Key, op)
+	written, err := b.writeObject(ctx, upload.Key, b.noticingLoss(op, upload))
 	if err != nil || !op.mayBeRepeat {
 		return written, err
 	}
@@ -57,7 +57,7 @@ func (b *Bucket) completeOperation(upload *entry.Upload, whole entry.Checksum, c
 		method: (*sdk.Client).CompleteMultipartUpload,
 		input:  input,
 		read: func(output *sdk.CompleteMultipartUploadOutput) error {
-			checksumDue := input.ChecksumCRC64NVME != nil || b.runs(versity)
+			checksumDue := input.ChecksumCRC64NVME != nil || b.mayRun(versity)
 			op.mayBeRepeat = checksumDue && aws.ToString(output.ChecksumCRC64NVME) == ""
 			return op.acknowledge(aws.ToString(output.ETag))
 		},

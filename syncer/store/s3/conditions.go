@@ -9,16 +9,14 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func (p *Provider) setCondition(header http.Header, condition store.Condition) {
+func (b *Bucket) setCondition(header http.Header, op *operation) {
 	switch {
-	case condition.IfAbsent && p.CreateOnlyHeader != "":
-		header[p.CreateOnlyHeader] = []string{"true"}
-	case condition.IfAbsent:
+	case op.condition.IfAbsent && b.provider.CreateOnlyHeader != "":
+		header[b.provider.CreateOnlyHeader] = []string{"true"}
+	case op.condition.IfAbsent:
 		header["If-None-Match"] = []string{"*"}
-	case condition.IfETag != "" && p.BareIfMatch:
-		header["If-Match"] = []string{condition.IfETag}
-	case condition.IfETag != "":
-		header["If-Match"] = []string{quoted(condition.IfETag)}
+	case op.condition.IfETag != "":
+		header["If-Match"] = []string{b.spelledETag(op)}
 	}
 }
 
@@ -60,12 +58,15 @@ func (b *Bucket) needsLook(op *operation) bool {
 	if !op.condition.IsSet() || op.forced {
 		return false
 	}
-	mayTest := op.sendsCondition && (b.provider.ConditionalCopy || !op.copies)
-	enforces := b.provider.enforces(op.condition)
-	if enforces || op.condition.Strict {
-		return !mayTest
+	if b.provider.enforces(op.condition) {
+		return !b.mayTest(op)
 	}
-	return !op.condition.JustSeen
+	return op.condition.Strict || !op.condition.JustSeen
+}
+
+// mayTest reports whether the server gets a condition that it could test.
+func (b *Bucket) mayTest(op *operation) bool {
+	return op.sendsCondition && (b.provider.ConditionalCopy || !op.copies)
 }
 
 // emulateCondition tests a condition with a HEAD, unless the server is known to test it.
@@ -73,7 +74,7 @@ func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
 	if !b.needsLook(op) {
 		return nil
 	}
-	if op.condition.Strict {
+	if op.condition.Strict && !b.mayTest(op) {
 		return errChanged
 	}
 	head := b.headOperation(op.key)

@@ -19,6 +19,10 @@ func (b *Bucket) Origin(object entry.Ref, size int64) *store.Origin {
 	return &store.Origin{
 		Account: b.account(), Bucket: b.opts.Bucket, Key: b.fullKey(object.Key), ETag: object.ETag, Size: size,
 		Terms: store.Terms{Owner: b.opts.ExpectedBucketOwner, RequesterPays: b.opts.RequesterPays},
+		CheckUnchanged: func(ctx context.Context) error {
+			_, err := b.headUnchanged(ctx, object)
+			return err
+		},
 	}
 }
 
@@ -34,16 +38,23 @@ func (b *Bucket) CanCopy(from *store.Origin) bool {
 type copySource struct {
 	path    string
 	ifMatch *string // nil takes whichever version is there
-	terms   store.Terms
+	origin  *store.Origin
 }
 
 // pinned is exactly that version of an object.
 func pinned(from *store.Origin) copySource {
-	return copySource{path: copySourcePath(from.Bucket, from.Key), ifMatch: new(quoted(from.ETag)), terms: from.Terms}
+	return copySource{path: copySourcePath(from.Bucket, from.Key), ifMatch: new(quoted(from.ETag)), origin: from}
 }
 
 func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (store.Written, error) {
-	return b.copyWhole(ctx, target, pinned(from))
+	if err := b.checkBeforeCopy(ctx, target, from); err != nil {
+		return store.Written{}, err
+	}
+	written, err := b.copyWhole(ctx, target, pinned(from))
+	if err != nil {
+		return store.Written{}, err
+	}
+	return written, b.checkAfterCopy(ctx, written, from)
 }
 
 func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySource) (_ store.Written, err error) {
@@ -55,7 +66,7 @@ func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySo
 }
 
 func (b *Bucket) copyOperation(target store.Target, from copySource) *operation {
-	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, source: from.terms, roots: anyResult}
+	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, source: from.origin.Terms, roots: anyResult}
 	input := &sdk.CopyObjectInput{
 		Bucket:               &b.opts.Bucket,
 		Key:                  &op.key,
@@ -85,11 +96,20 @@ func (b *Bucket) copyOperation(target store.Target, from copySource) *operation 
 }
 
 func (b *Bucket) CopyPart(ctx context.Context, upload *entry.Upload, number int, size int64, from *store.Origin) (string, error) {
-	return b.write(ctx, b.copyPartOperation(upload, number, size, pinned(from)))
+	return b.copyPart(ctx, upload, number, size, pinned(from))
+}
+
+// copyPart counts a part only if the original is unchanged after it, so that no upload mixes versions.
+func (b *Bucket) copyPart(ctx context.Context, upload *entry.Upload, number int, size int64, from copySource) (string, error) {
+	etag, err := b.write(ctx, b.noticingLoss(b.copyPartOperation(upload, number, size, from), upload))
+	if err != nil {
+		return "", err
+	}
+	return etag, b.checkOriginal(ctx, from.origin)
 }
 
 func (b *Bucket) copyPartOperation(upload *entry.Upload, number int, size int64, from copySource) *operation {
-	op := &operation{key: b.fullKey(upload.Key), copies: true, source: from.terms, roots: anyResult}
+	op := &operation{key: b.fullKey(upload.Key), copies: true, source: from.origin.Terms, roots: anyResult}
 	first := int64(number-1) * upload.PartSize
 	return bySDK(b, op, sdkCall[sdk.UploadPartCopyInput, sdk.UploadPartCopyOutput]{
 		method: (*sdk.Client).UploadPartCopy,

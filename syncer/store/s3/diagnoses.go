@@ -47,10 +47,7 @@ var (
 	throttled   = diagnosis{class: entry.Throttled, cure: "try again later, or set requestsPerSecond"}
 
 	changed  = diagnosis{meaning: store.ErrPrecondition, cure: "something else writes to this key; run again"}
-	tooLarge = diagnosis{
-		meaning: store.ErrRejected,
-		cure:    "raise the size limit of any gateway before the server, or lower partSize and smallFileThreshold",
-	}
+	tooLarge = diagnosis{meaning: store.ErrRejected, cure: bodyLimitCure}
 
 	// The first is transient, because a file that became a directory may be on its way out.
 	parentIsFile = diagnosis{class: entry.Transient, cure: nameClashCure}

@@ -83,16 +83,24 @@ func (r *reply) isPage() bool {
 	return r.hasType("html") || strings.HasPrefix(http.DetectContentType(r.text), "text/html")
 }
 
+const s3Namespace = "http://s3.amazonaws.com/doc/2006-03-01/"
+
 func vetDocument(roots []string, r *reply) (bool, error) {
 	if len(r.text) == 0 && r.identified() {
 		return false, unreadableReply(errors.New("it is empty"))
 	}
-	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasSuffix(r.root, root) }), nil
+	name := r.root
+	// moto ends some names so. Other services' documents do too, but not in S3's namespace.
+	if stem, found := strings.CutSuffix(name, "Response"); found && stem != "Error" && bytes.Contains(r.text, []byte(s3Namespace)) {
+		name = stem + "Result"
+	}
+	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasSuffix(name, root) }), nil
 }
 
 // vetBareRefusal is for a refusal without an error document.
 func (b *Bucket) vetBareRefusal(ctx context.Context, op *operation, r *reply) (bool, error) {
 	isHead := r.request.Method == http.MethodHead
+	isPinnedRead := op.streams && r.request.Header.Get("If-Match") != ""
 	namesObject := op.key != "" && r.request.URL.RawQuery == "" && r.request.Method != http.MethodPut
 	switch {
 	case r.identified() && !r.isPage():
@@ -103,6 +111,10 @@ func (b *Bucket) vetBareRefusal(ctx context.Context, op *operation, r *reply) (b
 		return true, nil
 	case r.status == http.StatusNotFound && namesObject:
 		return b.confirmAbsent(ctx, op.key, r)
+	case r.status == http.StatusPreconditionFailed && isPinnedRead && !r.isPage():
+		return b.confirmChanged(ctx, op.key, r)
+	case r.status == http.StatusNotFound && len(r.text) == 0 && r.request.URL.Query().Has("lifecycle"):
+		return true, nil // Garage's way to say that there are no rules
 	case isHead && !isTransientStatus(r.status):
 		return b.confirmRefusal(ctx, op.key, r)
 	}
@@ -265,6 +277,16 @@ func (b *Bucket) confirmAbsent(ctx context.Context, key string, r *reply) (bool,
 		return r.believedUnconfirmed(err)
 	}
 	return page.find(key) == nil, nil
+}
+
+// confirmChanged holds a reply that says that the key has another ETag, as Garage gives without a document, against a listing.
+func (b *Bucket) confirmChanged(ctx context.Context, key string, r *reply) (bool, error) {
+	page, err := b.tryListingAt(ctx, key)
+	if err != nil {
+		return r.believedUnconfirmed(err)
+	}
+	listed := page.find(key)
+	return listed == nil || !entry.SameETag(unquoted(listed.ETag), unquoted(r.request.Header.Get("If-Match"))), nil
 }
 
 // confirmRefusal repeats a HEAD as a GET, whose refusal has a document.

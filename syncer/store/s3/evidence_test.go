@@ -164,6 +164,7 @@ func anonymize(w http.ResponseWriter, _ *http.Request) bool {
 func TestTheStoresOwnRepliesAreBelievedAtLittleCost(t *testing.T) {
 	t.Parallel()
 	confirmedWithoutID := map[string]bool{"delete": true, "abort": true}
+	takesALook := map[string]bool{"copy": true, "copy a part": true, "complete": true} // on a server of unknown make
 	for name, verb := range verbs() {
 		for _, anonymous := range []bool{false, true} {
 			server := newEvidenceServer()
@@ -173,6 +174,9 @@ func TestTheStoresOwnRepliesAreBelievedAtLittleCost(t *testing.T) {
 			}
 			if anonymous && confirmedWithoutID[name] {
 				want = 2
+			}
+			if takesALook[name] {
+				want++
 			}
 			err := verb.call(pace.Impatient(t.Context()), server.bucket(t, "generic"))
 			if err != nil || len(server.requests) != want {

@@ -17,7 +17,7 @@ import (
 type examination struct {
 	// bucket has a folder of its own, and settings that the examination may vary.
 	bucket *Bucket
-	mirror bool
+	needs  Needs
 	class  string // the job's storage class
 
 	sample      entry.Ref   // an object that holds sampleBytes
@@ -26,6 +26,13 @@ type examination struct {
 	// What is to be cleaned up.
 	keys    map[entry.Key]bool
 	uploads []*entry.Upload
+}
+
+// Needs are what a job asks of its bucket.
+type Needs struct {
+	Deletes bool
+	// LargestBody is the size of the job's usual parts, or of its largest file that goes whole.
+	LargestBody int64
 }
 
 // CleanUp names the finding that says whether an examination has left anything behind.
@@ -70,8 +77,8 @@ func (e *examination) experiments() []experiment {
 }
 
 // Examine tries all that a job needs of the bucket, and removes what it wrote.
-// mirror says that the job deletes. An error means that no job could run.
-func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Finding)) error {
+// An error means that no job could run.
+func (b *Bucket) Examine(ctx context.Context, needs Needs, tell func(store.Finding)) error {
 	opts := b.opts
 	opts.Prefix += entry.TempPrefix + "check-" + randomName() + "/"
 	if isArchiveClass(opts.StorageClass) {
@@ -89,7 +96,7 @@ func (b *Bucket) Examine(ctx context.Context, mirror bool, tell func(store.Findi
 	tell(b.endpointFinding())
 
 	ctx = pace.Impatient(ctx)
-	e := &examination{bucket: own, mirror: mirror, class: b.opts.StorageClass, keys: map[entry.Key]bool{}}
+	e := &examination{bucket: own, needs: needs, class: b.opts.StorageClass, keys: map[entry.Key]bool{}}
 	err = e.run(ctx, tell)
 	if len(e.keys)+len(e.uploads) > 0 {
 		tell(e.cleanUp(context.WithoutCancel(ctx)))
@@ -135,8 +142,7 @@ func (b *Bucket) endpointFinding() store.Finding {
 	finding := good("%s, as %s (provider %s), region %s", route.base.String(), b.provider.Title, b.provider.Name, route.region)
 	finding.Name = "endpoint"
 	if route.region != b.opts.Region {
-		finding.Grade = store.Notable
-		finding.Cure = "set region: " + route.region + " to spare a redirect"
+		finding.Detail += ", as the server asks"
 	}
 	return finding
 }

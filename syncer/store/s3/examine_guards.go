@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -67,6 +68,9 @@ func (e *examination) contentMD5(ctx context.Context) (store.Finding, error) {
 		return notable("", "not supported, and not used: %v", err), nil
 	case accepted == "":
 		return good("a wrong Content-MD5 is refused"), nil
+	case used && e.bucket.comparesEchoes(entry.MD5) && bytes.Equal(md5Of(e.sample.ETag).Sum, sampleBody(entry.MD5).Checksum.Sum):
+		return notable("", "a wrong Content-MD5 was accepted for %s, so the job holds each ETag against the MD5 of what it sent, "+
+			"and sends again what was damaged", accepted), nil
 	case used:
 		return broken("set checksum: crc64nvme if that is enforced; otherwise prove each run with agent verify --deep",
 			"a wrong Content-MD5 was accepted for %s, %s", accepted, unnoticedDamage), nil
@@ -90,13 +94,12 @@ func (e *examination) crc(ctx context.Context) (store.Finding, error) {
 	case err != nil || accepted != "":
 		return good("not enforced here, and not used"), nil
 	}
-	return notable("set checksum: crc64nvme, which takes less CPU than MD5",
-		"a wrong CRC64NVME is refused, but it is not used"), nil
+	return good("a wrong CRC64NVME is refused too, though the job sends MD5"), nil
 }
 
 const (
 	noConditionsCure = "set conditionalWrites: unsupported"
-	overwriteRace    = "what someone else writes between a listing and an upload may be replaced"
+	overwriteRace    = "the job looks before it writes, but what someone else writes between that look or listing and the upload may be replaced"
 )
 
 // forcing has the condition sent as it is: the client neither drops it nor makes up for it.
@@ -111,7 +114,7 @@ func (e *examination) conditions(ctx context.Context) (store.Finding, error) {
 	if provider.CreateOnly == Absent {
 		return notable("", "not used with this remote: %s", overwriteRace), nil
 	}
-	upload, err := e.upload(ctx, spareKey, e.checksum(), []byte(sampleBytes))
+	completion, err := e.completionOverAnObject(ctx)
 	if err != nil {
 		return store.Finding{}, err
 	}
@@ -121,14 +124,13 @@ func (e *examination) conditions(ctx context.Context) (store.Finding, error) {
 	}
 	putIf := func(condition store.Condition) *operation { return forcing(e.putSampleOperation(spareKey), condition) }
 	ifAbsent := store.Condition{IfAbsent: true}
-	completion := e.bucket.completeOperation(upload, sampleBody(e.checksum()).Checksum, ifAbsent)
 	writes := []badWrite{
 		{"a write over an object", putIf(ifAbsent)},
 		{"an upload over an object", forcing(completion, ifAbsent)},
 	}
 	if provider.IfMatch != Absent {
 		writes = append(writes, badWrite{"a write over another version", putIf(store.Condition{IfETag: otherETag})})
-		refusal, err := e.attempt(ctx, putIf(store.Condition{IfETag: etag}))
+		refusal, err := e.writeOverRightVersion(ctx, etag)
 		switch {
 		case err != nil:
 			return store.Finding{}, err
@@ -145,10 +147,30 @@ func (e *examination) conditions(ctx context.Context) (store.Finding, error) {
 	return e.judgeConditions(accepted, refusals), nil
 }
 
+// completionOverAnObject has a key of its own, since Garage ends an upload when its key is written to.
+func (e *examination) completionOverAnObject(ctx context.Context) (*operation, error) {
+	const key = "taken"
+	if _, err := e.putSample(ctx, key); err != nil {
+		return nil, err
+	}
+	upload, err := e.upload(ctx, key, e.checksum(), []byte(sampleBytes))
+	if err != nil {
+		return nil, err
+	}
+	return e.bucket.completeOperation(upload, sampleBody(e.checksum()).Checksum, store.Condition{}), nil
+}
+
+// writeOverRightVersion finds the spelling of If-Match that holds, as a job would.
+func (e *examination) writeOverRightVersion(ctx context.Context, etag string) (refusal, err error) {
+	op := e.putSampleOperation(spareKey)
+	op.condition = store.Condition{IfETag: etag, Strict: true}
+	return e.attempt(ctx, op)
+}
+
 func (e *examination) judgeConditions(accepted string, refusals []error) store.Finding {
 	for _, refusal := range refusals {
 		if isNotImplemented(refusal) {
-			return risky(noConditionsCure, "the server does not implement them: %s", overwriteRace)
+			return risky("", "the server does not implement them: %s", overwriteRace)
 		}
 		if !errors.Is(refusal, store.ErrPrecondition) {
 			return broken(noConditionsCure, "%v", refusal)
@@ -162,7 +184,7 @@ func (e *examination) judgeConditions(accepted string, refusals []error) store.F
 	case accepted != "":
 		return notable("", "%s got through: %s", accepted, overwriteRace)
 	case !relied && provider.IfMatch != Absent:
-		return notable("set conditionalWrites: enforced to spare some requests", "they are enforced, but not relied on")
+		return good("a write over an unexpected object is refused, and the job also looks first")
 	}
 	return good("a write over an unexpected object is refused")
 }
@@ -207,8 +229,12 @@ func (e *examination) copies(ctx context.Context) (store.Finding, error) {
 	if err != nil {
 		return store.Finding{}, err
 	}
-	if accepted != "" {
-		return broken(e.providerCure(cure), "%s could be copied from another version than the one named", accepted), nil
+	const ignored = "%s could be copied from another version than the one named"
+	switch {
+	case accepted != "" && b.provider.EnforcesCopyPin:
+		return broken(e.providerCure("set provider: generic"), ignored, accepted), nil
+	case accepted != "":
+		return notable("", ignored+", so the job looks at the original as it copies", accepted), nil
 	}
 	return good("the server copies exactly the version named"), nil
 }

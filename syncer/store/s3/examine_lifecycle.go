@@ -30,7 +30,7 @@ func (b *Bucket) lifecycleRules(ctx context.Context) (rules []types.LifecycleRul
 			return nil
 		},
 	}))
-	if codeOf(err) == "NoSuchLifecycleConfiguration" {
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
 	return rules, err

@@ -52,7 +52,7 @@ func (e *examination) listing(ctx context.Context) (store.Finding, error) {
 		}
 	}
 	if e.bucket.learned.listV1.Load() && !e.bucket.provider.ListV1 {
-		return notable(matchProviderCure, "ListObjectsV2 does not page here, so listings go by marker"), nil
+		return notable("", "ListObjectsV2 does not page here, so listings go by marker"), nil
 	}
 	return good("pages of two keys gave each key once"), nil
 }
@@ -100,5 +100,13 @@ func (e *examination) tryName(ctx context.Context, key entry.Key) (held bool, er
 	if refusal != nil {
 		delete(e.keys, key)
 	}
-	return refusal == nil, err
+	if refusal != nil || err != nil {
+		return false, err
+	}
+	// A job finds out in the same way that the server has stored it under another name.
+	err = e.bucket.checkSpelling(ctx, key)
+	if err == nil || entry.ClassOf(err) != entry.ThisFile {
+		return err == nil, err
+	}
+	return false, e.bucket.Delete(ctx, key)
 }

@@ -138,7 +138,7 @@ func (e *examination) deletes(ctx context.Context) (store.Finding, error) {
 	}
 	err := e.bucket.Delete(ctx, key)
 	switch {
-	case errors.Is(err, store.ErrDenied) && e.mirror:
+	case errors.Is(err, store.ErrDenied) && e.needs.Deletes:
 		return broken("grant s3:DeleteObject, or set deletes: keep", "not allowed, but the job mirrors deletions"), nil
 	case errors.Is(err, store.ErrDenied):
 		return notable("", "not allowed, which matters only when an object must be moved out of a file's way"), nil

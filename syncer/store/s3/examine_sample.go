@@ -78,7 +78,7 @@ func (e *examination) createSample(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.sample = entry.Ref{Key: sampleKey, ETag: op.etag}
+	e.sample = entry.Ref{Key: sampleKey, ETag: op.etag, VersionID: op.reply.writtenVersion()}
 	e.sampleReply = op.reply.header
 	return nil
 }

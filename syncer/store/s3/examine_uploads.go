@@ -42,28 +42,49 @@ func (e *examination) forget(upload *entry.Upload) {
 	e.uploads = slices.DeleteFunc(e.uploads, func(open *entry.Upload) bool { return open == upload })
 }
 
-// putInTwoParts makes the first part as small as a part may be.
-func (e *examination) putInTwoParts(ctx context.Context, key entry.Key, content []byte) error {
-	upload, err := e.upload(ctx, key, e.checksum(), content[:minPartSize], content[minPartSize:])
+// largestTriedBody bounds the memory and the traffic of a check.
+const largestTriedBody = 64 * mib
+
+// putInTwoParts returns what it has stored.
+func (e *examination) putInTwoParts(ctx context.Context, key entry.Key, firstPart int64) ([]byte, error) {
+	content := bytes.Repeat([]byte(sampleBytes), int(firstPart)/len(sampleBytes)+2)
+	upload, err := e.upload(ctx, key, e.checksum(), content[:firstPart], content[firstPart:])
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := e.bucket.Complete(ctx, sampleTarget(key), upload, bodyOf(content, e.checksum()).Checksum); err != nil {
-		return err
+		return nil, err
 	}
 	e.forget(upload)
-	return nil
+	return content, nil
 }
 
+// multipart sends a part as large as the job's, and smaller ones while a gateway refuses that, as a job would.
 func (e *examination) multipart(ctx context.Context) (store.Finding, error) {
 	const key = "parts"
-	content := bytes.Repeat([]byte(sampleBytes), minPartSize/len(sampleBytes)+2)
-	if err := e.putInTwoParts(ctx, key, content); err != nil {
-		if isRefusal(err) && !errors.Is(err, store.ErrDenied) && e.checksum() != entry.MD5 {
+	wanted := min(max(e.needs.LargestBody, minPartSize), largestTriedBody)
+	partSize := wanted
+	content, err := e.putInTwoParts(ctx, key, partSize)
+	for errors.Is(err, store.ErrTooLarge) && partSize > minPartSize {
+		partSize = smallerBody(partSize)
+		content, err = e.putInTwoParts(ctx, key, partSize)
+	}
+	if err != nil {
+		hasOwnCure := errors.Is(err, store.ErrDenied) || errors.Is(err, store.ErrTooLarge)
+		if isRefusal(err) && !hasOwnCure && e.checksum() != entry.MD5 {
 			err = entry.WithCure(err, "set checksum: md5")
 		}
 		return store.Finding{}, err
 	}
+	finding, err := e.checkJoined(ctx, key, content, partSize)
+	if finding.Grade == store.Good && partSize < wanted {
+		return notable("", "the endpoint refuses a request of %s as too large (413), so the job sends parts of %s",
+			sizeText(wanted), sizeText(partSize)), nil
+	}
+	return finding, err
+}
+
+func (e *examination) checkJoined(ctx context.Context, key entry.Key, content []byte, partSize int64) (store.Finding, error) {
 	head, err := e.bucket.Head(ctx, key)
 	if errors.Is(err, store.ErrDenied) {
 		return good("an upload of two parts was completed, but could not be read back"), nil
@@ -71,7 +92,7 @@ func (e *examination) multipart(ctx context.Context) (store.Finding, error) {
 	if err != nil {
 		return store.Finding{}, err
 	}
-	const seamStart = minPartSize - 16
+	seamStart := partSize - 16
 	seam := make([]byte, 32)
 	if err := e.bucket.Read(ctx, head.Ref(), seam, seamStart); err != nil {
 		return store.Finding{}, err

@@ -45,7 +45,7 @@ func (b *Bucket) versioningStatus(ctx context.Context) (status types.BucketVersi
 func (e *examination) versioningStatus(ctx context.Context) (types.BucketVersioningStatus, error) {
 	status, err := e.bucket.versioningStatus(ctx)
 	untold := errors.Is(err, store.ErrDenied) || isAccessPoint(e.bucket.opts.Bucket)
-	if untold && versionOf(e.sampleReply) != "" {
+	if untold && e.sample.VersionID != "" {
 		return types.BucketVersioningStatusEnabled, nil
 	}
 	return status, err
@@ -60,16 +60,23 @@ func (e *examination) versioning(ctx context.Context) (store.Finding, error) {
 	case status == types.BucketVersioningStatusEnabled:
 		return good("the bucket keeps old versions: a file that is damaged at the source is synced like any change, " +
 			"but agent restore --at brings its earlier versions back, until they are expired or pruned"), nil
+	case status == "" && e.lacksVersioning(ctx):
+		return risky("copy the bucket to one that keeps versions, if you need to go back in time",
+			"the server cannot keep old versions: %s", unversioned), nil
 	case status == types.BucketVersioningStatusSuspended:
 		return risky(cure, "versioning is suspended: %s", unversioned), nil
 	}
 	return risky(cure, "the bucket keeps no old versions: %s", unversioned), nil
 }
 
+func (e *examination) lacksVersioning(ctx context.Context) bool {
+	return isNotImplemented(e.bucket.listVersions(ctx, e.bucket.opts.Prefix, func([]entry.ObjectVersion) bool { return false }))
+}
+
 // oldVersion replaces an object, and reads the first one back. A job runs without that, so a failure only warns.
 func (e *examination) oldVersion(ctx context.Context) (store.Finding, error) {
 	const key entry.Key = "replaced"
-	if versionOf(e.sampleReply) == "" {
+	if e.sample.VersionID == "" {
 		return store.Finding{}, nil
 	}
 	first := e.putSampleOperation(key)

@@ -87,7 +87,7 @@ func TestLargeObjectsKeepToTheLimitsOnCopiesAndParts(t *testing.T) {
 		way := "refused"
 		b := mockBucket(t, c.provider, func(w http.ResponseWriter, r *http.Request) {
 			switch {
-			case r.Method == http.MethodHead:
+			case r.Method == http.MethodHead && r.URL.Path != "/from":
 				w.WriteHeader(http.StatusNotFound)
 			case r.URL.Query().Has("uploads"):
 				way = "sent"

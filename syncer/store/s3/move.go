@@ -81,6 +81,9 @@ func (b *Bucket) duplicate(ctx context.Context, object *store.Head, to entry.Key
 		return b.Put(ctx, target, bodyOf(nil, b.provider.Checksum))
 	}
 	from := pinned(b.Origin(object.Ref(), object.Size))
+	if err := b.checkOriginal(ctx, from.origin); err != nil {
+		return store.Written{}, err
+	}
 	written, err := b.copyAnySize(ctx, target, from, object.Size)
 	if !errors.Is(err, store.ErrPrecondition) {
 		return written, err
@@ -124,7 +127,7 @@ func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from copy
 		part.Number = i + 1
 		part.Size = min(upload.PartSize, size-int64(i)*upload.PartSize)
 		copiers.Go(func() (err error) {
-			part.ETag, err = b.write(copying, b.copyPartOperation(upload, part.Number, part.Size, from))
+			part.ETag, err = b.copyPart(copying, upload, part.Number, part.Size, from)
 			return err
 		})
 	}

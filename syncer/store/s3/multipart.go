@@ -67,7 +67,8 @@ func (b *Bucket) beginOperation(target store.Target, algorithm entry.Algorithm, 
 }
 
 func (b *Bucket) PutPart(ctx context.Context, upload *entry.Upload, number int, body store.Body) (string, error) {
-	return b.write(ctx, b.putPartOperation(upload, number, body))
+	op := b.provingPart(b.putPartOperation(upload, number, body), body)
+	return b.write(ctx, b.noticingLoss(op, upload))
 }
 
 func (b *Bucket) putPartOperation(upload *entry.Upload, number int, body store.Body) *operation {

@@ -20,8 +20,10 @@ type operation struct {
 	forced bool
 	// sendsCondition is settled once for each try. Another request may meanwhile learn that the server takes none.
 	sendsCondition bool
-	copies         bool
-	source         store.Terms // of the bucket that it copies from
+	// otherIfMatch has If-Match in the spelling that the profile does not have.
+	otherIfMatch bool
+	copies       bool
+	source       store.Terms // of the bucket that it copies from
 
 	// completes is set if it ends a multipart upload.
 	completes bool
@@ -61,11 +63,23 @@ func (b *Bucket) try(ctx context.Context, op *operation) error {
 	if err := b.emulateCondition(ctx, op); err != nil {
 		return err
 	}
+	op.otherIfMatch = b.learned.otherIfMatch.Load()
 	for op.recodedReplies = 0; ; op.recodedReplies++ {
-		if err := op.send(ctx, b.route.Load()); !errors.Is(err, errRecoded) {
+		err := op.send(ctx, b.route.Load())
+		switch {
+		case err != nil && b.mayBeMisspelled(op, err):
+			return b.tryOtherSpelling(ctx, op, err)
+		case !errors.Is(err, errRecoded):
 			return err
 		}
 	}
+}
+
+// then has the outcome of each try pass through judge.
+func (op *operation) then(judge func(context.Context, error) error) *operation {
+	send := op.send
+	op.send = func(ctx context.Context, via *route) error { return judge(ctx, send(ctx, via)) }
+	return op
 }
 
 // exchange signs and sends a request. It calls read only with a good reply that is the store's own.
@@ -75,7 +89,7 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 		b.learned.foundEmpty.Store(nil)
 	}
 	if op.sendsCondition {
-		b.provider.setCondition(request.Header, op.condition)
+		b.setCondition(request.Header, op)
 	}
 	b.addAccountHeaders(op, request.Header)
 	b.provider.spellKMS(request.Header)

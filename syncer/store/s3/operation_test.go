@@ -35,7 +35,7 @@ func TestLearnsTheBucketsRegion(t *testing.T) {
 		},
 	} {
 		var hosts []string
-		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+		b := mockBucket(t, "ceph", func(w http.ResponseWriter, r *http.Request) {
 			hosts = append(hosts, r.Host)
 			if !strings.Contains(r.Header.Get("Authorization"), "/eu-west-3/s3/") {
 				redirect(w)
@@ -71,7 +71,7 @@ func TestSignsWithTheServersTime(t *testing.T) {
 	t.Parallel()
 	for _, skew := range []time.Duration{20*time.Minute + 30*time.Second, -3*time.Hour - 30*time.Second} {
 		var observer notices
-		b := mockBucket(t, "generic", func(w http.ResponseWriter, r *http.Request) {
+		b := mockBucket(t, "ceph", func(w http.ResponseWriter, r *http.Request) {
 			now := time.Now().Add(skew)
 			w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
 			signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))

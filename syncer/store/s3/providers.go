@@ -58,6 +58,7 @@ type Provider struct {
 	BareIfMatch      bool // a write's If-Match holds only without quotes
 	ConditionalCopy  bool // the conditions bind CopyObject too
 	NoPinnedCopy     bool // x-amz-copy-source-if-match is ignored
+	EnforcesCopyPin  bool // it is known not to be, which spares looks at the original
 	NoPartCopy       bool // UploadPartCopy is missing or cannot be pinned
 
 	MaxPartSize, MaxObjectSize, MaxCopySize int64

@@ -34,6 +34,8 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 		return refused.diagnosed(uploadSpoiled)
 	case r.request.Header.Get(aclHeader) != "" && refused.concernsACL():
 		return refused.diagnosed(aclRefused)
+	case refused.Status == http.StatusRequestEntityTooLarge && r.request.ContentLength > 0:
+		return b.bodyTooLarge(refused, r.request.ContentLength)
 	case refused.notImplemented() && b.dropCondition(op, r.request):
 		failure.Class = entry.Transient
 	case asksForEncryption && failure.Class == entry.ThisFile && refused.concernsEncryption():

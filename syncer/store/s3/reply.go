@@ -70,6 +70,16 @@ func (r *reply) refuses() bool { return r.status >= http.StatusMultipleChoices |
 
 func (r *reply) etag() string { return unquoted(r.header.Get("Etag")) }
 
+// writtenVersion is the ID under which a write's object can be read once it is replaced. Garage keeps no
+// versions, yet answers with an ID of its own: one of 32 bytes in hex, in a reply that has no request ID.
+func (r *reply) writtenVersion() string {
+	id := versionOf(r.header)
+	if len(id) == 64 && !r.identified() && strings.Trim(id, "0123456789abcdef") == "" {
+		return ""
+	}
+	return id
+}
+
 // objectSize is the size of the whole object, also in the reply to a range. It is negative if it is not stated.
 func (r *reply) objectSize() int64 {
 	if r.status != http.StatusPartialContent {

@@ -104,9 +104,11 @@ func (p *requestPair) compare(t *testing.T, name string, test requestCase) {
 // waysToWrite are the calls that give an object its headers.
 func (p *requestPair) waysToWrite(t *testing.T, target store.Target) map[string]func() error {
 	b := p.bucket
+	origin := b.Origin(entry.Ref{Key: "b"}, 1)
+	origin.JustSeen = true
 	return map[string]func() error{
 		"put":   func() error { return putSample(t, b, target) },
-		"copy":  func() error { return errorOnly(b.Copy(t.Context(), target, b.Origin(entry.Ref{Key: "b"}, 1))) },
+		"copy":  func() error { return errorOnly(b.Copy(t.Context(), target, origin)) },
 		"begin": func() error { return errorOnly(b.Begin(t.Context(), target, &entry.Upload{})) },
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 	endpoints "github.com/aws/smithy-go/endpoints"
 
 	"sync-agent/state/entry"
@@ -21,9 +22,7 @@ type route struct {
 
 // ResolveEndpoint sends the SDK's client where the hand-built requests go.
 func (r *route) ResolveEndpoint(context.Context, sdk.EndpointParameters) (endpoints.Endpoint, error) {
-	address := r.base
-	address.RawPath = address.EscapedPath()
-	return endpoints.Endpoint{URI: address}, nil
+	return endpoints.Endpoint{URI: r.base}, nil
 }
 
 // setRegion asks the SDK for the bucket's address in that region.
@@ -45,7 +44,7 @@ func (b *Bucket) setRegion(ctx context.Context, region string) error {
 	}
 	base := resolved.URI
 	base.Path = strings.TrimSuffix(base.Path, "/")
-	base.RawPath = ""
+	base.RawPath = httpbinding.EscapePath(base.Path, false) // as it is signed: Ceph's tenant:bucket has a colon
 	b.route.Store(&route{base: base, region: region})
 	return nil
 }

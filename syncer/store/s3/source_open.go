@@ -127,6 +127,7 @@ func (s *Source) contentOf(head *store.Head, object entry.Ref, held []byte) (*st
 		Checksums: head.Checksums,
 		Origin:    s.Bucket.Origin(head.Ref(), head.Size),
 	}
+	content.Origin.JustSeen = true
 	// Other tools leave a stale MD5 behind when they copy metadata onto new bytes.
 	if sum := head.Meta.MD5(); sum != nil && head.Meta.User[store.MetaWriter] != "" {
 		content.Checksums = append(content.Checksums, entry.Checksum{Algorithm: entry.MD5, Sum: sum})

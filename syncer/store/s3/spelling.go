@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"sync-agent/state/entry"
@@ -45,8 +48,12 @@ func (b *Bucket) learnSoftware(r *reply) {
 		return
 	}
 	server := strings.ToLower(r.header.Get("Server"))
-	if r.header.Get("X-Minio-Error-Code") != "" {
-		server = "minio" // a proxy replaces Server, but passes this on
+	// A proxy replaces Server, but passes these on.
+	switch {
+	case r.header.Get("X-Minio-Error-Code") != "":
+		server = "minio"
+	case r.hasSeaweedFSRequestID():
+		server = "seaweedfs"
 	}
 	for _, known := range []software{minio, seaweedFS, versity} {
 		if strings.Contains(server, strings.ToLower(string(known))) {
@@ -59,6 +66,22 @@ func (b *Bucket) learnSoftware(r *reply) {
 func (b *Bucket) runs(program software) bool {
 	found := b.learned.software.Load()
 	return found != nil && *found == program
+}
+
+// mayRun is also true of a server that neither the profile nor its replies name, as behind a proxy.
+func (b *Bucket) mayRun(program software) bool {
+	return b.runs(program) || b.provider.Name == generic && b.learned.software.Load() == nil
+}
+
+// hasSeaweedFSRequestID knows it by its form: the time in nanoseconds and four random bytes, in hex.
+func (r *reply) hasSeaweedFSRequestID() bool {
+	id := r.header.Get("X-Amz-Request-Id")
+	if len(id) != 24 || r.header.Get("X-Amz-Id-2") != "" {
+		return false
+	}
+	nanoseconds, idErr := strconv.ParseInt(id[:16], 16, 64)
+	date, dateErr := http.ParseTime(r.header.Get("Date"))
+	return idErr == nil && dateErr == nil && date.Sub(time.Unix(0, nanoseconds)).Abs() < 24*time.Hour
 }
 
 // isSeaweedFS also takes the profile's word, since a proxy may hide the server's.

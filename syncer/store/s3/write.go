@@ -18,7 +18,14 @@ func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) 
 	if err != nil {
 		return store.Written{}, err
 	}
-	return b.writeObject(ctx, target.Key, b.putOperation(target, body))
+	if target.Key.InCatalog() {
+		return b.putWithinLimit(ctx, target, body)
+	}
+	return b.putWhole(ctx, target, body)
+}
+
+func (b *Bucket) putWhole(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
+	return b.writeObject(ctx, target.Key, b.provingObject(b.putOperation(target, body), body))
 }
 
 func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
@@ -98,12 +105,15 @@ func (b *Bucket) writeObject(ctx context.Context, key entry.Key, op *operation) 
 	if err := b.checkSpelling(ctx, key); err != nil {
 		return store.Written{}, err
 	}
-	return store.Written{Ref: entry.Ref{Key: key, ETag: etag, VersionID: versionOf(op.reply.header)}}, nil
+	return store.Written{Ref: entry.Ref{Key: key, ETag: etag, VersionID: op.reply.writtenVersion()}}, nil
 }
 
 // write runs an operation that stores an object or a part, and tells all that is known of why it failed.
 func (b *Bucket) write(ctx context.Context, op *operation) (etag string, err error) {
 	err = b.do(ctx, op)
+	if err == nil && op.tries > 1 && op.condition.IsSet() && !op.sendsCondition {
+		b.learned.wroteWithoutCondition.Store(true)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		switch {
 		case op.condition.IfETag != "":

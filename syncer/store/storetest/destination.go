@@ -36,6 +36,10 @@ const (
 	Links Lack = "links"
 	// NewHeadersOnCopies is for a server that gives a copy no Cache-Control that its original lacks.
 	NewHeadersOnCopies Lack = "new headers on copies"
+	// ChecksBeforeStoring is for a server that stores damaged bytes. The write must fail all the same.
+	ChecksBeforeStoring Lack = "checks before storing"
+	// DatesOfUploads is for a server that lists all open uploads as years old. None can then be taken for the job's.
+	DatesOfUploads Lack = "dates of uploads"
 )
 
 // Destination runs each check that applies as a subtest, on a destination of its own.

@@ -96,6 +96,7 @@ func joinsPartsOnlyOnComplete(d *destination) {
 
 func refusesAPartThatMissesItsChecksum(d *destination) {
 	upload := d.begin(fileTarget("f"), d.store.Limits().Checksum, len("as it was read"))
+	d.putPart(upload, 1, "as it was read")
 	damaged := d.body("as it was read")
 	damaged.Open = d.body("as it was sent").Open
 	_, err := d.store.PutPart(d.ctx, upload, 1, damaged)
@@ -158,7 +159,9 @@ func abortsAnUploadWhoseIDWasLost(d *destination) {
 	checkpoint := *lost
 	checkpoint.ID = ""
 	must(d.t, d.store.Abort(d.ctx, &checkpoint))
-	d.wantNoUpload(lost)
+	if !slices.Contains(d.lacks, DatesOfUploads) {
+		d.wantNoUpload(lost)
+	}
 
 	d.putPart(neighbour, 1, "x")
 	must(d.t, d.store.Abort(d.ctx, neighbour))

@@ -150,7 +150,9 @@ func refusesBytesThatMissTheirChecksum(d *destination) {
 	if err == nil {
 		d.t.Error("damaged bytes were accepted")
 	}
-	d.wantBytes("f", "good")
+	if !slices.Contains(d.lacks, ChecksBeforeStoring) {
+		d.wantBytes("f", "good")
+	}
 }
 
 func readsExactlyThatObject(d *destination) {
