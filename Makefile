@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-unit test-fleet test-page test-packages test-upgrade test-foreign soak endurance fuzz lint vet bench demo clean
+.PHONY: test test-unit test-servers test-fleet test-page test-packages test-upgrade test-foreign soak endurance fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -106,7 +106,7 @@ GO_TEST := go test -vet=off -timeout 15m -count=1 -parallel 4
 # The packages under test/ with a line that matches. Naming only those spares linking the others.
 PACKAGES_WITH = $$(grep -rlE --include='*_test.go' '$(1)' ./test | xargs -n 1 dirname | sort -u)
 
-# TEST_S3_SERVER=minio or seaweedfs runs the same tests against that server, found on PATH.
+# TEST_S3_SERVER=minio, seaweedfs, ceph, garage or moto runs the same tests against that server, found on PATH.
 # Those are slow to start, so all packages share them.
 WITH_SERVERS = $(if $(TEST_S3_SERVER),go run ./test/rig/withservers)
 RACE ?= false
@@ -131,6 +131,11 @@ test: bin/versitygw
 test-unit:
 	$(GO_TEST) $(SKIP_LACKING) $(TESTFLAGS) $$($(call WITHOUT_FLEET,./...) | \
 		xargs go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' | grep -v '[[ ]sync-agent/test/rig[] ]' | cut -d ' ' -f 1)
+
+# Needs root, rsync, mkfs.xfs, minio, weed, garage, moto_server, nginx, and Ceph with radosgw.
+test-servers: bin/versitygw
+	$(GO_TEST) -tags=$(TAGS),servers -run '^TestEveryServer' $(TESTFLAGS) ./test/conformance
+	$(GO_TEST) -tags=$(TAGS),servers $(TESTFLAGS) ./test/servers
 
 # Needs temporal. Its tests mostly wait, so they all run at once.
 test-fleet: bin/versitygw
@@ -170,7 +175,7 @@ fuzz:
 	done
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade,foreign ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade,foreign,servers ./...
 
 vet:
 	go vet ./...
