@@ -111,7 +111,9 @@ func restoreAndVerify(t *testing.T, bucket *rig.Bucket) (restored *rig.Tree, fir
 	restored = rig.TreeAt(t, filepath.Join(rig.Dir(t), "restored"))
 	first = agent.Run("restore", "--json", bucket.URL("p"), restored.Root).WantExit(0)
 	agent.Run("restore", "--json", bucket.URL("p"), restored.Root).WantExit(0).WantCounts(rig.Counts{Skip: first.Summary().OK})
-	agent.Run("verify", "--deep", bucket.URL("p"), restored.Root).WantExit(0)
+	manifest := filepath.Join(agent.Home, "sums")
+	agent.Run("verify", "--deep", "--manifest", manifest, bucket.URL("p"), restored.Root).WantExit(0)
+	rig.Exec(t, "env", "-C", restored.Root, "sha256sum", "--check", "--strict", manifest)
 	return restored, first
 }
 
