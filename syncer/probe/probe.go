@@ -43,7 +43,7 @@ func Run(ctx context.Context, opts Options) (plan.Link, error) {
 	if err != nil {
 		return plan.Link{}, fmt.Errorf("make a folder for the probe's files: %w", err)
 	}
-	defer os.RemoveAll(samples)
+	defer func() { _ = os.RemoveAll(samples) }() // they only take room
 	db, err := state.OpenBlank(state.Options{})
 	if err != nil {
 		return plan.Link{}, err

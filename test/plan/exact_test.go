@@ -12,12 +12,12 @@ import (
 const partSize = 5 * rig.MiB
 
 // wantAsPlanned makes a plan and then the run, and holds them against each other and against the proxy's log.
-func wantAsPlanned(j *rig.Job, exit int, flags ...string) planLine {
+func wantAsPlanned(j *rig.Job, exit int) planLine {
 	t := j.T
 	t.Helper()
-	plan := planOf(j, exit, flags...)
+	plan := planOf(j, exit)
 	wantNoWrites(j)
-	run := j.Sync(flags...).WantExit(exit).Summary()
+	run := j.Sync().WantExit(exit).Summary()
 
 	rig.WantEqual(t, "the planned files", plan.Files, run.OK)
 	rig.WantEqual(t, "the planned failures", plan.Fail, run.Fail)
