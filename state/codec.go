@@ -45,7 +45,7 @@ func appendVersion(packed []byte, e *entry.Entry) []byte {
 		}
 	}
 	packed = append(packed, e.ETag...)
-	return append(packed, e.Xattrs...)
+	return append(packed, e.StoredXattrs()...)
 }
 
 // The numbers of a packed version, in their stored order.
@@ -79,6 +79,7 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 		return entry.Entry{}, errBadRow
 	}
 	texts := packed[width:]
+	owners, xattrs := entry.SplitStoredXattrs(string(texts[f[etagLengthField]:]))
 	return entry.Entry{
 		Path:       path,
 		Kind:       entry.Kind(f[kindField]),
@@ -93,7 +94,8 @@ func unpackVersion(path entry.Path, packed []byte) (entry.Entry, error) {
 			Mode:   uint32(f[modeField]),
 			UID:    uint32(f[uidField]),
 			GID:    uint32(f[gidField]),
-			Xattrs: entry.Xattrs(texts[f[etagLengthField]:]),
+			Owners: owners,
+			Xattrs: xattrs,
 		},
 	}, nil
 }

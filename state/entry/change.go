@@ -97,7 +97,7 @@ func (c *Change) packFile(p []byte) []byte {
 		p = binary.AppendUvarint(p, c.Inode)
 		p = appendTime(p, c.ChangeTime)
 	}
-	p = appendText(p, c.Xattrs)
+	p = appendText(p, c.StoredXattrs())
 	return appendText(p, c.Target)
 }
 
@@ -227,7 +227,7 @@ func (c *Change) unpackFile(u *unpacker) {
 		c.Inode = u.unsigned()
 		c.ChangeTime = u.time()
 	}
-	c.Xattrs = Xattrs(u.bytes())
+	c.Owners, c.Xattrs = SplitStoredXattrs(string(u.bytes()))
 	c.Target = string(u.bytes())
 }
 

@@ -24,12 +24,15 @@ const (
 	ModeLink = 0o120000
 	ModeDir  = 0o040000
 	ModePerm = 0o007777
+
+	ModeSetIDs = setUID | setGID
 )
 
 // Attrs says who may do what with a file.
 type Attrs struct {
 	Mode     uint32 // with the type bits; zero when the source has no modes
 	UID, GID uint32
+	Owners   Owners // set in place of the numbers, which are then unknown
 	Xattrs   Xattrs
 }
 

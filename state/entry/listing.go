@@ -29,6 +29,9 @@ type Item struct {
 	Err     error // why it is Unreadable
 }
 
+// Occupies reports whether the item keeps its directory from counting as empty.
+func (i Item) Occupies() bool { return i.Verdict != Excluded && i.Verdict != Absent }
+
 // Extent says what may be inferred from the names that a batch lacks.
 type Extent uint8
 

@@ -35,3 +35,15 @@ func (s Span) MayHold(name Path) bool {
 
 // Meets reports whether the span may hold any of the folder's keys.
 func (s Span) Meets(dir Key) bool { return s.Holds(dir) || s.Cuts(dir) }
+
+// Lists reports whether a scan of the span reports the item of a tree.
+func (s Span) Lists(item *Item, naming Naming) bool {
+	key := naming.Key(&item.Entry)
+	switch item.Verdict {
+	case Unreadable:
+		return true // it may be a directory with files of this span
+	case Subdir:
+		return s.Meets(key)
+	}
+	return s.Holds(key)
+}

@@ -1,12 +1,24 @@
 package entry
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // TempPrefix starts the names of the agent's temporary files and test objects.
 const TempPrefix = ".sync-agent-"
+
+// DraftName is that under which a thing of this name is made. It is the same each time, so that
+// the next try finds what a kill left behind. The salt tells one job's drafts from another's.
+func DraftName(salt, name string) string {
+	return fmt.Sprintf("%s%016x", TempPrefix, xxh3.HashString(salt+"/"+name))
+}
+
+// FolderDraftSuffix ends the DraftName of a folder, since a file of its name may be on its way at the same time.
+const FolderDraftSuffix = ".d"
 
 // foldingProbe is in the name of a test of how a file system folds names.
 const foldingProbe = `[A-Z2-7]{26}-(a|\x{e9})`

@@ -100,7 +100,8 @@ func addsTo(e *Entry, meta *store.Meta) bool {
 	}
 	own := meta.Attrs()
 	modified, _ := meta.ModTime()
-	agrees := own.Mode == e.Mode && own.UID == e.UID && own.GID == e.GID && (e.Path.IsDir() || modified == e.ModTime)
+	sameOwners := own.UID == e.UID && own.GID == e.GID && own.Owners == e.Owners
+	agrees := own.Mode == e.Mode && sameOwners && (e.Path.IsDir() || modified == e.ModTime)
 	return agrees && (e.Links > 0 || meta.XattrsLost())
 }
 

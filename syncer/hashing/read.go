@@ -17,7 +17,7 @@ const RemoteChunk = 4 << 20
 // Section reads a range of a content, in large requests if it is remote.
 func Section(ctx context.Context, content *store.Content, offset, size int64) io.Reader {
 	reader := io.NewSectionReader(readerAt{ctx, content}, offset, size)
-	if !content.Remote() {
+	if !content.TakesRequests() {
 		return reader
 	}
 	return bufio.NewReaderSize(reader, int(min(size, RemoteChunk)))

@@ -48,7 +48,7 @@ func (o objectBytes) Close() error                  { return nil }
 
 // reserveFor takes from the budget the memory that streaming the content holds.
 func (c *Comparer) reserveFor(ctx context.Context, content *store.Content) (release func(), err error) {
-	if !content.Remote() {
+	if !content.TakesRequests() {
 		return func() {}, nil
 	}
 	held := min(content.Size, hashing.RemoteChunk)

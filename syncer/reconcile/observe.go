@@ -162,7 +162,7 @@ func (u *update) isBusy() bool {
 
 func (u *update) metadata() store.Meta {
 	limit := u.r.Destination.Limits().MetadataBytes
-	meta := store.MetaOf(u.content, limit)
+	meta := store.MetaOf(u.content, limit).KeptBy(u.facts.Destination)
 	id := string(u.r.Job.Identity.ID)
 	if !u.content.Remote() {
 		meta.User[store.MetaWriter] = id

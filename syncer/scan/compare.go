@@ -171,7 +171,7 @@ func (d *diff) compareOne(listed *entry.Entry, record *entry.Record, found *find
 // file is still compared, and counts from then on if it has other bytes after all.
 func looksUnwritten(listed, recorded *entry.Entry) bool {
 	sameData := listed.Inode == recorded.Inode && listed.Size == recorded.Size && listed.ModTime == recorded.ModTime
-	sameAccess := listed.Mode == recorded.Mode && listed.UID == recorded.UID && listed.GID == recorded.GID
+	sameAccess := listed.Mode == recorded.Mode && listed.UID == recorded.UID && listed.GID == recorded.GID && listed.Owners == recorded.Owners
 	return sameData && !sameAccess
 }
 

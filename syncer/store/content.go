@@ -30,15 +30,20 @@ type Content struct {
 	File *os.File
 	// MayHang is set if File is on a remote mount, where only Bytes gives up on a read.
 	MayHang bool
+	// Networked is set for a file of a file system that the agent reaches by requests of its own.
+	Networked bool
 	// Done, if set, is told of a range that is not likely to be read again.
 	Done func(offset, size int64)
 	// Thaw is set if the content may be archived. It returns nil once it can be read.
 	Thaw func(context.Context) error
 }
 
-// Remote reports whether reading the content takes requests. A list can name either
+// Remote reports whether the content is an object or a download, and not a file of a tree. A list can name either
 // kind, so this is asked of each content and not of its source.
 func (c *Content) Remote() bool { return c.Meta != nil }
+
+// TakesRequests reports whether the content is best read once, and in large pieces.
+func (c *Content) TakesRequests() bool { return c.Networked || c.Remote() }
 
 // Unsure is Entry.Unsure for the time at which the bytes were taken from the live file.
 func (c *Content) Unsure(now time.Time) bool {

@@ -94,6 +94,7 @@ func (m Meta) Attrs() entry.Attrs {
 	}
 	attrs.UID = parseID(c.field(m, c.uid))
 	attrs.GID = parseID(c.field(m, c.gid))
+	attrs.Owners = entry.OwnersOf(entry.Owners(m.User[metaOwners]).Names()) // in our own spelling, whoever wrote it
 	return attrs
 }
 

@@ -36,6 +36,7 @@ const (
 	metaGID       = "gid"
 	metaMD5       = "md5"
 	metaMD5Base64 = "md5chksum"
+	metaOwners    = "sync-owners"
 	metaXattrs    = "sync-xattrs"
 	metaRawPath   = "sync-path"
 	// MetaWriter names the job that wrote an object, so that it knows its own work.
@@ -86,9 +87,8 @@ func MetaOf(c *Content, limit int) Meta {
 
 // Describe gives the metadata a file's attributes, in place of any that it had.
 func (m *Meta) Describe(file *entry.Entry) {
-	m.User[metaMode] = "0" + strconv.FormatUint(uint64(file.Mode), 8)
-	m.User[metaUID] = strconv.FormatUint(uint64(file.UID), 10)
-	m.User[metaGID] = strconv.FormatUint(uint64(file.GID), 10)
+	m.setMode(file.Mode)
+	m.setOwners(&file.Attrs)
 	if !file.Path.IsDir() {
 		m.SetModTime(file.ModTime)
 	}
@@ -97,6 +97,25 @@ func (m *Meta) Describe(file *entry.Entry) {
 	}
 	delete(m.User, metaXattrs)
 	m.Xattrs = file.Xattrs
+}
+
+func (m Meta) setMode(mode uint32) { m.User[metaMode] = "0" + strconv.FormatUint(uint64(mode), 8) }
+
+func (m Meta) setOwners(attrs *entry.Attrs) {
+	m.setID(metaUID, attrs.UID)
+	m.setID(metaGID, attrs.GID)
+	delete(m.User, metaOwners)
+	if attrs.Owners != "" {
+		m.User[metaOwners] = string(attrs.Owners)
+	}
+}
+
+func (m Meta) setID(name string, id uint32) {
+	if id == UnknownID {
+		delete(m.User, name)
+		return
+	}
+	m.User[name] = strconv.FormatUint(uint64(id), 10)
 }
 
 // Home is the value of MetaHome for a path under a host's folder.
@@ -147,7 +166,7 @@ func (m Meta) LoseXattrs() { m.User[metaXattrs] = xattrsLost }
 func (m Meta) Implied() Meta {
 	above := m.Attrs()
 	implied := Meta{User: map[string]string{}}
-	implied.Describe(&entry.Entry{Attrs: entry.Attrs{Mode: entry.ModeDir | 0o755, UID: above.UID, GID: above.GID}})
+	implied.Describe(&entry.Entry{Attrs: entry.Attrs{Mode: entry.ModeDir | 0o755, UID: above.UID, GID: above.GID, Owners: above.Owners}})
 	if acls := above.Xattrs.ACLs(); acls != "" {
 		implied.User[metaXattrs] = encodeXattrs(acls)
 	} else if m.XattrsLost() {

@@ -27,7 +27,7 @@ type Traits struct {
 	FlatKeys bool
 	// NestsKeys is true of a bucket that is known not to: it refuses one of the two, or hides it.
 	NestsKeys bool
-	// CheapToReread stores are listed and read without a request over the network.
+	// CheapToReread stores charge nothing for a listing or a read, and so are looked at rather than trusted.
 	CheapToReread bool
 	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one.
 	ETagIsContent bool
@@ -35,6 +35,10 @@ type Traits struct {
 	ListsDeletedMarkers bool
 	// Conditional stores are known to enforce Condition.IfAbsent.
 	Conditional bool
+	// OwnersByName stores have no numbers for owners and groups.
+	OwnersByName bool
+	// TimeGrain is what a store cuts a file's time down to. It is under a second, and zero for none.
+	TimeGrain time.Duration
 }
 
 // Limits are the sizes that a destination takes.
@@ -48,6 +52,8 @@ type Limits struct {
 	MaxObjectSize int64
 	MaxCopySize   int64 // in one request
 	CopiesParts   bool
+	// StreamsParts says that a part may come without its checksum, as bytes that are read only once.
+	StreamsParts  bool
 	MetadataBytes int // zero is no limit
 	// MinResendInterval spaces the versions of a file that never goes quiet: cold
 	// storage classes charge for each as if it stayed for months.

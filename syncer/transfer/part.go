@@ -50,6 +50,9 @@ func (u *multipart) placePart(ctx context.Context, part *entry.Part) (route part
 			return partCopied, err
 		}
 	}
+	if u.streams(part) {
+		return partSent, u.streamPart(ctx, part)
+	}
 	p, err := u.readPart(ctx, part)
 	if err != nil {
 		return partSent, err

@@ -58,7 +58,7 @@ func (m *Mover) preferredPartSize(content *store.Content) int64 {
 	switch {
 	case m.settings.PartSize != 0:
 		return m.settings.PartSize
-	case m.endpoints.Slow(), content.Remote():
+	case m.endpoints.Slow(), content.TakesRequests():
 		return smallPartSize // less to lose when a part is cut, and more parts in the memory budget
 	}
 	return hashing.AutomaticPartSize(content.Size)

@@ -38,7 +38,7 @@ type pieceReader struct {
 func (r *pieceReader) read(ctx context.Context, content *store.Content, offset, size int64, hashes ...io.Writer) (*piece, error) {
 	p := &piece{body: store.Body{Size: size}}
 	hold := size <= smallPiece
-	if !hold && content.Remote() {
+	if !hold && content.TakesRequests() {
 		hold = r.budget.Fits(size)
 		p.reserved = hashing.RemoteChunk
 		if hold {
@@ -119,6 +119,5 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) && r.left == 0 {
 		return n, err
 	}
-	// As a Failure, it is not taken for a fault of the network that it was bound for.
-	return 0, &entry.Failure{Err: err, Cure: entry.CureOf(err)}
+	return 0, sourceFailure(err)
 }

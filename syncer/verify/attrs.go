@@ -53,7 +53,7 @@ func (c *comparison) compareAttrs(content *store.Content, theirs *store.Meta) er
 	if c.catalog != nil {
 		room = 0 // it holds attributes of any size
 	}
-	ours := store.MetaOf(content, room)
+	ours := store.MetaOf(content, room).KeptBy(c.traits)
 	want := ours.Attrs()
 	got := theirs.Attrs()
 	wantTime, dated := ours.ModTime()
@@ -67,8 +67,10 @@ func (c *comparison) compareAttrs(content *store.Content, theirs *store.Meta) er
 		return difference("it is of another type at the destination")
 	case want.Mode != got.Mode:
 		return difference(fmt.Sprintf("its mode is %04o, and %04o at the destination", want.Mode&entry.ModePerm, got.Mode&entry.ModePerm))
-	case want.UID != store.UnknownID && (want.UID != got.UID || want.GID != got.GID):
+	case want.UID != store.UnknownID && want.UID != got.UID, want.GID != store.UnknownID && want.GID != got.GID:
 		return difference(fmt.Sprintf("its owner is %d:%d, and %d:%d at the destination", want.UID, want.GID, got.UID, got.GID))
+	case want.Owners != "" && want.Owners != got.Owners:
+		return difference(fmt.Sprintf("its owner is %q, and %q at the destination", want.Owners, got.Owners))
 	case dated && !content.Path.IsDir() && wantTime != gotTime:
 		return difference("its modification time differs")
 	case !content.Remote() && ours.XattrsLost():

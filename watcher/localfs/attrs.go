@@ -9,13 +9,7 @@ import (
 // noID leaves an owner or a group as it is.
 const noID = 1<<32 - 1
 
-const (
-	setUID     = 0o4000
-	setGID     = 0o2000
-	ownerWrite = 0o0200
-	groupBits  = 0o0070
-	otherBits  = 0o0007
-)
+const ownerWrite = 0o200
 
 // applyAttrs never gives more access than attrs do. What cannot be set, for lack of
 // rights or of support, narrows the mode instead.
@@ -24,22 +18,11 @@ func applyAttrs(file *os.File, attrs entry.Attrs) (xattrsLost bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	mode := attrs.Mode
-	if !ownerSet {
-		mode &^= setUID
-	}
-	if !groupSet {
-		// The file has some other group, which must get no more than everyone else.
-		othersAsGroup := (mode & otherBits) << 3
-		mode &^= setGID | groupBits&^othersAsGroup
-	}
 	unset, err := setXattrs(file, attrs.Xattrs)
 	if err != nil {
 		return false, err
 	}
-	if unset.ACLs() != "" {
-		mode &^= groupBits | otherBits
-	}
+	mode := attrs.ModeGiven(entry.Applied{Owner: ownerSet, Group: groupSet, ACLs: unset.ACLs() == ""})
 	if err := setMode(file, mode); err != nil && !unsupported(err) {
 		return false, err
 	}

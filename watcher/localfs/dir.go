@@ -104,23 +104,17 @@ func (d *directory) load() (err error) {
 	return nil
 }
 
-// ownEntry describes the directory itself. It needs a marker if a restore could
-// not infer it: the defaults are mode 0755 and the parent's owner and ACL.
+func (d *directory) attrs() entry.Attrs {
+	if d == nil {
+		return entry.Attrs{}
+	}
+	return entry.Attrs{Mode: d.stat.mode, UID: d.stat.uid, GID: d.stat.gid, Xattrs: d.xattrs}
+}
+
+// ownEntry describes the directory itself.
 func (t *Tree) ownEntry(d *directory, empty bool) entry.Entry {
-	own := entry.Entry{
-		Path: d.path, Kind: entry.Dir, ModTime: d.stat.modTime, ChangeTime: d.stat.changeTime,
-		Attrs: entry.Attrs{Mode: d.stat.mode, UID: d.stat.uid, GID: d.stat.gid, Xattrs: d.xattrs},
-	}
-	inferred := entry.Attrs{Mode: entry.ModeDir | 0o755}
-	if parent := d.parent; parent != nil {
-		inferred.UID, inferred.GID = parent.stat.uid, parent.stat.gid
-		inferred.Xattrs = parent.xattrs.ACLs()
-	}
-	// With includes, most folders are empty only because nothing in them was chosen.
-	keptThoughEmpty := empty && d.path != entry.Root && !t.Filter.Selective()
-	if own.Attrs == inferred && !keptThoughEmpty {
-		own.Kind = entry.ImpliedDir
-	}
+	own := entry.Entry{Path: d.path, ModTime: d.stat.modTime, ChangeTime: d.stat.changeTime, Attrs: d.attrs()}
+	own.Kind = t.Filter.KindOfFolder(&own, d.parent.attrs(), empty)
 	return own
 }
 
@@ -135,15 +129,10 @@ func (t *Tree) probeDir(d *directory) (entry.Entry, error) {
 		if err != nil {
 			return entry.Entry{}, describe("list", err)
 		}
-		if slices.ContainsFunc(t.examine(d, names), occupies) {
+		if slices.ContainsFunc(t.examine(d, names), entry.Item.Occupies) {
 			return t.ownEntry(d, false), nil
 		}
 	}
-}
-
-// occupies reports whether the item keeps its directory from counting as empty.
-func occupies(item entry.Item) bool {
-	return item.Verdict != entry.Excluded && item.Verdict != entry.Absent
 }
 
 // examine says what each name in d is.

@@ -2,13 +2,10 @@ package localfs
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
 )
@@ -37,15 +34,12 @@ func (w *Writer) open(path entry.Path) (*place, error) {
 	name := filepath.Base(abs)
 	temp := w.tempName(name)
 	if path.IsDir() {
-		temp += ".d" // a file of this name may be on its way at the same time
+		temp += entry.FolderDraftSuffix
 	}
 	return &place{writer: w, path: path, dir: dir, name: name, temp: temp}, nil
 }
 
-// tempName is the same each time, so that the next try finds what a kill left behind.
-func (w *Writer) tempName(name string) string {
-	return fmt.Sprintf("%s%016x", entry.TempPrefix, xxh3.HashString(w.salt+"/"+name))
-}
+func (w *Writer) tempName(name string) string { return entry.DraftName(w.salt, name) }
 
 func (p *place) close() { p.dir.Close() }
 

@@ -110,7 +110,7 @@ func (s *scan) list(d *directory) error {
 		return s.listInPieces(d, names)
 	}
 	items := s.tree.examineSpan(d, names)
-	items = append(items, s.tree.ownItems(d, slices.ContainsFunc(items, occupies))...)
+	items = append(items, s.tree.ownItems(d, slices.ContainsFunc(items, entry.Item.Occupies))...)
 	d.close() // or a deep tree would hold a descriptor for each level
 	return s.deliver(d, entry.Whole, items)
 }
@@ -138,7 +138,7 @@ func (s *scan) listInPieces(d *directory, names []string) error {
 			err := s.share(func() error {
 				defer pieces.Done()
 				items := s.tree.examineSpan(d, piece)
-				if slices.ContainsFunc(items, occupies) {
+				if slices.ContainsFunc(items, entry.Item.Occupies) {
 					occupied.Store(true)
 				}
 				return s.deliver(d, entry.Piece, items)

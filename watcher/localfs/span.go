@@ -18,18 +18,7 @@ func (t *Tree) examineSpan(d *directory, names []string) []entry.Item {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !t.Span.MayHold(t.Naming.Spell(d.path + entry.Path(name)))
 	})
-	return slices.DeleteFunc(t.examine(d, names), func(item entry.Item) bool { return !t.inSpan(&item) })
-}
-
-func (t *Tree) inSpan(item *entry.Item) bool {
-	key := t.Naming.Key(&item.Entry)
-	switch item.Verdict {
-	case entry.Unreadable:
-		return true // it may be a directory with files of this span
-	case entry.Subdir:
-		return t.Span.Meets(key)
-	}
-	return t.Span.Holds(key)
+	return slices.DeleteFunc(t.examine(d, names), func(item entry.Item) bool { return !t.Span.Lists(&item, t.Naming) })
 }
 
 // ownItems is the directory's own entry, if the span holds it. Occupied says whether

@@ -73,7 +73,7 @@ func (d *Destination) folderMeta(ctx context.Context, source entry.Path) (store.
 	case err != nil:
 		return store.Meta{}, err
 	case marker != nil:
-		meta = *marker
+		meta = marker.KeptBy(d.Traits())
 	case source != entry.Root:
 		parent, err := d.folderMeta(ctx, source.Parent())
 		if err != nil {

@@ -90,7 +90,7 @@ func checkedFill(body store.Body) Fill {
 			return "", err
 		}
 		sum := crc.Sum(nil)
-		if !bytes.Equal(sum, body.Checksum.Sum) {
+		if body.Checksum.Algorithm != entry.NoChecksum && !bytes.Equal(sum, body.Checksum.Sum) {
 			return "", entry.WithCure(entry.ErrChanged, "run again")
 		}
 		return partETag(sum), nil
