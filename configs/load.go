@@ -49,6 +49,9 @@ func Load(flags Flags) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if flags.Imported != nil {
+		r.hadoop = flags.Imported.Hadoop
+	}
 	agent, err := r.agent()
 	if err != nil {
 		return nil, err

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"sync-agent/configs/hadoop"
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/store/hdfs"
 	"sync-agent/syncer/store/s3"
 )
 
@@ -19,12 +21,16 @@ const (
 	Bucket
 	// List is a file of URLs or local paths.
 	List
+	HDFS
 )
 
 // Location is a source or a destination.
 type Location struct {
 	Kind LocationKind
-	Path string // of a Directory or a List
+	Path string // of a Directory or a List, or in HDFS
+
+	Cluster   *hdfs.Cluster
+	authority string // of HDFS, as it was written
 
 	RemoteName string
 	Remote     s3.Remote
@@ -48,6 +54,8 @@ func (l Location) String() string {
 	switch l.Kind {
 	case Bucket:
 		return l.RemoteName + "://" + l.Bucket + "/" + l.Prefix
+	case HDFS:
+		return hdfs.Scheme + "://" + l.authority + l.Path
 	case List:
 		return listScheme + l.Path
 	default:
@@ -92,7 +100,7 @@ func (r *resolver) absoluteLocation(text, baseDir string) string {
 	}
 	path, isList := strings.CutPrefix(text, listScheme)
 	switch {
-	case localpath.LooksRemote(path), r.isRemote(localpath.SchemeWithoutColon(path)):
+	case localpath.LooksRemote(path), r.isRemote(localpath.SchemeWithoutColon(path)), localpath.SchemeWithoutColon(path) == hdfs.Scheme:
 		return text
 	case isList:
 		return listScheme + localpath.Absolute(path, baseDir)
@@ -104,6 +112,9 @@ func (r *resolver) absoluteLocation(text, baseDir string) string {
 func (r *resolver) locate(text string) (Location, error) {
 	if name, rest, ok := r.cutRemote(text); ok {
 		return locateBucket(name, rest)
+	}
+	if authority, folder, ok := hadoop.CutHDFS(text); ok {
+		return r.locateHDFS(authority, folder)
 	}
 	path, isList := strings.CutPrefix(text, listScheme)
 	switch {
@@ -157,6 +168,8 @@ func (r *resolver) unknownLocation(text string) error {
 		cure = "write a bucket in that form, with a plain colon and slashes, or mount another server's folder and name the mount"
 	case "http", "https":
 		cure = "write s3://BUCKET/PREFIX and pass the server with --endpoint, or list URLs in a file and write urls:FILE"
+	case "webhdfs", "swebhdfs", "viewfs":
+		cure = "write hdfs://NAMENODE[:PORT]/PATH, with the RPC address of the NameNode that has the path"
 	case "file":
 		cure = "write the path without file://"
 	default:
@@ -191,8 +204,8 @@ func (c *Config) LocateListed(job *Job, text string) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	if location.Kind == List {
-		return Location{}, entry.Refusal("a list cannot be the base of another", "name a directory or REMOTE://BUCKET/PREFIX")
+	if location.Kind == List || location.Kind == HDFS {
+		return Location{}, entry.Refusal("a list cannot have another list, or HDFS, for its base", "name a directory or REMOTE://BUCKET/PREFIX")
 	}
 	return c.resolver.withRemote(location, job.To)
 }

@@ -33,6 +33,8 @@ type resolver struct {
 	ownFlags map[string]string
 	// declared are the names of the declared remotes, in lower case and sorted.
 	declared []string
+	// hadoop are the properties that beat those of Hadoop's own files.
+	hadoop map[string]string
 
 	mu sync.Mutex // jobs with lists look up remotes while they run
 	// remotes are kept, since many jobs share one.

@@ -141,7 +141,7 @@ func (r *run) newScanner(schedule queue.Schedule) (*scan.Scanner, error) {
 			Mirror:      policy.Mirror,
 			QueuesYoung: r.waitsForYoung(),
 			Resend:      policy.Resend,
-			Brake:       policy.Brakes() && r.opts.Tree != nil,
+			Brake:       policy.Brakes() && r.opts.Source.Traits().Hierarchical,
 			Rate:        r.opts.Settings.ScanRate,
 		},
 		AtStart: scan.AtStart{IndexEmpty: !indexed},

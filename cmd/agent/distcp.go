@@ -22,10 +22,11 @@ func distcpCommand(app *cli.App) *cobra.Command {
 		Short: "Make one pass, with the options of Jindo DistCp",
 		Long: `Copy the contents of --src to each --dest, as agent sync --once does.
 
-A location is a directory, file:///PATH, or oss://BUCKET.ENDPOINT/PATH and the like
-for s3, cos and obs. Keys and endpoints come from --hadoopConf, then from the
-core-site.xml that --config names or that is in HADOOP_CONF_DIR.`,
-		Example: `  agent distcp --src file:///data/hourly --dest oss://logs.oss-cn-hangzhou.aliyuncs.com/hourly --update
+A location is hdfs://NAMENODE/PATH, file:///PATH, a path on fs.defaultFS, or
+oss://BUCKET.ENDPOINT/PATH and the like for s3, cos and obs. Keys, endpoints and
+name services come from --hadoopConf, then from the core-site.xml that --config
+names, then from the files in HADOOP_CONF_DIR.`,
+		Example: `  agent distcp --src hdfs:///data/hourly --dest oss://logs.oss-cn-hangzhou.aliyuncs.com/hourly --update
   agent distcp --src oss://logs/hourly --dest oss://archive/hourly --diff`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 { // not repeated, since it may be a secret

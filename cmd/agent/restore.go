@@ -41,7 +41,7 @@ restored, or a choice is needed; 130 interrupted.`,
   agent restore --deleted --job projects /srv/everything
   agent restore --at 3h --exact s3://my-bucket/projects /srv/projects`,
 		Args: func(_ *cobra.Command, args []string) (err error) {
-			onlyABucket := len(args) == 1 && strings.Contains(args[0], "://")
+			onlyABucket := len(args) == 1 && strings.Contains(args[0], "://") && !strings.HasPrefix(args[0], "hdfs:")
 			if len(args) < 1 || len(args) > 2 || onlyABucket {
 				return errors.New("expected the DIR to restore into, alone or after a bucket")
 			}
@@ -59,6 +59,9 @@ restored, or a choice is needed; 130 interrupted.`,
 			options.Config, err = loadRestore(app, args)
 			if err != nil {
 				return err
+			}
+			if exact && options.Config.Jobs[0].To.Kind == configs.HDFS {
+				return entry.Refusal("--exact is only for a directory of this machine", "restore into a new folder of HDFS, and rename that into place")
 			}
 			ctx := command.Context()
 			options.Choice.File, err = job.PickFile(ctx, &options.Config.Jobs[0], options.Choice.At)
@@ -97,8 +100,8 @@ func loadRestore(app *cli.App, args []string) (*configs.Config, error) {
 		return nil, err
 	}
 	restore := &config.Jobs[0]
-	if restore.From.Kind != configs.Bucket || restore.To.Kind != configs.Directory {
-		return nil, entry.Refusal("a restore goes from a bucket to a directory",
+	if restore.From.Kind != configs.Bucket || !restore.To.IsTree() {
+		return nil, entry.Refusal("a restore goes from a bucket to a directory or to HDFS",
 			"write agent restore REMOTE://BUCKET/PREFIX DIR, or use agent sync --once for any other copy")
 	}
 	// These may come from a file or a variable that is meant for the way there.

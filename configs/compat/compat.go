@@ -26,6 +26,8 @@ type Translation struct {
 	ListOnly bool
 	// Unclaimed are the -D assignments that are not the other tool's.
 	Unclaimed []string
+	// Hadoop has the properties that an hdfs:// location takes before those of Hadoop's own files.
+	Hadoop map[string]string
 }
 
 // newTranslation has one job, and no remotes yet.

@@ -61,6 +61,7 @@ func (command *DistCp) Translate() (*Translation, error) {
 	d.refuseUnsupported()
 	d.ends()
 	d.policies()
+	t.Hadoop = d.properties(FindCoreSite()) // that file is read again, before hdfs-site.xml
 	return t, s.err
 }
 

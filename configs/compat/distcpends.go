@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sync-agent/configs/hadoop"
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
 )
@@ -17,6 +18,7 @@ type end struct {
 	location string // as our own config writes it
 	// hadoopRoot and ourRoot are how the two programs start a path at this end. A directory has no ourRoot.
 	hadoopRoot, ourRoot string
+	isHDFS              bool
 	// ossHDFS is the address, if it is one that only JindoSDK can reach.
 	ossHDFS string
 	// wholeOSSBucket says that the location may hold the blocks of OSS-HDFS.
@@ -37,6 +39,9 @@ func (d *distcp) ends() {
 	job.Source = source.location
 	if source.ourRoot == "" {
 		job.fromDisk(source.location)
+	}
+	if source.isHDFS {
+		job.Deletes = "archive"
 	}
 	all := []end{source}
 	for i, text := range d.command.Dest {
@@ -65,23 +70,28 @@ func (d *distcp) end(flag, text string) end {
 	if fileScheme.MatchString(text) {
 		return d.directory(flag, text)
 	}
+	if authority, folder, ok := hadoop.CutHDFS(text); ok {
+		return d.hdfs(flag, authority, folder)
+	}
 	if hadoopURL.MatchString(text) {
 		return d.bucket(flag, text)
 	}
 	_, lacksColon := hadoopSchemes[localpath.SchemeWithoutColon(text)]
-	if lacksColon || localpath.LooksRemote(text) {
+	if lacksColon || localpath.SchemeWithoutColon(text) == "hdfs" || localpath.LooksRemote(text) {
 		d.in.refuse(flag, fmt.Sprintf("starts with %.64q, like a remote, but is not SCHEME://BUCKET/PATH", localpath.Start(text)),
 			"write a bucket so, with oss, s3, cos or obs for the scheme; "+localpath.FolderCure)
 		return end{}
 	}
-	const defaultKey = "fs.defaultFS"
-	defaultFS := d.in.text(defaultKey)
+	defaultFS := d.defaultFS()
 	if defaultFS == "" || fileScheme.MatchString(defaultFS) {
 		return d.directory(flag, text)
 	}
-	if !hadoopURL.MatchString(defaultFS) || strings.HasPrefix(defaultFS, "hdfs:") {
-		d.in.refuse(flag, "has no scheme, so by "+defaultKey+" it is on HDFS",
-			"write file:///PATH for a directory of this machine, such as a mount of HDFS")
+	if _, _, ok := hadoop.CutHDFS(defaultFS); ok {
+		return d.hdfs(flag, "", text)
+	}
+	if !hadoopURL.MatchString(defaultFS) {
+		d.in.refuse(flag, "has no scheme, and fs.defaultFS is not SCHEME://AUTHORITY",
+			"write hdfs://NAMENODE/PATH, or file:///PATH for a directory of this machine")
 		return end{}
 	}
 	return d.bucket(flag, strings.TrimSuffix(defaultFS, "/")+"/"+strings.TrimPrefix(text, "/"))
@@ -175,6 +185,9 @@ func (e end) translateExpression(expression string) string {
 		if ok && start != "" {
 			return regexp.QuoteMeta(e.ourRoot) + rest
 		}
+	}
+	if e.isHDFS && strings.HasPrefix(expression, "/") {
+		return regexp.QuoteMeta(e.ourRoot) + expression
 	}
 	return localPath(expression)
 }

@@ -2,24 +2,17 @@ package compat
 
 import (
 	"cmp"
-	"encoding/xml"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"sync-agent/state/entry"
+	"sync-agent/configs/hadoop"
 )
 
 // FindCoreSite gives the core-site.xml that Hadoop would read, or "".
 func FindCoreSite() string {
-	dir := "/etc/hadoop/conf"
-	if home := os.Getenv("HADOOP_HOME"); home != "" {
-		dir = filepath.Join(home, "etc", "hadoop")
-	}
-	path := filepath.Join(cmp.Or(os.Getenv("HADOOP_CONF_DIR"), dir), "core-site.xml")
+	path := filepath.Join(hadoop.Dir(), hadoop.CoreSite)
 	if _, err := os.Stat(path); os.IsNotExist(err) {
 		return ""
 	}
@@ -27,29 +20,11 @@ func FindCoreSite() string {
 }
 
 func (s *settings) readCoreSite(path, text string) error {
-	var site struct {
-		XMLName    xml.Name `xml:"configuration"`
-		Properties []struct {
-			Name  string `xml:"name"`
-			Value string `xml:"value"`
-		} `xml:"property"`
-		Includes []struct{} `xml:"include"`
-	}
-	decoder := xml.NewDecoder(strings.NewReader(cleanText(text)))
-	// The text is decoded already, whatever its declaration says.
-	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	if err := decoder.Decode(&site); err != nil {
-		line, _ := decoder.InputPos() // the library's message may quote a secret
-		return entry.Refusal(fmt.Sprintf("%s, line %d: this is not the XML of a core-site.xml", path, line),
-			`close each element inside <configuration>, and write "&amp;" for "&"`)
-	}
-	if len(site.Includes) > 0 {
-		return entry.Refusal(path+" includes other files", "put their fs.* properties into one file, and pass that with --config")
-	}
-	for _, property := range site.Properties {
+	properties, err := hadoop.Parse(path, cleanText(text))
+	for _, property := range properties {
 		s.set(property.Name, property.Value, path) // in Hadoop too the last one counts
 	}
-	return nil
+	return err
 }
 
 // hadoopFS is the properties of one bucket: those of its scheme, under any of the

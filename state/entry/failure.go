@@ -80,4 +80,11 @@ var (
 	// ErrNowDir is also ErrAbsent: a directory has taken a file's name.
 	ErrNowDir  = fmt.Errorf("%w: it is a directory now", ErrAbsent)
 	ErrChanged = errors.New("it changed while it was being read")
+	// ErrBeingWritten is also ErrChanged: the source says that a writer has the file open.
+	ErrBeingWritten error = beingWritten{}
 )
+
+type beingWritten struct{}
+
+func (beingWritten) Error() string { return "it is still open for writing" }
+func (beingWritten) Unwrap() error { return ErrChanged }

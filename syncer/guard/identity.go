@@ -65,3 +65,11 @@ func isSameFolder(known, found entry.Volume, bare bool) bool {
 	}
 	return found.FileSystem == known.FileSystem && found.Inode == known.Inode
 }
+
+// place is the folder as users know it.
+func (s *Source) place(dir entry.Path) string {
+	if s.opts.Tree == nil {
+		return s.opts.FirstTop + "/" + string(dir)
+	}
+	return s.opts.Tree.Abs(dir)
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -17,7 +18,7 @@ import (
 var ErrAway = errors.New("the source")
 
 type SourceOptions struct {
-	Tree    *localfs.Tree // nil for a remote source, which has no volumes
+	Tree    *localfs.Tree // nil for a remote source, whose volume only a scan can judge
 	State   *state.DB
 	Tracker *events.Tracker
 	// Accept takes whatever file systems are there for the right ones.
@@ -34,6 +35,8 @@ type SourceOptions struct {
 type Source struct {
 	opts     SourceOptions
 	returned chan struct{}
+	// acceptsNext has the next scan of a remote source take the root that it finds for the right one.
+	acceptsNext atomic.Bool
 
 	mu         sync.Mutex
 	known      map[entry.Path]entry.Volume
@@ -62,7 +65,8 @@ func (s *Source) Announce() <-chan struct{} {
 
 // Admit judges what a scan has found at dir.
 func (s *Source) Admit(dir entry.Path, found entry.Volume) error {
-	return s.admit(dir, found, s.opts.Accept)
+	accepted := dir == entry.Root && s.acceptsNext.Swap(false)
+	return s.admit(dir, found, s.opts.Accept || accepted)
 }
 
 func (s *Source) admit(dir entry.Path, found entry.Volume, accept bool) error {
@@ -94,7 +98,10 @@ func (s *Source) HungPart(path entry.Path, err error) (part entry.Path, hung boo
 func (s *Source) Refresh() error { return s.reviewAll(s.opts.Accept) }
 
 // AcceptAll makes the file systems that are there now the recorded ones.
-func (s *Source) AcceptAll() error { return s.reviewAll(true) }
+func (s *Source) AcceptAll() error {
+	s.acceptsNext.Store(s.opts.Tree == nil)
+	return s.reviewAll(true)
+}
 
 func (s *Source) reviewAll(accept bool) error {
 	return unlessAway(s.review(accept, func(entry.Path) bool { return true }))
@@ -156,7 +163,7 @@ func (s *Source) judge(dir entry.Path, found entry.Volume, accept, bare bool) er
 	found.Silent = false
 	known := s.known[dir]
 	if found.Hollow {
-		return s.markAway(dir, Hollow(s.opts.Tree.Abs(dir)))
+		return s.markAway(dir, Hollow(s.place(dir)))
 	}
 
 	remade := !known.Mounted && !found.Mounted && known.FileSystem == found.FileSystem && (known.Name == "" || known.Name == found.Name)
@@ -211,7 +218,7 @@ func (s *Source) markBack(dir entry.Path) error {
 	if !wasAway || !s.announcing {
 		return nil
 	}
-	s.opts.Tracker.Note(events.Recovery, "the source at %s is back", entry.Printable(s.opts.Tree.Abs(dir)))
+	s.opts.Tracker.Note(events.Recovery, "the source at %s is back", entry.Printable(s.place(dir)))
 	s.askForScan()
 	return s.opts.State.Enqueue([]state.Notice{{Path: dir}}) // clears its failure
 }
@@ -224,7 +231,7 @@ func (s *Source) askForScan() {
 }
 
 func (s *Source) unusable(dir entry.Path, cause error) error {
-	abs := s.opts.Tree.Abs(dir)
+	abs := s.place(dir)
 	if localfs.IsHung(cause) {
 		return entry.WithCure(fmt.Errorf("%w at %s is on hold: %w", ErrAway, abs, cause), entry.CureOf(cause))
 	}
@@ -244,10 +251,10 @@ func (s *Source) swapped(dir entry.Path, known, found entry.Volume) error {
 		what = "is not mounted"
 	case known.Lineage.Follows(found.Lineage):
 		what = "is an older snapshot than the one that was synced"
-	case dir == entry.Root:
+	case dir == entry.Root && s.opts.Tree != nil:
 		cure += ". To read a new snapshot at each run, set snapshotCommand"
 	}
-	return entry.WithCure(fmt.Errorf("%w at %s %s, so nothing there is sent or deleted", ErrAway, s.opts.Tree.Abs(dir), what), cure)
+	return entry.WithCure(fmt.Errorf("%w at %s %s, so nothing there is sent or deleted", ErrAway, s.place(dir), what), cure)
 }
 
 // Hollow is the error for a volume of which a snapshot has only the bare folder.

@@ -53,6 +53,9 @@ func (o *OneOff) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 		return nil, err
 	case errors.Is(err, entry.ErrChanged):
 		leavePending(w)
+		if errors.Is(err, entry.ErrBeingWritten) {
+			w.event.Err = err
+		}
 		w.outcome.Ending = state.Unsteady
 		w.explainDelay(unsteady)
 	case err != nil:

@@ -63,6 +63,8 @@ func examine(ctx context.Context, options Options, config *configs.Job, checklis
 	}
 	if bucket, ok := wiring.Destination.(*s3.Bucket); ok {
 		fatal("destination", examineBucket(ctx, wiring, bucket, checklist))
+	} else if wiring.Config.To.Kind == configs.HDFS {
+		fatal("destination", checkHDFS(ctx, wiring, checklist))
 	} else {
 		fatal("destination", checkWritable(wiring.Config.To.Path, "destination", "let the agent's user write there", checklist))
 	}
@@ -86,6 +88,14 @@ func examineBucket(ctx context.Context, wiring *job.Wiring, bucket *s3.Bucket, c
 		checklist.Add(examineHistory(ctx, wiring, bucket))
 	}
 	return err
+}
+
+func checkHDFS(ctx context.Context, wiring *job.Wiring, checklist *report.Checklist) error {
+	if err := wiring.TryWritingToHDFS(ctx); err != nil {
+		return err
+	}
+	checklist.Add(store.Finding{Name: "destination", Grade: store.Good, Detail: wiring.Config.To.String() + " can be written"})
+	return nil
 }
 
 // checkWritable tries the nearest folder that exists, as a job would create the rest.

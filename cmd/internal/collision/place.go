@@ -22,6 +22,9 @@ func placeOf(destination configs.Location) place {
 	if destination.Kind == configs.Bucket {
 		return place{bucket: destination.Bucket, path: destination.Prefix}
 	}
+	if destination.Kind == configs.HDFS {
+		return place{path: strings.TrimSuffix(destination.InHDFS().String(), "/") + "/"}
+	}
 	path := filepath.ToSlash(resolveLinks(destination.Path))
 	return place{path: strings.TrimSuffix(path, "/") + "/"}
 }

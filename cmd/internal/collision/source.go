@@ -52,6 +52,8 @@ func (s *source) list(ctx context.Context, dir entry.Path) names {
 		listed = s.listDirectory(dir)
 	case configs.Bucket:
 		listed = s.listBucket(ctx, dir)
+	case configs.HDFS:
+		listed = s.listTree(ctx, dir)
 	case configs.List:
 		s.readList(ctx)
 		return s.folders[dir]

@@ -28,7 +28,7 @@ func TargetsIn(ctx context.Context, config *configs.Config, written string) (tar
 	var sources []string
 	for i := range config.Jobs {
 		one := &config.Jobs[i]
-		if one.From.Kind != configs.Directory || one.To.Kind != configs.Bucket {
+		if !one.From.IsTree() || one.To.Kind != configs.Bucket {
 			continue
 		}
 		source := known[i].Identity.Source

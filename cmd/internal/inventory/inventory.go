@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -199,7 +200,7 @@ func (l *lister) address(path entry.Path) (address string, secret bool, err erro
 	if list, ok := l.wiring.Source.(*urls.Source); ok {
 		return list.Address(l.ctx, path)
 	}
-	origin := urls.Origin{Root: l.wiring.Config.From.String()}
+	origin := urls.Origin{Root: strings.TrimSuffix(l.wiring.Config.From.String(), "/") + "/"}
 	if l.wiring.Tree != nil {
 		origin = urls.Origin{Root: filepath.ToSlash(l.wiring.Tree.Root), Local: true}
 	}

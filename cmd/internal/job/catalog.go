@@ -21,7 +21,7 @@ func (w *Wiring) keepCatalog(bucket *s3.Bucket) {
 		Bucket:       bucket.Whole(),
 		Prefix:       bucket.Prefix(),
 		Span:         w.ends.span,
-		Source:       w.Tree.Root,
+		Source:       w.Identity.Source,
 		Snapshot:     w.Config.TakesSnapshots(),
 		Filters:      filters,
 		FollowsLinks: w.Rules.Links == localfs.FollowLinks,

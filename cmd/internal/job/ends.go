@@ -13,6 +13,7 @@ import (
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/store/dir"
+	"sync-agent/syncer/store/hdfs"
 	"sync-agent/syncer/store/s3"
 	"sync-agent/watcher/localfs"
 )
@@ -25,6 +26,7 @@ type ends struct {
 	sourceBucket      *s3.Source        // nil unless the source is a bucket
 	destinationBucket *s3.Bucket        // nil unless the destination is a bucket
 	directory         *dir.Disk         // nil unless the destination is a directory
+	hdfs              *hdfs.FileSystem  // nil unless the destination is in HDFS
 	catalog           *catalog.Settings // nil unless a tree goes to a bucket
 	restore           *catalog.Source   // nil unless a bucket goes to a directory
 	takenForEmpty     bool              // the destination, by a plan
@@ -35,6 +37,8 @@ func (w *Wiring) wireSource(ctx context.Context) error {
 	switch from.Kind {
 	case configs.List:
 		return w.wireList()
+	case configs.HDFS:
+		w.wireHDFSSource()
 	case configs.Bucket:
 		bucket, err := w.openBucket(ctx, from, s3.Options{Pace: w.Pacing.addSource(from.String()), ThawTerms: w.Config.ThawTerms()})
 		if err != nil {
@@ -63,6 +67,8 @@ func (w *Wiring) wireDestination(ctx context.Context) error {
 		return nil
 	case w.Config.To.Kind == configs.Bucket:
 		return w.wireBucket(ctx)
+	case w.Config.To.Kind == configs.HDFS:
+		return w.wireHDFSDestination()
 	}
 	return w.wireDirectory()
 }
@@ -84,7 +90,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 	w.ends.destinationBucket = bucket
 	w.Destination = bucket
 	w.Identity.Destination = bucket.String()
-	if w.Tree != nil {
+	if config.From.IsTree() {
 		w.keepCatalog(bucket)
 	}
 	if source := w.ends.sourceBucket; source != nil {

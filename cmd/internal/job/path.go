@@ -2,6 +2,7 @@ package job
 
 import (
 	"path/filepath"
+	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/watcher/localfs"
@@ -25,6 +26,9 @@ func PathIn(source, written string, jobs []Known) (entry.Path, bool) {
 		if _, inside := under(known.Identity.Source); inside {
 			return under(source)
 		}
+	}
+	if below, inside := strings.CutPrefix(asFolder(written), asFolder(source)); inside && strings.Contains(source, "://") {
+		return entry.Path(below).Bare(), true
 	}
 	if !filepath.IsAbs(source) {
 		return entry.Path(written), true // a key

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,7 +17,7 @@ func (w *Wiring) findReversals(db *state.DB) ([]reconcile.Reversal, error) {
 	from := w.Config.From.Kind
 	to := w.Config.To.Kind
 	// A server that has been restored goes on to upload to the same bucket.
-	isUpload := from == configs.Directory && to == configs.Bucket
+	isUpload := w.Config.From.IsTree() && to == configs.Bucket
 	if from == configs.List || isUpload {
 		return nil, nil
 	}
@@ -83,10 +84,16 @@ func asFolder(location string) string {
 
 // isRefilling is true of a one-off run into an empty directory, and of those that resume it.
 func (w *Wiring) isRefilling(db *state.DB) (bool, error) {
-	if w.ends.directory == nil || w.options.Patient {
+	var empty bool
+	switch {
+	case w.options.Patient, !w.Config.To.IsTree():
 		return false, nil
+	case w.ends.hdfs != nil:
+		empty = w.ends.hdfs.IsEmpty(context.Background())
+	case w.ends.directory != nil:
+		empty = w.ends.directory.Tree().IsEmpty()
 	}
-	if w.ends.directory.Tree().IsEmpty() {
+	if empty {
 		return true, db.BeginRefill()
 	}
 	return db.IsRefilling()

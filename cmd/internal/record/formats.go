@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/json"
 	"fmt"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,6 +29,9 @@ type format func(transfer) []byte
 func (t transfer) origin() string {
 	if t.job.From.Kind == configs.Directory {
 		return entry.Printable(filepath.Join(t.job.From.Path, string(t.event.Path)))
+	}
+	if t.job.From.Kind == configs.HDFS {
+		return entry.Printable(path.Join(t.job.From.Path, string(t.event.Path)))
 	}
 	return entry.Printable(t.job.From.Prefix + string(t.event.Path))
 }

@@ -49,8 +49,8 @@ func (c *folderCache) clear() {
 
 // attrsOf is what a restored thing gets. Where the source's own are not known in
 // full, it is for its owner alone.
-func attrsOf(meta store.Meta, isDir bool) entry.Attrs {
-	attrs := meta.Attrs()
+func (d *Destination) attrsOf(meta store.Meta, isDir bool) entry.Attrs {
+	attrs := meta.KeptBy(d.Traits()).Attrs()
 	switch {
 	case attrs.Mode == 0 && isDir:
 		attrs.Mode = 0o755
@@ -73,7 +73,7 @@ func (d *Destination) folderMeta(ctx context.Context, source entry.Path) (store.
 	case err != nil:
 		return store.Meta{}, err
 	case marker != nil:
-		meta = marker.KeptBy(d.Traits())
+		meta = *marker
 	case source != entry.Root:
 		parent, err := d.folderMeta(ctx, source.Parent())
 		if err != nil {
@@ -114,7 +114,7 @@ func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) er
 		if err != nil {
 			return nil, err
 		}
-		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.fs.Mkdir(ctx, dir, attrsOf(meta, true)) })
+		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.fs.Mkdir(ctx, dir, d.attrsOf(meta, true)) })
 	})
 	return err
 }
@@ -137,7 +137,7 @@ func (d *Destination) putFolder(ctx context.Context, target store.Target) (store
 		return store.Written{}, err
 	}
 	err := d.do(ctx, 0, func() (err error) {
-		written.XattrsLost, err = d.fs.SetDir(ctx, path, attrsOf(target.Meta, true))
+		written.XattrsLost, err = d.fs.SetDir(ctx, path, d.attrsOf(target.Meta, true))
 		return err
 	})
 	return written, err

@@ -21,8 +21,8 @@ func (d *Destination) updateImpliedFolders(ctx context.Context, dir, source entr
 	if err != nil {
 		return err
 	}
-	attrs := attrsOf(meta.Implied(), true)
-	if attrs == attrsOf(before.Meta.Implied(), true) {
+	attrs := d.attrsOf(meta.Implied(), true)
+	if attrs == d.attrsOf(before.Meta.Implied(), true) {
 		return nil
 	}
 	d.folders.clear()

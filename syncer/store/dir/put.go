@@ -46,7 +46,8 @@ func (d *Destination) putFile(ctx context.Context, target store.Target, body sto
 		if err == nil {
 			written, err = d.commit(ctx, draft, target)
 		}
-		if err != nil {
+		// Without its folder it has no draft, and that of the folder may be in use by another write.
+		if err != nil && !errors.Is(err, entry.ErrAbsent) {
 			d.discard(ctx, path)
 		}
 		return err
@@ -127,7 +128,7 @@ func (d *Destination) commit(ctx context.Context, draft Draft, target store.Targ
 	if stated, ok := target.Meta.ModTime(); ok {
 		modTime = &stated
 	}
-	written, err := draft.Commit(ctx, attrsOf(target.Meta, false), modTime, !target.IfAbsent)
+	written, err := draft.Commit(ctx, d.attrsOf(target.Meta, false), modTime, !target.IfAbsent)
 	if err != nil {
 		return store.Written{}, d.explainExists(ctx, target.Key, err)
 	}
