@@ -19,7 +19,7 @@ LDFLAGS := -X main.version=$(VERSION)
 WITHOUT_FLEET = go list -f '{{.Dir}}' $(1) | grep -Ev '/cmd/(agent-fleet|internal/fleet)$$'
 
 .PHONY: build install uninstall package windows cross tools
-.PHONY: test test-unit test-servers test-fleet test-page test-packages test-upgrade test-foreign soak endurance fuzz lint vet bench demo clean
+.PHONY: test test-unit test-servers test-fleet test-hdfs test-page test-packages test-upgrade test-foreign soak endurance fuzz lint vet bench demo clean
 
 PROGRAMS := agent agent-fleet
 BINARIES := $(addprefix bin/,$(PROGRAMS))
@@ -141,6 +141,10 @@ test-servers: bin/versitygw
 test-fleet: bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),fleet -parallel 16 $(TESTFLAGS) ./cmd/internal/fleet $(call PACKAGES_WITH,^//go:build fleet)
 
+# Needs temporal, and Java and Hadoop's jars where .ci/run puts them.
+test-hdfs: bin/versitygw
+	$(GO_TEST) -tags=$(TAGS),fleet,hdfs -run '^TestHDFS' $(TESTFLAGS) $(call PACKAGES_WITH,^//go:build .*hdfs)
+
 # Needs chromium. SCREENSHOTS=DIR keeps pictures of the page.
 test-page: bin/versitygw
 	TEST_SCREENSHOTS="$(abspath $(SCREENSHOTS))" $(GO_TEST) -tags=$(TAGS),browser -run '^TestPage' $(TESTFLAGS) \
@@ -175,7 +179,7 @@ fuzz:
 	done
 
 lint: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,upgrade,foreign,servers ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS),browser,packages,fleet,hdfs,upgrade,foreign,servers ./...
 
 vet:
 	go vet ./...

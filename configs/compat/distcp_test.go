@@ -89,7 +89,11 @@ func TestDistCp(t *testing.T) {
 		},
 		"default on HDFS": {
 			command: command{Src: to("/in"), HadoopConf: to("fs.defaultFS=hdfs://nn:9000")},
-			example: example{refusal: "write file:///PATH"},
+			example: example{want: "source: hdfs://nn:9000/in\ndeletes: archive"},
+		},
+		"relative on HDFS": {
+			command: command{Src: to("in"), HadoopConf: to("fs.defaultFS=hdfs://nn:9000")},
+			example: example{refusal: "write hdfs://nn:9000/PATH"},
 		},
 		"a one-letter scheme": {
 			command: command{Dest: to("x://b/p")},
@@ -117,7 +121,11 @@ func TestDistCp(t *testing.T) {
 		},
 		"HDFS": {
 			command: command{Src: to("hdfs://nn/in")},
-			example: example{refusal: "--src is on hdfs://"},
+			example: example{want: "source: hdfs://nn/in"},
+		},
+		"WebHDFS": {
+			command: command{Src: to("webhdfs://nn/in")},
+			example: example{refusal: "--src is on webhdfs://"},
 		},
 		"OSS-HDFS": {
 			command: command{Dest: to("oss://b.cn-hangzhou.oss-dls.aliyuncs.com/it's")},

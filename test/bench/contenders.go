@@ -10,24 +10,26 @@ import (
 type work int
 
 const (
-	copySmall    work = iota // a first upload of many files
-	copyLarge                // a first upload of a few large files
-	rescan                   // a run with nothing to send
-	watch                    // following changes
-	listen                   // following changes, with the status page on
-	limited                  // a run under a rate limit
-	viewJob                  // a mount of what a job has sent
-	viewBucket               // a mount of a bucket
-	viewCatalog              // a mount of a bucket that has a catalog
-	viewAlone                // a job's view, with no peer to compare
-	check                    // comparing the source with the bucket
-	checkDeep                // the same, by every byte of both
-	download                 // from the bucket to a directory
-	downloadPast             // the same, for a past moment
-	relay                    // from one server to another
-	sharded                  // a run of agent-fleet
-	planning                 // agent plan
-	alone                    // a one-off run, with no peer to compare
+	copySmall      work = iota // a first upload of many files
+	copyLarge                  // a first upload of a few large files
+	rescan                     // a run with nothing to send
+	watch                      // following changes
+	listen                     // following changes, with the status page on
+	limited                    // a run under a rate limit
+	viewJob                    // a mount of what a job has sent
+	viewBucket                 // a mount of a bucket
+	viewCatalog                // a mount of a bucket that has a catalog
+	viewAlone                  // a job's view, with no peer to compare
+	check                      // comparing the source with the bucket
+	checkDeep                  // the same, by every byte of both
+	download                   // from the bucket to a directory
+	downloadPast               // the same, for a past moment
+	relay                      // from one server to another
+	hdfsSmallFiles             // copySmall, from HDFS
+	hdfsLargeFiles             // copyLarge, from HDFS
+	sharded                    // a run of agent-fleet
+	planning                   // agent plan
+	alone                      // a one-off run, with no peer to compare
 )
 
 // Everything goes to the same place.
@@ -94,6 +96,9 @@ var (
 		viewBucket:   {"mount"},
 		viewCatalog:  {"mount"},
 		viewAlone:    {"mount"},
+
+		hdfsSmallFiles: {"sync", "--once", "--json"},
+		hdfsLargeFiles: {"sync", "--once", "--json"},
 	}}
 	baseline  = contender{program: agent.program, baseline: true, destination: agent.destination, args: agent.args}
 	noCatalog = contender{program: agent.program, plain: true, destination: agent.destination, args: map[work][]string{
@@ -113,7 +118,11 @@ var (
 		copyLarge: {
 			"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M",
 		},
-		rescan:       {"copy", "--size-only", "--fast-list"},
+		rescan:         {"copy", "--size-only", "--fast-list"},
+		hdfsSmallFiles: {"copy", "--transfers=256", "--checkers=64", "--s3-no-head", "--no-check-dest"},
+		hdfsLargeFiles: {
+			"copy", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M", "--multi-thread-streams=32",
+		},
 		viewJob:      rcloneMount,
 		viewBucket:   rcloneMount,
 		check:        {"check", "--checkers=64"},
@@ -136,6 +145,9 @@ var (
 		copyLarge: {"put"},
 		rescan:    {"stat"},
 		download:  {"get"},
+
+		hdfsSmallFiles: {"read"},
+		hdfsLargeFiles: {"read"},
 	}}
 	mc = contender{program: "mc", destination: "remote/" + bucket + "/" + folder, args: map[work][]string{
 		copySmall: {"mirror", "--quiet"},

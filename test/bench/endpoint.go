@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"sync-agent/test/bench/sink"
+	"sync-agent/test/rig/hadoop"
 	"sync-agent/test/rig/s3server"
 )
 
@@ -50,6 +51,9 @@ func withTLS(kinds ...endpointKind) []endpointKind {
 func (k endpointKind) unfitFor(s scenario) string {
 	if s.needsSink && !k.isSink() {
 		return "it needs the near or the far endpoint"
+	}
+	if err := hadoop.Missing(); s.needsHDFS && err != nil {
+		return "it needs HDFS: " + err.Error()
 	}
 	for _, program := range []string{k.needs, s.needs} {
 		if _, err := exec.LookPath(program); program != "" && err != nil {

@@ -65,6 +65,7 @@ type bench struct {
 	cert       *s3server.Certificate
 	trials     string // holds what lasts for one trial
 	source     *tree  // the latest input
+	lake       *lake  // nil unless a scenario has put that in HDFS
 }
 
 func run(o options) error {
@@ -136,6 +137,7 @@ func (b *bench) compare(ctx context.Context, s scenario, kind endpointKind) erro
 		return err
 	}
 	fmt.Printf("\n%s, %s: %s. Goal: %s\n", s, kind, source, s.goal)
+	defer b.stopLake()
 	var rows []*row
 	for _, c := range b.contenders {
 		if c.takesPart(s, kind) {

@@ -9,6 +9,7 @@ type scenario struct {
 	endpoints string // those used unless -endpoints is given
 	needsSink bool   // it watches or steers the server
 	hasFloor  bool
+	needsHDFS bool
 	needs     string // a program on PATH
 	measures  string // what its time means, if not the wall time of a run
 	run       func(*trial) (result, error)
@@ -21,7 +22,7 @@ var scenarios = []scenario{
 	stateTree, stateGoroot, catalogSize, edited, scanRate,
 	unchangedFlat, narrow, guest, restoreSmall, restoreLarge, restorePast, restorePastShort, bucketsSmall, bucketsLarge,
 	latency, backlog, burst, idle, status, linksOne, linksMany,
-	limitsSmall, limitsLarge,
+	limitsSmall, limitsLarge, hdfsSmall, hdfsLarge,
 	planGoroot, planGorootLimited, planMixed, planMixedLimited, planRescan,
 	fleetScaling, fleetObjects, fleetBytes,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket, mountFindCatalog,

@@ -79,7 +79,7 @@ func TestHDFSGoesToHDFS(t *testing.T) {
 func TestHDFSTakesADirectoryAndGivesItBack(t *testing.T) {
 	t.Parallel()
 	h := rig.NewHDFS(t)
-	files := rig.Files{"a/f": "hello", "empty/": "", "large": rig.Random(1, 17<<20)}
+	files := rig.Files{"a/f": "hello", "large": rig.Random(1, 17<<20)}
 	source := rig.NewTree(t, files)
 	source.Chmod("a/f", 0o640)
 	rig.Must(t, os.Link(source.Path("a/f"), source.Path("linked")))

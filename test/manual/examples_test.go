@@ -21,6 +21,7 @@ func exemptions() map[string]string {
 		"docs/operating.md#Alerts":                   "it is Prometheus's config, which TestPackageMetricsAndAlerts gives to promtool",
 		"docs/fleet.md#Held deletions":               "it needs Temporal, so test/fleet runs it",
 		"docs/fleet.md#Verify and repair":            "it needs Temporal, so test/fleet runs it",
+		"docs/hdfs.md":                               "it needs HDFS, so test/hdfs runs the agent's commands",
 		"docs/fleet.md#Start":                        "it needs Temporal, so test/fleet runs it",
 		"docs/mount.md#Previous Versions in Windows": "it is Samba's config, which TestSambaServesPreviousVersions gives to smbd",
 		"make ":       "it would run these very tests, or build for minutes; its target must exist",

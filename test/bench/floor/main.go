@@ -3,6 +3,7 @@
 //
 //	floor put|stat DIR BUCKET/PREFIX
 //	floor get BUCKET/PREFIX DIR
+//	floor read hdfs://NAMENODE/PATH IGNORED
 package main
 
 import (
@@ -28,6 +29,8 @@ func main() {
 	switch os.Args[1] {
 	case "put":
 		err = putTree(from, to)
+	case "read":
+		err = readHDFS(from)
 	case "get":
 		err = getTree(strings.TrimSuffix(from, "/"), to)
 	default:
