@@ -104,6 +104,9 @@ type Ruling struct {
 	// NameUnstored comes before the departures of other shards are announced.
 	NameUnstored bool `json:",omitempty"`
 
+	// FolderTimes is for a ruling that needs only what ends every run: other shards have written in this one's folders.
+	FolderTimes bool `json:",omitempty"`
+
 	// GoneBy says which paths Announce and Deletions are for. It goes by the clock of the shard's worker.
 	GoneBy        time.Time `json:",omitzero"`
 	Announce      bool      `json:",omitempty"`

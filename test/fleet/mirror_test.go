@@ -216,3 +216,35 @@ func TestAShardDoesNotDeleteAnotherSpellingOfALiveName(t *testing.T) {
 	g.run("run").WantExit(3).WantStdout("--shards 1")
 	disk.WantFiles(source.Files())
 }
+
+func TestTheNextRunFinishesTheDeletionsOfAKilledWorker(t *testing.T) {
+	t.Parallel()
+	b, proxy := newMirror(t, lettered("abcd"))
+	worker := b.group.worker()
+	b.sync("--shards", "2")
+	b.source.Remove("a")
+	b.source.Remove("d")
+	hold := proxy.On(s3op.DeleteObject).Hold()
+	client := b.group.start("run")
+	hold.Await(1)
+	worker.Kill()
+	hold.Drop()
+	b.group.worker()
+	client.Wait().WantExit(3).WantStderr("was lost after it had scanned its shards")
+	b.sync("--recut")
+	b.wantMirrored()
+}
+
+func TestAFolderOfSeveralShardsLeavesADirectory(t *testing.T) {
+	t.Parallel()
+	source := rig.NewTree(t, rig.Files{"d/1": "1", "d/2": "2", "e/1": "3", "e/2": "4", "e/f/3": "5"})
+	copied := rig.NewTree(t, nil)
+	g := newGroup(t, rig.NewBucket(t), source.Root, copied.Root, "deletes: mirror")
+	g.worker()
+	g.run("run", "--shards", "5").WantExit(0)
+	source.Remove("d/2")
+	source.Remove("e")
+	source.SetModTime("d", rig.LongAgo)
+	g.run("run").WantExit(0).WantCounts(rig.Counts{Skip: 1, Deleted: 4})
+	rig.WantIdentical(t, source.Root, copied.Root)
+}

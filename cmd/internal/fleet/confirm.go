@@ -133,7 +133,7 @@ var errChangedSinceListing = entry.WithCure(errors.New("nothing was confirmed, s
 
 // checkListing keeps a run that has come between a dry run and the confirmation from adding to that.
 func (f *Fleet) checkListing(ctx context.Context, job, listing string) error {
-	described, err := f.temporal.DescribeWorkflowExecution(ctx, listingID(job), "")
+	described, err := f.temporal.DescribeWorkflow(ctx, listingID(job), "")
 	if isNotFound(err) {
 		return nil
 	}
@@ -141,7 +141,7 @@ func (f *Fleet) checkListing(ctx context.Context, job, listing string) error {
 		return err
 	}
 	var listed string
-	memo := described.GetWorkflowExecutionInfo().GetMemo().GetFields()
+	memo := described.RawResponse.GetWorkflowExecutionInfo().GetMemo().GetFields()
 	if err := converter.GetDefaultDataConverter().FromPayload(memo[listingMemo], &listed); err != nil {
 		return err
 	}

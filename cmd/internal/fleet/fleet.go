@@ -108,6 +108,7 @@ type findings struct {
 	Orphans       state.Orphans
 	Departed      []departure `json:",omitempty"`
 	HasUnrecorded bool
+	HasFolders    bool // the destination
 }
 
 // checkpoint is a shard's heartbeat.

@@ -15,7 +15,7 @@ import (
 // A shard's pass stores what is new, and leaves all that destroys or hides anything waiting. The run adds up the
 // shards' tallies, applies package guard's rules to the sum, and has the shards carry the rulings out in further rounds.
 
-// sync has the order of a one-off run on one machine: new files, then old ones, then what has left.
+// sync has the order of a one-off run on one machine: new files, then old ones, then what has left, then folders' times.
 func (r *run) sync(ctx workflow.Context) {
 	r.passAll(ctx, firstPass)
 	r.ruleOnOverwrites(ctx)
@@ -28,6 +28,10 @@ func (r *run) sync(ctx workflow.Context) {
 	}
 	r.callWitnesses(ctx)
 	r.ruleOnDepartures(ctx)
+	r.rule(ctx, func(shard int, found *findings) guard.Ruling {
+		// A folder's own record comes before all that is in it, so the last shard's hold nothing of another.
+		return guard.Ruling{FolderTimes: found.HasFolders && shard < len(r.shards)-1}
+	})
 }
 
 // rule is a round of the shards that have got to their ends so far, and for which there is anything to do.

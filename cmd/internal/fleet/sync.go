@@ -76,7 +76,7 @@ func (s *shard) makeRound(ctx context.Context, opened *job.Job) syncer.Summary {
 
 func (s *shard) readFindings(opened *job.Job) (found *findings, err error) {
 	db := opened.State
-	found = &findings{At: time.Now(), HasUnrecorded: db.HasUnrecorded()}
+	found = &findings{At: time.Now(), HasUnrecorded: db.HasUnrecorded(), HasFolders: opened.Wiring.Destination.Traits().Hierarchical}
 	found.Tally, err = guard.TallyOf(db.Reader, opened.Wiring.Catalog() != nil, found.At)
 	if err != nil {
 		return nil, err
