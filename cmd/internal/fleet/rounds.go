@@ -54,7 +54,8 @@ func (r *run) runRound(ctx workflow.Context, tasks []task) {
 					continue
 				}
 				if present {
-					present = r.runAt(ctx, home, &t)
+					// What no other worker can do is worth a second try.
+					present = r.runAt(ctx, home, &t) || !t.Round.scans() && r.runAt(ctx, home, &t)
 				}
 				switch {
 				case present:

@@ -15,16 +15,22 @@ import (
 // A shard's pass stores what is new, and leaves all that destroys or hides anything waiting. The run adds up the
 // shards' tallies, applies package guard's rules to the sum, and has the shards carry the rulings out in further rounds.
 
+// secondPasses allows for a shard that changes its worker in one, and so finds its departures anew.
+const secondPasses = 2
+
 // sync has the order of a one-off run on one machine: new files, then old ones, then what has left, then folders' times.
 func (r *run) sync(ctx workflow.Context) {
-	r.passAll(ctx, firstPass)
-	r.ruleOnOverwrites(ctx)
-	r.claimOrphans(ctx)
-	r.goneBy = r.tallyTimes()
-	if r.wouldDelete(workflow.Now(ctx)) && len(r.shards) > 1 {
+	r.store(ctx, firstPass)
+	for range secondPasses {
+		r.goneBy = r.tallyTimes()
+		if len(r.shards) == 1 || !r.wouldDelete(workflow.Now(ctx)) {
+			break
+		}
 		// A file may have been moved into a shard after that one's scan, and out of another before its scan.
-		r.passAll(ctx, secondPass)
-		r.ruleOnOverwrites(ctx)
+		r.store(ctx, secondPass)
+		if noneHasMoved := len(r.goneBy) == len(r.shards); noneHasMoved {
+			break
+		}
 	}
 	r.callWitnesses(ctx)
 	r.ruleOnDepartures(ctx)
@@ -32,6 +38,13 @@ func (r *run) sync(ctx workflow.Context) {
 		// A folder's own record comes before all that is in it, so the last shard's hold nothing of another.
 		return guard.Ruling{FolderTimes: found.HasFolders && shard < len(r.shards)-1}
 	})
+}
+
+// store is all that comes before departures.
+func (r *run) store(ctx workflow.Context, pass round) {
+	r.passAll(ctx, pass)
+	r.ruleOnOverwrites(ctx)
+	r.claimOrphans(ctx)
 }
 
 // rule is a round of the shards that have got to their ends so far, and for which there is anything to do.
@@ -146,7 +159,7 @@ func (r *run) clearAnnouncement(ctx workflow.Context) bool {
 	return r.blindSpot() == ""
 }
 
-var movedLate = fault{Cause: "a shard has changed its worker between its two scans, so its deletions wait", Cure: "run again"}
+var movedLate = fault{Cause: "a shard has changed its worker between its last two scans, so its deletions wait", Cure: "run again"}
 
 // blindSpot says why the run cannot tell what has left the source, or is empty.
 func (r *run) blindSpot() string {
