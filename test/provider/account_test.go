@@ -90,7 +90,10 @@ func TestProviderExpectedOwnerIsEnforcedOrTheRunEnds(t *testing.T) {
 	enforcing := newHostedBucket(t, "generic")
 	denyOtherOwners(enforcing.gateway)
 	ignoreAccountHeaders(enforcing.gateway)
-	sync(enforcing, "444455556666").WantExit(3).WantStdout("another account than expectedBucketOwner")
+	sync(enforcing, "444455556666").WantExit(1).WantStderr("belongs to another account than expectedBucketOwner")
+	if sent := enforcing.proxy.Count(s3op.PutObject); sent > 0 {
+		t.Errorf("%d uploads were tried", sent)
+	}
 	wantNothingLeft(t, enforcing.bucket)
 	sync(enforcing, ownerID).WantExit(0)
 	enforcing.bucket.WantTree("p", source)

@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +54,8 @@ func (b *Bucket) addAccountHeaders(op *operation, header http.Header) {
 	if b.opts.RequesterPays || op.source.RequesterPays {
 		header[payerHeader] = []string{"requester"}
 	}
-	if b.opts.ExpectedBucketOwner != "" && header[ownerHeader] == nil {
-		header[ownerHeader] = []string{b.opts.ExpectedBucketOwner}
+	if owner := *cmp.Or(op.owner, &b.opts.ExpectedBucketOwner); owner != "" {
+		header[ownerHeader] = []string{owner}
 	}
 	if op.source.Owner != "" {
 		header[sourceOwnerHeader] = []string{op.source.Owner}
@@ -81,7 +82,7 @@ func (b *Bucket) checkOwnerIsEnforced(ctx context.Context) error {
 	if b.opts.ExpectedBucketOwner == otherOwner {
 		otherOwner = "000000000001"
 	}
-	_, err := b.fetch(ctx, &listing{prefix: b.opts.Prefix, byDirectory: true, pageSize: 1, owner: otherOwner})
+	err := b.listExpecting(ctx, otherOwner)
 	switch {
 	case err == nil:
 		return entry.Refusal("the server ignores expectedBucketOwner, so it is not known whose bucket this is",
@@ -89,6 +90,23 @@ func (b *Bucket) checkOwnerIsEnforced(ctx context.Context) error {
 	case errors.Is(err, store.ErrDenied), errors.Is(err, store.ErrRejected):
 		return nil
 	}
+	return err
+}
+
+// checkOwnerIsExpected is for a listing that was denied. If one that expects no owner is allowed, the owner was the reason.
+func (b *Bucket) checkOwnerIsExpected(ctx context.Context) error {
+	if b.opts.ExpectedBucketOwner == "" {
+		return nil
+	}
+	if err := b.listExpecting(ctx, ""); err != nil {
+		return err
+	}
+	return entry.Refusal("the bucket belongs to another account than expectedBucketOwner, "+b.opts.ExpectedBucketOwner,
+		"check the bucket's name and the account's ID")
+}
+
+func (b *Bucket) listExpecting(ctx context.Context, owner string) error {
+	_, err := b.fetch(ctx, &listing{prefix: b.opts.Prefix, byDirectory: true, pageSize: 1, owner: &owner})
 	return err
 }
 

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	roleARN        = "arn:aws:iam::111122223333:role/backup"
-	accessPointARN = "arn:aws:s3:us-east-1:111122223333:accesspoint/backup"
+	roleARN          = "arn:aws:iam::111122223333:role/backup"
+	accessPointARN   = "arn:aws:s3:us-east-1:111122223333:accesspoint/backup"
+	accessPointAlias = "backup-hrzrlukc5m36ft7okagglf3gmwluquse1b-s3alias"
 )
 
 // accountCases are the hand-built requests and a copy, with all that an account can add to them.
@@ -32,7 +33,7 @@ func accountCases(bucket string) map[string]requestCase {
 	sum := new(encodedSum(body.Checksum))
 	upload := &entry.Upload{Key: "a", ID: "id"}
 	from := &store.Origin{Bucket: bucket, Key: "b c", ETag: otherETag, Terms: store.Terms{Owner: "444455556666"}}
-	source := "/bucket/b%20c"
+	source := "/" + bucket + "/b%20c"
 	if bucket == accessPointARN {
 		source = "arn%3Aaws%3As3%3Aus-east-1%3A111122223333%3Aaccesspoint/backup/object/b%20c"
 	}
@@ -104,7 +105,7 @@ func accountCases(bucket string) map[string]requestCase {
 
 func TestAnAccountsRequestsAreThoseOfTheSDK(t *testing.T) {
 	t.Parallel()
-	for _, bucket := range []string{"bucket", accessPointARN} {
+	for _, bucket := range []string{"bucket", accessPointARN, accessPointAlias} {
 		pair := newRequestPair(t, func(o *Options) {
 			o.Bucket = bucket
 			o.ACL = "public-read"
@@ -154,6 +155,30 @@ func TestACopyKeepsToItsSourcesTerms(t *testing.T) {
 	if mockBucket(t, "aws", nil, func(o *Options) { o.RoleARN = roleARN }).CanCopy(from) {
 		t.Error("a role is taken to read what the keys alone can")
 	}
+}
+
+func TestAnAliasMayBeTheBucketItself(t *testing.T) {
+	t.Parallel()
+	open := func(name string) *Bucket {
+		return mockBucket(t, "aws", func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `<ListBucketResult><Contents><Key>a</Key><ETag>%s</ETag><Size>1</Size>
+				<LastModified>2026-01-02T03:04:05.678Z</LastModified></Contents></ListBucketResult>`, otherETag)
+		}, func(o *Options) { o.Bucket = name })
+	}
+	for name, want := range map[string]bool{accessPointAlias: true, "another-bucket": false} {
+		if got := open("bucket").Overlaps(t.Context(), open(name)); got != want {
+			t.Errorf("%s, which lists the same object, overlaps: %t", name, got)
+		}
+	}
+}
+
+func TestCredentialsThatMayNotListAreNotTakenForAWrongOwner(t *testing.T) {
+	t.Parallel()
+	b := mockBucket(t, "aws", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, "<Error><Code>AccessDenied</Code></Error>")
+	}, func(o *Options) { o.ExpectedBucketOwner = "111122223333" })
+	must(t, b.Check(t.Context()))
 }
 
 func TestARoleIsAskedOfTheRemotesOwnService(t *testing.T) {

@@ -30,8 +30,11 @@ func (b *Bucket) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second, noAnswer)
 	defer cancel()
 	err := b.opts.Pace.Do(ctx, 0, func() error { return b.probe(ctx) })
-	if err == nil {
+	switch {
+	case err == nil:
 		err = b.checkOwnerIsEnforced(ctx)
+	case errors.Is(err, store.ErrDenied):
+		err = b.checkOwnerIsExpected(ctx)
 	}
 	if err == nil || errors.Is(err, store.ErrDenied) {
 		return nil

@@ -20,11 +20,11 @@ const listingCure = "set provider, or run agent check"
 type listing struct {
 	prefix      string // in full
 	byDirectory bool
-	wholeKeys   bool   // the page's keys keep the bucket's prefix
-	pageSize    int    // zero leaves it to the server
-	token       string // where to go on in version 2
-	marker      string // and in version 1; also where to start
-	owner       string // is expected in place of the remote's
+	wholeKeys   bool    // the page's keys keep the bucket's prefix
+	pageSize    int     // zero leaves it to the server
+	token       string  // where to go on in version 2
+	marker      string  // and in version 1; also where to start
+	owner       *string // see operation
 
 	v1, encoded bool // how the last try asked
 }
@@ -151,11 +151,8 @@ func (l *listing) downgrade() bool {
 
 func (b *Bucket) tryDialect(ctx context.Context, l *listing) (*listResult, error) {
 	var result listResult
-	op := &operation{roots: []string{"ListBucketResult"}}
+	op := &operation{roots: []string{"ListBucketResult"}, owner: l.owner}
 	get := request{method: http.MethodGet, query: l.query()}
-	if l.owner != "" {
-		get.header = http.Header{ownerHeader: {l.owner}}
-	}
 	err := b.try(ctx, b.byHand(op, get, func(r *reply) error {
 		if err := unmarshal(r.text, &result); err != nil {
 			return unreadableReply(err)

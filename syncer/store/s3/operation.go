@@ -24,6 +24,8 @@ type operation struct {
 	otherIfMatch bool
 	copies       bool
 	source       store.Terms // of the bucket that it copies from
+	// owner, if set, is expected in place of the remote's. An empty one allows any.
+	owner *string
 
 	// completes is set if it ends a multipart upload.
 	completes bool
