@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/watcher/filter"
 )
 
 // Dialect is the tool whose filter rules a file holds. Most lines are valid for both, and some mean different things.
@@ -86,7 +87,26 @@ func convertRules(path, text string, given Dialect) (*Conversion, error) {
 	if given == "" {
 		conversion.warn("the rules were read as %s reads them; --from rclone or --from rsync says whose they are", dialect)
 	}
+	for _, rule := range rules {
+		if err := rule.vet(dialect); err != nil {
+			conversion.warn("%s takes this for plain text, and so does the translation: %s", dialect, entry.Explain(err))
+		}
+	}
 	return conversion, nil
+}
+
+// vet finds what was meant for yet another tool, such as $HOME. The translation escapes it, so no job would refuse it.
+func (r filterRule) vet(dialect Dialect) error {
+	patterns := []string{r.pattern}
+	if dialect == Rclone {
+		patterns = filter.ExpandBraces(r.pattern)
+	}
+	for _, pattern := range patterns {
+		if err := filter.Vet(filter.Pattern{Text: pattern, Origin: r.origin}, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readRules takes a line with no rule's name for an exclude, as --exclude-from does.
@@ -94,7 +114,7 @@ func readRules(path, text string) ([]filterRule, error) {
 	var rules []filterRule
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
-		rule := filterRule{origin: fmt.Sprintf("%s, line %d", path, i+1), pattern: line}
+		rule := filterRule{origin: fmt.Sprintf("%s, line %d", entry.Printable(path), i+1), pattern: line}
 		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
 			continue

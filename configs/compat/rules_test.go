@@ -51,3 +51,13 @@ func TestFilterRulesBecomeAnExcludeFile(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleThatItsToolTookForPlainTextIsNamed(t *testing.T) {
+	path := write(t, filepath.Join(t.TempDir(), "rules"), "- $HOME/.ssh\n- *.{tmp,bak}\n- cache\n")
+	for dialect, want := range map[compat.Dialect]int{compat.Rsync: 2, compat.Rclone: 1} {
+		text, err := convert(configs.Flags{File: path}, dialect)
+		if err != nil || strings.Count(text, "for plain text") != want || !strings.Contains(text, "line 1) has a variable") {
+			t.Errorf("%s gives %v:\n%s", dialect, err, text)
+		}
+	}
+}
