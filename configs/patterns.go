@@ -34,9 +34,8 @@ func (s *Settings) excludePatterns() ([]filter.Pattern, error) {
 			if cannotDecode && !strings.HasPrefix(line, "#") {
 				return nil, entry.Refusal(origin+" is not UTF-8", "save the file as UTF-8, or set nameEncoding to its character set")
 			}
-			if included := includedFile(path, line); included != "" {
-				return nil, entry.Refusal(origin+" takes in another file, as Syncthing does, but here it is a comment",
-					"remove the line, and add "+entry.Printable(included)+" to excludeFrom")
+			if err := vetSyncthingLine(path, line, origin); err != nil {
+				return nil, err
 			}
 			patterns = append(patterns, filter.Pattern{Text: string(naming.Spell(entry.Path(line))), Origin: origin})
 		}
@@ -64,17 +63,22 @@ func patternLines(text string) []string {
 	return lines
 }
 
-// includedFile is the file that "#include NAME" names, if there is one.
-func includedFile(list, line string) string {
-	name, isInclude := strings.CutPrefix(line, "#include ")
-	if !isInclude {
-		return ""
+// vetSyncthingLine refuses the lines that only the files around them show to be Syncthing's.
+func vetSyncthingLine(list, line, origin string) error {
+	isSyncthings := filepath.Ext(list) == ".stignore"
+	if name, isInclude := strings.CutPrefix(line, "#include "); isInclude {
+		included := filepath.Join(filepath.Dir(list), strings.TrimSpace(name))
+		info, err := os.Stat(included)
+		if isSyncthings || err == nil && !info.IsDir() {
+			return entry.Refusal(origin+" takes in another file, as Syncthing does, but here it is a comment",
+				"remove the line, and add "+entry.Printable(included)+" to excludeFrom")
+		}
 	}
-	path := filepath.Join(filepath.Dir(list), strings.TrimSpace(name))
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
-		return ""
+	if isSyncthings && strings.HasPrefix(line, "!") {
+		return entry.Refusal(origin+` has a "!", and to Syncthing the first line that matches decides, but here the last`,
+			"put the lines in reverse order, in a file of another name")
 	}
-	return path
+	return nil
 }
 
 // patternsOf also takes an item that is a block of lines. An item of one line, such as "#name#", is never a comment.

@@ -54,20 +54,25 @@ func TestAnExcludeFileMayHaveAnyLineEnds(t *testing.T) {
 
 func TestPatternsThatWouldMatchNothingAreRefusedWhereTheyStand(t *testing.T) {
 	folder := t.TempDir()
-	for name, text := range map[string]string{"rules": "# rsync\n- secret/\n", "stignore": "#include rules\n", "comment": "#include more\n"} {
+	for name, text := range map[string]string{
+		"rules": "# rsync\n- secret/\n", "stignore": "#include rules\n", "comment": "#include more\n",
+		".stignore": "!docs\n*\n", "moved.stignore": "#include more\n",
+	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for setting, want := range map[string]string{
-		"excludes: secret, private":               `line 4: excludes has commas and no brackets, so it would be one pattern; write excludes: ["secret","private"]`,
-		"excludes:\n      secret\n      private":  "line 5: excludes has lines that YAML joins",
-		"excludes:\n      - a\n        - b":       "line 5: excludes has lines that YAML joins",
-		"includes: >\n      a\n      b":           "includes has lines that YAML joins",
-		"includes: ['*.{jpg,png}']":               "`*.jpg`, `*.png`",
-		"excludes: |\n      a\n      b # private": "ends in a comment",
-		"excludeFrom: " + folder + "/rules":       "rules, line 2) is a rule of rclone or rsync",
-		"excludeFrom: " + folder + "/stignore":    "add " + folder + "/rules to excludeFrom",
+		"excludes: secret, private":                  `line 4: excludes has commas and no brackets, so it would be one pattern; write excludes: ["secret","private"]`,
+		"excludes:\n      secret\n      private":     "line 5: excludes has lines that YAML joins",
+		"excludes:\n      - a\n        - b":          "line 5: excludes has lines that YAML joins",
+		"includes: >\n      a\n      b":              "includes has lines that YAML joins",
+		"includes: ['*.{jpg,png}']":                  "`*.jpg`, `*.png`",
+		"excludes: |\n      a\n      b # private":    "ends in a comment",
+		"excludeFrom: " + folder + "/rules":          "rules, line 2) is a rule of rclone or rsync",
+		"excludeFrom: " + folder + "/.stignore":      "in reverse order",
+		"excludeFrom: " + folder + "/moved.stignore": "takes in another file",
+		"excludeFrom: " + folder + "/stignore":       "add " + folder + "/rules to excludeFrom",
 	} {
 		_, err := loadWritten(t, plainJob+"    "+setting+"\n", Flags{})
 		wantRefusal(t, setting, err, want)

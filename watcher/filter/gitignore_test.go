@@ -71,6 +71,7 @@ func TestAPatternMatchesWhatLooksTheSame(t *testing.T) {
 		{"/" + decomposed + "/*.x", composed + "/a.x|" + decomposed + "/a.x", "cafe/a.x"},
 		{"caf*\n!" + composed, "cafe", composed + "|" + decomposed},
 		{"caf?\n[äö]", composed + "|" + decomposed + "|ä", "caf|ü"},
+		{`ann\.ssh`, "ann.ssh|d/ann.ssh|ann/.ssh/id|d/ann/.ssh", "ann/|.ssh|annxssh"},
 		{"  a\nb\t", "a|  a|b|b\t", " a"},
 		{"/srv/" + decomposed + "/x", "x", "d/x"},
 	} {

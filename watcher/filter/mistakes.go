@@ -38,29 +38,40 @@ var mistakes = sync.OnceValue(func() []mistake {
 		}
 	}
 	unknown := func(string) []string { return nil }
-	const ruleOfRsync = "is a rule of rclone or rsync, whose files agent config convert translates"
+	const (
+		ruleOfRsync    = "is a rule of rclone or rsync, whose files agent config convert translates"
+		startsWithSign = "starts with a sign, which would be part of the name"
+	)
 	return []mistake{
-		{ruleOfRsync, sign(`^(?:-[/!rspx]*|exclude)( )\S`), replace(`^\S+ `, "")},
-		{ruleOfRsync, sign(`^(?:\+[/!rspx]*|include)( )\S`), replace(`^\S+ `, "!")},
+		{ruleOfRsync, sign(`^(?:-[/!rspx]*|exclude)(\s)\s*\S`), replace(`^\S+\s+`, "")},
+		{ruleOfRsync, sign(`^(?:\+[/!rspx]*|include)(\s)\s*\S`), replace(`^\S+\s+`, "!")},
+		{startsWithSign, sign(`^(-)(?:/|\*+[./]).`), replace(`^-`, "")},
+		{startsWithSign, sign(`^(\+)(?:/|\*+[./]).`), replace(`^\+`, "!")},
+		{"is an option of a command", sign(`^(-)-i?exclude[ =]`), replace(`^--\w+[ =]+['"]?(.*?)['"]?$`, "$1")},
+		{`has a blank after its "!", which would be part of the name`, sign(`^(\s)`), replace(`^\s+`, "")},
 		{ruleOfRsync, sign(`^(?:[.:]|dir-merge)( )\S|^merge( )[./]`), unknown},
 		{"is a comment of Syncthing", sign(`^/(/)(?:\s|$)`), replace(`^//`, "#")},
 		{"has a prefix of Syncthing", sign(`^(\()\?[di]\)`), withoutSyncthingPrefix},
 		{"has a prefix of Borg", sign(`^(?:fm|sh|pp|pf)(:)`), replace(`^..:`, "")},
 		{
 			"is a regular expression, which belongs in excludeRegex or includeRegex",
-			sign(`^(\^)|^re(:)|^syntax(:) *regexp|^\.\*.*(\\)\.|\.\w+(\$)$|(\{)\{.*\}\}`), unknown,
+			sign(`^(\^)|^re(:)|^syntax(:) *regexp|^\.\*.*(\\)\.|\.\w+(\$)$|(\{)\{.*\}\}|(\()[^()]*\|[^()]*\)`), unknown,
 		},
 		{"is in quotes, which would be part of the name", sign(`^(["'“‘]).*["'”’]$`), replace(`^.(.*).$`, "$1")},
 		{"ends in a comment, which needs a line of its own", sign(`\s(#)(?:\D|$)|(?:/\s|\s\s|\t)(#)`), replace(`\s+#.*`, "")},
-		{"has braces, which are no wildcard here", sign(`(\{)[^{}]*,[^{}]*\}`), ExpandBraces},
+		{"has braces, which are no wildcard here", sign(`(\{)[^{}]*,[^{}]*\}|\*\.(\{)\w+\}`), ExpandBraces},
 		{
 			"is several patterns",
 			sign(`/(` + separator + `)|(` + separator + `)\s*\*\.\w|(` + separator + `)\s+[./]\w`), split(`\s*` + separator + `\s*`),
 		},
 		{"is several patterns", sign(`/( )|^\*\.\w+( ) *\*`), split(` +`)},
-		{"has a backslash between folders", sign(`[\pL\pN.:%](\\)[\pL\pN.*]|\*(\\)[\pL\pN*]`), replace(`\\`, "/")},
+		{"has a backslash between folders", sign(`[\pL\pN.:%*](\\)[\pL\pN*]|(?:^\.+|[:%])(\\)\.`), replace(`\\`, "/")},
 		{"starts at a home folder, which is not filled in", sign(`^(~)/`), withHome},
-		{"has a variable, which is not filled in", sign(`(\$)(?:\{?HOME\b|\{\w+\}/)|(?:^|/)(\$)[A-Z][A-Z_]+/.`), withVariables},
+		{"has two dollar signs, which restic reads as one", sign(`(?:^|/)(\$)\$\pL`), replace(`\$\$`, "$$")},
+		{
+			"has a variable, which is not filled in",
+			sign(`(\$)(?:(?:HOME|USER|PWD|XDG_\w+)\b|\{[A-Z_]+\}|\{\w+\}/)|(?:^|/)(\$)[A-Z][A-Z_]+/.`), withVariables,
+		},
 		{"has an empty name, or . or .. for one", sign(`/(/)|/(\.)(?:/|$)|(?:^|/)(\.)\.(?:/|$)`), cleaned},
 		{"has a character that cannot be seen", sign(`^(` + invisible + `)|(` + invisible + `)/?$`), replace(invisible, "")},
 		{"has a full-width star", sign(`(＊)`), replace(`＊`, "*")},
@@ -77,7 +88,8 @@ func maskSettled(text string) string {
 
 // findMistake also gives the place of the character that makes it one.
 func findMistake(text string) (found *mistake, mark int) {
-	if !strings.ContainsFunc(text, isSuspect) && !strings.Contains(text+"/", "./") && !strings.Contains(text, "//") {
+	isPlainPath := !strings.ContainsFunc(text, isSuspect) && !strings.Contains(text+"/", "./") && !strings.Contains(text, "//")
+	if isPlainPath && !strings.HasPrefix(text, "-") {
 		return nil, 0
 	}
 	masked := maskSettled(text)

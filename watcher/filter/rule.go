@@ -65,6 +65,13 @@ func parse(pattern Pattern) (*rule, error) {
 		return nil, entry.Refusal("the pattern "+r.label+" is not valid",
 			`close each "[", put "/" between folders, and write "\[" or "\\" for the character itself`)
 	}
+	// To git, "a\.b" is the name a.b. On Windows it is the hidden .b in the folder a.
+	if !r.anchored && strings.Contains(text[1:], `\.`) && !strings.Contains(text, `\\`) {
+		r.anchored = true
+		r.globs = nil
+		r.addPattern("**/" + text)
+		r.addPattern("**/" + text[:1] + strings.ReplaceAll(text[1:], `\.`, "/."))
+	}
 	// To git, blanks in front and a final tab belong to the name.
 	if verbatim := trimEnd(pattern.Text, " "); verbatim != line && !r.negated {
 		r.addPattern(strings.TrimSuffix(verbatim, "/"))

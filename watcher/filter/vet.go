@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,8 +31,8 @@ func Vet(pattern Pattern, root string) error {
 	if m, _ := findMistake(body); m != nil {
 		return refuse(m.seems, m.respell(body), AsWritten(body))
 	}
-	if below, found := belowRoot(body, filepath.ToSlash(root)); found {
-		return refuse("has a wildcard in the source's own path", []string{below}, "."+body)
+	if below, found := belowRoot(body, filepath.ToSlash(root)); found && !startsInside(root, body) {
+		return refuse("starts with the source's own path, in a form that matches nothing", []string{below}, "./"+strings.TrimPrefix(body, "/"))
 	}
 	return nil
 }
@@ -74,8 +75,22 @@ func listLines(negation string, lines []string) string {
 	return "each as a pattern of its own: " + strings.Join(quoted, ", ")
 }
 
-// belowRoot is what follows the root in an absolute pattern such as /home/*/.cache, for the root /home/ann.
+// startsInside reports whether the source has the pattern's first folder, as /data/projects may have a data of its own.
+func startsInside(root, pattern string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(pattern, "/"), "/")
+	_, err := os.Lstat(filepath.Join(root, first))
+	return err == nil
+}
+
+// belowRoot is what follows the root /home/ann in a pattern such as /home/*/.cache, or home/ann/.cache as Borg and tar have it.
 func belowRoot(pattern, root string) (below string, found bool) {
+	// One name in common, as of data/raw and the root /data, may be chance.
+	if rest, inside := strings.CutPrefix("/"+pattern, root+"/"); inside && rest != "" && (strings.Count(root, "/") > 1 || root == "/home") {
+		return "/" + rest, true
+	}
+	if strings.HasPrefix(pattern, "home/") {
+		pattern = "/" + pattern
+	}
 	names := strings.Split(pattern, "/")
 	rootNames := strings.Split(strings.TrimSuffix(root, "/"), "/")
 	startsAlike := len(names) > 2 && len(rootNames) > 2 && names[0] == rootNames[0] && names[1] == rootNames[1]

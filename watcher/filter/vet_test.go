@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,6 +16,21 @@ func TestALineThatWasMeantOtherwiseIsRefusedWithOurSpelling(t *testing.T) {
 	t.Setenv("TOKEN", "hunter2")
 	for line, want := range map[string]string{
 		"- secret/":              "write `secret/`; if it is meant as written, write `-\\ secret/`",
+		"-  secret/":             "write `secret/`",
+		"+\t*.jpg":               "write `!*.jpg`",
+		"-*.tmp":                 "write `*.tmp`",
+		"+/docs/*":               "write `!/docs/*`",
+		"--exclude='a b'":        "write `a b`",
+		"! keep":                 "write `!keep`",
+		"*.(jpg|png)":            "excludeRegex",
+		"*.{tmp}":                "write `*.tmp`",
+		"$$RECYCLE.BIN":          "write `$RECYCLE.BIN`",
+		"/home/$USER":            "has a variable",
+		"$XDG_CACHE_HOME":        "has a variable",
+		"${GOPATH}":              "has a variable",
+		`.\.git`:                 "write `./.git`",
+		"home/ann/.cache":        "write `/.cache`; if it is meant as written, write `./home/ann/.cache`",
+		"home/*/.cache/*":        "write `/.cache/*`",
 		"+ *.jpg":                "write `!*.jpg`",
 		"exclude .cache":         "write `.cache`",
 		": .rsync-filter":        "agent config convert",
@@ -64,10 +81,26 @@ func TestOrdinaryLinesAreAccepted(t *testing.T) {
 		"$RECYCLE.BIN/", "$tf/", "C$/", "~$*", "*~", "*.$$$", "*,v", "*.py,cover", `\#*\#`, `.\#*`, `*\.log`, "Icon[\r]", "-v", "*.sln.docstates",
 		"Smith, John/", "Project #1/", "Copy of *.doc", "*- [Bb]ackup ([0-9]).rdl", "{0F1E-22}/", "merge notes.txt", "*.egg-info/", "./build",
 		"# - a comment, {a,b}", "", "报告　草稿.doc", "/home/ann/.cache", "/home/bob/.cache", "/home/*", "/*/*/tmp", "!/docs/**/*.pdf",
+		`package-lock\.json`, `js/a\.min\.js`, "+package/", "-*", "Icon[^!-~]", "*.synctex(busy)", "${project.build.directory}", "./home/ann/a",
 	} {
 		if err := Vet(Pattern{Text: line}, vettedRoot); err != nil {
 			t.Error(entry.Explain(err))
 		}
+	}
+}
+
+func TestAPatternForAFolderOfTheSourceIsNotTakenForItsPath(t *testing.T) {
+	root := filepath.Join(t.TempDir(), "site")
+	top := strings.Split(root, "/")[1]
+	pattern := Pattern{Text: "/" + top + "/**/*.csv"}
+	if Vet(pattern, root) == nil {
+		t.Errorf("%q is accepted, though the source has no such folder", pattern.Text)
+	}
+	if err := os.MkdirAll(filepath.Join(root, top), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := Vet(pattern, root); err != nil {
+		t.Error(err)
 	}
 }
 
