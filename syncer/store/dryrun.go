@@ -28,6 +28,8 @@ type Server interface {
 	CheckKey(context.Context, entry.Key) error
 	// LooksFirst reports whether a write, or a copy, would test its condition with a request of its own.
 	LooksFirst(condition Condition, copies bool) bool
+	// LooksAtOriginal is how many requests would make sure that a copy is of that very object. A nil target stands for a part.
+	LooksAtOriginal(target *Target, from *Origin) int64
 }
 
 // DryRun wraps a destination so that it is read as ever and never changed. Writes and
@@ -43,10 +45,10 @@ type dryRun struct {
 	moved     sync.Map // from a key to the *Head of what seems to have been moved there, or nil for moved away
 }
 
-// DryRunETag is that of all that a dry run seems to write.
-const DryRunETag = "dry-run"
+// dryRunETag is that of all that a dry run seems to write. With a dash it would be taken for that of an object in parts.
+const dryRunETag = "dryrun"
 
-func neverWritten(key entry.Key) Written { return Written{Ref: entry.Ref{Key: key, ETag: DryRunETag}} }
+func neverWritten(key entry.Key) Written { return Written{Ref: entry.Ref{Key: key, ETag: dryRunETag}} }
 
 // count is for requests that are not made.
 func (d *dryRun) count(kinds ...Request) {
@@ -157,8 +159,15 @@ func (d *dryRun) Put(ctx context.Context, target Target, _ Body) (Written, error
 	return d.write(ctx, target, PutRequest)
 }
 
-func (d *dryRun) Copy(ctx context.Context, target Target, _ *Origin) (Written, error) {
+func (d *dryRun) Copy(ctx context.Context, target Target, from *Origin) (Written, error) {
+	d.countLooksAtOriginal(&target, from)
 	return d.write(ctx, target, CopyRequest)
+}
+
+func (d *dryRun) countLooksAtOriginal(target *Target, from *Origin) {
+	if server := d.rehearsal.Server; server != nil {
+		d.rehearsal.Forecast.Count(HeadRequest, server.LooksAtOriginal(target, from))
+	}
 }
 
 func (d *dryRun) Begin(ctx context.Context, target Target, _ *entry.Upload) (string, error) {
@@ -166,21 +175,24 @@ func (d *dryRun) Begin(ctx context.Context, target Target, _ *entry.Upload) (str
 		return "", err
 	}
 	d.count(MultipartRequest)
-	return DryRunETag, nil
+	return dryRunETag, nil
 }
 
 func (d *dryRun) PutPart(context.Context, *entry.Upload, int, Body) (string, error) {
 	d.count(PartRequest)
-	return DryRunETag, nil
+	return dryRunETag, nil
 }
 
-func (d *dryRun) CopyPart(context.Context, *entry.Upload, int, int64, *Origin) (string, error) {
+func (d *dryRun) CopyPart(_ context.Context, _ *entry.Upload, _ int, _ int64, from *Origin) (string, error) {
+	d.countLooksAtOriginal(nil, from)
 	d.count(CopyRequest)
-	return DryRunETag, nil
+	return dryRunETag, nil
 }
 
 func (d *dryRun) Complete(ctx context.Context, target Target, _ *entry.Upload, _ entry.Checksum) (Written, error) {
-	return d.write(ctx, target, MultipartRequest)
+	written, err := d.write(ctx, target, MultipartRequest)
+	written.ETag += "-1"
+	return written, err
 }
 
 // write stands for the request that changes a key.

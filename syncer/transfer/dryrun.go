@@ -179,17 +179,13 @@ func (d DryRun) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 	if err := d.thaw(ctx, w.Input); err != nil {
 		return Result{}, err
 	}
-	destination := d.mover.destination
-	written, err := destination.Copy(ctx, w.Target, d.mover.originOf(w.Input.Content, from))
+	written, err := d.mover.destination.Copy(ctx, w.Target, d.mover.originOf(w.Input.Content, from))
 	if err != nil {
 		return Result{}, err
 	}
 	w.Progress(w.Input.Content.Size, false)
 	if from == nil {
 		return Result{Written: written, Copied: true}, nil
-	}
-	if from.Key != w.Target.Key && !destination.Traits().Conditional && d.rehearsal.Server != nil {
-		d.rehearsal.Forecast.Count(store.HeadRequest, 1) // of the original
 	}
 	return Result{Written: written, Checksum: from.Checksum, PartSize: from.PartSize, Digests: from.Parts, Copied: true}, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
+	"sync-agent/test/rig/s3server"
 )
 
 const partSize = 5 * rig.MiB
@@ -93,10 +94,13 @@ func TestThePlanIsWhatTheRunSends(t *testing.T) {
 	j.WantRestorable()
 }
 
-// A server that may ignore conditions gets a look before a write, and another after a copy.
+// A server that may ignore conditions gets a look before a write, and others at what it copies.
 func TestThePlanCountsTheLooksOfAServerOfUnknownMake(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, under("old/", rig.RandomFiles(1, 10, 100)), "--provider", "generic")
+	j := rig.NewJob(t, under("old/", rig.RandomFiles(1, 10, 100)), "--provider", "generic", "-D", "partSize=5MiB")
+	if rig.ServerKind() != s3server.SeaweedFS { // it gives a copy of these their ETag, which spares a look that no plan can foresee
+		j.Source.Write(under("old/in parts/", rig.RandomFiles(3, 3, partSize+1)))
+	}
 	wantAsPlanned(j, 0)
 	j.Source.Rename("old", "renamed")
 	j.Source.Write(under("new/", rig.RandomFiles(2, 10, 100)))

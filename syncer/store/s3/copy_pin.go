@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -22,11 +23,33 @@ func (b *Bucket) checkOriginal(ctx context.Context, from *store.Origin) error {
 
 // checkBeforeCopy keeps another version from reaching the target at all, unless it comes in the moment that follows.
 func (b *Bucket) checkBeforeCopy(ctx context.Context, target store.Target, from *store.Origin) error {
-	testedByCondition := b.isOriginal(target.Key, from) && target.IfETag != ""
-	if from.JustSeen || testedByCondition {
+	if b.isSeenBeforeCopy(target, from) {
 		return nil
 	}
 	return b.checkOriginal(ctx, from)
+}
+
+func (b *Bucket) isSeenBeforeCopy(target store.Target, from *store.Origin) bool {
+	testedByCondition := b.isOriginal(target.Key, from) && target.IfETag != ""
+	return from.JustSeen || testedByCondition
+}
+
+// LooksAtOriginal expects a copy to have its original's ETag, unless that was uploaded in parts.
+func (r Rehearsal) LooksAtOriginal(target *store.Target, from *store.Origin) (looks int64) {
+	b := r.bucket
+	if b.provider.EnforcesCopyPin {
+		return 0
+	}
+	if target == nil {
+		return 1
+	}
+	if !b.isSeenBeforeCopy(*target, from) {
+		looks++
+	}
+	if strings.Contains(from.ETag, "-") && !b.isOriginal(target.Key, from) {
+		looks++
+	}
+	return looks
 }
 
 // checkAfterCopy needs no look if the copy has the original's ETag.
