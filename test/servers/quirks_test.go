@@ -3,10 +3,10 @@
 package servers
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -16,35 +16,51 @@ import (
 	"sync-agent/test/rig/s3server"
 )
 
-func TestCephsSpellingOfIfMatchIsFoundOutOnce(t *testing.T) {
+func TestWhatCephMakesOfIfMatchIsFoundOutOnce(t *testing.T) {
 	t.Parallel()
-	j := newJob(t, s3server.Ceph, rig.Files{"f": "first"})
-	j.WantSync(rig.Counts{OK: 1})
-	for _, edit := range []struct {
-		text    string
-		refused int
-	}{{"the second", 1}, {"and the third", 0}} {
-		j.Source.Write(rig.Files{"f": edit.text})
-		j.WantSync(rig.Counts{OK: 1})
-		rig.WantEqual(t, "refused writes", refusals(j, http.StatusPreconditionFailed), edit.refused)
-		j.WantMirrored()
+	// Without versions it takes one spelling, and with them neither.
+	for versioned, refusedAtFirst := range map[bool]int{false: 1, true: 2} {
+		t.Run(fmt.Sprint("versioned ", versioned), func(t *testing.T) {
+			t.Parallel()
+			j := newJob(t, s3server.Ceph, rig.Files{"f": "first"})
+			if versioned {
+				j.Bucket.KeepVersions()
+			}
+			j.WantSync(rig.Counts{OK: 1})
+			for i, refused := range []int{refusedAtFirst, 0} {
+				j.Source.Write(rig.Files{"f": fmt.Sprint("edit ", i)})
+				j.WantSync(rig.Counts{OK: 1})
+				rig.WantEqual(t, "refused writes", refusals(j, http.StatusPreconditionFailed), refused)
+				j.WantMirrored()
+			}
+		})
 	}
 }
 
-func TestNeitherSpellingOfIfMatchReplacesWhatAnotherWroteMeanwhile(t *testing.T) {
+func TestFindingThatOutReplacesNothingThatAnotherWroteMeanwhile(t *testing.T) {
 	t.Parallel()
-	for name, nth := range map[string]int{"before the first": 1, "before the second": 2} {
+	for name, nth := range map[string]int{"before the first spelling": 1, "before the second": 2} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			j := newJob(t, s3server.Ceph, rig.Files{"f": "first"})
 			j.WantSync(rig.Counts{OK: 1})
 			j.Source.Write(rig.Files{"f": "the second"})
-			j.Source.SetModTime("f", time.Now().Add(-time.Hour))
+			j.Source.SetModTime("f", rig.LongAgo)
 			j.Puts("f").Nth(nth).Do(rig.Call(func(rig.Request) { j.Bucket.Put(rig.Key("f"), "theirs") }))
-			j.Sync().WantExit(3)
+			j.Sync().WantExit(3).WantFailure("f", "conflict")
 			j.Bucket.WantFiles(rig.Prefix, rig.Files{"f": "theirs"})
 		})
 	}
+}
+
+func TestOnlyCephIsWrittenToAgainstItsRefusal(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, s3server.Garage, rig.Files{"f": "first"})
+	j.WantSync(rig.Counts{OK: 1})
+	j.Source.Write(rig.Files{"f": "the second"})
+	j.Puts("f").WithHeader("If-Match").Do(rig.Fail(http.StatusPreconditionFailed, "PreconditionFailed"))
+	j.WantSync(rig.Counts{Fail: 1})
+	j.Bucket.WantFiles(rig.Prefix, rig.Files{"f": "first"})
 }
 
 func TestGaragesRegionIsFoundOutOnce(t *testing.T) {
@@ -68,7 +84,7 @@ func TestGarageIsLookedAtInPlaceOfAConditionalWrite(t *testing.T) {
 	j.Restore("", "--at", before.At()).Run.WantExit(3).WantFailure("f", "did not keep that version")
 
 	j.Source.Write(rig.Files{"f": "and the third"})
-	j.Source.SetModTime("f", time.Now().Add(-time.Hour))
+	j.Source.SetModTime("f", rig.LongAgo)
 	// After the spot check of the run's start.
 	j.Proxy.On(s3op.HeadObject).Key(rig.Key("f")).Nth(2).Do(rig.Call(func(rig.Request) { j.Bucket.Put(rig.Key("f"), "theirs") }))
 	j.Sync().WantExit(3)

@@ -23,10 +23,15 @@ var lacks = map[s3server.Kind]map[string]string{
 
 func TestTheMainScenariosAtDefaults(t *testing.T) {
 	t.Parallel()
-	ways := map[string]func(*rig.Job){
-		"with no profile":  func(*rig.Job) {},
-		"with its profile": func(j *rig.Job) { j.Agent.Target = j.Proxy },
-		"as generic behind nginx": func(j *rig.Job) {
+	ways := map[string]func(*rig.Job, s3server.Kind){
+		"with no profile": func(*rig.Job, s3server.Kind) {},
+		"with its profile and any versioning": func(j *rig.Job, kind s3server.Kind) {
+			j.Agent.Target = j.Proxy
+			if kind != s3server.Garage {
+				j.Bucket.KeepVersions()
+			}
+		},
+		"as generic behind nginx": func(j *rig.Job, _ s3server.Kind) {
 			j.Agent.Target = remote{profile: "generic"}
 			putNginxInFront(j)
 		},
@@ -40,7 +45,7 @@ func TestTheMainScenariosAtDefaults(t *testing.T) {
 					"folder/renamed": rig.Random(1, 300*rig.KiB), "touched": rig.Random(2, 300*rig.KiB),
 				})
 				j.Must(os.Symlink("edited", j.Source.Path("link")))
-				reach(j)
+				reach(j, kind)
 
 				findings := wantCheckPasses(j)
 				for name, text := range lacks[kind] {

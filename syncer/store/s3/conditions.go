@@ -77,14 +77,20 @@ func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
 	if op.condition.Strict && !b.mayTest(op) {
 		return errChanged
 	}
+	if err := b.lookAtTarget(ctx, op); !errors.Is(err, store.ErrDenied) {
+		return err
+	}
+	return nil
+}
+
+// lookAtTarget fails with store.ErrPrecondition if a HEAD shows that the operation's condition does not hold.
+func (b *Bucket) lookAtTarget(ctx context.Context, op *operation) error {
 	head := b.headOperation(op.key)
 	err := b.try(ctx, head)
 	var etag string // stays empty if the key is free, as IfETag is under IfAbsent
 	switch {
 	case err == nil:
 		etag = head.reply.etag()
-	case errors.Is(err, store.ErrDenied):
-		return nil
 	case !errors.Is(err, store.ErrNotFound):
 		return err
 	}

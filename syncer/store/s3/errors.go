@@ -27,6 +27,7 @@ type Error struct {
 	Endpoint string
 
 	meaning    error
+	requestID  string
 	identified bool // the reply had a request ID
 }
 

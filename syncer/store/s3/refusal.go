@@ -73,6 +73,7 @@ func errorOf(r *reply) *Error {
 	refused := new(Error)
 	_ = unmarshal(r.text, refused) // the reply to a HEAD has only its status
 	refused.identified = r.identified()
+	refused.requestID = r.header.Get("X-Amz-Request-Id")
 	refused.Status = r.status
 	if r.status < http.StatusMultipleChoices {
 		refused.Status = http.StatusInternalServerError // it failed after it had begun to answer
