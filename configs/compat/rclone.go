@@ -162,10 +162,7 @@ func rcloneRemote(in *settings, name string) Remote {
 	}
 	// Or the remote's name would choose the profile.
 	if _, namesProvider := s3.LookupProvider(name); namesProvider && remote.Provider == "" {
-		remote.Provider = "generic"
-		if remote.Endpoint == "" {
-			remote.Provider = "aws"
-		}
+		remote.Provider = s3.ProviderAt(remote.Endpoint)
 	}
 	switch region := in.text("region"); region {
 	case "", "other-v4-signature":

@@ -40,6 +40,12 @@ provider = Other
 endpoint = http://127.0.0.1:9000
 requester_pays = true
 
+[b2]
+type = s3
+provider = Other
+env_auth = true
+endpoint = s3.us-west-004.backblazeb2.com
+
 [1oss]
 type = s3
 provider = Alibaba
@@ -93,6 +99,7 @@ func TestRcloneRemotesAreTranslatedOrNamed(t *testing.T) {
 			ACL: "bucket-owner-full-control", RoleARN: "arn:aws:iam::123456789012:role/backup",
 		},
 		"r2": {Provider: "generic", Endpoint: "http://127.0.0.1:9000", Anonymous: true, RequesterPays: true},
+		"b2": {Provider: "b2", Endpoint: "https://s3.us-west-004.backblazeb2.com"},
 		"1oss": {
 			Provider: "oss", Region: "cn-hangzhou", Endpoint: "https://s3.oss-cn-hangzhou.aliyuncs.com",
 			AccessKeyID: "id", SecretAccessKey: "key",

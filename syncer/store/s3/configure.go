@@ -27,7 +27,7 @@ func (b *Bucket) configure(opts Options, config *aws.Config) (err error) {
 		return err
 	}
 	if opts.Provider == "" {
-		opts.Provider = providerAt(opts.Endpoint)
+		opts.Provider = ProviderAt(opts.Endpoint)
 	}
 	provider, known := LookupProvider(opts.Provider)
 	if !known {
@@ -69,9 +69,9 @@ func (p *Provider) storageClass(asked string) (string, error) {
 	return own, nil
 }
 
-// providerAt knows the hosted providers by their domains, since most of them
+// ProviderAt knows the hosted providers by their domains, since most of them
 // refuse or mishandle what a generic server takes.
-func providerAt(endpoint string) string {
+func ProviderAt(endpoint string) string {
 	if endpoint == "" {
 		return "aws"
 	}
