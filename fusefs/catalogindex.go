@@ -74,38 +74,56 @@ func (x *CatalogIndex) Find(ctx context.Context, path entry.Path) (dir, file *No
 	if !utf8.ValidString(name) {
 		needed = allPages // there is no telling how its key spells it
 	}
-	folder, err := x.folder(ctx, parent, func(key entry.Path) (*snapshot, error) {
-		s, err := x.objects.snapshot(ctx, key, needed)
-		if err != nil || !s.partial {
-			return s, err
+	askedAll := x.statements.met.Load()
+	var listing *snapshot
+	folder, err := x.folder(ctx, parent, func(key entry.Path) (_ *snapshot, err error) {
+		listing, err = x.objects.snapshot(ctx, key, needed)
+		if err == nil && listing.partial {
+			listing, err = x.probe(ctx, key+entry.Path(name))
 		}
-		return x.probe(ctx, key+entry.Path(name))
+		return listing, err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return findIn(folder, path)
+	dir, file, err = findIn(folder, path)
+	// Whoever has read the directory may look up every name in it, one after another.
+	if file == nil || askedAll || !isUndescribed(file) || listing.read.Load() {
+		return dir, file, err
+	}
+	if _, err := x.statements.of(file, listing); err != nil || !x.statements.met.Load() {
+		return dir, file, err
+	}
+	return x.Find(ctx, path)
 }
 
 func (x *CatalogIndex) List(ctx context.Context, dir entry.Path) (Folder, error) {
 	return x.folder(ctx, dir, func(key entry.Path) (*snapshot, error) {
-		open, err := x.catalogOf(ctx, key)
-		if err != nil {
-			return nil, err
+		listing, err := x.listForReader(ctx, key)
+		if err == nil {
+			listing.read.Store(true)
 		}
-		if open.isEmpty() {
-			return x.objects.listAhead(ctx, key)
-		}
-		defer x.flat.walk.endListing()
-		listing, walking := x.flat.noteRead(key, open)
-		if listing == nil {
-			return x.objects.listAhead(ctx, key)
-		}
-		if walking && x.objects.cache.get(key) == nil {
-			listing.awaitTurn(ctx)
-		}
-		return x.objects.snapshot(ctx, key, allPages)
+		return listing, err
 	})
+}
+
+func (x *CatalogIndex) listForReader(ctx context.Context, key entry.Path) (*snapshot, error) {
+	open, err := x.catalogOf(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if open.isEmpty() {
+		return x.objects.listAhead(ctx, key)
+	}
+	defer x.flat.walk.endListing()
+	listing, walking := x.flat.noteRead(key, open)
+	if listing == nil {
+		return x.objects.listAhead(ctx, key)
+	}
+	if walking && x.objects.cache.get(key) == nil {
+		listing.awaitTurn(ctx)
+	}
+	return x.objects.snapshot(ctx, key, allPages)
 }
 
 var errTooLarge = errors.New("the directory has more than one page")
@@ -145,7 +163,7 @@ func (x *CatalogIndex) folder(ctx context.Context, dir entry.Path, list func(key
 		return x.foreignFolder(open, dir, s)
 	}
 	folder := &catalogFolder{describer: latestDescriber{x, open}, dir: dir, key: key, listing: s}
-	return folder, folder.findRenamed(open.expires)
+	return statedFolder{Folder: folder, statements: x.statements, listing: s}, folder.findRenamed(open.expires)
 }
 
 // latestDescriber describes the objects of one directory by its latest catalog.

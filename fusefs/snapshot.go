@@ -30,8 +30,9 @@ type snapshot struct {
 	expires time.Time
 	// renaming is set once a catalog has described it.
 	renaming atomic.Pointer[renaming]
-	// Without a catalog, these are set once some of its objects have been asked, and once those have named it.
-	sampled      atomic.Bool
+	// read is set once someone has read the directory, and sampled once some of its objects have been asked.
+	read, sampled atomic.Bool
+	// foreignNames is set once its objects have named it, where there is no catalog.
 	foreignNames atomic.Pointer[renaming]
 }
 

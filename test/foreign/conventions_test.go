@@ -103,3 +103,23 @@ func TestAnotherToolsMetadataGivesAUserNoMoreThanTheAgentsOwn(t *testing.T) {
 	rig.Must(t, err)
 	rig.WantEqual(t, "the mode of root's setuid file", info.Mode(), 0o755)
 }
+
+var dataSyncFile = file{mode: 0o100640, uid: 1234, gid: 2345, modTime: storedAt, content: "stated"}
+
+func TestMountAsksAFileThatIsLookedUpAmongPlainOnes(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	bucket.PutFiles("p", rig.Files{"a": "plain", "z": "plain"})
+	putAsDataSync(bucket, "p/m", "stated", "100640")
+	rig.WantEqual(t, "the file", readFile(t, mount(t, bucket).Path("m")).String(), dataSyncFile.String())
+}
+
+func TestMountShowsAnotherToolsAttributesBelowACatalog(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	source := rig.NewTree(t, rig.Files{"own": "x"})
+	rig.NewAgent(t, bucket).Sync(source.Root, bucket.URL("p")).WantExit(0)
+	putAsDataSync(bucket, "p/theirs", "stated", "100640")
+	rig.WantEqual(t, "the file, looked up", readFile(t, mount(t, bucket).Path("theirs")).String(), dataSyncFile.String())
+	rig.WantEqual(t, "the file, listed", readTree(t, mount(t, bucket).Root)["theirs"].String(), dataSyncFile.String())
+}
