@@ -20,6 +20,8 @@ type Nested struct {
 	store.Source
 	Head   HeadFunc
 	Filter *filter.Filter
+	// Span is what Source lists.
+	Span entry.Span
 	// NestsKeys reports whether the destination is such a server.
 	NestsKeys func(context.Context) bool
 
@@ -67,6 +69,9 @@ func (n *Nested) Scan(ctx context.Context, scope entry.Scope, visitor entry.Visi
 }
 
 func (n *Nested) findNamesakes(ctx context.Context, listed *state.Inventory) (*namesakes, error) {
+	if err := n.addMarkersBeforeSpan(ctx, listed); err != nil {
+		return nil, err
+	}
 	var finder namesakeFinder
 	err := eachObject(listed, func(object *entry.Object) error {
 		if n.Filter.Check(entry.Path(object.Key)) == "" {
@@ -80,6 +85,15 @@ func (n *Nested) findNamesakes(ctx context.Context, listed *state.Inventory) (*n
 	var suspects []suspect
 	for _, file := range finder.found {
 		besideFolder, err := listsUnder(listed, entry.Path(file.Key)+"/")
+		if err != nil {
+			return nil, err
+		}
+		if besideFolder {
+			suspects = append(suspects, suspect{Object: file})
+		}
+	}
+	for _, file := range finder.starts {
+		besideFolder, err := n.hasFolderAfterSpan(ctx, file.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -122,6 +136,9 @@ func (n *Nested) itemsOf(objects []entry.Object, found *namesakes) []entry.Item 
 		case isOnlyMarker:
 			item.Path += "/"
 		case isMarker:
+			continue
+		}
+		if !n.Span.Holds(entry.Key(item.Path)) {
 			continue
 		}
 		if n.Filter.Judge(&item.Entry) != "" {

@@ -12,10 +12,7 @@ import (
 // findObstacles looks for a file with the name of one of the key's folders, and a folder with the key's own.
 func (u *update) findObstacles(ctx context.Context) error {
 	r := u.r
-	// A tree cannot name both a file and a folder, and a bucket's scan has set such files apart.
-	source := r.Source.Traits()
-	mayBlockItself := u.facts.Destination.NestsKeys && !source.Hierarchical && !source.KeepsMetadata
-	if u.task.Origin.CleanStart && !r.Index.HasUnrecorded() && !mayBlockItself {
+	if u.task.Origin.CleanStart && !r.Index.HasUnrecorded() && !u.sourceMayBlockItself() {
 		return nil
 	}
 	key := u.facts.Key.Name
@@ -48,6 +45,12 @@ func (u *update) findObstacles(ctx context.Context) error {
 		return err
 	}
 	return u.addObstacle(*folder)
+}
+
+// sourceMayBlockItself is true of a list. A tree cannot name both a file and a folder, and a bucket's scan has set such files apart.
+func (u *update) sourceMayBlockItself() bool {
+	source := u.r.Source.Traits()
+	return u.facts.Destination.NestsKeys && !source.Hierarchical && !source.KeepsMetadata
 }
 
 func (u *update) addObstacle(obstacle Obstacle) (err error) {
@@ -106,6 +109,11 @@ func (u *update) folderAtKey(ctx context.Context) (*Obstacle, error) {
 			return nil, nil // the write meets any error again
 		}
 		return folder, nil
+	case u.sourceMayBlockItself() && r.Filter.Check(folder.Path) == "":
+		// The folder's paths may not be queued yet, and would then be written while this one is.
+		if inSource, err := r.Source.HasFolder(ctx, folder.Path); inSource || err != nil {
+			return folder, err
+		}
 	}
 	listed, err := r.Index.AnyUnrecordedIn(folder.Key)
 	if !listed {

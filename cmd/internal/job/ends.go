@@ -99,6 +99,7 @@ func (w *Wiring) wireBucket(ctx context.Context) error {
 			Source:    separateSource{Source: source, destination: bucket, overlap: w.overlap()},
 			Head:      source.Bucket.Head,
 			Filter:    w.Filter,
+			Span:      w.ends.span,
 			NestsKeys: bucket.NestsKeys,
 		}
 	}
