@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -153,9 +154,9 @@ func (s *scan) judge(ctx context.Context, object *entry.Object, e *Entry) (decid
 	case err != nil:
 		return false, err
 	case wanted && e.Path.IsDir():
-		// It comes with the catalog's other folders.
+		s.addMarkerBytes(object) // the folder comes with the catalog's others
 	case wanted && t.inPast():
-		// So does any file of the past.
+		// Any file of the past comes with the catalog too.
 	case wanted && e.Fate == entry.Live:
 		s.liveFiles++
 		s.add(versionOf(object.AsEntry(), e), nil)
@@ -185,7 +186,7 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 		}
 	}
 	meant := t.names.Meant(entry.Path(object.Key))
-	blocked, err := t.isUnknownBlocked(ctx, meant)
+	blocked, err := t.isBlocked(ctx, entry.Key(t.names.Unchanged(meant)), time.Time{}) // no path has a substitute's name
 	switch {
 	case err != nil:
 		return err

@@ -283,11 +283,7 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key, at time.Tim
 			return false, err
 		}
 	}
-	folderIsEmpty := true
-	err := bucket.List(ctx, prefix, "", true, func(objects []entry.Object, folders []entry.Key) bool {
-		folderIsEmpty = len(objects)+len(folders) == 0
-		return false
-	})
+	folderIsEmpty, err := listsNothing(ctx, bucket, prefix)
 	switch {
 	case err != nil && !errors.Is(err, store.ErrDenied):
 		return false, err
@@ -297,6 +293,15 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key, at time.Tim
 	// Both have objects, or neither has, as when the file's object has been lost.
 	live, err := liveEntry(ctx, bucket, prefix, at)
 	return live != nil && !live.Path.IsDir(), err
+}
+
+func listsNothing(ctx context.Context, bucket Bucket, prefix entry.Key) (empty bool, err error) {
+	empty = true
+	err = bucket.List(ctx, prefix, "", true, func(objects []entry.Object, folders []entry.Key) bool {
+		empty = len(objects)+len(folders) == 0
+		return false
+	})
+	return empty, err
 }
 
 // liveEntry is that of the file, link or folder that has the prefix's name, or nil.

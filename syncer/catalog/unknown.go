@@ -2,9 +2,9 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -93,12 +93,14 @@ func (t *tree) unmarkedTop(ctx context.Context) (*store.Meta, error) {
 	return new(store.UnknownFolder()), context.Cause(ctx)
 }
 
-// isUnknownBlocked is isBlocked for what the object is in the tree.
-func (t *tree) isUnknownBlocked(ctx context.Context, key entry.Path) (bool, error) {
-	if t.names.HasSubstitute(key) {
-		key = key.Parent()
+// addMarkerBytes is for the marker of a folder that a catalog knows. No catalog knows of bytes in it.
+func (s *scan) addMarkerBytes(marker *entry.Object) {
+	if s.tree.inPast() || s.tree.source.Filter.Check(entry.Path(marker.Key)) != "" {
+		return
 	}
-	return t.isBlocked(ctx, entry.Key(key), time.Time{})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.items = s.tree.names.AppendMarkerBytes(s.items, entry.Item{Entry: marker.AsEntry()})
 }
 
 func (t *tree) tellSubstitutes(tracker *events.Tracker) {
@@ -122,4 +124,21 @@ func (s *Source) tellIfWithoutMode(content *store.Content) {
 	if s.toldOfModes.Swap(s.run.Tracker) != s.run.Tracker {
 		s.run.Tracker.Note(events.Info, "some objects, such as %s, state no mode or owner, so their files are for this user alone", content.Path)
 	}
+}
+
+// FileBesideFolder is for a name in dir that no file has. If no folder has it either, and it is
+// the substitute of a file beside a folder, the result is that file's own name, which alone would pick the folder.
+func FileBesideFolder(ctx context.Context, bucket Bucket, dir entry.Path, substitute string) (name string, found bool, err error) {
+	name, whole, ok := keytree.Original(substitute)
+	if !ok || !whole || !strings.HasSuffix(strings.TrimRight(substitute, "%"), string(keytree.BesideFolder)) {
+		return "", false, nil
+	}
+	if empty, err := listsNothing(ctx, bucket, entry.Key(dir)+entry.Key(substitute)+"/"); !empty || err != nil {
+		return "", false, err
+	}
+	_, err = bucket.Head(ctx, entry.Key(dir)+entry.Key(name))
+	if errors.Is(err, store.ErrNotFound) {
+		return "", false, nil
+	}
+	return name, err == nil, err
 }

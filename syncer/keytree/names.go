@@ -61,8 +61,16 @@ func (n *Names) Meant(key entry.Path) entry.Path {
 	return key
 }
 
-// HasSubstitute reports whether the key's last name has one.
-func (n *Names) HasSubstitute(key entry.Path) bool { return n.substitutes[key] != "" }
+// Unchanged returns the key, or else the folder above the first of its names that has a substitute.
+func (n *Names) Unchanged(key entry.Path) entry.Path {
+	unchanged := key
+	for ; key != entry.Root && len(n.substitutes) > 0; key = key.Parent() {
+		if n.substitutes[key] != "" {
+			unchanged = key.Parent()
+		}
+	}
+	return unchanged
+}
 
 // MarkerOf returns the key of the object that describes a folder.
 func (n *Names) MarkerOf(folder entry.Path) entry.Path {
@@ -79,14 +87,22 @@ func (n *Names) AppendInTree(items []entry.Item, listed entry.Item) []entry.Item
 	if key != listed.Path && n.markers[key] != listed.Path {
 		return items
 	}
-	listed.Path = n.pathOf(key)
-	if name, hasBytes := n.markerBytes[key]; hasBytes && listed.Size > 0 {
-		file := listed
-		file.Path += entry.Path(name)
-		items = append(items, file)
+	if key.IsDir() {
+		items = n.AppendMarkerBytes(items, listed)
 		listed.Size = 0
 	}
+	listed.Path = n.pathOf(key)
 	return append(items, listed)
+}
+
+// AppendMarkerBytes adds the file that holds the bytes of a listed marker, if it has any.
+func (n *Names) AppendMarkerBytes(items []entry.Item, marker entry.Item) []entry.Item {
+	name, hasBytes := n.markerBytes[marker.Path]
+	if !hasBytes || marker.Size == 0 {
+		return items
+	}
+	marker.Path = n.pathOf(marker.Path) + entry.Path(name)
+	return append(items, marker)
 }
 
 // Substitution is a file or folder whose last name differs from its key's.

@@ -35,6 +35,11 @@ func alteredConflict() Step {
 	return conflict("someone has changed it at the destination since this job wrote it", conflictCure)
 }
 
+func markerBytesConflict(head *store.Head) Step {
+	reason := fmt.Sprintf("the folder's marker at the destination holds data (%d B) that this job did not write", head.Size)
+	return conflict(Reason(reason), conflictCure)
+}
+
 func otherJobConflict(head *store.Head, difference string) Step {
 	id := head.Meta.LastWriter()
 	reason := fmt.Sprintf("the destination has %s, from the job with the ID %s", difference, id)

@@ -80,6 +80,9 @@ func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
 	if isProtected(f, p, head) {
 		return otherJobConflict(head, "other bytes")
 	}
+	if p.Overwrite != Always && wouldEmptyMarker(f, head) {
+		return markerBytesConflict(head)
+	}
 	if p.Overwrite == Safe && !p.Repair {
 		if step, decided := decideSafely(f, head, modified); decided {
 			return step
@@ -92,6 +95,12 @@ func decideOverOtherBytes(f *Facts, p *Policy, head *store.Head) Step {
 		return write(f, p, ReasonDiffers, head.ETag, nil)
 	}
 	return replace(f, p, ReasonDiffers, head.ETag, nil)
+}
+
+// wouldEmptyMarker is true of another tool's bytes at a folder's key. The folder is no later version of them, however new it is.
+func wouldEmptyMarker(f *Facts, head *store.Head) bool {
+	holdsBytes := entry.Path(head.Key).IsDir() && head.Size > 0 && !f.Destination.Hierarchical
+	return holdsBytes && f.Source.Entry.Size == 0 && f.whose(head) != identity.Ours
 }
 
 // decideSafely is for bytes that no other job wrote. It decides nothing where overwrite: safe lets them be replaced.

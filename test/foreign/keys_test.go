@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -98,4 +99,42 @@ func TestACopyHidesNoFolderBehindItsNamesake(t *testing.T) {
 	t.Parallel()
 	destination := rig.NewBucket(t)
 	wantNothingHidden(t, destination, destination)
+}
+
+func TestATreeThatIsSyncedOverOddKeysCostsNoneOfThem(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	for key, content := range map[string]string{"/lead": "1", "a//b": "2", "private/": "3"} {
+		bucket.Put("p/"+key, content)
+	}
+	source := rig.NewTree(t, rig.Files{"a/f": "5", "private/f": "6", "usual/f": "7"})
+	source.Chmod("private", 0o700) // which takes a marker to store
+	rig.NewAgent(t, bucket).Sync(source.Root, bucket.URL("p")).WantExit(3).WantFailure("private/", "marker at the destination holds data")
+	bucket.Put("p/usual/", "4") // for a folder that the catalog knows
+
+	rig.Restore(t, bucket, bucket.URL("p")).WantFiles(0, rig.Files{
+		"%/lead": "1", "a/%/b": "2", "private/%": "3", "usual/%": "4", "a/f": "5", "private/f": "6", "usual/f": "7",
+	})
+}
+
+func TestASubstitutePicksTheFileBesideAFolder(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	bucket.PutFiles("p", rig.Files{"out": "the file", "out/f": "in the folder"})
+	rig.Restore(t, bucket, bucket.URL("p/out%file")).WantFiles(0, rig.Files{"out": "the file"})
+	rig.Restore(t, bucket, bucket.URL("p/out")).WantFiles(0, rig.Files{"f": "in the folder"})
+}
+
+func TestAListsFolderWinsHoweverFarFromItsNamesake(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	agent := rig.NewAgent(t, bucket)
+	file := rig.NewTree(t, rig.Files{"file": "x"}).Path("file")
+	lines := []string{file + "\tout", file + "\tout/f"}
+	for i := range 5000 { // these sort between the two
+		lines = append(lines, fmt.Sprintf("%s\tout-%d", file, i))
+	}
+	run := agent.Sync(agent.WriteList(lines...), bucket.URL("p"), "--exclude", "out-*", "--provider", "minio")
+	run.WantExit(3).WantFailure("out", "the source also has out/")
+	rig.WantEqual(t, "the keys", strings.Join(bucket.Keys("p/"), " "), "p/out/f")
 }

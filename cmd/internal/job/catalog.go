@@ -69,10 +69,13 @@ func PickFile(ctx context.Context, config *configs.Job, at time.Time) (name entr
 		return "", err
 	}
 	isFile, err := catalog.NamesFile(ctx, bucket.Whole(), bucket.Prefix(), at)
+	dir, file := entry.Path(bucket.Prefix()).Bare().Split()
+	if !isFile && err == nil {
+		file, isFile, err = catalog.FileBesideFolder(ctx, bucket.Whole(), dir, file)
+	}
 	if !isFile {
 		return "", err
 	}
-	dir, file := entry.Path(bucket.Prefix()).Bare().Split()
 	config.From.Prefix = string(dir)
 	return entry.Path(file), nil
 }
