@@ -192,7 +192,7 @@ func (s *scan) addUnknown(ctx context.Context, object *entry.Object) error {
 		return err
 	case blocked && meant.IsDir():
 	case blocked:
-		s.add(object.AsEntry(), errInTheWay)
+		return s.addInTheWay(object)
 	default:
 		return s.addNotLive(object.AsEntry())
 	}

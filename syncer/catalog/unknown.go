@@ -103,6 +103,15 @@ func (s *scan) addMarkerBytes(marker *entry.Object) {
 	s.items = s.tree.names.AppendMarkerBytes(s.items, entry.Item{Entry: marker.AsEntry()})
 }
 
+// addInTheWay fails an object whose name a live path has, unless it only repeats that link: s3fs stores one without the suffix.
+func (s *scan) addInTheWay(object *entry.Object) error {
+	link, err := s.tree.listed.Get(object.Key + entry.LinkSuffix)
+	if link == nil || !entry.SameETag(link.ETag, object.ETag) {
+		s.add(object.AsEntry(), errInTheWay)
+	}
+	return err
+}
+
 func (t *tree) tellSubstitutes(tracker *events.Tracker) {
 	const mostTold = 20
 	all := t.names.Substitutions()

@@ -123,3 +123,15 @@ func TestMountShowsAnotherToolsAttributesBelowACatalog(t *testing.T) {
 	rig.WantEqual(t, "the file, looked up", readFile(t, mount(t, bucket).Path("theirs")).String(), dataSyncFile.String())
 	rig.WantEqual(t, "the file, listed", readTree(t, mount(t, bucket).Root)["theirs"].String(), dataSyncFile.String())
 }
+
+func TestABucketOfS3fsStillRestoresOnceAJobHasTakenItOver(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	bucket.PutWithMetadata("p/link", "target", map[string]string{"mode": "41471"})
+	want := rig.Files{"link.rclonelink": "target"}
+	rig.NewAgent(t, bucket).Sync(rig.NewTree(t, want).Root, bucket.URL("p")).WantExit(0)
+	rig.Restore(t, bucket, bucket.URL("p")).WantFiles(0, want)
+
+	bucket.PutWithMetadata("p/link", "another", map[string]string{"mode": "41471"})
+	rig.Restore(t, bucket, bucket.URL("p")).WantFiles(3, want)
+}
