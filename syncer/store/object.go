@@ -63,7 +63,7 @@ type Origin struct {
 	Size    int64
 	Terms   Terms
 	// CheckUnchanged looks at the key, for a server that may copy whichever version is there.
-	// It fails with ErrPrecondition or ErrNotFound. A store that needs no such look leaves it nil.
+	// It fails with ErrPrecondition or ErrNotFound. It is nil where no such look is needed.
 	CheckUnchanged func(context.Context) error
 	// JustSeen spares the look before a copy.
 	JustSeen bool

@@ -46,6 +46,7 @@ func (m *Mover) findBase(ctx context.Context, w *Write) (*base, error) {
 			return nil, err
 		}
 		if shares {
+			origin.CheckUnchanged = nil // each copied part is proven by its MD5
 			return &base{origin: origin, partSize: record.PartSize, digests: record.Parts}, nil
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // checkOriginal fails with store.ErrPrecondition or store.ErrNotFound if the version is no longer at its key.
 func (b *Bucket) checkOriginal(ctx context.Context, from *store.Origin) error {
-	if b.provider.EnforcesCopyPin {
+	if b.provider.EnforcesCopyPin || from.CheckUnchanged == nil {
 		return nil
 	}
 	return from.CheckUnchanged(ctx)

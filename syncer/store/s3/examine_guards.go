@@ -180,7 +180,11 @@ func (e *examination) judgeConditions(accepted string, refusals []error) store.F
 	relied := provider.CreateOnly == Enforced
 	switch {
 	case accepted != "" && relied:
-		return broken(e.providerCure(noConditionsCure), "the job relies on them, but %s got through", accepted)
+		cure := noConditionsCure
+		if e.bucket.opts.ConditionalWrites == "" {
+			cure = e.providerCure(cure)
+		}
+		return broken(cure, "the job relies on them, but %s got through", accepted)
 	case accepted != "":
 		return notable("", "%s got through: %s", accepted, overwriteRace)
 	case !relied && provider.IfMatch != Absent:
