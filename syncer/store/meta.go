@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"mime"
-	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -68,7 +66,7 @@ func MetaOf(c *Content, limit int) Meta {
 		}
 		return meta
 	}
-	meta := Meta{Headers: map[string]string{"Content-Type": contentType(&c.Entry)}, User: map[string]string{}}
+	meta := Meta{Headers: map[string]string{contentTypeHeader: contentType(&c.Entry)}, User: map[string]string{}}
 	meta.Describe(&c.Entry)
 	needsNoEncoding := limit == 0 && len(c.Xattrs) > maxXattrBytes
 	if c.Xattrs != "" && !needsNoEncoding {
@@ -131,19 +129,6 @@ func (m Meta) Fits(limit int) bool {
 		size += len("x-amz-meta-") + len(name) + len(value)
 	}
 	return limit == 0 || size <= limit
-}
-
-// LoadContentTypes reads the system's table, which the first upload would otherwise wait for.
-func LoadContentTypes() { mime.TypeByExtension("") }
-
-func contentType(e *entry.Entry) string {
-	if e.Path.IsDir() {
-		return "application/x-directory"
-	}
-	if byExtension := mime.TypeByExtension(path.Ext(string(e.Path))); byExtension != "" && e.Kind == entry.File {
-		return byExtension
-	}
-	return "application/octet-stream"
 }
 
 // formatTime gives exactly nine digits, because s3fs reads the fraction as nanoseconds.

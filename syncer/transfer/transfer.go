@@ -50,7 +50,6 @@ type Mover struct {
 }
 
 func New(opts Options) (*Mover, error) {
-	go store.LoadContentTypes()
 	checkpoints, err := loadCheckpoints(opts.Journal)
 	if err != nil {
 		return nil, err

@@ -5,10 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,5 +83,5 @@ var neverAPage = regexp.MustCompile(`^(image|audio|video|font)/|` +
 // where the key shows that no page was meant.
 func isErrorPage(key entry.Path, contentType string, opening []byte) bool {
 	isPage := strings.HasPrefix(contentType, "text/html") && strings.HasPrefix(http.DetectContentType(opening), "text/html")
-	return isPage && neverAPage.MatchString(mime.TypeByExtension(path.Ext(string(key))))
+	return isPage && neverAPage.MatchString(store.TypeByName(key))
 }
