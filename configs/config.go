@@ -11,6 +11,7 @@ import (
 
 	"sync-agent/syncer"
 	"sync-agent/syncer/guard"
+	"sync-agent/syncer/headers"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/reconcile"
 	"sync-agent/syncer/store/s3"
@@ -129,6 +130,8 @@ type Settings struct {
 	Thaw          bool                `key:"thaw"`
 	ThawTier      s3.ThawTier         `key:"thawTier" default:"standard" oneof:"standard bulk expedited"`
 	ThawDays      uint16              `key:"thawDays" default:"7"`
+
+	Headers []headers.Rule `key:"headers"`
 
 	StorageClass         string `key:"storageClass"`
 	ServerSideEncryption string `key:"serverSideEncryption" oneof:"AES256 aws:kms aws:kms:dsse"`

@@ -54,5 +54,6 @@ jobs:
     # notifyCommand: [/usr/local/bin/alert]
     # record: /var/log/sync-agent/projects.jsonl
 
+    # headers: [{pattern: "*.html", Cache-Control: no-cache}]
     # storageClass: STANDARD
     # serverSideEncryption: AES256

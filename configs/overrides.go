@@ -53,6 +53,10 @@ func findOverride(key, text string, among []setting) (setting, error) {
 	if err != nil {
 		return setting{}, err
 	}
+	if s.isHeaderRules() {
+		_, err := parseHeaderRules(text)
+		return s, err
+	}
 	return s, s.check(s.split(text)...)
 }
 

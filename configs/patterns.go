@@ -103,7 +103,11 @@ func (j *Job) vetPatterns() error {
 	if j.From.Kind == Directory {
 		root = j.From.Path
 	}
-	for _, pattern := range slices.Concat(j.ExcludePatterns, j.IncludePatterns) {
+	patterns := slices.Concat(j.ExcludePatterns, j.IncludePatterns)
+	for _, rule := range j.Headers {
+		patterns = append(patterns, rule.Patterns...)
+	}
+	for _, pattern := range patterns {
 		if err := filter.Vet(pattern, root); err != nil {
 			return err
 		}

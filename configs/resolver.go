@@ -207,6 +207,14 @@ func decode[T any](r *resolver, v *viper.Viper, settings []setting) (T, error) {
 func (r *resolver) normalize(values map[string]any, settings []setting) (map[string]any, error) {
 	normalized := make(map[string]any, len(settings))
 	for _, s := range settings {
+		if s.isHeaderRules() {
+			rules, err := headerRulesOf(values[s.key])
+			if err != nil {
+				return nil, err
+			}
+			normalized[s.key] = rules
+			continue
+		}
 		var raw rawValue
 		switch value := values[strings.ToLower(s.key)].(type) {
 		case rawValue:

@@ -104,6 +104,8 @@ func (y *yamlCodec) section(node *yaml.Node, settings []setting) (map[string]any
 			values[s.key], err = y.remotes(value)
 		case s.key == "jobs":
 			values[s.key], err = y.jobs(value)
+		case s.isHeaderRules():
+			values[s.key], err = y.headerRules(value)
 		default:
 			values[s.key], err = y.value(value, s)
 		}

@@ -76,16 +76,8 @@ func (t *tx) record(path entry.Path) *entry.Record {
 	return &records[0]
 }
 
-func (t *tx) records(which string, args ...any) (records []entry.Record) {
-	if t.err != nil {
-		return nil
-	}
-	var rows *sql.Rows
-	rows, t.err = t.db.conn.QueryContext(background, selectRecords+which, args...)
-	if t.err == nil {
-		records, t.err = scanAll(rows, scanRecord)
-	}
-	return records
+func (t *tx) records(which string, args ...any) []entry.Record {
+	return queryIn(t, scanRecord, selectRecords+which, args...)
 }
 
 func (t *tx) saveJournal() {

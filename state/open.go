@@ -29,6 +29,8 @@ type Options struct {
 	Mirror   bool
 	Catalog  bool   // the job keeps one
 	Rules    string // see Reader.Rules
+	// HeaderChange may be nil.
+	HeaderChange HeaderChange
 }
 
 var (
@@ -164,6 +166,7 @@ func (db *DB) register(opts Options) (err error) {
 			// A confirmation does not outlast the mirror that it was given for.
 			t.exec("UPDATE files SET confirmed = NULL WHERE confirmed IS NOT NULL")
 		}
+		t.recheckHeaders(opts.HeaderChange)
 		t.exec("UPDATE job SET name = ?, rules = ?, configured_id = ?", opts.Name, opts.Rules, string(opts.JobID))
 		t.noteUnrecorded()
 		t.noteDisputes()

@@ -141,6 +141,19 @@ func (t *tx) row(query string, args []any, into ...any) (found bool) {
 	return err == nil
 }
 
+// queryIn is collect for a transaction.
+func queryIn[T any](t *tx, scan func(*sql.Rows) (T, error), query string, args ...any) (found []T) {
+	if t.err != nil {
+		return nil
+	}
+	var rows *sql.Rows
+	rows, t.err = t.db.conn.QueryContext(background, query, args...)
+	if t.err == nil {
+		found, t.err = scanAll(rows, scan)
+	}
+	return found
+}
+
 func (t *tx) nextChange() int64 {
 	t.db.change++
 	return t.db.change

@@ -108,6 +108,7 @@ func loadRestore(app *cli.App, args []string) (*configs.Config, error) {
 	restore.Deletes = configs.Keep
 	restore.MinAge = 0
 	restore.SnapshotSettings = configs.SnapshotSettings{}
+	restore.Headers = nil
 	restore.StorageClass = ""
 	restore.ServerSideEncryption = ""
 	return config, nil

@@ -35,6 +35,7 @@ type Counts struct {
 	DeletesHeld   int64 `json:"deletes_held,omitempty"`
 	LeftOut       int64 `json:"left_out,omitempty"` // of a source bucket: files that its catalog calls deleted
 
+	HeadersDropped int64 `json:"headers_dropped,omitempty"` // of OK: the destination could not keep some header or tag
 	OverwritesHeld int64 `json:"overwrites_held,omitempty"` // of Fail
 	MassCounts
 }
@@ -85,6 +86,7 @@ func (c *Counts) Add(other *Counts) {
 	c.AdoptedBytes += other.AdoptedBytes
 	c.Copied += other.Copied
 	c.XattrsDropped += other.XattrsDropped
+	c.HeadersDropped += other.HeadersDropped
 	c.DeletesHeld += other.DeletesHeld
 	c.LeftOut += other.LeftOut
 	c.OverwritesHeld += other.OverwritesHeld

@@ -45,6 +45,8 @@ const (
 	RecheckSource
 	// RecheckObject: a listing of the destination disagreed with the record.
 	RecheckObject
+	// RecheckHeaders: the job's rules give its object other headers than they did.
+	RecheckHeaders
 )
 
 // HasObject is false of a nil record, and of a folder that needs no marker.

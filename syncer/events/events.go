@@ -24,12 +24,17 @@ type File struct {
 	ModTime time.Time
 	Took    time.Duration
 	Detail  Detail
+	// Dropped names the headers, metadata and the like that the destination could not keep.
+	Dropped []string
 	// Reason is why the path was sent, kept or deleted, in the words of the step that did it.
 	Reason   string
 	Replaces bool  // an OK whose key held an object before
 	Repeated bool  // a Fail that the daemon has told and counted before
 	Err      error // for Fail and Pending
 }
+
+// IsIncomplete reports whether the bytes have arrived without something that belongs to them.
+func (f *File) IsIncomplete() bool { return f.Detail == XattrsDropped || len(f.Dropped) > 0 }
 
 // Detail refines a status.
 type Detail string

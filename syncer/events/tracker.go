@@ -93,6 +93,9 @@ func (t *Tracker) count(event *File) {
 	defer t.mu.Unlock()
 	counts := &t.progress.Counts
 	counts.Count(event.Status, 1)
+	if len(event.Dropped) > 0 {
+		counts.HeadersDropped++
+	}
 	switch event.Detail {
 	case Adopted:
 		counts.Adopted++

@@ -27,6 +27,9 @@ func (u *update) likeRecord(ctx context.Context, record *entry.Record) (identity
 	if err == nil && likeness == identity.Identical {
 		err = u.write.Input.Confirm(ctx, record.PartSize, record.Parts)
 	}
+	if err == nil && record == u.facts.Evidence.Record {
+		u.facts.Bytes.SourceAndRecord = likeness
+	}
 	return likeness, err
 }
 
@@ -107,6 +110,7 @@ func (u *update) findOriginal(ctx context.Context, base *entry.Record) error {
 		return nil
 	}
 	if u.content.Remote() {
+		u.offerOwnObject(base)
 		return nil
 	}
 	if u.content.Size < worthCopying {
@@ -133,6 +137,16 @@ func (u *update) findOriginal(ctx context.Context, base *entry.Record) error {
 	return nil
 }
 
+// offerOwnObject spares a download where only the headers of a copy are to change.
+func (u *update) offerOwnObject(base *entry.Record) {
+	bytes := &u.facts.Bytes
+	onlyHeaders := u.result.Step.Reason == ReasonHeaders && base != nil
+	if onlyHeaders && bytes.ServerHasThem == entry.No && u.r.Mover.CanCopy(u.content, base) {
+		u.original = base
+		bytes.ServerHasThem = entry.Yes
+	}
+}
+
 // earlierVersions are the objects that may have all or some of the content's bytes.
 func (u *update) earlierVersions(base *entry.Record) ([]*entry.Record, error) {
 	var versions []*entry.Record
@@ -152,8 +166,8 @@ func (u *update) earlierVersions(base *entry.Record) ([]*entry.Record, error) {
 	return versions, err
 }
 
-// renamedFrom finds the record of the file under an old name. The inode is only a guess, which digests must confirm.
-func (u *update) renamedFrom() (*entry.Record, error) {
+// findRenamedFrom finds the record of the file under an old name. The inode is only a guess, which digests must confirm.
+func (u *update) findRenamedFrom() (*entry.Record, error) {
 	content := u.content
 	key := u.facts.Key.Name
 	own := u.task.Record

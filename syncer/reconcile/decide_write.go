@@ -30,7 +30,7 @@ func decideWrite(f *Facts, p *Policy, now time.Time) Step {
 	if step, decided := decideSibling(f, p, now); decided {
 		return step
 	}
-	next := decideRelinking(f, p, decideContent(f, p))
+	next := decideHeaders(f, p, decideRelinking(f, p, decideContent(f, p)))
 	return decideOverwrite(f, p, now, next)
 }
 
@@ -93,8 +93,10 @@ func mustLook(f *Facts, p *Policy) bool {
 func recordSuffices(f *Facts, p *Policy, record *entry.Record) bool {
 	source := &f.Source.Entry
 	switch {
-	case record.Recheck == entry.RecheckObject, p.reversalOf(f) != nil:
+	case record.Recheck == entry.RecheckObject, record.Recheck == entry.RecheckHeaders, p.reversalOf(f) != nil:
 		return false
+	case record.Inherited && f.Source.Meta.User[store.MetaGiven] != "":
+		return false // the machine that wrote its object may have had other rules
 	case f.Destination.KeepsMetadata && f.Job.MayBeAnothers(record):
 		return false
 	case record.Path != source.Path:

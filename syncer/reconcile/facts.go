@@ -52,6 +52,7 @@ type SourceFacts struct {
 	// Entry has only its Path unless it is Present.
 	Entry    entry.Entry
 	Remote   bool
+	IsObject bool       // it comes from a bucket
 	Meta     store.Meta // what its object is to get
 	Modified time.Time  // the file's own time, also if it comes from a bucket
 	InParts  bool       // it would take several requests

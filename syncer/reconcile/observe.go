@@ -20,6 +20,7 @@ func (u *update) observeSource() {
 	source := &u.facts.Source
 	source.Entry = u.content.Entry
 	source.Remote = u.content.Remote()
+	source.IsObject = u.content.Origin != nil
 	source.WaitingSince = task.Since
 	source.Attempts = task.Attempts
 	u.facts.Brake.Overwrite = task.Overwrite
@@ -162,7 +163,9 @@ func (u *update) isBusy() bool {
 
 func (u *update) metadata() store.Meta {
 	limit := u.r.Destination.Limits().MetadataBytes
-	meta := store.MetaOf(u.content, limit).KeptBy(u.facts.Destination)
+	given := u.r.Policy.Headers.For(&u.content.Entry)
+	meta := store.MetaOf(u.content, given.Leaves(limit)).KeptBy(u.facts.Destination)
+	meta.Give(given)
 	id := string(u.r.Job.Identity.ID)
 	if !u.content.Remote() {
 		meta.User[store.MetaWriter] = id

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/headers"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
 )
@@ -20,6 +21,9 @@ type Policy struct {
 	// someone's newer work, so under Safe it is replaced all the same.
 	Repair bool
 	Brake  bool // maxOverwrites is not off
+
+	// Headers is nil if the job has no such rules.
+	Headers *headers.Rules
 
 	MinAge filter.MinAge
 	// Settle is the quiet time before a changed file is sent.

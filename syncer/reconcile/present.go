@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"sync-agent/state/entry"
@@ -27,13 +28,16 @@ type update struct {
 	// announced is the intent of the write under way.
 	announced *entry.Intent
 	// former is the path's object, which is superseded if it has another key than the new one.
-	former   *entry.Record
-	siblings siblingSearch
+	former *entry.Record
+	// renamedFrom looks findRenamedFrom's answer up once.
+	renamedFrom func() (*entry.Record, error)
+	siblings    siblingSearch
 }
 
 func (r *Reconciler) present(ctx context.Context, task *Task, content *store.Content) (*Result, error) {
 	content.Bytes = watchedBytes{Bytes: content.Bytes, activity: task.Activity}
 	u := &update{r: r, task: task, content: content, facts: r.newFacts(task.Path, Present)}
+	u.renamedFrom = sync.OnceValues(u.findRenamedFrom)
 	if task.Record.IsGone() {
 		u.result.Effect = entry.Returned
 	}
@@ -118,6 +122,7 @@ func (u *update) take(ctx context.Context, step Step) (done bool, err error) {
 		u.recordObject(*u.facts.Object.AsRecord)
 	case Acknowledge:
 		u.recordOwnWrite(step)
+		u.noteLacking()
 	case Conflict:
 		return true, u.conflict(step)
 	case Hold:
@@ -194,6 +199,7 @@ func (u *update) recordWrite(written transfer.Result) {
 	record := entry.Record{Checksum: written.Checksum, PartSize: written.PartSize, Parts: written.Digests}
 	record.SetRef(written.Ref)
 	u.recordObject(record)
+	u.result.Dropped = written.Dropped
 	u.result.XattrsLost = written.XattrsLost || u.write.Target.Meta.XattrsLost()
 }
 

@@ -179,6 +179,8 @@ type Result struct {
 	// MovedOn is set if the source has a newer version than Record's already.
 	MovedOn    bool
 	XattrsLost bool
+	// Dropped is as in store.Written.
+	Dropped []string
 	// SetAside is set if the key's former object was moved away.
 	SetAside bool
 }

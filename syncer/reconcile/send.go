@@ -23,6 +23,9 @@ const (
 
 // send makes one write. If it fails in a way that teaches something, that goes into the facts.
 func (u *update) send(ctx context.Context, step Step) (done bool, err error) {
+	if err := u.completeMeta(ctx, step); err != nil {
+		return true, err
+	}
 	u.writes++
 	u.announced = nil
 	u.write.Target.Condition = step.Condition

@@ -144,6 +144,7 @@ const (
 	ReasonChanged     Reason = "it has changed since it was sent"
 	ReasonDiffers     Reason = "the destination has other bytes"
 	ReasonAttributes  Reason = "the destination has its bytes, but not its attributes"
+	ReasonHeaders     Reason = "the destination has its bytes, but not the headers or tags that it is to have"
 	ReasonInterrupted Reason = "a write of it was cut short"
 	ReasonHardLink    Reason = "it is a hard link in the source, and a separate file at the destination"
 	ReasonSplit       Reason = "it has become a separate file in the source"

@@ -185,6 +185,8 @@ func (x Explainer) judgeByState(s *situation, now time.Time) (Standing, string) 
 		return Unknown, "no run has recorded it"
 	case s.record.Recheck == entry.RecheckObject:
 		return Waiting, "an audit has not found its object as it was recorded"
+	case s.record.Recheck == entry.RecheckHeaders:
+		return Waiting, string(reconcile.ReasonHeaders)
 	}
 	return Synced, recordedAs(s.record)
 }
@@ -196,6 +198,8 @@ func (x Explainer) judgePresent(s *situation, now time.Time) (Standing, string) 
 		return Synced, recordedAs(record)
 	case record != nil && record.Recheck == entry.RecheckSource && record.SameVersion(s.current):
 		return Synced, "this version is recorded; it was sent so soon after a write that it will be read once more"
+	case record != nil && record.Recheck == entry.RecheckHeaders && record.SameVersion(s.current):
+		return Waiting, string(reconcile.ReasonHeaders)
 	}
 	step := x.firstStep(s, now)
 	switch {

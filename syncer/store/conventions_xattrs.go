@@ -44,7 +44,8 @@ var notRcloneXattrs = []string{
 func rcloneXattrs(user map[string]string) (map[string]string, bool) {
 	values := map[string]string{}
 	for name, value := range user {
-		if !slices.Contains(notRcloneXattrs, name) && !strings.HasPrefix(name, "sync-") {
+		isAgents := strings.HasPrefix(name, "sync-") || Meta{User: user}.IsGiven(UserPrefix+name)
+		if !slices.Contains(notRcloneXattrs, name) && !isAgents {
 			values[userNamespace+name] = headerText(value)
 		}
 	}

@@ -2,10 +2,10 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"math"
 	"path/filepath"
 	"strconv"
@@ -24,6 +24,14 @@ type Meta struct {
 	User    map[string]string // by lower-case name, without the x-amz-meta- prefix
 	// Xattrs, if set, stand in for those in User. They may be of any size, and no bucket stores them.
 	Xattrs entry.Xattrs
+
+	Tags Tags
+	// TagCount is what a look at an object says. ReadTags is set if it may have any, and they have not been loaded.
+	TagCount int
+	ReadTags func(context.Context) (Tags, error)
+	Storage  Storage
+	// Lost names what the object, or its original, has had and cannot be given.
+	Lost []string
 }
 
 // The first six are spelled so that rclone, s3fs and COS Migration read them.
@@ -57,8 +65,10 @@ const (
 // MetaOf is the metadata for a content, within limit bytes if that is not zero.
 func MetaOf(c *Content, limit int) Meta {
 	if c.Meta != nil {
-		meta := Meta{Headers: c.Meta.Headers, User: map[string]string{}, Xattrs: c.Meta.Xattrs}
-		maps.Copy(meta.User, c.Meta.User)
+		meta := *c.Meta
+		meta.User = cloneOrMake(c.Meta.User)
+		meta.Storage = Storage{Class: meta.Storage.Class, Imported: true, HadKMSKey: meta.Storage.UsesKMS()}
+		delete(meta.User, MetaGiven)
 		delete(meta.User, MetaUpload)
 		delete(meta.User, MetaCopier)
 		if _, has := meta.ModTime(); !has && c.ModTime != (entry.Time{}) && meta.Fits(limit) {
@@ -126,7 +136,7 @@ func Home(host, root string, path entry.Path) string {
 func (m Meta) Fits(limit int) bool {
 	size := metaReserve
 	for name, value := range m.User {
-		size += len("x-amz-meta-") + len(name) + len(value)
+		size += len(UserPrefix) + len(name) + len(value)
 	}
 	return limit == 0 || size <= limit
 }

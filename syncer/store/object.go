@@ -12,6 +12,8 @@ type Target struct {
 	Key  entry.Key
 	Path entry.Path // in the source
 	Meta Meta
+	// HeaderChange is for a copy. Not every server makes each kind.
+	HeaderChange HeaderChange
 	Condition
 }
 
@@ -39,6 +41,8 @@ type Written struct {
 	entry.Ref
 	// XattrsLost is set if the destination could not keep the extended attributes.
 	XattrsLost bool
+	// Dropped names the headers, metadata and the like that it could not keep.
+	Dropped []string
 }
 
 // Head is all that a destination tells about one object.

@@ -47,7 +47,7 @@ func (m *Mover) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 		result.PartSize = from.PartSize
 		result.Digests = from.Parts
 	}
-	needsMD5 := !content.Remote() && (result.PartSize == 0 || m.settings.WholeMD5)
+	needsMD5 := !content.Remote() && (result.PartSize == 0 || m.settings.WholeMD5 || w.KeepsMD5)
 	if needsMD5 && w.Target.Meta.MD5() == nil {
 		if err := attachMD5(ctx, w); err != nil {
 			return Result{}, err

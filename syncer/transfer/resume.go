@@ -71,7 +71,7 @@ func (m *Mover) begin(ctx context.Context, w *Write, base *base) error {
 		upload.Algorithm = entry.MD5
 	}
 	upload.Token = identity.NewToken(content.Size, upload.PartSize)
-	if m.settings.WholeMD5 && w.Target.Meta.MD5() == nil {
+	if (m.settings.WholeMD5 || w.KeepsMD5) && w.Target.Meta.MD5() == nil {
 		if err := attachMD5(ctx, w); err != nil {
 			return err
 		}

@@ -79,6 +79,8 @@ type Write struct {
 	Bases []*entry.Record
 	// Restart is for a write whose upload was lost. It begins anew, and copies no parts.
 	Restart bool
+	// KeepsMD5 gives even a multipart object the MD5 of all its bytes, since its predecessor had one.
+	KeepsMD5 bool
 	// Announce is called just before the request that changes the key.
 	Announce func(likelyETag string) error
 	// Progress is told of bytes as the server acknowledges them, and whether they were sent.

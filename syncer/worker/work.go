@@ -164,6 +164,7 @@ func (w *work) concludePresent() {
 		w.tellIfCounted(entry.Skip, "")
 	}
 	w.event.Replaces = w.event.Status == entry.OK && (w.result.Step.Reason != reconcile.ReasonNew || w.result.SetAside)
+	w.event.Dropped = w.result.Dropped
 	unread := w.event.Status == entry.OK && w.result.Source.Entry.Xattrs.Incomplete()
 	if unread || w.result.XattrsLost && !w.run.Reconciler.Policy.Catalog {
 		w.event.Detail = events.XattrsDropped

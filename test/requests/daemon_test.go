@@ -34,10 +34,11 @@ func TestChangesUnderTheDaemon(t *testing.T) {
 	want := transcript{
 		"p/edited":      checked("PutObject if-match"),
 		"p/new":         checked("PutObject if-none-match"),
+		"p/renamed":     {"HeadObject"},
 		"p/renamed.new": {"HeadObject (404)", "CopyObject from p/renamed source-if-match if-none-match"},
 	}
 	if !enforcesConditions() {
-		want["p/renamed"] = []string{"HeadObject"}
+		want["p/renamed"] = []string{"HeadObject", "HeadObject"}
 	}
 	j.wantRequests(want)
 }

@@ -69,6 +69,7 @@ func TestEditInALargeFile(t *testing.T) {
 		"p/*": {probe},
 		"p/large": checked(
 			"HeadObject",
+			"HeadObject", // at the same size it may only have been touched, and must then keep its headers
 			"CreateMultipartUpload",
 			"UploadPartCopy 1 from p/large bytes=0-5242879 source-if-match",
 			"UploadPart 2",
@@ -88,9 +89,9 @@ func TestChmod(t *testing.T) {
 	j.sync(rig.Counts{OK: 3})
 	want := transcript{
 		"p/*":      {probe},
-		"p/small":  checked("HeadObject", "PutObject if-match"),
-		"p/medium": {"HeadObject", "HeadObject", "CopyObject from p/medium source-if-match if-match"},
-		"p/large":  {"HeadObject", "HeadObject", "CopyObject from p/large source-if-match if-match"},
+		"p/small":  {"HeadObject", "HeadObject", "PutObject if-match"},
+		"p/medium": {"HeadObject", "HeadObject", "HeadObject", "CopyObject from p/medium source-if-match if-match"},
+		"p/large":  {"HeadObject", "HeadObject", "HeadObject", "CopyObject from p/large source-if-match if-match"},
 	}
 	j.wantRequests(want)
 }
@@ -105,14 +106,14 @@ func TestRename(t *testing.T) {
 	j.sync(rig.Counts{OK: 2})
 	want := transcript{
 		"p/*":         {probe},
-		"p/small":     {"HeadObject"},
+		"p/small":     {"HeadObject", "HeadObject"},
 		"p/small.new": {"HeadObject (404)", "CopyObject from p/small source-if-match if-none-match"},
-		"p/large":     {"HeadObject"},
+		"p/large":     {"HeadObject", "HeadObject"},
 		"p/large.new": {"HeadObject (404)", "HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"},
 	}
 	if !enforcesConditions() {
-		want["p/small"] = []string{"HeadObject", "HeadObject"}
-		want["p/large"] = []string{"HeadObject", "HeadObject"}
+		want["p/small"] = []string{"HeadObject", "HeadObject", "HeadObject"}
+		want["p/large"] = []string{"HeadObject", "HeadObject", "HeadObject"}
 	}
 	j.wantRequests(want)
 }

@@ -81,6 +81,8 @@ func (w *Wiring) openState() (*state.DB, error) {
 		Mirror:   w.Rules.Mirror,
 		Catalog:  w.Catalog() != nil,
 		Rules:    w.Rules.String(),
+
+		HeaderChange: w.headerChange,
 	})
 	if err != nil {
 		return nil, err
@@ -107,6 +109,7 @@ func (w *Wiring) newEngine(db *state.DB, snapshots syncer.Snapshots) (engine *sy
 	settings := w.Config.Engine()
 	settings.DryRun = w.options.DryRun
 	settings.Policy.Sharded = w.ends.span != entry.Span{}
+	settings.Policy.Headers = w.headers
 	settings.Policy.Reversals, err = w.findReversals(db)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
+	"sync-agent/syncer/headers"
 	"sync-agent/syncer/reconcile"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
@@ -26,6 +27,7 @@ type Rules struct {
 	MinAge     filter.MinAge
 	Mirror     bool
 	Overwrite  reconcile.Overwrite
+	Headers    []headers.Rule `json:",omitempty"`
 
 	given    string // the source's path, with its links
 	patience time.Duration
@@ -47,6 +49,7 @@ func rulesOf(agent *configs.Config, config *configs.Job) (Rules, error) {
 		MinAge:     policy.MinAge,
 		Mirror:     policy.Mirror,
 		Overwrite:  policy.Overwrite,
+		Headers:    config.Headers,
 	}
 	if config.From.Kind != configs.List {
 		rules.Filter.Base = strings.TrimSuffix(filepath.ToSlash(config.From.String()), "/") + "/"

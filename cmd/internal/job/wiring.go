@@ -14,6 +14,7 @@ import (
 	"sync-agent/syncer/catalog"
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/exact"
+	"sync-agent/syncer/headers"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
@@ -35,6 +36,7 @@ type Wiring struct {
 
 	options   Options
 	ends      ends
+	headers   *headers.Rules
 	observers *observers
 	closers   []func()
 }
@@ -125,6 +127,9 @@ func (w *Wiring) wire(ctx context.Context) (err error) {
 		return err
 	}
 	if err := w.wireDestination(ctx); err != nil {
+		return err
+	}
+	if err := w.wireHeaders(); err != nil {
 		return err
 	}
 	if w.Tree != nil {

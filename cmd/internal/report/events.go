@@ -10,30 +10,32 @@ import (
 
 // FileLine is an events.File in JSON.
 type FileLine struct {
-	Type   string        `json:"type"`
-	Job    string        `json:"job"`
-	Status entry.Status  `json:"status"`
-	Path   entry.Path    `json:"path"`
-	Key    entry.Path    `json:"key,omitempty"`
-	Size   int64         `json:"size"`
-	Bytes  int64         `json:"bytes,omitempty"`
-	Detail events.Detail `json:"detail,omitempty"`
-	Reason string        `json:"reason,omitempty"`
-	Cause  string        `json:"cause,omitempty"`
-	Cure   string        `json:"cure,omitempty"`
+	Type    string        `json:"type"`
+	Job     string        `json:"job"`
+	Status  entry.Status  `json:"status"`
+	Path    entry.Path    `json:"path"`
+	Key     entry.Path    `json:"key,omitempty"`
+	Size    int64         `json:"size"`
+	Bytes   int64         `json:"bytes,omitempty"`
+	Detail  events.Detail `json:"detail,omitempty"`
+	Reason  string        `json:"reason,omitempty"`
+	Dropped []string      `json:"dropped,omitempty"`
+	Cause   string        `json:"cause,omitempty"`
+	Cure    string        `json:"cure,omitempty"`
 }
 
 func NewFileLine(job string, event *events.File) FileLine {
 	line := FileLine{
-		Type:   "file",
-		Job:    job,
-		Status: event.Status,
-		Path:   event.Path,
-		Key:    entry.Path(event.Key),
-		Size:   max(event.Size, 0),
-		Bytes:  event.Sent,
-		Detail: event.Detail,
-		Reason: event.Reason,
+		Type:    "file",
+		Job:     job,
+		Status:  event.Status,
+		Path:    event.Path,
+		Key:     entry.Path(event.Key),
+		Size:    max(event.Size, 0),
+		Bytes:   event.Sent,
+		Detail:  event.Detail,
+		Reason:  event.Reason,
+		Dropped: event.Dropped,
 	}
 	if event.Err != nil {
 		line.Cause = event.Err.Error()
@@ -103,7 +105,7 @@ func (l Log) File(event events.File) {
 	switch {
 	case event.Status == entry.Fail:
 		level = slog.LevelError
-	case event.Status == entry.Vanished, event.Status == entry.Pending, event.Detail == events.XattrsDropped:
+	case event.Status == entry.Vanished, event.Status == entry.Pending, event.IsIncomplete():
 		level = slog.LevelWarn
 	case event.Status == entry.Deleted:
 		level = slog.LevelInfo
@@ -117,6 +119,9 @@ func (l Log) File(event events.File) {
 	attrs := []slog.Attr{slog.String("job", l.Job), slog.Any("path", event.Path), slog.Int64("size", max(event.Size, 0))}
 	if event.Detail != "" {
 		attrs = append(attrs, slog.String("detail", string(event.Detail)))
+	}
+	if len(event.Dropped) > 0 {
+		attrs = append(attrs, slog.Any("dropped", event.Dropped))
 	}
 	if event.Err != nil {
 		attrs = append(attrs, slog.String("cause", event.Err.Error()), slog.String("cure", entry.CureOf(event.Err)))

@@ -49,7 +49,7 @@ func (r *Run) File(event events.File) {
 		Emit(c, NewFileLine(r.Job, &event))
 	case r.DryRun && event.Err == nil && !Routine(&event):
 		c.Printf("%s", describeIntent(&event, c.Verbose))
-	case c.Verbose || event.Detail == events.XattrsDropped:
+	case c.Verbose || event.IsIncomplete():
 		c.Logf("%s", describe(&event))
 	}
 }
@@ -75,7 +75,10 @@ func describe(event *events.File) string {
 		return line + ": " + entry.Explain(event.Err)
 	}
 	if event.Detail != "" {
-		return line + " (" + string(event.Detail) + ")"
+		line += " (" + string(event.Detail) + ")"
+	}
+	if len(event.Dropped) > 0 {
+		line += ": stored without " + entry.Printable(strings.Join(event.Dropped, ", "))
 	}
 	return line
 }
@@ -165,7 +168,8 @@ func Tally(counts *entry.Counts) string {
 	return strings.Join([]string{
 		tallyPart("found", counts.Found),
 		tallyPart(entry.OK, counts.OK,
-			subtotal{counts.Copied, "copied on the server"}, subtotal{counts.XattrsDropped, "without their extended attributes"}),
+			subtotal{counts.Copied, "copied on the server"}, subtotal{counts.XattrsDropped, "without their extended attributes"},
+			subtotal{counts.HeadersDropped, "without some of their headers or tags"}),
 		tallyPart(entry.Skip, counts.Skip, subtotal{counts.Adopted, "adopted"}, subtotal{counts.Kept, "differ but were kept"}),
 		tallyPart(entry.ConditionNotMatch, counts.ConditionNotMatch, subtotal{counts.TooYoung, "only too young"}),
 		tallyPart(entry.Vanished, counts.Vanished),

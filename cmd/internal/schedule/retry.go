@@ -94,6 +94,7 @@ func Merge(before, retry syncer.Summary) syncer.Summary {
 	counts.Deleted = earlier.Deleted + later.Deleted
 	counts.Bytes = earlier.Bytes + later.Bytes
 	counts.Copied = min(earlier.Copied+later.Copied, counts.OK)
+	counts.HeadersDropped = min(earlier.HeadersDropped+later.HeadersDropped, counts.OK)
 	counts.XattrsDropped = min(earlier.XattrsDropped+later.XattrsDropped, counts.OK)
 	counts.Adopted = min(earlier.Adopted+later.Adopted, counts.Skip-counts.Kept)
 	counts.AdoptedBytes = earlier.AdoptedBytes + later.AdoptedBytes

@@ -16,6 +16,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,8 @@ type Bucket struct {
 	// The kinds of Amazon's own endpoints that the AWS settings ask for.
 	fips, dualStack bool
 	learned         learned
+	// begunWithout has, by its ID, the store.Meta of an open upload that lacks something.
+	begunWithout sync.Map
 }
 
 // learned is what the server's replies have shown about it.
@@ -56,6 +59,9 @@ type learned struct {
 	echoes       echoes
 	// wroteWithoutCondition is set once a write has got through after its condition was dropped.
 	wroteWithoutCondition atomic.Bool
+
+	kept, refused    sync.Map // sets of features
+	tagsNeedNoAsking atomic.Bool
 }
 
 // Open makes no request.

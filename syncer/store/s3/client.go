@@ -95,15 +95,6 @@ func removeSDKExtras(request *http.Request) {
 	}
 }
 
-// withHeaders sends stored headers as they are. The SDK's own field for Expires would hold only a date.
-func withHeaders(headers map[string]string) sdkOption {
-	return func(options *sdk.Options) {
-		for name, value := range headers {
-			options.APIOptions = append(options.APIOptions, smithyhttp.SetHeaderValue(name, value))
-		}
-	}
-}
-
 // withContentMD5 adds the checksum of a request's document.
 func withContentMD5(options *sdk.Options) {
 	options.APIOptions = append(options.APIOptions, smithyhttp.AddContentChecksumMiddleware)

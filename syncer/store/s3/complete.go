@@ -12,7 +12,7 @@ import (
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) Complete(
+func (b *Bucket) complete(
 	ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum,
 ) (store.Written, error) {
 	op := b.completeOperation(upload, whole, target.Condition)

@@ -47,6 +47,9 @@ func pinned(from *store.Origin) copySource {
 }
 
 func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Origin) (store.Written, error) {
+	if !b.copyMakes(target.HeaderChange) {
+		return store.Written{}, fmt.Errorf("%w: a copy might keep headers that are to change", store.ErrRejected)
+	}
 	if err := b.checkBeforeCopy(ctx, target, from); err != nil {
 		return store.Written{}, err
 	}
@@ -57,27 +60,21 @@ func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Orig
 	return written, b.checkAfterCopy(ctx, written, from)
 }
 
-func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySource) (_ store.Written, err error) {
-	target.Meta, err = b.storableMeta(target.Meta)
-	if err != nil {
-		return store.Written{}, err
-	}
-	return b.writeObject(ctx, target.Key, b.copyOperation(target, from))
+func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySource) (store.Written, error) {
+	return b.create(ctx, byCopy, target, func(target store.Target) *operation { return b.copyOperation(target, from) })
 }
 
 func (b *Bucket) copyOperation(target store.Target, from copySource) *operation {
 	op := &operation{key: b.fullKey(target.Key), condition: target.Condition, copies: true, source: from.origin.Terms, roots: anyResult}
 	input := &sdk.CopyObjectInput{
-		Bucket:               &b.opts.Bucket,
-		Key:                  &op.key,
-		CopySource:           &from.path,
-		CopySourceIfMatch:    from.ifMatch,
-		MetadataDirective:    types.MetadataDirectiveReplace,
-		Metadata:             target.Meta.User,
-		ACL:                  types.ObjectCannedACL(b.aclOf(target.Key)),
-		StorageClass:         types.StorageClass(b.storageClassOf(target.Key)),
-		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
-		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
+		Bucket:            &b.opts.Bucket,
+		Key:               &op.key,
+		CopySource:        &from.path,
+		CopySourceIfMatch: from.ifMatch,
+		MetadataDirective: types.MetadataDirectiveReplace,
+	}
+	if target.Meta.Tags != nil {
+		input.TaggingDirective = types.TaggingDirectiveReplace
 	}
 	if b.provider.Checksum == entry.CRC64NVME {
 		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc64nvme
@@ -85,7 +82,7 @@ func (b *Bucket) copyOperation(target store.Target, from copySource) *operation 
 	return bySDK(b, op, sdkCall[sdk.CopyObjectInput, sdk.CopyObjectOutput]{
 		method:  (*sdk.Client).CopyObject,
 		input:   input,
-		options: []sdkOption{withHeaders(target.Meta.Headers)},
+		options: []sdkOption{b.withDescription(target)},
 		read: func(output *sdk.CopyObjectOutput) error {
 			if output.CopyObjectResult == nil {
 				return op.acknowledge("")

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,12 +17,28 @@ const (
 	crcHeader         = "X-Amz-Checksum-Crc64nvme"
 	encryptionHeader  = "X-Amz-Server-Side-Encryption"
 	payloadHashHeader = "X-Amz-Content-Sha256"
-	metaPrefix        = "x-amz-meta-"
+	redirectHeader    = "X-Amz-Website-Redirect-Location"
 )
 
 // keptHeaders are stored with an object, and travel with a copy of it.
 var keptHeaders = []string{
-	"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Language", "Cache-Control", "Expires",
+	"Content-Type", "Content-Encoding", "Content-Disposition", "Content-Language", "Cache-Control", "Expires", redirectHeader,
+}
+
+// robotsHeader is stored by Ceph alone. From any other server it is a proxy's.
+const robotsHeader = "X-Robots-Tag"
+
+func isFromCeph(header http.Header) bool { return len(header["X-Rgw-Object-Type"]) > 0 }
+
+// storedValue takes aws-chunked out of a Content-Encoding. It tells how one request was framed, yet some
+// servers store it, and a server that is sent it expects a body in such frames.
+func storedValue(name, value string) string {
+	const framing = "aws-chunked"
+	if name != "Content-Encoding" || !strings.Contains(strings.ToLower(value), framing) {
+		return value
+	}
+	codings := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })
+	return strings.Join(slices.DeleteFunc(codings, func(coding string) bool { return strings.EqualFold(coding, framing) }), ", ")
 }
 
 func quoted(etag string) string { return `"` + etag + `"` }
@@ -64,9 +81,15 @@ func hasUserMetadata(header http.Header) bool {
 func metaOf(header http.Header) store.Meta {
 	meta := store.Meta{Headers: map[string]string{}, User: map[string]string{}}
 	for _, name := range keptHeaders {
-		if value := header.Get(name); value != "" {
+		if value := storedValue(name, strings.Join(header[name], ", ")); value != "" {
 			meta.Headers[name] = value
 		}
+	}
+	if value := header.Get(robotsHeader); value != "" && isFromCeph(header) {
+		meta.Headers[robotsHeader] = value
+	}
+	if count := header.Get("X-Amz-Missing-Meta"); count != "" && count != "0" {
+		meta.Lose("metadata that the source cannot put in a header")
 	}
 	for name, values := range header {
 		if field, isMeta := strings.CutPrefix(withoutVendor(name), "Meta-"); isMeta {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -76,6 +77,9 @@ func moveFailure(step, permissions string, err error) error {
 // duplicate copies an object with the metadata that it has.
 func (b *Bucket) duplicate(ctx context.Context, object *store.Head, to entry.Key) (store.Written, error) {
 	target := store.Target{Key: to, Meta: object.Meta}
+	if err := target.Meta.LoadTags(ctx); err != nil {
+		return store.Written{}, err
+	}
 	if object.Size == 0 && entry.Path(to).IsDir() {
 		// Servers on file systems do not copy a folder's marker.
 		return b.Put(ctx, target, bodyOf(nil, b.provider.Checksum))
@@ -160,6 +164,8 @@ func (b *Bucket) proveCopy(ctx context.Context, object *store.Head, written stor
 	switch {
 	case copied.Size != object.Size:
 		return fmt.Errorf("%w: the copy has %d bytes, not %d", store.ErrRejected, copied.Size, object.Size)
+	case len(written.Dropped) > 0:
+		return fmt.Errorf("%w: the copy lacks its %s", store.ErrRejected, strings.Join(written.Dropped, ", "))
 	case !maps.Equal(copied.Meta.User, original.Meta.User):
 		return fmt.Errorf("%w: the copy has other metadata", store.ErrRejected)
 	}

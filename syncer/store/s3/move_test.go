@@ -35,9 +35,9 @@ func TestMoveKeepsBytesAndMetadata(t *testing.T) {
 		maxCopySize int64
 		requests    string
 	}{
-		"whole":    {"minio", gib, "HEAD PUT HEAD HEAD DELETE"},
-		"unpinned": {"jd", gib, "HEAD HEAD PUT HEAD HEAD DELETE"},
-		"in parts": {"minio", 4, "HEAD POST PUT PUT PUT POST HEAD HEAD DELETE"},
+		"whole":    {"minio", gib, "HEAD PUT HEAD HEAD HEAD DELETE"},
+		"unpinned": {"jd", gib, "HEAD GET HEAD PUT HEAD HEAD HEAD DELETE"},
+		"in parts": {"minio", 4, "HEAD POST PUT PUT PUT POST HEAD HEAD HEAD DELETE"},
 	} {
 		server, b, head := moveScene(t, test.provider)
 		b.provider.MaxCopySize = test.maxCopySize

@@ -16,15 +16,15 @@ import (
 )
 
 func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.Upload) (id string, err error) {
-	target.Meta, err = b.storableMeta(target.Meta)
-	if err != nil {
-		return "", err
-	}
 	if err := b.checkListable(ctx, target.Key); err != nil {
 		return "", err
 	}
-	op := b.beginOperation(target, upload.Algorithm, &id)
-	if err := b.do(ctx, op); err != nil {
+	var op *operation
+	sent, err := b.offer(byParts, target, func(target store.Target) error {
+		op = b.beginOperation(target, upload.Algorithm, &id)
+		return b.do(ctx, op)
+	})
+	if err != nil {
 		return "", err
 	}
 	if id == "" {
@@ -37,20 +37,31 @@ func (b *Bucket) Begin(ctx context.Context, target store.Target, upload *entry.U
 			return "", err
 		}
 	}
+	if len(sent.Lost) > 0 {
+		b.begunWithout.Store(id, sent)
+	}
 	return id, nil
+}
+
+// Complete also names what the object lacks.
+func (b *Bucket) Complete(ctx context.Context, target store.Target, upload *entry.Upload, whole entry.Checksum) (store.Written, error) {
+	sent, err := b.storableMeta(target)
+	if err != nil {
+		return store.Written{}, err
+	}
+	written, err := b.complete(ctx, target, upload, whole)
+	if err != nil {
+		return store.Written{}, err
+	}
+	if begun, lacksSome := b.begunWithout.LoadAndDelete(upload.ID); lacksSome {
+		sent = begun.(store.Meta)
+	}
+	return b.readBack(ctx, byParts, sent, written)
 }
 
 func (b *Bucket) beginOperation(target store.Target, algorithm entry.Algorithm, id *string) *operation {
 	op := &operation{key: b.fullKey(target.Key), roots: []string{"InitiateMultipartUploadResult"}}
-	input := &sdk.CreateMultipartUploadInput{
-		Bucket:               &b.opts.Bucket,
-		Key:                  &op.key,
-		Metadata:             target.Meta.User,
-		ACL:                  types.ObjectCannedACL(b.aclOf(target.Key)),
-		StorageClass:         types.StorageClass(b.storageClassOf(target.Key)),
-		ServerSideEncryption: types.ServerSideEncryption(b.opts.ServerSideEncryption),
-		SSEKMSKeyId:          optional(b.opts.KMSKeyID),
-	}
+	input := &sdk.CreateMultipartUploadInput{Bucket: &b.opts.Bucket, Key: &op.key}
 	if algorithm == entry.CRC64NVME {
 		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc64nvme
 		input.ChecksumType = types.ChecksumTypeFullObject
@@ -58,7 +69,7 @@ func (b *Bucket) beginOperation(target store.Target, algorithm entry.Algorithm, 
 	return bySDK(b, op, sdkCall[sdk.CreateMultipartUploadInput, sdk.CreateMultipartUploadOutput]{
 		method:  (*sdk.Client).CreateMultipartUpload,
 		input:   input,
-		options: []sdkOption{withHeaders(target.Meta.Headers)},
+		options: []sdkOption{b.withDescription(target)},
 		read: func(output *sdk.CreateMultipartUploadOutput) error {
 			*id = aws.ToString(output.UploadId)
 			return nil

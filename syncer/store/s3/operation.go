@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
@@ -38,6 +39,8 @@ type operation struct {
 	streams bool
 	// send builds a request, by hand or with the SDK, and passes it to exchange.
 	send func(context.Context, *route) error
+
+	text textSigning
 
 	tries int
 	// recodedReplies counts those of this try that did not have the object's stored bytes.
@@ -95,9 +98,11 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 	}
 	b.addAccountHeaders(op, request.Header)
 	b.provider.spellKMS(request.Header)
+	unfolded := b.prepareText(&op.text, request.Header)
 	if err := b.sign(request, via); err != nil {
 		return err
 	}
+	maps.Copy(request.Header, unfolded)
 	b.addUnsignedHeaders(op, request)
 
 	if b.opts.Forecast != nil {

@@ -167,8 +167,11 @@ func TestHeadersThatAProviderCannotHold(t *testing.T) {
 	} {
 		for _, drop := range []bool{false, true} {
 			var sent http.Header
-			b := mockBucket(t, c.provider, func(_ http.ResponseWriter, r *http.Request) { sent = r.Header },
-				func(o *Options) { o.DropLongHeaders = drop })
+			b := mockBucket(t, c.provider, func(_ http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodPut {
+					sent = r.Header
+				}
+			}, func(o *Options) { o.DropLongHeaders = drop })
 			target := store.Target{Key: "a", Meta: c.meta}
 			err := putSample(t, b, target)
 			if c.flaw != "" && !drop {

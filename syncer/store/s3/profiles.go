@@ -12,6 +12,7 @@ var providers = map[string]Provider{
 	},
 	"aws": {
 		Title:           "Amazon S3",
+		CountsTags:      true,
 		VirtualHosts:    true,
 		Checksum:        entry.CRC64NVME,
 		Domains:         []string{"amazonaws.com", "amazonaws.com.cn"},
@@ -24,6 +25,7 @@ var providers = map[string]Provider{
 	},
 	"cos": {
 		Title:            "Tencent COS",
+		CountsTags:       true,
 		Endpoint:         "https://cos.%s.myqcloud.com",
 		Domains:          []string{"myqcloud.com", "tencentcos.cn"},
 		OtherEndpoints:   []string{"https://cos.%s.tencentcos.cn", "https://cos-internal.%s.tencentcos.cn"},
@@ -40,6 +42,7 @@ var providers = map[string]Provider{
 	},
 	"oss": {
 		Title:            "Alibaba OSS",
+		CountsTags:       true,
 		Endpoint:         "https://s3.oss-%s.aliyuncs.com",
 		Domains:          []string{"aliyuncs.com"},
 		OtherEndpoints:   []string{"https://oss-%s.aliyuncs.com"},
@@ -104,6 +107,7 @@ var providers = map[string]Provider{
 	},
 	"minio": {
 		Title:           "MinIO",
+		CountsTags:      true,
 		Software:        minio,
 		EnforcesCopyPin: true,
 		Checksum:        entry.CRC64NVME,
@@ -117,6 +121,7 @@ var providers = map[string]Provider{
 	},
 	"ceph": {
 		Title:         "Ceph RGW",
+		CountsTags:    true,
 		BareIfMatch:   true,
 		ListV1:        true,
 		PlainListings: true,
@@ -129,8 +134,9 @@ var providers = map[string]Provider{
 		IfMatch:    Absent,
 	},
 	"seaweedfs": {
-		Title:    "SeaweedFS",
-		Software: seaweedFS,
+		Title:      "SeaweedFS",
+		CountsTags: true,
+		Software:   seaweedFS,
 		// It accepts a wrong CRC in silence.
 		Checksum:       entry.MD5,
 		NameBytes:      255,

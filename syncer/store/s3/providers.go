@@ -70,6 +70,7 @@ type Provider struct {
 	FoldsUnicode   bool // keys that are equal under NFC are one object
 
 	DispositionBytes int  // the longest Content-Disposition; zero is no limit of its own
+	CountsTags       bool // its reply about an object with tags says how many
 	NoUnderscores    bool // in the names of metadata
 	Transcoding      Transcoding
 

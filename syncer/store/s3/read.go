@@ -128,6 +128,9 @@ func (b *Bucket) checksumMode() http.Header {
 
 func (b *Bucket) headOf(key entry.Key, r *reply) *store.Head {
 	modified, _ := http.ParseTime(r.header.Get("Last-Modified")) // without one it is as old as can be
+	meta := metaOf(r.header)
+	meta.Storage = b.storageOf(r.header)
+	b.noteTags(&meta, key, r.header)
 	return &store.Head{
 		Object: entry.Object{
 			Key:       key,
@@ -137,7 +140,7 @@ func (b *Bucket) headOf(key entry.Key, r *reply) *store.Head {
 			Archived:  needsThaw(r.header) && !b.provider.InstantArchive,
 			VersionID: versionOf(r.header),
 		},
-		Meta:       metaOf(r.header),
+		Meta:       meta,
 		Checksums:  checksumsOf(r.header),
 		OpaqueETag: hasOpaqueETag(r.header),
 	}

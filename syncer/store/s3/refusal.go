@@ -22,7 +22,7 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 	region := cmp.Or(r.header.Get("X-Amz-Bucket-Region"), refused.Region, via.region)
 	isRedirect := refused.Status < http.StatusBadRequest
 	namesOtherRegion := region != via.region && (isRedirect || refused.Status == http.StatusBadRequest)
-	asksForEncryption := r.request.Header.Get(encryptionHeader) != "" && !op.copies
+	asksForEncryption := r.request.Header.Get(encryptionHeader) != "" && b.opts.ServerSideEncryption != "" && !op.copies
 
 	switch {
 	case namesOtherRegion && b.setRegion(ctx, region) == nil:
@@ -30,12 +30,17 @@ func (b *Bucket) refusal(ctx context.Context, op *operation, via *route, r *repl
 	case refused.Status == http.StatusForbidden && b.learnClock(r):
 		failure.Class = entry.Transient
 		failure.Cure = wrongClock.cure
+	case op.text.signsAnew(refused):
+		failure.Class = entry.Transient
 	case refused.Code == conflictCode && op.completes:
 		return refused.diagnosed(uploadSpoiled)
 	case r.request.Header.Get(aclHeader) != "" && refused.concernsACL():
 		return refused.diagnosed(aclRefused)
 	case refused.Status == http.StatusRequestEntityTooLarge && r.request.ContentLength > 0:
 		return b.bodyTooLarge(refused, r.request.ContentLength)
+	case refused.Code == "InvalidStorageClass" && r.request.Header.Get(classHeader) != b.opts.StorageClass:
+		return refused.diagnosed(byStatus(http.StatusBadRequest)) // it is one object's class, and not the job's
+	case refused.notImplemented() && refused.concernsExtra():
 	case refused.notImplemented() && b.dropCondition(op, r.request):
 		failure.Class = entry.Transient
 	case asksForEncryption && failure.Class == entry.ThisFile && refused.concernsEncryption():

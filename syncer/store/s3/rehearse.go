@@ -21,7 +21,7 @@ type Rehearsal struct{ bucket *Bucket }
 func (b *Bucket) Rehearsal() Rehearsal { return Rehearsal{bucket: b} }
 
 func (r Rehearsal) CheckMeta(meta store.Meta) error {
-	_, err := r.bucket.storableMeta(meta)
+	_, err := r.bucket.storableMeta(store.Target{Meta: meta})
 	return err
 }
 

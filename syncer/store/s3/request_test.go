@@ -138,7 +138,7 @@ func requestCases(key string) map[string]requestCase {
 	upload := &entry.Upload{Key: entry.Key(key), ID: "a+b /="}
 	meta := store.Meta{
 		Headers: map[string]string{"Content-Type": "text/plain", "Cache-Control": "no-store"},
-		User:    map[string]string{"mode": "0100640", "note": "é"},
+		User:    map[string]string{"mode": "0100640", "note": "a  b"},
 	}
 	put := func(body store.Body, condition store.Condition) func(context.Context, *Bucket) error {
 		return func(ctx context.Context, b *Bucket) error {
@@ -280,7 +280,7 @@ func TestEveryWayToWriteSendsTheSameMetadata(t *testing.T) {
 	b := pair.bucket
 	target := store.Target{Key: "a", Meta: store.Meta{
 		Headers: map[string]string{"Content-Type": "text/plain", "Content-Encoding": "gzip", "Expires": "0"},
-		User:    map[string]string{"mode": "0100640", "note": "é", "empty": ""},
+		User:    map[string]string{"mode": "0100640", "note": "a  b", "empty": ""},
 	}}
 	for name, write := range pair.waysToWrite(t, target) {
 		request := pair.firstRequestOf(t, write)

@@ -45,7 +45,9 @@ func (w Whole) Head(ctx context.Context, key entry.Key) (*store.Head, error) {
 	if err := b.do(ctx, op); err != nil {
 		return nil, err
 	}
-	return b.headOf(key, op.reply), nil
+	head := b.headOf(key, op.reply)
+	head.Meta.ReadTags = nil // it would take the key for one under the prefix
+	return head, nil
 }
 
 func (w Whole) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {

@@ -4,20 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
 )
 
-func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (_ store.Written, err error) {
-	target.Meta, err = b.storableMeta(target.Meta)
-	if err != nil {
-		return store.Written{}, err
-	}
+func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
 	if target.Key.InCatalog() {
 		return b.putWithinLimit(ctx, target, body)
 	}
@@ -25,7 +21,20 @@ func (b *Bucket) Put(ctx context.Context, target store.Target, body store.Body) 
 }
 
 func (b *Bucket) putWhole(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
-	return b.writeObject(ctx, target.Key, b.provingObject(b.putOperation(target, body), body))
+	return b.create(ctx, byPut, target, func(target store.Target) *operation { return b.provingObject(b.putOperation(target, body), body) })
+}
+
+// create writes an object in one request, with all of its metadata that the server takes.
+func (b *Bucket) create(ctx context.Context, how way, target store.Target, request func(store.Target) *operation) (store.Written, error) {
+	var written store.Written
+	sent, err := b.offer(how, target, func(target store.Target) (err error) {
+		written, err = b.writeObject(ctx, target.Key, request(target))
+		return err
+	})
+	if err != nil {
+		return store.Written{}, err
+	}
+	return b.readBack(ctx, how, sent, written)
 }
 
 func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
@@ -40,57 +49,37 @@ func (b *Bucket) putOperation(target store.Target, body store.Body) *operation {
 
 // describe gives an object its metadata and the job's storage settings.
 func (b *Bucket) describe(header http.Header, target store.Target) {
-	meta := target.Meta
-	for name, value := range meta.Headers {
-		header[name] = []string{value}
-	}
-	for name, value := range meta.User {
-		header[metaPrefix+name] = []string{value}
-	}
 	setIfGiven := func(name, value string) {
 		if value != "" {
 			header[name] = []string{value}
 		}
 	}
+	meta := &target.Meta
+	for name, value := range meta.Headers {
+		setIfGiven(name, storedValue(name, value))
+	}
+	for name, value := range meta.User {
+		header[store.UserPrefix+name] = []string{value}
+	}
+	if len(meta.Tags) > 0 {
+		header[tagsHeader] = []string{encodeTags(meta.Tags)}
+	}
+	storage := b.storageFor(target)
 	setIfGiven(aclHeader, b.aclOf(target.Key))
-	setIfGiven("X-Amz-Storage-Class", b.storageClassOf(target.Key))
-	setIfGiven(encryptionHeader, b.opts.ServerSideEncryption)
-	setIfGiven(encryptionHeader+"-Aws-Kms-Key-Id", b.opts.KMSKeyID)
+	setIfGiven(classHeader, storage.Class)
+	setIfGiven(encryptionHeader, storage.Encryption)
+	setIfGiven(kmsKeyHeader, storage.KMSKeyID)
 }
 
-// storageClassOf keeps a catalog in the standard class, where it can be read at once.
-func (b *Bucket) storageClassOf(key entry.Key) string {
-	if key.InCatalog() {
-		return ""
-	}
-	return b.opts.StorageClass
-}
-
-// storableMeta fails on a header that the provider cannot hold, or leaves it out if the job says so.
-func (b *Bucket) storableMeta(meta store.Meta) (_ store.Meta, err error) {
-	meta.Headers, err = b.storableHeaders(meta.Headers, "")
-	if err != nil {
-		return meta, err
-	}
-	meta.User, err = b.storableHeaders(meta.User, metaPrefix)
-	return meta, err
-}
-
-func (b *Bucket) storableHeaders(headers map[string]string, prefix string) (map[string]string, error) {
-	kept := headers
-	for name, value := range headers {
-		flaw := b.provider.headerFlaw(prefix, name, value)
-		if flaw == "" {
-			continue
+// withDescription is describe for a call of the SDK, whose own fields would hold only a date for Expires.
+func (b *Bucket) withDescription(target store.Target) sdkOption {
+	header := http.Header{}
+	b.describe(header, target)
+	return func(options *sdk.Options) {
+		for name, values := range header {
+			options.APIOptions = append(options.APIOptions, smithyhttp.SetHeaderValue(name, values[0]))
 		}
-		if !b.opts.DropLongHeaders {
-			return nil, entry.Refusal(fmt.Sprintf("%s cannot hold this object: %s", b.provider.Title, flaw),
-				"change the header at the source, or set dropLongHeaders: true to store the object without it")
-		}
-		kept = maps.Clone(kept) // the caller's stays as it is
-		delete(kept, name)
 	}
-	return kept, nil
 }
 
 // writeObject makes a write that neither replaces another key's object nor counts if it is stored under another key.
