@@ -1,6 +1,11 @@
 package entry
 
-import "time"
+import (
+	"crypto/md5"
+	"encoding/hex"
+	"fmt"
+	"time"
+)
 
 // Upload is the checkpoint of a multipart upload: a plain value, from which any
 // process with the same source can carry on.
@@ -41,4 +46,14 @@ func (u *Upload) IsOf(key Key, version *Entry) bool {
 // HasAllParts is false also of an upload that another machine has finished.
 func (u *Upload) HasAllParts() bool {
 	return int64(len(u.Parts))*u.PartSize >= u.Entry.Size
+}
+
+// JoinedETag is what S3 makes of the ETags of the parts.
+func (u *Upload) JoinedETag() string {
+	hasher := md5.New()
+	for _, part := range u.Parts {
+		sum, _ := hex.DecodeString(part.ETag) // of any other kind of ETag nothing can be foreseen
+		hasher.Write(sum)
+	}
+	return fmt.Sprintf("%x-%d", hasher.Sum(nil), len(u.Parts))
 }

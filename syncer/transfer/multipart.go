@@ -2,8 +2,6 @@ package transfer
 
 import (
 	"context"
-	"crypto/md5"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -114,7 +112,7 @@ func (u *multipart) complete(ctx context.Context) (Result, error) {
 	if err := w.Input.confirmParts(ctx, u.upload); err != nil {
 		return Result{}, err
 	}
-	if err := w.Announce(joinedETag(u.upload)); err != nil {
+	if err := w.Announce(u.upload.JoinedETag()); err != nil {
 		return Result{}, err
 	}
 	written, err := u.mover.destination.Complete(ctx, w.Target, u.upload, whole)
@@ -135,14 +133,4 @@ func (u *multipart) complete(ctx context.Context) (Result, error) {
 // Completed describes the object that an upload with all its parts has become.
 func Completed(upload *entry.Upload, written store.Written) Result {
 	return Result{Written: written, Checksum: wholeChecksum(upload), PartSize: upload.PartSize, Digests: upload.Digests()}
-}
-
-// joinedETag is what S3 makes of the ETags of the parts.
-func joinedETag(upload *entry.Upload) string {
-	hasher := md5.New()
-	for _, part := range upload.Parts {
-		sum, _ := hex.DecodeString(part.ETag) // of any other kind of ETag nothing can be foreseen
-		hasher.Write(sum)
-	}
-	return fmt.Sprintf("%x-%d", hasher.Sum(nil), len(upload.Parts))
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -122,6 +123,10 @@ func TestWhatADestinationRefusesOrForgetsIsCountedAndNamed(t *testing.T) {
 	reads.Key("p/tags").Do(withReplyHeader("X-Amz-Tagging-Count", "1"))
 	tagRequests(from).Key("p/tags").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
 	to := rig.NewProxy(t, destination)
+	// Ceph 16 answers so.
+	to.On(s3op.CompleteMultipartUpload).Do(rig.RewriteReply(func(r *rig.Reply) {
+		r.Body = regexp.MustCompile(`<ETag>.*</ETag>`).ReplaceAll(r.Body, []byte("<ETag></ETag>"))
+	}))
 	to.On().WithHeader("X-Amz-Storage-Class").Do(rig.Fail(http.StatusBadRequest, "InvalidStorageClass"))
 	to.On().WithHeader("X-Amz-Meta-Long").Do(rig.Fail(http.StatusBadRequest, "MetadataTooLarge"))
 	to.On().WithHeader("Content-Disposition").Do(rig.Fail(http.StatusBadRequest, "InvalidHeaderValue"))

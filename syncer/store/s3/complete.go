@@ -59,6 +59,10 @@ func (b *Bucket) completeOperation(upload *entry.Upload, whole entry.Checksum, c
 		read: func(output *sdk.CompleteMultipartUploadOutput) error {
 			checksumDue := input.ChecksumCRC64NVME != nil || b.mayRun(versity)
 			op.mayBeRepeat = checksumDue && aws.ToString(output.ChecksumCRC64NVME) == ""
+			if aws.ToString(output.ETag) == "" && aws.ToString(output.Key) == op.key {
+				op.mayBeRepeat = true // Ceph 16 leaves the ETag empty, so a look has to confirm the likely one
+				return op.acknowledge(upload.JoinedETag())
+			}
 			return op.acknowledge(aws.ToString(output.ETag))
 		},
 	})
