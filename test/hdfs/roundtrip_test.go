@@ -69,8 +69,15 @@ func TestHDFSGoesToHDFS(t *testing.T) {
 	h.WantIdentical("lake", "copy")
 	wantSent(t, agent.Sync(h.URL("lake"), h.URL("copy")), 0)
 
+	// What is in the way is set aside, and is then no part of the copy as a source.
 	h.DFS("-rm", "-r", h.Path("lake/private"), h.Path("lake/blocks"))
 	h.Write("lake", rig.Files{"private": "a file now", "blocks/f": "in a folder now"})
+	wantSent(t, agent.Sync(h.URL("lake"), h.URL("copy")), 2)
+	rig.WantEqual(t, "the number of files set aside", len(h.Files("copy/.sync-agent/kept")), 2)
+	wantSent(t, agent.Sync(h.URL("copy"), h.URL("third")), 7)
+	h.WantFiles("third", h.Files("lake"))
+
+	h.DFS("-rm", "-r", h.Path("lake/frozen"))
 	agent.Sync("-D", "deletes=mirror", h.URL("lake"), h.URL("copy")).WantExit(0)
 	h.WantFiles("copy", h.Files("lake"))
 	agent.Sync(h.URL("lake"), h.URL("lake/inside")).WantExit(1).WantStderr("overlap")

@@ -31,6 +31,7 @@ func (w *Wiring) wireHDFSSource() {
 	source := hdfs.NewSource(w.hdfsOptions(w.Config.From, pace.Received), w.Filter)
 	w.onClose(source.Close)
 	w.Source = source
+	w.Filter.IsOwnFolder = source.IsOwnFolder
 	w.Identity.Source = w.Config.From.InHDFS().Live().String()
 }
 

@@ -138,10 +138,10 @@ func (p *planner) dryRun(ctx context.Context) (syncer.Summary, error) {
 
 // caveats are the settings by which a restore differs from the tree.
 func (p *planner) caveats() (caveats []string) {
-	if p.wiring.Tree == nil {
+	if !p.config.From.IsTree() {
 		return nil
 	}
-	if p.config.Symlinks == localfs.FollowLinks {
+	if p.wiring.Tree != nil && p.config.Symlinks == localfs.FollowLinks {
 		caveats = append(caveats, fmt.Sprintf("links come back as copies of what they lead to (symlinks: %s)", p.config.Symlinks))
 	}
 	if p.wiring.DestinationBucket() != nil && p.wiring.Catalog() == nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	nameNodeCure = "check that the NameNode is up, and that the location has its RPC address"
+	nameNodeCure = "check that the NameNode is up, that the location has its RPC address, and that HADOOP_CONF_DIR has the cluster's files"
 	dataNodeCure = "check that the DataNodes are up, and can be reached from this machine"
 	deniedCure   = "set HADOOP_USER_NAME, or kinit, to a user who has that right; or exclude the path"
 )
@@ -108,6 +108,7 @@ func (s *session) explainWrite(err error) error {
 	if _, usable := s.health(); err == nil || isPathError || isReply || !usable {
 		return explain(err)
 	}
+	s.cut() // the library leaves that connection open, and keeps a key for the handshake that may have expired
 	return dataNodeOutage(err)
 }
 

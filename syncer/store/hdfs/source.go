@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
 )
@@ -117,6 +118,15 @@ func (s *Source) openFolder(ctx context.Context, dir entry.Path) (*file, error) 
 	}
 	own, err := s.tree.probe(ctx, found)
 	return &file{version: own}, err
+}
+
+// IsOwnFolder reports whether a job has made the folder, to set files aside in. It makes such folders private.
+func (s *Source) IsOwnFolder(folder entry.Path) bool {
+	kept, err := s.client.find(pace.Impatient(context.Background()), folder.Parent()+entry.Path(entry.KeptFolder))
+	if err != nil {
+		return !errors.Is(err, entry.ErrAbsent) // what was set aside must not be sent on a guess
+	}
+	return isFolder(kept) && permissionOf(kept) == privateFolder
 }
 
 func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
