@@ -91,9 +91,9 @@ func (h *HDFS) Describe(folder string) []string {
 	var lines, names []string
 	for line := range strings.Lines(h.DFS("-ls", "-d", top) + h.DFS("-ls", "-R", top)) {
 		fields := strings.Fields(line)
-		name := strings.TrimSuffix(line[strings.Index(line, top):], "\n")
-		names = append(names, name)
-		lines = append(lines, strings.Join([]string{fields[0], fields[2], fields[3], fields[4], "." + name[len(top):]}, " "))
+		_, below, _ := strings.Cut(strings.TrimSuffix(line, "\n"), top)
+		names = append(names, top+below)
+		lines = append(lines, strings.Join([]string{fields[0], fields[2], fields[3], fields[4], "." + below}, " "))
 	}
 	for i, modified := range strings.Fields(h.DFS(append([]string{"-stat", "%Y"}, names...)...)) {
 		lines[i] += " " + modified

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"syscall"
 
 	library "github.com/colinmarc/hdfs/v2"
 
@@ -43,16 +42,17 @@ func explain(err error) error {
 		return explainReply(reply.Exception(), reply.Message())
 	}
 	// The library puts these very values in place of some replies. An error of the network may only be like one.
-	switch err { //nolint:errorlint
-	case nil:
+	isExactly := func(value error) bool { return err == value } //nolint:errorlint
+	switch {
+	case err == nil:
 		return nil
-	case fs.ErrNotExist:
+	case isExactly(fs.ErrNotExist):
 		return entry.ErrAbsent
-	case fs.ErrExist, syscall.ENOTEMPTY:
+	case isExactly(fs.ErrExist):
 		return entry.ErrExists
-	case fs.ErrPermission:
+	case isExactly(fs.ErrPermission):
 		return entry.WithCure(fmt.Errorf("HDFS says: %w", store.ErrDenied), deniedCure)
-	case fs.ErrInvalid:
+	case isExactly(fs.ErrInvalid):
 		return explainReply("", "an argument is not valid")
 	}
 	failure := &entry.Failure{Class: entry.Transient, Err: fmt.Errorf("reach the NameNode: %w", err), Cure: nameNodeCure}

@@ -126,12 +126,15 @@ func (d *partedDraft) Commit(ctx context.Context, attrs entry.Attrs, modTime *en
 		if err != nil {
 			return err
 		}
-		if sizeOf(first) != d.upload.Entry.Size {
+		joined := finishedFile{name: names[0], before: first, size: d.upload.Entry.Size, attrs: attrs, modTime: modTime}
+		switch {
+		case sizeOf(first) != joined.size:
 			if err := s.concat(names[0], names[1:]); err != nil {
 				return err
 			}
+		case modTime != nil && *modTime == modTimeOf(first):
+			joined.modTime = nil // an earlier try has set it, and may since have made the file read-only
 		}
-		joined := finishedFile{name: names[0], before: first, size: d.upload.Entry.Size, attrs: attrs, modTime: modTime}
 		written, err = d.fs.publish(s, joined, d.at, replace)
 		if err != nil {
 			return err
