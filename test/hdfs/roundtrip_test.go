@@ -138,23 +138,18 @@ func TestHDFSIsFoundThroughANameService(t *testing.T) {
 	t.Parallel()
 	h := rig.NewHDFS(t)
 	h.Write("d", rig.Files{"f": "hello"})
-	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	frozen, err := net.Listen("tcp", "127.0.0.1:0") // the kernel takes its connections, and nothing answers
 	rig.Must(t, err)
-	defer mute.Close()
-	go func() {
-		for conn, err := mute.Accept(); err == nil; conn, err = mute.Accept() {
-			conn.Close()
-		}
-	}()
+	defer frozen.Close()
 	conf := rig.NewTree(t, rig.Files{
 		"core-site.xml": hadoop.Properties{"fs.defaultFS": "hdfs://lake"}.XML(),
 		"hdfs-site.xml": hadoop.Properties{
 			"dfs.ha.namenodes.lake":             "nn1,nn2",
-			"dfs.namenode.rpc-address.lake.nn1": mute.Addr().String(),
+			"dfs.namenode.rpc-address.lake.nn1": frozen.Addr().String(),
 			"dfs.namenode.rpc-address.lake.nn2": h.Cluster.Address,
 		}.XML(),
 	})
 	copied := rig.NewTree(t, nil)
-	wantSent(t, rig.NewAgent(t, nil).Setenv("HADOOP_CONF_DIR", conf.Root).Sync("hdfs://"+h.Path("d"), copied.Root), 1)
+	wantSent(t, rig.NewAgent(t, nil).Setenv("HADOOP_CONF_DIR", conf.Root).Sync("-D", "stallTimeout=3s", "hdfs://"+h.Path("d"), copied.Root), 1)
 	copied.WantFiles(rig.Files{"f": "hello"})
 }

@@ -71,12 +71,17 @@ func (c *client) try(ctx context.Context, use func(*session) error) (err error) 
 	if err == nil {
 		err = use(s)
 	}
-	if !stop() {
-		s.close()
-		return context.Cause(ctx)
+	switch {
+	case stop():
+		c.giveBack(s)
+		return err
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		s.cut()
+		c.giveBack(s)
+	default:
+		s.close() // which says nothing about its NameNode
 	}
-	c.giveBack(s)
-	return err
+	return context.Cause(ctx)
 }
 
 // giveBack has new sessions begin with the NameNode that has answered, or else with the next. The
@@ -119,12 +124,17 @@ func (c *client) probe(ctx context.Context) error {
 	})
 }
 
-// check runs a test that must fail quickly, and makes its error the endpoint's.
-func (c *client) check(ctx context.Context, test func(*session) error) error {
+// check runs a test that must fail quickly, and makes its error the endpoint's. Each NameNode may stay silent once.
+func (c *client) check(ctx context.Context, test func(*session) error) (err error) {
 	noAnswer := entry.WithCure(fmt.Errorf("%w: no answer in %s", pace.ErrUnreachable, checkTimeout), nameNodeCure)
-	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), checkTimeout, noAnswer)
-	defer cancel()
-	err := c.do(ctx, test)
+	for range c.Location.Cluster.NameNodes {
+		limited, cancel := context.WithTimeoutCause(pace.Impatient(ctx), checkTimeout, noAnswer)
+		err = c.do(limited, test)
+		cancel()
+		if !errors.Is(err, noAnswer) && !pace.IsStall(err) {
+			break
+		}
+	}
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
