@@ -150,6 +150,6 @@ func TestHDFSIsFoundThroughANameService(t *testing.T) {
 		}.XML(),
 	})
 	copied := rig.NewTree(t, nil)
-	wantSent(t, rig.NewAgent(t, nil).Setenv("HADOOP_CONF_DIR", conf.Root).Sync("-D", "stallTimeout=3s", "hdfs://"+h.Path("d"), copied.Root), 1)
+	wantSent(t, rig.NewAgent(t, nil).Setenv("HADOOP_CONF_DIR", conf.Root).Sync("hdfs://"+h.Path("d"), copied.Root), 1)
 	copied.WantFiles(rig.Files{"f": "hello"})
 }
