@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -54,10 +52,7 @@ func (k Kind) Provider() string {
 	return string(k)
 }
 
-const (
-	startTimeout  = 2 * time.Minute
-	startAttempts = 3
-)
+const startTimeout = 2 * time.Minute
 
 var errExited = errors.New("the server exited")
 
@@ -81,32 +76,19 @@ func Start(kind Kind, parent string, cert *Certificate) (*Server, error) {
 	return s, err
 }
 
-func start(name, parent string, cert *Certificate, programs func(*launch) error) (s *Server, err error) {
-	// Another process may take a port between our choosing it and the server's binding it.
-	for range startAttempts {
-		s, err = tryStart(name, parent, cert, programs)
-		if !errors.Is(err, errExited) {
-			break
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", name, err)
-	}
-	return s, nil
-}
-
-func tryStart(name, parent string, cert *Certificate, programs func(*launch) error) (*Server, error) {
-	ports, err := FreePorts(portsNeeded)
+func start(name, parent string, cert *Certificate, programs func(*launch) error) (*Server, error) {
+	reserved, err := reservePorts(portsNeeded)
 	if err != nil {
 		return nil, err
 	}
+	defer reserved.release()
 	dir, err := os.MkdirTemp(parent, name)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	l := &launch{ctx: ctx, dir: dir, ports: ports, cert: cert}
+	l := &launch{ctx: ctx, dir: dir, ports: reserved.ports, cert: cert}
 	s := &Server{Endpoint: Endpoint(l.address(0), cert), launch: l}
 	s.Client = NewClient(s.Endpoint, cert)
 	err = programs(l)
@@ -115,7 +97,7 @@ func tryStart(name, parent string, cert *Certificate, programs func(*launch) err
 	}
 	if err != nil {
 		s.Stop()
-		return nil, fmt.Errorf("%w\n%s", err, &l.log)
+		return nil, fmt.Errorf("start %s: %w\n%s", name, err, &l.log)
 	}
 	return s, nil
 }
@@ -170,18 +152,4 @@ func (s *Server) Stop() {
 		process.Kill()
 	}
 	_ = os.RemoveAll(s.launch.dir) // What is left goes with the caller's scratch folder.
-}
-
-// FreePorts are on the loopback address.
-func FreePorts(n int) ([]string, error) {
-	ports := make([]string, n)
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, fmt.Errorf("find a free port: %w", err)
-		}
-		defer listener.Close() // Held until all are chosen, so that they differ.
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports, nil
 }
