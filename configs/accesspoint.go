@@ -1,15 +1,15 @@
 package configs
 
 import (
-	"regexp"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // accessPointARN matches the ARN up to its kind of resource, the access point's name, and what follows.
 // As in the AWS CLI, a colon may stand before the name.
-var accessPointARN = regexp.MustCompile(`(?s)^(arn:aws[a-z-]*:s3:[a-z0-9-]+:\d{12}:accesspoint)[/:]([a-z0-9-]+)(?:/(.*))?$`)
+var accessPointARN = lazyregexp.New(`(?s)^(arn:aws[a-z-]*:s3:[a-z0-9-]+:\d{12}:accesspoint)[/:]([a-z0-9-]+)(?:/(.*))?$`)
 
 func startsWithARN(text string) bool { return strings.HasPrefix(text, "arn:aws") }
 

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/headers"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/filter"
@@ -28,10 +28,10 @@ const (
 )
 
 var (
-	metaNameSyntax = regexp.MustCompile(`^[a-z0-9_.-]+$`)
-	tagSyntax      = regexp.MustCompile(`^[\pL\pM\pN +=._:/@-]*$`)
-	classSyntax    = regexp.MustCompile(`^[\w.-]+$`)
-	redirectSyntax = regexp.MustCompile(`^(/|https?://)`)
+	metaNameSyntax = lazyregexp.New(`^[a-z0-9_.-]+$`)
+	tagSyntax      = lazyregexp.New(`^[\pL\pM\pN +=._:/@-]*$`)
+	classSyntax    = lazyregexp.New(`^[\w.-]+$`)
+	redirectSyntax = lazyregexp.New(`^(/|https?://)`)
 )
 
 func checkRule(rule headers.Rule) error {

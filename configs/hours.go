@@ -3,7 +3,6 @@ package configs
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/calendar"
 )
 
@@ -36,8 +36,8 @@ func (z TimeZone) Location() *time.Location { return cmp.Or(z.location, time.Loc
 type Hours calendar.Hours
 
 var (
-	hoursSyntax = regexp.MustCompile(`^([a-z][a-z,-]*)? ?(?:(\d\d?:\d\d)-(\d\d?:\d\d))?$`)
-	dash        = regexp.MustCompile(` ?[-–—~] ?`)
+	hoursSyntax = lazyregexp.New(`^([a-z][a-z,-]*)? ?(?:(\d\d?:\d\d)-(\d\d?:\d\d))?$`)
+	dash        = lazyregexp.New(` ?[-–—~] ?`)
 	errHours    = errors.New("write hours from 00:00 to 24:00, after their days if any, " +
 		"such as 22:00-06:00 or Sat-Sun 00:00-24:00")
 )

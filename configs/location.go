@@ -3,13 +3,13 @@ package configs
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sync-agent/configs/hadoop"
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store/hdfs"
 	"sync-agent/syncer/store/s3"
 )
@@ -41,13 +41,13 @@ type Location struct {
 const listScheme = "urls:"
 
 var (
-	remoteName = regexp.MustCompile(`^[\w-]+$`)
-	remoteURL  = regexp.MustCompile(`(?s)^([\w-]+)://(.*)$`)
-	bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	remoteName = lazyregexp.New(`^[\w-]+$`)
+	remoteURL  = lazyregexp.New(`(?s)^([\w-]+)://(.*)$`)
+	bucketName = lazyregexp.New(`^[A-Za-z0-9][\w.-]*$`)
 	// tenantBucket is Ceph's name for another tenant's bucket. Digits alone would be a host's port.
-	tenantBucket = regexp.MustCompile(`^\w*:[0-9.-]*[a-z][a-z0-9_.-]*$`)
+	tenantBucket = lazyregexp.New(`^\w*:[0-9.-]*[a-z][a-z0-9_.-]*$`)
 	// keysAndHost is a login before a host. A secret key may have a slash in it.
-	keysAndHost = regexp.MustCompile(`^(?:[A-Z0-9]{16,}|GK[0-9a-f]{24}):.*@`)
+	keysAndHost = lazyregexp.New(`^(?:[A-Z0-9]{16,}|GK[0-9a-f]{24}):.*@`)
 )
 
 func (l Location) String() string {

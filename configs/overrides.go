@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 const envPrefix = "SYNCAGENT_"
@@ -83,13 +83,13 @@ func (s setting) split(text string) []string {
 }
 
 var (
-	plainItem = regexp.MustCompile(`[^,]*,`)
+	plainItem = lazyregexp.New(`[^,]*,`)
 	// A comma in braces or after a backslash is part of its pattern.
-	patternItem = regexp.MustCompile(`(?s)(?:\\.|\{[^{}]*\}|[^,])*,`)
+	patternItem = lazyregexp.New(`(?s)(?:\\.|\{[^{}]*\}|[^,])*,`)
 )
 
 // listItem matches an item with the comma that ends it.
-func (s setting) listItem() *regexp.Regexp {
+func (s setting) listItem() lazyregexp.Regexp {
 	if s.holdsPatterns() {
 		return patternItem
 	}

@@ -2,12 +2,12 @@ package configs
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/calendar"
 )
 
@@ -18,7 +18,7 @@ type Rate calendar.Step
 const slowestRate = 10_000
 
 var (
-	rateSyntax = regexp.MustCompile(`^(?:(.*?) )?(?:(?i:off|unlimited)|(\d+(?:\.\d+)? ?(?i:[kmgt]i?)?)((?i:bits?/s|b/s|bps)))$`)
+	rateSyntax = lazyregexp.New(`^(?:(.*?) )?(?:(?i:off|unlimited)|(\d+(?:\.\d+)? ?(?i:[kmgt]i?)?)((?i:bits?/s|b/s|bps)))$`)
 	errRate    = errors.New("write a rate with its unit, such as 10MiB/s or 80Mbit/s, or off; " +
 		"in a timetable, after its hours: Mon-Fri 08:00-18:00 2MiB/s")
 )

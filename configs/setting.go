@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // setting is a key that users can set, as a field of the structs in config.go declares it in its tags:
@@ -79,7 +79,7 @@ func findSetting(key string, among []setting) (setting, error) {
 	return setting{}, entry.Refusal(cause, fmt.Sprintf("did you mean %q?", nearest.key))
 }
 
-var pastKey = regexp.MustCompile(`(?s)([^\pL\pN_.-]).+`)
+var pastKey = lazyregexp.New(`(?s)([^\pL\pN_.-]).+`)
 
 // keyOnly cuts off what follows a mistyped separator, since that may be a secret.
 func keyOnly(typed string) string { return pastKey.ReplaceAllString(typed, "$1...") }
@@ -117,7 +117,7 @@ func (s setting) normalize(text, baseDir string) (string, error) {
 }
 
 var (
-	idSyntax    = regexp.MustCompile(`^[\w.-]{1,32}$`)
+	idSyntax    = lazyregexp.New(`^[\w.-]{1,32}$`)
 	errNotLocal = errors.New("not a local path")
 )
 

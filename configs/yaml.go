@@ -8,13 +8,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // readYAML reads a config of our own. The path names it in errors, and its relative paths start beside it.
@@ -50,7 +50,7 @@ const (
 func (y *yamlCodec) Decoder(string) (viper.Decoder, error) { return y, nil }
 
 // pastedSpace is a no-break or full-width space where YAML wants a plain one. It would become part of a key or a value.
-var pastedSpace = regexp.MustCompile(`(?m)^[ -]*(?:\w+: *)?[\x{a0}\x{3000}]`)
+var pastedSpace = lazyregexp.New(`(?m)^[ -]*(?:\w+: *)?[\x{a0}\x{3000}]`)
 
 // Decode gives each setting a rawValue.
 func (y *yamlCodec) Decode(text []byte, into map[string]any) error {
@@ -189,7 +189,7 @@ func scalarText(node *yaml.Node, s setting) (string, error) {
 	return text, s.check(text)
 }
 
-var variableReference = regexp.MustCompile(`\$?\$\{[A-Za-z_]\w*\}`)
+var variableReference = lazyregexp.New(`\$?\$\{[A-Za-z_]\w*\}`)
 
 // expandVariables works on a parsed scalar, so that a variable's value is never read as YAML.
 func expandVariables(text string) (string, error) {

@@ -9,12 +9,12 @@ package compat
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // Translation is another tool's job as a config of our own.
@@ -36,9 +36,9 @@ func newTranslation(origin string, unclaimed []string) *Translation {
 }
 
 var (
-	cosSection     = regexp.MustCompile(`(?im)^\W*\[\s*(migrate\w+|common)\s*\]`)
-	osstransferKey = regexp.MustCompile(`(?im)^\W*(job-?type|source-?type|file-?path|(src|des)\.[\w.]+)\W*[:：=]`)
-	ourJobs        = regexp.MustCompile(`(?im)^(jobs|remotes)\s*:`)
+	cosSection     = lazyregexp.New(`(?im)^\W*\[\s*(migrate\w+|common)\s*\]`)
+	osstransferKey = lazyregexp.New(`(?im)^\W*(job-?type|source-?type|file-?path|(src|des)\.[\w.]+)\W*[:：=]`)
+	ourJobs        = lazyregexp.New(`(?im)^(jobs|remotes)\s*:`)
 )
 
 // Translate returns nil for a file that is not another tool's. The path is absolute.

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 const cosType = "migrateType.type"
@@ -149,8 +150,8 @@ func (c *cos) service(regionKey, suffixKey string) Remote {
 }
 
 var (
-	regionName = regexp.MustCompile(`^[a-z0-9-]+$`)
-	cosWindow  = regexp.MustCompile(`^((?:[01]?\d|2[0-4])[:：][0-5]\d)\s*[,，-]\s*((?:[01]?\d|2[0-4])[:：][0-5]\d)$`)
+	regionName = lazyregexp.New(`^[a-z0-9-]+$`)
+	cosWindow  = lazyregexp.New(`^((?:[01]?\d|2[0-4])[:：][0-5]\d)\s*[,，-]\s*((?:[01]?\d|2[0-4])[:：][0-5]\d)$`)
 )
 
 func (c *cos) pace() {

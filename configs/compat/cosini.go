@@ -2,14 +2,15 @@ package compat
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"gopkg.in/ini.v1"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // trailingComment is what would otherwise become part of a path. "Project #1" is none.
-var trailingComment = regexp.MustCompile(`\s(#|//)([^0-9]|$)|\s;\s*[^/\s.;A-Z]`)
+var trailingComment = lazyregexp.New(`\s(#|//)([^0-9]|$)|\s;\s*[^/\s.;A-Z]`)
 
 // readCOS gives the keys as -D names them: SECTION.KEY.
 func readCOS(path, text string) (*settings, error) {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/watcher/filter"
 	"sync-agent/watcher/localfs"
 )
@@ -79,7 +80,7 @@ func (c *cos) items(key string) (items []string) {
 }
 
 // otherSeparator is the start of a second path in what should be one.
-var otherSeparator = regexp.MustCompile(`；|[,，、:\s]\s*(/|[A-Za-z]:/)`)
+var otherSeparator = lazyregexp.New(`；|[,，、:\s]\s*(/|[A-Za-z]:/)`)
 
 // exclude takes a literal path. One that can match nothing would leak files, so it
 // must at least exist: a file may serve several localPaths, by way of -D.

@@ -10,6 +10,7 @@ import (
 	"sync-agent/configs/hadoop"
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // end is a --src or a --dest.
@@ -27,9 +28,9 @@ type end struct {
 }
 
 // hadoopURL has the groups scheme, key, secret, authority and path. Hadoop's paths are not escaped, as a URL's are.
-var hadoopURL = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9]+)://(?:([^:/@]*):([^@]*)@)?([^/]*)(.*)$`)
+var hadoopURL = lazyregexp.New(`(?s)^([A-Za-z][A-Za-z0-9]+)://(?:([^:/@]*):([^@]*)@)?([^/]*)(.*)$`)
 
-var fileScheme = regexp.MustCompile(`^(?i:file):(//)?`)
+var fileScheme = lazyregexp.New(`^(?i:file):(//)?`)
 
 func localPath(text string) string { return fileScheme.ReplaceAllString(text, "") }
 
@@ -210,7 +211,7 @@ func (d *distcp) refuseOSSHDFS(ends []end) {
 	}
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=-]+$`)
+var plainWord = lazyregexp.New(`^[\w./:=-]+$`)
 
 // shellWord keeps a name one word in a command that is to be pasted.
 func shellWord(text string) string {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"sync-agent/configs/hadoop"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // FindCoreSite gives the core-site.xml that Hadoop would read, or "".
@@ -96,12 +96,12 @@ func (fs hadoopFS) credentials(remote *Remote) {
 var (
 	encryptionKeys = []string{"server-side-encryption-algorithm", "server-side-encryption.algorithm", "encryption.algorithm"}
 	// The properties that must not be ignored: of any end, and of one that is written to.
-	routing    = regexp.MustCompile(`(?i)proxy\.(user|pass)|assumed\.role|client-side-encryption`)
-	protective = regexp.MustCompile(`(?i)encrypt|kms|\bsse\b|\bacl\b|storage\.?class`)
+	routing    = lazyregexp.New(`(?i)proxy\.(user|pass)|assumed\.role|client-side-encryption`)
+	protective = lazyregexp.New(`(?i)encrypt|kms|\bsse\b|\bacl\b|storage\.?class`)
 )
 
 // refuseMatching refuses the properties that match, except for those that are translated.
-func (fs hadoopFS) refuseMatching(names *regexp.Regexp) {
+func (fs hadoopFS) refuseMatching(names lazyregexp.Regexp) {
 	for _, key := range fs.in.written() {
 		for _, prefix := range fs.prefixes {
 			name, hasPrefix := strings.CutPrefix(key, prefix)

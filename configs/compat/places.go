@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/watcher/filter"
 )
 
@@ -21,14 +21,14 @@ const (
 
 // providerHosts tell a provider and, in their group, a region: the other tools
 // are given only a host, and a request must be signed for its region.
-var providerHosts = map[string]*regexp.Regexp{
-	"aws":   regexp.MustCompile(`^s3(?:[.-]dualstack|-external-1)?(?:[.-]([a-z]+(?:-[a-z]+)+-\d))?\.amazonaws\.com(?:\.cn)?$`),
-	"cos":   regexp.MustCompile(`^cos(?:-internal)?\.([\w-]+)\.(?:myqcloud\.com|tencentcos\.cn)$`),
-	"oss":   regexp.MustCompile(`^(?:s3\.)?oss-([\w-]+?)(?:-internal)?\.aliyuncs\.com$`),
-	"obs":   regexp.MustCompile(`^obs\.([\w-]+)\.myhuaweicloud\.com$`),
-	"jd":    regexp.MustCompile(`^s3(?:-internal)?\.([\w-]+)\.(?:jdcloud-oss|jcloudcs)\.com$`),
-	"bos":   regexp.MustCompile(`^s3\.([\w-]+)\.bcebos\.com$`),
-	"qiniu": regexp.MustCompile(`^s3[.-]([\w-]+)\.qiniucs\.com$`),
+var providerHosts = map[string]lazyregexp.Regexp{
+	"aws":   lazyregexp.New(`^s3(?:[.-]dualstack|-external-1)?(?:[.-]([a-z]+(?:-[a-z]+)+-\d))?\.amazonaws\.com(?:\.cn)?$`),
+	"cos":   lazyregexp.New(`^cos(?:-internal)?\.([\w-]+)\.(?:myqcloud\.com|tencentcos\.cn)$`),
+	"oss":   lazyregexp.New(`^(?:s3\.)?oss-([\w-]+?)(?:-internal)?\.aliyuncs\.com$`),
+	"obs":   lazyregexp.New(`^obs\.([\w-]+)\.myhuaweicloud\.com$`),
+	"jd":    lazyregexp.New(`^s3(?:-internal)?\.([\w-]+)\.(?:jdcloud-oss|jcloudcs)\.com$`),
+	"bos":   lazyregexp.New(`^s3\.([\w-]+)\.bcebos\.com$`),
+	"qiniu": lazyregexp.New(`^s3[.-]([\w-]+)\.qiniucs\.com$`),
 }
 
 // endpoint is the remote at the key's address. The provider is for a host that tells none.
@@ -78,7 +78,7 @@ func (s *settings) proxy(hostKey, portKey string) string {
 	return "http://" + net.JoinHostPort(host, s.required(portKey))
 }
 
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+var bucketName = lazyregexp.New(`^[A-Za-z0-9][\w.-]*$`)
 
 // bucket is the location of a folder in the bucket that the key names.
 func (s *settings) bucket(remote, key, folder string) string {

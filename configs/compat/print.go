@@ -3,7 +3,6 @@ package compat
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // YAML is the document with its secrets in it, to be loaded and never shown.
@@ -59,7 +59,7 @@ func variablePrefix(remote string) string {
 	return prefix
 }
 
-var reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
+var reference = lazyregexp.New(`\$\{[A-Za-z_]\w*\}`)
 
 // marshal keeps text that looks like a variable from being read as one, except for the references.
 func marshal(document Document, references map[string]bool) (string, error) {

@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/ini.v1"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store/s3"
 )
 
 const encryptedMark = "RCLONE_ENCRYPT_V0:"
 
 var (
-	iniSection = regexp.MustCompile(`(?m)^\s*\[.+\]\s*$`)
+	iniSection = lazyregexp.New(`(?m)^\s*\[.+\]\s*$`)
 	// rcloneType names a backend. COS Migration's types have a capital in them.
-	rcloneType = regexp.MustCompile(`(?m)^\s*type\s*[=:]\s*"?[a-z][a-z0-9 ]*"?\s*$`)
-	cosTypeKey = regexp.MustCompile(`(?im)^\W*\[\s*migrate\w+\s*\]`)
+	rcloneType = lazyregexp.New(`(?m)^\s*type\s*[=:]\s*"?[a-z][a-z0-9 ]*"?\s*$`)
+	cosTypeKey = lazyregexp.New(`(?im)^\W*\[\s*migrate\w+\s*\]`)
 )
 
 func isRcloneConfig(text string) bool {
@@ -128,7 +128,7 @@ func (c *Conversion) addRemote(remotes map[string]Remote, section *ini.Section) 
 	}
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9_-]+`)
+var notInName = lazyregexp.New(`[^a-z0-9_-]+`)
 
 // unusedName also keeps the names of the remotes' variables apart.
 func unusedName(theirs string, remotes map[string]Remote) string {

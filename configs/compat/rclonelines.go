@@ -1,15 +1,15 @@
 package compat
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/watcher/filter"
 )
 
 // regularExpression is rclone's {{...}}, or a class such as \d.
-var regularExpression = regexp.MustCompile(`\{\{|(^|[^\\])\\[A-Za-z]`)
+var regularExpression = lazyregexp.New(`\{\{|(^|[^\\])\\[A-Za-z]`)
 
 const anyFolder = "*/"
 
@@ -92,9 +92,9 @@ func (r filterRule) rclonePatterns(anyIncluded bool) (files, folders []string) {
 }
 
 var (
-	folderEnd = regexp.MustCompile(`/|\*\*`)
+	folderEnd = lazyregexp.New(`/|\*\*`)
 	// foldersInBraces make rclone give up, and enter every folder.
-	foldersInBraces = regexp.MustCompile(`\{[^}]*(/|\*\*|\{)`)
+	foldersInBraces = lazyregexp.New(`\{[^}]*(/|\*\*|\{)`)
 )
 
 // foldersOnTheWay are those that rclone enters for the sake of an included pattern.

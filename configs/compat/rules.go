@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/watcher/filter"
 )
 
@@ -42,12 +42,12 @@ func (r filterRule) refuse(cause, cure string) error {
 
 var (
 	// ruleLine has the rule's name, its modifiers and its pattern.
-	ruleLine = regexp.MustCompile(`^([-+.:HSPR]|(?:exclude|include|hide|show|protect|risk|merge|dir-merge)\b)` +
+	ruleLine = lazyregexp.New(`^([-+.:HSPR]|(?:exclude|include|hide|show|protect|risk|merge|dir-merge)\b)` +
 		`(,[-+/!Cenprswx]+|[-+/!Cenprswx]*)(?:[ \t]+(.+)|$)`)
-	signedLine = regexp.MustCompile(`(?m)^\s*([-+]|exclude|include)\s+\S`)
+	signedLine = lazyregexp.New(`(?m)^\s*([-+]|exclude|include)\s+\S`)
 	// Only rsync has rules by name, three stars, and the need to include folders. Only rclone has braces.
-	onlyRsync  = regexp.MustCompile(`(?m)^\s*((exclude|include|hide|show|[HS])\s+\S|\+\s.*/\s*$|[-+]\s.*\*\*\*)`)
-	onlyRclone = regexp.MustCompile(`(?m)^\s*([-+]\s.*\{.*\}|-\s+/?\*\*?\s*$)`)
+	onlyRsync  = lazyregexp.New(`(?m)^\s*((exclude|include|hide|show|[HS])\s+\S|\+\s.*/\s*$|[-+]\s.*\*\*\*)`)
+	onlyRclone = lazyregexp.New(`(?m)^\s*([-+]\s.*\{.*\}|-\s+/?\*\*?\s*$)`)
 )
 
 // guessDialect goes by the file's name and then by its lines. Without a sign it takes rsync's reading, which leaves more out.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"sync-agent/configs/localpath"
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // settings are another tool's keys and values. The first refusal is kept, so that
@@ -67,7 +67,7 @@ func (s *settings) assign(assignments, known []string) (unclaimed []string) {
 }
 
 // afterName is what ran into a key for want of a separator, and may be a secret.
-var afterName = regexp.MustCompile(`(?s)([\w.-])[^\w.-].*`)
+var afterName = lazyregexp.New(`(?s)([\w.-])[^\w.-].*`)
 
 // fail keeps the first error.
 func (s *settings) fail(err error) {
@@ -182,7 +182,7 @@ func (s *settings) number(key string, most int64) int64 {
 	return number
 }
 
-var windowsPath = regexp.MustCompile(`^([A-Za-z]:[\\/]|\\)`)
+var windowsPath = lazyregexp.New(`^([A-Za-z]:[\\/]|\\)`)
 
 // absolute reads a path that the key gave.
 func (s *settings) absolute(key, path string) string {

@@ -7,16 +7,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // badColon is a line that YAML would blame another for, or join to the value above.
-var badColon = regexp.MustCompile(`^\s*([\w.-]+)\s*(?::[^ \t]|：|=)`)
+var badColon = lazyregexp.New(`^\s*([\w.-]+)\s*(?::[^ \t]|：|=)`)
 
 // readSpring reads an application.yml as Spring does: nested keys are dotted ones.
 func readSpring(path, text string) (*settings, error) {
@@ -62,7 +62,7 @@ func (s *settings) flatten(key string, node *yaml.Node, line int) {
 	}
 }
 
-var placeholder = regexp.MustCompile(`\$\{(?:env\.)?([\w.-]+)(:-?[^}]*)?\}`)
+var placeholder = lazyregexp.New(`\$\{(?:env\.)?([\w.-]+)(:-?[^}]*)?\}`)
 
 // expand fills in ${NAME} and ${NAME:DEFAULT} from other keys and the environment, as Spring and Hadoop do.
 func (s *settings) expand(key string) {

@@ -8,10 +8,11 @@ package localpath
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/width"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // FolderCure ends the cure for text that looks like a remote.
@@ -19,9 +20,9 @@ const FolderCure = "for a local file or folder of that name, put ./ in front"
 
 var (
 	// remoteSyntax is a colon of any width in the first name, a Windows share, or a semicolon typed for a colon.
-	remoteSyntax  = regexp.MustCompile(`^(?:[^/]*[:：﹕︓]|\\\\|[\w-]+[;；][/／]{2})`)
-	missingColon  = regexp.MustCompile(`^([\w-]+)//[^/]`)
-	upToSeparator = regexp.MustCompile(`^[^:：﹕︓/／]*.?`)
+	remoteSyntax  = lazyregexp.New(`^(?:[^/]*[:：﹕︓]|\\\\|[\w-]+[;；][/／]{2})`)
+	missingColon  = lazyregexp.New(`^([\w-]+)//[^/]`)
+	upToSeparator = lazyregexp.New(`^[^:：﹕︓/／]*.?`)
 )
 
 // LooksRemote reports whether text must not be taken for a path. On Windows, D:\data is absolute and so is a path.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // TempPrefix starts the names of the agent's temporary files and test objects.
@@ -23,12 +25,12 @@ const FolderDraftSuffix = ".d"
 // foldingProbe is in the name of a test of how a file system folds names.
 const foldingProbe = `[A-Z2-7]{26}-(a|\x{e9})`
 
-var foldingProbeName = regexp.MustCompile(`^` + regexp.QuoteMeta(TempPrefix) + foldingProbe + `$`)
+var foldingProbeName = lazyregexp.New(`^` + regexp.QuoteMeta(TempPrefix) + foldingProbe + `$`)
 
 func IsFoldingProbe(name string) bool { return foldingProbeName.MatchString(name) }
 
 // tempName matches only what the agent generates, so that a user's ".sync-agent-notes" is a file like any other.
-var tempName = regexp.MustCompile(`^` + regexp.QuoteMeta(TempPrefix) + `(` +
+var tempName = lazyregexp.New(`^` + regexp.QuoteMeta(TempPrefix) + `(` +
 	`[0-9a-f]{16}(\.d|\.r|` + regexp.QuoteMeta(LinkSuffix) + `)?` + // a file, folder or link that is being written
 	`|` + foldingProbe +
 	`|check-([0-9]{1,10}|[a-z2-7]{10})` + // what agent check writes in a directory, and in a bucket

@@ -7,13 +7,13 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 const jobFolderPrefix = "job-"
@@ -43,7 +43,7 @@ const maxBoundBytes = 60
 
 var (
 	boundEncoding = base64.RawURLEncoding
-	nameSyntax    = regexp.MustCompile(`^([0-7][0-9a-f]{15})-([0-9a-f]{8})-[0-9a-f]{24}(?:\.([\w-]*)\.([\w-]*)\.span)?$`)
+	nameSyntax    = lazyregexp.New(`^([0-7][0-9a-f]{15})-([0-9a-f]{8})-[0-9a-f]{24}(?:\.([\w-]*)\.([\w-]*)\.span)?$`)
 )
 
 func sign(secret []byte, text string) string {

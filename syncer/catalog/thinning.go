@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"sort"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/watcher/filter"
 )
 
@@ -89,7 +89,7 @@ func (all Thinnings) hadBegun(at time.Time) bool {
 }
 
 // A record's name tells of Excluded, so that a restore of the latest tree need not read it.
-var thinningSyntax = regexp.MustCompile(`^pruned-(excluded-)?[A-Z2-7]+-(.+)$`)
+var thinningSyntax = lazyregexp.New(`^pruned-(excluded-)?[A-Z2-7]+-(.+)$`)
 
 // jobFolder is what a listing of a prefix's catalogs shows of one job.
 type jobFolder struct {

@@ -12,11 +12,11 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 )
 
@@ -128,7 +128,7 @@ func shorten(name, extension string) string {
 	return fmt.Sprintf("%s%s%x%s", name[:end], digestMark, digest[:digestBytes], extension)
 }
 
-var roleAndPadding = regexp.MustCompile(`%*(` + string(BesideFolder) + `|` + string(Link) + `)?%*$`)
+var roleAndPadding = lazyregexp.New(`%*(` + string(BesideFolder) + `|` + string(Link) + `)?%*$`)
 
 // Original reads a substitute back. Of a shortened one it gives only the start, and whole is false.
 // A key may have such a name too, and then it is that key's.

@@ -8,10 +8,10 @@ import (
 	"io"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 const (
@@ -50,7 +50,7 @@ type spooledMember struct {
 	Cause string
 }
 
-var particulars = regexp.MustCompile(`"[^"]*"|\d+`)
+var particulars = lazyregexp.New(`"[^"]*"|\d+`)
 
 func (g *Groups) add(path entry.Path, cause error) {
 	group := g.groupOf(cause.Error(), entry.CureOf(cause))

@@ -1,8 +1,9 @@
 package filter
 
 import (
-	"regexp"
 	"strings"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // class is a set of characters in brackets.
@@ -13,7 +14,7 @@ type class struct {
 
 type charRange struct{ first, last rune }
 
-var namedClass = regexp.MustCompile(`^\[:([^\]]*):\]`)
+var namedClass = lazyregexp.New(`^\[:([^\]]*):\]`)
 
 // namedClasses are those of POSIX, as git has them.
 var namedClasses = map[string][]charRange{

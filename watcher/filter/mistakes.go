@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // mistake is a way of writing a pattern that other tools have, or that people expect.
@@ -79,7 +81,7 @@ var mistakes = sync.OnceValue(func() []mistake {
 })
 
 // settled is what a user has spelled out as plain text: an escape that is needed for no letter, or a class.
-var settled = regexp.MustCompile(`(?s)\\[^\pL\pN.*]|\[[^\]]+\]`)
+var settled = lazyregexp.New(`(?s)\\[^\pL\pN.*]|\[[^\]]+\]`)
 
 // maskSettled keeps every other character in its place.
 func maskSettled(text string) string {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 )
 
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	amazonAccountID = regexp.MustCompile(`^\d{12}$`)
+	amazonAccountID = lazyregexp.New(`^\d{12}$`)
 	// otherAccountID allows for the names that other servers give their users.
-	otherAccountID = regexp.MustCompile(`^[[:graph:]]{1,256}$`)
+	otherAccountID = lazyregexp.New(`^[[:graph:]]{1,256}$`)
 )
 
 // settleAccount refuses settings that contradict each other, and spells the owner as the server does.

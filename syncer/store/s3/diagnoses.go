@@ -2,10 +2,10 @@ package s3
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
@@ -133,7 +133,7 @@ var byCode = map[string]diagnosis{
 	"ErrDirectoryNotEmpty":          keyIsFolder,
 }
 
-var ossEndpoint = regexp.MustCompile(`^(?:s3\.)?oss-([a-z0-9-]+?)(?:-internal)?\.aliyuncs\.com$`)
+var ossEndpoint = lazyregexp.New(`^(?:s3\.)?oss-([a-z0-9-]+?)(?:-internal)?\.aliyuncs\.com$`)
 
 // byMessage knows the refusals that concern a whole account or bucket, and have the code of one that concerns a key.
 func byMessage(refused *Error) (found diagnosis, known bool) {

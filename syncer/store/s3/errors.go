@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/pace"
 )
 
@@ -65,7 +65,7 @@ func (e *Error) concernsEncryption() bool {
 	return e.notImplemented() || e.Status == http.StatusBadRequest && namesEncryption
 }
 
-var namesACL = regexp.MustCompile(`(?i)\bacls?\b|AccessControlList`)
+var namesACL = lazyregexp.New(`(?i)\bacls?\b|AccessControlList`)
 
 // concernsACL also goes by the words. A 403 is left out, since a policy may deny only some keys.
 func (e *Error) concernsACL() bool {

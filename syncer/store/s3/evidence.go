@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
@@ -141,7 +141,7 @@ type expectation struct {
 var noExpectation = expectation{size: entry.UnknownSize}
 
 // s3ETag is the form of an MD5, or of a multipart upload's ETag. Web servers use a time and a size.
-var s3ETag = regexp.MustCompile(`^[0-9a-fA-F]{32}(-[0-9]+)?$`)
+var s3ETag = lazyregexp.New(`^[0-9a-fA-F]{32}(-[0-9]+)?$`)
 
 // vetObject is for a good reply to a GET or HEAD. An object may itself be a web page.
 func (b *Bucket) vetObject(ctx context.Context, key string, expected expectation, r *reply) (bool, error) {

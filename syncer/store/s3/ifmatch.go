@@ -3,8 +3,8 @@ package s3
 import (
 	"context"
 	"errors"
-	"regexp"
 
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 )
 
@@ -12,7 +12,7 @@ import (
 // In a bucket with versions, Ceph 16 compares it with the version that is yet to be written, and so refuses any.
 
 // cephRequestID ends in the names of a gateway and a zone.
-var cephRequestID = regexp.MustCompile(`^tx[0-9a-f]{21}-[0-9a-f]{10}-.`)
+var cephRequestID = lazyregexp.New(`^tx[0-9a-f]{21}-[0-9a-f]{10}-.`)
 
 // spelledETag is the ETag of an operation's If-Match.
 func (b *Bucket) spelledETag(op *operation) string {

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 )
 
@@ -148,7 +148,7 @@ func mayConcernExtra(err error) bool {
 	return refused && entry.ClassOf(err) == entry.ThisFile && !isAboutSize
 }
 
-var extraInWords = regexp.MustCompile(`(?i)tagging|storage.?class|website.redirect`)
+var extraInWords = lazyregexp.New(`(?i)tagging|storage.?class|website.redirect`)
 
 // concernsExtra goes by the words, so that a refusal of an extra is not taken for one of the write's condition.
 func (e *Error) concernsExtra() bool { return extraInWords.MatchString(e.Code + " " + e.Message) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,6 +15,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 	sessionLength = time.Hour
 )
 
-var sessionNameSyntax = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
+var sessionNameSyntax = lazyregexp.New(`^[\w+=,.@-]{2,64}$`)
 
 // checkRole refuses what STS would, before any request.
 func checkRole(remote *Remote) error {

@@ -5,12 +5,13 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	smithyxml "github.com/aws/smithy-go/encoding/xml"
+
+	"sync-agent/state/entry/lazyregexp"
 )
 
 // maxTokens bounds what parsing allocates, which is some hundred bytes for each. A full page has 20,000.
@@ -55,8 +56,8 @@ const maskStart = '\uFDD0'
 
 var (
 	// maybeIllegal matches character references, what XML forbids, and maskStart itself.
-	maybeIllegal = regexp.MustCompile(`&#(x[0-9a-fA-F]{1,5}|[0-9]{1,6});|[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}\x{FDD0}]`)
-	masked       = regexp.MustCompile(`\x{FDD0}[0-9a-f]{6}`)
+	maybeIllegal = lazyregexp.New(`&#(x[0-9a-fA-F]{1,5}|[0-9]{1,6});|[\x00-\x08\x0b\x0c\x0e-\x1f\x{FFFE}\x{FFFF}\x{FDD0}]`)
+	masked       = lazyregexp.New(`\x{FDD0}[0-9a-f]{6}`)
 )
 
 func isIllegalInXML(r rune) bool {

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 )
 
@@ -44,7 +44,7 @@ func (v validator) pin(header http.Header) http.Header {
 }
 
 // signing matches the parameters by which S3, its kin, Azure and CDNs sign a URL.
-var signing = regexp.MustCompile(`^(?i)(` +
+var signing = lazyregexp.New(`^(?i)(` +
 	`x-(amz|goog|oss|obs|cos|bce)-(algorithm|credential|date|expires|signedheaders|signature(-version)?|security-token)|` +
 	`q-[\w-]+|\w*accesskeyid|authorization|auth_key|expires|key-pair-id|policy|security-token|sig|sign|signature|s[etv]|token)=`)
 
@@ -76,7 +76,7 @@ func describe(content *store.Content, reply *http.Response) {
 }
 
 // neverAPage matches the types of files that nobody serves as HTML.
-var neverAPage = regexp.MustCompile(`^(image|audio|video|font)/|` +
+var neverAPage = lazyregexp.New(`^(image|audio|video|font)/|` +
 	`^application/(pdf|(g|x-)?zip|x-(tar|gzip|xz|bzip2|7z)|vnd\.(ms-|openxml|oasis))`)
 
 // isErrorPage catches the login and "not found" pages that come with status 200,

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"sync-agent/state/entry"
+	"sync-agent/state/entry/lazyregexp"
 	"sync-agent/syncer/store"
 	"sync-agent/watcher/localfs"
 )
@@ -72,10 +72,10 @@ func (s Syntax) isBlank(text string) bool {
 }
 
 var (
-	webScheme    = regexp.MustCompile(`^(?i)https?://`)
-	bucketScheme = regexp.MustCompile(`^[\w-]+://(arn:[\w:-]+:accesspoint[/:])?[\w.-]+/`)
+	webScheme    = lazyregexp.New(`^(?i)https?://`)
+	bucketScheme = lazyregexp.New(`^[\w-]+://(arn:[\w:-]+:accesspoint[/:])?[\w.-]+/`)
 	// credentials matches a URL up to the end of its user and password.
-	credentials = regexp.MustCompile(`^[^/]*//[^/]*@`)
+	credentials = lazyregexp.New(`^[^/]*//[^/]*@`)
 )
 
 func (s Syntax) parse(text string) (Origin, line, error) {
