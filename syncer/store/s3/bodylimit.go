@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -50,7 +49,7 @@ func (b *Bucket) putWithinLimit(ctx context.Context, target store.Target, body s
 		if largest == 0 || body.Size <= largest {
 			written, err = b.putWhole(ctx, target, body)
 		} else {
-			written, err = b.putInParts(ctx, target, body, largest)
+			written, err = b.putInParts(ctx, target, body)
 		}
 		if !errors.Is(err, store.ErrTooLarge) || b.learned.largestBody.Load() == largest {
 			return written, err
@@ -58,32 +57,22 @@ func (b *Bucket) putWithinLimit(ctx context.Context, target store.Target, body s
 	}
 }
 
-// putInParts sends one part after another, in an upload that nothing records.
-func (b *Bucket) putInParts(ctx context.Context, target store.Target, body store.Body, largest int64) (_ store.Written, err error) {
-	// Each part is held in memory.
-	partSize := min(largest, max(minPartSize, divideUp(body.Size, maxParts)))
-	upload := &entry.Upload{Key: target.Key, Algorithm: entry.MD5, PartSize: partSize, Began: time.Now()}
-	upload.ID, err = b.Begin(ctx, target, upload)
-	if err != nil {
-		return store.Written{}, err
-	}
-	defer func() {
-		if err != nil {
-			b.abandon(ctx, upload)
+// putInParts sends one small part after another, since each is held in memory.
+func (b *Bucket) putInParts(ctx context.Context, target store.Target, body store.Body) (store.Written, error) {
+	partSize := max(minPartSize, divideUp(body.Size, maxParts))
+	return b.writeInParts(ctx, target, body.Size, partSize, func(upload *entry.Upload) (err error) {
+		source := body.Open()
+		for i := range upload.Parts {
+			part := &upload.Parts[i]
+			content := make([]byte, part.Size)
+			if _, err := io.ReadFull(source, content); err != nil {
+				return err
+			}
+			part.ETag, err = b.PutPart(ctx, upload, part.Number, bodyOf(content, entry.MD5))
+			if err != nil {
+				return err
+			}
 		}
-	}()
-	source := body.Open()
-	for offset := int64(0); offset < body.Size; offset += partSize {
-		part := entry.Part{Number: len(upload.Parts) + 1, Size: min(partSize, body.Size-offset)}
-		content := make([]byte, part.Size)
-		if _, err := io.ReadFull(source, content); err != nil {
-			return store.Written{}, err
-		}
-		part.ETag, err = b.PutPart(ctx, upload, part.Number, bodyOf(content, entry.MD5))
-		if err != nil {
-			return store.Written{}, err
-		}
-		upload.Parts = append(upload.Parts, part)
-	}
-	return b.Complete(ctx, target, upload, entry.Checksum{})
+		return nil
+	})
 }

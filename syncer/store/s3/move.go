@@ -107,11 +107,29 @@ func (b *Bucket) copyAnySize(ctx context.Context, target store.Target, from copy
 	return b.copyWhole(ctx, target, from)
 }
 
-func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from copySource, size int64) (_ store.Written, err error) {
-	upload := &entry.Upload{
-		Key:      target.Key,
-		PartSize: max(min(movePartSize, b.provider.MaxCopySize), divideUp(size, maxParts)),
-		Began:    time.Now(),
+func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from copySource, size int64) (store.Written, error) {
+	partSize := max(min(movePartSize, b.provider.MaxCopySize), divideUp(size, maxParts))
+	return b.writeInParts(ctx, target, size, partSize, func(upload *entry.Upload) error {
+		copiers, copying := errgroup.WithContext(ctx)
+		copiers.SetLimit(partCopiers)
+		for i := range upload.Parts {
+			part := &upload.Parts[i]
+			copiers.Go(func() (err error) {
+				part.ETag, err = b.copyPart(copying, upload, part.Number, part.Size, from)
+				return err
+			})
+		}
+		return copiers.Wait()
+	})
+}
+
+// writeInParts makes an upload that nothing records. fill stores its parts, and gives them their ETags.
+func (b *Bucket) writeInParts(
+	ctx context.Context, target store.Target, size, partSize int64, fill func(*entry.Upload) error,
+) (_ store.Written, err error) {
+	upload := &entry.Upload{Key: target.Key, PartSize: partSize, Began: time.Now()}
+	for offset := int64(0); offset < size; offset += partSize {
+		upload.Parts = append(upload.Parts, entry.Part{Number: len(upload.Parts) + 1, Size: min(partSize, size-offset)})
 	}
 	upload.ID, err = b.Begin(ctx, target, upload)
 	if err != nil {
@@ -122,20 +140,7 @@ func (b *Bucket) copyInParts(ctx context.Context, target store.Target, from copy
 			b.abandon(ctx, upload)
 		}
 	}()
-
-	upload.Parts = make([]entry.Part, divideUp(size, upload.PartSize))
-	copiers, copying := errgroup.WithContext(ctx)
-	copiers.SetLimit(partCopiers)
-	for i := range upload.Parts {
-		part := &upload.Parts[i]
-		part.Number = i + 1
-		part.Size = min(upload.PartSize, size-int64(i)*upload.PartSize)
-		copiers.Go(func() (err error) {
-			part.ETag, err = b.copyPart(copying, upload, part.Number, part.Size, from)
-			return err
-		})
-	}
-	if err := copiers.Wait(); err != nil {
+	if err := fill(upload); err != nil {
 		return store.Written{}, err
 	}
 	return b.Complete(ctx, target, upload, entry.Checksum{})
