@@ -6,6 +6,9 @@ package plan
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -136,6 +139,10 @@ func (s *Survey) countStored(event *events.File, size int64) {
 	s.Folders.add(event.Path, size)
 	if event.Detail == events.XattrsDropped {
 		s.Losses.add(event.Path, errXattrs)
+	}
+	if len(event.Dropped) > 0 {
+		names := slices.Sorted(slices.Values(event.Dropped))
+		s.Losses.add(event.Path, errors.New("it is stored without "+strings.Join(names, ", ")))
 	}
 }
 

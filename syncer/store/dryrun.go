@@ -22,8 +22,8 @@ type Rehearsal struct {
 
 // Server tells, without writing, what a write would meet.
 type Server interface {
-	// CheckMeta fails as a write of that metadata would. It makes no request.
-	CheckMeta(Meta) error
+	// CheckMeta fails on the target's metadata as a write would, or names what that is known to drop. It makes no request.
+	CheckMeta(Target) (dropped []string, err error)
 	// CheckKey fails as a write to that key would. It may read.
 	CheckKey(context.Context, entry.Key) error
 	// LooksFirst reports whether a write, or a copy, would test its condition with a request of its own.
@@ -171,7 +171,7 @@ func (d *dryRun) countLooksAtOriginal(target *Target, from *Origin) {
 }
 
 func (d *dryRun) Begin(ctx context.Context, target Target, _ *entry.Upload) (string, error) {
-	if err := d.checkTarget(ctx, target); err != nil {
+	if _, err := d.checkTarget(ctx, target); err != nil {
 		return "", err
 	}
 	d.count(MultipartRequest)
@@ -201,7 +201,8 @@ func (d *dryRun) write(ctx context.Context, target Target, kind Request) (Writte
 	if server == nil {
 		return neverWritten(target.Key), nil
 	}
-	if err := d.checkTarget(ctx, target); err != nil {
+	dropped, err := d.checkTarget(ctx, target)
+	if err != nil {
 		return Written{}, err
 	}
 	if server.LooksFirst(target.Condition, kind == CopyRequest) {
@@ -211,18 +212,21 @@ func (d *dryRun) write(ctx context.Context, target Target, kind Request) (Writte
 	if entry.Path(target.Key).IsDir() {
 		d.rehearsal.Forecast.update(func(l *Load) { l.Markers++ })
 	}
-	return neverWritten(target.Key), nil
+	written := neverWritten(target.Key)
+	written.Dropped = dropped
+	return written, nil
 }
 
-func (d *dryRun) checkTarget(ctx context.Context, target Target) error {
+func (d *dryRun) checkTarget(ctx context.Context, target Target) (dropped []string, err error) {
 	server := d.rehearsal.Server
 	if server == nil {
-		return nil
+		return nil, nil
 	}
-	if err := server.CheckMeta(target.Meta); err != nil || d.rehearsal.Empty {
-		return err
+	dropped, err = server.CheckMeta(target)
+	if err != nil || d.rehearsal.Empty {
+		return dropped, err
 	}
-	return server.CheckKey(ctx, target.Key)
+	return dropped, server.CheckKey(ctx, target.Key)
 }
 
 type dryFolders struct{}

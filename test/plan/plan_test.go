@@ -117,3 +117,12 @@ func TestAProbeThatCannotCleanUpStopsAtOneObject(t *testing.T) {
 	runPlan(j, "--probe").WantExit(1).WantStderr("could not be removed", ".sync-agent-check-")
 	j.WantRequests(1, s3op.PutObject)
 }
+
+func TestAPlanKnowsOfHeadersThatTheProviderCannotHold(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, nil, "--provider", "", "--assume-empty")
+	j.Bucket.PutWithMetadata("from/a", "1", map[string]string{"with_underscore": "x"})
+	j.Ends[0] = j.Bucket.URL("from")
+	runPlan(j).WantExit(3).WantStdout("would fail", "underscore")
+	runPlan(j, "-D", "dropLongHeaders=true").WantExit(0).WantStdout("would not come back as it is", "is stored without", "with_underscore")
+}

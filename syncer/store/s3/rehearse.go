@@ -20,9 +20,9 @@ type Rehearsal struct{ bucket *Bucket }
 
 func (b *Bucket) Rehearsal() Rehearsal { return Rehearsal{bucket: b} }
 
-func (r Rehearsal) CheckMeta(meta store.Meta) error {
-	_, err := r.bucket.storableMeta(store.Target{Meta: meta})
-	return err
+func (r Rehearsal) CheckMeta(target store.Target) (dropped []string, err error) {
+	meta, err := r.bucket.storableMeta(target)
+	return meta.Lost, err
 }
 
 func (r Rehearsal) CheckKey(ctx context.Context, key entry.Key) error {
