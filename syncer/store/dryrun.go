@@ -28,6 +28,8 @@ type Server interface {
 	CheckKey(context.Context, entry.Key) error
 	// LooksFirst reports whether a write, or a copy, would test its condition with a request of its own.
 	LooksFirst(condition Condition, copies bool) bool
+	// CopyMakes reports whether a copy can be trusted with the change. If not, the bytes are sent.
+	CopyMakes(HeaderChange) bool
 	// LooksAtOriginal is how many requests would make sure that a copy is of that very object. A nil target stands for a part.
 	LooksAtOriginal(target *Target, from *Origin) int64
 }
@@ -160,6 +162,9 @@ func (d *dryRun) Put(ctx context.Context, target Target, _ Body) (Written, error
 }
 
 func (d *dryRun) Copy(ctx context.Context, target Target, from *Origin) (Written, error) {
+	if server := d.rehearsal.Server; server != nil && !server.CopyMakes(target.HeaderChange) {
+		return Written{}, ErrRejected
+	}
 	d.countLooksAtOriginal(&target, from)
 	return d.write(ctx, target, CopyRequest)
 }

@@ -179,7 +179,11 @@ func (d DryRun) Copy(ctx context.Context, w *Write, from *entry.Record) (Result,
 	if err := d.thaw(ctx, w.Input); err != nil {
 		return Result{}, err
 	}
-	written, err := d.mover.destination.Copy(ctx, w.Target, d.mover.originOf(w.Input.Content, from))
+	origin := d.mover.originOf(w.Input.Content, from)
+	if err := w.Announce(origin.ETag); err != nil { // a copy that is refused after this leads to an upload
+		return Result{}, err
+	}
+	written, err := d.mover.destination.Copy(ctx, w.Target, origin)
 	if err != nil {
 		return Result{}, err
 	}

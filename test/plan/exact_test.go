@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"testing"
@@ -137,4 +138,19 @@ func TestThePlanOfARestore(t *testing.T) {
 	}
 	rig.WantEqual(t, "the planned bytes", plan.Bytes, j.WantSync(rig.Counts{OK: 12}).Summary().Bytes)
 	rig.WantEqual(t, "the planned looks", plan.ByKind["head"]+plan.ByKind["get"], j.Proxy.Count(s3op.HeadObject, s3op.GetObject, s3op.ReadCatalog))
+}
+
+// Some servers cannot be trusted to take a header away in a copy, so the bytes are sent.
+func TestThePlanKnowsWhenNewHeadersTakeAnUpload(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"a.html": rig.Random(1, 300*rig.KiB)})
+	configure := func(headers string) {
+		j.Ends = []string{"--config", j.Agent.WriteFile("config.yaml",
+			fmt.Sprintf("jobs: [{source: %q, destination: %q, headers: [%s]}]\n", j.Source.Root, j.Bucket.URL(rig.Prefix), headers))}
+	}
+	configure(`{pattern: "*.html", Cache-Control: no-cache}`)
+	j.WantSync(rig.Counts{OK: 1})
+	configure("")
+	j.Source.Write(rig.Files{"new": "so that the catalog has news"})
+	rig.WantEqual(t, "the files that are replaced", wantAsPlanned(j, 0).Replaced.Files, 1)
 }

@@ -120,9 +120,15 @@ func TestAProbeThatCannotCleanUpStopsAtOneObject(t *testing.T) {
 
 func TestAPlanKnowsOfHeadersThatTheProviderCannotHold(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, nil, "--provider", "", "--assume-empty")
+	j := rig.NewJob(t, nil, "--assume-empty")
 	j.Bucket.PutWithMetadata("from/a", "1", map[string]string{"with_underscore": "x"})
-	j.Ends[0] = j.Bucket.URL("from")
+	j.Agent.Target = nil
+	j.Ends = []string{"--config", j.Agent.WriteFile("config.yaml", fmt.Sprintf(`
+remotes:
+  old: {endpoint: %[1]q}
+  new: {endpoint: %[1]q, provider: cos, region: ap-beijing, addressing: path}
+jobs: [{source: "old://%[2]s/from", destination: "new://to-1250000000/p"}]
+`, j.Proxy.Endpoint(), j.Bucket.Name))}
 	runPlan(j).WantExit(3).WantStdout("would fail", "underscore")
 	runPlan(j, "-D", "dropLongHeaders=true").WantExit(0).WantStdout("would not come back as it is", "is stored without", "with_underscore")
 }

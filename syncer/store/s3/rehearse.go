@@ -29,6 +29,8 @@ func (r Rehearsal) CheckKey(ctx context.Context, key entry.Key) error {
 	return r.bucket.checkWritable(ctx, key)
 }
 
+func (r Rehearsal) CopyMakes(change store.HeaderChange) bool { return r.bucket.copyMakes(change) }
+
 func (r Rehearsal) LooksFirst(condition store.Condition, copies bool) bool {
 	b := r.bucket
 	return b.needsLook(&operation{condition: condition, copies: copies, sendsCondition: b.takesCondition(condition)})
