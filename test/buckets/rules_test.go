@@ -1,9 +1,11 @@
 package buckets
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -110,4 +112,21 @@ func TestRulesApplyToACopyButNotToTheAgentsOwnObjects(t *testing.T) {
 	sync(rules(`{pattern: "*", tags: {a: b}}`)...).WantExit(3).WantFailure("a", "AccessDenied").WantStdout("s3:PutObjectTagging")
 	sync().WantExit(0)
 	wantDescribed(t, destination, "q/a", had)
+}
+
+func TestAReloadBringsAChangedRuleToStoredObjects(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	tree := rig.NewTree(t, rig.Files{"a": "1"})
+	agent := rig.NewAgent(t, bucket)
+	configWith := func(value string) string {
+		const config = "jobs:\n  - source: %s\n    destination: %s\n    headers:\n      - pattern: a\n        Cache-Control: %s\n"
+		return agent.WriteFile("config.yaml", fmt.Sprintf(config, tree.Root, bucket.URL("p"), value))
+	}
+	daemon := agent.Start("sync", "--config", configWith("first"))
+	bucket.AwaitTree("p", tree)
+	configWith("second")
+	daemon.Signal(syscall.SIGHUP)
+	rig.Eventually(t, "the object has the new header", func() bool { return describe(t, bucket, "p/a")["Cache-Control"] == "second" })
+	daemon.Stop().WantExit(0)
 }
