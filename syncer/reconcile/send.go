@@ -23,12 +23,12 @@ const (
 
 // send makes one write. If it fails in a way that teaches something, that goes into the facts.
 func (u *update) send(ctx context.Context, step Step) (done bool, err error) {
+	u.write.Target.Condition = step.Condition
 	if err := u.completeMeta(ctx, step); err != nil {
 		return true, err
 	}
 	u.writes++
 	u.announced = nil
-	u.write.Target.Condition = step.Condition
 	written, err := u.move(ctx, step)
 	u.facts.Evidence.Upload = u.write.Checkpoint
 	if errors.Is(err, store.ErrNotLinked) {

@@ -93,6 +93,9 @@ func TestChmod(t *testing.T) {
 		"p/medium": {"HeadObject", "HeadObject", "HeadObject", "CopyObject from p/medium source-if-match if-match"},
 		"p/large":  {"HeadObject", "HeadObject", "HeadObject", "CopyObject from p/large source-if-match if-match"},
 	}
+	if !enforcesConditions() {
+		want["p/medium"] = want["p/medium"][1:] // there, the look for its headers also stands for the condition
+	}
 	j.wantRequests(want)
 }
 
