@@ -72,7 +72,7 @@ var mistakes = sync.OnceValue(func() []mistake {
 		{"has two dollar signs, which restic reads as one", sign(`(?:^|/)(\$)\$\pL`), replace(`\$\$`, "$$")},
 		{
 			"has a variable, which is not filled in",
-			sign(`(\$)(?:(?:HOME|USER|PWD|XDG_\w+)\b|\{[A-Z_]+\}|\{\w+\}/)|(?:^|/)(\$)[A-Z][A-Z_]+/.`), withVariables,
+			sign(`(\$)(?:\{?(?:HOME|USER|PWD|XDG_\w+)\b|\{\w+\}/)|(?:^|/)(\$)[A-Z][A-Z_]+/.`), withVariables,
 		},
 		{"has an empty name, or . or .. for one", sign(`/(/)|/(\.)(?:/|$)|(?:^|/)(\.)\.(?:/|$)`), cleaned},
 		{"has a character that cannot be seen", sign(`^(` + invisible + `)|(` + invisible + `)/?$`), replace(invisible, "")},

@@ -27,7 +27,7 @@ func TestALineThatWasMeantOtherwiseIsRefusedWithOurSpelling(t *testing.T) {
 		"$$RECYCLE.BIN":          "write `$RECYCLE.BIN`",
 		"/home/$USER":            "has a variable",
 		"$XDG_CACHE_HOME":        "has a variable",
-		"${GOPATH}":              "has a variable",
+		"${XDG_CACHE_HOME}":      "has a variable",
 		`.\.git`:                 "write `./.git`",
 		"home/ann/.cache":        "write `/.cache`; if it is meant as written, write `./home/ann/.cache`",
 		"home/*/.cache/*":        "write `/.cache/*`",
