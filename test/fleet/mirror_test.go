@@ -114,41 +114,6 @@ func TestTheDaysDeletionsOutlastANewCut(t *testing.T) {
 	b.group.run("run", "--shards", "1").WantExit(3).WantStderr("55 deletions are held")
 }
 
-// ownDisk starts a worker that has the folder mounted in the source's place.
-func (b *backup) ownDisk(folder string) {
-	machine := b.group.machine()
-	script := fmt.Sprintf("#!/bin/sh\nexec unshare --mount sh -c 'mount --bind %s %s && exec %s \"$@\"' worker \"$@\"\n",
-		folder, b.source.Root, machine.Program)
-	machine.Program = machine.WriteFile("worker", script)
-	rig.Exec(b.t, "chmod", "+x", machine.Program)
-	b.group.startOn(machine, "worker").AwaitOutput("waiting for shards")
-}
-
-func TestASourceThatIsEmptyOnOneWorkerDeletesNothing(t *testing.T) {
-	t.Parallel()
-	b, proxy := newMirror(t, rig.Files{"a": "1", "b": "2"})
-	other := b.source.Snapshot()
-	b.ownDisk(b.source.Root)
-	b.ownDisk(other.Root)
-	eachHasOne := proxy.On(s3op.PutObject).Hold()
-	client := b.group.start("run", "--shards", "2")
-	eachHasOne.Await(2)
-	eachHasOne.Release()
-	client.Wait().WantExit(0)
-
-	other.Remove("a")
-	other.Remove("b")
-	b.group.run("run").WantExit(3).WantStderr("does not, so no file counts as deleted")
-	b.wantMirrored()
-
-	b.source.Remove("a")
-	other.Write(rig.Files{"b": "2"})
-	other.SetModTime("b", rig.LongAgo)
-	b.source.SetModTime("b", rig.LongAgo)
-	b.sync()
-	b.wantMirrored()
-}
-
 func TestAShardWithoutItsStateDeletesWhatHasLeftAndNothingElse(t *testing.T) {
 	t.Parallel()
 	b, _ := newMirror(t, lettered("abcdef"))

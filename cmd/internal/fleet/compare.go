@@ -28,8 +28,12 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 	options.Index = index
 	options.Deep = s.task.Order.Deep
 	options.Warn = printer.Warn
+	extras := extraSample{worker: s.worker.id}
 	options.Found = func(f verify.Finding) error {
 		printer.Found(&f)
+		if f.Result == verify.Extra {
+			extras.offer(f.Path)
+		}
 		if report.Noteworthy(&f) {
 			s.addProblem(problem{Path: f.Path, Size: f.Size, Result: f.Result, Restore: f.Restore, Fault: faultOf(f.Err)})
 		}
@@ -42,7 +46,11 @@ func (s *shard) compare(ctx context.Context, wiring *job.Wiring) error {
 	}
 	_ = s.worker.log.Console.Flush() // the run's own report does not depend on it
 	if err == nil && s.outcome.Compared.Found == 0 {
-		return s.checkEmpty(index)
+		err = s.checkEmpty(index)
+	}
+	if err == nil {
+		s.outcome.Worker = s.worker.id
+		s.outcome.Findings = &findings{Departed: extras.departures}
 	}
 	return err
 }

@@ -60,7 +60,7 @@ type plan struct {
 	Layout              layout
 	Settings            string
 	Source, Destination string
-	FromDirectory       bool
+	LocalSource         bool // each worker has its own view of it
 	Mirror, Archive     bool
 	MaxDeletes          guard.DeleteCap
 	MaxOverwrites       guard.OverwriteCap
@@ -98,10 +98,10 @@ const (
 func (r round) scans() bool { return r == firstPass || r == secondPass }
 
 func (r round) verb() string {
-	return [...]string{firstPass: "begins", secondPass: "is scanned again", ruled: "goes on", witnessing: "checks the others' departures"}[r]
+	return [...]string{firstPass: "begins", secondPass: "is scanned again", ruled: "goes on", witnessing: "looks for files that seem to have left"}[r]
 }
 
-// findings are what a shard's state says at the end of a round.
+// findings are what a shard's state says at the end of a round. A verification has only Departed.
 type findings struct {
 	At            time.Time // by its worker's clock
 	Tally         guard.Tally
@@ -173,15 +173,16 @@ func (ps *problems) add(p problem, limit int) {
 
 // outcome is what came of one shard, or of several.
 type outcome struct {
-	Worker   string // that has the shard's state now
-	Started  bool
-	Exit     report.Exit
-	Counts   entry.Counts
-	Compared verify.Counts
-	Repaired int64     `json:",omitempty"`
-	Findings *findings `json:",omitempty"` // of a sync's shard that has got to its end
-	Problems problems
-	Faults   []fault // why shards did not get to their ends
+	Worker    string // that has the shard's state now
+	Started   bool
+	Exit      report.Exit
+	Counts    entry.Counts
+	Compared  verify.Counts
+	Repaired  int64      `json:",omitempty"`
+	Findings  *findings  `json:",omitempty"` // of a shard that has got to its end
+	Sightings []sighting `json:",omitempty"` // of a witness
+	Problems  problems
+	Faults    []fault // why shards did not get to their ends
 }
 
 const faultsKept = 10

@@ -25,7 +25,7 @@ func (w *jobWorker) Plan(ctx context.Context, order Order) (plan, error) {
 		Settings:      Digest(w.config),
 		Source:        w.config.From.String(),
 		Destination:   w.config.To.String(),
-		FromDirectory: w.config.From.Kind == configs.Directory,
+		LocalSource:   w.config.From.Kind == configs.Directory || w.config.From.Kind == configs.List,
 		Archive:       w.config.Deletes == configs.Archive,
 		Mirror:        w.config.Deletes == configs.Mirror,
 		MaxDeletes:    w.config.Engine().MaxDeletes,

@@ -87,6 +87,9 @@ func (s *shard) run(ctx context.Context) error {
 		return err
 	}
 	options := job.Options{Observer: s, Shard: &job.Shard{Span: s.task.Span, Limit: s.worker.limit}}
+	if s.task.Round == witnessing {
+		options.Shard = nil // or a list would have only this shard's lines
+	}
 	wiring, err := job.Wire(ctx, s.worker.agent, s.worker.config, options)
 	if err != nil {
 		return err
@@ -96,10 +99,10 @@ func (s *shard) run(ctx context.Context) error {
 		return err
 	}
 	switch {
-	case s.task.Order.Action == Verify:
-		return s.compare(ctx, wiring)
 	case s.task.Round == witnessing:
 		return s.witness(ctx, wiring)
+	case s.task.Order.Action == Verify:
+		return s.compare(ctx, wiring)
 	}
 	return s.sync(ctx, wiring)
 }

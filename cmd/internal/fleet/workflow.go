@@ -42,7 +42,8 @@ type run struct {
 	shards []shardRun
 
 	// goneBy has, for each shard that is still with that worker, a time after which all shards have been scanned.
-	goneBy map[int]time.Time
+	goneBy    map[int]time.Time
+	sightings []sighting // of the latest round of witnesses
 	// disagreement is set if the workers may not see the same source.
 	disagreement string
 	held         int64 // deletions
@@ -72,6 +73,7 @@ func runJob(ctx workflow.Context, order Order) (result, error) {
 	case order.Action == Verify:
 		r.applyPlan()
 		r.passAll(ctx, firstPass)
+		r.callWitnesses(ctx)
 	default:
 		r.applyPlan()
 		r.sync(ctx)
