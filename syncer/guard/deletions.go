@@ -15,8 +15,9 @@ type DeleteCap Cap
 
 // Holds judges all the waiting deletions together, before any is made.
 func (c DeleteCap) Holds(d state.Deletions) bool {
-	tooMany := Cap(c).isPassed(d.Waiting+d.LastDay, d.Files+d.LastDay)
-	leavesNothing := d.Waiting == d.Files
+	files := d.Files - d.Confirmed // those are as good as deleted, and must not make room for others
+	tooMany := Cap(c).isPassed(d.Waiting+d.LastDay, files+d.LastDay)
+	leavesNothing := d.Waiting == files
 	return d.Waiting > 0 && (tooMany || leavesNothing)
 }
 

@@ -17,9 +17,6 @@ func (r *run) judgeDeletions(now time.Time) guard.Judgement {
 	}
 	deletions := r.total().Deletions
 	deletions.LastDay = max(deletions.LastDay, r.deletedBefore(now).files())
-	if r.isPartlyConfirmed() {
-		deletions.Files -= deletions.Confirmed // the log has them
-	}
 	return r.plan.MaxDeletes.Judge(deletions, r.doubt(), confirmCommand)
 }
 
