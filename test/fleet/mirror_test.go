@@ -114,6 +114,28 @@ func TestTheDaysDeletionsOutlastANewCut(t *testing.T) {
 	b.group.run("run", "--shards", "1").WantExit(3).WantStderr("55 deletions are held")
 }
 
+func TestAFleetsFirstRunDoesNotTakeAPartOfTheTreeForTheWhole(t *testing.T) {
+	t.Parallel()
+	files := lettered("abcd")
+	b, _ := newMirror(t, files)
+	b.group.agent("sync", "--once").WantExit(0)
+	b.source.Remove("b")
+	b.group.worker()
+	for _, shards := range []string{"2", "3"} {
+		b.group.run("run", "--shards", shards).WantExit(3).WantStderr("1 deletions are held, as the fleet is new to this source")
+	}
+	restored := rig.NewTree(t, nil)
+	rig.NewAgent(t, b.bucket).Run("restore", b.bucket.URL("p"), restored.Root).WantExit(0)
+	restored.WantFiles(files)
+
+	rig.WantEqual(t, "the listing", fmt.Sprint(b.group.unconfirmed()), "[b/f]")
+	b.group.run("confirm-deletes").WantExit(0)
+	b.sync().WantCounts(rig.Counts{Skip: 3, Deleted: 1})
+	b.source.Remove("c")
+	b.sync().WantCounts(rig.Counts{Skip: 2, Deleted: 1})
+	b.wantMirrored()
+}
+
 func TestAShardWithoutItsStateDeletesWhatHasLeftAndNothingElse(t *testing.T) {
 	t.Parallel()
 	b, _ := newMirror(t, lettered("abcdef"))

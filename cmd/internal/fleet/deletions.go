@@ -16,8 +16,20 @@ func (r *run) judgeDeletions(now time.Time) guard.Judgement {
 		return guard.Judgement{}
 	}
 	deletions := r.total().Deletions
+	if r.doubt() == "" && r.mayHavePartOfTree() {
+		why := "the fleet is new to this source, which may be an incomplete copy of the tree; if they were deleted, run " + confirmCommand
+		return guard.Judgement{Release: guard.ReleaseConfirmed, Held: deletions.Waiting, Why: why}
+	}
 	deletions.LastDay = max(deletions.LastDay, r.deletedBefore(now).files())
 	return r.plan.MaxDeletes.Judge(deletions, r.doubt(), confirmCommand)
+}
+
+// mayHavePartOfTree does for a fleet what inherited records do for one machine. A shard trusts the records that
+// it takes up, since workers take turns at one source; but those that a fleet first meets may be of another.
+func (r *run) mayHavePartOfTree() bool {
+	deletions := r.total().Deletions
+	isConfirmed := deletions.Confirmed > 0 && !r.isPartlyConfirmed()
+	return !r.layout.SourceKnown && deletions.Waiting > 0 && !isConfirmed
 }
 
 func (r *run) wouldDelete(now time.Time) bool {
@@ -69,6 +81,9 @@ func isUnconfirmed(d state.Deletions) bool { return d.Waiting > 0 && d.Confirmed
 func (r *run) noteJudgement(now time.Time, judged guard.Judgement) {
 	r.held = judged.Held
 	r.result.Hold = judged.Why
+	if r.doubt() == "" && !r.mayHavePartOfTree() {
+		r.layout.SourceKnown = true
+	}
 	if judged.Release == guard.ReleaseNone {
 		return
 	}

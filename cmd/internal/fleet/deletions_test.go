@@ -15,6 +15,7 @@ func TestDeletionsAreJudgedOnTheJobsTotals(t *testing.T) {
 	for name, test := range map[string]struct {
 		shards  []*state.Deletions // nil has not got to its end
 		wasHeld bool
+		isNew   bool // the source
 		deleted deletionLog
 		release guard.Release
 		held    int64
@@ -24,6 +25,10 @@ func TestDeletionsAreJudgedOnTheJobsTotals(t *testing.T) {
 		"too many together":        {shards: []*state.Deletions{waiting(60), waiting(60)}, release: guard.ReleaseConfirmed, held: 120},
 		"a shard has broken off":   {shards: []*state.Deletions{confirmed, nil}, release: guard.ReleaseNone, held: 60},
 		"one worker has confirmed": {shards: []*state.Deletions{confirmed, waiting(60)}, wasHeld: true, release: guard.ReleaseConfirmed, held: 60},
+		"a few of a new source":    {shards: []*state.Deletions{waiting(1)}, isNew: true, release: guard.ReleaseConfirmed, held: 1},
+		"one worker has confirmed those of a new source": {
+			shards: []*state.Deletions{{Files: 200, Confirmed: 1}, waiting(1)}, isNew: true, wasHeld: true, release: guard.ReleaseConfirmed, held: 1,
+		},
 		"with the day's": {
 			shards: []*state.Deletions{waiting(60)}, deleted: deletionLog{}.with(now.Add(-23*time.Hour), 60), release: guard.ReleaseConfirmed, held: 60,
 		},
@@ -34,7 +39,7 @@ func TestDeletionsAreJudgedOnTheJobsTotals(t *testing.T) {
 			shards: []*state.Deletions{confirmed, waiting(60)}, deleted: deletionLog{}.with(now, 60), release: guard.ReleaseAll,
 		},
 	} {
-		r := &run{plan: plan{Mirror: true, MaxDeletes: guard.DeleteCap{Percent: 10}}, layout: layout{Deleted: test.deleted}}
+		r := &run{plan: plan{Mirror: true, MaxDeletes: guard.DeleteCap{Percent: 10}}, layout: layout{SourceKnown: !test.isNew, Deleted: test.deleted}}
 		for _, deletions := range test.shards {
 			var shard shardRun
 			if deletions != nil {

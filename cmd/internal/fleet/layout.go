@@ -16,6 +16,8 @@ type layout struct {
 	Homes  []string    // for each shard, the worker that has its state, or empty
 	Notes  []notes     // for each shard
 	Mounts []entry.Path
+	// SourceKnown is set once a run has found every file that the job has stored, or a user has confirmed that the rest were deleted.
+	SourceKnown bool
 	// Deleted outlasts the shards' states, which count the same.
 	Deleted deletionLog
 }
@@ -69,6 +71,7 @@ func (l *layout) move(shard int, worker string) bool {
 
 // succeed has a fresh layout take the place of one with other cuts.
 func (l *layout) succeed(former *layout) {
+	l.SourceKnown = former.SourceKnown
 	l.Deleted = former.Deleted
 	for shard := range l.Notes {
 		l.Notes[shard].Lost = true

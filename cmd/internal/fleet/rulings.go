@@ -149,7 +149,7 @@ func (r *run) ruleOnDepartures(ctx workflow.Context) {
 // their deletion is in doubt. Other jobs have no hold to show, so their catalogs name what is not stored instead.
 func (r *run) clearAnnouncement(ctx workflow.Context) bool {
 	if r.plan.Mirror {
-		return r.doubt() == ""
+		return r.doubt() == "" && r.layout.SourceKnown
 	}
 	if r.blindSpot() == "" && r.total().ToAnnounce {
 		r.rule(ctx, func(_ int, found *findings) guard.Ruling {
