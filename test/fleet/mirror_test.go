@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -90,6 +91,11 @@ func TestDeletionsAreHeldAndConfirmedForTheWholeJob(t *testing.T) {
 	b.source.Remove("late")
 	b.group.run("run").WantExit(3)
 	b.group.run("confirm-deletes").WantExit(1).WantStderr("list them again")
+	listing, err := temporalServer(t).Run("workflow", "describe", "-o", "json", "--workflow-id", "sync-agent/"+b.group.name+"/listing")
+	rig.Must(t, err)
+	if !strings.Contains(listing, "WORKFLOW_EXECUTION_STATUS_RUNNING") {
+		t.Errorf("Temporal will forget what was listed: %s", listing)
+	}
 	b.bucket.WantFiles("p", files)
 
 	rig.WantEqual(t, "the number listed", len(b.group.unconfirmed()), 111)

@@ -115,8 +115,11 @@ func listingOf(l *layout) string {
 	return digestOf(shards)
 }
 
-// keepListing is there only for its memo, which says what the last dry run has listed.
-func keepListing(workflow.Context) error { return nil }
+// keepListing is there only for its memo, which says what the last dry run has listed. It stays open
+// until that is confirmed, since Temporal may forget a finished workflow within a day.
+func keepListing(ctx workflow.Context, listing string) error {
+	return workflow.Await(ctx, func() bool { return listing == "" })
+}
 
 func (f *Fleet) saveListing(ctx context.Context, job, listing string) error {
 	_, err := f.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
@@ -124,7 +127,7 @@ func (f *Fleet) saveListing(ctx context.Context, job, listing string) error {
 		TaskQueue:                jobQueue(job),
 		Memo:                     map[string]any{listingMemo: listing},
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
-	}, keepListing)
+	}, keepListing, listing)
 	return err
 }
 
