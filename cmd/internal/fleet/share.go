@@ -63,8 +63,10 @@ func (s *share) join(ctx context.Context) error {
 	if isNewcomer {
 		s.counted = 0
 	}
-	if err := s.recount(ctx); err != nil {
-		return errors.Join(errLostTouch, err)
+	for began := time.Now(); s.recount(ctx) != nil; {
+		if time.Since(began) >= silenceLimit || pace.Sleep(ctx, shareInterval) != nil {
+			return errLostTouch
+		}
 	}
 	if !isNewcomer || s.sharers == 1 {
 		return nil

@@ -88,3 +88,15 @@ func TestWorkersTogetherKeepToTheBandwidthAndUseIt(t *testing.T) {
 		}
 	})
 }
+
+func TestAShardThatBeginsWhileTemporalIsSlowWaitsForItsShare(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &crew{t: t, bandwidth: calendar.Timetable{{Hours: calendar.Always(), PerSecond: 1e6}}}
+		c.cutOff.Store(true)
+		c.join()
+		c.wantSent("without a count", silenceLimit/2, 0, 0)
+		c.cutOff.Store(false)
+		time.Sleep(2 * shareInterval)
+		c.wantSent("with one", 10*time.Second, 9.8, 10.2)
+	})
+}
