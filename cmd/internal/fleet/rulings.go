@@ -119,6 +119,9 @@ func (r *run) claimOrphans(ctx workflow.Context) {
 
 // ruleOnDepartures tells the catalog of what has left, and has a mirror delete it.
 func (r *run) ruleOnDepartures(ctx workflow.Context) {
+	if ctx.Err() != nil { // rounds have been left out, so the tallies prove nothing
+		return
+	}
 	judged := r.judgeDeletions(workflow.Now(ctx))
 	r.noteJudgement(workflow.Now(ctx), judged)
 	if !r.clearAnnouncement(ctx) {
