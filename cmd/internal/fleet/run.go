@@ -47,6 +47,9 @@ func (f *Fleet) Run(ctx context.Context, order Order) error {
 	case temporal.IsTerminatedError(err):
 		f.console.Logf("%s: the run was cancelled", entry.Printable(order.Job))
 		return report.Interrupted
+	case temporal.IsApplicationError(err): // runJob returns none itself
+		return entry.WithCure(fmt.Errorf("the workers cannot go on with the run, as when another release has begun it: %w", err),
+			"give all workers the same release, and run again")
 	case err != nil:
 		return entry.WithCure(fmt.Errorf("wait for the run: %w", err),
 			"see agent-fleet status; if the run goes on, the same command waits for it again")

@@ -108,6 +108,10 @@ func (w *jobWorker) poller(ctx context.Context, queue string, fail func(error)) 
 		DisableWorkflowWorker:              queue != jobQueue(w.config.Name),
 		// A dead worker holds up the workflow that it had cached for this long.
 		StickyScheduleToStartTimeout: 2 * time.Second,
+		// A run that another release has begun cannot be replayed. By default it would stay open, and block the job for good.
+		WorkflowPanicPolicy: worker.FailWorkflow,
+		// The default of a second is passed on a machine that is busy with a shard.
+		DeadlockDetectionTimeout: time.Minute,
 	})
 	poller.RegisterActivity(w)
 	if queue == jobQueue(w.config.Name) {
