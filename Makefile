@@ -137,9 +137,9 @@ test-servers: bin/versitygw
 	$(GO_TEST) -tags=$(TAGS),servers -run '^TestEveryServer' $(TESTFLAGS) ./test/conformance
 	$(GO_TEST) -tags=$(TAGS),servers $(TESTFLAGS) ./test/servers
 
-# Needs temporal. Its tests mostly wait, so they all run at once.
+# Needs temporal. Its tests wait a lot, so more run at once; but they share one server, which must answer within a worker's 15 s.
 test-fleet: bin/versitygw
-	$(GO_TEST) -tags=$(TAGS),fleet -parallel 16 $(TESTFLAGS) ./cmd/internal/fleet $(call PACKAGES_WITH,^//go:build fleet)
+	$(GO_TEST) -tags=$(TAGS),fleet -parallel 8 $(TESTFLAGS) ./cmd/internal/fleet $(call PACKAGES_WITH,^//go:build fleet)
 
 # Needs temporal, and Java and Hadoop's jars where .ci/run puts them.
 test-hdfs: bin/versitygw
