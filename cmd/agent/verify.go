@@ -31,7 +31,7 @@ unless overwrite is never or newer, and it deletes nothing.
 
 Exit codes: 0 every file is the same at the destination; 1 could not run; 2 usage;
 3 something is missing, different, unverified or too young to have been sent, or is
-extra and deletes is mirror, or the source changed meanwhile, or there was no file to
+extra and deletes is mirror, or something changed meanwhile, or there was no file to
 compare; 130 interrupted.`,
 		Example: `  agent verify /srv/projects s3://my-bucket/projects
   agent verify --deep --report proof.jsonl --manifest SHA256SUMS --job projects

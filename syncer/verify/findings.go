@@ -16,7 +16,8 @@ const (
 	Extra      Result = "extra"
 	Excluded   Result = "excluded"
 	TooYoung   Result = "too_young"
-	// Changed is for a path that the source's last listing does not show as its first did. It may have another finding too.
+	// Changed is for a path that the source's last listing does not show as its first did,
+	// or whose object has changed since it was proven. It may have another finding too.
 	Changed Result = "changed"
 	// BadCatalog is for the folder of a catalog that is missing or cannot be read.
 	BadCatalog Result = "bad_catalog"
@@ -46,6 +47,8 @@ type Counts struct {
 	Extra      int64 `json:"extra"`
 	Bytes      int64 `json:"bytes"` // of Same
 	Changed    int64 `json:"changed"`
+	// ChangedAtDestination are those of Changed that are no change to the source.
+	ChangedAtDestination int64 `json:"changed_at_destination,omitempty"`
 	// Resumed are those of Same whose bytes an earlier run has compared, wholly or in part.
 	Resumed int64 `json:"resumed,omitempty"`
 
@@ -102,6 +105,9 @@ func (c *Counts) count(f *Finding) {
 		return
 	case Changed:
 		c.Changed++
+		if f.Change == AtDestination {
+			c.ChangedAtDestination++
+		}
 		return
 	case BadCatalog:
 		c.CatalogFaults++
@@ -122,6 +128,8 @@ func (c *Counts) Revise(second *Counts) {
 	c.Bytes += second.Bytes
 	c.Excluded += second.Excluded
 	c.TooYoung += second.TooYoung
+	c.Changed += second.Changed
+	c.ChangedAtDestination += second.ChangedAtDestination
 	for proof, count := range second.Proofs {
 		c.Proofs[proof] += count
 	}
@@ -141,6 +149,7 @@ func (c *Counts) Add(other *Counts) {
 	c.CatalogFaults += other.CatalogFaults
 	c.Bytes += other.Bytes
 	c.Changed += other.Changed
+	c.ChangedAtDestination += other.ChangedAtDestination
 	c.Resumed += other.Resumed
 	if c.Proofs == nil {
 		c.Proofs = map[identity.Proof]int64{}

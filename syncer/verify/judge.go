@@ -30,7 +30,7 @@ var (
 // judge finds the cheapest proof that the pair is the same, or fails. A folder has no bytes, and so no proof.
 func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error) {
 	if proof, settled, err := c.judgeByListings(p); settled {
-		if err == nil && p.version.Path.IsDir() && c.opts.Deep {
+		if err == nil && p.isFolder() && c.opts.Deep {
 			err = c.compareUnmarkedFolder(ctx, p)
 		}
 		return proof, err
@@ -46,7 +46,7 @@ func (c *comparison) judge(ctx context.Context, p *pair) (identity.Proof, error)
 	if err != nil {
 		return "", err
 	}
-	if content.Path.IsDir() {
+	if p.isFolder() {
 		if c.opts.Deep {
 			_, err = c.compareStoredAttrs(ctx, content, head)
 		}
@@ -67,7 +67,7 @@ func (c *comparison) judgeByListings(p *pair) (proof identity.Proof, settled boo
 	switch {
 	case p.sharedWith != "":
 		return "", true, entry.WithCure(fmt.Errorf("its key is also that of %s", p.sharedWith), "rename or exclude one of the two")
-	case p.version.Path.IsDir():
+	case p.isFolder():
 		needsNoMarker := p.version.Kind == entry.ImpliedDir && !c.traits.Hierarchical
 		return "", listed && !c.opts.Deep || !listed && needsNoMarker, nil
 	case c.traits.CheapToReread:

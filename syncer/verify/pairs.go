@@ -18,6 +18,11 @@ type pair struct {
 	progress fileProgress
 }
 
+// isFolder is false of a bucket's marker that has bytes, which must be compared as any file's.
+func isFolder(path entry.Path, size int64) bool { return path.IsDir() && size <= 0 }
+
+func (p *pair) isFolder() bool { return isFolder(p.version.Path, p.version.Size) }
+
 // unpairedBatch is how many objects without a path are written to the table at a time.
 const unpairedBatch = 1024
 
@@ -67,6 +72,18 @@ func visitPaths(key, objectRow string, pathRows []string, visit func(*pair) erro
 		}
 	}
 	return nil
+}
+
+// pathOf is the key itself if the listing of the source did not tell that it had a path.
+func (c *comparison) pathOf(key entry.Key) (entry.Path, error) {
+	folded := string(c.folding.Fold(key))
+	rows, err := c.sides.Get(folded)
+	for _, row := range rows {
+		if strings.HasPrefix(row, tagPath) {
+			return entryOf(folded, row).Path, err
+		}
+	}
+	return entry.Path(key), err
 }
 
 // findExtra reports the objects that nothing in the source accounts for.

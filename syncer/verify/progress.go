@@ -20,7 +20,7 @@ type Progress struct {
 }
 
 func (p *Progress) add(listed *entry.Entry) {
-	if !listed.Path.IsDir() {
+	if !isFolder(listed.Path, listed.Size) {
 		p.Files.Add(1)
 		p.Bytes.Add(max(listed.Size, 0))
 	}

@@ -14,8 +14,8 @@ const (
 	tagKnown  = "k" // the key is accounted for
 	tagUnread = "u" // nothing is known of the source at or below the key
 
-	tagBefore = "1" // the path's stamp in the source's first listing
-	tagAfter  = "2" // and in its second
+	tagBefore = "1" // the stamp in the earlier census
+	tagAfter  = "2" // and in the later
 )
 
 const separator = "\x00"

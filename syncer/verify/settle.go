@@ -55,10 +55,10 @@ func (c *comparison) comparePairs(ctx context.Context) error {
 func (c *comparison) settle(ctx context.Context, p *pair) error {
 	p.evidence.Compared = time.Now()
 	p.progress.begin(c.progress, max(p.version.Size, 0))
-	if !p.version.Path.IsDir() {
+	if !p.isFolder() {
 		defer p.progress.finish()
 	}
-	isFile := !p.version.Path.IsDir() && !p.key.Reserved() // a copy of a bucket has the agent's own objects too
+	isFile := !p.isFolder() && !p.key.Reserved() // a copy of a bucket has the agent's own objects too
 	proof, err := c.judge(ctx, p)
 	if err == nil && isFile && c.asksVersions && p.object.VersionID == "" {
 		err = c.learnVersion(ctx, p)
@@ -80,6 +80,12 @@ func (c *comparison) settle(ctx context.Context, p *pair) error {
 	if !isFile && c.opts.Only == nil {
 		return nil
 	}
+	if isFile && c.opts.Deep {
+		proven := entry.Object{Key: p.key, Size: p.object.Size, ETag: p.object.ETag}
+		if err := c.proven.addObjects([]entry.Object{proven}); err != nil {
+			return err
+		}
+	}
 	finding.Result = Same
 	finding.Proof = proof
 	return c.report(finding)
@@ -92,7 +98,7 @@ func (c *comparison) classify(ctx context.Context, p *pair, err error) (Result, 
 	switch {
 	case (differs || missing) && c.isHeldBack(ctx, p.version.Path):
 		return TooYoung, errTooYoung
-	case missing && p.version.Path.IsDir() && !c.traits.Hierarchical:
+	case missing && p.isFolder() && !c.traits.Hierarchical:
 		return Missing, errNoMarker
 	case missing:
 		return Missing, nil

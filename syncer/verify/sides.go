@@ -67,7 +67,7 @@ type sourceLister struct {
 
 func (l *sourceLister) Visit(batch entry.Batch) error {
 	c := l.comparison
-	if err := c.before.add(batch); err != nil {
+	if err := c.before.addItems(batch); err != nil {
 		return err
 	}
 	rows := make([][2]string, 0, len(batch.Items))

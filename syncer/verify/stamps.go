@@ -18,6 +18,12 @@ func stampOfPair(version *entry.Entry, object *entry.Object, inode uint64) entry
 	return hashing.DigestBytes(appendTexts(fields, string(object.Key), strings.ToLower(object.ETag)))
 }
 
+// stampOfObject has only what a listing and a look at the object agree on.
+func stampOfObject(key entry.Key, object *entry.Object) entry.Digest {
+	fields := appendNumbers(make([]byte, 0, 512), object.Size)
+	return hashing.DigestBytes(appendTexts(fields, string(key), strings.ToLower(object.ETag)))
+}
+
 // stampOfItem is for what a listing shows.
 func stampOfItem(item *entry.Item, inodesMayChange bool) entry.Digest {
 	version := item.Entry

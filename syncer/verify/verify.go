@@ -3,7 +3,7 @@
 // It lists both sides into one table on disk (sides.go), and so relies on the order of
 // neither listing. It then pairs each path with its object (pairs.go), and has package
 // identity find the cheapest proof that the two are the same (judge.go), or reads
-// both (deep.go). At last it lists the source again, to see whether that has held still (changes.go).
+// both (deep.go). At last it lists again, to see whether all has held still (changes.go).
 // People wipe servers on its word: whatever has no proof is a fault.
 package verify
 
@@ -66,7 +66,8 @@ type comparison struct {
 	sides *state.Groups
 	// unpaired has the objects that no path had in sides, and what may yet explain them.
 	unpaired *state.Groups
-	before   *census
+	before   *census // the source's first listing
+	proven   *census // the objects that were read and found the same
 	volumes  volumeCheck
 	progress *Progress
 	// largeFiles is held by those that are being read.
@@ -114,6 +115,11 @@ func (c *comparison) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer c.before.close()
+	c.proven, err = newCensus()
+	if err != nil {
+		return err
+	}
+	defer c.proven.close()
 
 	if c.opts.Inspect != nil {
 		c.catalog, err = c.opts.Inspect(c.opts.Index)
@@ -139,6 +145,11 @@ func (c *comparison) compareAll(ctx context.Context) error {
 	}
 	if err := c.findExtra(ctx); err != nil {
 		return err
+	}
+	if c.opts.Deep {
+		if err := c.findChangedObjects(ctx); err != nil {
+			return err
+		}
 	}
 	if c.opts.Mend != nil {
 		if err := c.opts.Mend(ctx, &c.counts); err != nil {

@@ -43,8 +43,8 @@ func (e Ending) judge(counts *verify.Counts) (verified bool, err error) {
 func Conclude(to *report.Verification, verdict report.Verdict, end Ending) report.Exit {
 	verified, err := end.judge(&verdict.Counts)
 	verdict.Verified = verified
-	if end.Err == nil || verdict.Changed > 0 {
-		verdict.SourceChanged = new(verdict.Changed > 0)
+	if sourceChanged := verdict.Changed > verdict.ChangedAtDestination; sourceChanged || end.Err == nil {
+		verdict.SourceChanged = &sourceChanged
 	}
 	if end.Started {
 		to.Summarize(verdict, err)
