@@ -252,6 +252,14 @@ func (s *Source) Folder(ctx context.Context, dir entry.Path) (*store.Meta, error
 	})
 }
 
+// KeyOf is the key of a path that a scan has shown.
+func (s *Source) KeyOf(ctx context.Context, path entry.Path) (entry.Key, error) {
+	return withTree(ctx, s, func(t *tree) (entry.Key, error) {
+		key, _ := t.names.KeyOf(path)
+		return entry.Key(key), nil
+	})
+}
+
 func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {
 	return withTree(ctx, s, func(t *tree) (bool, error) {
 		key, _ := t.names.KeyOf(dir)

@@ -31,16 +31,24 @@ type Evidence struct {
 func (c *comparison) describe(p *pair, content *store.Content) {
 	p.version.ModTime = content.ModTime
 	p.version.ETag = content.ETag
-	restored := content.Path
+	p.evidence.Restored = RestoredName(content)
 	if content.Remote() {
 		if stated, ok := content.Meta.ModTime(); ok {
 			p.version.ModTime = stated
 		}
+	}
+}
+
+// RestoredName is empty unless a restore makes a regular file of the content.
+func RestoredName(content *store.Content) entry.Path {
+	restored := content.Path
+	if content.Remote() {
 		restored = dir.OriginalPath(&content.Entry, content.Meta)
 	}
-	if !restored.IsDir() && !isLink(content, entry.Key(restored)) {
-		p.evidence.Restored = restored
+	if restored.IsDir() || isLink(content, entry.Key(restored)) {
+		return ""
 	}
+	return restored
 }
 
 // evidenceOf is for a pair that has been judged.

@@ -83,3 +83,40 @@ func TestOnlyAVerifiedCopyHasAManifest(t *testing.T) {
 	j.Agent.Run(verifyArgs(j, "--deep", "--repair", "--manifest", manifest)...).WantExit(0)
 	rig.WantEqual(t, "the files that are right after a repair", checkSums(t, manifest, j.WantRestorable().Tree.Root), 2)
 }
+
+func TestTheManifestOfACopyBetweenBucketsIsThatOfARestore(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"stays": "1", "deleted": "2", "bad\xff": "3", "link.rclonelink": "stays"})
+	j.Sync().WantExit(0)
+	j.Source.Remove("deleted")
+	j.Sync().WantExit(0)
+	between := []string{j.Bucket.URL(rig.Prefix), j.Bucket.URL("copy")}
+	j.Agent.Sync(between...).WantExit(0)
+	manifest := filepath.Join(j.Agent.Home, "sums")
+	j.Agent.Run(append([]string{"verify", "--deep", "--manifest", manifest}, between...)...).WantExit(0)
+
+	restored := rig.Dir(t)
+	j.Agent.Run("restore", j.Bucket.URL("copy"), restored).WantExit(0)
+	rig.WantEqual(t, "the files that are right in a restore", checkSums(t, manifest, restored), 2)
+}
+
+func TestKeysThatFormNoTreeAreComparedAndListedAsARestoreNamesThem(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewFakeBucket(t)
+	keys := []string{"/lead", "a//b", "out", "out/f", "marked/", "marked/f"}
+	for _, key := range keys {
+		bucket.Put("from/"+key, key)
+	}
+	agent := rig.NewAgent(t, bucket)
+	between := []string{bucket.URL("from"), bucket.URL("to")}
+	agent.Sync(between...).WantExit(0)
+	manifest := filepath.Join(agent.Home, "sums")
+	wantVerify(t, agent, 0, nil, append(between, "--deep", "--manifest", manifest)...)
+	restored := rig.Dir(t)
+	agent.Run("restore", bucket.URL("to"), restored).WantExit(0)
+	rig.WantEqual(t, "the files that are right in a restore", checkSums(t, manifest, restored), len(keys))
+
+	bucket.Put("to/marked/", "MARKED/")
+	wantVerify(t, agent, 3, map[string]string{"marked/": "different"}, between...)
+	wantVerify(t, agent, 3, map[string]string{"marked/": "different"}, append(between, "--deep")...)
+}

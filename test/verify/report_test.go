@@ -17,10 +17,10 @@ import (
 )
 
 type fileLine struct {
-	Path, Status, Change, Cause, SHA256, ETag string
-	VersionID                                 string `json:"version_id"`
-	Modified, Compared                        time.Time
-	Resumed                                   bool
+	Path, Key, Status, Change, Cause, SHA256, ETag string
+	VersionID                                      string `json:"version_id"`
+	Modified, Compared                             time.Time
+	Resumed                                        bool
 }
 
 type summaryLine struct {
@@ -153,4 +153,50 @@ func TestVerifyDeepGoesByTheObjectThatIsThereWhenItReads(t *testing.T) {
 	j.Bucket.Delete(rig.Key("deleted"))
 	reads.Release()
 	run.Wait().WantExit(3).WantStdout("[same] replaced", "[missing] deleted")
+}
+
+func TestChangesAtTheDestinationBehindAVerificationAreFaults(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"a/replaced": "1", "a/removed\xff": "2", "a/stays": "3", "z": "4"})
+	j.Sync().WantExit(0)
+	j.Agent.Run(verifyArgs(j, "--report", "keys")...).WantExit(0)
+	const removed = `"a/removed\xff"`
+	removedKey := readReport(t, filepath.Join(j.Agent.Home, "keys")).files[removed].Key
+	last := j.Proxy.On(s3op.GetObject).Key(rig.Key("z")).Hold()
+	run := j.Agent.Start(verifyArgs(j, "--deep", "-v", "--json", "--report", "proof", "--manifest", "sums")...)
+	last.Await(1)
+	awaitSaved(j, "a/replaced", "a/removed\xff", "a/stays")
+	j.Bucket.Put(rig.Key("a/replaced"), "X")
+	j.Bucket.Delete(rig.Key(removedKey))
+	j.Bucket.Put(rig.Key("a/added"), "5")
+	last.Release()
+	run.Wait().WantExit(3).WantStderr("no manifest")
+
+	report := readReport(t, filepath.Join(j.Agent.Home, "proof"))
+	bothNamed := report.files["a/replaced"].Change == "at_destination" && report.files[removed].Change == "at_destination"
+	if summary := report.summary; !bothNamed || summary.Changed != 2 || summary.Verified || *summary.SourceChanged {
+		t.Errorf("the report is:\n%s", report.text)
+	}
+}
+
+func TestEvidenceReplacesNoFileOfEitherSide(t *testing.T) {
+	t.Parallel()
+	files := rig.Files{"SHA256SUMS": "the tree's own", "sums.previous": "so is this", "log.jsonl": `{"type":"file"}`}
+	source := rig.NewTree(t, files)
+	target := rig.NewTree(t, nil)
+	agent := rig.NewAgent(t, nil)
+	agent.Sync(source.Root, target.Root).WantExit(0)
+	verify := func(flag, path string) rig.Result {
+		return agent.Run("verify", "--deep", flag, path, source.Root, target.Root)
+	}
+	for _, tree := range []*rig.Tree{source, target} {
+		verify("--manifest", tree.Path("SHA256SUMS")).WantExit(1).WantStderr("would be replaced")
+		verify("--manifest", tree.Path("sums")).WantExit(1).WantStderr("sums.previous would be replaced")
+		verify("--report", tree.Path("log.jsonl")).WantExit(1).WantStderr("would be replaced")
+		if diff := files.Diff(tree.Files()); diff != "" {
+			t.Error(diff)
+		}
+	}
+	verify("--report", source.Path("proof")).WantExit(0)
+	verify("--report", source.Path("proof")).WantExit(0) // an earlier report may go
 }

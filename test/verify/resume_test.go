@@ -165,3 +165,28 @@ func TestAnInterruptionLosesNoEarlierJobAndAFinishedJobIsNotReusedAlone(t *testi
 		rig.WantEqual(t, "the reads of the first job's file", len(j.Proxy.On(s3op.GetObject).Key("q/other").Requests()), c.reads)
 	}
 }
+
+func TestAReportThatDoesNotFitCostsNoProgressAndVerifiesNothing(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"f": "1"})
+	j.Sync().WantExit(0)
+	failed := j.Agent.Run(verifyArgs(j, "--deep", "--report", "/dev/full", "--manifest", "sums")...).WantExit(1).WantStderr("no space")
+	rig.WantEqual(t, "the summary", failed.Stdout, "")
+	wantNoFile(t, filepath.Join(j.Agent.Home, "sums"))
+	j.Agent.Run(verifyArgs(j, "--deep", "--report", "proof")...).WantExit(0).WantStdout("1 resumed")
+}
+
+func TestACommandThatIsStartedTwiceByMistakeKeepsItsEvidence(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"f": "1"})
+	j.Sync().WantExit(0)
+	args := verifyArgs(j, "--deep", "--report", "proof", "--manifest", "sums")
+	reads := holdRange(j, "f", 0)
+	first := j.Agent.Start(args...)
+	reads.Await(1)
+	second := j.Agent.Start(args...)
+	reads.Await(2)
+	second.Kill()
+	reads.Release()
+	first.Wait().WantExit(0)
+}

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"encoding/hex"
 	"fmt"
 	"os"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"sync-agent/configs"
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/verify"
 )
 
 // previousSuffix names the manifest that was in the way of a new one.
@@ -45,7 +43,7 @@ func newManifest(config *configs.Config, path string) (*manifest, error) {
 
 // moveAside leaves a pipe or a device where it is, and an empty file, which is no manifest.
 func moveAside(path string) error {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	if !hasBytes(path) {
 		return nil
 	}
 	if err := os.Rename(path, path+previousSuffix); err != nil {
@@ -59,12 +57,12 @@ func (m *manifest) close() {
 	m.sums.Close()
 }
 
-// add leaves out folders, and links, which sha256sum would follow.
-func (m *manifest) add(proven *verify.Evidence) error {
-	if proven.Restored == "" {
+// add takes no name for a folder, or for a link, which sha256sum would follow.
+func (m *manifest) add(name entry.Path, sum string) error {
+	if name == "" {
 		return nil
 	}
-	return m.sums.Add([2]string{string(proven.Restored), hex.EncodeToString(proven.SHA256)})
+	return m.sums.Add([2]string{string(name), sum})
 }
 
 func (m *manifest) keep() error {
@@ -77,15 +75,15 @@ func (m *manifest) keep() error {
 	if err != nil {
 		return err
 	}
-	return m.draft.Keep()
+	return keepDraft(m.draft)
 }
 
 var nameEscaper = strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 
 // manifestLine is in the format of GNU coreutils, where a backslash before the sum says that the name has escapes.
 func manifestLine(sum, name string) string {
-	if name == "-" || strings.HasPrefix(name, "/") {
-		name = "./" + name // or it would name the standard input, or a file outside the tree
+	if name == "-" {
+		name = "./" + name // or it would name the standard input
 	}
 	escaped := nameEscaper.Replace(name)
 	// Older releases of sha256sum lack this escape, so it is used only where the character would pass for the line's end.

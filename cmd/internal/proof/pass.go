@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ type pass struct {
 	report  *report.Verification
 	verdict report.Verdict
 	started bool
+	// restored is nil unless the manifest's names must be asked of a restore.
+	restored *restoredFiles
 	// stopProgress may be called more than once.
 	stopProgress func()
 }
@@ -55,6 +58,22 @@ func (p *pass) verify(ctx context.Context) error {
 		return err
 	}
 	p.verdict.Circumstances = circumstancesOf(w, given.Version)
+	if p.command.manifest == nil || p.config.From.IsTree() || p.config.To.Kind != configs.Bucket {
+		return p.verifyWired(ctx, w)
+	}
+	p.restored, err = newRestoredFiles(w.RestoreOfDestination(), p.command.manifest)
+	if err != nil {
+		return err
+	}
+	defer p.restored.close()
+	if err := p.verifyWired(ctx, w); err != nil || p.verdict.Faults() > 0 {
+		return err
+	}
+	return p.restored.passOn(ctx)
+}
+
+func (p *pass) verifyWired(ctx context.Context, w *job.Wiring) (err error) {
+	given := &p.command.options
 	options := w.Comparison()
 	options.Deep = given.Deep
 	options.Evidence = given.Report != "" || given.Manifest != ""
@@ -94,5 +113,9 @@ func (p *pass) found(finding verify.Finding) error {
 	if p.command.manifest == nil || !isProven {
 		return nil
 	}
-	return p.command.manifest.add(&finding.Evidence)
+	sum := hex.EncodeToString(finding.Evidence.SHA256)
+	if p.restored != nil {
+		return p.restored.add(finding.Key, finding.Evidence.Restored, sum)
+	}
+	return p.command.manifest.add(finding.Evidence.Restored, sum)
 }

@@ -39,6 +39,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	if options.Manifest != "" && len(options.Config.Jobs) > 1 {
 		return entry.Refusal("a manifest lists the files of one job, and there are several", "choose one with --job")
 	}
+	if err := refuseOverwrites(&options); err != nil {
+		return err
+	}
 	job.TuneCollector(options.Config, true)
 	c := &command{options: options, journals: newJournals(options.Config, options.Restart)}
 	if options.Report != "" {
@@ -63,9 +66,17 @@ func newDraft(config *configs.Config, path string) (*report.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft.RemoveLeftovers()
 	config.AddOwnPaths(path)
 	return draft, nil
+}
+
+// keepDraft removes other drafts only now, since one may be that of a verification that is still running.
+func keepDraft(draft *report.Draft) error {
+	if err := draft.Keep(); err != nil {
+		return err
+	}
+	draft.RemoveLeftovers()
+	return nil
 }
 
 func (c *command) run(ctx context.Context) error {
@@ -78,6 +89,12 @@ func (c *command) run(ctx context.Context) error {
 			end.Err = context.Cause(ctx)
 			return report.Worst(report.Interrupted, Conclude(p.report, p.verdict, end))
 		}
+		// A report that did not fit must end the command before it says "verified" and drops its progress.
+		if c.saved != nil {
+			if err := c.saved.Flush(); err != nil {
+				return err
+			}
+		}
 		if i == len(jobs)-1 {
 			end.Err = errors.Join(end.Err, c.journals.removeFinished())
 		}
@@ -87,7 +104,7 @@ func (c *command) run(ctx context.Context) error {
 		code = report.Worst(code, Conclude(p.report, p.verdict, end))
 	}
 	if c.saved != nil {
-		if err := c.saved.Keep(); err != nil {
+		if err := keepDraft(c.saved); err != nil {
 			return err
 		}
 	}

@@ -74,6 +74,14 @@ func isRegular(path string) bool {
 // Temporary is the file's name until it is kept.
 func (d *Draft) Temporary() string { return d.file.Name() }
 
+// Flush reports whether all that was printed so far could be written.
+func (d *Draft) Flush() error {
+	if err := d.Console.Flush(); err != nil {
+		return d.describe(err)
+	}
+	return nil
+}
+
 // Keep gives the file its name.
 func (d *Draft) Keep() error {
 	if err := d.finish(); err != nil {
