@@ -90,7 +90,7 @@ func TestVerify(t *testing.T) {
 	j.proxy.ClearLog()
 	j.agent.Run(j.args("verify", "--deep")...).WantExit(0)
 	j.wantRequests(transcript{
-		"p/*":      {probe, "ListObjects"},
+		"p/*":      {probe, "ListObjects", "ListObjects"}, // the second shows that what was read is still there
 		"p/small":  {"GetObject bytes=0-39 if-match"},
 		"p/medium": {"GetObject bytes=0-307199 if-match"},
 		"p/large": {
