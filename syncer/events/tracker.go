@@ -75,6 +75,9 @@ func (t *Tracker) Note(kind NoteKind, format string, args ...any) {
 // excluded, and so are the agent's own objects unless a file's bytes are deleted with one.
 func (t *Tracker) Report(event *File) {
 	if event.Path.IsDir() && event.Status != entry.Fail && event.Status != entry.ConditionNotMatch {
+		if event.Detail == XattrsDropped { // the counts are of files
+			t.Note(Warning, "the folder %s is stored without its ACL or extended attributes", event.Path)
+		}
 		return
 	}
 	key := entry.Key(event.Path)
