@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/database"
@@ -46,6 +47,60 @@ func TestHDFSStoresNoFileThatIsOpenForWriting(t *testing.T) {
 	files["appended"] = "whole, and more"
 	wantSent(t, agent.Sync(h.URL("d"), bucket.URL("d")), 3)
 	bucket.WantFiles("d", files)
+}
+
+func TestHDFSMissesNoChangeThatKeepsLengthAndTime(t *testing.T) {
+	t.Parallel()
+	h := rig.NewHDFS(t)
+	client := connect(t, h)
+	files := rig.Files{"refilled": "first", "cut": "first", "replaced": "first", "appended": "first"}
+	putTimesBack := func() {
+		for name := range files {
+			rig.Must(t, client.Chtimes(h.Path("d/"+name), time.Unix(1e9, 0), time.Unix(1e9, 0)))
+		}
+	}
+	h.Write("d", files)
+	putTimesBack()
+	bucket := rig.NewBucket(t)
+	agent := h.Agent(bucket)
+	wantSent(t, agent.Sync(h.URL("d"), bucket.URL("d")), 4)
+
+	// One gets a new block, one keeps its block, and one is a new file.
+	h.DFS("-truncate", "-w", "0", h.Path("d/refilled"))
+	h.DFS("-appendToFile", agent.WriteFile("whole", "other"), h.Path("d/refilled"))
+	h.DFS("-truncate", "-w", "3", h.Path("d/cut"))
+	h.DFS("-appendToFile", agent.WriteFile("end", "ed"), h.Path("d/cut"))
+	h.Write("d", rig.Files{"replaced": "again"})
+	putTimesBack()
+	wantSent(t, agent.Sync(h.URL("d"), bucket.URL("d")), 3)
+	files = rig.Files{"refilled": "other", "cut": "fired", "replaced": "again", "appended": "first"}
+	bucket.WantFiles("d", files)
+
+	// Readers see what is flushed, but the NameNode has the old length and time until the file is closed.
+	file, err := client.Append(h.Path("d/appended"))
+	rig.Must(t, err)
+	_, err = file.Write([]byte(", and more"))
+	rig.Must(t, err)
+	rig.Must(t, file.Flush())
+	agent.Sync(h.URL("d"), bucket.URL("d")).WantExit(3).WantStdout("still open for writing")
+	bucket.WantFiles("d", files)
+}
+
+func TestHDFSNamesWhatLosesItsACLOrExtendedAttributes(t *testing.T) {
+	t.Parallel()
+	h := rig.NewHDFS(t)
+	h.Write("d", rig.Files{"plain": "a", "shared": "b", "tagged": "c", "labelled/f": "d"})
+	h.DFS("-setfacl", "-m", "user:bob:r--", h.Path("d/shared"))
+	h.DFS("-setfattr", "-n", "user.origin", "-v", "web", h.Path("d/tagged"))
+	h.DFS("-setfattr", "-n", "user.origin", "-v", "web", h.Path("d/labelled"))
+	bucket := rig.NewBucket(t)
+	agent := h.Agent(bucket)
+	for _, destination := range []string{bucket.URL("d"), h.URL("copy")} {
+		agent.Run("sync", "--once", h.URL("d"), destination).WantExit(0).
+			WantStderr("shared (xattrs_dropped)", "tagged (xattrs_dropped)", "folder labelled/ is stored without")
+		wantSent(t, agent.Sync(h.URL("d"), destination), 0)
+		agent.Run("verify", h.URL("d"), destination).WantExit(0)
+	}
 }
 
 const partSize = 5 << 20

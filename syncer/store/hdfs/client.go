@@ -111,7 +111,7 @@ func (c *client) find(ctx context.Context, path entry.Path) (found *status, err 
 		return nil, entry.ErrAbsent
 	}
 	err = c.do(ctx, func(s *session) (err error) {
-		found, err = s.stat(c.Location.nameOf(path))
+		found, err = s.statWithBlocks(c.Location.nameOf(path))
 		return err
 	})
 	return found, err

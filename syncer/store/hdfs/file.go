@@ -13,7 +13,7 @@ var errOpenForWriting = entry.WithCure(entry.ErrBeingWritten,
 	"run again once it is closed; if its writer has died, close it with hdfs debug recoverLease -path PATH")
 
 // file is one version of a file, as a store.Bytes. The blocks of a file that is closed do not change,
-// but for an append, which leaves the bytes before it alone, and a truncation, which moves its time.
+// but for an append, which leaves the bytes before it alone, and a truncation, which makes another version.
 type file struct {
 	client  *client
 	version entry.Entry
@@ -126,7 +126,7 @@ func (f *file) Current() (now entry.Entry, err error) {
 
 // statIn fails with entry.ErrChanged if the name is gone, or is another file's.
 func (f *file) statIn(s *session) (entry.Entry, error) {
-	st, err := s.statAs(f.name, f.version.Path)
+	st, err := s.statWithBlocks(f.name)
 	switch {
 	case errors.Is(err, entry.ErrAbsent), err == nil && st.GetFileId() != f.version.Inode:
 		return entry.Entry{}, entry.ErrChanged

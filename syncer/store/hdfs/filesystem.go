@@ -65,7 +65,7 @@ func (s *session) nearestFolder(name string) (string, error) {
 // IsEmpty reports whether the root is known to be missing, or to have nothing in it.
 func (f *FileSystem) IsEmpty(ctx context.Context) (empty bool) {
 	_ = f.client.check(ctx, func(s *session) error { // Check will say what is wrong
-		children, _, err := s.list(f.client.Location.Path, nil)
+		children, _, err := s.list(f.client.Location.Path, nil, statusOnly)
 		empty = errors.Is(err, entry.ErrAbsent) || err == nil && len(children) == 0
 		return err
 	})

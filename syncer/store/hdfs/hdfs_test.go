@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,6 +32,18 @@ func TestFindsTheNameNodesOfOneCluster(t *testing.T) {
 		case err == nil && cluster.Name+" "+strings.Join(cluster.NameNodes, " ") != want:
 			t.Errorf("%s gives %+v, want %s", authority, cluster, want)
 		}
+	}
+}
+
+func TestHasTheLibraryWhosePrivatePartsAreKnown(t *testing.T) {
+	const known = "github.com/colinmarc/hdfs/v2 v2.4.0\n"
+	module, err := os.ReadFile("../../../go.mod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(module), known) || strings.Count(string(module), "colinmarc/hdfs") != 1 {
+		t.Fatalf("go.mod no longer has only %sCompare library.go with the new Client.namenode and Client.wrapDatanodeDial, "+
+			"run make test-hdfs, and then name the new version here", known)
 	}
 }
 
@@ -75,6 +88,7 @@ func TestEachChangeOfAStatusIsAnotherVersion(t *testing.T) {
 	var versions []entry.Entry
 	for _, change := range []string{
 		"", "fileId: 1", "length: 1", "modification_time: 1", "permission {perm: 1}", `owner: "a"`, `group: "a"`, "flags: 1",
+		"locations {lastBlock {b {blockId: 1}}}", "locations {lastBlock {b {generationStamp: 1}}}", "locations {underConstruction: true}",
 	} {
 		version := new(entryOf("f", statusOf(t, "fileType: IS_FILE "+change))).Version()
 		if slices.Contains(versions, version) {

@@ -14,7 +14,7 @@ import (
 
 // This file has all that is taken from the library and is not exported by it. Its own calls cannot tell whether
 // a file is open for writing, set a time to the millisecond, rename without replacing, or join files.
-// The tests against a real HDFS use each of these, and must pass before another version of it is taken.
+// Neither the compiler nor the linker checks these, so a test pins the library's version.
 
 // executor makes any call of the NameNode's protocol, with the library's authentication and failover.
 type executor interface {

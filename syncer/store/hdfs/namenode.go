@@ -62,10 +62,40 @@ func (s *session) statAs(name string, like entry.Path) (*status, error) {
 	return st, err
 }
 
+// statWithBlocks is stat, and adds a file's blocks. Only a listing gives both, and a file lists itself.
+func (s *session) statWithBlocks(name string) (*status, error) {
+	listed, _, err := s.getListing(name, nil, withBlocks)
+	switch {
+	case err == nil && isOfFile(listed):
+		return listed[0], nil
+	case err == nil, isAnswer(err):
+		return s.stat(name)
+	}
+	return nil, err
+}
+
+// detail is how much a listing says of each file.
+type detail bool
+
+const (
+	statusOnly detail = false
+	withBlocks detail = true
+)
+
 // list gives the next of a folder's children, which come in the order of their names.
-func (s *session) list(name string, after []byte) (children []*status, more bool, err error) {
+func (s *session) list(name string, after []byte, wanted detail) (children []*status, more bool, err error) {
+	children, more, err = s.getListing(name, after, wanted)
+	if isOfFile(children) {
+		return nil, false, entry.ErrAbsent
+	}
+	return children, more, err
+}
+
+func isOfFile(listed []*status) bool { return len(listed) == 1 && len(listed[0].GetPath()) == 0 }
+
+func (s *session) getListing(name string, after []byte, wanted detail) (listed []*status, more bool, err error) {
 	reply, err := s.call(newMessage("GetListingRequestProto").
-		withText("src", name).with("startAfter", protoreflect.ValueOfBytes(after)).withFlag("needLocation", false))
+		withText("src", name).with("startAfter", protoreflect.ValueOfBytes(after)).withFlag("needLocation", bool(wanted)))
 	if err != nil {
 		return nil, false, err
 	}
@@ -74,13 +104,18 @@ func (s *session) list(name string, after []byte) (children []*status, more bool
 	}
 	listing := reply.child("dirList")
 	for _, child := range listing.children("partialListing") {
-		st := child.Interface().(*status)
-		if len(st.GetPath()) == 0 {
-			return nil, false, entry.ErrAbsent // a file has taken the folder's name, and lists itself
-		}
-		children = append(children, st)
+		listed = append(listed, child.Interface().(*status))
 	}
-	return children, len(children) > 0 && listing.get("remainingEntries").Uint() > 0, nil
+	return listed, len(listed) > 0 && listing.get("remainingEntries").Uint() > 0, nil
+}
+
+// hasXattrs is false where the NameNode will not say, as on a cluster that has them turned off.
+func (s *session) hasXattrs(name string) (bool, error) {
+	reply, err := s.call(newMessage("ListXAttrsRequestProto").withText("src", name))
+	if errors.Is(err, store.ErrRejected) || errors.Is(err, store.ErrDenied) {
+		return false, nil
+	}
+	return reply.has("xAttrs"), err
 }
 
 // block is a range of a file, and where its replicas are.

@@ -91,7 +91,7 @@ func (d *partedDraft) Parts(ctx context.Context) (parts []entry.Part, err error)
 	err = d.use(ctx, func(s *session) error {
 		var after []byte
 		for {
-			children, more, err := s.list(d.at.draft, after)
+			children, more, err := s.list(d.at.draft, after, statusOnly)
 			for _, child := range children {
 				after = child.GetPath()
 				digits, etag, isWhole := strings.Cut(string(after), "-")

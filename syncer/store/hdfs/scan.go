@@ -102,7 +102,7 @@ func (s *scan) list(f folder) error {
 	}
 	var found listing
 	var visitErr error
-	err := s.tree.eachPage(s.ctx, f.path, func(children []*status) bool {
+	err := s.tree.eachPage(s.ctx, f.path, detail(s.tree.isSource), func(children []*status) bool {
 		if len(found.items) >= batchSize {
 			found.inPieces = true
 			visitErr = s.deliver(f.path, &found)
@@ -117,7 +117,11 @@ func (s *scan) list(f folder) error {
 		return s.report(f.path, err)
 	}
 	if s.tree.span.Holds(entry.Key(s.tree.client.Naming.Spell(f.path))) {
-		found.items = append(found.items, entry.Item{Entry: s.tree.describe(f, !found.occupied)})
+		own, err := s.tree.describe(s.ctx, f, !found.occupied)
+		if err != nil {
+			return s.report(f.path, err)
+		}
+		found.items = append(found.items, entry.Item{Entry: own})
 	}
 	if err := s.deliver(f.path, &found); err != nil || !found.inPieces {
 		return err

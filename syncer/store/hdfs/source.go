@@ -12,6 +12,8 @@ import (
 	"sync-agent/watcher/filter"
 )
 
+var ErrSourceIsFile = entry.Refusal("the source is a file", "name its folder, and pick the file with -D includes=/NAME")
+
 // Source reads a folder of HDFS, or of one of its snapshots.
 type Source struct {
 	client *client
@@ -21,7 +23,8 @@ type Source struct {
 
 func NewSource(opts Options, rules *filter.Filter) *Source {
 	c := newClient(opts)
-	return &Source{client: c, tree: tree{client: c, filter: rules, span: opts.Span}, home: opts.Location.Live().String()}
+	files := tree{client: c, filter: rules, span: opts.Span, isSource: true}
+	return &Source{client: c, tree: files, home: opts.Location.Live().String()}
 }
 
 func (s *Source) Close() { s.client.close() }
@@ -46,7 +49,7 @@ func (s *Source) volume(session *session) (entry.Volume, error) {
 	case err != nil:
 		return entry.Volume{}, err
 	case !isFolder(root):
-		return entry.Volume{}, entry.Refusal("the source is a file", "name its folder, and pick the file with -D includes=/NAME")
+		return entry.Volume{}, ErrSourceIsFile
 	}
 	volume := entry.Volume{FileSystem: Scheme, Inode: root.GetFileId(), Silent: true}
 	volume.Lineage = entry.Lineage{Origin: s.home, Generation: time.Now().UnixMilli()}
@@ -108,7 +111,11 @@ func (s *Source) openFile(ctx context.Context, path entry.Path) (*file, error) {
 	case isFolder(st):
 		return nil, entry.ErrNowDir
 	}
-	return s.client.open(ctx, path, st), unsupported(st)
+	if err := unsupported(st); err != nil {
+		return nil, err
+	}
+	opened := s.client.open(ctx, path, st)
+	return opened, s.tree.noteXattrs(ctx, &opened.version)
 }
 
 func (s *Source) openFolder(ctx context.Context, dir entry.Path) (*file, error) {

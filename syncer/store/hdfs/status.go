@@ -1,9 +1,11 @@
 package hdfs
 
 import (
+	"encoding/binary"
 	"time"
 
 	library "github.com/colinmarc/hdfs/v2"
+	"github.com/zeebo/xxh3"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -39,17 +41,36 @@ func modTimeOf(st *status) entry.Time {
 // entryOf describes the path as a directory's source would. The file ID tells a file from one that has replaced it.
 func entryOf(path entry.Path, st *status) entry.Entry {
 	e := entry.Entry{Path: path, ModTime: modTimeOf(st), Attrs: attrsOf(st)}
-	e.ChangeTime = e.ModTime // HDFS has no other
-	if e.Xattrs != "" {
-		e.ChangeTime.Nsec++ // a file's version leaves out its extended attributes, and relies on this to move with them
-	}
+	e.ChangeTime = e.ModTime
 	if isFolder(st) {
 		e.Kind = entry.Dir
 		return e
 	}
 	e.Size = sizeOf(st)
 	e.Inode = st.GetFileId()
+	e.ChangeTime.Nsec += changeMark(st)
 	return e
+}
+
+// changeMark stands in for the ctime that HDFS lacks, in the nanoseconds that its times leave free. It moves when a file gains
+// or loses an ACL, and with its bytes even if the time is put back: no write leaves the last block its ID and generation stamp.
+func changeMark(st *status) int32 {
+	blocks := st.GetLocations()
+	last := blocks.GetLastBlock().GetB()
+	var facts [18]byte
+	binary.LittleEndian.PutUint64(facts[0:], last.GetBlockId())
+	binary.LittleEndian.PutUint64(facts[8:], last.GetGenerationStamp())
+	if blocks.GetUnderConstruction() {
+		facts[16] = 1
+	}
+	if hasACL(st) {
+		facts[17] = 1
+	}
+	return int32(xxh3.Hash(facts[:]) % uint64(time.Millisecond))
+}
+
+func hasACL(st *status) bool {
+	return st.GetPermission().GetPerm()&aclPermissionBit != 0 || st.GetFlags()&aclFlag != 0
 }
 
 // attrsOf takes nil for the parent of the root.
@@ -67,7 +88,7 @@ func attrsOf(st *status) entry.Attrs {
 		attrs.Mode = entry.ModeDir | permissionOf(st)
 	}
 	// With an ACL the group's bits are its mask, and by themselves would let too many in.
-	if st.GetPermission().GetPerm()&aclPermissionBit != 0 || st.GetFlags()&aclFlag != 0 {
+	if hasACL(st) {
 		attrs.Xattrs = entry.UnreadACL + "="
 	}
 	return attrs

@@ -13,6 +13,8 @@ type tree struct {
 	client *client
 	filter *filter.Filter
 	span   entry.Span
+	// isSource is set where versions are recorded, which takes more than a status.
+	isSource bool
 }
 
 // folder is a folder with its own status, and that of its parent unless it is the root.
@@ -38,13 +40,13 @@ func (t *tree) findFolder(ctx context.Context, dir entry.Path) (found folder, er
 }
 
 // eachPage gives visit the folder's children until it has had them all, or asks for no more.
-func (t *tree) eachPage(ctx context.Context, dir entry.Path, visit func([]*status) (goOn bool)) error {
+func (t *tree) eachPage(ctx context.Context, dir entry.Path, wanted detail, visit func([]*status) (goOn bool)) error {
 	var after []byte
 	for {
 		var children []*status
 		var more bool
 		err := t.client.do(ctx, func(s *session) (err error) {
-			children, more, err = s.list(t.client.Location.nameOf(dir), after)
+			children, more, err = s.list(t.client.Location.nameOf(dir), after, wanted)
 			return err
 		})
 		if err != nil || !visit(children) || !more {
@@ -66,24 +68,41 @@ func (t *tree) itemOf(path entry.Path, st *status) entry.Item {
 	return item
 }
 
+// noteXattrs marks what has extended attributes, which are not read, so that a run counts and names it.
+func (t *tree) noteXattrs(ctx context.Context, e *entry.Entry) error {
+	if !t.isSource || e.Xattrs.Incomplete() {
+		return nil
+	}
+	return t.client.do(ctx, func(s *session) error {
+		has, err := s.hasXattrs(t.client.Location.nameOf(e.Path))
+		if has {
+			e.Xattrs = entry.UnreadXattr + "="
+		}
+		return err
+	})
+}
+
 // describe gives the folder's own entry.
-func (t *tree) describe(f folder, empty bool) entry.Entry {
+func (t *tree) describe(ctx context.Context, f folder, empty bool) (entry.Entry, error) {
 	own := entryOf(f.path, f.own)
+	err := t.noteXattrs(ctx, &own)
 	own.Kind = t.filter.KindOfFolder(&own, attrsOf(f.parent), empty)
-	return own
+	return own, err
 }
 
 // probe is describe for a folder that is not being listed anyway. It reads only as far as the first name that counts.
 func (t *tree) probe(ctx context.Context, f folder) (entry.Entry, error) {
-	if own := t.describe(f, false); own.Kind == entry.Dir {
-		return own, nil // it needs a marker either way
+	own, err := t.describe(ctx, f, false)
+	if err != nil || own.Kind == entry.Dir {
+		return own, err // it needs a marker either way
 	}
 	var occupied bool
-	err := t.eachPage(ctx, f.path, func(children []*status) bool {
+	err = t.eachPage(ctx, f.path, statusOnly, func(children []*status) bool {
 		occupied = slices.ContainsFunc(children, func(child *status) bool {
 			return t.itemOf(f.path+entry.Path(child.GetPath()), child).Occupies()
 		})
 		return !occupied
 	})
-	return t.describe(f, !occupied), err
+	own.Kind = t.filter.KindOfFolder(&own, attrsOf(f.parent), !occupied)
+	return own, err
 }
