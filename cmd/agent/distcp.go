@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"sync-agent/cmd/internal/cli"
+	"sync-agent/cmd/internal/job"
 	"sync-agent/cmd/internal/once"
 	"sync-agent/configs"
 	"sync-agent/configs/compat"
@@ -48,7 +50,11 @@ names, then from the files in HADOOP_CONF_DIR.`,
 				return err
 			case printConfig:
 				return printConverted(app, "")
-			case diff:
+			}
+			if err := pickFileInHDFS(command.Context(), app, &distcp); err != nil {
+				return err
+			}
+			if diff {
 				return cli.RunInstead(command, verifyCommand(app))
 			}
 			config, err := app.LoadRunnable(command.Context())
@@ -68,6 +74,19 @@ names, then from the files in HADOOP_CONF_DIR.`,
 	_ = command.MarkFlagRequired("src")
 	_ = command.MarkFlagRequired("dest")
 	return command
+}
+
+// pickFileInHDFS translates the command anew if its --src is a file, which only the cluster can say.
+func pickFileInHDFS(ctx context.Context, app *cli.App, distcp *compat.DistCp) error {
+	config, err := app.LoadJobs()
+	if err != nil {
+		return err
+	}
+	distcp.SrcIsFile = job.IsFileInHDFS(ctx, config.Jobs[0].From)
+	if distcp.SrcIsFile {
+		app.Flags.Imported, err = distcp.Translate()
+	}
+	return err
 }
 
 func addDistCpFlags(flags *pflag.FlagSet, distcp *compat.DistCp) {

@@ -10,6 +10,8 @@ import (
 // DistCp is a command line of Alibaba's Jindo DistCp.
 type DistCp struct {
 	Src, Dest []string // at least one of each
+	// SrcIsFile is what the cluster has said of a Src in HDFS.
+	SrcIsFile bool
 
 	Update, Overwrite, DisableChecksum, SyncSourceDelete bool
 	DeleteOnSuccess, EnableTransaction, EnableCMS        bool

@@ -3,6 +3,7 @@ package compat
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -43,6 +44,10 @@ func (d *distcp) ends() {
 	}
 	if source.isHDFS {
 		job.Deletes = "archive"
+		if d.command.SrcIsFile {
+			folder, name := path.Split(strings.TrimPrefix(source.location, source.ourRoot))
+			job.pickFile(source.ourRoot+path.Clean(folder), name)
+		}
 	}
 	all := []end{source}
 	for i, text := range d.command.Dest {
@@ -99,11 +104,11 @@ func (d *distcp) end(flag, text string) end {
 }
 
 func (d *distcp) directory(flag, text string) end {
-	path := localPath(text)
-	if path == "" {
+	local := localPath(text)
+	if local == "" {
 		d.in.refuse(flag, "is empty", "name a directory or a bucket")
 	}
-	return end{flag: flag, location: filepath.Clean(d.in.absolute(flag, path)), hadoopRoot: fileScheme.FindString(text)}
+	return end{flag: flag, location: filepath.Clean(d.in.absolute(flag, local)), hadoopRoot: fileScheme.FindString(text)}
 }
 
 // bucket takes text that matches hadoopURL.

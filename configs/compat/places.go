@@ -108,10 +108,15 @@ func (j *Job) fromDisk(path string) {
 	j.Symlinks = "follow"
 	j.Deletes = "archive"
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		j.Source = filepath.Dir(path)
-		j.Includes = []string{"/" + filter.Literal(filepath.Base(path))}
-		j.Excludes = []string{"/*/"}
+		j.pickFile(filepath.Dir(path), filepath.Base(path))
 	}
+}
+
+// pickFile makes the source one file, and spares the job the folders beside it.
+func (j *Job) pickFile(folder, name string) {
+	j.Source = folder
+	j.Includes = []string{"/" + filter.Literal(name)}
+	j.Excludes = []string{"/*/"}
 }
 
 func overwrite(replace bool) string {

@@ -50,6 +50,25 @@ func TestHDFSWithDistCp(t *testing.T) {
 	rig.WantEqual(t, "the block size", h.DFS("-stat", "%o", h.Path("back/00/a.log")), "2097152\n")
 }
 
+func TestHDFSGivesDistCpASingleFile(t *testing.T) {
+	t.Parallel()
+	h := rig.NewHDFS(t)
+	h.Write("d", rig.Files{"a[1]": "first", "a1": "no pattern", "b": "second", "below/b": "elsewhere"})
+	bucket := rig.NewBucket(t)
+	agent := h.Agent(bucket)
+	distcp := func(name string, flags ...string) rig.Result {
+		return agent.Run(append([]string{"distcp", "--json", "--src", h.Path(name), "--dest", bucket.URL("to")}, flags...)...)
+	}
+	wantSent(t, distcp("d/a[1]"), 1)
+	wantSent(t, distcp("d/b", "--update", "--syncSourceDelete"), 1)
+	distcp("d/b", "--diff").WantExit(0)
+	files := rig.Files{"a[1]": "first", "b": "second"}
+	bucket.WantFiles("to", files)
+	back := rig.NewTree(t, nil)
+	agent.Run("restore", bucket.URL("to"), back.Root).WantExit(0)
+	back.WantFiles(files)
+}
+
 func TestHDFSCommandsOfTheManual(t *testing.T) {
 	t.Parallel()
 	h := rig.NewHDFS(t)

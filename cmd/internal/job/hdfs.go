@@ -2,11 +2,13 @@ package job
 
 import (
 	"context"
+	"errors"
 
 	"sync-agent/configs"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store/hdfs"
+	"sync-agent/watcher/filter"
 )
 
 // hdfsRequests is how many calls and transfers a cluster gets at once. Each takes a thread of a NameNode or a DataNode.
@@ -52,6 +54,17 @@ func (w *Wiring) wireHDFSDestination() error {
 	w.ends.hdfs = fs
 	w.wireFileSystem(fs, options.Pace)
 	return nil
+}
+
+// IsFileInHDFS is false if the cluster does not answer. The job's own check then says why.
+func IsFileInHDFS(ctx context.Context, location configs.Location) bool {
+	if location.Kind != configs.HDFS {
+		return false
+	}
+	options := hdfs.Options{Location: location.InHDFS(), Pace: pace.NewEndpoint(pace.Options{Concurrency: 1})}
+	source := hdfs.NewSource(options, &filter.Filter{})
+	defer source.Close()
+	return errors.Is(source.Check(ctx), hdfs.ErrSourceIsFile)
 }
 
 // TryWritingToHDFS is for a job whose destination is there.
