@@ -131,6 +131,7 @@ func TestHDFSGivesAnOrdinaryUserNoMoreAccessThanThereWas(t *testing.T) {
 		}
 	}
 	dave.Sync(h.URL("lake"), bucket.URL("seen")).WantExit(3).WantFailure("private/", "denied").WantFailure("large", "denied")
+	dave.Sync(bucket.URL("lake"), h.URL("not his")).WantExit(3).WantFailure("frozen/f", "denied")
 }
 
 // The cluster has one NameNode, so this shows how a name service is found, and not a failover under way.

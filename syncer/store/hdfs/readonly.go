@@ -22,10 +22,15 @@ type unlockedFolders struct {
 // denied, it makes a read-only folder of ours writable until Relock, and tries again.
 func (f *FileSystem) change(s *session, at place, do func() error) error {
 	err := do()
-	switch {
-	case !errors.Is(err, store.ErrDenied):
+	if !errors.Is(err, store.ErrDenied) {
 		return err
-	case s.isBelowFile(at.name):
+	}
+	// The NameNode asks for the right to write in the nearest thing that exists, before it looks at what that is.
+	folder, folderErr := s.stat(path.Dir(at.name))
+	switch {
+	case folderErr != nil:
+		return folderErr
+	case !isFolder(folder):
 		return entry.ErrBlocked
 	case at.path == entry.Root: // the folder above it is not ours to change
 		return err
