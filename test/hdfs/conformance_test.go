@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -79,6 +80,27 @@ func TestHDFSConformsAsASource(t *testing.T) {
 		t.Cleanup(source.Close)
 		return source, write
 	})
+}
+
+// A resumed run removes the drafts of all the files that were left, while its first writes make their folders.
+func TestHDFSMakesAFolderWhileDraftsAreRemoved(t *testing.T) {
+	t.Parallel()
+	h := rig.NewHDFS(t)
+	options := optionsAt(t, h, "new", superuser(t))
+	d := openDestination(t, options, hdfs.NewSource(optionsAt(t, h, "", superuser(t)), &filter.Filter{}))
+	var removers sync.WaitGroup
+	defer removers.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	for range 4 {
+		removers.Go(func() {
+			for ctx.Err() == nil {
+				_ = d.Abort(ctx, &entry.Upload{Key: "a/b/left"})
+			}
+		})
+	}
+	_, err := d.Put(t.Context(), store.Target{Key: "a/b/", Path: "a/b/"}, store.Body{})
+	rig.Must(t, err)
 }
 
 func TestHDFSCompletesAnUploadWhosePartsAreJoinedAlready(t *testing.T) {

@@ -65,13 +65,11 @@ func (w *Writer) openDraft(path entry.Path) (*Draft, error) {
 	return &Draft{file: file, place: p}, nil
 }
 
-// Discard removes the path's draft, or that of the directory that was being made for it.
+// Discard removes the path's draft, if it has one. It fails with entry.ErrAbsent if the path's directory is missing.
 func (w *Writer) Discard(path entry.Path) error {
 	p, err := w.open(path)
 	switch {
-	case errors.Is(err, entry.ErrAbsent) && path != entry.Root:
-		return w.Discard(path.Parent())
-	case errors.Is(err, entry.ErrAbsent), errors.Is(err, entry.ErrBlocked):
+	case errors.Is(err, entry.ErrBlocked):
 		return nil
 	case err != nil:
 		return err

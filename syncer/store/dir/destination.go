@@ -39,6 +39,7 @@ type Destination struct {
 	folders folderCache
 	// makingFolders lets one writer make a folder, and the others wait for it.
 	makingFolders singleflight.Group
+	folderDrafts  folderDrafts
 }
 
 func NewDestination(fs FileSystem, opts Options) *Destination {

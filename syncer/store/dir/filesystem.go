@@ -66,7 +66,7 @@ type Drafter interface {
 	Begin(ctx context.Context, path entry.Path) (id string, err error)
 	// Reopen fails with entry.ErrAbsent unless the upload's own draft is there.
 	Reopen(ctx context.Context, upload *entry.Upload) (PartedDraft, error)
-	// Discard succeeds if the path has no draft.
+	// Discard removes the path's draft, if it has one. It fails with entry.ErrAbsent if the path's folder is missing.
 	Discard(ctx context.Context, path entry.Path) error
 }
 

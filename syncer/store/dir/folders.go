@@ -114,7 +114,8 @@ func (d *Destination) makeFolder(ctx context.Context, dir, source entry.Path) er
 		if err != nil {
 			return nil, err
 		}
-		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.fs.Mkdir(ctx, dir, d.attrsOf(meta, true)) })
+		mkdir := func() error { return d.fs.Mkdir(ctx, dir, d.attrsOf(meta, true)) }
+		return nil, d.inFolder(ctx, dir, source, 0, func() error { return d.folderDrafts.use(dir, mkdir) })
 	})
 	return err
 }

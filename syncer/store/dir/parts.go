@@ -84,5 +84,5 @@ func (d *Destination) Complete(
 }
 
 func (d *Destination) Abort(ctx context.Context, upload *entry.Upload) error {
-	return d.do(ctx, 0, func() error { return d.fs.Discard(ctx, entry.Path(upload.Key)) })
+	return d.do(ctx, 0, func() error { return d.removeDraft(ctx, entry.Path(upload.Key)) })
 }

@@ -46,7 +46,7 @@ func (d *Destination) putFile(ctx context.Context, target store.Target, body sto
 		if err == nil {
 			written, err = d.commit(ctx, draft, target)
 		}
-		// Without its folder it has no draft, and that of the folder may be in use by another write.
+		// Without its folder it has no draft.
 		if err != nil && !errors.Is(err, entry.ErrAbsent) {
 			d.discard(ctx, path)
 		}
@@ -96,16 +96,6 @@ func checkedFill(body store.Body) Fill {
 		}
 		return partETag(sum), nil
 	}
-}
-
-// discardTimeout keeps a file system that is away from holding up a job that is being stopped.
-const discardTimeout = 2 * time.Second
-
-// discard removes a draft even if ctx has ended. If that fails, the next write of the path removes it.
-func (d *Destination) discard(ctx context.Context, path entry.Path) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), discardTimeout)
-	defer cancel()
-	_ = d.fs.Discard(ctx, path)
 }
 
 // checkETag is a last look at a file that is about to be replaced.

@@ -3,6 +3,7 @@ package hdfs
 import (
 	"context"
 	"errors"
+	"path"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -87,28 +88,18 @@ func (f *FileSystem) publish(s *session, file finishedFile, at place, replace bo
 	return store.Written{Ref: made, XattrsLost: file.attrs.Xattrs != ""}, nil
 }
 
-// Discard removes the path's draft, or that of the folder that was being made for it.
 func (f *FileSystem) Discard(ctx context.Context, p entry.Path) error {
 	if Unfit(p) != "" {
 		return nil
 	}
-	var lacksFolder bool
-	err := f.at(ctx, p, func(s *session, at place) error {
+	return f.at(ctx, p, func(s *session, at place) error {
 		_, err := s.stat(at.draft)
-		if err == nil {
+		switch {
+		case err == nil:
 			return f.change(s, at, func() error { return s.delete(at.draft, true) })
-		}
-		if errors.Is(err, entry.ErrAbsent) && p != entry.Root {
-			_, err = f.lookUp(s, p.Parent())
-			lacksFolder = errors.Is(err, entry.ErrAbsent)
+		case errors.Is(err, entry.ErrAbsent):
+			_, err = s.stat(path.Dir(at.draft))
 		}
 		return err
 	})
-	switch {
-	case lacksFolder:
-		return f.Discard(ctx, p.Parent())
-	case errors.Is(err, entry.ErrAbsent):
-		return nil
-	}
-	return err
 }
