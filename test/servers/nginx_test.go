@@ -34,6 +34,17 @@ func TestPartsShrinkToWhatNginxLetsThrough(t *testing.T) {
 	wantRestorable(j)
 }
 
+func TestANewPartSizeIsTriedOnceTheLimitIsRaised(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, s3server.Versity, rig.Files{"first": rig.Random(1, 7*rig.MiB)})
+	limit := j.Proxy.On().Where(func(r rig.Request) bool { return r.Size > 6*rig.MiB }).Do(rig.Fail(413, "EntityTooLarge"))
+	j.WantSync(rig.Counts{OK: 1}).WantStderr(learntLimit)
+	limit.Remove()
+	j.Source.Write(rig.Files{"second": rig.Random(2, 7*rig.MiB)})
+	j.WantSync(rig.Counts{OK: 1, Skip: 1}, "-D", "partSize=16MiB")
+	j.WantRequests(0, s3op.UploadPart)
+}
+
 func TestNginxsOwnLimitIsExplained(t *testing.T) {
 	t.Parallel()
 	j := newJob(t, s3server.Versity, rig.Files{"small": "fits", "large": rig.Random(1, 9*rig.MiB)})

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"sync-agent/state"
@@ -18,7 +19,9 @@ func (w *Wiring) rememberQuirks(db *state.DB) error {
 		buckets = append(buckets, bucket)
 	}
 	for _, bucket := range buckets {
-		known, err := db.Quirks(bucket.AsConfigured(), time.Now())
+		// Whoever changes partSize may have raised a gateway's limit, and expects the new size to be tried.
+		remote := fmt.Sprint(bucket.AsConfigured(), " ", int64(w.Config.PartSize))
+		known, err := db.Quirks(remote, time.Now())
 		if err != nil {
 			return err
 		}
@@ -27,7 +30,7 @@ func (w *Wiring) rememberQuirks(db *state.DB) error {
 		}
 		w.onClose(func() {
 			if found := bucket.Quirks(); found != known {
-				_ = db.SaveQuirks(bucket.AsConfigured(), found, time.Now()) // otherwise the next run finds them out again
+				_ = db.SaveQuirks(remote, found, time.Now()) // otherwise the next run finds them out again
 			}
 		})
 	}
