@@ -193,7 +193,7 @@ func holdsOtherFile(f *Facts) bool {
 // The ETag is that of the object that it replaces, or empty. The base is that object's record, if it has one.
 func write(f *Facts, p *Policy, reason Reason, etag string, base *entry.Record) Step {
 	step := Step{Action: Upload, Reason: reason, Condition: condition(f, p, etag), Base: base}
-	justSeen := f.Object.Look != NotLooked || f.Key.JustListed && step.Condition.IfAbsent
+	justSeen := f.Object.Look == Found || f.Object.Look == Missing || f.Key.JustListed && step.Condition.IfAbsent
 	step.Condition.JustSeen = step.Condition.IsSet() && justSeen && !f.Source.InParts
 	hasSibling := f.Links.Sibling != nil
 	if hasSibling && f.Destination.Hierarchical {

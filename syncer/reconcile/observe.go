@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/events"
 	"sync-agent/syncer/store"
 	"sync-agent/syncer/transfer"
 )
@@ -40,7 +41,8 @@ func (u *update) observeKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key, JustListed: u.task.Origin.JustListed}
+	justListed := u.task.Origin.JustListed && !u.r.Denials.Has(events.ListDestination)
+	u.facts.Key = KeyFacts{Use: KeyUnclaimed, Name: key, JustListed: justListed}
 	if err := u.recall(key); err != nil {
 		return err
 	}

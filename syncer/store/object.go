@@ -21,7 +21,7 @@ type Target struct {
 type Condition struct {
 	IfAbsent bool
 	IfETag   string
-	// Strict makes it fail also where the provider is known not to take IfETag.
+	// Strict makes it fail also where neither the provider nor a look can test IfETag.
 	Strict bool
 	// JustSeen says that a look or a listing has shown it to hold. That spares a look where the provider may not test it.
 	JustSeen bool

@@ -59,3 +59,23 @@ func TestARenamedFileOnCephDoesNotGetWhatAnotherWroteAtItsOldKey(t *testing.T) {
 	j.WantSync(rig.Counts{OK: 1})
 	j.Bucket.WantFiles(rig.Prefix, rig.Files{"old": "theirs", "new": content})
 }
+
+// Ceph's reply to a copy has no version ID, and all these versions have one ETag.
+func TestVersionsThatCopiesMadeOnCephComeBackAndArePruned(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, s3server.Ceph, rig.Files{"f": rig.Random(1, 300*rig.KiB)})
+	j.Bucket.KeepVersions()
+	j.StoreMoment()
+	j.Source.Chmod("f", 0o600)
+	j.StoreMoment()
+	j.Source.Chmod("f", 0o640)
+	copied := j.StoreMoment()
+	j.Source.Write(rig.Files{"f": "other bytes"})
+	j.StoreMoment()
+
+	j.Prune("last=2").WantExit(0)
+	rig.WantEqual(t, "the versions that are left", len(j.Bucket.Versions(rig.Key("f"))), 2)
+	j.Proxy.ClearLog()
+	rig.Restore(t, j.Agent.Target, j.Bucket.URL(rig.Prefix), "--at", copied.At()).WantExact(copied.Tree.Root)
+	j.WantRequests(0, s3op.ListObjectVersions)
+}

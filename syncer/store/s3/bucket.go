@@ -47,6 +47,7 @@ type learned struct {
 	listV1          atomic.Bool
 	listPlain       atomic.Bool
 	listByDirectory atomic.Bool // flat listings are denied
+	hasVersions     atomic.Bool // a reply has had a version's ID
 	readsDenied     atomic.Bool // the last read of an object was refused for want of permission
 	noCreateOnly    atomic.Bool
 	noIfMatch       atomic.Bool
@@ -59,6 +60,9 @@ type learned struct {
 	echoes       echoes
 	// wroteWithoutCondition is set once a write has got through after its condition was dropped.
 	wroteWithoutCondition atomic.Bool
+	// cannotLookByListing is set once a listing could not stand in for a denied HEAD.
+	cannotLookByListing atomic.Bool
+	blindWriteNotice    sync.Once
 
 	kept, refused    sync.Map // sets of features
 	tagsNeedNoAsking atomic.Bool

@@ -69,33 +69,55 @@ func (b *Bucket) mayTest(op *operation) bool {
 	return op.sendsCondition && (b.provider.ConditionalCopy || !op.copies)
 }
 
-// emulateCondition tests a condition with a HEAD, unless the server is known to test it.
+const blindWriteNotice = "these credentials could not look before a write, and the server is not known to enforce conditions, " +
+	"so the job may replace what someone else has written; grant s3:ListBucket"
+
+// emulateCondition tests a condition with a look, unless the server is known to test it.
 func (b *Bucket) emulateCondition(ctx context.Context, op *operation) error {
 	if !b.needsLook(op) {
 		return nil
 	}
-	if op.condition.Strict && !b.mayTest(op) {
-		return errChanged
-	}
-	if err := b.lookAtTarget(ctx, op); !errors.Is(err, store.ErrDenied) {
+	err := b.lookAtTarget(ctx, op)
+	switch {
+	case !errors.Is(err, store.ErrDenied):
 		return err
+	case op.condition.Strict && !b.mayTest(op):
+		return errChanged
+	case !op.copies: // a copy takes the right to read, so it will be refused
+		b.learned.blindWriteNotice.Do(func() { b.notify(blindWriteNotice) })
 	}
 	return nil
 }
 
-// lookAtTarget fails with store.ErrPrecondition if a HEAD shows that the operation's condition does not hold.
+// lookAtTarget fails with store.ErrPrecondition if a look shows that the operation's condition does not hold.
 func (b *Bucket) lookAtTarget(ctx context.Context, op *operation) error {
-	head := b.headOperation(op.key)
-	err := b.try(ctx, head)
-	var etag string // stays empty if the key is free, as IfETag is under IfAbsent
-	switch {
-	case err == nil:
-		etag = head.reply.etag()
-	case !errors.Is(err, store.ErrNotFound):
-		return err
-	}
-	if !entry.SameETag(etag, op.condition.IfETag) {
+	etag, err := b.tryFindingETag(ctx, op.key)
+	if err == nil && !entry.SameETag(etag, op.condition.IfETag) {
 		return errChanged
 	}
-	return nil
+	return err
+}
+
+// tryFindingETag gives none for a key that is free, as IfETag has none under IfAbsent.
+// Credentials that may not read may still list.
+func (b *Bucket) tryFindingETag(ctx context.Context, key string) (string, error) {
+	head := b.headOperation(key)
+	err := b.try(ctx, head)
+	switch {
+	case err == nil:
+		return head.reply.etag(), nil
+	case errors.Is(err, store.ErrNotFound):
+		return "", nil
+	case !errors.Is(err, store.ErrDenied), b.learned.cannotLookByListing.Load():
+		return "", err
+	}
+	page, err := b.tryListingAt(ctx, key)
+	if err != nil {
+		b.learned.cannotLookByListing.Store(errors.Is(err, store.ErrDenied))
+		return "", err
+	}
+	if listed := page.find(key); listed != nil {
+		return unquoted(listed.ETag), nil
+	}
+	return "", nil
 }

@@ -61,7 +61,17 @@ func (b *Bucket) Copy(ctx context.Context, target store.Target, from *store.Orig
 }
 
 func (b *Bucket) copyWhole(ctx context.Context, target store.Target, from copySource) (store.Written, error) {
-	return b.create(ctx, byCopy, target, func(target store.Target) *operation { return b.copyOperation(target, from) })
+	written, err := b.create(ctx, byCopy, target, func(target store.Target) *operation { return b.copyOperation(target, from) })
+	if err != nil || written.VersionID != "" || !b.learned.hasVersions.Load() {
+		return written, err
+	}
+	// Ceph 16 does not say which version a copy has made. An ETag cannot stand in, since a copy has its original's.
+	head, err := b.headUnchanged(ctx, written.Ref)
+	if err != nil {
+		return written, unlessOfOneFile(ctx, err)
+	}
+	written.VersionID = head.VersionID
+	return written, nil
 }
 
 func (b *Bucket) copyOperation(target store.Target, from copySource) *operation {

@@ -135,6 +135,9 @@ func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read
 			return err
 		}
 	}
+	if r.writtenVersion() != "" {
+		b.learned.hasVersions.Store(true)
+	}
 	op.reply = r
 	return read(r)
 }
