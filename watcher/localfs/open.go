@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sync-agent/state/entry"
@@ -16,12 +17,13 @@ import (
 // its target, and a directory has none.
 type Opened struct {
 	entry.Entry
-	Device   uint64   // of a file or a link; it can change with each mount
-	File     *os.File // nil unless it is a regular file
-	target   string
-	cold     bool // none of it was in the page cache
-	mount    *RemoteMount
-	patience time.Duration
+	Device    uint64   // of a file or a link; it can change with each mount
+	File      *os.File // nil unless it is a regular file
+	target    string
+	firstRead sync.Once
+	cold      atomic.Bool // none of it was in the page cache then
+	mount     *RemoteMount
+	patience  time.Duration
 }
 
 // Open fails with entry.ErrAbsent or entry.ErrExcluded where those apply.
@@ -144,7 +146,7 @@ func describeRegular(file *os.File, path entry.Path) (*Opened, error) {
 	if !st.is(entry.ModeFile) {
 		return nil, entry.ErrAbsent // it was swapped a moment ago, and the change has its own event
 	}
-	opened := &Opened{Entry: st.entry(path), Device: st.device, File: file, cold: isCold(file, st.size)}
+	opened := &Opened{Entry: st.entry(path), Device: st.device, File: file}
 	opened.Xattrs, err = xattrsOf(file)
 	return opened, err
 }
@@ -152,7 +154,7 @@ func describeRegular(file *os.File, path entry.Path) (*Opened, error) {
 // Done takes a range out of the page cache again if we brought the file in, so
 // that a first sync does not push out what the server's users are working with.
 func (o *Opened) Done(offset, size int64) {
-	if o.cold {
+	if o.cold.Load() {
 		_, _ = Ask(o.mount, o.patience, func() (struct{}, error) { // only advice
 			uncache(o.File, offset, size)
 			return struct{}{}, nil
@@ -160,8 +162,19 @@ func (o *Opened) Done(offset, size int64) {
 	}
 }
 
+// noteIfCold waits for the first read, since the question itself has the kernel read ahead from the disk.
+func (o *Opened) noteIfCold() {
+	if o.File == nil {
+		return
+	}
+	file, size := o.File, o.Size
+	cold, _ := Ask(o.mount, o.patience, func() (bool, error) { return isCold(file, size), nil }) // the read will fail too
+	o.cold.Store(cold)
+}
+
 // ReadAt fills p. A file that has become too short is entry.ErrChanged.
 func (o *Opened) ReadAt(p []byte, offset int64) error {
+	o.firstRead.Do(o.noteIfCold)
 	var from io.ReaderAt = o.File
 	switch {
 	case o.File == nil:
