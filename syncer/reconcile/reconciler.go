@@ -217,7 +217,7 @@ func (r *Reconciler) reconcile(ctx context.Context, task *Task) (*Result, error)
 	if cause := r.Guard.Away(task.Path); cause != nil {
 		return r.unavailable(task, cause), nil
 	}
-	content, err := r.Source.Open(ctx, task.Path, task.Size)
+	content, err := r.Source.Open(ctx, task.Path, r.listedSize(task))
 	switch {
 	case errors.Is(err, entry.ErrExcluded) && !isRetired(task.Record):
 		return r.excluded(ctx, task)
@@ -231,6 +231,15 @@ func (r *Reconciler) reconcile(ctx context.Context, task *Task) (*Result, error)
 		return r.excluded(ctx, task)
 	}
 	return r.present(ctx, task, content)
+}
+
+// listedSize keeps a tree from taking any path for a listed file, and so opening it without a look.
+// The queue has a size of 0 for an empty file, but also for a path that no listing has shown.
+func (r *Reconciler) listedSize(task *Task) int64 {
+	if task.Size == 0 && !task.Origin.JustListed && r.Source.Traits().Hierarchical {
+		return entry.UnknownSize
+	}
+	return task.Size
 }
 
 func (r *Reconciler) newFacts(path entry.Path, presence Presence) Facts {

@@ -58,11 +58,14 @@ type work struct {
 	afterCommit func()
 }
 
+// noResult is that of all work that has not been attempted. It is only read.
+var noResult reconcile.Result
+
 func (r *Run) newWork(row *state.Task) *work {
 	return &work{
 		run:     r,
 		row:     row,
-		result:  &reconcile.Result{},
+		result:  &noResult,
 		outcome: state.Outcome{Task: row},
 		event:   events.File{Path: row.Path},
 	}

@@ -27,7 +27,7 @@ func (s Source) Check(context.Context) error {
 
 func (s Source) Open(_ context.Context, path entry.Path, size int64) (*store.Content, error) {
 	open := s.Tree.Open
-	if size > 0 {
+	if size != entry.UnknownSize && !path.IsDir() {
 		open = s.OpenListed
 	}
 	opened, err := open(path)
