@@ -37,6 +37,12 @@ func (d DryRun) Upload(ctx context.Context, w *Write) (result Result, err error)
 	if err := d.thaw(ctx, w.Input); err != nil {
 		return Result{}, err
 	}
+	if content := w.Input.Content; content.Networked {
+		// Opening it was only a stat. A read of nothing shows whether it may be read, and is closed.
+		if err := content.ReadAt(ctx, nil, 0); err != nil {
+			return Result{}, err
+		}
+	}
 	if d.PartSize(w.Input.Content) == 0 {
 		result, err = d.putWhole(ctx, w)
 	} else {

@@ -36,6 +36,7 @@ func TestHDFSStoresNoFileThatIsOpenForWriting(t *testing.T) {
 		rig.Must(t, file.Flush())
 		closers = append(closers, func() { finish(t, file) })
 	}
+	agent.Run("plan", h.URL("d"), bucket.URL("d")).WantExit(3).WantStdout("2 paths", "still open for writing")
 	result := agent.Sync(h.URL("d"), bucket.URL("d")).WantExit(3).WantStdout("still open for writing")
 	rig.WantEqual(t, "the number of pending files", result.Summary().Pending, 2)
 	bucket.WantFiles("d", rig.Files{"appended": "whole"})
