@@ -28,6 +28,8 @@ type Server interface {
 	CheckKey(context.Context, entry.Key) error
 	// LooksFirst reports whether a write, or a copy, would test its condition with a request of its own.
 	LooksFirst(condition Condition, copies bool) bool
+	// LooksAfter are the requests that would make sure of what a write of that kind has stored.
+	LooksAfter(Target, Request) []Request
 	// CopyMakes reports whether a copy can be trusted with the change. If not, the bytes are sent.
 	CopyMakes(HeaderChange) bool
 	// LooksAtOriginal is how many requests would make sure that a copy is of that very object. A nil target stands for a part.
@@ -214,6 +216,7 @@ func (d *dryRun) write(ctx context.Context, target Target, kind Request) (Writte
 		d.count(HeadRequest)
 	}
 	d.count(kind)
+	d.count(server.LooksAfter(target, kind)...)
 	if entry.Path(target.Key).IsDir() {
 		d.rehearsal.Forecast.update(func(l *Load) { l.Markers++ })
 	}

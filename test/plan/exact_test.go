@@ -154,3 +154,25 @@ func TestThePlanKnowsWhenNewHeadersTakeAnUpload(t *testing.T) {
 	j.Source.Write(rig.Files{"new": "so that the catalog has news"})
 	rig.WantEqual(t, "the files that are replaced", wantAsPlanned(j, 0).Replaced.Files, 1)
 }
+
+// A run looks at what it has written until the server has shown that it keeps such a header, and always if the text is odd.
+func TestThePlanCountsTheLooksAtHeadersAndOddKeys(t *testing.T) {
+	t.Parallel()
+	files := rig.Files{}
+	for i := range 10 {
+		files[fmt.Sprint(i, ".html")] = "kept"
+		files[fmt.Sprint(i, ".pdf")] = "odd text"
+		files[fmt.Sprint(i, ".log")] = "tagged"
+		if rig.ServerKind() != s3server.SeaweedFS { // it takes a backslash for a slash
+			files[fmt.Sprint(i, `\odd key`)] = "listed"
+		}
+	}
+	j := rig.NewJob(t, files, "--provider", "generic", "-D", "concurrency=1", "-D", "catalog=false")
+	j.Ends = []string{"--config", j.Agent.WriteFile("config.yaml", fmt.Sprintf(`jobs: [{source: %q, destination: %q, headers: [
+  {pattern: "*.html", Cache-Control: no-cache}, {pattern: "*.pdf", X-Amz-Meta-Odd_name: x}, {pattern: "*.log", tags: {kind: log}}]}]
+`, j.Source.Root, j.Bucket.URL(rig.Prefix)))}
+	wantAsPlanned(j, 0)
+
+	j.Ends = []string{j.Bucket.URL(rig.Prefix), j.Bucket.URL("copy")}
+	wantAsPlanned(j, 0)
+}

@@ -57,15 +57,9 @@ func isDate(text string) bool {
 // readBack adds to a write's result all that its object lacks.
 func (b *Bucket) readBack(ctx context.Context, how way, sent store.Meta, written store.Written) (store.Written, error) {
 	written.Dropped = sent.Lost
-	if entry.Path(written.Key).IsDir() {
-		how = byMarker
-	}
+	how = how.to(written.Key)
 	features := featuresOf(&sent)
-	isUnproven := func(name string) bool {
-		_, proven := b.learned.kept.Load(feature{how, name})
-		return !proven
-	}
-	if !slices.ContainsFunc(features, isUnproven) {
+	if b.keepsAll(how, features) {
 		return written, nil
 	}
 	op := b.headOperation(b.fullKey(written.Key))
@@ -90,6 +84,22 @@ func (b *Bucket) readBack(ctx context.Context, how way, sent store.Meta, written
 	err := b.mendTags(ctx, &sent, found, op.reply.header)
 	written.Dropped = sent.Lost
 	return written, err
+}
+
+// to tells a folder's marker from other objects, however it is written.
+func (w way) to(key entry.Key) way {
+	if entry.Path(key).IsDir() {
+		return byMarker
+	}
+	return w
+}
+
+// keepsAll reports whether the server has shown that it does.
+func (b *Bucket) keepsAll(how way, features []string) bool {
+	return !slices.ContainsFunc(features, func(name string) bool {
+		_, proven := b.learned.kept.Load(feature{how, name})
+		return !proven
+	})
 }
 
 func unlessOfOneFile(ctx context.Context, err error) error {

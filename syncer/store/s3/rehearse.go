@@ -36,6 +36,39 @@ func (r Rehearsal) LooksFirst(condition store.Condition, copies bool) bool {
 	return b.needsLook(&operation{condition: condition, copies: copies, sendsCondition: b.takesCondition(condition)})
 }
 
+// LooksAfter expects the server to keep all that it is sent.
+func (r Rehearsal) LooksAfter(target store.Target, kind store.Request) (looks []store.Request) {
+	b := r.bucket
+	for range b.suspectNames(target.Key) {
+		looks = append(looks, store.ListRequest)
+	}
+	if b.mayBeCleaned(target.Key) {
+		looks = append(looks, store.ListRequest)
+	}
+	sent, _ := b.storableMeta(target) // CheckMeta has let it pass
+	how := wayOf(kind).to(target.Key)
+	features := featuresOf(&sent)
+	if b.keepsAll(how, features) {
+		return looks
+	}
+	for _, name := range features {
+		if name != oddText {
+			b.learned.kept.Store(feature{how, name}, true)
+		}
+	}
+	return append(looks, store.HeadRequest)
+}
+
+func wayOf(write store.Request) way {
+	if write == store.CopyRequest {
+		return byCopy
+	}
+	if write == store.MultipartRequest {
+		return byParts
+	}
+	return byPut
+}
+
 // countRead is for a dry run, all of whose requests are reads.
 func (b *Bucket) countRead(op *operation, request *http.Request, began time.Time) {
 	kind := store.ListRequest
