@@ -58,6 +58,22 @@ func TestForgetTakesOneJobEvenIfDamagedOrNoLongerConfigured(t *testing.T) {
 	rig.WantEqual(t, "the states", len(states(j)), 0)
 }
 
+func TestForgetSaysThatAHoldGoesWithTheState(t *testing.T) {
+	t.Parallel()
+	const files = 110
+	good := rig.RandomFiles(1, files, 10)
+	j := rig.NewJob(t, good, "-D", "catalog=false")
+	for name := range good {
+		j.Source.SetModTime(name, rig.LongAgo)
+	}
+	j.WantSync(rig.Counts{OK: files})
+	for name := range good {
+		j.Source.Write(rig.Files{name: "encrypted by ransomware"})
+	}
+	j.Sync().WantExit(3)
+	runForget(j, "--dry-run").WantExit(0).WantStdout("the hold on 110 files")
+}
+
 func TestARetiredJobIsRestoredAsBefore(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"dir/a": "1", "deleted": "2"})
@@ -95,7 +111,7 @@ func TestARetiredJobClaimsNothing(t *testing.T) {
 	next.Source.SetModTime("deleted", rig.LongAgo)
 	next.WantSync(rig.Counts{Skip: 1, Fail: 1}).WantFailure("edited", "from the job with the ID")
 
-	runForget(old, "--retire", "--yes").WantExit(0)
+	runForget(old, "--retire", "--yes").WantExit(0).WantStdout("old bytes are LOST", "is left out")
 	next.Source.Remove("deleted")
 	next.WantSync(rig.Counts{OK: 1})
 	next.Restore("").WantFiles(0, rig.Files{"edited": "next", "only old": "old"})

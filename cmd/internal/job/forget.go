@@ -45,7 +45,7 @@ func (w *Wiring) hintAtOtherPrefix() {
 		}
 		w.Note(events.Note{Kind: events.Warning, Text: fmt.Sprintf(
 			"this is a new job, but its source has been synced to the prefix %q of the same bucket; none of that is used under %q. "+
-				"Check the prefix; if the old job has ended, agent forget removes its state", prefix, bucket.Prefix())})
+				"Check the prefix; if the old job has ended, give its SOURCE and DEST to agent forget", prefix, bucket.Prefix())})
 		return
 	}
 }

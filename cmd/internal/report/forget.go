@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"time"
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
@@ -48,10 +49,17 @@ func (f *Forgetting) AddLosses(db *state.DB) error {
 	if err != nil {
 		return err
 	}
+	overwrites, err := db.Overwrites(time.Now())
+	if err != nil {
+		return err
+	}
 	f.ID = job.ID
 	f.lose("the records of %s (%s) and of past runs; if the job runs again, it reads every file to compare it", Files(job.Files), Bytes(job.Bytes))
 	if unsent := max(job.Waiting, job.Failed); unsent > 0 {
 		f.lose("the list of %s that have NOT reached the destination, with the causes", counted(unsent, "change"))
+	}
+	if held := overwrites.Held + overwrites.Waiting; held > 0 {
+		f.lose("the hold on %s that may be damaged: a job that has neither this state nor its catalog replaces the stored versions", Files(held))
 	}
 	switch {
 	case status == nil && job.Orphans > 0:
@@ -66,7 +74,9 @@ func (f *Forgetting) AddLosses(db *state.DB) error {
 		f.lose("the note of the snapshot %s, which has not been released", entry.Printable(snapshot.Name))
 	}
 	if f.Retire {
-		f.lose("the job's claim to its objects: another job may then replace them, and a mirror delete those that it has adopted")
+		f.lose("the job's claim to its objects: another job with other bytes for a path then replaces them, " +
+			"and the old bytes are LOST unless the bucket keeps versions")
+		f.lose("the job's say in a restore: a file that another job has had and deleted, even before now, is left out, and a mirror may delete its object")
 	}
 	return nil
 }
