@@ -46,7 +46,7 @@ func rcloneXattrs(user map[string]string) (map[string]string, bool) {
 	for name, value := range user {
 		isAgents := strings.HasPrefix(name, "sync-") || Meta{User: user}.IsGiven(UserPrefix+name)
 		if !slices.Contains(notRcloneXattrs, name) && !isAgents {
-			values[userNamespace+name] = headerText(value)
+			values[userNamespace+name] = HeaderText(value)
 		}
 	}
 	return values, true
@@ -57,14 +57,14 @@ func mcXattrs(user map[string]string) (map[string]string, bool) {
 	values := map[string]string{}
 	for name, value := range user {
 		if strings.HasPrefix(name, userNamespace) {
-			values[name] = headerText(value)
+			values[name] = HeaderText(value)
 		}
 	}
 	return values, true
 }
 
-// headerText undoes the encoding (RFC 2047) in which a server may return a value that is not ASCII.
-func headerText(value string) string {
+// HeaderText undoes the encoding (RFC 2047) in which a server may return a value that is not ASCII.
+func HeaderText(value string) string {
 	if text, err := new(mime.WordDecoder).DecodeHeader(value); err == nil {
 		return text
 	}

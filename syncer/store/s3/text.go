@@ -2,7 +2,6 @@ package s3
 
 import (
 	"encoding/base64"
-	"mime"
 	"net/http"
 	"strings"
 	"unicode/utf8"
@@ -94,13 +93,5 @@ func encodedWord(text string) string {
 
 // sameText takes a text and its encoded words for one.
 func sameText(a, b string) bool {
-	return a == b || decodedWords(a) == decodedWords(b) || a == encodedWord(b)
-}
-
-func decodedWords(text string) string {
-	decoded, err := new(mime.WordDecoder).DecodeHeader(text)
-	if err != nil {
-		return text
-	}
-	return decoded
+	return a == b || store.HeaderText(a) == store.HeaderText(b) || a == encodedWord(b)
 }
