@@ -34,6 +34,8 @@ type Content struct {
 	Networked bool
 	// Done, if set, is told of a range that is not likely to be read again.
 	Done func(offset, size int64)
+	// Glance, if set, is a cheaper Current for a caller that wants only the size.
+	Glance func() (entry.Entry, error)
 	// Thaw is set if the content may be archived. It returns nil once it can be read.
 	Thaw func(context.Context) error
 }

@@ -135,7 +135,11 @@ func (in *Input) confirm(ctx context.Context, partSize int64, digests []entry.Di
 // checkLength is called after each part is read, so that an upload need not be given
 // up for growth that comes later, and is given up early for any other.
 func (in *Input) checkLength() error {
-	now, err := in.Content.Current()
+	look := in.Content.Current
+	if in.Content.Glance != nil {
+		look = in.Content.Glance
+	}
+	now, err := look()
 	if err == nil && in.pinned == nil && now.Size != in.Content.Size {
 		return entry.ErrChanged
 	}

@@ -84,7 +84,7 @@ func (f *file) locate(ctx context.Context) (*layout, error) {
 			return err
 		}
 		// Earlier reads had other blocks, so these must be of the same file.
-		now, err := f.statIn(s)
+		now, err := f.statIn(s, (*session).statWithBlocks)
 		if err == nil && !now.SameVersion(&f.version) {
 			return entry.ErrChanged
 		}
@@ -113,20 +113,27 @@ func (f *file) forget(failed *layout) {
 	}
 }
 
-func (f *file) Current() (now entry.Entry, err error) {
+func (f *file) Current() (entry.Entry, error) { return f.look((*session).statWithBlocks) }
+
+// glance spares the NameNode the list of a large file's blocks, which it would else give once for each part.
+func (f *file) glance() (entry.Entry, error) { return f.look((*session).stat) }
+
+type statFunc func(s *session, name string) (*status, error)
+
+func (f *file) look(stat statFunc) (now entry.Entry, err error) {
 	if f.version.Path.IsDir() {
 		return f.version, nil
 	}
 	err = f.client.do(f.opening, func(s *session) (err error) {
-		now, err = f.statIn(s)
+		now, err = f.statIn(s, stat)
 		return err
 	})
 	return now, err
 }
 
 // statIn fails with entry.ErrChanged if the name is gone, or is another file's.
-func (f *file) statIn(s *session) (entry.Entry, error) {
-	st, err := s.statWithBlocks(f.name)
+func (f *file) statIn(s *session, stat statFunc) (entry.Entry, error) {
+	st, err := stat(s, f.name)
 	switch {
 	case errors.Is(err, entry.ErrAbsent), err == nil && st.GetFileId() != f.version.Inode:
 		return entry.Entry{}, entry.ErrChanged

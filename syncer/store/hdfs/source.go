@@ -100,7 +100,7 @@ func (s *Source) Open(ctx context.Context, path entry.Path, _ int64) (*store.Con
 	if err != nil {
 		return nil, err
 	}
-	return &store.Content{Entry: opened.version, Bytes: opened, Home: store.Home("", s.home, path), Networked: true}, nil
+	return &store.Content{Entry: opened.version, Bytes: opened, Glance: opened.glance, Home: store.Home("", s.home, path), Networked: true}, nil
 }
 
 func (s *Source) openFile(ctx context.Context, path entry.Path) (*file, error) {
