@@ -35,7 +35,7 @@ type adapter struct {
 	reader *Reader
 	access Access
 	inodes *inodes
-	files  handles[File]
+	files  handles[openFile]
 	dirs   handles[Dir]
 }
 

@@ -288,7 +288,6 @@ func describedBy(found *catalog.Entry, listed Node) (node Node, name string) {
 	node.Path = listed.Path
 	node.Size = listed.Size
 	node.SetRef(listed.Ref())
-	node.Parts = nil
 	switch {
 	case node.Kind == entry.Link && !isValidLink(&node, name):
 		return listed, listed.Name()

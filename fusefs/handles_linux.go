@@ -1,6 +1,7 @@
 package fusefs
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -12,7 +13,7 @@ import (
 )
 
 // handles numbers what is open.
-type handles[T File | Dir] struct {
+type handles[T openFile | Dir] struct {
 	last atomic.Uint64
 	open sync.Map
 }
@@ -30,18 +31,29 @@ func (h *handles[T]) get(id uint64) *T {
 
 func (h *handles[T]) remove(id uint64) { h.open.Delete(id) }
 
+type openFile struct {
+	bytes    *File
+	verifier *verifier
+}
+
 func (a *adapter) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
-	a.inodes.countOpen(in.NodeId, 1)
-	out.Fh = a.files.add(a.reader.Open(a.inodes.node(in.NodeId)))
-	out.OpenFlags = fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH
+	verifier, keepsCache := a.inodes.open(in.NodeId)
+	out.Fh = a.files.add(&openFile{bytes: a.reader.Open(a.inodes.node(in.NodeId)), verifier: verifier})
+	out.OpenFlags = fuse.FOPEN_NOFLUSH
+	if keepsCache {
+		out.OpenFlags |= fuse.FOPEN_KEEP_CACHE
+	}
 	return fuse.OK
 }
 
 func (a *adapter) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
 	file := a.files.get(in.Fh)
-	n, err := file.ReadAt(buffer[:in.Size], int64(in.Offset))
+	n, err := file.bytes.ReadAt(buffer[:in.Size], int64(in.Offset))
+	if err == nil {
+		err = file.verifier.check(buffer[:n], int64(in.Offset), file.bytes)
+	}
 	if err != nil {
-		return nil, a.readStatus(err, file.node) // with any result, go-fuse would report success
+		return nil, a.readStatus(err, file.bytes.node) // with any result, go-fuse would report success
 	}
 	return fuse.ReadResultData(buffer[:n]), fuse.OK
 }
@@ -50,8 +62,11 @@ func (a *adapter) Readlink(_ <-chan struct{}, in *fuse.InHeader) ([]byte, fuse.S
 	return []byte(a.inodes.node(in.NodeId).Target), fuse.OK
 }
 
-// readStatus makes sure that the next open finds a file anew if its object has been replaced.
+// readStatus makes sure that the next open finds a file anew if its object has been replaced, and fetches it anew if it is damaged.
 func (a *adapter) readStatus(err error, node *Node) fuse.Status {
+	if errors.Is(err, errDamaged) && node.isOfThePast() {
+		node.past.forget(node.version().ref())
+	}
 	status := a.status(err, node.Path)
 	switch status {
 	case fuse.Status(syscall.ESTALE):
@@ -64,9 +79,9 @@ func (a *adapter) readStatus(err error, node *Node) fuse.Status {
 }
 
 func (a *adapter) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
-	a.files.get(in.Fh).Close()
+	a.files.get(in.Fh).bytes.Close()
 	a.files.remove(in.Fh)
-	a.inodes.countOpen(in.NodeId, -1)
+	a.inodes.close(in.NodeId)
 }
 
 func (a *adapter) OpenDir(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {

@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -50,7 +51,8 @@ type inodes struct {
 	byID      map[uint64]*inode
 	byPath    map[entry.Path]*inode // the latest version
 	lastID    uint64
-	clock     uint64 // counts lookups
+	weight    int    // of all the inodes
+	clock     uint64 // counts lookups, each by its weight
 	signalled uint64 // the clock when overLimit was last signalled
 }
 
@@ -60,6 +62,16 @@ type inode struct {
 	lookups uint64
 	used    uint64 // the clock at the last lookup
 	opened  int
+	// verifier is shared by all who have the file open, as the kernel's cache is.
+	verifier *verifier
+	// cachesUnchecked is set if the kernel may have bytes of parts that have not passed a check.
+	cachesUnchecked bool
+}
+
+// weightOf counts a large file as several inodes, for the memory that its digests take.
+func weightOf(node *Node) int {
+	const digestsPerInode = 32
+	return 1 + len(node.Parts)/digestsPerInode
 }
 
 func newInodes(root *Node, limit int) *inodes {
@@ -73,7 +85,6 @@ func newInodes(root *Node, limit int) *inodes {
 // remember counts one lookup of a node, and returns its number.
 func (t *inodes) remember(node *Node) uint64 {
 	kept := *node // a copy, or the whole page that it may lie in would stay in memory
-	kept.Parts = nil
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	in := t.byPath[node.Path]
@@ -82,8 +93,9 @@ func (t *inodes) remember(node *Node) uint64 {
 		in = &inode{id: t.lastID}
 		t.byID[in.id] = in
 		t.byPath[node.Path] = in
+		t.weight += weightOf(node)
 	}
-	t.clock++
+	t.clock += uint64(weightOf(node))
 	in.node = &kept
 	in.lookups++
 	in.used = t.clock
@@ -93,12 +105,13 @@ func (t *inodes) remember(node *Node) uint64 {
 
 // needsNewInode is true for another version of a file, so that the page cache cannot mix the two.
 func needsNewInode(old, current *Node) bool {
-	return !current.Path.IsDir() && (old.version() != current.version() || old.Kind != current.Kind)
+	isSame := old.version() == current.version() && old.Kind == current.Kind && slices.Equal(old.Parts, current.Parts)
+	return !current.Path.IsDir() && !isSame
 }
 
 // signalIfOverLimit leaves some lookups between signals, since the kernel may keep what it is asked to forget.
 func (t *inodes) signalIfOverLimit() {
-	if len(t.byID) <= t.limit || t.clock-t.signalled <= uint64(t.limit/4) {
+	if t.weight <= t.limit || t.clock-t.signalled <= uint64(t.limit/4) {
 		return
 	}
 	t.signalled = t.clock
@@ -120,6 +133,7 @@ func (t *inodes) forget(id, lookups uint64) {
 		return
 	}
 	delete(t.byID, id)
+	t.weight -= weightOf(in.node)
 	if t.byPath[in.node.Path] == in {
 		delete(t.byPath, in.node.Path)
 	}
@@ -138,12 +152,30 @@ func (t *inodes) update(id uint64, node *Node) {
 	t.byID[id].node = node
 }
 
-// countOpen notes that a file was opened or, with -1, closed.
-func (t *inodes) countOpen(id uint64, change int) {
+// open also says whether the kernel may keep what it has cached of the file. A new verifier would never see those bytes.
+func (t *inodes) open(id uint64) (shared *verifier, keepsCache bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if in := t.byID[id]; in != nil { // the kernel may forget a file before it tells of the close
-		in.opened += change
+	in := t.byID[id]
+	in.opened++
+	if in.opened > 1 {
+		return in.verifier, true
+	}
+	in.verifier = newVerifier(&in.node.Record)
+	return in.verifier, !in.cachesUnchecked
+}
+
+func (t *inodes) close(id uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	in := t.byID[id]
+	if in == nil {
+		return // the kernel may forget a file before it tells of the close
+	}
+	in.opened--
+	if in.opened == 0 {
+		in.cachesUnchecked = !in.verifier.allPassed()
+		in.verifier = nil
 	}
 }
 

@@ -18,7 +18,7 @@ func TestOldInodesAreEvicted(t *testing.T) {
 		return &Node{Record: entry.Record{Entry: entry.Entry{Path: entry.Path(fmt.Sprint(i))}}}
 	}
 	open := table.remember(node(-1))
-	table.countOpen(open, 1)
+	table.open(open)
 	for i := range 20 * limit {
 		table.remember(node(i))
 		select {

@@ -1,7 +1,7 @@
 // Package fusefs is the read-only view of a destination.
 //
 // An Index says what is there: a job's state, or a bucket's listings and catalogs. A Namespace
-// makes a tree of either, and a Reader fetches the bytes. Neither knows of FUSE;
+// makes a tree of either, a Reader fetches the bytes, and a verifier checks them. None knows of FUSE;
 // the files named for Linux put them under the kernel.
 //
 // A History has the trees of past moments. Each is an Index too: the view's own, or one that shows in its .history.
@@ -28,7 +28,7 @@ type Node struct {
 	// HiddenParents is as in Access, for this node alone.
 	HiddenParents bool
 	// past is set for a node of a past moment, and has its bytes.
-	past Objects
+	past pastObjects
 	// substitute is the name that it shows by, if that is not the one in its path.
 	substitute string
 }
@@ -76,7 +76,7 @@ type version struct {
 	key  entry.Key
 	etag string
 	size int64
-	past Objects
+	past pastObjects
 }
 
 func (v version) ref() entry.Ref { return entry.Ref{Key: v.key, ETag: v.etag} }

@@ -9,11 +9,20 @@ import (
 	"sync-agent/syncer/store"
 )
 
+// pastObjects is where the bytes of a past tree are.
+type pastObjects interface {
+	Objects
+	// forget drops any bytes of the object that are held in memory.
+	forget(object entry.Ref)
+}
+
 // openVersion names a file of one past tree.
 type openVersion struct {
 	tree   pastIndex
 	object entry.Ref
 }
+
+func (x pastIndex) forget(object entry.Ref) { x.history.opened.Remove(openVersion{x, object}) }
 
 // Read gives the bytes that the object had in this tree, from whichever version has them now.
 func (x pastIndex) Read(ctx context.Context, object entry.Ref, p []byte, offset int64) error {

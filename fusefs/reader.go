@@ -50,7 +50,7 @@ func NewReader(ctx context.Context, objects Objects, index Index, memory int64) 
 // readAheadShare is how much memory one file may read ahead into. A quarter of the whole is kept for small files.
 func (r *Reader) readAheadShare() int64 { return r.memory * 3 / 4 / max(r.readingAhead.Load(), 1) }
 
-func (r *Reader) objectsOf(v version) Objects { return cmp.Or(v.past, r.objects) }
+func (r *Reader) objectsOf(v version) Objects { return cmp.Or[Objects](v.past, r.objects) }
 
 func (r *Reader) fetch(v version, p []byte, offset int64) error {
 	return r.objectsOf(v).Read(pace.Urgent(r.lifetime), v.ref(), p, offset)

@@ -82,3 +82,27 @@ func TestMountOutlastsSignals(t *testing.T) {
 	}))
 	view.WantFiles(files)
 }
+
+func TestMountRefusesDamagedBytes(t *testing.T) {
+	t.Parallel()
+	// Each has a folder to itself, so that none is fetched ahead of its fault.
+	files := rig.Files{"a/small": "some bytes", "b/parts": rig.Random(1, 9*rig.MiB), "c/begun": rig.Random(2, 3*rig.MiB)}
+	j := rig.NewJob(t, files)
+	jobView := syncAndMount(j)
+	for _, view := range []rig.View{jobView, j.Agent.Mount(j.Bucket.URL("p")), j.Agent.Mount(j.Bucket.URL("p"), "--at", "now")} {
+		for name := range files {
+			j.Proxy.On(s3op.GetObject).Key("p/" + name).Nth(1).Do(rig.FlipReplyByte())
+			if name == "c/begun" {
+				// This leaves the damaged byte in the kernel's cache, where no later reader may find it.
+				shell(t, `head -c 256K "$1" >/dev/null`, view.Path(name))
+				if got, err := os.ReadFile(view.Path(name)); err == nil && string(got) != files[name] {
+					t.Error("a file that was begun by another reader gave wrong bytes")
+				}
+			} else {
+				view.WantReadError(name, syscall.EIO)
+				view.Process.AwaitOutput("not those that were stored")
+			}
+			view.Process.Eventually(name+" is fetched anew", func() bool { return view.Holds(name, files[name]) })
+		}
+	}
+}
