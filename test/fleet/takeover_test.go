@@ -71,9 +71,7 @@ func (held *heldRun) wantCompleteAndSentOnce() {
 	held.bucket.WantTree("p", held.source)
 	var sent int64
 	for _, request := range held.proxy.Requests(s3op.PutObject, s3op.UploadPart) {
-		if request.ServerStatus < 500 { // SeaweedFS fails some writes while it makes room for a new bucket
-			sent += request.Size
-		}
+		sent += request.Size
 	}
 	if twice := sent - held.total; twice*20 >= held.total {
 		held.group.t.Errorf("%d of %d bytes were sent twice", twice, held.total)

@@ -20,9 +20,6 @@ type transcript map[string][]string
 func transcribe(requests []rig.Request) transcript {
 	byKey := map[string][]rig.Request{}
 	for _, request := range requests {
-		if request.ServerStatus >= http.StatusInternalServerError {
-			continue // SeaweedFS fails now and then while it adds volumes. The retry takes this request's place.
-		}
 		key := request.Key
 		if key == "" {
 			key = request.Query.Get("prefix") + "*"

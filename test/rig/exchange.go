@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"sync-agent/test/rig/s3server"
 )
 
 // Action is what a rule does to a request. It may pass the request on with x.Next, and returns the reply
@@ -56,16 +58,33 @@ func (x *Exchange) editBody(edit func([]byte)) bool {
 
 func (x *Exchange) receiveBody() bool { return x.editBody(func([]byte) {}) }
 
-// forward keeps the Host header and the path's spelling, which are signed. Like a real network, it
-// delivers a request even if its sender has died meanwhile.
+// seaweedFSTries allows for its 500 to a new bucket's first writes, when a busy machine takes over 10 s to make the volumes.
+// No test has asked for that fault, and the client's retry would upset each rule and check that counts requests.
+const seaweedFSTries = 4
+
+// forward delivers a request even if its sender has died meanwhile, like a real network.
 func (x *Exchange) forward() *Reply {
-	if !x.receiveBody() {
+	body, err := io.ReadAll(x.http.Body)
+	if err != nil {
 		return nil
 	}
+	isSeaweedFS := x.proxy.Provider() == s3server.SeaweedFS.Provider()
+	for try := 1; ; try++ {
+		reply := x.askServer(body)
+		if reply == nil || reply.Status != http.StatusInternalServerError || !isSeaweedFS || try == seaweedFSTries {
+			return reply
+		}
+	}
+}
+
+// askServer keeps the Host header and the path's spelling, which are signed.
+func (x *Exchange) askServer(content []byte) *Reply {
 	out := x.http.Clone(x.proxy.t.Context())
 	out.RequestURI = ""
 	out.URL.Scheme, out.URL.Host, _ = strings.Cut(x.proxy.upstream.Endpoint(), "://")
 	out.Header.Del("Expect")
+	out.Body = io.NopCloser(bytes.NewReader(content))
+	out.ContentLength = int64(len(content))
 	if out.ContentLength == 0 {
 		out.Body = http.NoBody
 	}

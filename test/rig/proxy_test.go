@@ -245,3 +245,17 @@ func TestUnfiredRuleFailsTheTest(t *testing.T) {
 		t.Errorf("the errors are %q, want one that names the rule", inner.messages)
 	}
 }
+
+// asSeaweedFS is any server under that name.
+type asSeaweedFS struct{ rig.Target }
+
+func (asSeaweedFS) Provider() string { return s3server.SeaweedFS.Provider() }
+
+func TestAPassingFailureOfSeaweedFSReachesNeitherRulesNorClients(t *testing.T) {
+	bucket, server, _ := proxied(t)
+	server.On(s3op.PutObject).Times(2).Do(rig.Fail(http.StatusInternalServerError, "InternalError"))
+	proxy := rig.NewProxy(t, asSeaweedFS{server})
+	rig.Must(t, connect(t, proxy, bucket).put("key", "body"))
+	rig.WantEqual(t, "the requests", proxy.Count(), 1)
+	bucket.WantFiles("", rig.Files{"key": "body"})
+}
