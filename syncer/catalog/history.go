@@ -26,7 +26,7 @@ type History struct {
 
 // OpenHistory only finds the jobs.
 func OpenHistory(ctx context.Context, bucket Bucket, prefix entry.Key) (*History, error) {
-	h := &History{bucket: bucket, prefix: prefix, shared: NewTimeline(bucket, 0)}
+	h := &History{bucket: &pageCache{Bucket: bucket}, prefix: prefix, shared: NewTimeline(bucket, 0)}
 	for _, base := range (Options{Prefix: prefix}).bases() {
 		jobs, err := listJobFolders(ctx, bucket, base)
 		if errors.Is(err, store.ErrDenied) {

@@ -40,7 +40,7 @@ func (h *History) Newest(ctx context.Context) (newest time.Time, err error) {
 // Oldest is the first moment, or zero.
 func (h *History) Oldest(ctx context.Context) (oldest time.Time, err error) {
 	for _, job := range h.jobs {
-		first, err := h.momentAfter(ctx, job, entry.Span{}, time.Unix(0, 0))
+		first, err := h.momentAfter(ctx, job, entry.Span{}, time.Unix(0, 0), time.Time{})
 		if err != nil {
 			return time.Time{}, err
 		}
@@ -52,19 +52,18 @@ func (h *History) Oldest(ctx context.Context) (oldest time.Time, err error) {
 }
 
 // momentAfter is firstAfter, or the first moment that a prune has left from then on.
-func (h *History) momentAfter(ctx context.Context, job jobFolder, span entry.Span, after time.Time) (time.Time, error) {
-	first, err := h.firstAfter(ctx, job, span, after)
+func (h *History) momentAfter(ctx context.Context, job jobFolder, span entry.Span, after, before time.Time) (time.Time, error) {
+	first, err := h.firstAfter(ctx, job, span, after, before)
 	if first.IsZero() {
 		return first, err
 	}
 	return job.records.keptFrom(first), err
 }
 
-// firstAfter is the time of the job's first head for any of the span after the given one, or zero.
+// firstAfter is the time of the job's first head for any of the span between two times, or zero. The second may be zero too.
 // A listing only goes back in time, so it bisects until a page reaches from one side to the other.
-func (h *History) firstAfter(ctx context.Context, job jobFolder, span entry.Span, after time.Time) (first time.Time, err error) {
+func (h *History) firstAfter(ctx context.Context, job jobFolder, span entry.Span, after, before time.Time) (first time.Time, err error) {
 	const pageSize = 1000
-	var before time.Time
 	for {
 		seen := 0
 		err := h.eachHead(ctx, job, before, func(head name) bool {

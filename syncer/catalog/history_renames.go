@@ -32,7 +32,7 @@ func (h *History) recognizeRename(ctx context.Context, v *Version) error {
 	}
 	l := v.Entry.Log
 	job := h.jobs[slices.IndexFunc(h.jobs, func(job jobFolder) bool { return job.key() == l.folder() })]
-	published, err := h.momentAfter(ctx, job, l.Header.Span, v.Recorded)
+	published, err := h.momentAfter(ctx, job, l.Header.Span, v.Recorded, v.Moment)
 	if err != nil {
 		return err
 	}

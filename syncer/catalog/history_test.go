@@ -197,6 +197,11 @@ func TestRequestsDoNotFollowTheNumberOfHeads(t *testing.T) {
 		if told, _ := versionsOf(t, h, "a"); len(told) != 2 || requests.Load() > 25 {
 			t.Errorf("%d requests for %d heads gave %q", requests.Load(), heads, told)
 		}
+		// Each version takes a read of its head, and no listing.
+		h, requests = historyOf(t, j.bucket(), "")
+		if told, _ := versionsOf(t, h, "busy"); len(told) != heads || requests.Load() > heads+10 {
+			t.Errorf("%d requests gave %d versions", requests.Load(), len(told))
+		}
 	})
 }
 
@@ -211,7 +216,7 @@ func TestTheFirstHeadAfterATimeIsFoundAmongMany(t *testing.T) {
 	h, requests := historyOf(t, b, "")
 	for _, i := range []int{-1, 0, 1234, heads - 1001, heads - 2} {
 		requests.Store(0)
-		got, err := h.firstAfter(t.Context(), h.jobs[0], entry.Span{}, moment(i))
+		got, err := h.firstAfter(t.Context(), h.jobs[0], entry.Span{}, moment(i), time.Time{})
 		if err != nil || !got.Equal(moment(i+1)) || requests.Load() > 10 {
 			t.Errorf("after head %d comes %v (%v), by %d requests", i, got, err, requests.Load())
 		}
