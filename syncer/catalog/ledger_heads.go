@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -38,7 +39,7 @@ func (l *Ledger) writtenBy(at time.Time) []*Segment {
 // HeadsAt are those that Open reads for a moment: the newest of each writer, unless newer ones have taken it up.
 func (l *Ledger) HeadsAt(moment time.Time) (heads []*Segment) {
 	var complete []entry.Span
-	for _, s := range newestOfEachWriter(l.writtenBy(moment)) {
+	for s := range newestOfEachWriter(l.writtenBy(moment)) {
 		if cover(complete, s.name.span) {
 			continue
 		}
@@ -46,22 +47,26 @@ func (l *Ledger) HeadsAt(moment time.Time) (heads []*Segment) {
 		if s.completes != nil {
 			complete = append(complete, *s.completes)
 		}
+		if cover(complete, entry.Span{}) {
+			break
+		}
 	}
 	return heads
 }
 
 // LastHeads are the newest of each writer. One that has been taken up may not know it, and may yet build on its head.
-func (l *Ledger) LastHeads() []*Segment { return newestOfEachWriter(l.Segments) }
+func (l *Ledger) LastHeads() []*Segment { return slices.Collect(newestOfEachWriter(l.Segments)) }
 
-func newestOfEachWriter(segments []*Segment) (heads []*Segment) {
-	met := map[string]bool{}
-	for _, s := range segments {
-		if !met[s.name.writer] {
+func newestOfEachWriter(segments []*Segment) iter.Seq[*Segment] {
+	return func(yield func(*Segment) bool) {
+		met := map[string]bool{}
+		for _, s := range segments {
+			if !met[s.name.writer] && !yield(s) {
+				return
+			}
 			met[s.name.writer] = true
-			heads = append(heads, s)
 		}
 	}
-	return heads
 }
 
 // checkGaps allows a chain to be broken only if an earlier prune has given its head up.
