@@ -23,7 +23,7 @@ func (x pastIndex) listing(ctx context.Context, dir entry.Path) (*snapshot, erro
 	if s := x.history.listings.get(x.cacheKey(dir)); s != nil {
 		return s, nil
 	}
-	present, err := x.history.present.objects.listAhead(ctx, dir) // first, since it may show a catalog
+	present, err := x.history.present.listForReader(ctx, dir) // first, since it may show a catalog
 	if err != nil {
 		return nil, err
 	}

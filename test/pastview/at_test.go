@@ -1,6 +1,7 @@
 package pastview
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"regexp"
@@ -150,6 +151,25 @@ func TestADirectoryOfSeveralPagesShowsWhole(t *testing.T) {
 	rig.WantEqual(t, "a name is found without a listing", view.Holds("large/link", "first"), true)
 	wantAbsent(t, view.Path("large/later"))
 	rig.WantShown(t, before.Tree.Root, view.Root)
+}
+
+func TestALongWalkThroughAMomentIsListedFlat(t *testing.T) {
+	t.Parallel()
+	const folders = 200
+	files := rig.Files{}
+	for i := range folders {
+		files[fmt.Sprintf("d%03d/file", i)] = ""
+	}
+	j := newJob(t, files)
+	before := j.StoreMoment()
+	change(j, `rm -r d190; mkdir d191/later`)
+	j.StoreMoment()
+	j.Proxy.ClearLog()
+	view := mountBucket(j, "--at", before.At(), "--staleness=1h")
+	rig.WantEqual(t, "the differences", files.Diff(rig.TreeAt(t, view.Root).Files()), "")
+	if requests := j.Proxy.Count(); requests > folders*2/3 {
+		t.Errorf("%d folders took %d requests", folders, requests)
+	}
 }
 
 func TestADropFoldersMomentHasWhatHadBeenRemoved(t *testing.T) {
