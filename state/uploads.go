@@ -23,8 +23,8 @@ func (db *DB) SavePart(path entry.Path, part entry.Part) error {
 }
 
 func (t *tx) savePart(path entry.Path, part entry.Part) {
-	t.exec("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?)",
-		[]byte(path), part.Number, part.Size, part.ETag, packChecksum(part.Checksum), part.Digest[:])
+	t.exec("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)",
+		[]byte(path), part.Number, part.Size, part.ETag, packChecksum(part.Checksum), part.Digest[:], part.SourceSum)
 }
 
 func (db *DB) DropUpload(path entry.Path) error {
@@ -56,10 +56,10 @@ func (r *Reader) Upload(path entry.Path) (*entry.Upload, error) {
 	}
 	upload.Parts, err = collect(r, func(rows *sql.Rows) (part entry.Part, err error) {
 		var checksum, digest []byte
-		err = rows.Scan(&part.Number, &part.Size, &part.ETag, &checksum, &digest)
+		err = rows.Scan(&part.Number, &part.Size, &part.ETag, &checksum, &digest, &part.SourceSum)
 		part.Checksum = unpackChecksum(checksum)
 		copy(part.Digest[:], digest)
 		return part, err
-	}, "SELECT number, size, etag, checksum, digest FROM parts WHERE path = ? ORDER BY number", []byte(path))
+	}, "SELECT number, size, etag, checksum, digest, source_sum FROM parts WHERE path = ? ORDER BY number", []byte(path))
 	return upload, err
 }

@@ -157,6 +157,7 @@ func (r *run) newReconciler(schedule queue.Schedule, denials *events.Denials) (*
 		Endpoints:   opts.Endpoints,
 		Budget:      opts.Budget,
 		Denials:     denials,
+		Tracker:     r.tracker,
 	})
 	if err != nil {
 		return nil, err

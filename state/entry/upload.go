@@ -27,6 +27,8 @@ type Part struct {
 	ETag     string
 	Checksum Checksum
 	Digest   Digest
+	// SourceSum is what a download's part adds to the check of the whole against its source.
+	SourceSum []byte
 }
 
 // Digests are those of the parts, in order.

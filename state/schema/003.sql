@@ -5,3 +5,5 @@ CREATE TABLE quirks (
     found  INTEGER NOT NULL,
     quirks TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+ALTER TABLE parts ADD COLUMN source_sum BLOB;

@@ -224,6 +224,7 @@ CREATE TABLE parts (
     etag     TEXT NOT NULL,
     checksum BLOB,
     digest   BLOB NOT NULL,
+    source_sum BLOB, -- of a download, to check it against its source
     PRIMARY KEY (path, number)
 ) STRICT, WITHOUT ROWID;
 

@@ -78,6 +78,7 @@ func (t *tree) correct(ctx context.Context, content *store.Content, e *Entry) er
 	case !wanted:
 		return nil
 	}
+	content.Digests = digestsOf(e, content)
 	content.Entry = versionOf(content.Entry, e)
 	// A deleted file gets its entry's attributes even in doubt, since they may be the narrower.
 	applies := like == theSame || like == inDoubt && e.Fate == entry.Departed
@@ -91,6 +92,17 @@ func (t *tree) correct(ctx context.Context, content *store.Content, e *Entry) er
 	}
 	content.Bytes = correctedBytes{Bytes: content.Bytes, version: content.Entry}
 	return nil
+}
+
+// digestsOf is nil unless the object is surely the entry's, since any other would then fail as damaged.
+// Some servers give every object the same ETag, so it must also be older than the catalog's head.
+func digestsOf(e *Entry, object *store.Content) *store.PartDigests {
+	isNewer := object.ChangeTime.Sec > e.Log.Header.Written.Unix()
+	stated, isDated := object.Meta.ModTime()
+	if !e.HasDigests() || !e.Describes(object.Size, object.ETag) || isNewer || isDated && stated != e.ModTime {
+		return nil
+	}
+	return &store.PartDigests{PartSize: e.PartSize, Parts: e.Parts}
 }
 
 // addsTo reports whether a live entry says more than the object's metadata, and is not behind it.

@@ -129,6 +129,9 @@ func (t *tree) openPast(ctx context.Context, path entry.Path, e *Entry, size int
 	if err != nil {
 		return nil, err
 	}
+	if e.HasDigests() && e.Size == content.Size {
+		content.Digests = &store.PartDigests{PartSize: e.PartSize, Parts: e.Parts}
+	}
 	content.Meta = overlay(content.Meta, e)
 	content.Entry = pastVersion(e)
 	content.MetaSum = content.Meta.Sum()

@@ -1,6 +1,7 @@
 package hashing
 
 import (
+	"bytes"
 	"hash"
 	"slices"
 )
@@ -34,6 +35,9 @@ func (s *Splitter) Write(p []byte) (int, error) {
 	}
 	return len(p), nil
 }
+
+// Sum appends all the sums.
+func (s *Splitter) Sum(to []byte) []byte { return append(to, bytes.Join(s.Sums(), nil)...) }
 
 // Sums has one sum for each part so far.
 func (s *Splitter) Sums() [][]byte { return append(slices.Clip(s.sums), s.current.Sum(nil)) }

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"bytes"
+	"context"
 	"crypto/md5"
 	"encoding/hex"
 	"io"
@@ -13,75 +14,87 @@ import (
 	"sync-agent/syncer/store"
 )
 
-// md5ETag is an ETag in S3's own form: an MD5, or the MD5 of the parts' MD5s and their number.
-type md5ETag struct {
-	sum   []byte
-	parts int64 // zero for an object that was written whole
+// MD5ETag is an ETag in S3's own form: an MD5, or the MD5 of the parts' MD5s and their number.
+type MD5ETag struct {
+	Sum   []byte
+	Parts int64 // zero for an object that was written whole
 }
 
-func parseETag(etag string) (parsed md5ETag, ok bool) {
+func ParseETag(etag string) (parsed MD5ETag, ok bool) {
 	digits, count, inParts := strings.Cut(etag, "-")
 	sum, err := hex.DecodeString(digits)
 	isPlaceholder := strings.Trim(digits, "0") == ""
 	if err != nil || len(sum) != md5.Size || isPlaceholder {
-		return md5ETag{}, false
+		return MD5ETag{}, false
 	}
 	if !inParts {
-		return md5ETag{sum: sum}, true
+		return MD5ETag{Sum: sum}, true
 	}
 	parts, err := strconv.ParseInt(count, 10, 64)
-	return md5ETag{sum: sum, parts: parts}, err == nil && parts > 0
+	return MD5ETag{Sum: sum, Parts: parts}, err == nil && parts > 0
 }
 
 // LooksLikeContent reports whether the ETag has the form of those that stand for an object's bytes.
 func LooksLikeContent(etag string) bool {
-	_, ok := parseETag(etag)
+	_, ok := ParseETag(etag)
 	return ok
 }
 
 // HasPlainMD5 reports whether the object's ETag ought to be the MD5 of its bytes.
 func HasPlainMD5(head *store.Head) bool {
-	etag, ok := parseETag(head.ETag)
-	return ok && etag.parts == 0 && !head.OpaqueETag
+	etag, ok := ParseETag(head.ETag)
+	return ok && etag.Parts == 0 && !head.OpaqueETag
 }
 
 // etagGuesses hash a content in each way that could have given an ETag.
 type etagGuesses struct {
-	etag      md5ETag
-	splitters []*hashing.Splitter
+	etag   MD5ETag
+	hashes []*hashing.ETagHash
 }
 
 // guessETag tries the usual tools' part sizes, and the one given.
-func guessETag(etag md5ETag, size, ownPartSize int64) etagGuesses {
+func guessETag(etag MD5ETag, size, ownPartSize int64) etagGuesses {
 	guesses := etagGuesses{etag: etag}
-	for _, partSize := range likelyPartSizes(size, etag.parts, ownPartSize) {
-		guesses.splitters = append(guesses.splitters, hashing.NewSplitter(partSize, md5.New))
+	for _, partSize := range likelyPartSizes(size, etag.Parts, ownPartSize) {
+		guesses.hashes = append(guesses.hashes, hashing.NewETagHash(partSize))
 	}
 	return guesses
 }
 
 func (g etagGuesses) writers() (writers []io.Writer) {
-	for _, splitter := range g.splitters {
-		writers = append(writers, splitter)
+	for _, hasher := range g.hashes {
+		writers = append(writers, hasher)
 	}
 	return writers
 }
 
 func (g etagGuesses) anyRight() bool {
-	return slices.ContainsFunc(g.splitters, func(splitter *hashing.Splitter) bool {
-		sum := bytes.Join(splitter.Sums(), nil)
-		if g.etag.parts > 0 {
-			joined := md5.Sum(sum)
-			sum = joined[:]
-		}
-		return bytes.Equal(sum, g.etag.sum)
-	})
+	return slices.ContainsFunc(g.hashes, func(hasher *hashing.ETagHash) bool { return bytes.Equal(hasher.Sum(nil), g.etag.Sum) })
+}
+
+// PartSizeOf finds the size of the parts that the content's ETag counts, or zero.
+// If its server does not say, it will do that only one of the usual sizes fits.
+func PartSizeOf(ctx context.Context, content *store.Content, etag MD5ETag) (int64, error) {
+	if etag.Parts == 1 {
+		return content.Size, nil
+	}
+	size, err := content.FirstPartSize(ctx)
+	if err != nil || size > 0 && hashing.CountParts(content.Size, size) == etag.Parts {
+		return size, err
+	}
+	if likely := likelyPartSizes(content.Size, etag.Parts, 0); len(likely) == 1 {
+		return likely[0], nil
+	}
+	return 0, nil
 }
 
 // likelyPartSizes are those that cut the size into this many parts.
 func likelyPartSizes(size, parts, own int64) []int64 {
-	if parts <= 1 {
+	switch parts {
+	case 0:
 		return []int64{0}
+	case 1:
+		return []int64{size}
 	}
 	sizes := []int64{own, hashing.AutomaticPartSize(size), hashing.SmallestPartSize(size, parts), hashing.SmallestPartSize(size, 10_000)}
 	for _, mebibytes := range []int64{5, 8, 10, 15, 16, 32, 50, 64, 100, 128, 256} {

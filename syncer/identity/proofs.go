@@ -35,12 +35,12 @@ func (c *comparison) byETag(ctx context.Context) (Match, error) {
 // hashesToETag can prove likeness but never a difference: encryption, and some
 // providers, make ETags that only look like MD5s.
 func (c *comparison) hashesToETag(ctx context.Context, content *store.Content, text string) (Match, error) {
-	etag, ok := parseETag(text)
+	etag, ok := ParseETag(text)
 	if !ok {
 		return unproven, nil
 	}
 	guesses := guessETag(etag, content.Size, c.pair.PartSize)
-	if len(guesses.splitters) == 0 {
+	if len(guesses.hashes) == 0 {
 		return unproven, nil
 	}
 	if err := c.read(ctx, content, guesses.writers()...); err != nil || !guesses.anyRight() {
@@ -48,8 +48,8 @@ func (c *comparison) hashesToETag(ctx context.Context, content *store.Content, t
 	}
 	c.comparer.etagsProven.Store(true)
 	match := identical(ByETag)
-	if etag.parts == 0 {
-		match.Checksum = entry.Checksum{Algorithm: entry.MD5, Sum: etag.sum}
+	if etag.Parts == 0 {
+		match.Checksum = entry.Checksum{Algorithm: entry.MD5, Sum: etag.Sum}
 	}
 	return match, nil
 }

@@ -32,6 +32,6 @@ func hasTokensSize(head *store.Head) bool {
 // hasTokensParts is true also where they cannot be counted.
 func hasTokensParts(head *store.Head) bool {
 	_, parts, err := shapeInToken(head)
-	etag, countsParts := parseETag(head.ETag)
-	return err != nil || !countsParts || etag.parts == parts
+	etag, countsParts := ParseETag(head.ETag)
+	return err != nil || !countsParts || etag.Parts == parts
 }

@@ -85,6 +85,9 @@ func (e *Endpoint) awaitAdmission(ctx context.Context, size int64) error {
 }
 
 func (e *Endpoint) awaitGates(ctx context.Context) error {
+	if isRelayed(ctx) {
+		return nil
+	}
 	for _, gate := range e.Gates {
 		if err := gate.Wait(ctx); err != nil {
 			return err

@@ -29,6 +29,11 @@ func (endpoints Endpoints) FewDescriptors() bool {
 	return slices.ContainsFunc(endpoints, func(endpoint *Endpoint) bool { return endpoint.fewDescriptors })
 }
 
+// Limited reports whether the user has limited their rates, at any time of the week.
+func (endpoints Endpoints) Limited() bool {
+	return slices.ContainsFunc(endpoints, func(endpoint *Endpoint) bool { return len(endpoint.Limits) > 0 })
+}
+
 func (endpoints Endpoints) Slow() bool { return slices.ContainsFunc(endpoints, (*Endpoint).Slow) }
 
 // Crawling reports whether requests have been getting on since then, though none may

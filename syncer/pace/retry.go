@@ -67,13 +67,18 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 // Do runs a request that moves about size bytes until it succeeds, fails for a
 // reason of its own (entry.ThisFile), or the endpoint is given up (entry.ThisEndpoint).
 func (e *Endpoint) Do(ctx context.Context, size int64, request func() error) error {
+	if e.failing.Load() && isRelayed(ctx) {
+		if outage := e.Outage(); outage != nil {
+			return outage
+		}
+	}
 	r := retrier{endpoint: e}
 	for {
 		err := e.attempt(ctx, size, request)
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)
-		case entry.ClassOf(err) == entry.ThisFile:
+		case entry.ClassOf(err) == entry.ThisFile, isOneTry(ctx):
 			return err
 		case e.OutageTimeout > 0 && errors.Is(err, ErrHopeless):
 			return err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"time"
 
@@ -18,6 +19,15 @@ type Content struct {
 	Meta *Meta
 	// Checksums are what the source says of the whole content, to check the read against.
 	Checksums []entry.Checksum
+	// Digests is set if a catalog has those of these very bytes.
+	Digests *PartDigests
+	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one. FirstPartSize is then set too.
+	ETagIsContent bool
+	// FirstPartSize asks after an object that was written in parts. It is zero if the server does not say.
+	FirstPartSize func(context.Context) (int64, error)
+	// Stream, if set, hands a range to receive as it arrives. After a fault it may do so again, from the start.
+	// Receive returns the error of a read, and no other.
+	Stream func(ctx context.Context, offset, size int64, receive func(io.Reader) error) error
 	// Home stands for the host and the absolute path of a file of this machine.
 	Home string
 	// Device tells apart files of this machine that have the same inode.
@@ -32,12 +42,26 @@ type Content struct {
 	MayHang bool
 	// Networked is set for a file of a file system that the agent reaches by requests of its own.
 	Networked bool
-	// Done, if set, is told of a range that is not likely to be read again.
+	// Done, if set, drops what is cached of a range.
 	Done func(offset, size int64)
 	// Glance, if set, is a cheaper Current for a caller that wants only the size.
 	Glance func() (entry.Entry, error)
 	// Thaw is set if the content may be archived. It returns nil once it can be read.
 	Thaw func(context.Context) error
+}
+
+// PartDigests are as in entry.Record.
+type PartDigests struct {
+	PartSize int64
+	Parts    []entry.Digest
+}
+
+// Fit reports whether there is a digest for each part when so many bytes are cut to that size, or left whole.
+func (d *PartDigests) Fit(size, partSize int64) bool {
+	if partSize == 0 {
+		return len(d.Parts) == 1
+	}
+	return d.PartSize == partSize && int64(len(d.Parts)) == (size+partSize-1)/partSize
 }
 
 // Remote reports whether the content is an object or a download, and not a file of a tree. A list can name either

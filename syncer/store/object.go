@@ -34,6 +34,8 @@ type Body struct {
 	Size     int64
 	Checksum entry.Checksum
 	Open     func() io.Reader
+	// LateCRC takes the checksum's place in a part that is hashed as it is sent. It gives the CRC64NVME once all has been read.
+	LateCRC func() []byte
 }
 
 // Written is the object that a write has made.

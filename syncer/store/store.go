@@ -52,7 +52,7 @@ type Limits struct {
 	MaxObjectSize int64
 	MaxCopySize   int64 // in one request
 	CopiesParts   bool
-	// StreamsParts says that a part may come without its checksum, as bytes that are read only once.
+	// StreamsParts says that a part may come with a Body.LateCRC, as bytes that are read only once.
 	StreamsParts  bool
 	MetadataBytes int // zero is no limit
 	// MinResendInterval spaces the versions of a file that never goes quiet: cold

@@ -3,13 +3,16 @@ package transfer
 import (
 	"math/bits"
 	"sync"
+
+	"sync-agent/syncer/hashing"
 )
 
 // buffers reuses memory for the sizes that come by the thousand, small files and a
 // remote source's parts: fresh pages cost more than filling them.
 type buffers struct {
 	small [smallPieceBits + 1]sync.Pool // by the power of two
-	parts sync.Pool
+	// The parts of most objects have one of two sizes.
+	smallParts, defaultParts sync.Pool
 }
 
 // poolFor returns nil for any other size.
@@ -19,7 +22,9 @@ func (b *buffers) poolFor(size int64) (pool *sync.Pool, room int64) {
 		power := bits.Len64(uint64(max(size, 1) - 1))
 		return &b.small[power], 1 << power
 	case size == smallPartSize:
-		return &b.parts, size
+		return &b.smallParts, size
+	case size == hashing.DefaultPartSize:
+		return &b.defaultParts, size
 	}
 	return nil, size
 }

@@ -88,7 +88,8 @@ func (d DryRun) send(w *Write, size int64, isPart bool) {
 	forecast := d.rehearsal.Forecast
 	if w.Input.Content.Remote() && size > 0 {
 		reads := int64(1)
-		if !d.mover.reader.budget.Fits(size) {
+		isRelayed := isPart && d.mover.canRelay(w.Input.Content)
+		if !isRelayed && !d.mover.reader.budget.Fits(size) {
 			reads = 2 * hashing.CountParts(size, hashing.RemoteChunk) // to hash it, and to send it
 		}
 		forecast.Count(store.GetRequest, reads)

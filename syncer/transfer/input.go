@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
-	"fmt"
+	"sync/atomic"
 	"time"
 
 	"sync-agent/state/entry"
@@ -27,6 +27,9 @@ type Input struct {
 	pinned  *entry.Digest // of all its bytes, if Pin has read them
 	// attrsUnread is set if it has a newer stat than that with which its extended attributes were read.
 	attrsUnread bool
+
+	readAgain   atomic.Bool    // it has been fetched a second time, because it seemed damaged
+	suspectRead []entry.Digest // of a read that did not match the source's ETag
 }
 
 func NewInput(content *store.Content, now time.Time) *Input {
@@ -151,8 +154,7 @@ func (in *Input) checkRead(read ...entry.Checksum) error {
 	for _, checksum := range read {
 		stated := hashing.SumBy(checksum.Algorithm, in.Content.Checksums)
 		if stated != nil && !bytes.Equal(stated, checksum.Sum) {
-			return entry.WithCure(fmt.Errorf("%w: its bytes do not have the %s that the source states", ErrDamaged, checksum.Algorithm),
-				"run again; if this stays, the source's copy is damaged")
+			return lacksChecksum(checksum.Algorithm)
 		}
 	}
 	return nil

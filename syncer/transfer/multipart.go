@@ -26,6 +26,8 @@ type multipart struct {
 	onServer map[int]entry.Part // what the server listed when the upload was resumed
 	base     *base              // nil if no parts are copied
 	copied   atomic.Int64       // bytes
+	claim    claim
+	chain    md5Chain // nil unless the claim needs it
 }
 
 func (m *Mover) putInParts(ctx context.Context, w *Write) (Result, error) {
@@ -61,8 +63,16 @@ func (m *Mover) openUpload(ctx context.Context, w *Write) (*multipart, error) {
 	if err != nil {
 		return nil, err
 	}
+	partSize := m.partSizeFor(w, base)
+	stated, err := m.claimOf(ctx, w.Input.Content, partSize)
+	if err != nil {
+		return nil, err
+	}
 	if w.Checkpoint == nil {
-		if err := m.begin(ctx, w, base); err != nil {
+		if base == nil && m.followsParts(w.Input.Content, stated.partSize) {
+			partSize = stated.partSize
+		}
+		if err := m.begin(ctx, w, base, partSize); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +80,19 @@ func (m *Mover) openUpload(ctx context.Context, w *Write) (*multipart, error) {
 	if base != nil && base.fits(u.upload) {
 		u.base = base
 	}
+	u.expect(stated)
 	return u, nil
+}
+
+// expect gives up a claim that would have parts fetched one after another, because they are too large to hold.
+func (u *multipart) expect(stated claim) {
+	switch {
+	case !stated.needsChain(u.upload.PartSize):
+		u.claim = stated
+	case u.mover.reader.budget.Fits(u.upload.PartSize):
+		u.claim = stated
+		u.chain = newMD5Chain(&u.claim, u.upload)
+	}
 }
 
 // sendParts fills in the parts that the upload lacks.
@@ -106,7 +128,8 @@ func (u *multipart) sendParts(ctx context.Context) error {
 func (u *multipart) complete(ctx context.Context) (Result, error) {
 	w := u.write
 	whole := wholeChecksum(u.upload)
-	if err := w.Input.checkRead(whole); err != nil {
+	if err := u.checkRead(whole); err != nil {
+		w.Progress(-u.upload.Entry.Size, false)
 		return Result{}, err
 	}
 	if err := w.Input.confirmParts(ctx, u.upload); err != nil {
@@ -128,6 +151,17 @@ func (u *multipart) complete(ctx context.Context) (Result, error) {
 	u.mover.checkpoints.forget(u.upload.Entry.Path)
 	w.Checkpoint = nil
 	return result, nil
+}
+
+func (u *multipart) checkRead(whole entry.Checksum) error {
+	input := u.write.Input
+	if err := input.checkRead(whole); err != nil {
+		return err
+	}
+	if sum := u.claimedSum(); sum != nil {
+		return u.mover.checkSum(input, &u.claim, sum, u.upload.Digests())
+	}
+	return nil
 }
 
 // Completed describes the object that an upload with all its parts has become.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"errors"
 	"io"
 	"os"
 
@@ -27,7 +28,8 @@ func (u *multipart) addPart(ctx context.Context, number int) (entry.Part, error)
 	content := u.write.Input.Content
 	offset := u.offsetOf(number)
 	part := entry.Part{Number: number, Size: min(u.upload.PartSize, content.Size-offset)}
-	route, err := u.placePart(ctx, &part)
+	defer u.chain.pass(number)
+	route, err := u.placeCheckedPart(ctx, &part)
 	if err != nil {
 		return entry.Part{}, err
 	}
@@ -43,6 +45,21 @@ func (u *multipart) addPart(ctx context.Context, number int) (entry.Part, error)
 
 func (u *multipart) offsetOf(number int) int64 { return int64(number-1) * u.upload.PartSize }
 
+// placeCheckedPart fetches a part once more if it lacks the digest that is known of it.
+func (u *multipart) placeCheckedPart(ctx context.Context, part *entry.Part) (route partRoute, err error) {
+	for range maxReads {
+		route, err = u.placePart(ctx, part)
+		if err == nil {
+			err = u.claim.checkDigest(part.Number, part.Digest)
+		}
+		if !errors.Is(err, ErrDamaged) {
+			return route, err
+		}
+	}
+	u.write.Input.readAgain.Store(true)
+	return route, err
+}
+
 // placePart takes the cheapest route, and fills in the part's ETag and sums.
 func (u *multipart) placePart(ctx context.Context, part *entry.Part) (route partRoute, err error) {
 	if u.base.isSource() {
@@ -50,15 +67,27 @@ func (u *multipart) placePart(ctx context.Context, part *entry.Part) (route part
 			return partCopied, err
 		}
 	}
-	if u.streams(part) {
-		return partSent, u.streamPart(ctx, part)
+	if !u.relays(part) {
+		return u.readAndPlacePart(ctx, part)
 	}
-	p, err := u.readPart(ctx, part)
+	if err := u.relayPart(ctx, part); !errors.Is(err, errNotRelayed) {
+		return partSent, err
+	}
+	route, err = u.readAndPlacePart(ctx, part)
+	if err == nil {
+		u.mover.relays.refused.Store(true)
+	}
+	return route, err
+}
+
+func (u *multipart) readAndPlacePart(ctx context.Context, part *entry.Part) (route partRoute, err error) {
+	var p *piece
+	u.chain.inTurn(part.Number, func() { p, err = u.mover.reader.reserve(ctx, u.write.Input.Content, part.Size) })
 	if err != nil {
 		return partSent, err
 	}
 	defer func() { u.mover.reader.release(p, err == nil) }()
-	if err := u.write.Input.checkLength(); err != nil {
+	if err := u.readPart(ctx, p, part); err != nil {
 		return partSent, err
 	}
 	if found, err := u.findPart(ctx, part); found || err != nil {
@@ -77,21 +106,16 @@ func (u *multipart) placePart(ctx context.Context, part *entry.Part) (route part
 	return partSent, err
 }
 
-func (u *multipart) readPart(ctx context.Context, part *entry.Part) (*piece, error) {
-	algorithm := u.upload.Algorithm
-	checksummer := hashing.NewChecksummer(algorithm)
-	if algorithm == entry.MD5 {
-		checksummer = md5Lanes().take()
-		defer md5Lanes().giveBack(checksummer)
+func (u *multipart) readPart(ctx context.Context, p *piece, part *entry.Part) error {
+	hashes := u.newHashes(part.Number)
+	defer hashes.release()
+	if err := u.mover.reader.read(ctx, p, u.write.Input.Content, u.offsetOf(part.Number), hashes.writers()); err != nil {
+		return err
 	}
-	p, err := u.mover.reader.read(ctx, u.write.Input.Content, u.offsetOf(part.Number), part.Size, checksummer)
-	if err != nil {
-		return nil, err
-	}
-	p.body.Checksum = entry.Checksum{Algorithm: algorithm, Sum: checksummer.Sum(nil)}
-	part.Checksum = p.body.Checksum
+	hashes.describe(part)
+	p.body.Checksum = part.Checksum
 	part.Digest = p.digest
-	return p, nil
+	return u.write.Input.checkLength()
 }
 
 // findPart reports whether the server lists a part with these bytes already.

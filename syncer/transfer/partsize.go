@@ -54,10 +54,43 @@ func (m *Mover) outgrows(upload *entry.Upload, content *store.Content, base *bas
 	return m.settings.PartSize != 0 || upload.PartSize > m.largestPart()
 }
 
+// partSizeFor is that of the write's checkpoint, or else that with which to begin.
+func (m *Mover) partSizeFor(w *Write, base *base) int64 {
+	switch {
+	case w.Checkpoint != nil:
+		return w.Checkpoint.PartSize
+	case base != nil:
+		return base.partSize
+	}
+	return m.PartSize(w.Input.Content)
+}
+
+// followsParts reports whether to fetch an object in the parts that it was written in, so that each
+// can be checked by itself. Large ones must be relayed, and be enough to fill a far link.
+func (m *Mover) followsParts(content *store.Content, partSize int64) bool {
+	const (
+		largestRelayed = 128 * hashing.MiB
+		enough         = 32
+	)
+	if m.settings.PartSize != 0 || partSize < max(m.limits.MinPartSize, 1) || partSize > m.largestPart() {
+		return false
+	}
+	count := hashing.CountParts(content.Size, partSize)
+	switch {
+	case count > int64(m.limits.MaxParts):
+		return false
+	case partSize <= hashing.DefaultPartSize:
+		return true
+	}
+	return partSize <= largestRelayed && count >= enough && m.prefersRelay(content)
+}
+
 func (m *Mover) preferredPartSize(content *store.Content) int64 {
 	switch {
 	case m.settings.PartSize != 0:
 		return m.settings.PartSize
+	case content.Digests != nil && m.followsParts(content, content.Digests.PartSize):
+		return content.Digests.PartSize
 	case m.endpoints.Slow(), content.TakesRequests():
 		return smallPartSize // less to lose when a part is cut, and more parts in the memory budget
 	}

@@ -24,8 +24,9 @@ const (
 type piece struct {
 	body     store.Body
 	digest   entry.Digest
-	held     *[]byte // nil if it is read again to be sent
-	reserved int64   // of the budget
+	isHeld   bool // or else it is read again to be sent
+	held     *[]byte
+	reserved int64 // of the budget
 }
 
 // pieceReader prepares pieces within a budget of memory.
@@ -34,32 +35,27 @@ type pieceReader struct {
 	buffers buffers
 }
 
-// read reads a range once, into the hashes and for its digest. The caller sets the body's checksum.
-func (r *pieceReader) read(ctx context.Context, content *store.Content, offset, size int64, hashes ...io.Writer) (*piece, error) {
-	p := &piece{body: store.Body{Size: size}}
-	hold := size <= smallPiece
-	if !hold && content.TakesRequests() {
-		hold = r.budget.Fits(size)
-		p.reserved = hashing.RemoteChunk
-		if hold {
-			p.reserved = size
-		}
-		if err := r.budget.Reserve(ctx, p.reserved); err != nil {
-			return nil, err
-		}
+// reserve waits until there is memory for a piece, which must then be released.
+func (r *pieceReader) reserve(ctx context.Context, content *store.Content, size int64) (*piece, error) {
+	p := &piece{body: store.Body{Size: size}, isHeld: size <= smallPiece}
+	if p.isHeld || !content.TakesRequests() {
+		return p, nil
 	}
-	var err error
-	if hold {
-		p.held = r.buffers.get(size)
-		err = p.hold(ctx, content, offset, hashes)
-	} else {
-		err = p.stream(ctx, content, offset, hashes)
+	p.isHeld = r.budget.Fits(size)
+	p.reserved = hashing.RemoteChunk
+	if p.isHeld {
+		p.reserved = size
 	}
-	if err != nil {
-		r.release(p, false)
-		return nil, err
+	return p, r.budget.Reserve(ctx, p.reserved)
+}
+
+// read reads the piece once, into the hashes and for its digest. The caller sets the body's checksum.
+func (r *pieceReader) read(ctx context.Context, p *piece, content *store.Content, offset int64, hashes []io.Writer) error {
+	if !p.isHeld {
+		return p.stream(ctx, content, offset, hashes)
 	}
-	return p, nil
+	p.held = r.buffers.get(p.body.Size)
+	return p.hold(ctx, content, offset, hashes)
 }
 
 // release reuses the bytes only of a piece that was sent: a failed request may still be reading them.
@@ -121,3 +117,6 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	}
 	return 0, sourceFailure(err)
 }
+
+// sourceFailure keeps an error in reading a body from being taken for a fault of the network that it was bound for.
+func sourceFailure(err error) error { return entry.WithCure(err, entry.CureOf(err)) }

@@ -57,17 +57,16 @@ func (m *Mover) listParts(ctx context.Context, upload *entry.Upload) (map[int]en
 
 // begin saves the checkpoint before it asks the server, so that no crash can leave
 // an upload that nobody knows of.
-func (m *Mover) begin(ctx context.Context, w *Write, base *base) error {
+func (m *Mover) begin(ctx context.Context, w *Write, base *base, partSize int64) error {
 	content := w.Input.Content
 	upload := &entry.Upload{
 		Entry:     content.Entry,
 		Key:       w.Target.Key,
 		Algorithm: m.limits.Checksum,
-		PartSize:  m.PartSize(content),
+		PartSize:  partSize,
 		Began:     time.Now(),
 	}
 	if base != nil {
-		upload.PartSize = base.partSize
 		upload.Algorithm = entry.MD5
 	}
 	upload.Token = identity.NewToken(content.Size, upload.PartSize)

@@ -1,9 +1,9 @@
 // Package transfer moves bytes: whole, in parts that survive a restart, or by a copy
 // on the server. It is told what to write and on which condition, and decides nothing.
 //
-// Bytes are hashed before they are sent, so that the server can check them, and
-// the source is checked again before anything is committed. A key therefore
-// holds one whole version or is left as it was.
+// Bytes are hashed so that the server can check them, a download is held against what
+// its source claims of it (claim.go), and the source is checked again before anything
+// is committed. A key therefore holds one whole version or is left as it was.
 package transfer
 
 import (
@@ -33,6 +33,7 @@ type Options struct {
 	Endpoints   pace.Endpoints
 	Budget      *pace.Budget
 	Denials     *events.Denials
+	Tracker     *events.Tracker
 }
 
 // Mover moves bytes to one destination, for many writes at once.
@@ -43,10 +44,14 @@ type Mover struct {
 	largestBody atomic.Int64 // as in the limits, but kept up to date
 	endpoints   pace.Endpoints
 	denials     *events.Denials
+	tracker     *events.Tracker
 	checkpoints *checkpoints
 	reader      *pieceReader
 	parts       *partLimiter
 	uploads     *semaphore.Weighted
+
+	relays                  relayRecord
+	wholeETags, partedETags etagRecord
 }
 
 func New(opts Options) (*Mover, error) {
@@ -60,6 +65,7 @@ func New(opts Options) (*Mover, error) {
 		limits:      opts.Destination.Limits(),
 		endpoints:   opts.Endpoints,
 		denials:     opts.Denials,
+		tracker:     opts.Tracker,
 		checkpoints: checkpoints,
 		reader:      &pieceReader{budget: opts.Budget},
 		parts:       newPartLimiter(),
@@ -111,10 +117,31 @@ func (m *Mover) Upload(ctx context.Context, w *Write) (Result, error) {
 	for {
 		largest := m.largestBody.Load()
 		result, err := m.send(ctx, w)
-		if !errors.Is(err, store.ErrTooLarge) || !m.lowersLargestBody(largest) {
+		switch {
+		case errors.Is(err, store.ErrTooLarge) && m.lowersLargestBody(largest):
+		case errors.Is(err, ErrDamaged) && !w.Input.readAgain.Swap(true):
+			if err := m.forgetRead(ctx, w); err != nil {
+				return Result{}, err
+			}
+		default:
 			return result, err
 		}
 	}
+}
+
+// forgetRead has the next try fetch all the bytes anew.
+func (m *Mover) forgetRead(ctx context.Context, w *Write) error {
+	if content := w.Input.Content; content.Done != nil {
+		content.Done(0, content.Size)
+	}
+	if w.Checkpoint == nil {
+		return nil
+	}
+	if err := m.Abandon(ctx, w.Checkpoint); err != nil {
+		return err
+	}
+	w.Checkpoint = nil
+	return nil
 }
 
 func (m *Mover) send(ctx context.Context, w *Write) (Result, error) {

@@ -6,9 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
 )
@@ -117,7 +114,7 @@ func TestOnceAdoptsWhatOtherToolsUploaded(t *testing.T) {
 	j.Source.SetModTime("lookalike", time.Now().Add(time.Hour))
 	j.Bucket.Put("p/plain", "same")
 	j.Bucket.Put("p/lookalike", "them")
-	putInParts(t, j.Bucket, "p/big", big[:partSize], big[partSize:])
+	j.Bucket.PutInParts("p/big", big, partSize, nil)
 	rig.WantEqual(t, "bytes", j.WantSync(rig.Counts{OK: 1, Skip: 2}).Summary().Bytes, 4)
 	j.WantMirrored()
 
@@ -125,25 +122,6 @@ func TestOnceAdoptsWhatOtherToolsUploaded(t *testing.T) {
 	j.Source.SetModTime("plain", rig.LongAgo)
 	j.WantSync(rig.Counts{OK: 1, Skip: 2})
 	rig.WantEqual(t, "the body", j.Bucket.Get("p/plain"), "edit")
-}
-
-func putInParts(t *testing.T, bucket *rig.Bucket, key string, parts ...string) {
-	t.Helper()
-	begun, err := bucket.Client.CreateMultipartUpload(t.Context(), &s3.CreateMultipartUploadInput{Bucket: &bucket.Name, Key: &key})
-	rig.Must(t, err)
-	var whole types.CompletedMultipartUpload
-	for i, part := range parts {
-		number := new(int32(i + 1))
-		sent, err := bucket.Client.UploadPart(t.Context(), &s3.UploadPartInput{
-			Bucket: &bucket.Name, Key: &key, UploadId: begun.UploadId, PartNumber: number, Body: strings.NewReader(part),
-		})
-		rig.Must(t, err)
-		whole.Parts = append(whole.Parts, types.CompletedPart{PartNumber: number, ETag: sent.ETag})
-	}
-	_, err = bucket.Client.CompleteMultipartUpload(t.Context(), &s3.CompleteMultipartUploadInput{
-		Bucket: &bucket.Name, Key: &key, UploadId: begun.UploadId, MultipartUpload: &whole,
-	})
-	rig.Must(t, err)
 }
 
 func TestOnceAdoptsBySizeOnlyWhenAsked(t *testing.T) {

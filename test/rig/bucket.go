@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -37,6 +38,27 @@ func (b *Bucket) PutWithMetadata(key, body string, metadata map[string]string) {
 	b.t.Helper()
 	_, err := b.Client.PutObject(b.t.Context(), &s3.PutObjectInput{
 		Bucket: &b.Name, Key: &key, Body: strings.NewReader(body), Metadata: metadata,
+	})
+	Must(b.t, err)
+}
+
+// PutInParts makes a multipart upload, with no checksum, as most tools do.
+func (b *Bucket) PutInParts(key, body string, partSize int, metadata map[string]string) {
+	b.t.Helper()
+	ctx := b.t.Context()
+	begun, err := b.Client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &b.Name, Key: &key, Metadata: metadata})
+	Must(b.t, err)
+	var whole types.CompletedMultipartUpload
+	for part := range slices.Chunk([]byte(body), partSize) {
+		number := new(int32(len(whole.Parts) + 1))
+		sent, err := b.Client.UploadPart(ctx, &s3.UploadPartInput{
+			Bucket: &b.Name, Key: &key, UploadId: begun.UploadId, PartNumber: number, Body: bytes.NewReader(part),
+		})
+		Must(b.t, err)
+		whole.Parts = append(whole.Parts, types.CompletedPart{PartNumber: number, ETag: sent.ETag})
+	}
+	_, err = b.Client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+		Bucket: &b.Name, Key: &key, UploadId: begun.UploadId, MultipartUpload: &whole,
 	})
 	Must(b.t, err)
 }

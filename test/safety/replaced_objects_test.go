@@ -1,12 +1,8 @@
 package safety
 
 import (
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"sync-agent/test/rig"
 	"sync-agent/test/rig/s3op"
@@ -26,23 +22,7 @@ func replaceWhole(j *rig.Job) {
 
 func replaceInParts(j *rig.Job) {
 	j.T.Helper()
-	ctx := j.T.Context()
-	bucket := &j.Bucket.Name
-	key := new("p/f")
-	upload, err := j.Bucket.Client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
-		Bucket: bucket, Key: key, Metadata: j.Bucket.Head(*key).Metadata,
-	})
-	rig.Must(j.T, err)
-	number := new(int32(1))
-	part, err := j.Bucket.Client.UploadPart(ctx, &s3.UploadPartInput{
-		Bucket: bucket, Key: key, UploadId: upload.UploadId, PartNumber: number, Body: strings.NewReader(theirVersion),
-	})
-	rig.Must(j.T, err)
-	_, err = j.Bucket.Client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-		Bucket: bucket, Key: key, UploadId: upload.UploadId,
-		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{PartNumber: number, ETag: part.ETag}}},
-	})
-	rig.Must(j.T, err)
+	j.Bucket.PutInParts("p/f", theirVersion, len(theirVersion), j.Bucket.Head("p/f").Metadata)
 }
 
 // forEachReplacement gives the test a mirror that has stored "f", and a way to replace its object.

@@ -104,7 +104,7 @@ func (d *Disk) Traits() store.Traits {
 func (d *Disk) Limits() store.Limits {
 	return store.Limits{
 		Checksum: entry.CRC64NVME, MinPartSize: 1 << 20, MaxPartSize: 5 << 30, MaxParts: 1 << 20,
-		MaxObjectSize: store.MaxObjectBytes,
+		MaxObjectSize: store.MaxObjectBytes, StreamsParts: true,
 	}
 }
 

@@ -86,6 +86,10 @@ func checkedFill(body store.Body) Fill {
 	return func(to io.Writer) (etag string, err error) {
 		buffer := pace.BorrowBuffer()
 		defer pace.ReturnBuffer(buffer)
+		if body.LateCRC != nil { // the bytes come straight from the hash
+			_, err := io.CopyBuffer(to, body.Open(), buffer[:])
+			return partETag(body.LateCRC()), err
+		}
 		crc := crc64nvme.New()
 		if _, err := io.CopyBuffer(io.MultiWriter(crc, to), body.Open(), buffer[:]); err != nil {
 			return "", err

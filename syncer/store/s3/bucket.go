@@ -137,6 +137,7 @@ func (b *Bucket) Limits() store.Limits {
 		MaxObjectSize:     b.provider.MaxObjectSize,
 		MaxCopySize:       b.provider.MaxCopySize,
 		CopiesParts:       !b.provider.NoPartCopy,
+		StreamsParts:      b.provider.Trailers && b.provider.Checksum == entry.CRC64NVME,
 		MetadataBytes:     b.provider.MetadataBytes,
 		MinResendInterval: minResendInterval(b.opts.StorageClass),
 	}

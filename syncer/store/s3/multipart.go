@@ -90,7 +90,13 @@ func (b *Bucket) putPartOperation(upload *entry.Upload, number int, body store.B
 		query:  url.Values{"uploadId": {upload.ID}, "partNumber": {strconv.Itoa(number)}},
 		body:   body,
 	}
-	return b.byHand(op, put, func(r *reply) error { return op.acknowledge(r.etag()) })
+	return b.byHand(op, put, func(r *reply) error {
+		// A server that knows no trailers may have taken their frames for the part's bytes.
+		if body.LateCRC != nil && r.header.Get(crcHeader) == "" {
+			return entry.Refusal("the server has not read the checksum that followed a part", "run agent check")
+		}
+		return op.acknowledge(r.etag())
+	})
 }
 
 type partsPage struct {

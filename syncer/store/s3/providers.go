@@ -49,6 +49,7 @@ type Provider struct {
 	ListV1         bool
 	PlainListings  bool // encoding-type=url is refused or breaks paging
 	Checksum       entry.Algorithm
+	Trailers       bool // it checks a part against a CRC that follows the bytes
 
 	// CreateOnly is for a write that must not replace. CreateOnlyHeader, set to
 	// "true", is the vendor's way where If-None-Match is not.

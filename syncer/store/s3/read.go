@@ -3,12 +3,14 @@ package s3
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"unicode"
 
 	"sync-agent/state/entry"
+	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
 )
 
@@ -52,7 +54,14 @@ func (b *Bucket) ReadFirst(ctx context.Context, object entry.Ref, p []byte) (*st
 }
 
 func (b *Bucket) readRange(ctx context.Context, fullKey string, object entry.Ref, p []byte, offset int64) (*reply, error) {
-	span := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
+	return b.getRange(ctx, fullKey, object, offset, int64(len(p)), func(r *reply) error { return r.fill(p) })
+}
+
+// getRange calls read with each reply that has that range of exactly that object.
+func (b *Bucket) getRange(
+	ctx context.Context, fullKey string, object entry.Ref, offset, size int64, read func(*reply) error,
+) (*reply, error) {
+	span := fmt.Sprintf("%d-%d", offset, offset+size-1)
 	get := request{method: http.MethodGet, header: http.Header{"Range": {"bytes=" + span}}}
 	switch {
 	case object.Noncurrent:
@@ -73,13 +82,13 @@ func (b *Bucket) readRange(ctx context.Context, fullKey string, object entry.Ref
 			return errChanged
 		}
 		isRange := strings.HasPrefix(r.header.Get("Content-Range"), "bytes "+span+"/")
-		startsWithRange := r.status == http.StatusOK && offset == 0 && r.length >= int64(len(p))
+		startsWithRange := r.status == http.StatusOK && offset == 0 && r.length >= size
 		if !isRange && !startsWithRange {
 			return entry.Refusal("the server did not answer with the range that was asked for", proxyCure)
 		}
-		return r.fill(p)
+		return read(r)
 	})
-	op.size = int64(len(p))
+	op.size = size
 	err := b.do(ctx, op)
 	return op.reply, err
 }
@@ -116,6 +125,19 @@ func (b *Bucket) headVersion(ctx context.Context, object entry.Ref, expected exp
 		return nil, err
 	}
 	return b.headOf(object.Key, op.reply), nil
+}
+
+// firstPartSize is zero if the server will not say. One that ignores the question gives the whole object's size.
+func (b *Bucket) firstPartSize(ctx context.Context, object entry.Ref) (int64, error) {
+	query := url.Values{"partNumber": {"1"}}
+	maps.Copy(query, versionQuery(object))
+	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
+	op := b.readOperation(b.fullKey(object.Key), expected, request{method: http.MethodHead, query: query}, nil)
+	// Servers refuse this in many ways, and none of them is worth another try.
+	if err := b.do(pace.OneTry(ctx), op); err != nil {
+		return 0, context.Cause(ctx)
+	}
+	return op.reply.length, nil
 }
 
 // checksumMode asks for an object's checksums, unless the provider may refuse that.

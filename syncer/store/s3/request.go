@@ -60,14 +60,19 @@ func (r *request) build(ctx context.Context, via *route, key string) *http.Reque
 	}
 	setChecksum(header, r.body.Checksum)
 	payloadHash := emptyPayload
-	if r.body.Open != nil {
+	body := r.body
+	switch {
+	case body.LateCRC != nil:
+		payloadHash = unsignedPayloadWithTrailer
+		body = withTrailer(body, header)
+	case body.Open != nil:
 		payloadHash = unsignedPayload
 	}
 	header[payloadHashHeader] = []string{payloadHash}
 
-	built := &http.Request{Method: r.method, URL: &address, Host: address.Host, Header: header, ContentLength: r.body.Size}
-	if r.body.Size > 0 {
-		built.Body = socket.RequestBody(r.body.Open())
+	built := &http.Request{Method: r.method, URL: &address, Host: address.Host, Header: header, ContentLength: body.Size}
+	if body.Size > 0 {
+		built.Body = socket.RequestBody(body.Open())
 	}
 	return built.WithContext(ctx)
 }

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 
 	"sync-agent/state/entry"
@@ -126,8 +127,16 @@ func (s *Source) contentOf(head *store.Head, object entry.Ref, held []byte) (*st
 		Meta:      &head.Meta,
 		Checksums: head.Checksums,
 		Origin:    s.Bucket.Origin(head.Ref(), head.Size),
+
+		ETagIsContent: !head.OpaqueETag,
+		FirstPartSize: bytes.firstPartSize,
 	}
 	content.Origin.JustSeen = true
+	if held == nil {
+		content.Stream = bytes.stream
+	} else {
+		content.Done = func(int64, int64) { bytes.held = nil }
+	}
 	// Other tools leave a stale MD5 behind when they copy metadata onto new bytes.
 	if sum := head.Meta.MD5(); sum != nil && head.Meta.User[store.MetaWriter] != "" {
 		content.Checksums = append(content.Checksums, entry.Checksum{Algorithm: entry.MD5, Sum: sum})
@@ -152,7 +161,25 @@ func (o *objectBytes) ReadAt(ctx context.Context, p []byte, offset int64) error 
 		copy(p, o.held[offset:])
 		return nil
 	}
-	err := o.bucket.Read(ctx, o.object, p, offset)
+	return readFailure(o.bucket.Read(ctx, o.object, p, offset))
+}
+
+func (o *objectBytes) stream(ctx context.Context, offset, size int64, receive func(io.Reader) error) error {
+	_, err := o.bucket.getRange(ctx, o.bucket.fullKey(o.object.Key), o.object, offset, size, func(r *reply) error {
+		if err := receive(r.stream); err != nil {
+			return networkFailure(err)
+		}
+		return nil
+	})
+	return readFailure(err)
+}
+
+func (o *objectBytes) firstPartSize(ctx context.Context) (int64, error) {
+	return o.bucket.firstPartSize(ctx, o.object)
+}
+
+// readFailure says what an error in reading an object means for a source.
+func readFailure(err error) error {
 	switch {
 	case err == nil, errors.Is(err, store.ErrArchived):
 		return err

@@ -14,6 +14,7 @@ import (
 var multipartChecks = []destinationCheck{
 	{"JoinsPartsOnlyOnComplete", joinsPartsOnlyOnComplete},
 	{"RefusesAPartThatMissesItsChecksum", refusesAPartThatMissesItsChecksum},
+	{"TakesAPartBeforeItsChecksum", takesAPartBeforeItsChecksum},
 	{"CompletesOnlyIfTheConditionHolds", completesOnlyIfTheConditionHolds},
 	{"AbortsAnUploadAndLeavesItsKey", abortsAnUploadAndLeavesItsKey},
 	{"AbortsAnUploadWhoseIDWasLost", abortsAnUploadWhoseIDWasLost},
@@ -104,6 +105,23 @@ func refusesAPartThatMissesItsChecksum(d *destination) {
 		d.t.Errorf("with the checksum %s, a damaged part gives %v", upload.Algorithm, err)
 	}
 	must(d.t, d.store.Abort(d.ctx, upload))
+}
+
+// takesAPartBeforeItsChecksum holds a destination to its StreamsParts.
+func takesAPartBeforeItsChecksum(d *destination) {
+	if !d.store.Limits().StreamsParts {
+		return
+	}
+	text := d.firstPart()
+	upload := d.begin(fileTarget("f"), entry.CRC64NVME, len(text))
+	known := bodyOf(entry.CRC64NVME, text)
+	late := store.Body{Size: known.Size, Open: known.Open, LateCRC: func() []byte { return known.Checksum.Sum }}
+	etag, err := d.store.PutPart(d.ctx, upload, 1, late)
+	must(d.t, err)
+	upload.Parts = []entry.Part{{Number: 1, Size: known.Size, ETag: etag, Checksum: known.Checksum}}
+	_, err = d.store.Complete(d.ctx, fileTarget("f"), upload, known.Checksum)
+	must(d.t, err)
+	d.wantBytes("f", text)
 }
 
 func completesOnlyIfTheConditionHolds(d *destination) {
