@@ -8,6 +8,7 @@ var backlog = scenario{
 	work:      watch,
 	endpoints: "far",
 	needsSink: true,
+	hasNoPeer: true,
 	measures:  "p99",
 	run: func(t *trial) (result, error) {
 		return t.watching(func(w *watcher) (result, error) {

@@ -12,7 +12,7 @@ var burst = scenario{
 	goal:      "all of 100,000 new files arrive, with rescans off",
 	input:     input{files: 1, size: 64},
 	work:      watch,
-	endpoints: "near",
+	endpoints: "near-tls",
 	needsSink: true,
 	measures:  "all arrived",
 	run: func(t *trial) (result, error) {

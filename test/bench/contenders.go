@@ -17,14 +17,20 @@ const (
 	listen                     // following changes, with the status page on
 	limited                    // a run under a rate limit
 	viewJob                    // a mount of what a job has sent
+	viewLarge                  // the same, to read a large file
 	viewBucket                 // a mount of a bucket
 	viewCatalog                // a mount of a bucket that has a catalog
 	viewAlone                  // a job's view, with no peer to compare
 	check                      // comparing the source with the bucket
 	checkDeep                  // the same, by every byte of both
-	download                   // from the bucket to a directory
-	downloadPast               // the same, for a past moment
-	relay                      // from one server to another
+	downloadSmall              // many files, from the bucket to a directory
+	downloadLarge              // a few large ones
+	downloadPast               // downloadSmall, for a past moment
+	relaySmall                 // many objects, from one server to another
+	relayLarge                 // a few large ones
+	mirrorRenamed              // a run that deletes, after a folder was renamed
+	timeline                   // listing the moments of a bucket's past
+	fileVersions               // listing the versions of one file
 	hdfsSmallFiles             // copySmall, from HDFS
 	hdfsLargeFiles             // copyLarge, from HDFS
 	sharded                    // a run of agent-fleet
@@ -43,59 +49,85 @@ const (
 type contender struct {
 	program     string
 	tuned       bool
+	md5         bool // mc with --md5
 	plain       bool // the agent without a catalog
 	baseline    bool // another build of the agent
 	destination string
 	args        map[work][]string // what goes before the source and the destination
+	env         []string
+	unlike      map[work]string // why its time is shown but not compared
 }
 
 func (c contender) String() string {
 	switch {
-	case c.tuned:
-		return c.program + "-tuned"
 	case c.baseline:
 		return "baseline"
 	case c.plain:
 		return "no-catalog"
 	}
-	return c.program
+	name := c.program
+	if c.tuned {
+		name += "-tuned"
+	}
+	if c.md5 {
+		name += "-md5"
+	}
+	return name
 }
 
 func (c contender) isAgent() bool { return c.program == agent.program }
 
-// takesPart reports whether the contender runs the scenario on that kind of endpoint.
-func (c contender) takesPart(s scenario, kind endpointKind) bool {
-	if c.args[s.work] == nil {
-		return false
-	}
-	if c.program == floor.program {
-		return s.hasFloor && kind.isSink()
-	}
-	return true
+func (c contender) isFloor() bool { return c.program == floor.program }
+
+func (c contender) isRestic() bool { return c.program == resticTuned.program }
+
+func (c contender) isPeer() bool { return !c.isAgent() && !c.isFloor() }
+
+// tunes reports whether c is the other contender with better flags.
+func (c contender) tunes(other contender) bool {
+	return c.tuned && !other.tuned && c.program == other.program
 }
 
-var contenders = []contender{agent, rclone, s5cmd, mc, rcloneTuned, s5cmdTuned, floor, noCatalog}
+// takesPart reports whether the contender runs the scenario.
+func (c contender) takesPart(s scenario) bool {
+	switch {
+	case c.args[s.work] == nil:
+		return false
+	case c.isFloor():
+		return s.hasFloor
+	}
+	return c.isAgent() || !s.hasNoPeer
+}
+
+// contenders run in this order. The peers that are most often the fastest come first, so that the others stop early.
+var contenders = []contender{agent, floor, s5cmdTuned, rcloneTuned, mcTuned, mcTunedMD5, resticTuned, s5cmd, rclone, mc, noCatalog}
 
 var (
 	agent = contender{program: "agent", destination: "s3://" + bucket + "/" + folder, args: map[work][]string{
-		copySmall:    {"sync", "--once", "--json"},
-		copyLarge:    {"sync", "--once", "--json"},
-		rescan:       {"sync", "--once", "--json"},
-		watch:        {"sync", "--json", "-D", "rescanInterval=0"},
-		listen:       {"sync", "-D", "listen=127.0.0.1:0"},
-		limited:      {"sync", "--once"},
-		check:        {"verify", "--json"},
-		checkDeep:    {"verify", "--json", "--deep"},
-		download:     {"sync", "--once", "--json"},
-		downloadPast: {"restore", "--json"},
-		relay:        {"sync", "--once", "--json"},
-		alone:        {"sync", "--once", "--json"},
-		planning:     {"plan", "--json"},
-		sharded:      {"run", "--json"},
-		viewJob:      {"mount"},
-		viewBucket:   {"mount"},
-		viewCatalog:  {"mount"},
-		viewAlone:    {"mount"},
+		copySmall:     {"sync", "--once", "--json"},
+		copyLarge:     {"sync", "--once", "--json"},
+		rescan:        {"sync", "--once", "--json"},
+		watch:         {"sync", "--json", "-D", "rescanInterval=0"},
+		listen:        {"sync", "-D", "listen=127.0.0.1:0"},
+		limited:       {"sync", "--once"},
+		check:         {"verify", "--json"},
+		checkDeep:     {"verify", "--json", "--deep"},
+		downloadSmall: {"restore", "--json"},
+		downloadLarge: {"restore", "--json"},
+		downloadPast:  {"restore", "--json"},
+		relaySmall:    {"sync", "--once", "--json"},
+		relayLarge:    {"sync", "--once", "--json"},
+		mirrorRenamed: {"sync", "--once", "--json", "-D", "deletes=mirror", "-D", "maxDeletes=100%"},
+		timeline:      {"history", "--json"},
+		fileVersions:  {"history", "--json"},
+		alone:         {"sync", "--once", "--json"},
+		planning:      {"plan", "--json"},
+		sharded:       {"run", "--json"},
+		viewJob:       {"mount"},
+		viewLarge:     {"mount"},
+		viewBucket:    {"mount"},
+		viewCatalog:   {"mount"},
+		viewAlone:     {"mount"},
 
 		hdfsSmallFiles: {"sync", "--once", "--json"},
 		hdfsLargeFiles: {"sync", "--once", "--json"},
@@ -104,58 +136,25 @@ var (
 	noCatalog = contender{program: agent.program, plain: true, destination: agent.destination, args: map[work][]string{
 		copySmall: {"sync", "--once", "--json", "-D", "catalog=false"},
 	}}
-	rclone = contender{program: "rclone", destination: "remote:" + bucket + "/" + folder, args: map[work][]string{
-		copySmall: {"copy"},
-		copyLarge: {"copy"},
-		rescan:    {"copy"},
-		check:     {"check"},
-		checkDeep: {"check", "--download"},
-		download:  {"copy"},
-		relay:     {"copy"},
-	}}
-	rcloneTuned = contender{program: "rclone", tuned: true, destination: rclone.destination, args: map[work][]string{
-		copySmall: {"copy", "--transfers=256", "--s3-no-head", "--no-check-dest"},
-		copyLarge: {
-			"copy", "--transfers=256", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M",
-		},
-		rescan:         {"copy", "--size-only", "--fast-list"},
-		hdfsSmallFiles: {"copy", "--transfers=256", "--checkers=64", "--s3-no-head", "--no-check-dest"},
-		hdfsLargeFiles: {
-			"copy", "--s3-no-head", "--no-check-dest", "--s3-upload-concurrency=32", "--s3-chunk-size=16M", "--multi-thread-streams=32",
-		},
-		viewJob:      rcloneMount,
-		viewBucket:   rcloneMount,
-		check:        {"check", "--checkers=64"},
-		checkDeep:    {"check", "--download", "--checkers=256", "--fast-list", "--buffer-size=0"},
-		downloadPast: {"copy", "--checkers=64", "--transfers=256", "--use-server-modtime", "--s3-no-head-object", "--no-check-dest"},
-	}}
-	// For a first copy, cp is much faster than s5cmd's sync.
-	s5cmd = contender{program: "s5cmd", destination: "s3://" + bucket + "/" + prefix, args: map[work][]string{
-		copySmall: {"cp"},
-		copyLarge: {"cp"},
-		rescan:    {"sync"},
-		download:  {"cp"}, // it takes one endpoint, and so cannot relay
-	}}
-	s5cmdTuned = contender{program: "s5cmd", tuned: true, destination: s5cmd.destination, args: map[work][]string{
-		copyLarge: {"cp", "-c", "32", "-p", "16"},
-	}}
-	// The floor is no peer. It runs only against the sink, which asks nothing more of it.
+	// The floor is no peer, but the bare loop.
 	floor = contender{program: "floor", destination: bucket + "/" + folder, args: map[work][]string{
-		copySmall: {"put"},
-		copyLarge: {"put"},
-		rescan:    {"stat"},
-		download:  {"get"},
+		copySmall:     {"put"},
+		copyLarge:     {"put"},
+		rescan:        {"stat"},
+		check:         {"check"},
+		checkDeep:     {"compare"},
+		downloadSmall: {"get"},
+		downloadLarge: {"get"},
+		downloadPast:  {"get"},
+		relaySmall:    {"relay"},
+		relayLarge:    {"relay"},
+		mirrorRenamed: {"move"},
+		viewJob:       {"mount-listed"},
+		viewLarge:     {"mount-listed"},
+		viewBucket:    {"mount"},
 
 		hdfsSmallFiles: {"read"},
 		hdfsLargeFiles: {"read"},
-	}}
-	mc = contender{program: "mc", destination: "remote/" + bucket + "/" + folder, args: map[work][]string{
-		copySmall: {"mirror", "--quiet"},
-		copyLarge: {"mirror", "--quiet"},
-		rescan:    {"mirror", "--quiet"},
-		download:  {"mirror", "--quiet"},
-		relay:     {"mirror", "--quiet"},
-		watch:     {"mirror", "--quiet", "--watch"},
 	}}
 )
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -11,7 +12,7 @@ import (
 	"sync-agent/test/rig/s3server"
 )
 
-// endpointKind is a real server, or else the sink behind a simulated network.
+// endpointKind is a real server or else the sink, behind a simulated network.
 type endpointKind struct {
 	name    string
 	server  s3server.Kind
@@ -25,9 +26,11 @@ func (k endpointKind) String() string { return k.name }
 
 func (k endpointKind) isSink() bool { return k.server == "" }
 
+var far = sink.Network{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}
+
 var endpointKinds = withTLS(
 	endpointKind{name: "near"},
-	endpointKind{name: "far", network: sink.Network{Delay: 30 * time.Millisecond, BytesPerSecond: 25_000_000}},
+	endpointKind{name: "far", network: far},
 	endpointKind{name: "near-md5", generic: true},
 	endpointKind{name: "slow", network: sink.Network{Delay: 200 * time.Millisecond, TotalPerSecond: 1_000_000}},
 	endpointKind{
@@ -35,6 +38,7 @@ var endpointKinds = withTLS(
 	},
 	endpointKind{name: "versity", server: s3server.Versity},
 	endpointKind{name: "minio", server: s3server.MinIO, needs: "minio"},
+	endpointKind{name: "minio-far", server: s3server.MinIO, needs: "minio", network: far},
 	endpointKind{name: "seaweedfs", server: s3server.SeaweedFS, needs: "weed"},
 )
 
@@ -70,6 +74,7 @@ type endpoint struct {
 	server   s3server.Kind
 	sink     *sink.Sink
 	client   *s3.Client
+	link     *sink.Link // nil unless a real server is behind a network
 	stop     func()
 }
 
@@ -96,9 +101,31 @@ func (k endpointKind) start(dir string, cert *s3server.Certificate) (*endpoint, 
 		server.Stop()
 		return nil, err
 	}
-	return &endpoint{
-		url: server.Endpoint, provider: k.server.Provider(), server: k.server, client: server.Client, stop: server.Stop,
-	}, nil
+	e := &endpoint{url: server.Endpoint, provider: k.server.Provider(), server: k.server, client: server.Client, stop: server.Stop}
+	if k.network == (sink.Network{}) {
+		return e, nil
+	}
+	_, address, _ := strings.Cut(server.Endpoint, "://")
+	if e.link, err = sink.StartLink(k.network, address); err != nil {
+		server.Stop()
+		return nil, err
+	}
+	e.url = s3server.Endpoint(e.link.Address(), cert)
+	e.stop = func() {
+		e.link.Close()
+		server.Stop()
+	}
+	return e, nil
+}
+
+// setFilling spares an untimed upload the network.
+func (e *endpoint) setFilling(on bool) {
+	switch {
+	case e.sink != nil:
+		e.sink.SetFilling(on)
+	case e.link != nil:
+		e.link.SetFilling(on)
+	}
 }
 
 // traffic is zero for a real server: a proxy that counted would slow it.

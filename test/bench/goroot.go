@@ -9,11 +9,12 @@ import (
 // goroot copies a real tree, the Go installation, and has rclone judge the copy.
 var goroot = scenario{
 	name:      "goroot",
+	title:     "Upload a real tree",
 	goal:      "3x far; rclone finds no difference, and a second run uploads nothing",
 	input:     input{goroot: true},
 	work:      copySmall,
 	hasFloor:  true,
-	endpoints: "versity,minio,far",
+	endpoints: "far-tls,far,versity,minio",
 	run: func(t *trial) (result, error) {
 		r, err := upload(t)
 		if err != nil || r.capped || !t.contender.isAgent() {

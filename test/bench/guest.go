@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,7 +16,8 @@ var guest = scenario{
 	goal:      "the page cache is left as it was",
 	input:     input{files: 200, perDir: 100, size: 10 << 20},
 	work:      copySmall,
-	endpoints: "near",
+	endpoints: "near-tls",
+	measures:  "upload",
 	run: func(t *trial) (result, error) {
 		if err := t.source.evict(); err != nil {
 			return result{}, err
@@ -32,6 +34,7 @@ var guest = scenario{
 
 // evict drops the files from the page cache.
 func (t *tree) evict() error {
+	t.readAt = time.Time{}
 	return t.eachOpenFile(func(fd uintptr) error { return unix.Fadvise(int(fd), 0, 0, unix.FADV_DONTNEED) })
 }
 

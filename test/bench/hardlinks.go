@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,11 +22,9 @@ func linksScenario(name string, names, files int) scenario {
 		work:      watch,
 		endpoints: "near",
 		needsSink: true,
+		hasNoPeer: true, // only the agent stores a change of mode
 		measures:  "all stored anew",
 		run: func(t *trial) (result, error) {
-			if !t.contender.isAgent() {
-				return result{}, errors.New("only the agent stores a change of mode")
-			}
 			all := input{files: names, perDir: 100}.scaled(t.bench.options.scale)
 			distinct := input{files: files, perDir: 100, size: 64}.scaled(t.bench.options.scale)
 			t.source = &tree{dir: filepath.Join(t.dir, "source")}

@@ -24,7 +24,7 @@ var (
 func fromHDFS(name string, in input, w work) scenario {
 	return scenario{
 		name: name, goal: "2x a tuned rclone, or the floor that HDFS sets", input: in, work: w,
-		endpoints: "far", hasFloor: true, needsHDFS: true, run: uploadFromHDFS,
+		endpoints: "far-tls", hasFloor: true, needsHDFS: true, run: uploadFromHDFS,
 	}
 }
 
@@ -34,7 +34,7 @@ func uploadFromHDFS(t *trial) (result, error) {
 		return result{}, err
 	}
 	r, err := t.measureCommand(lake.command(t, t.contender))
-	if err != nil || r.capped || t.contender.program == floor.program {
+	if err != nil || r.capped || t.contender.isFloor() {
 		return r, err
 	}
 	return r, t.checkArrived()

@@ -15,9 +15,14 @@ var idle = scenario{
 	work:      watch,
 	endpoints: "near",
 	needsSink: true,
+	hasNoPeer: true,
+	stock:     uploaded,
 	measures:  "window",
 	run: func(t *trial) (result, error) {
-		return t.watchingAtRest(func(w *watcher) (result, error) {
+		return t.watching(func(w *watcher) (result, error) {
+			if err := w.awaitRest(); err != nil {
+				return result{}, err
+			}
 			window := max(time.Duration(t.bench.options.scale*float64(time.Minute)), 2*time.Second)
 			time.Sleep(window)
 			r, resident, err := w.usage()

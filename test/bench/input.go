@@ -70,10 +70,11 @@ func (in input) write(dir string, seed uint64) error {
 
 // tree is an input on disk.
 type tree struct {
-	input input
-	dir   string
-	files []file
-	bytes int64
+	input  input
+	dir    string
+	files  []file
+	bytes  int64
+	readAt time.Time
 }
 
 type file struct {
@@ -148,7 +149,16 @@ func (t *tree) read() error {
 	for _, f := range t.files {
 		t.bytes += f.content.Size
 	}
+	t.readAt = time.Now()
 	return err
+}
+
+// warm reads the files again, unless they were read too lately to have left the page cache.
+func (t *tree) warm() error {
+	if time.Since(t.readAt) < 30*time.Second {
+		return nil
+	}
+	return t.read()
 }
 
 func measureFile(path string) (sink.Content, error) {

@@ -14,7 +14,7 @@ var killed = scenario{
 	goal:      "no acknowledged part is sent again",
 	input:     input{files: 1, size: 400 << 20, unscaled: true}, // rclone sends up to 200 MiB in one piece.
 	work:      copyLarge,
-	endpoints: "far",
+	endpoints: "far-tls",
 	needsSink: true,
 	measures:  "second run",
 	run: func(t *trial) (result, error) {

@@ -16,6 +16,7 @@ var latency = scenario{
 	work:      watch,
 	endpoints: "near",
 	needsSink: true,
+	hasNoPeer: true,
 	measures:  "p99",
 	run: func(t *trial) (result, error) {
 		return t.watchingAtRest(func(w *watcher) (result, error) {

@@ -3,15 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
+	"sync-agent/test/bench/sink"
 	"sync-agent/test/rig/child"
 )
 
@@ -57,13 +55,14 @@ func limitsScenario(name string, in input, limits ...limit) scenario {
 
 // rateUnder measures from the first request on, so a burst at the start counts too.
 func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
-	tap, err := startTap(t.endpoint.sink.Address())
+	// A link counts bytes as they leave the client; the sink counts only bodies that have arrived whole.
+	link, err := sink.StartLink(sink.Network{}, t.endpoint.sink.Address())
 	if err != nil {
 		return 0, err
 	}
-	defer tap.Close()
+	defer link.Close()
 	value := fmt.Sprint(l.perSecond, "B/s")
-	count := tap.sent.Load
+	count := link.Sent
 	if l.requests {
 		value = fmt.Sprint(l.perSecond)
 		count = func() int64 { return t.endpoint.sink.Traffic().Requests }
@@ -79,7 +78,7 @@ func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
 	before := count()
 	process, err := child.Start(t.command(t.contender, slices.Concat(t.contender.args[limited], []string{
 		"--config", file, "-D", l.setting + "=" + value, "--state", t.stateDir(), "--provider", t.endpoint.provider,
-		"--endpoint", strings.Replace(t.endpoint.url, t.endpoint.sink.Address(), tap.Addr().String(), 1),
+		"--endpoint", strings.Replace(t.endpoint.url, t.endpoint.sink.Address(), link.Address(), 1),
 	})...))
 	if err != nil {
 		return 0, err
@@ -95,44 +94,4 @@ func (t *trial) rateUnder(l limit, name string) (perSecond float64, err error) {
 		return 0, t.failure(errors.New("it ended before the measurement did"))
 	}
 	return float64(count()-before) / time.Since(began).Seconds(), nil
-}
-
-// tap counts bytes as they leave the client; the sink counts only bodies that have arrived whole.
-type tap struct {
-	net.Listener
-	sent atomic.Int64
-}
-
-func startTap(to string) (*tap, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, err
-	}
-	c := &tap{Listener: listener}
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go c.serve(client, to)
-		}
-	}()
-	return c, nil
-}
-
-func (c *tap) serve(client net.Conn, to string) {
-	defer client.Close()
-	server, err := net.Dial("tcp", to)
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	go func() { _, _ = io.Copy(client, server) }() // both end when the client hangs up
-	_, _ = io.Copy(io.MultiWriter(c, server), client)
-}
-
-func (c *tap) Write(p []byte) (int, error) {
-	c.sent.Add(int64(len(p)))
-	return len(p), nil
 }

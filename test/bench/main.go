@@ -1,8 +1,8 @@
-// Bench times the agent beside rclone, s5cmd and mc. Run it with `make bench`.
+// Bench times the agent beside rclone, s5cmd, mc and restic. Run it with `make bench`.
 //
 // A scenario is a piece of work, a contender is a program with its flags, and an endpoint is a server behind
-// a network. A trial is one of each, with a fresh server and a fresh state, and counts only if every byte arrived.
-// Contenders take turns, so that a noisy minute hits them alike.
+// a network. A trial is one of each, and counts only if every byte arrived. It has a fresh server, unless it only
+// reads a stock. Contenders take turns, so that a noisy minute hits them alike.
 package main
 
 import (
@@ -27,7 +27,9 @@ type options struct {
 	scenarios, endpoints, tools string
 	agent, baseline, scratch    string
 	runs                        int
-	scale                       float64
+	scale, behind               float64
+	untuned                     bool
+	report                      string
 	seed                        uint64
 	limit                       time.Duration
 }
@@ -44,6 +46,9 @@ func main() {
 	flag.Float64Var(&o.scale, "scale", 1, "factor on the number of small files and the size of large ones")
 	flag.Uint64Var(&o.seed, "seed", 1, "seed of the inputs")
 	flag.DurationVar(&o.limit, "cap", 2*time.Minute, "time after which a peer is stopped")
+	flag.Float64Var(&o.behind, "behind", 1.25, "stop a peer at this `multiple` of the fastest peer's time; 0 for never")
+	flag.BoolVar(&o.untuned, "untuned", false, "also run peers at their defaults where they have been tuned")
+	flag.StringVar(&o.report, "report", "", "`folder` for a table and a chart of the results, with those of earlier runs")
 	flag.Parse()
 
 	var err error
@@ -66,6 +71,8 @@ type bench struct {
 	trials     string // holds what lasts for one trial
 	source     *tree  // the latest input
 	lake       *lake  // nil unless a scenario has put that in HDFS
+	stocked    stocked
+	discarded  []string // folders to remove when the table is done
 }
 
 func run(o options) error {
@@ -102,6 +109,8 @@ func run(o options) error {
 		return err
 	}
 
+	defer b.dropStock()
+
 	fmt.Printf("%s/%s, %d cores; scale %g, seed %d, the middle of %d runs; peers stopped after %v\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.scale, o.seed, o.runs, o.limit)
 	return b.compareAll(ctx, chosenScenarios)
@@ -137,28 +146,75 @@ func (b *bench) compare(ctx context.Context, s scenario, kind endpointKind) erro
 		return err
 	}
 	fmt.Printf("\n%s, %s: %s. Goal: %s\n", s, kind, source, s.goal)
+	b.keepStockFor(s.stock, kind, source)
 	defer b.stopLake()
-	var rows []*row
-	for _, c := range b.contenders {
-		if c.takesPart(s, kind) {
-			rows = append(rows, &row{contender: c})
-		}
-	}
+	defer b.removeDiscarded()
+	rows := b.entrants(s)
 	for range b.options.runs {
 		for _, r := range rows {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if !r.settled() {
-				r.add(b.runTrial(s, kind, r.contender, source))
+			cutoff := b.cutoff(s, r, rows)
+			if r.settled(cutoff) {
+				continue
 			}
+			if len(r.results) > 0 { // A peer that is still in the race may have a slow run.
+				cutoff = 0
+			}
+			r.add(b.runTrial(s, kind, r.contender, source, cutoff))
 		}
 	}
 	printTable(os.Stdout, rows, cmp.Or(s.measures, "wall"))
-	if i := slices.IndexFunc(rows, (*row).isAgent); i >= 0 {
-		return rows[i].err
+	ours := slices.IndexFunc(rows, (*row).isAgent)
+	switch {
+	case ours < 0:
+		return nil
+	case rows[ours].err != nil || b.options.report == "":
+		return rows[ours].err
 	}
-	return nil
+	return record(b.options.report, summarize(s, kind, source, rows[ours], rows))
+}
+
+// entrants are in the order of contenders. Unless asked for, the agent without a catalog is left out, and so is
+// a peer at its defaults where it has been tuned.
+func (b *bench) entrants(s scenario) (rows []*row) {
+	for _, c := range b.contenders {
+		tuned := func(other contender) bool { return other.tunes(c) && other.takesPart(s) }
+		optional := c.plain || slices.ContainsFunc(b.contenders, tuned)
+		asked := b.options.tools != "" || b.options.untuned && c.isPeer()
+		if (asked || !optional) && c.takesPart(s) {
+			rows = append(rows, &row{contender: c, work: s.work})
+		}
+	}
+	return rows
+}
+
+// cutoff is the time after which a peer can no longer be the fastest, or zero if it must finish.
+func (b *bench) cutoff(s scenario, r *row, rows []*row) time.Duration {
+	fastest := fastestOf(rows, (*row).isRival)
+	if fastest == nil || fastest == r || !r.isRival() || s.measures != "" || b.options.behind == 0 {
+		return 0
+	}
+	const jitter = 200 * time.Millisecond
+	return time.Duration(b.options.behind*float64(fastest.middle().time)) + jitter
+}
+
+// discard removes a trial's folder. One that may have many files waits for the end of the table, because ext4 without
+// a journal is slow to create files for some seconds after many have been deleted.
+func (b *bench) discard(dir string, files int) {
+	if files < 1000 {
+		removeAll(dir)
+		return
+	}
+	b.discarded = append(b.discarded, dir)
+}
+
+func (b *bench) removeDiscarded() {
+	for _, dir := range b.discarded {
+		removeAll(dir)
+	}
+	b.discarded = nil
 }
 
 func names[T fmt.Stringer](all []T) string {

@@ -9,11 +9,17 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"sync-agent/test/rig/child"
 )
 
-// measureVariable turns this program into the wrapper of measure.
-const measureVariable = "BENCH_MEASURE"
+const (
+	// measureVariable turns this program into the wrapper of measure.
+	measureVariable = "BENCH_MEASURE"
+	// flushVariable, in a command's environment, names a folder. The run then lasts until that is on the disk.
+	flushVariable = "BENCH_FLUSH"
+)
 
 // usage is what a run cost.
 type usage struct {
@@ -29,6 +35,7 @@ func measure(cmd *exec.Cmd, limit time.Duration) (usage, error) {
 	var report child.Output
 	wrapper := exec.Command("/proc/self/exe", append([]string{"-cap", limit.String(), "--"}, cmd.Args...)...)
 	wrapper.Env = append(cmd.Environ(), measureVariable+"=1")
+	wrapper.Dir = cmd.Dir
 	wrapper.Stdout = &report
 	wrapper.Stderr = cmd.Stderr
 	process, err := child.Start(wrapper)
@@ -59,7 +66,6 @@ func measureChild(limit time.Duration, args []string) error {
 	timer := time.AfterFunc(limit, process.Kill)
 	state := process.Wait()
 	u := usage{
-		Wall:   time.Since(began),
 		CPU:    state.UserTime() + state.SystemTime(),
 		Peak:   uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10,
 		Capped: !timer.Stop(),
@@ -67,5 +73,27 @@ func measureChild(limit time.Duration, args []string) error {
 	if !state.Success() && !u.Capped {
 		u.Failure = state.String()
 	}
+	if dir := os.Getenv(flushVariable); dir != "" && state.Success() {
+		cpu, err := flush(dir)
+		if err != nil {
+			return err
+		}
+		u.CPU += cpu
+	}
+	u.Wall = time.Since(began)
 	return json.NewEncoder(os.Stdout).Encode(u)
+}
+
+// flush syncs a folder's file system. Its CPU time lacks that of the kernel's own threads, as does any program's.
+func flush(path string) (cpu time.Duration, err error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer dir.Close()
+	var before, after unix.Timespec
+	beforeErr := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &before)
+	syncErr := unix.Syncfs(int(dir.Fd()))
+	afterErr := unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &after)
+	return time.Duration(after.Nano() - before.Nano()), errors.Join(beforeErr, syncErr, afterErr)
 }

@@ -12,5 +12,5 @@ var (
 )
 
 func memoryScenario(name string, in input, w work) scenario {
-	return scenario{name: name, goal: "peak memory under 150 MB", input: in, work: w, endpoints: "near", run: upload}
+	return scenario{name: name, goal: "peak memory under 150 MB", input: in, work: w, endpoints: "near", hasNoPeer: true, run: upload}
 }

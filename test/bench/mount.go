@@ -15,10 +15,6 @@ import (
 	"sync-agent/test/rig/child"
 )
 
-var rcloneMount = []string{
-	"mount", "--read-only", "--use-server-modtime", "--vfs-read-chunk-streams=16", "--vfs-read-chunk-size=4M",
-}
-
 // viewWorkload is what is done in a fresh mount. Its scripts get the view as $1 and the source as $2.
 type viewWorkload struct {
 	timed string
@@ -42,23 +38,23 @@ var (
 var (
 	mountList       = listing.scenario("mount-list", "10x, with no requests", small.input, viewJob)
 	mountListBucket = listing.scenario("mount-list-bucket", "2x", small.input, viewBucket)
-	mountLarge      = reading.scenario("mount-large", "2x", input{files: 1, size: 1 << 30}, viewJob)
+	mountLarge      = reading.scenario("mount-large", "2.5x", input{files: 1, size: 1 << 30}, viewLarge).titled("Read a large file in the mount")
 	mountSmall      = reading.scenario("mount-small", "5x", input{files: 200, size: 4 << 10, unscaled: true}, viewJob)
 	mountGoroot     = agreeing.scenario("mount-goroot",
 		"diff, rsync, tar and find agree with the source", input{goroot: true}, viewAlone)
 	mountFind       = finding.scenario("mount-find", "peak memory under 300 MB", millionTree, viewAlone)
-	mountFindBucket = finding.scenario("mount-find-bucket", "peak memory under 300 MB", input{files: million}, viewBucket)
+	mountFindBucket = finding.scenario("mount-find-bucket", "peak memory under 300 MB", input{files: million}, viewBucket).withoutPeers()
 )
 
 func (v viewWorkload) scenario(name, goal string, in input, w work) scenario {
-	return scenario{name: name, goal: goal, input: in, work: w, endpoints: "far", needsSink: true, run: v.run}
+	return scenario{
+		name: name, goal: goal, input: in, work: w, endpoints: "far-tls",
+		stock: uploaded, needsSink: true, hasFloor: true, run: v.run,
+	}
 }
 
 // run gives the script's time, with the CPU, memory and requests of the program that serves the mount.
 func (v viewWorkload) run(t *trial) (r result, err error) {
-	if err := t.prime(); err != nil {
-		return r, err
-	}
 	dir := filepath.Join(t.dir, "view")
 	server, unmount, err := t.mount(dir)
 	if err != nil {
@@ -77,7 +73,7 @@ func (v viewWorkload) measure(t *trial, server *watcher, dir string) (r result, 
 	if server.atRest, _, err = server.usage(); err != nil {
 		return r, err
 	}
-	took, err := measure(script(`exec >"$3"; `+v.timed), t.limit())
+	took, err := measure(script(`exec >"$3"; `+v.timed), t.timedLimit())
 	if err != nil {
 		return r, t.failure(err)
 	}

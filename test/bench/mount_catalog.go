@@ -13,16 +13,14 @@ var mountFindCatalog = scenario{
 	goal:      "the first ls within 5 s; under a tenth of a request for each folder",
 	input:     millionTree,
 	work:      viewCatalog,
-	endpoints: "far",
+	endpoints: "far-tls",
 	needsSink: true,
+	stock:     uploaded,
 	run:       findByCatalog,
 }
 
 // findByCatalog times a find in a bucket's view. Its requests include those of the mount and of the first ls.
 func findByCatalog(t *trial) (r result, err error) {
-	if err := t.prime(); err != nil {
-		return r, err
-	}
 	dir := filepath.Join(t.dir, "view")
 	before := t.endpoint.sink.Traffic().Requests
 	began := time.Now()

@@ -6,7 +6,7 @@ var narrow = scenario{
 	goal:      "a full link: 30 s",
 	input:     input{files: 300, perDir: 100, size: 100_000},
 	work:      copySmall,
-	endpoints: "slow,throttled",
+	endpoints: "slow-tls,throttled-tls",
 	needsSink: true,
 	run:       upload,
 }

@@ -1,62 +1,82 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 )
 
+const manyVersions = 10
+
 var (
-	restorePast      = pastScenario("restore-at", 10)
-	restorePastShort = pastScenario("restore-at-short", 2)
+	longHistory      = versioned(manyVersions)
+	restorePast      = pastScenario("restore-at", longHistory).titled("Restore a past moment")
+	restorePastShort = pastScenario("restore-at-short", versioned(2))
 )
 
-// pastScenario restores the middle one of that many versions of each file.
-func pastScenario(name string, versions int) scenario {
+// pastScenario restores the middle one of the versions of each file. The bare loop is spared finding them.
+func pastScenario(name string, versions *stock) scenario {
 	return scenario{
 		name: name, goal: "2x; requests that do not grow with the versions", input: small.input, work: downloadPast,
-		endpoints: "far", needsSink: true,
+		endpoints: "far-tls", stock: versions, needsSink: true, hasFloor: true,
 		run: func(t *trial) (result, error) {
-			moment, err := t.storeVersions(versions)
-			if err != nil {
-				return result{}, err
+			flags := t.flags(downloadPast)
+			moment := t.moment.Format(time.RFC3339Nano)
+			switch t.contender.program {
+			case agent.program:
+				flags = append(flags, "--at="+moment)
+			case rclone.program:
+				flags = append(flags, "--s3-version-at="+moment)
 			}
-			flag := "--s3-version-at="
-			if t.contender.isAgent() {
-				flag = "--at="
-			}
-			return t.measureRestore(append(t.flags(downloadPast), flag+moment.Format(time.RFC3339Nano)))
+			return t.measureRestore(flags)
 		},
 	}
 }
 
-// storeVersions returns the moment at which the bucket had the source. The sink can serve only that version's bytes.
-func (t *trial) storeVersions(versions int) (moment time.Time, err error) {
-	t.endpoint.sink.KeepVersions()
-	t.endpoint.sink.ServeBodies(prefix, t.source.dir)
-	for version := 1; version <= versions; version++ {
-		wanted := version == versions/2
-		if t.contender.isAgent() {
-			err = t.storeShare(version, wanted)
-		} else {
-			err = t.preload(t.endpoint.sink)
+// versioned has that many versions of each file. The middle one is the source, and the sink can serve only its bytes.
+func versioned(versions int) *stock {
+	return &stock{fill: func(t *trial) error {
+		t.endpoint.sink.KeepVersions()
+		t.endpoint.sink.ServeBodies(prefix, t.source.dir)
+		for version := 1; version <= versions; version++ {
+			wanted := version == versions/2
+			if err := t.storeVersion(version, wanted); err != nil {
+				return err
+			}
+			if wanted {
+				t.moment = time.Now()
+				time.Sleep(10 * time.Millisecond) // a listing's times are in milliseconds
+			}
 		}
-		if err != nil {
-			return moment, err
+		if t.contender.isRestic() {
+			return t.resticPublish()
 		}
-		if wanted {
-			moment = time.Now()
-			time.Sleep(10 * time.Millisecond) // a listing's times are in milliseconds
-		}
-	}
-	return moment, nil
+		return nil
+	}}
 }
 
-// storeShare rewrites each file of a share of the trial's own, and has the agent store that.
-func (t *trial) storeShare(version int, asSource bool) error {
+func (t *trial) storeVersion(version int, wanted bool) error {
+	if t.contender.program == plainObjects.program {
+		return t.preload()
+	}
 	share := filepath.Join(t.dir, "share")
-	err := inParallel(len(t.source.files), func(i int) (err error) {
+	if err := t.rewrite(share, version, wanted); err != nil {
+		return err
+	}
+	switch {
+	case t.contender.isAgent():
+		return t.store(share)
+	case wanted:
+		return t.resticBackUp(share, wantedSnapshot)
+	}
+	return t.resticBackUp(share, fmt.Sprint(version))
+}
+
+// rewrite gives each file of a share new bytes.
+func (t *trial) rewrite(share string, version int, asSource bool) error {
+	return inParallel(len(t.source.files), func(i int) (err error) {
 		name := t.source.files[i].name
 		content := fmt.Append(nil, version, name)
 		if asSource {
@@ -68,10 +88,16 @@ func (t *trial) storeShare(version int, asSource bool) error {
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(share, name), content, 0o644)
+		return overwrite(filepath.Join(share, name), content)
 	})
+}
+
+// overwrite does not first empty the file, which would make ext4 write it out at once.
+func overwrite(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
-	return t.runUntimed(t.command(t.contender, append(t.flags(copySmall), share, t.contender.destination)...))
+	_, writeErr := file.Write(content)
+	return errors.Join(writeErr, file.Truncate(int64(len(content))), file.Close())
 }

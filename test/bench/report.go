@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,13 +20,22 @@ type result struct {
 	requests  int64
 	uncounted bool // the server does not count requests
 	sent      int64
-	capped    bool // stopped unfinished, so every figure is a lower bound
+	capped    bool   // stopped unfinished, so every figure is a lower bound
+	unlike    string // how the work turned out to differ from the agent's
 	note      string
+}
+
+func (r result) requestCount() string {
+	if r.uncounted {
+		return "-"
+	}
+	return strconv.FormatInt(r.requests, 10)
 }
 
 // row is a contender's trials of one scenario on one endpoint.
 type row struct {
 	contender contender
+	work      work
 	results   []result
 	err       error
 }
@@ -37,10 +47,40 @@ func (r *row) add(res result, err error) {
 }
 
 // settled reports whether more trials would only cost time.
-func (r *row) settled() bool { return r.err != nil || len(r.results) > 0 && r.results[0].capped }
+func (r *row) settled(cutoff time.Duration) bool {
+	if len(r.results) == 0 {
+		return false
+	}
+	best := r.results[0]
+	return r.err != nil || best.capped || cutoff > 0 && best.time > cutoff
+}
 
-func (r *row) isAgent() bool {
-	return r.contender.isAgent() && !r.contender.baseline && !r.contender.plain
+func (r *row) isAgent() bool { return r.contender.String() == agent.program }
+
+func (r *row) isFloor() bool { return r.contender.isFloor() }
+
+// isRival reports whether the row is a peer's that does the agent's work.
+func (r *row) isRival() bool { return r.contender.isPeer() && r.unlike() == "" }
+
+// unlike says how a peer's work differs from the agent's, if it does.
+func (r *row) unlike() string {
+	if len(r.results) == 0 {
+		return r.contender.unlike[r.work]
+	}
+	return cmp.Or(r.contender.unlike[r.work], r.results[0].unlike)
+}
+
+// fastestOf returns the fastest of the wanted rows that have a result, or nil.
+func fastestOf(rows []*row, wanted func(*row) bool) (fastest *row) {
+	for _, r := range rows {
+		if r.err != nil || len(r.results) == 0 || !wanted(r) {
+			continue
+		}
+		if fastest == nil || r.middle().time < fastest.middle().time {
+			fastest = r
+		}
+	}
+	return fastest
 }
 
 // middle is the trial of middle time, with the middle of the CPU times.
@@ -62,44 +102,33 @@ func printTable(w io.Writer, rows []*row, measures string) {
 		m := r.middle()
 		took := seconds(m.time)
 		spread := ""
-		requests := strconv.FormatInt(m.requests, 10)
 		if m.capped {
 			took = ">" + took
-			m.note = "stopped at the cap, unfinished"
+			m.note = "stopped unfinished"
+		}
+		if r.unlike() != "" {
+			m.note = strings.TrimSuffix("not compared, as it "+r.unlike()+"; "+m.note, "; ")
 		}
 		if n := len(r.results); n > 1 {
 			spread = seconds(r.results[0].time) + "-" + seconds(r.results[n-1].time)
 		}
-		if m.uncounted {
-			requests = "-"
-		}
 		fmt.Fprintf(table, "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			r.contender, took, spread, seconds(m.cpu), humanize.Bytes(m.peak), requests, m.note)
+			r.contender, took, spread, seconds(m.cpu), humanize.Bytes(m.peak), m.requestCount(), m.note)
 	}
 	_ = table.Flush() // Nothing can be done about a closed stdout.
 	printComparisons(w, rows)
 }
 
-// printComparisons sets the agent beside the fastest peer at its defaults, and beside the fastest of all.
 func printComparisons(w io.Writer, rows []*row) {
-	ours := slices.IndexFunc(rows, (*row).isAgent)
-	if ours < 0 || rows[ours].err != nil {
-		return
+	us := fastestOf(rows, (*row).isAgent)
+	compare := func(class string, wanted func(*row) bool) {
+		if them := fastestOf(rows, wanted); us != nil && them != nil {
+			printRatios(w, class, them, us)
+		}
 	}
-	us := rows[ours]
-	peers := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
-		return r.contender.isAgent() || r.err != nil || r.contender.program == floor.program
-	})
-	slices.SortStableFunc(peers, func(a, b *row) int { return cmp.Compare(a.middle().time, b.middle().time) })
-	if i := slices.IndexFunc(peers, func(r *row) bool { return !r.contender.tuned }); i >= 0 {
-		printRatios(w, "fastest peer at its defaults", peers[i], us)
-	}
-	if slices.ContainsFunc(peers, func(r *row) bool { return r.contender.tuned }) {
-		printRatios(w, "fastest peer tuned or not", peers[0], us)
-	}
-	if i := slices.IndexFunc(rows, func(r *row) bool { return r != us && r.contender.isAgent() && r.err == nil }); i >= 0 {
-		printRatios(w, "the other agent", rows[i], us)
-	}
+	compare("fastest peer", (*row).isRival)
+	compare("bare loop", (*row).isFloor)
+	compare("the other agent", func(r *row) bool { return r != us && r.contender.isAgent() })
 }
 
 // printRatios prints the peer's figures as multiples of ours, so that more is better.

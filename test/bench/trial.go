@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"sync-agent/test/bench/sink"
 	"sync-agent/test/rig/child"
 	"sync-agent/test/rig/s3server"
 )
@@ -21,41 +20,72 @@ import (
 // agentLimit only ends a hang: the agent's runs are never cut short for being slow.
 const agentLimit = 30 * time.Minute
 
-// trial is one contender's attempt at a scenario, on a server of its own.
+// trial is one contender's attempt at a scenario.
 type trial struct {
-	contender contender
-	endpoint  *endpoint
-	bench     *bench
-	kind      endpointKind
-	work      work
-	source    *tree
-	dir       string
-	output    *os.File // of all its commands; draining a pipe would take CPU from the contender
+	contender   contender
+	endpoint    *endpoint
+	ownEndpoint *endpoint     // nil if the endpoint is a stock's
+	moment      time.Time     // at which a stock with versions had the source
+	cutoff      time.Duration // after which a peer cannot be the fastest; zero if there is none
+	bench       *bench
+	kind        endpointKind
+	work        work
+	source      *tree
+	dir         string
+	output      *os.File // of all its commands; draining a pipe would take CPU from the contender
 }
 
-func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tree) (result, error) {
-	dir, err := os.MkdirTemp(b.trials, "trial")
+// runTrial stops a timed command after cutoff, if that is not zero.
+func (b *bench) runTrial(s scenario, kind endpointKind, c contender, source *tree, cutoff time.Duration) (result, error) {
+	t, err := b.newTrial(kind, c, source)
 	if err != nil {
 		return result{}, err
 	}
-	defer removeAll(dir)
-	output, err := os.OpenFile(filepath.Join(dir, "output"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	defer t.end()
+	t.work = s.work
+	t.cutoff = cutoff
+	if s.stock != nil {
+		err = t.useStock(s.stock)
+	} else {
+		err = t.startEndpoint()
+	}
 	if err != nil {
 		return result{}, err
 	}
-	defer output.Close()
-	e, err := kind.start(dir, b.cert)
-	if err != nil {
-		return result{}, err
-	}
-	defer e.stop()
 	// No contender pays for cleaning up after the one before, or for what has left the page cache since.
-	if err := source.read(); err != nil {
+	if err := source.warm(); err != nil {
 		return result{}, err
 	}
 	runtime.GC()
 	syscall.Sync()
-	return s.run(&trial{contender: c, endpoint: e, kind: kind, bench: b, work: s.work, source: source, dir: dir, output: output})
+	return s.run(t)
+}
+
+func (b *bench) newTrial(kind endpointKind, c contender, source *tree) (*trial, error) {
+	dir, err := os.MkdirTemp(b.trials, "trial")
+	if err != nil {
+		return nil, err
+	}
+	output, err := os.OpenFile(filepath.Join(dir, "output"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return &trial{contender: c, kind: kind, bench: b, source: source, dir: dir, output: output}, nil
+}
+
+// startEndpoint gives the trial an empty bucket of its own.
+func (t *trial) startEndpoint() (err error) {
+	t.ownEndpoint, err = t.kind.start(t.dir, t.bench.cert)
+	t.endpoint = t.ownEndpoint
+	return err
+}
+
+func (t *trial) end() {
+	if t.ownEndpoint != nil {
+		t.ownEndpoint.stop()
+	}
+	t.output.Close()
+	t.bench.discard(t.dir, len(t.source.files))
 }
 
 func (t *trial) stateDir() string { return filepath.Join(t.dir, "state") }
@@ -65,6 +95,14 @@ func (t *trial) limit() time.Duration {
 		return agentLimit
 	}
 	return t.bench.options.limit
+}
+
+// timedLimit is the limit of a command whose time is the result.
+func (t *trial) timedLimit() time.Duration {
+	if t.cutoff > 0 {
+		return min(t.cutoff, t.limit())
+	}
+	return t.limit()
 }
 
 // job returns the contender's command for a kind of work on the source.
@@ -107,7 +145,10 @@ func (t *trial) command(c contender, args ...string) *exec.Cmd {
 		"S3_ENDPOINT_URL="+t.endpoint.url,
 		"MC_HOST_remote="+mcHost(t.endpoint.url),
 		"MC_UPDATE=off", "MINIO_UPDATE=off",
+		"RESTIC_REPOSITORY=s3:"+t.endpoint.url+"/"+bucket+"/"+resticFolder, "RESTIC_PASSWORD=bench",
+		fmt.Sprint("FLOOR_MD5=", t.kind.generic),
 	)
+	cmd.Env = append(cmd.Env, c.env...)
 	return cmd
 }
 
@@ -126,12 +167,16 @@ func (t *trial) measure(w work) (result, error) { return t.measureCommand(t.job(
 
 func (t *trial) measureCommand(cmd *exec.Cmd) (result, error) {
 	before := t.endpoint.traffic()
-	u, err := measure(cmd, t.limit())
+	u, err := measure(cmd, t.timedLimit())
 	after := t.endpoint.traffic()
-	return result{
+	r := result{
 		time: u.Wall, cpu: u.CPU, peak: u.Peak, capped: u.Capped,
 		requests: after.Requests - before.Requests, uncounted: t.endpoint.sink == nil, sent: after.Bytes - before.Bytes,
-	}, t.failure(err)
+	}
+	if t.kind.generic && after.WithoutMD5 > before.WithoutMD5 {
+		r.unlike = "sends no MD5"
+	}
+	return r, t.failure(err)
 }
 
 // measureRescan times a run that should find nothing to send.
@@ -160,25 +205,6 @@ func (t *trial) summary() (s summary, err error) {
 		return s, fmt.Errorf("read the summary: %w", err)
 	}
 	return s, nil
-}
-
-// prime brings the sink up to date, untimed. Only the agent has a state to fill, so peers are spared the upload.
-func (t *trial) prime() error {
-	t.endpoint.sink.ServeBodies(prefix, t.source.dir)
-	if !t.contender.isAgent() {
-		return t.preload(t.endpoint.sink)
-	}
-	if err := t.runUntimed(t.job(copySmall)); err != nil {
-		return err
-	}
-	return t.checkArrived()
-}
-
-func (t *trial) preload(into *sink.Sink) error {
-	return inParallel(len(t.source.files), func(i int) error {
-		name := t.source.files[i].name
-		return into.Preload(prefix+name, filepath.Join(t.source.dir, name))
-	})
 }
 
 // failure adds the contender's last line of output to an error.

@@ -4,18 +4,15 @@ import "fmt"
 
 var unchanged = scenario{
 	name:      "unchanged",
-	goal:      "10x, with at most 10 requests",
+	title:     "Find nothing changed",
+	goal:      "12x, with at most 10 requests",
 	input:     input{files: 300_000, perDir: 100, size: 64},
 	work:      rescan,
 	hasFloor:  true,
-	endpoints: "near",
+	endpoints: "near-tls",
+	stock:     uploaded,
 	needsSink: true,
-	run: func(t *trial) (result, error) {
-		if err := t.prime(); err != nil {
-			return result{}, err
-		}
-		return t.measureRescan()
-	},
+	run:       (*trial).measureRescan,
 }
 
 // unchangedFlat has them all in one directory.
@@ -23,7 +20,7 @@ var unchangedFlat = func() scenario {
 	flat := unchanged
 	flat.name = "unchanged-flat"
 	flat.input.perDir = 0
-	flat.endpoints = "near"
+	flat.title = ""
 	return flat
 }()
 
@@ -36,10 +33,8 @@ var scanRate = scenario{
 	work:      alone,
 	endpoints: "near",
 	needsSink: true,
+	stock:     uploaded,
 	run: func(t *trial) (result, error) {
-		if err := t.prime(); err != nil {
-			return result{}, err
-		}
 		cmd := t.job(t.work)
 		cmd.Args = append(cmd.Args, "-D", fmt.Sprint("scanRate=", cappedRate))
 		r, err := t.measureCommand(cmd)

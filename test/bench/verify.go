@@ -10,15 +10,15 @@ import (
 // verify gives no contender a state, so each reads every file and compares it with the listing's MD5.
 var verify = scenario{
 	name:      "verify",
+	title:     "Verify",
 	goal:      "2x rclone check",
 	input:     unchanged.input,
 	work:      check,
-	endpoints: "far",
+	endpoints: "far-tls",
+	stock:     &stock{fill: (*trial).preload},
 	needsSink: true,
+	hasFloor:  true,
 	run: func(t *trial) (result, error) {
-		if err := t.preload(t.endpoint.sink); err != nil {
-			return result{}, err
-		}
 		return t.measureCheck(t.job(check), "etag")
 	},
 }
@@ -32,9 +32,6 @@ var (
 // its catalog, lists the source twice and writes the evidence. rclone reads each file in one stream, whatever its flags.
 func verifyDeep(name string, in input) scenario {
 	run := func(t *trial) (result, error) {
-		if err := t.prime(); err != nil {
-			return result{}, err
-		}
 		cmd := t.job(checkDeep)
 		if t.contender.isAgent() {
 			cmd.Args = append(cmd.Args, "--report", filepath.Join(t.dir, "report"), "--manifest", filepath.Join(t.dir, "manifest"))
@@ -42,7 +39,8 @@ func verifyDeep(name string, in input) scenario {
 		return t.measureCheck(cmd, "bytes")
 	}
 	return scenario{
-		name: name, goal: "2x tuned rclone check --download", input: in, work: checkDeep, endpoints: "far", needsSink: true, run: run,
+		name: name, goal: "2x tuned rclone check --download", input: in, work: checkDeep, endpoints: "far-tls",
+		stock: uploaded, needsSink: true, hasFloor: true, run: run,
 	}
 }
 

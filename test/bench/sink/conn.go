@@ -2,13 +2,12 @@ package sink
 
 import (
 	"bufio"
+	"crypto/md5"
 	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"sync-agent/test/rig/s3op"
 )
@@ -17,10 +16,15 @@ import (
 const readBufferSize = 16 << 10
 
 func (s *Sink) serve(conn net.Conn) {
-	if s.network.BytesPerSecond > 0 {
-		conn = &pacedConn{Conn: conn, rate: s.network.BytesPerSecond}
+	network := s.network
+	filling := s.filling.Load()
+	if filling {
+		network = Network{}
 	}
-	if s.network.TotalPerSecond > 0 {
+	if network.BytesPerSecond > 0 {
+		conn = &pacedConn{Conn: conn, rate: network.BytesPerSecond}
+	}
+	if network.TotalPerSecond > 0 {
 		conn = sharedConn{Conn: conn, total: s.total}
 	}
 	paced, _ := conn.(*pacedConn)
@@ -35,15 +39,19 @@ func (s *Sink) serve(conn net.Conn) {
 			return
 		}
 		s.requests.Add(1)
+		earlierTrips := s.roundTrips.Load()
+		if filling {
+			r.trueMD5 = md5.New()
+		}
 		paced.restart()
 		if r.expectsContinue {
 			if _, err := io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n"); err != nil {
 				return
 			}
 		}
-		admitted := s.admit()
+		admitted := s.admit(network)
 		err = r.readBody(in)
-		time.Sleep(s.network.Delay)
+		time.Sleep(network.Delay)
 		s.inFlight.Add(-1)
 		if err != nil {
 			return
@@ -61,6 +69,7 @@ func (s *Sink) serve(conn net.Conn) {
 		if err != nil {
 			answer = errorReply(err)
 		}
+		s.roundTrips.CompareAndSwap(earlierTrips, earlierTrips+1)
 		paced.restart()
 		if answer.write(out, r.method) != nil {
 			return
@@ -69,9 +78,9 @@ func (s *Sink) serve(conn net.Conn) {
 }
 
 // admit counts a request as in flight, and reports whether the network's limit leaves room for it.
-func (s *Sink) admit() bool {
+func (s *Sink) admit(network Network) bool {
 	inFlight := s.inFlight.Add(1)
-	return s.network.MaxInFlight == 0 || inFlight <= int64(s.network.MaxInFlight)
+	return network.MaxInFlight == 0 || inFlight <= int64(network.MaxInFlight)
 }
 
 func (s *Sink) handle(r *request) (reply, error) {
@@ -83,7 +92,7 @@ func (s *Sink) handle(r *request) (reply, error) {
 	case s3op.HeadObject, s3op.GetObject:
 		return s.get(r)
 	case s3op.DeleteObject:
-		return s.deleteObject(r), nil
+		return s.deleteObject(r)
 	case s3op.DeleteObjects:
 		return s.deleteObjects(r)
 	case s3op.ListObjects:
@@ -112,57 +121,4 @@ func (s *Sink) handle(r *request) (reply, error) {
 		return xmlReply("<VersioningConfiguration/>"), nil
 	}
 	return reply{}, errNotImplemented
-}
-
-// sharedConn reads within a rate that all connections share.
-type sharedConn struct {
-	net.Conn
-	total *rate.Limiter
-}
-
-const sharedRead = 8 << 10
-
-func (c sharedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p[:min(len(p), sharedRead)])
-	time.Sleep(c.total.ReserveN(time.Now(), n).Delay())
-	return n, err
-}
-
-// pacedConn holds a connection to a rate. One clock serves both directions, as HTTP/1.1 takes turns.
-type pacedConn struct {
-	net.Conn
-	rate int
-	due  time.Time // when the bytes so far will have passed
-}
-
-// catchUp is how much oversleeping, on busy cores, a connection may make up for.
-const catchUp = 20 * time.Millisecond
-
-// restart keeps an idle connection from saving up for a burst. It does nothing if c is nil.
-func (c *pacedConn) restart() {
-	if now := time.Now(); c != nil && c.due.Before(now) {
-		c.due = now
-	}
-}
-
-func (c *pacedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	c.pace(n)
-	return n, err
-}
-
-func (c *pacedConn) Write(p []byte) (int, error) {
-	c.pace(len(p))
-	return c.Conn.Write(p)
-}
-
-func (c *pacedConn) pace(n int) {
-	now := time.Now()
-	if earliest := now.Add(-catchUp); c.due.Before(earliest) {
-		c.due = earliest
-	}
-	c.due = c.due.Add(time.Duration(n) * time.Second / time.Duration(c.rate))
-	if ahead := c.due.Sub(now); ahead > 2*time.Millisecond { // A shorter sleep costs more than it is worth.
-		time.Sleep(ahead)
-	}
 }

@@ -113,20 +113,17 @@ func (s *Sink) completeUpload(r *request) (reply, error) {
 	if xml.Unmarshal(r.document, &manifest) != nil || len(manifest.Part) == 0 {
 		return reply{}, errMalformedXML
 	}
-	object := &Object{Arrived: time.Now()}
-	var etags []byte
+	var object *Object
 	err := s.withUpload(r, func(u *upload) error {
+		var parts []*Object
 		for _, named := range manifest.Part {
 			part := u.parts[named.PartNumber]
 			if part == nil || !part.matches(named.ETag) {
 				return errInvalidPart
 			}
-			object.Content = object.followedBy(part.Content)
-			object.parts = append(object.parts, part.Content)
-			object.body = append(object.body, part.body...)
-			etags, _ = hex.AppendDecode(etags, []byte(part.etag))
+			parts = append(parts, part)
 		}
-		object.etag = fmt.Sprintf("%x-%d", md5.Sum(etags), len(object.parts))
+		object = assemble(parts)
 		object.metadata = u.metadata
 		if !r.crcMatches(object.Content) {
 			return errBadDigest
@@ -142,6 +139,19 @@ func (s *Sink) completeUpload(r *request) (reply, error) {
 	const result = "<CompleteMultipartUploadResult><Bucket>%s</Bucket><Key>%s</Key>%s" +
 		"<ChecksumType>FULL_OBJECT</ChecksumType></CompleteMultipartUploadResult>"
 	return xmlReply(result, escape(r.Bucket), escape(r.Key), object.describe()), s.endUpload(r)
+}
+
+func assemble(parts []*Object) *Object {
+	object := &Object{Arrived: time.Now()}
+	var etags []byte
+	for _, part := range parts {
+		object.Content = object.followedBy(part.Content)
+		object.parts = append(object.parts, part.Content)
+		object.body = append(object.body, part.body...)
+		etags, _ = hex.AppendDecode(etags, []byte(part.etag))
+	}
+	object.etag = fmt.Sprintf("%x-%d", md5.Sum(etags), len(parts))
+	return object
 }
 
 func (s *Sink) abortUpload(r *request) (reply, error) {

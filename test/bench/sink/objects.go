@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/xml"
 	"net/url"
 	"strings"
 	"time"
@@ -67,9 +66,13 @@ func (s *Sink) Keys() []string {
 	return s.objects.Keys()
 }
 
-func (o *Object) headers() string {
-	return `ETag: "` + o.etag + "\"\r\nx-amz-checksum-crc64nvme: " + o.checksum() + "\r\nx-amz-checksum-type: FULL_OBJECT\r\n" +
-		o.versionHeader()
+// headers are those of the answer to a write.
+func (o *Object) headers() string { return o.identityHeaders() + o.checksumHeaders() }
+
+func (o *Object) identityHeaders() string { return `ETag: "` + o.etag + "\"\r\n" + o.versionHeader() }
+
+func (o *Object) checksumHeaders() string {
+	return "x-amz-checksum-crc64nvme: " + o.checksum() + "\r\nx-amz-checksum-type: FULL_OBJECT\r\n"
 }
 
 func (o *Object) modified() string { return o.Arrived.UTC().Format(xmlTime) }
@@ -95,6 +98,12 @@ func (s *Sink) receive(r *request) (*Object, error) {
 	md5, err := base64.StdEncoding.DecodeString(r.md5)
 	if err != nil || !r.crcMatches(r.content) {
 		return nil, errBadDigest
+	}
+	if r.md5 == "" {
+		s.withoutMD5.Add(r.content.Size)
+	}
+	if r.trueMD5 != nil {
+		md5 = r.trueMD5.Sum(nil)
 	}
 	object := newObject(r.content, md5)
 	object.body = r.kept.Bytes()
@@ -160,28 +169,4 @@ func (s *Sink) copyObject(r *request) (reply, error) {
 func (o *Object) describe() string {
 	return `<ETag>"` + o.etag + `"</ETag><LastModified>` + o.modified() + "</LastModified>" +
 		"<ChecksumCRC64NVME>" + o.checksum() + "</ChecksumCRC64NVME>"
-}
-
-func (s *Sink) deleteObject(r *request) reply {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.remove(r.Key)
-	return noContent
-}
-
-func (s *Sink) deleteObjects(r *request) (reply, error) {
-	var manifest struct {
-		Keys []string `xml:"Object>Key"`
-	}
-	if xml.Unmarshal(r.document, &manifest) != nil {
-		return reply{}, errMalformedXML
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var deleted strings.Builder
-	for _, key := range manifest.Keys {
-		s.remove(key)
-		deleted.WriteString("<Deleted><Key>" + escape(key) + "</Key></Deleted>")
-	}
-	return xmlReply("<DeleteResult>%s</DeleteResult>", &deleted), nil
 }

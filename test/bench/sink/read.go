@@ -22,7 +22,11 @@ func (s *Sink) ServeBodies(prefix, dir string) {
 	s.bodies = bodies{prefix: prefix, dir: dir}
 }
 
-// Preload stores a file's object without a request, with its true MD5 and its mtime as rclone spells it.
+// preloadedPart is the part size of the AWS CLI.
+const preloadedPart = 8 << 20
+
+// Preload stores a file's object without a request, as if it had been uploaded: in parts if it is large, with its
+// true ETag, and with its mtime as rclone spells it.
 func (s *Sink) Preload(key, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -33,12 +37,19 @@ func (s *Sink) Preload(key, path string) error {
 	if err != nil {
 		return err
 	}
-	hash := md5.New()
-	content, err := Measure(io.TeeReader(file, hash))
-	if err != nil {
-		return err
+	var parts []*Object
+	for offset := int64(0); offset == 0 || offset < info.Size(); offset += preloadedPart {
+		hash := md5.New()
+		content, err := Measure(io.TeeReader(io.LimitReader(file, preloadedPart), hash))
+		if err != nil {
+			return err
+		}
+		parts = append(parts, newObject(content, hash.Sum(nil)))
 	}
-	object := newObject(content, hash.Sum(nil))
+	object := parts[0]
+	if len(parts) > 1 {
+		object = assemble(parts)
+	}
 	object.metadata = fmt.Sprintf("x-amz-meta-mtime: %d.%09d\r\n", info.ModTime().Unix(), info.ModTime().Nanosecond())
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,7 +68,7 @@ func (s *Sink) get(r *request) (reply, error) {
 	case !object.matches(r.ifMatch):
 		return reply{}, errPrecondition
 	}
-	answer := reply{kept: object.body, length: object.Size, headers: object.metadata +
+	answer := reply{kept: object.body, length: object.Size, headers: object.metadata + object.identityHeaders() +
 		"Accept-Ranges: bytes\r\nLast-Modified: " + object.Arrived.UTC().Format(http.TimeFormat) + "\r\n"}
 	if r.Op == s3op.GetObject && object.Size > 0 && object.body == nil {
 		name, under := strings.CutPrefix(r.Key, bodies.prefix)
@@ -66,16 +77,35 @@ func (s *Sink) get(r *request) (reply, error) {
 		}
 		answer.file = filepath.Join(bodies.dir, name)
 	}
-	if r.byteRange == "" {
-		answer.headers += object.headers()
+	var err error
+	switch {
+	case r.Part > 0 && object.parts != nil:
+		answer.offset, answer.length, err = object.partRange(r.Part)
+		answer.headers += "x-amz-mp-parts-count: " + strconv.Itoa(len(object.parts)) + "\r\n"
+	case r.Part > 1:
+		err = errInvalidPartNumber
+	case r.byteRange != "":
+		answer.offset, answer.length, err = parseRange(r.byteRange, object.Size)
+	case r.wantsChecksum:
+		answer.headers += object.checksumHeaders()
+		return answer, nil
+	default:
 		return answer, nil
 	}
-	var err error
 	answer.status = http.StatusPartialContent
-	answer.offset, answer.length, err = parseRange(r.byteRange, object.Size)
 	last := answer.offset + answer.length - 1
-	answer.headers += fmt.Sprintf("ETag: %q\r\nContent-Range: bytes %d-%d/%d\r\n", object.etag, answer.offset, last, object.Size)
+	answer.headers += fmt.Sprintf("Content-Range: bytes %d-%d/%d\r\n", answer.offset, last, object.Size)
 	return answer, err
+}
+
+func (o *Object) partRange(number int) (offset, length int64, err error) {
+	if number > len(o.parts) {
+		return 0, 0, errInvalidPartNumber
+	}
+	for _, earlier := range o.parts[:number-1] {
+		offset += earlier.Size
+	}
+	return offset, o.parts[number-1].Size, nil
 }
 
 // parseRange reads "bytes=FIRST-LAST", where either end may be missing.

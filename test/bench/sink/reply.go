@@ -36,15 +36,16 @@ type refusal struct {
 func (r refusal) Error() string { return r.code }
 
 var (
-	errBadDigest      = refusal{http.StatusBadRequest, "BadDigest"}
-	errInvalidPart    = refusal{http.StatusBadRequest, "InvalidPart"}
-	errMalformedXML   = refusal{http.StatusBadRequest, "MalformedXML"}
-	errNoSuchKey      = refusal{http.StatusNotFound, "NoSuchKey"}
-	errNoSuchUpload   = refusal{http.StatusNotFound, "NoSuchUpload"}
-	errPrecondition   = refusal{http.StatusPreconditionFailed, "PreconditionFailed"}
-	errInvalidRange   = refusal{http.StatusRequestedRangeNotSatisfiable, "InvalidRange"}
-	errNotImplemented = refusal{http.StatusNotImplemented, "NotImplemented"}
-	errSlowDown       = refusal{http.StatusServiceUnavailable, "SlowDown"}
+	errBadDigest         = refusal{http.StatusBadRequest, "BadDigest"}
+	errInvalidPart       = refusal{http.StatusBadRequest, "InvalidPart"}
+	errMalformedXML      = refusal{http.StatusBadRequest, "MalformedXML"}
+	errNoSuchKey         = refusal{http.StatusNotFound, "NoSuchKey"}
+	errNoSuchUpload      = refusal{http.StatusNotFound, "NoSuchUpload"}
+	errPrecondition      = refusal{http.StatusPreconditionFailed, "PreconditionFailed"}
+	errInvalidRange      = refusal{http.StatusRequestedRangeNotSatisfiable, "InvalidRange"}
+	errInvalidPartNumber = refusal{http.StatusRequestedRangeNotSatisfiable, "InvalidPartNumber"}
+	errNotImplemented    = refusal{http.StatusNotImplemented, "NotImplemented"}
+	errSlowDown          = refusal{http.StatusServiceUnavailable, "SlowDown"}
 
 	errStalled = errors.New("left unanswered")
 )

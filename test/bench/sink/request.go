@@ -3,6 +3,7 @@ package sink
 import (
 	"bufio"
 	"bytes"
+	"hash"
 	"io"
 	"net/http/httputil"
 	"net/url"
@@ -23,11 +24,12 @@ type request struct {
 	ifMatch, ifNoneMatch, byteRange      string
 	md5, crc                             string
 	copySource, copyRange, copyIfMatch   string
-	replacesMetadata                     bool
+	replacesMetadata, wantsChecksum      bool
 	metadata                             []byte // header lines to keep with an object
 
 	content  Content      // of an object or a part
 	kept     bytes.Buffer // its bytes, if they are to be kept
+	trueMD5  hash.Hash    // of its bytes; nil unless the sink is filling
 	document []byte       // any other body
 }
 
@@ -96,6 +98,8 @@ func (r *request) setHeader(name, value []byte) {
 		r.md5 = string(value)
 	case "x-amz-checksum-crc64nvme":
 		r.crc = string(value)
+	case "x-amz-checksum-mode":
+		r.wantsChecksum = true
 	case "x-amz-copy-source":
 		r.copySource = string(value)
 	case "x-amz-copy-source-range":
@@ -142,6 +146,9 @@ func (r *request) readBody(in *bufio.Reader) (err error) {
 func (r *request) readContent(body io.Reader) error {
 	if keepsBody(r.Key) {
 		body = io.TeeReader(body, &r.kept)
+	}
+	if r.trueMD5 != nil {
+		body = io.TeeReader(body, r.trueMD5)
 	}
 	return r.content.add(body)
 }

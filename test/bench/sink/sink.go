@@ -3,8 +3,8 @@
 //
 // It shares the client's cores, so it does as little as it can. It speaks HTTP/1.1 itself, without a header
 // map or a second goroutine for each request. It checks no signatures, and its one pass over a body is a
-// CRC64NVME. An ETag is the Content-MD5 that the client stated, or else made from the CRC.
-// Every bucket name stands for the same bucket.
+// CRC64NVME. An ETag is the Content-MD5 that the client stated, or else made from the CRC;
+// but see SetFilling. Every bucket name stands for the same bucket.
 package sink
 
 import (
@@ -13,19 +13,10 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tidwall/btree"
 	"golang.org/x/time/rate"
 )
-
-// Network is what a sink imitates. The zero value adds nothing.
-type Network struct {
-	Delay          time.Duration // added to each request
-	BytesPerSecond int           // of each connection, in each direction
-	TotalPerSecond int           // bytes that all connections together may bring
-	MaxInFlight    int           // requests under way; more are answered 503 SlowDown
-}
 
 // Sink is a running endpoint.
 type Sink struct {
@@ -36,6 +27,10 @@ type Sink struct {
 	received atomic.Int64
 	inFlight atomic.Int64
 	total    *rate.Limiter
+
+	filling    atomic.Bool
+	withoutMD5 atomic.Int64
+	roundTrips atomic.Int64
 
 	mu         sync.Mutex
 	conns      map[net.Conn]chan struct{} // the channel is closed when the connection has been served
@@ -72,17 +67,27 @@ func (s *Sink) Close() {
 	s.Reset()
 }
 
+// SetFilling is for the untimed upload of what a benchmark will read. Connections that begin while it is on are
+// spared the network, and their bodies get true MD5s for ETags.
+func (s *Sink) SetFilling(on bool) { s.filling.Store(on) }
+
 // Traffic is what a sink has been sent.
 type Traffic struct {
 	Requests int64
 	Bytes    int64 // of objects and parts that arrived whole
 	Repeated int64 // bytes of parts whose content had been acknowledged before
+
+	WithoutMD5 int64 // bytes of objects and parts that had no Content-MD5
+	RoundTrips int64 // the longest chain of requests in which each came after the answer to the one before
 }
 
 func (s *Sink) Traffic() Traffic {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Traffic{Requests: s.requests.Load(), Bytes: s.received.Load(), Repeated: s.repeated}
+	return Traffic{
+		Requests: s.requests.Load(), Bytes: s.received.Load(), Repeated: s.repeated,
+		WithoutMD5: s.withoutMD5.Load(), RoundTrips: s.roundTrips.Load(),
+	}
 }
 
 // quota stops a multipart upload at a known point, however many parts a client has in flight.

@@ -1,7 +1,9 @@
 package sink_test
 
 import (
+	"crypto/md5"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -170,5 +172,48 @@ func TestACatalogIsKeptAndNotCounted(t *testing.T) {
 	must(t, err)
 	if string(body) != "234" {
 		t.Errorf("the range is %q", body)
+	}
+}
+
+func TestALargeFileIsPreloadedInParts(t *testing.T) {
+	s, client := start(t)
+	first := strings.Repeat("a", 8<<20)
+	path := filepath.Join(t.TempDir(), *key)
+	must(t, os.WriteFile(path, []byte(first+"second"), 0o644))
+	must(t, s.Preload(*key, path))
+	s.ServeBodies("", filepath.Dir(path))
+
+	head, err := client.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: bucket, Key: key, ChecksumMode: types.ChecksumModeEnabled})
+	must(t, err)
+	digests := [][md5.Size]byte{md5.Sum([]byte(first)), md5.Sum([]byte("second"))}
+	want := fmt.Sprintf(`"%x-2"`, md5.Sum(append(digests[0][:], digests[1][:]...)))
+	if *head.ETag != want || head.ChecksumCRC64NVME == nil {
+		t.Errorf("the ETag is %s and the checksum %v; want %s and one", *head.ETag, head.ChecksumCRC64NVME, want)
+	}
+	wantContent(t, s.Lookup(*key), first+"second")
+
+	part, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: bucket, Key: key, PartNumber: aws.Int32(2)})
+	must(t, err)
+	defer part.Body.Close()
+	body, err := io.ReadAll(part.Body)
+	must(t, err)
+	if count := aws.ToInt32(part.PartsCount); string(body) != "second" || count != 2 {
+		t.Errorf("the second of %d parts is %.20q", count, body)
+	}
+}
+
+func TestABatchDeletesOnlyWhatHasTheGivenETag(t *testing.T) {
+	s, client := start(t)
+	var batch types.Delete
+	for _, key := range []string{"replaced", "same"} {
+		stored, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: bucket, Key: &key})
+		must(t, err)
+		batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: &key, ETag: stored.ETag})
+	}
+	batch.Objects[0].ETag = aws.String(`"earlier"`)
+	outcome, err := client.DeleteObjects(t.Context(), &s3.DeleteObjectsInput{Bucket: bucket, Delete: &batch})
+	must(t, err)
+	if !slices.Equal(s.Keys(), []string{"replaced"}) || len(outcome.Deleted) != 1 || len(outcome.Errors) != 1 {
+		t.Errorf("%q are left, after %d deletions and %d errors", s.Keys(), len(outcome.Deleted), len(outcome.Errors))
 	}
 }
