@@ -46,7 +46,7 @@ func TestPartsAreRelayedAsTheyArrive(t *testing.T) {
 func TestNoPartIsRelayedUnderABandwidthLimit(t *testing.T) {
 	t.Parallel()
 	r := newRelayRig(t)
-	r.wantCopied(t, "-D", "bandwidth=1GiB")
+	r.wantCopied(t, "-D", "bandwidth=1GiB/s")
 	rig.WantEqual(t, "the relayed parts", len(r.relayed().Requests()), 0)
 }
 
