@@ -11,8 +11,13 @@ import (
 	"sync-agent/syncer/store"
 )
 
-// chunksAtOnce lets a single large file fill a far link.
-const chunksAtOnce = 32
+const (
+	// ChunkSize is what one request fetches. A chunk is held until all before it have come, so
+	// small ones get more out of a far link for the same memory.
+	ChunkSize = 1 << 20
+	// chunksAtOnce lets a single large file fill such a link.
+	chunksAtOnce = 64
+)
 
 // Reading is a content and an object of the same size, whose bytes are to be compared.
 type Reading struct {
@@ -34,14 +39,14 @@ type chunk struct {
 }
 
 // wholeChunks are reused, since fresh pages cost more than filling them.
-var wholeChunks = sync.Pool{New: func() any { return new([hashing.RemoteChunk]byte) }}
+var wholeChunks = sync.Pool{New: func() any { return new([ChunkSize]byte) }}
 
 var errBytesDiffer = errors.New("the bytes differ")
 
 // CompareBytes reads both sides, many chunks at once, and stops at the first difference.
 func (c *Comparer) CompareBytes(ctx context.Context, r Reading) (same bool, err error) {
 	switch left := r.Content.Size - r.From; {
-	case left > hashing.RemoteChunk:
+	case left > ChunkSize:
 		err = c.compareChunks(ctx, &r)
 	case left > 0:
 		err = c.compareOnlyChunk(ctx, &r)
@@ -86,7 +91,7 @@ func (c *Comparer) compareChunks(ctx context.Context, r *Reading) (err error) {
 
 func (c *Comparer) startChunks(ctx context.Context, r *Reading, chunks chan<- *chunk) {
 	defer close(chunks)
-	for offset := r.From; offset < r.Content.Size; offset += hashing.RemoteChunk {
+	for offset := r.From; offset < r.Content.Size; offset += ChunkSize {
 		next, err := c.reserveChunk(ctx, r, offset)
 		if err != nil {
 			return // it fails only when the context has ended
@@ -101,13 +106,13 @@ func (c *Comparer) startChunks(ctx context.Context, r *Reading, chunks chan<- *c
 }
 
 func (c *Comparer) reserveChunk(ctx context.Context, r *Reading, offset int64) (*chunk, error) {
-	next := &chunk{offset: offset, size: min(hashing.RemoteChunk, r.Content.Size-offset)}
+	next := &chunk{offset: offset, size: min(ChunkSize, r.Content.Size-offset)}
 	return next, c.Budget.Reserve(ctx, r.memoryFor(next))
 }
 
 func (c *Comparer) releaseChunk(r *Reading, used *chunk) {
-	if len(used.bytes) == hashing.RemoteChunk {
-		wholeChunks.Put((*[hashing.RemoteChunk]byte)(used.bytes))
+	if len(used.bytes) == ChunkSize {
+		wholeChunks.Put((*[ChunkSize]byte)(used.bytes))
 	}
 	c.Budget.Release(r.memoryFor(used))
 }
@@ -121,8 +126,8 @@ func (r *Reading) memoryFor(next *chunk) int64 {
 }
 
 func (r *Reading) compare(ctx context.Context, next *chunk) error {
-	if next.size == hashing.RemoteChunk {
-		next.bytes = wholeChunks.Get().(*[hashing.RemoteChunk]byte)[:]
+	if next.size == ChunkSize {
+		next.bytes = wholeChunks.Get().(*[ChunkSize]byte)[:]
 	} else {
 		next.bytes = make([]byte, next.size)
 	}

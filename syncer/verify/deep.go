@@ -11,7 +11,6 @@ import (
 
 	"sync-agent/state"
 	"sync-agent/state/entry"
-	"sync-agent/syncer/hashing"
 	"sync-agent/syncer/identity"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/store"
@@ -143,7 +142,7 @@ func (r *reading) readRest(ctx context.Context) error {
 		r.updateProof()
 		return nil
 	}
-	if left := r.content.Size - r.proof.Bytes; left > hashing.RemoteChunk {
+	if left := r.content.Size - r.proof.Bytes; left > identity.ChunkSize {
 		weight := min(left, largeFile)
 		if err := c.largeFiles.Acquire(ctx, weight); err != nil {
 			return err

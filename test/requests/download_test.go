@@ -1,6 +1,7 @@
 package requests
 
 import (
+	"fmt"
 	"testing"
 
 	"sync-agent/test/rig"
@@ -93,10 +94,13 @@ func TestVerify(t *testing.T) {
 		"p/*":      {probe, "ListObjects", "ListObjects"}, // the second shows that what was read is still there
 		"p/small":  {"GetObject bytes=0-39 if-match"},
 		"p/medium": {"GetObject bytes=0-307199 if-match"},
-		"p/large": {
-			"GetObject bytes=0-4194303 if-match",
-			"GetObject bytes=4194304-8388607 if-match",
-			"GetObject bytes=8388608-10485760 if-match",
-		},
+		"p/large":  readsByMiB(10*rig.MiB + 1),
 	})
+}
+
+func readsByMiB(size int) (reads []string) {
+	for start := 0; start < size; start += rig.MiB {
+		reads = append(reads, fmt.Sprintf("GetObject bytes=%d-%d if-match", start, min(start+rig.MiB, size)-1))
+	}
+	return reads
 }

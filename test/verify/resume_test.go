@@ -47,14 +47,14 @@ func holdRange(j *rig.Job, name string, start int) *rig.Hold {
 
 func TestAKilledVerificationGoesOnWithWhatHasNotChanged(t *testing.T) {
 	t.Parallel()
-	j := rig.NewJob(t, rig.Files{"untouched": "1", "touched": "2", "large": rig.Random(1, 5*rig.MiB)})
+	j := rig.NewJob(t, rig.Files{"untouched": "1", "touched": "2", "large": rig.Random(1, 2*rig.MiB)})
 	j.Sync().WantExit(0)
 	args := verifyArgs(j, "--deep", "--report", "proof", "--manifest", "sums")
 	manifest := filepath.Join(j.Agent.Home, "sums")
-	tail := holdRange(j, "large", 4*rig.MiB)
+	tail := holdRange(j, "large", rig.MiB)
 	run := j.Agent.Start(args...)
 	awaitSaved(j, "untouched", "large")
-	run.AwaitOutput("2/3 files, 4.0 MiB/5.0 MiB")
+	run.AwaitOutput("2/3 files, 1.0 MiB/2.0 MiB")
 	run.AwaitOutput(" left")
 	run.KillAt(tail, 1)
 	killed := time.Now()
@@ -64,7 +64,7 @@ func TestAKilledVerificationGoesOnWithWhatHasNotChanged(t *testing.T) {
 	j.Sync().WantExit(0)
 	j.Proxy.ClearLog()
 	j.Agent.Run(args...).WantExit(0).WantStderr("resuming")
-	rig.WantEqual(t, "what the second run read", ranges(j), "large@4194304 new@0 touched@0")
+	rig.WantEqual(t, "what the second run read", ranges(j), "large@1048576 new@0 touched@0")
 	rig.WantEqual(t, "the files that are right in a restore", checkSums(t, manifest, j.WantRestorable().Tree.Root), 4)
 	report := readReport(t, filepath.Join(j.Agent.Home, "proof"))
 	for path, resumed := range map[string]bool{"untouched": true, "large": true, "touched": false, "new": false} {
@@ -82,7 +82,7 @@ func TestAKilledVerificationGoesOnWithWhatHasNotChanged(t *testing.T) {
 
 	j.Proxy.ClearLog()
 	j.Agent.Run(args...).WantExit(0)
-	rig.WantEqual(t, "what the next verification read", ranges(j), "large@0 large@4194304 new@0 touched@0 untouched@0")
+	rig.WantEqual(t, "what the next verification read", ranges(j), "large@0 large@1048576 new@0 touched@0 untouched@0")
 }
 
 // interrupt stops a deep verification when it has compared these files, and waits for the one named "last".

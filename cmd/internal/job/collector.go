@@ -33,7 +33,9 @@ func TuneCollector(config *configs.Config, readsBack bool) {
 	for i := range config.Jobs {
 		job := &config.Jobs[i]
 		ceiling += perJob + int64(job.Concurrency)*perRequest
-		if job.From.Kind != configs.Directory || readsBack {
+		if readsBack {
+			ceiling += comparisonBudget(config, job)
+		} else if job.From.Kind != configs.Directory {
 			ceiling += allowanceOf(config, job).budget
 		}
 	}

@@ -1,6 +1,19 @@
 package job
 
-import "sync-agent/syncer/verify"
+import (
+	"sync-agent/configs"
+	"sync-agent/syncer/pace"
+	"sync-agent/syncer/verify"
+)
+
+// comparisonBudget is a quarter of the job's for a directory, whose own bytes are streamed. That fills a far link.
+func comparisonBudget(agent *configs.Config, config *configs.Job) int64 {
+	budget := allowanceOf(agent, config).budget
+	if config.From.Kind != configs.Directory {
+		return budget
+	}
+	return max(budget/4, pace.SmallestBudget)
+}
 
 // Comparison has the options of a verification that follow from the job.
 func (w *Wiring) Comparison() verify.Options {
@@ -9,7 +22,7 @@ func (w *Wiring) Comparison() verify.Options {
 		Destination: w.Destination,
 		Filter:      w.Filter,
 		MinAge:      w.Rules.MinAge,
-		Budget:      w.Pacing.Budget,
+		Budget:      pace.NewBudget(comparisonBudget(w.Agent, w.Config)),
 		Endpoints:   w.Pacing.Endpoints,
 		Span:        w.ends.span,
 		Inspect:     w.InspectCatalog,
