@@ -13,9 +13,6 @@ import (
 // whose listing has the summary of the directory's records need not read them.
 type Summary xxh3.Uint128
 
-// summarized is the most records that a directory with a summary has. All are read whenever it is renewed.
-const summarized = 4096
-
 // Add must not be given a path twice.
 func (s *Summary) Add(e *entry.Entry) {
 	_, name := e.Path.Split()
@@ -39,12 +36,12 @@ func (r *Reader) Matches(dir entry.Path, listed Summary) (matches, subdirs bool,
 	return found > 0, found == 2, err
 }
 
-// summarize leaves a directory without a summary if it is large, if one of its records needs
+// summarize leaves a directory without a summary if it is listed in pieces, if one of its records needs
 // a recheck, or if more of its paths are queued and so would soon change it again.
 func (t *tx) summarize(dir entry.Path) {
 	var column []byte
 	_, worthwhile := t.number(`SELECT 1 FROM dirs d WHERE path = ? AND NOT EXISTS (SELECT 1 FROM queue WHERE dir = d.path)
-		AND NOT EXISTS (SELECT 1 FROM files WHERE dir = d.id LIMIT 1 OFFSET ? + 0)`, []byte(dir), summarized)
+		AND NOT EXISTS (SELECT 1 FROM files WHERE dir = d.id LIMIT 1 OFFSET ? + 0)`, []byte(dir), entry.WholeNames)
 	if worthwhile {
 		column = t.summaryOf(dir)
 	}

@@ -44,6 +44,9 @@ const (
 	Piece
 )
 
+// WholeNames is how many names make a directory too large for a Whole batch, and so for a summary to be of use.
+const WholeNames = 4096
+
 // Batch is some of a source's paths, in no order.
 type Batch struct {
 	Dir    Path

@@ -115,13 +115,13 @@ func TestOnceCopiesARenamedFileOnTheServer(t *testing.T) {
 func TestOnceFindsChangesInADirectoryLongerThanABatch(t *testing.T) {
 	t.Parallel()
 	j := rig.NewJob(t, rig.Files{"a.txt": "a", "gone.txt": "g", "sub/z.txt": "z"}, "--exclude", "*.o")
-	for i := range 2100 {
+	for i := range 4200 {
 		rig.Must(t, os.Link(j.Source.Path("a.txt"), j.Source.Path(fmt.Sprint(i, ".o"))))
 	}
-	j.WantSync(rig.Counts{OK: 3, ConditionNotMatch: 2100})
+	j.WantSync(rig.Counts{OK: 3, ConditionNotMatch: 4200})
 	j.Source.Write(rig.Files{"a.txt": "A"})
 	j.Source.Remove("gone.txt")
-	j.WantSync(rig.Counts{OK: 1, Skip: 1, ConditionNotMatch: 2100, Deleted: 1}, "-D", "deletes=mirror")
+	j.WantSync(rig.Counts{OK: 1, Skip: 1, ConditionNotMatch: 4200, Deleted: 1}, "-D", "deletes=mirror")
 	j.Bucket.WantFiles(rig.Prefix, rig.Files{"a.txt": "A", "sub/z.txt": "z"})
 }
 

@@ -129,8 +129,10 @@ func (t *Tree) probeDir(d *directory) (entry.Entry, error) {
 		if err != nil {
 			return entry.Entry{}, describe("list", err)
 		}
-		if slices.ContainsFunc(t.examine(d, names), entry.Item.Occupies) {
-			return t.ownEntry(d, false), nil
+		for name := range slices.Chunk(names, 1) {
+			if t.examine(d, name)[0].Occupies() {
+				return t.ownEntry(d, false), nil
+			}
 		}
 	}
 }

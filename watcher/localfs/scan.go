@@ -115,7 +115,7 @@ func (s *scan) list(d *directory) error {
 	return s.deliver(d, entry.Whole, items)
 }
 
-// listInPieces goes on with a directory that has more names than the batch already read.
+// listInPieces goes on with a directory that has more names than those already read.
 func (s *scan) listInPieces(d *directory, names []string) error {
 	var (
 		pieces   sync.WaitGroup
@@ -196,11 +196,11 @@ func (s *scan) descend(parent *directory, path entry.Path) error {
 	return s.list(child)
 }
 
-// readNames adds the next names, a batch of them or as many as fit in room bytes, and
+// readNames adds the next names, up to entry.WholeNames or as many as fit in room bytes, and
 // says whether they are the last. They come sorted like the index, since in the
 // directory's own order each name would touch another of the index's pages.
 func (s *scan) readNames(d *directory, names []string, room int) (_ []string, last bool, err error) {
-	for !last && (len(names) < batchSize || room > 0) {
+	for !last && (len(names) < entry.WholeNames || room > 0) {
 		if err := s.ctx.Err(); err != nil {
 			return nil, false, err // filling the room takes a while on a slow file system
 		}

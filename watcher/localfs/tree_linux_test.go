@@ -10,19 +10,20 @@ import (
 	"sync-agent/state/entry"
 )
 
-func TestALongDirectoryIsNeverHeldWhole(t *testing.T) {
+func TestOnlyADirectoryThatCanHaveASummaryIsHeldWhole(t *testing.T) {
 	t.Parallel()
-	const links = 2 * batchSize
-	tree := unfilteredTree(t)
-	must(t, os.WriteFile(tree.Abs("f"), nil, 0o644))
-	for i := range links {
-		must(t, os.Link(tree.Abs("f"), tree.Abs(entry.Path(fmt.Sprint(i)))))
-	}
-	var found recorder
-	must(t, tree.Scan(t.Context(), entry.Scope{}, &found))
-	const fileAndRoot = 2
-	if len(found.keys) != links+fileAndRoot || found.largestBatch > batchSize {
-		t.Errorf("%d items, up to %d in a batch", len(found.keys), found.largestBatch)
+	for names, largestBatch := range map[int]int{entry.WholeNames - 1: entry.WholeNames, entry.WholeNames: batchSize} {
+		tree := unfilteredTree(t)
+		must(t, os.WriteFile(tree.Abs("f"), nil, 0o644))
+		for i := range names - 1 {
+			must(t, os.Link(tree.Abs("f"), tree.Abs(entry.Path(fmt.Sprint(i)))))
+		}
+		var found recorder
+		must(t, tree.Scan(t.Context(), entry.Scope{}, &found))
+		const root = 1
+		if len(found.keys) != names+root || found.largestBatch != largestBatch {
+			t.Errorf("%d names gave %d items, up to %d in a batch", names, len(found.keys), found.largestBatch)
+		}
 	}
 }
 
