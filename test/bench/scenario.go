@@ -38,7 +38,7 @@ var scenarios = []scenario{
 	historyTimeline, historyFile, rename,
 	latency, backlog, burst, idle, status, linksOne, linksMany,
 	limitsSmall, limitsLarge, hdfsSmall, hdfsLarge,
-	planGoroot, planGorootLimited, planMixed, planMixedLimited, planRescan,
+	planGoroot, planGorootLimited, planMixed, planMixedLimited, planRescan, growth,
 	fleetScaling, fleetObjects, fleetBytes,
 	mountList, mountListBucket, mountLarge, mountSmall, mountGoroot, mountFind, mountFindBucket, mountFindCatalog,
 }

@@ -118,7 +118,7 @@ func (s *Sink) handle(r *request) (reply, error) {
 	case s3op.GetBucketLocation:
 		return xmlReply("<LocationConstraint/>"), nil
 	case s3op.GetBucketVersioning:
-		return xmlReply("<VersioningConfiguration/>"), nil
+		return s.versioning(), nil
 	}
 	return reply{}, errNotImplemented
 }

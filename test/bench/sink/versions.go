@@ -13,6 +13,15 @@ func (s *Sink) KeepVersions() {
 	s.versions = map[string][]*Object{}
 }
 
+func (s *Sink) versioning() reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.versions == nil {
+		return xmlReply("<VersioningConfiguration/>")
+	}
+	return xmlReply("<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>")
+}
+
 // addVersion numbers a key's versions from 1. The caller holds the lock.
 func (s *Sink) addVersion(key string, object *Object) {
 	if s.versions != nil {
