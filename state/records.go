@@ -104,6 +104,11 @@ func (t *tx) markGone(path entry.Path, now time.Time) {
 	t.prune(path)
 }
 
+// RecordUncommitted records a write that a kill kept from being committed. The path's row stays in the queue.
+func (db *DB) RecordUncommitted(record *entry.Record) error {
+	return db.write(func(t *tx) { t.putRecords([]*entry.Record{record}) })
+}
+
 // RecordRetired adds a record that is gone from the start.
 func (db *DB) RecordRetired(record *entry.Record) error {
 	return db.write(func(t *tx) {

@@ -36,8 +36,10 @@ func (u *update) findFormer(ctx context.Context) (err error) {
 		return err
 	}
 	if u.former != nil && u.former.Key == uncommitted.Key {
+		// The write to the new key replaces the intent, which may be the only proof that this object is the job's.
 		u.former = uncommitted
-		return nil
+		task.Record = uncommitted
+		return u.r.Index.RecordUncommitted(uncommitted)
 	}
 	return u.r.supersede(ctx, uncommitted, u.departureOf(uncommitted))
 }

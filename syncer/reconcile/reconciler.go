@@ -87,6 +87,7 @@ type Index interface {
 	Disputed(entry.Key) (etag string, err error)
 	Dispute(key entry.Key, etag string) error
 	RecordRetired(*entry.Record) error
+	RecordUncommitted(*entry.Record) error
 
 	Folding() entry.Folding
 	SaveFolding(entry.Folding) error

@@ -83,3 +83,28 @@ func TestAMirrorThatCannotSetAFileAsideDeletesItInDueCourse(t *testing.T) {
 	j.WantSync(rig.Counts{OK: 1, Skip: 2, Deleted: 1})
 	j.WantMirrored()
 }
+
+func TestAnUncommittedEditStaysUntilTheLinkThatTakesItsNameIsStored(t *testing.T) {
+	t.Parallel()
+	edits := map[s3op.Op]string{s3op.PutObject: "never recorded", s3op.CompleteMultipartUpload: rig.Random(1, 4*rig.KiB)}
+	for lastRequest, edit := range edits {
+		t.Run(string(lastRequest), func(t *testing.T) {
+			t.Parallel()
+			j := rig.NewJob(t, rig.Files{"x": "recorded"}, "--set=smallFileThreshold=1KiB")
+			j.WantSync(rig.Counts{OK: 1})
+			j.Source.Write(rig.Files{"x": edit})
+			write := j.Proxy.On(lastRequest).Key(rig.Key("x")).HoldReply()
+			j.StartSync().KillAt(write, 1)
+
+			j.Source.Remove("x")
+			j.Source.Write(successors["a link"])
+			refusal := j.Puts("x.rclonelink").Do(rig.Fail(http.StatusForbidden, "AccessDenied"))
+			j.WantSync(rig.Counts{Fail: 1})
+			rig.WantEqual(t, "the old object", j.Bucket.Get("p/x"), edit)
+
+			refusal.Remove()
+			j.WantSync(rig.Counts{OK: 1})
+			wantSetAside(t, j, edit)
+		})
+	}
+}
