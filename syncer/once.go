@@ -12,6 +12,7 @@ import (
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/queue"
 	"sync-agent/syncer/scan"
+	"sync-agent/syncer/store"
 	"sync-agent/syncer/verify"
 	"sync-agent/syncer/worker"
 )
@@ -31,7 +32,10 @@ type Pass struct {
 
 // Once makes one pass over the source. Transfers begin while it still scans.
 func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
-	r, err := newRun(pass.apply(e.opts), queue.Schedule{})
+	opts := pass.apply(e.opts)
+	ahead := &store.Ahead{Destination: opts.Destination}
+	opts.Destination = ahead
+	r, err := newRun(opts, queue.Schedule{})
 	if err != nil {
 		return failedToStart(pass.By, err)
 	}
@@ -55,7 +59,10 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 	}()
 	preflight := func(ctx context.Context) error {
 		// A first run from an empty prefix is most likely a typo.
-		err := r.checkEnds(ctx, !firstPass)
+		err := r.checkSource(ctx, !firstPass)
+		if err == nil {
+			err = r.checkWithHeadStart(ctx, ahead)
+		}
 		if err == nil && r.opts.Snapshots != nil {
 			releaseSnapshot, err = r.opts.Snapshots.Take(ctx)
 		}

@@ -248,15 +248,21 @@ func (r *run) causeOfEnd(ctx context.Context, err error) error {
 
 // checkEnds turns a wrong source, bucket or key into one quick error.
 func (r *run) checkEnds(ctx context.Context, mayBeEmpty bool) error {
+	if err := r.checkSource(ctx, mayBeEmpty); err != nil {
+		return err
+	}
+	return r.opts.Destination.Check(ctx)
+}
+
+func (r *run) checkSource(ctx context.Context, mayBeEmpty bool) error {
 	if err := r.guard.Check(entry.Root); err != nil {
 		return err
 	}
 	err := r.opts.Source.Check(ctx)
-	emptyAsAllowed := mayBeEmpty && errors.Is(err, store.ErrEmpty)
-	if err != nil && !emptyAsAllowed {
-		return err
+	if mayBeEmpty && errors.Is(err, store.ErrEmpty) {
+		return nil
 	}
-	return r.opts.Destination.Check(ctx)
+	return err
 }
 
 // tellOfUnmatchedPatterns is for the end of a full scan. Such a pattern may be a typo that lets files through.

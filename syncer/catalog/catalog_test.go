@@ -62,11 +62,6 @@ func (b bucket) Read(_ context.Context, object entry.Ref, p []byte, offset int64
 	return nil
 }
 
-type silence struct{}
-
-func (silence) File(events.File) {}
-func (silence) Note(events.Note) {}
-
 // job is a state whose records change at will, and its catalog.
 type job struct {
 	t           testing.TB
@@ -86,7 +81,7 @@ func newJob(t testing.TB) *job {
 		Settings:    Settings{Bucket: bucket{}, Filters: []byte("{}")},
 		State:       db,
 		Destination: j.destination,
-		Tracker:     events.NewTracker(silence{}),
+		Tracker:     events.NewTracker(events.Nobody{}),
 		IsMass:      func(state.Deletions) bool { return false },
 	}, identity)
 	_, err = j.keeper.Review(t.Context())

@@ -62,3 +62,9 @@ const (
 	Trouble
 	Recovery
 )
+
+// Nobody is the Observer of work that is not to be told of.
+type Nobody struct{}
+
+func (Nobody) File(File) {}
+func (Nobody) Note(Note) {}

@@ -35,6 +35,9 @@ type Traits struct {
 	ListsDeletedMarkers bool
 	// Conditional stores are known to enforce Condition.IfAbsent.
 	Conditional bool
+	// CreatesUnseen stores may get a write with Condition.IfAbsent before they are checked or listed:
+	// it can neither replace an object nor hide one, and the store refuses it if the bucket is another owner's.
+	CreatesUnseen bool
 	// OwnersByName stores have no numbers for owners and groups.
 	OwnersByName bool
 	// TimeGrain is what a store cuts a file's time down to. It is under a second, and zero for none.

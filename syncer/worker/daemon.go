@@ -40,7 +40,7 @@ func (d *Daemon) Handle(ctx context.Context, row *state.Task) (queue.Work, error
 		}
 	}
 	// The gates come first, or all who wait at them would go to a hung mount together.
-	if err := d.Run.passGates(ctx); err != nil {
+	if err := d.Run.PassGates(ctx); err != nil {
 		return nil, err
 	}
 	if d.Tree != nil && !d.Tree.Admits(row.Path) {

@@ -89,7 +89,8 @@ func (w *work) newTask() *reconcile.Task {
 	}
 }
 
-func (r *Run) passGates(ctx context.Context) error {
+// PassGates waits until all are open.
+func (r *Run) PassGates(ctx context.Context) error {
 	for _, gate := range r.Gates {
 		if err := gate.Wait(ctx); err != nil {
 			return err
@@ -99,7 +100,7 @@ func (r *Run) passGates(ctx context.Context) error {
 }
 
 func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
-	if err := w.run.passGates(ctx); err != nil {
+	if err := w.run.PassGates(ctx); err != nil {
 		return err
 	}
 	if w.activity == nil {

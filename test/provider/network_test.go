@@ -43,10 +43,14 @@ func TestProviderFollowsAmazonToTheBucketsRegion(t *testing.T) {
 		reply.Header.Set("X-Amz-Bucket-Region", "eu-west-3")
 		return reply
 	})
-	source := rig.NewTree(t, rig.Files{"a.txt": "hello"})
+	source := rig.NewTree(t, rig.Files{"a.txt": "hello", "b.txt": "again"})
 	agentBehind(t, right, wrong).Sync(source.Root, bucket.URL("p")).WantExit(0)
 	bucket.WantTree("p", source)
 	if wrong.proxy.Count() != 1 {
 		t.Errorf("%d requests went to the wrong region", wrong.proxy.Count())
 	}
+
+	lone := rig.NewTree(t, rig.Files{"a.txt": "sent beside the first listing"})
+	agentBehind(t, right, wrong).Sync(lone.Root, bucket.URL("q")).WantExit(0).WantCounts(rig.Counts{OK: 1})
+	bucket.WantTree("q", lone)
 }

@@ -71,7 +71,7 @@ func newRoleScene(t *testing.T) (hostedBucket, *tokenService, *rig.Agent) {
 func TestProviderAssumesARoleAndRenewsIt(t *testing.T) {
 	t.Parallel()
 	hosted, service, agent := newRoleScene(t)
-	source := rig.NewTree(t, rig.Files{"a": "1"})
+	source := rig.NewTree(t, rig.Files{"a": "1", "b": "2"}) // a lone file would not wait for the listing
 	args := hosted.with(source.Root, hosted.location, "-D", "roleArn="+roleARN, "-D", "roleSessionName=nas-1")
 	agent.Sync(args...).WantExit(1).WantStderr("set AWS_ACCESS_KEY_ID")
 	agent.UseKey("own-key")

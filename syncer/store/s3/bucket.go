@@ -53,7 +53,7 @@ type learned struct {
 	noIfMatch       atomic.Bool
 	software        atomic.Pointer[software]
 	listsLossily    atomic.Pointer[bool]
-	foundEmpty      atomic.Pointer[time.Time] // when a probe last found the prefix empty
+	probed          atomic.Pointer[completeProbe]
 
 	otherIfMatch atomic.Bool
 	largestBody  atomic.Int64 // zero until a gateway has refused one for its size
@@ -118,9 +118,17 @@ func (b *Bucket) Traits() store.Traits {
 		NestsKeys:           b.nestsKeys(),
 		ETagIsContent:       true,
 		ListsDeletedMarkers: b.isSeaweedFS(),
-		Conditional:         b.provider.CreateOnly == Enforced && !b.learned.noCreateOnly.Load(),
+		Conditional:         b.enforcesCreateOnly(),
+		CreatesUnseen:       b.createsUnseen(),
 	}
 }
+
+func (b *Bucket) enforcesCreateOnly() bool {
+	return b.provider.CreateOnly == Enforced && !b.learned.noCreateOnly.Load()
+}
+
+// createsUnseen is false of MinIO, though it enforces conditions: there a new "a" would hide all of "a/".
+func (b *Bucket) createsUnseen() bool { return b.provider.isAmazon() && b.enforcesCreateOnly() }
 
 // A bucket has no folders of its own, and a write is durable once it is answered.
 func (b *Bucket) Folders() store.Folders       { return nil }

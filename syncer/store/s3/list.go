@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,11 +45,33 @@ func (b *Bucket) Check(ctx context.Context) error {
 }
 
 func (b *Bucket) probe(ctx context.Context) error {
-	result, err := b.tryListing(ctx, &listing{prefix: b.opts.Prefix, pageSize: 1})
-	if err == nil && result.isEmpty() {
-		b.learned.foundEmpty.Store(new(time.Now()))
+	first := listing{prefix: b.opts.Prefix, pageSize: 1}
+	result, err := b.tryListing(ctx, &first)
+	if err == nil && b.showsAll(result) {
+		b.learned.probed.Store(&completeProbe{at: time.Now(), objects: newPager(b, first).pageOf(result).Objects})
 	}
 	return err
+}
+
+// showsAll reports whether a probe has listed all there is. Its one object may be a write that has overtaken it.
+func (b *Bucket) showsAll(probe *listResult) bool {
+	hasOneObject := len(probe.Contents) == 1 && len(probe.CommonPrefixes) == 0 && !probe.IsTruncated
+	mayBeOvertaken := b.createsUnseen() && b.opts.Span == entry.Span{}
+	return probe.isEmpty() || hasOneObject && mayBeOvertaken && probe.validate(b.opts.Prefix) == nil
+}
+
+// completeProbe stands in for the listings that follow it at once.
+type completeProbe struct {
+	at      time.Time
+	objects []entry.Object
+}
+
+func (p *completeProbe) isFresh() bool { return p != nil && time.Since(p.at) < time.Second }
+
+// rulesOut reports whether the probe shows that no key begins so.
+func (p *completeProbe) rulesOut(start string) bool {
+	begins := func(object entry.Object) bool { return strings.HasPrefix(string(object.Key), start) }
+	return p.isFresh() && !slices.ContainsFunc(p.objects, begins)
 }
 
 // isEmpty reports whether the prefix holds no objects at all.
@@ -56,8 +80,8 @@ func (r *listResult) isEmpty() bool { return len(r.names()) == 0 && !r.IsTruncat
 // List reads a small prefix in one request, and splits a large one by its
 // folders for as long as that gives idle listers something to do.
 func (b *Bucket) List(ctx context.Context, visit func([]entry.Object) error) error {
-	if at := b.learned.foundEmpty.Swap(nil); at != nil && time.Since(*at) < time.Second {
-		return nil // Check has just listed all there is
+	if probed := b.learned.probed.Swap(nil); probed.isFresh() {
+		return visit(probed.objects)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(listers)

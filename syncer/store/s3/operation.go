@@ -91,7 +91,7 @@ func (op *operation) then(judge func(context.Context, error) error) *operation {
 func (b *Bucket) exchange(op *operation, via *route, request *http.Request, read func(*reply) error) error {
 	ctx := request.Context()
 	if request.Method != http.MethodGet {
-		b.learned.foundEmpty.Store(nil)
+		b.learned.probed.Store(nil)
 	}
 	if op.sendsCondition {
 		b.setCondition(request.Header, op)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"sync-agent/state/entry"
 	"sync-agent/syncer/store"
@@ -21,8 +20,8 @@ func (b *Bucket) Prefix() entry.Key { return entry.Key(b.opts.Prefix) }
 // List calls visit with each page that follows the key after, until that returns false.
 func (w Whole) List(ctx context.Context, prefix, after entry.Key, byFolder bool, visit func([]entry.Object, []entry.Key) bool) error {
 	b := w.bucket
-	foundEmpty := b.learned.foundEmpty.Load()
-	if foundEmpty != nil && time.Since(*foundEmpty) < time.Second && strings.HasPrefix(string(prefix), b.opts.Prefix) {
+	start, isInside := strings.CutPrefix(string(prefix), b.opts.Prefix)
+	if isInside && b.learned.probed.Load().rulesOut(start) {
 		return nil
 	}
 	errEnough := errors.New("enough")
