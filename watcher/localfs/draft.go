@@ -86,8 +86,16 @@ func (d *Draft) ID() (string, error) {
 
 func (d *Draft) ReadAt(p []byte, offset int64) (int, error) { return d.file.ReadAt(p, offset) }
 
-// StartWriteback sends a range on its way to the disk, so that Commit has little to wait for.
-func (d *Draft) StartWriteback(offset, size int64) { startWriteback(d.file, offset, size) }
+// WriteBack moves a range from the page cache to the disk. A large file then pushes nothing else out of the
+// cache, and the next range reuses the pages, which costs far less than fresh ones. After ErrNotSynced the
+// range must be written again, since Commit will not hear of that failure.
+func (d *Draft) WriteBack(offset, size int64) error {
+	if err := writeBack(d.file, offset, size); err != nil && !lacksSync(err) {
+		return fmt.Errorf("%w the file: %w", ErrNotSynced, reason(err))
+	}
+	uncache(d.file, offset, size)
+	return nil
+}
 
 // Commit gives the file its attributes and its name, and returns its entry. After
 // ErrNotSynced the draft is gone.

@@ -18,8 +18,8 @@ func punchHole(file *os.File, offset, size int64) bool {
 	return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size) == nil
 }
 
-func startWriteback(file *os.File, offset, size int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE) // the later sync reports any error
+func writeBack(file *os.File, offset, size int64) error {
+	return unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE_AND_WAIT)
 }
 
 // syncFileSystem is only for local ones: a network or FUSE file system may not pass it on.

@@ -6,7 +6,7 @@ import "os"
 
 // These are optimisations that only Linux has calls for.
 
-func punchHole(*os.File, int64, int64) bool { return false }
-func startWriteback(*os.File, int64, int64) {}
-func syncFileSystem(*os.File) bool          { return false }
-func writeError(*os.File) error             { return nil }
+func punchHole(*os.File, int64, int64) bool  { return false }
+func writeBack(*os.File, int64, int64) error { return nil }
+func syncFileSystem(*os.File) bool           { return false }
+func writeError(*os.File) error              { return nil }

@@ -64,8 +64,10 @@ func (d *diskDraft) offsetOf(number int) int64 { return int64(number-1) * d.uplo
 func (d *diskDraft) WritePart(ctx context.Context, number int, size int64, fill Fill) error {
 	offset := d.offsetOf(number)
 	defer d.disk.room.measure(d.growing, d.file)
-	defer d.file.StartWriteback(offset, size)
-	return d.writeAt(ctx, offset, fill)
+	if err := d.writeAt(ctx, offset, fill); err != nil {
+		return err
+	}
+	return d.file.WriteBack(offset, size)
 }
 
 func (d *diskDraft) writeAt(ctx context.Context, offset int64, fill Fill) error {
