@@ -22,7 +22,7 @@ func dialTLS(ctx context.Context, raw net.Conn, address string, config *tls.Conf
 		config = &tls.Config{}
 	}
 	config.ServerName, _, _ = net.SplitHostPort(address) // it has just been dialled
-	records := &recordBuffer{Conn: raw}
+	records := &recordBuffer{Conn: &readAhead{Conn: raw}}
 	secure := tls.Client(records, config)
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
