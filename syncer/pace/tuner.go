@@ -18,17 +18,22 @@ const (
 	// Slow start ends at the first reply that takes longer than this.
 	slowStartLatency = time.Second
 	longestRest      = 32 // rounds
+	// A small request that takes this many times as long as the fastest has most likely waited in a queue.
+	// A new connection's handshakes alone can make it four.
+	queuedFactor = 8
 )
 
 // tuner finds the number of slots past which more stop helping. It measures the
 // throughput of a round, tries another limit for the next, and keeps it if that
 // paid. Latency alone would mislead: a real service's varies whatever the load.
+// So signs of a queue only end slow start, and make a step up prove more.
 type tuner struct {
 	limit   int
 	ceiling int
 	fixed   bool
 	round   round
 	rate    float64 // bytes a second in the last saturated round
+	fastest time.Duration
 
 	slowStart bool // as in TCP, the limit grows with each reply
 	measured  bool // a round has been judged
@@ -47,9 +52,12 @@ type round struct {
 	saturated   bool // some request had to wait, so the limit mattered
 	weight      int
 	refused     int
+	queued      int // the weight of those that seem to have waited in a queue
 	work        float64
 	slotSeconds float64
 }
+
+func (r *round) hasQueue() bool { return 4*r.queued > r.weight }
 
 // newTuner keeps to fixed slots, unless that is zero.
 func newTuner(fixed, ceiling int) tuner {
@@ -64,17 +72,24 @@ func (t *tuner) succeeded(s *slot, now time.Time) {
 	if latency < nearbyLatency {
 		t.cautious = true
 	}
-	if t.slowStart {
-		t.growQuickly(s, latency, now)
-		return
+	if t.fastest == 0 || latency < t.fastest {
+		t.fastest = latency
 	}
 	r := &t.round
+	queued := r.saturated && s.size <= smallRequest && latency > queuedFactor*t.fastest
+	if queued {
+		r.queued += s.weight
+	}
+	if t.slowStart {
+		t.growQuickly(s, latency, queued, now)
+		return
+	}
 	r.weight += s.weight
 	r.work += float64(s.size + requestCost)
 	r.slotSeconds += latency.Seconds() * float64(s.weight)
 	// By Little's law, which needs no wait for the older requests to drain.
 	rate := float64(t.limit) * r.work / r.slotSeconds
-	enoughSamples := r.weight >= max(t.limit/2, 8) && now.Sub(r.began) >= shortestRound
+	enoughSamples := r.weight >= t.neededSamples() && now.Sub(r.began) >= shortestRound
 	switch {
 	case latency > tooSlow && r.saturated:
 		t.rate = rate
@@ -89,17 +104,25 @@ func (t *tuner) succeeded(s *slot, now time.Time) {
 	}
 }
 
+// neededSamples are more where there is a queue: the first replies are then those that have jumped it.
+func (t *tuner) neededSamples() int {
+	if t.round.hasQueue() {
+		return 4 * t.limit
+	}
+	return max(t.limit/2, 8)
+}
+
 // growQuickly raises the limit fourfold with each round trip, for as long as replies come quickly.
-func (t *tuner) growQuickly(s *slot, latency time.Duration, now time.Time) {
+func (t *tuner) growQuickly(s *slot, latency time.Duration, queued bool, now time.Time) {
 	slowReply := latency > slowStartLatency
 	switch {
-	case t.cautious, slowReply, t.limit == t.ceiling:
+	case t.cautious, slowReply, t.limit == t.ceiling, t.round.queued >= firstLimit:
 		t.slowStart = false
 		if slowReply && s.weight == 1 {
 			t.cautious = true
 		}
 		t.beginRound(t.limit, now)
-	case t.round.saturated:
+	case t.round.saturated && !queued:
 		t.limit = min(t.limit+3*s.weight, t.ceiling)
 	}
 }
@@ -122,18 +145,26 @@ func (t *tuner) nextLimit(rate float64) int {
 		}
 		return t.beginTrial()
 	}
-	// A step up must win a fifth of what it could; a step down may lose next to nothing.
-	needed := 0.97
-	if t.limit > t.previous {
-		needed = 1 + 0.2*float64(t.limit-t.previous)/float64(t.previous)
-	}
-	if rate >= needed*t.rate {
+	if rate >= t.neededGain()*t.rate {
 		t.lastRest = 0
 		return t.beginTrial()
 	}
 	limit := t.previous
 	t.endTrials()
 	return limit
+}
+
+// neededGain is the factor on the throughput at which the limit on trial is kept. A step up must win a
+// share of what it could, and a step down may lose next to nothing. A queue tilts both towards fewer slots.
+func (t *tuner) neededGain() float64 {
+	step := float64(t.limit-t.previous) / float64(t.previous)
+	switch {
+	case t.round.hasQueue():
+		return 1 + step/2
+	case step > 0:
+		return 1 + step/5
+	}
+	return 0.97
 }
 
 func (t *tuner) beginTrial() (limit int) {

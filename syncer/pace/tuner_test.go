@@ -89,3 +89,23 @@ func TestTunerRecoversWhenThrottlingEnds(t *testing.T) {
 		t.Errorf("it used %.2f of the server with %.0f slots", used, limit)
 	}
 }
+
+func TestTunerKeepsFewRequestsInAServersQueue(t *testing.T) {
+	tuner := newTuner(0, MaxSlots)
+	now := time.Unix(0, 0)
+	server := simulatedServer{latency: 5 * time.Millisecond, perSecond: 600, jitter: 0.8}
+	tuner.succeeded(&slot{weight: 1, began: now.Add(-server.latency)}, now) // a run's first request is alone
+	if used, limit, _ := server.run(&tuner, &now); used < 0.9 || limit > 1.5*smallLimit {
+		t.Errorf("it used %.2f of the server with %.0f slots", used, limit)
+	}
+}
+
+func TestOneQuickReplyDoesNotHoldTheTunerBack(t *testing.T) {
+	tuner := newTuner(0, MaxSlots)
+	now := time.Unix(0, 0)
+	tuner.succeeded(&slot{weight: 1, began: now.Add(-5 * time.Millisecond)}, now)
+	server := simulatedServer{latency: 100 * time.Millisecond, perSecond: 1e6, jitter: 0.5}
+	if used, limit, _ := server.run(&tuner, &now); used < 0.8 {
+		t.Errorf("it used %.2f of the server with %.0f slots", used, limit)
+	}
+}
