@@ -75,19 +75,28 @@ func (db *DB) QueueConfirmedRemovals(until time.Time) error {
 	return db.queueRemovals("AND f.confirmed IS NOT NULL ", packTime(until))
 }
 
-// queueRemovals leaves a path that is in the queue already for a later call.
+// removalsPage is long, since only the paths of one page are sorted.
+const removalsPage = 16 * page
+
+// queueRemovals leaves a path that is in the queue already for a later call. Neighbours in a bucket
+// are deleted together, so it sorts the rows by path, and tells of them when all are there.
 func (db *DB) queueRemovals(only string, until int64) error {
 	removable := orphans + only + "AND NOT EXISTS (" + ownRow + ")"
 	var after int64
+	defer func() {
+		if after > 0 {
+			db.tellOfQueue()
+		}
+	}()
 	for {
 		// All paths of one commit have one time, so a page ends with all that have its last.
-		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+removable+" ORDER BY f.gone LIMIT ?3 + 0)", after, until, page)
+		last, err := db.number("SELECT max(gone) FROM (SELECT f.gone "+removable+" ORDER BY f.gone LIMIT ?3 + 0)", after, until, removalsPage)
 		if err != nil || last == 0 {
 			return err
 		}
-		err = db.writeQueue(func(t *tx) {
+		err = db.write(func(t *tx) {
 			db.change += t.exec(`INSERT INTO queue (id, dir, name, change, reason, size, since, due)
-				SELECT ?3 + row_number() OVER (), d.path, f.name, ?3 + 1, `+sqlRemove+`, 0, ?4, 0 `+removable,
+				SELECT ?3 + row_number() OVER (ORDER BY d.path || f.name), d.path, f.name, ?3 + 1, `+sqlRemove+`, 0, ?4, 0 `+removable,
 				after, last, db.change, time.Now().UnixNano())
 		})
 		if err != nil {

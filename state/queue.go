@@ -54,12 +54,15 @@ func (db *DB) QueueChanged() <-chan struct{} { return db.queueChanged }
 
 // writeQueue is write for a change that the dispatcher must hear of.
 func (db *DB) writeQueue(change func(*tx)) error {
-	err := db.write(change)
+	defer db.tellOfQueue()
+	return db.write(change)
+}
+
+func (db *DB) tellOfQueue() {
 	select {
 	case db.queueChanged <- struct{}{}:
 	default:
 	}
-	return err
 }
 
 // Enqueue adds paths, or renews their rows so that work already under way cannot

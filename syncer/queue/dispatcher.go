@@ -20,6 +20,9 @@ import (
 type Handler interface {
 	// Handle returns an error only if the run must end. The task then stays as it was.
 	Handle(ctx context.Context, task *state.Task) (Work, error)
+	// HandleRemovals takes many tasks whose reason is state.Remove. It returns the work on those that it could
+	// do together, also with an error. Each of the others then goes to Handle.
+	HandleRemovals(ctx context.Context, tasks []state.Task) ([]Work, error)
 	// Flush makes all work so far durable. It is called before each commit.
 	Flush(ctx context.Context) error
 }
@@ -60,6 +63,7 @@ type Dispatcher struct {
 
 	now     time.Time          // of the last look at the queue
 	backlog []state.Task       // read, and not started yet
+	singles []state.Task       // left over from batches of removals, and counted as started
 	started map[int64]struct{} // until their outcomes are committed
 	// The queue may have more for either end.
 	moreBacklog, moreFresh bool
@@ -146,9 +150,10 @@ func (d *Dispatcher) loop(ctx context.Context) (err error) {
 
 func (d *Dispatcher) collect(done *assignment) error {
 	d.workers.collect(done)
-	if done.err == nil {
-		d.committer.add(done.work)
+	for _, work := range done.works {
+		d.committer.add(work)
 	}
+	d.singles = append(d.singles, done.leftOver()...)
 	return done.err
 }
 
@@ -192,18 +197,42 @@ func (d *Dispatcher) startWork(ctx context.Context) error {
 func (d *Dispatcher) startBacklog(ctx context.Context) (err error) {
 	wanted := d.opts.Workers()
 	for d.workers.inBacklog < wanted {
-		if len(d.backlog) == 0 && d.moreBacklog {
+		if len(d.singles) > 0 {
+			d.start(ctx, backlogLane, d.singles[0])
+			d.singles = d.singles[1:]
+			continue
+		}
+		removals := leadingRemovals(d.backlog)
+		runsOut := removals == len(d.backlog) && removals < largestBatch // it is empty, or would cut a batch short
+		if runsOut && d.moreBacklog {
 			limit := max(2*wanted, commitBatch)
 			d.backlog, err = d.opts.State.Oldest(d.now, d.busy(), limit)
 			d.moreBacklog = len(d.backlog) == limit
+			removals = leadingRemovals(d.backlog)
 		}
 		if err != nil || len(d.backlog) == 0 {
 			return err
 		}
-		d.start(ctx, d.backlog[0], backlogLane)
-		d.backlog = d.backlog[1:]
+		count := max(removals, 1)
+		lane := backlogLane
+		if count > 1 {
+			lane = batchLane
+		}
+		if lane == batchLane && d.workers.batches == batchWorkers {
+			return nil
+		}
+		d.start(ctx, lane, d.backlog[:count]...)
+		d.backlog = d.backlog[count:]
 	}
 	return nil
+}
+
+// leadingRemovals counts as many as a batch takes. A batch is of what is due already, and waits for no more.
+func leadingRemovals(tasks []state.Task) (count int) {
+	for count < min(len(tasks), largestBatch) && tasks[count].Reason == state.Remove {
+		count++
+	}
+	return count
 }
 
 func (d *Dispatcher) startFresh(ctx context.Context) error {
@@ -227,14 +256,16 @@ func (d *Dispatcher) startFresh(ctx context.Context) error {
 		}
 		d.moreFresh = len(tasks) == limit
 		d.backlog = slices.DeleteFunc(d.backlog, func(waiting state.Task) bool { return waiting.ID == task.ID })
-		d.start(pace.Urgent(ctx), task, lane)
+		d.start(pace.Urgent(ctx), lane, task)
 	}
 	return err
 }
 
-func (d *Dispatcher) start(ctx context.Context, task state.Task, lane lane) {
-	d.started[task.ID] = struct{}{}
-	d.workers.start(&assignment{ctx: ctx, task: task, lane: lane})
+func (d *Dispatcher) start(ctx context.Context, lane lane, tasks ...state.Task) {
+	for i := range tasks {
+		d.started[tasks[i].ID] = struct{}{}
+	}
+	d.workers.start(&assignment{ctx: ctx, tasks: slices.Clone(tasks), lane: lane})
 }
 
 func (d *Dispatcher) busy() []int64 { return slices.Collect(maps.Keys(d.started)) }

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"sync-agent/state"
@@ -15,22 +16,54 @@ const (
 	largeFile           = 16 << 20
 )
 
+// A batch of removals has fewer than the thousand that a request could take: the longer
+// a server works on one, the older the look at its last object is when that is deleted.
+const (
+	largestBatch = 250
+	batchWorkers = 8
+)
+
 type lane uint8
 
 const (
 	backlogLane lane = iota
+	batchLane
 	expressLane
 	largeExpressLane
 )
 
-// assignment is a task on its way to a worker and back.
+// assignment is a task, or a batch of removals, on its way to a worker and back.
 type assignment struct {
-	ctx  context.Context
-	task state.Task
-	lane lane
+	ctx   context.Context
+	tasks []state.Task
+	lane  lane
 
-	work Work
-	err  error
+	works []Work
+	err   error
+}
+
+func (a *assignment) carryOut(handler Handler) {
+	if a.lane == batchLane {
+		a.works, a.err = handler.HandleRemovals(a.ctx, a.tasks)
+		return
+	}
+	work, err := handler.Handle(a.ctx, &a.tasks[0])
+	a.err = err
+	if err == nil {
+		a.works = []Work{work}
+	}
+}
+
+// leftOver are the tasks of a batch that need a worker each.
+func (a *assignment) leftOver() []state.Task {
+	if a.lane != batchLane {
+		return nil
+	}
+	done := make(map[int64]bool, len(a.works))
+	for _, work := range a.works {
+		done[work.Outcome().Task.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(a.tasks), func(task state.Task) bool { return done[task.ID] })
 }
 
 // workers are the goroutines that call the handler. Only the dispatcher calls their methods.
@@ -41,6 +74,7 @@ type workers struct {
 	group    sync.WaitGroup
 
 	inBacklog    int
+	batches      int // of inBacklog
 	express      int
 	largeExpress int // of express
 }
@@ -59,7 +93,7 @@ func (w *workers) start(first *assignment) {
 	default:
 		w.group.Go(func() {
 			for next := first; next != nil; next = <-w.idle {
-				next.work, next.err = w.handler.Handle(next.ctx, &next.task)
+				next.carryOut(w.handler)
 				w.finished <- next
 			}
 		})
@@ -77,6 +111,9 @@ func (w *workers) count(lane lane, change int) {
 	switch lane {
 	case backlogLane:
 		w.inBacklog += change
+	case batchLane:
+		w.inBacklog += change
+		w.batches += change
 	case expressLane:
 		w.express += change
 	case largeExpressLane:

@@ -118,7 +118,7 @@ func retain(p *Policy) Step {
 func decideOwnership(f *Facts) (step Step, decided bool) {
 	switch f.Object.Look {
 	case NotLooked:
-		return Step{Action: NeedHead}, true
+		return Step{Action: NeedHead}, !isListedAsOurs(f)
 	case Missing:
 		return Step{Action: Forget, Reason: ReasonObjectMissing}, true
 	case Denied:
@@ -133,4 +133,22 @@ func decideOwnership(f *Facts) (step Step, decided bool) {
 	case identity.Foreign, identity.Altered:
 	}
 	return Step{Action: Forget, Reason: ReasonObjectReplaced}, true
+}
+
+// An object that a job has written is dated at most this long before and after its record.
+const (
+	longestWrite = time.Minute
+	datingError  = 2 * time.Second // a record's time and a server's Date have whole seconds
+)
+
+// isListedAsOurs reports whether a listing is evidence enough. It does not say who wrote an object, so the dates must.
+// An older object was adopted, perhaps without a look. A younger one may be another job's, with the same bytes.
+func isListedAsOurs(f *Facts) bool {
+	listed := f.Deletion.Listed
+	record := f.Evidence.Record
+	if !identity.IsRecorded(listed, record) || f.Job.MayBeAnothers(record) || record.Key.Reserved() {
+		return false
+	}
+	afterRecord := listed.Modified.Sub(record.Uploaded)
+	return afterRecord > -longestWrite && afterRecord < datingError
 }

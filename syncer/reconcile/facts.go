@@ -168,6 +168,8 @@ type TryFacts struct {
 type DeletionFacts struct {
 	// Released: the guard against mass deletion has let this one through.
 	Released bool
+	// Listed is what a listing has just shown at the key, with its time by this machine's clock. It may be nil.
+	Listed *entry.Object
 	// For a folder that is InTheWay: how far what is in it has got, and whether any of that is still recorded.
 	Contents    RequestFacts
 	HasContents bool

@@ -54,6 +54,7 @@ func (u *update) completeMeta(ctx context.Context, step Step) error {
 	if isReplaced && !u.facts.Source.InParts && entry.SameETag(target.IfETag, head.ETag) {
 		target.JustSeen = true
 	}
+	target.OriginalJustSeen = predecessor == u.original && !u.facts.Source.InParts
 	return nil
 }
 

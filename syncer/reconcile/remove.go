@@ -21,15 +21,10 @@ type removal struct {
 	onFailedMove func(cause error)
 }
 
-// remove is the only way by which an object is deleted. It returns the step that it ended with.
+// remove is the only way by which a single object is deleted. It returns the step that it ended with.
 func (r *Reconciler) remove(ctx context.Context, of removal) (Step, error) {
-	record := of.record
-	facts := r.newFacts(record.Path, of.presence)
-	facts.Key = KeyFacts{Use: KeyUnclaimed, Name: record.Key}
-	facts.Evidence.Record = record
-	facts.Evidence.Intent = of.intent
-	facts.Deletion = of.deletion
-	defer r.shared.claims.release(record.Key, of.by)
+	facts := r.removalFacts(&of)
+	defer r.shared.claims.release(of.record.Key, of.by)
 	for {
 		step := r.decide(&facts)
 		done, err := r.takeRemovalStep(ctx, &facts, step, &of)
@@ -39,15 +34,28 @@ func (r *Reconciler) remove(ctx context.Context, of removal) (Step, error) {
 	}
 }
 
+func (r *Reconciler) removalFacts(of *removal) Facts {
+	facts := r.newFacts(of.record.Path, of.presence)
+	facts.Key = KeyFacts{Use: KeyUnclaimed, Name: of.record.Key}
+	facts.Evidence.Record = of.record
+	facts.Evidence.Intent = of.intent
+	facts.Deletion = of.deletion
+	return facts
+}
+
+func (r *Reconciler) claimForRemoval(facts *Facts, by entry.Path) (err error) {
+	facts.Key.Holders, err = r.claim(facts, by, true)
+	if len(facts.Key.Holders) > 0 {
+		facts.Key.Use = KeyTaken
+	}
+	return err
+}
+
 func (r *Reconciler) takeRemovalStep(ctx context.Context, facts *Facts, step Step, of *removal) (done bool, err error) {
 	record := facts.Evidence.Record
 	switch step.Action {
 	case NeedClaim:
-		facts.Key.Holders, err = r.claim(facts, of.by, true)
-		if len(facts.Key.Holders) > 0 {
-			facts.Key.Use = KeyTaken
-		}
-		return false, err
+		return false, r.claimForRemoval(facts, of.by)
 	case NeedHead:
 		if err := r.look(ctx, facts); err != nil {
 			return false, err

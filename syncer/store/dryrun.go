@@ -146,6 +146,14 @@ func (d *dryRun) Folders() Folders {
 	return dryFolders{}
 }
 
+func (d *dryRun) BatchDeleter() BatchDeleter {
+	wrapped := d.wrapped.BatchDeleter()
+	if wrapped == nil || d.rehearsal.Empty {
+		return nil
+	}
+	return dryBatchDeleter{run: d, wrapped: wrapped}
+}
+
 func (*dryRun) Flush(context.Context) error  { return nil }
 func (*dryRun) Finish(context.Context) error { return nil }
 
@@ -235,6 +243,22 @@ func (d *dryRun) checkTarget(ctx context.Context, target Target) (dropped []stri
 		return dropped, err
 	}
 	return dropped, server.CheckKey(ctx, target.Key)
+}
+
+type dryBatchDeleter struct {
+	run     *dryRun
+	wrapped BatchDeleter
+}
+
+func (d dryBatchDeleter) Takes(key entry.Key) bool { return d.wrapped.Takes(key) }
+
+func (d dryBatchDeleter) ListAmong(ctx context.Context, keys []entry.Key) (*Listing, error) {
+	return d.wrapped.ListAmong(ctx, keys)
+}
+
+func (d dryBatchDeleter) DeleteListed(_ context.Context, _ *Listing, keys []entry.Key) ([]entry.Key, error) {
+	d.run.count(DeleteRequest)
+	return keys, nil
 }
 
 type dryFolders struct{}

@@ -19,7 +19,7 @@ const (
 	ListRequest
 	HeadRequest
 	GetRequest
-	// DeleteRequest deletes an object or aborts an upload.
+	// DeleteRequest deletes one object or a batch, or aborts an upload.
 	DeleteRequest
 	RequestKinds
 )

@@ -14,6 +14,8 @@ type Target struct {
 	Meta Meta
 	// HeaderChange is for a copy. Not every server makes each kind.
 	HeaderChange HeaderChange
+	// OriginalJustSeen is for a copy, and is as Origin.JustSeen.
+	OriginalJustSeen bool
 	Condition
 }
 

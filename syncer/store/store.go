@@ -95,6 +95,8 @@ type Destination interface {
 	FindFolding(ctx context.Context, known entry.Folding, sample entry.Key) (entry.Folding, error)
 	// Folders is nil unless the destination is Hierarchical.
 	Folders() Folders
+	// BatchDeleter is nil unless the destination can delete many objects with one request.
+	BatchDeleter() BatchDeleter
 }
 
 // Reader is the part of a destination that changes nothing.

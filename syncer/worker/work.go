@@ -99,7 +99,7 @@ func (r *Run) PassGates(ctx context.Context) error {
 	return nil
 }
 
-func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
+func (w *work) attempt(ctx context.Context, task *reconcile.Task) error {
 	if err := w.run.PassGates(ctx); err != nil {
 		return err
 	}
@@ -108,9 +108,19 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	}
 	task.Activity = w.activity
 	w.outcome.Began = time.Now()
-	w.result, err = w.run.Reconciler.Reconcile(ctx, task)
+	result, err := w.run.Reconciler.Reconcile(ctx, task)
+	w.takeResult(result)
+	if result.Intent != nil {
+		task.Intent = result.Intent // for a further attempt
+	}
+	if errors.Is(result.Away, state.ErrState) {
+		return result.Away
+	}
+	return err
+}
 
-	result := w.result
+func (w *work) takeResult(result *reconcile.Result) {
+	w.result = result
 	w.outcome.Effect = result.Effect
 	w.outcome.Record = result.Record
 	w.outcome.Displaced = result.Displaced
@@ -118,7 +128,6 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	w.done += result.Done
 	if result.Intent != nil {
 		w.outcome.Intent = result.Intent
-		task.Intent = result.Intent // for a further attempt
 	}
 
 	w.event.Key = result.Key
@@ -128,10 +137,6 @@ func (w *work) attempt(ctx context.Context, task *reconcile.Task) (err error) {
 	if modified := result.Source.Entry.ModTime; modified != (entry.Time{}) {
 		w.event.ModTime = modified.Std()
 	}
-	if errors.Is(result.Away, state.ErrState) {
-		return result.Away
-	}
-	return err
 }
 
 // isCounted reports whether a scan of this run found the file, and so counts on a status for it.

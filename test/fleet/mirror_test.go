@@ -241,3 +241,16 @@ func TestAFolderOfSeveralShardsLeavesADirectory(t *testing.T) {
 	g.run("run").WantExit(0).WantCounts(rig.Counts{Skip: 1, Deleted: 4})
 	rig.WantIdentical(t, source.Root, copied.Root)
 }
+
+func TestEachShardDeletesInBatches(t *testing.T) {
+	t.Parallel()
+	b, proxy := newMirror(t, rig.EmptyFiles("d", 80))
+	b.source.Write(rig.Files{"a": "1", "z": "2"})
+	b.group.worker()
+	b.sync("--shards", "2")
+	b.source.Remove("d")
+	b.sync().WantCounts(rig.Counts{Skip: 2, Deleted: 80})
+	rig.WantEqual(t, "the batches", proxy.Count(s3op.DeleteObjects), 2)
+	rig.WantEqual(t, "the single deletions", proxy.Count(s3op.DeleteObject), 0)
+	b.wantMirrored()
+}

@@ -74,7 +74,7 @@ func TestARepairMendsOnlyWhatItHasFound(t *testing.T) {
 	b.group.run("verify", "--deep", "--repair").WantExit(3).
 		WantStdout(`"repaired","path":"a/f"`, `"repaired","path":"f/f"`, `"extra","path":"c/f"`).WantStderr("run agent-fleet run")
 	rig.WantEqual(t, "the number of writes", proxy.Count(s3op.PutObject), 2)
-	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject), 0)
+	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject, s3op.DeleteObjects), 0)
 	b.sync()
 	b.wantMirrored()
 

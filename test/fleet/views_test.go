@@ -48,7 +48,7 @@ func TestASourceThatIsEmptyOnOneWorkerDeletesNothing(t *testing.T) {
 	// Nor if the files are no longer as that worker has recorded them.
 	b.source.Write(rig.Files{"a": "edited", "b": "edited"})
 	b.group.run("run").WantExit(3).WantStderr(disagreement)
-	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject), 0)
+	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject, s3op.DeleteObjects), 0)
 
 	b.source.Remove("a")
 	other.Write(rig.Files{"b": "edited"})
@@ -111,5 +111,5 @@ func TestAListThatIsShorterOnOneWorkerDeletesNothing(t *testing.T) {
 	source.Write(rig.Files{"0": "3", "z": "4"})
 	other.Write(rig.Files{"list": source.Path("0") + "\n" + source.Path("z") + "\n"})
 	g.run("run").WantExit(3).WantStderr(disagreement)
-	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject), 0)
+	rig.WantEqual(t, "the number of deletions", proxy.Count(s3op.DeleteObject, s3op.DeleteObjects), 0)
 }

@@ -36,7 +36,7 @@ func wantAsPlanned(j *rig.Job, exit int) planLine {
 		"part":      {s3op.UploadPart},
 		"multipart": {s3op.CreateMultipartUpload, s3op.CompleteMultipartUpload},
 		"copy":      {s3op.CopyObject, s3op.UploadPartCopy},
-		"delete":    {s3op.DeleteObject, s3op.AbortMultipartUpload},
+		"delete":    {s3op.DeleteObject, s3op.DeleteObjects, s3op.AbortMultipartUpload},
 	} {
 		rig.WantEqual(t, "the planned requests of the kind "+kind, plan.ByKind[kind], len(served(j, ops...)))
 	}
@@ -175,4 +175,13 @@ func TestThePlanCountsTheLooksAtHeadersAndOddKeys(t *testing.T) {
 
 	j.Ends = []string{j.Bucket.URL(rig.Prefix), j.Bucket.URL("copy")}
 	wantAsPlanned(j, 0)
+}
+
+func TestThePlanCountsTheBatchesOfAMirror(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.EmptyFiles("old", 300), "-D", "deletes=mirror", "-D", "maxDeletes=100%")
+	j.Source.Write(rig.Files{"stays": "0", "old/100% odd": "deleted alone"})
+	j.WantSync(rig.Counts{OK: 302})
+	j.Source.Remove("old")
+	rig.WantEqual(t, "the requests that delete", wantAsPlanned(j, 0).ByKind["delete"], 3)
 }

@@ -29,7 +29,7 @@ func TestCheckTellsWhyAJobCannotRun(t *testing.T) {
 	proxy.On(s3op.PutObject).Do(rig.Fail(403, "AccessDenied"))
 	run = agent.Run("check", "--json", bucket.URL("")).WantExit(1)
 	wantFinding(t, run, "destination", "fail", "write to", "permission")
-	if proxy.Count(s3op.DeleteObject) > 0 {
+	if proxy.Count(s3op.DeleteObject, s3op.DeleteObjects) > 0 {
 		t.Error("it cleaned up what it had never written")
 	}
 

@@ -56,7 +56,7 @@ func TestProviderB2PastItsCapIsAnOutageAndAMirrorWaits(t *testing.T) {
 	capped := hosted.proxy.On(s3op.HeadObject, s3op.GetObject).Do(refuseWith(http.StatusForbidden, "AccessDenied",
 		"Cannot download file, download bandwidth or transaction (Class B) cap exceeded. See the Caps &amp; Alerts page to increase your cap.", ""))
 	agent.Sync(args...).WantExit(3).WantStdout("cap exceeded", "raise the account's cap")
-	rig.WantEqual(t, "deletions", hosted.proxy.Count(s3op.DeleteObject), 0)
+	rig.WantEqual(t, "deletions", hosted.proxy.Count(s3op.DeleteObject, s3op.DeleteObjects), 0)
 
 	capped.Remove()
 	agent.Sync(args...)

@@ -22,7 +22,7 @@ var (
 const probe = "ListObjects max-keys=1"
 
 // enforcesConditions reports whether the server's profile relies on conditional writes. If it does not, the agent
-// looks first at the object that a renamed file was copied from.
+// looks once more at the object that a large renamed file is copied from.
 func enforcesConditions() bool { return rig.ServerKind() != s3server.SeaweedFS }
 
 // checked returns requests that end in a conditional write. Where the server may ignore its condition, a HEAD precedes it.

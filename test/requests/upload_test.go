@@ -115,7 +115,6 @@ func TestRename(t *testing.T) {
 		"p/large.new": {"HeadObject (404)", "HeadObject (404)", "CopyObject from p/large source-if-match if-none-match"},
 	}
 	if !enforcesConditions() {
-		want["p/small"] = []string{"HeadObject", "HeadObject", "HeadObject"}
 		want["p/large"] = []string{"HeadObject", "HeadObject", "HeadObject"}
 	}
 	j.wantRequests(want)

@@ -56,6 +56,12 @@ func (x *Exchange) editBody(edit func([]byte)) bool {
 	return true
 }
 
+// Body is that of the request, which can still be passed on. It is nil unless all of it came.
+func (x *Exchange) Body() (content []byte) {
+	x.editBody(func(body []byte) { content = body })
+	return content
+}
+
 func (x *Exchange) receiveBody() bool { return x.editBody(func([]byte) {}) }
 
 // seaweedFSTries allows for its 500 to a new bucket's first writes, when a busy machine takes over 10 s to make the volumes.

@@ -50,6 +50,7 @@ func (d *Destination) String() string                  { return d.fs.String() }
 func (d *Destination) Check(ctx context.Context) error { return d.fs.Check(ctx) }
 func (d *Destination) Traits() store.Traits            { return d.fs.Traits() }
 func (d *Destination) Limits() store.Limits            { return d.fs.Limits() }
+func (*Destination) BatchDeleter() store.BatchDeleter  { return nil }
 func (d *Destination) Folders() store.Folders          { return d }
 
 func (*Destination) KeepsVersions(context.Context) (bool, error) { return false, nil }

@@ -115,6 +115,8 @@ func newStore(opts Options, account *account) *Store {
 func (s *Store) Traits() store.Traits { return s.opts.Traits }
 func (s *Store) Limits() store.Limits { return s.opts.Limits }
 
+func (*Store) BatchDeleter() store.BatchDeleter { return nil }
+
 // KeepsVersions is false: the store numbers its versions, but holds only the latest.
 func (*Store) KeepsVersions(context.Context) (bool, error) { return false, nil }
 

@@ -31,7 +31,7 @@ func (b *Bucket) checkBeforeCopy(ctx context.Context, target store.Target, from 
 
 func (b *Bucket) isSeenBeforeCopy(target store.Target, from *store.Origin) bool {
 	testedByCondition := b.isOriginal(target.Key, from) && target.IfETag != ""
-	return from.JustSeen || testedByCondition
+	return from.JustSeen || target.OriginalJustSeen || testedByCondition
 }
 
 // LooksAtOriginal expects a copy to have its original's ETag, unless that was uploaded in parts.

@@ -38,6 +38,8 @@ type listResult struct {
 	NextContinuationToken string
 	Contents              []listedObject
 	CommonPrefixes        []struct{ Prefix string }
+
+	date string // the reply's header
 }
 
 type listedObject struct {
@@ -157,6 +159,7 @@ func (b *Bucket) tryDialect(ctx context.Context, l *listing) (*listResult, error
 		if err := unmarshal(r.text, &result); err != nil {
 			return unreadableReply(err)
 		}
+		result.date = r.header.Get("Date")
 		return result.decode()
 	}))
 	if err != nil {

@@ -53,14 +53,15 @@ type Provider struct {
 
 	// CreateOnly is for a write that must not replace. CreateOnlyHeader, set to
 	// "true", is the vendor's way where If-None-Match is not.
-	CreateOnly       Support
-	CreateOnlyHeader string
-	IfMatch          Support
-	BareIfMatch      bool // a write's If-Match holds only without quotes
-	ConditionalCopy  bool // the conditions bind CopyObject too
-	NoPinnedCopy     bool // x-amz-copy-source-if-match is ignored
-	EnforcesCopyPin  bool // it is known not to be, which spares looks at the original
-	NoPartCopy       bool // UploadPartCopy is missing or cannot be pinned
+	CreateOnly        Support
+	CreateOnlyHeader  string
+	IfMatch           Support
+	BareIfMatch       bool // a write's If-Match holds only without quotes
+	ConditionalCopy   bool // the conditions bind CopyObject too
+	ConditionalDelete bool // DeleteObjects tests an ETag for each key
+	NoPinnedCopy      bool // x-amz-copy-source-if-match is ignored
+	EnforcesCopyPin   bool // it is known not to be, which spares looks at the original
+	NoPartCopy        bool // UploadPartCopy is missing or cannot be pinned
 
 	MaxPartSize, MaxObjectSize, MaxCopySize int64
 	KeyBytes, NameBytes, MetadataBytes      int

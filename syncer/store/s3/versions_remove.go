@@ -6,10 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	sdk "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
@@ -77,11 +74,11 @@ const (
 // Remove deletes those very versions for good, in no order, and never asks to bypass a lock.
 // It returns, for each, nil or why it stays. An error of its own means that the fate of any may be unknown.
 func (w Whole) Remove(ctx context.Context, versions []entry.Ref) (refusals []error, err error) {
-	answers := map[versionName]error{}
-	batchable := slices.DeleteFunc(slices.Clone(versions), func(v entry.Ref) bool { return strings.ContainsFunc(string(v.Key), isIllegalInXML) })
+	answers := batchAnswers{}
+	batchable := slices.DeleteFunc(slices.Clone(versions), func(v entry.Ref) bool { return !survivesXML(string(v.Key)) })
 	for batch := range slices.Chunk(batchable, removalBatch) {
 		// If the server takes no batch, each version gets a request of its own.
-		if err := w.bucket.deleteBatch(ctx, batch, answers); err != nil && !isFinal(ctx, err) {
+		if err := w.bucket.deleteVersions(ctx, batch, answers); err != nil && !isFinal(ctx, err) {
 			return nil, err
 		}
 	}
@@ -89,8 +86,13 @@ func (w Whole) Remove(ctx context.Context, versions []entry.Ref) (refusals []err
 	singles, ctx := errgroup.WithContext(ctx)
 	singles.SetLimit(removers)
 	for i, version := range versions {
-		if answer, answered := answers[versionName{string(version.Key), version.VersionID}]; answered {
-			refusals[i] = answer
+		refusal, answered := answers[versionName{string(version.Key), version.VersionID}]
+		if answered && refusal == nil {
+			continue
+		}
+		if answered && lastingRefusals[refusal.Code] != 0 {
+			refusal.Status = lastingRefusals[refusal.Code]
+			refusals[i] = refusal.classify()
 			continue
 		}
 		singles.Go(func() error {
@@ -113,32 +115,13 @@ func isFinal(ctx context.Context, err error) bool {
 	return ctx.Err() == nil && entry.ClassOf(err) != entry.ThisEndpoint
 }
 
-type versionName struct{ key, id string }
-
-// deleteBatch adds an answer for each version that the server has deleted, or has refused for good.
-func (b *Bucket) deleteBatch(ctx context.Context, versions []entry.Ref, answers map[versionName]error) error {
+// deleteVersions adds an answer for each version that the server has deleted or refused.
+func (b *Bucket) deleteVersions(ctx context.Context, versions []entry.Ref, answers batchAnswers) error {
 	objects := make([]types.ObjectIdentifier, len(versions))
 	for i, version := range versions {
 		objects[i] = types.ObjectIdentifier{Key: new(string(version.Key)), VersionId: optional(version.VersionID)}
 	}
-	nameOf := func(key, id *string) versionName { return versionName{unmask(aws.ToString(key)), aws.ToString(id)} }
-	return b.do(ctx, bySDK(b, &operation{roots: anyResult}, sdkCall[sdk.DeleteObjectsInput, sdk.DeleteObjectsOutput]{
-		method:  (*sdk.Client).DeleteObjects,
-		input:   &sdk.DeleteObjectsInput{Bucket: &b.opts.Bucket, Delete: &types.Delete{Objects: objects}},
-		options: []sdkOption{withContentMD5},
-		read: func(output *sdk.DeleteObjectsOutput) error {
-			for _, deleted := range output.Deleted {
-				answers[nameOf(deleted.Key, deleted.VersionId)] = nil
-			}
-			for _, failed := range output.Errors {
-				if status, isLasting := lastingRefusals[aws.ToString(failed.Code)]; isLasting {
-					refused := &Error{Status: status, Code: *failed.Code, Message: unmask(aws.ToString(failed.Message))}
-					answers[nameOf(failed.Key, failed.VersionId)] = refused.classify()
-				}
-			}
-			return nil
-		},
-	}))
+	return b.do(ctx, b.deleteObjectsOperation(objects, answers))
 }
 
 // lastingRefusals are those of a policy or a lock, with the status that each has outside a batch.

@@ -126,20 +126,3 @@ func (op *operation) acknowledge(etag string) error {
 	}
 	return nil
 }
-
-func (b *Bucket) Delete(ctx context.Context, key entry.Key) error {
-	full := b.fullKey(key)
-	if b.provider.holdsHDFSBlocks(full) {
-		return entry.Refusal(hdfsBlocksFlaw, "exclude it")
-	}
-	op := &operation{key: full}
-	op.vet = func(ctx context.Context, r *reply) (bool, error) { return b.vetDelete(ctx, full, r) }
-	err := b.do(ctx, bySDK(b, op, sdkCall[sdk.DeleteObjectInput, sdk.DeleteObjectOutput]{
-		method: (*sdk.Client).DeleteObject,
-		input:  &sdk.DeleteObjectInput{Bucket: &b.opts.Bucket, Key: &full},
-	}))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	return err
-}

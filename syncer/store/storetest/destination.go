@@ -45,7 +45,7 @@ const (
 // Destination runs each check that applies as a subtest, on a destination of its own.
 func Destination(t *testing.T, newDestination NewDestination, lacks ...Lack) {
 	sample := newDestination(t, memory.New(memory.Directory()))
-	checks := slices.Concat(objectChecks, copyChecks(sample), multipartChecks, folderChecks(sample))
+	checks := slices.Concat(objectChecks, batchChecks(sample), copyChecks(sample), multipartChecks, folderChecks(sample))
 	for _, check := range checks {
 		t.Run(check.name, func(t *testing.T) {
 			t.Parallel()

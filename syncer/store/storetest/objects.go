@@ -236,6 +236,40 @@ func deletes(d *destination) {
 	d.wantFiles("a/f2")
 }
 
+func batchChecks(sample store.Destination) []destinationCheck {
+	if sample.BatchDeleter() == nil {
+		return nil
+	}
+	return []destinationCheck{{"DeletesJustWhatABatchNames", deletesJustWhatABatchNames}}
+}
+
+func deletesJustWhatABatchNames(d *destination) {
+	deleter := d.store.BatchDeleter()
+	going := []entry.Key{"a/b/deep", "a/c d+e", "a/d&<e>'", "a/f", "a/\u00e9"}
+	staying := []entry.Key{"a/b/stays", "a/c d e", "a/f2", "b"}
+	written := map[entry.Key]store.Written{}
+	for _, key := range slices.Concat(going, staying) {
+		written[key] = d.put(key, string(key))
+	}
+	asked := slices.Insert(slices.Clone(going), 3, "a/e is missing")
+	listing, err := deleter.ListAmong(d.ctx, asked)
+	must(d.t, err)
+	if listing == nil || !slices.Equal(listing.Keys, asked) {
+		d.t.Fatalf("the listing is %+v, want one that reaches %q", listing, asked)
+	}
+	for _, key := range asked {
+		if listed := listing.Objects[key]; !deleter.Takes(key) || listed.ETag != written[key].ETag {
+			d.t.Errorf("%q is not taken, or is listed as %+v after the write of %+v", key, listed, written[key].Ref)
+		}
+	}
+	deleted, err := deleter.DeleteListed(d.ctx, listing, going)
+	must(d.t, err)
+	if !slices.Equal(deleted, going) {
+		d.t.Errorf("it says that it has deleted %q, want %q", deleted, going)
+	}
+	d.wantFiles(staying...)
+}
+
 func writesNothingOnceCancelled(d *destination) {
 	d.put("kept", "hello")
 	ctx, cancel := context.WithCancel(d.ctx)
