@@ -61,8 +61,16 @@ func getInPlace(o object, path string) error {
 	eachPart(o.size, func(offset, length int64) error {
 		return remote.read(o, offset, length, func(body io.Reader) error {
 			err := copyN(io.NewOffsetWriter(file, offset), body, length)
-			return errors.Join(err, unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE))
+			return errors.Join(err, writeBack(int(file.Fd()), offset, length))
 		})
 	})
 	return nil
+}
+
+// writeBack frees a range's pages for the next, which costs less than fresh ones.
+func writeBack(fd int, offset, length int64) error {
+	if err := unix.SyncFileRange(fd, offset, length, unix.SYNC_FILE_RANGE_WRITE_AND_WAIT); err != nil {
+		return err
+	}
+	return unix.Fadvise(fd, offset, length, unix.FADV_DONTNEED)
 }
