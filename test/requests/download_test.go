@@ -9,7 +9,7 @@ import (
 
 // readsOfEachSize is how a run fetches the files of newJobOfEachSize.
 var readsOfEachSize = transcript{
-	"p/*":      {probe, probe, "ListObjects"},
+	"p/*":      {probe, "ListObjects"},
 	"p/small":  {"GetObject"},
 	"p/medium": {"HeadObject", "GetObject bytes=0-307199 if-match"},
 	"p/large": {
@@ -35,7 +35,7 @@ func TestRestore(t *testing.T) {
 
 	j.proxy.ClearLog()
 	j.agent.Sync(j.bucket.URL("p"), restored).WantExit(0).WantCounts(rig.Counts{Skip: 3})
-	j.wantRequests(transcript{"p/*": {probe, probe, "ListObjects"}})
+	j.wantRequests(transcript{"p/*": {probe, "ListObjects"}})
 }
 
 func TestCopyWithinAServer(t *testing.T) {
@@ -44,7 +44,7 @@ func TestCopyWithinAServer(t *testing.T) {
 	j.proxy.ClearLog()
 	j.agent.Sync(j.bucket.URL("p"), rig.NewBucket(t).URL("q")).WantExit(0).WantCounts(rig.Counts{OK: 3})
 	want := transcript{
-		"p/*":      {probe, probe, "ListObjects"},
+		"p/*":      {probe, "ListObjects"},
 		"p/small":  {"HeadObject"},
 		"p/medium": {"HeadObject"},
 		"p/large":  {"HeadObject"},

@@ -96,7 +96,10 @@ func Open(ctx context.Context, opts Options) (*Bucket, error) {
 	if err := b.Recall(ctx, entry.Quirks{}); err != nil {
 		return nil, err
 	}
-	opts.Pace.SetProbe(b.probe)
+	opts.Pace.SetProbe(func(ctx context.Context) error {
+		_, err := b.probe(ctx)
+		return err
+	})
 	opts.Pace.WatchForSilence()
 	return b, nil
 }

@@ -28,10 +28,19 @@ type Page struct {
 
 // Check lists one key. Credentials that may not list can still be good to write with.
 func (b *Bucket) Check(ctx context.Context) error {
+	_, err := b.checkedFirstKey(ctx)
+	return err
+}
+
+// checkedFirstKey returns no listing if that is denied.
+func (b *Bucket) checkedFirstKey(ctx context.Context) (first *listResult, err error) {
 	noAnswer := entry.WithCure(fmt.Errorf("%w: no answer in 10 s", pace.ErrUnreachable), networkCure)
 	ctx, cancel := context.WithTimeoutCause(pace.Impatient(ctx), 10*time.Second, noAnswer)
 	defer cancel()
-	err := b.opts.Pace.Do(ctx, 0, func() error { return b.probe(ctx) })
+	err = b.opts.Pace.Do(ctx, 0, func() (err error) {
+		first, err = b.probe(ctx)
+		return err
+	})
 	switch {
 	case err == nil:
 		err = b.checkOwnerIsEnforced(ctx)
@@ -39,18 +48,18 @@ func (b *Bucket) Check(ctx context.Context) error {
 		err = b.checkOwnerIsExpected(ctx)
 	}
 	if err == nil || errors.Is(err, store.ErrDenied) {
-		return nil
+		return first, nil
 	}
-	return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("%s: %w", b, err), Cure: entry.CureOf(err)}
+	return nil, &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("%s: %w", b, err), Cure: entry.CureOf(err)}
 }
 
-func (b *Bucket) probe(ctx context.Context) error {
+func (b *Bucket) probe(ctx context.Context) (*listResult, error) {
 	first := listing{prefix: b.opts.Prefix, pageSize: 1}
 	result, err := b.tryListing(ctx, &first)
 	if err == nil && b.showsAll(result) {
 		b.learned.probed.Store(&completeProbe{at: time.Now(), objects: newPager(b, first).pageOf(result).Objects})
 	}
-	return err
+	return result, err
 }
 
 // showsAll reports whether a probe has listed all there is. Its one object may be a write that has overtaken it.

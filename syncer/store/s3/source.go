@@ -30,10 +30,13 @@ func (s *Source) Close() { s.Bucket.Close() }
 // Check fails with store.ErrEmpty if the prefix has nothing: most likely a typo.
 func (s *Source) Check(ctx context.Context) error {
 	b := s.Bucket
-	if err := b.Check(ctx); err != nil {
+	first, err := b.checkedFirstKey(ctx)
+	if err != nil {
 		return err
 	}
-	first, err := b.firstKey(ctx, b.opts.Prefix)
+	if first == nil {
+		first, err = b.firstKey(ctx, b.opts.Prefix) // a source must be listed, so the denial is told
+	}
 	if err != nil {
 		return &entry.Failure{Class: entry.ThisEndpoint, Err: fmt.Errorf("list %s: %w", b, err), Cure: entry.CureOf(err)}
 	}
