@@ -71,7 +71,7 @@ func (r *run) queueLoneFile(ctx context.Context) (*state.Task, error) {
 	}
 	var lone loneFile
 	_ = r.opts.Source.Scan(ctx, entry.Scope{Dir: entry.Root}, &lone) // the run's own scan meets any error again
-	if lone.file == nil {
+	if lone.file == nil || !r.opts.Settings.Transfer.InOnePiece(lone.file.Size) {
 		return nil, nil
 	}
 	if err := db.Enqueue([]state.Notice{{Path: lone.file.Path, Size: lone.file.Size}}); err != nil {

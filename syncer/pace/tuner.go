@@ -26,7 +26,7 @@ const (
 // tuner finds the number of slots past which more stop helping. It measures the
 // throughput of a round, tries another limit for the next, and keeps it if that
 // paid. Latency alone would mislead: a real service's varies whatever the load.
-// So signs of a queue only end slow start, and make a step up prove more.
+// So signs of a queue only end slow start, and tilt those trials towards fewer slots.
 type tuner struct {
 	limit   int
 	ceiling int

@@ -10,10 +10,10 @@ import (
 const wholeRecord = 16 << 10
 
 // readAhead lies under a TLS connection, which by itself makes a system call for each record of a download.
-// It has a buffer only while bytes arrive faster than they are taken, so idle connections hold none.
+// It has a buffer only while bytes arrive faster than they are taken, so an idle connection seldom holds one.
 type readAhead struct {
 	net.Conn
-	isBehind bool // the last read brought a whole record or more, so the kernel is likely to have others
+	isBehind bool // the last read filled its buffer, so the kernel is likely to have more
 	buffer   *[pace.BufferSize]byte
 	unread   []byte
 }
@@ -42,6 +42,6 @@ func (r *readAhead) fill() error {
 	r.buffer = pace.BorrowBuffer()
 	n, err := r.Conn.Read(r.buffer[:])
 	r.unread = r.buffer[:n]
-	r.isBehind = n >= wholeRecord
+	r.isBehind = n == len(r.buffer)
 	return err
 }

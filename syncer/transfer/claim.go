@@ -98,12 +98,22 @@ func (m *Mover) checkSum(input *Input, stated *claim, sum []byte, digests []entr
 		input.suspectRead = digests
 		return damaged("the MD5 in the source's ETag")
 	}
-	isFirst := stated.etags.refuted.Add(1) == 1
-	if isFirst || stated.etags.matched.Load() > 0 {
-		m.tracker.Note(events.Warning, "%s could not be checked: its ETag is not the MD5 of its bytes, "+
-			"so the source encrypts it, makes its ETags in another way, or has a damaged copy", input.Content.Path)
-	}
+	m.refuteETag(input.Content.Path, stated.etags)
 	return nil
+}
+
+// refuteETag names each file until it has said that such ETags are of no use.
+func (m *Mover) refuteETag(path entry.Path, etags *etagRecord) {
+	wasCredible := etags.isCredible()
+	etags.refuted.Add(1)
+	if !wasCredible {
+		return
+	}
+	m.tracker.Note(events.Warning, "%s could not be checked: its ETag is not the MD5 of its bytes, "+
+		"so the source encrypts it, makes its ETags in another way, or has a damaged copy", path)
+	if !etags.isCredible() {
+		m.tracker.Note(events.Warning, "so many of the source's ETags are no MD5s that this run checks no more files against them")
+	}
 }
 
 func lacksChecksum(algorithm entry.Algorithm) error {

@@ -80,19 +80,21 @@ func (m *Mover) openUpload(ctx context.Context, w *Write) (*multipart, error) {
 	if base != nil && base.fits(u.upload) {
 		u.base = base
 	}
-	u.expect(stated)
-	return u, nil
+	return u, u.expect(stated)
 }
 
 // expect gives up a claim that would have parts fetched one after another, because they are too large to hold.
-func (u *multipart) expect(stated claim) {
+func (u *multipart) expect(stated claim) error {
 	switch {
 	case !stated.needsChain(u.upload.PartSize):
 		u.claim = stated
 	case u.mover.reader.budget.Fits(u.upload.PartSize):
 		u.claim = stated
 		u.chain = newMD5Chain(&u.claim, u.upload)
+		// A later run must not carry on from the parts that the chain has dropped.
+		return u.mover.checkpoints.save(u.upload)
 	}
+	return nil
 }
 
 // sendParts fills in the parts that the upload lacks.

@@ -15,6 +15,9 @@ func (s Settings) threshold() int64 {
 	return cmp.Or(s.Threshold, cmp.Or(s.PartSize, hashing.DefaultPartSize)+1)
 }
 
+// InOnePiece reports whether a file of that size needs no parts.
+func (s Settings) InOnePiece(size int64) bool { return size < s.threshold() }
+
 // LargestBody is the most that one request carries, unless a file is so large that its parts must grow.
 func (s Settings) LargestBody() int64 {
 	return max(s.threshold()-1, cmp.Or(s.PartSize, hashing.DefaultPartSize))
@@ -22,7 +25,7 @@ func (s Settings) LargestBody() int64 {
 
 // PartSize is zero for a content that goes in one request.
 func (m *Mover) PartSize(content *store.Content) int64 {
-	fitsOneRequest := content.Size < m.settings.threshold() && content.Size <= m.largestPart()
+	fitsOneRequest := m.settings.InOnePiece(content.Size) && content.Size <= m.largestPart()
 	if content.Size == 0 || fitsOneRequest {
 		return 0
 	}

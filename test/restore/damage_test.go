@@ -2,6 +2,7 @@ package restore
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -48,6 +49,17 @@ func TestAPartThatIsDamagedOnItsWayIsFetchedAgain(t *testing.T) {
 			rig.Restore(t, proxy, bucket.URL("p")).WantFiles(0, rig.Files{"f": large})
 		})
 	}
+}
+
+func TestAFaultWhileAskingForThePartSizeDoesNotEndTheCheck(t *testing.T) {
+	t.Parallel()
+	bucket := rig.NewBucket(t)
+	bucket.PutInParts("p/f", large, 7*rig.MiB, nil)
+	proxy := rig.NewProxy(t, bucket)
+	asksForPart := func(r rig.Request) bool { return r.Query.Has("partNumber") }
+	proxy.On(s3op.HeadObject).Where(asksForPart).Times(7).Do(rig.Fail(http.StatusServiceUnavailable, "SlowDown"))
+	readsFrom(proxy, 0).Nth(1).Do(rig.FlipReplyByte())
+	rig.Restore(t, proxy, bucket.URL("p")).WantFiles(0, rig.Files{"f": large})
 }
 
 func TestRestoreRefusesBytesThatStayDamaged(t *testing.T) {
@@ -102,7 +114,8 @@ func TestETagsThatOnlyLookLikeMD5sCostAFewReadsAndAWarning(t *testing.T) {
 		r.Header.Set("Etag", `"`+strings.Repeat("1", 32)+`"`)
 	}))
 	restored := rig.Restore(t, proxy, bucket.URL("p"), "-D", "concurrency=1").WantFiles(0, files)
-	restored.Run.WantStderr("could not be checked")
+	restored.Run.WantStderr("checks no more files")
+	rig.WantEqual(t, "the files that are named", strings.Count(restored.Run.Stderr, "could not be checked"), 3)
 	if reads := proxy.Count(s3op.GetObject); reads <= count || reads >= 2*count {
 		t.Errorf("%d files took %d reads", count, reads)
 	}

@@ -343,3 +343,21 @@ func TestAFolderThatMakesWayForAFileIsSetAsideAndNotDeleted(t *testing.T) {
 	rig.WantEqual(t, "the objects that are still set aside", len(destinationOf(j).SetAside()), 0)
 	j.WantRestorable()
 }
+
+// A listing starts a little before its first key, and a short page may end before that.
+func TestABatchLeavesAReplacedObjectThatItsSecondListingDoesNotReach(t *testing.T) {
+	t.Parallel()
+	const first = "old/00"
+	j := newBatchJob(t)
+	j.Proxy.On(s3op.DeleteObjects).Times(1).Do(
+		rig.Call(func(rig.Request) {
+			j.Bucket.PutWithMetadata(rig.Key(first), theirVersion, j.Metadata(first))
+			for i := range 2 * batchSize {
+				j.Bucket.Put(rig.Key(fmt.Sprint("old/0-", i)), "theirs")
+			}
+		}),
+		rig.Fail(http.StatusServiceUnavailable, "SlowDown"),
+	)
+	wantDeletions(t, j.Sync(), batchSize-1, 0)
+	j.Bucket.Head(rig.Key(first))
+}

@@ -139,7 +139,8 @@ func (d *deletionBatch) try(ctx context.Context) error {
 func (d *deletionBatch) mayStillDelete(key entry.Key, latest *store.Listing) bool {
 	now, isThere := latest.Objects[key]
 	if !isThere {
-		return d.sent > 0 && slices.Contains(latest.Keys, key)
+		mayNotHaveReached := len(latest.Keys) == 1 // a listing has its first key even then
+		return d.sent > 0 && !mayNotHaveReached && slices.Contains(latest.Keys, key)
 	}
 	before := d.listed.Objects[key]
 	return now.ETag == before.ETag && now.Size == before.Size && now.Modified.Equal(before.Modified)

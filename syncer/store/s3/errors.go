@@ -58,6 +58,14 @@ func codeOf(err error) string {
 	return ""
 }
 
+// statusOf is zero unless the server has answered.
+func statusOf(err error) int {
+	if refused, ok := errors.AsType[*Error](err); ok {
+		return refused.Status
+	}
+	return 0
+}
+
 // concernsEncryption goes by the words, since each server has its own code for it.
 func (e *Error) concernsEncryption() bool {
 	words := strings.ToLower(e.Code + e.Message)

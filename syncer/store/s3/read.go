@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -133,8 +134,14 @@ func (b *Bucket) firstPartSize(ctx context.Context, object entry.Ref) (int64, er
 	maps.Copy(query, versionQuery(object))
 	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
 	op := b.readOperation(b.fullKey(object.Key), expected, request{method: http.MethodHead, query: query}, nil)
-	// Servers refuse this in many ways, and none of them is worth another try.
-	if err := b.do(pace.OneTry(ctx), op); err != nil {
+	// Servers refuse this in many ways, a lasting 500 among them. Only other faults are waited out.
+	err := b.do(pace.Impatient(ctx), op)
+	if errors.Is(err, pace.ErrUnreachable) && statusOf(err) != http.StatusInternalServerError {
+		if err = b.do(ctx, op); err != nil {
+			return 0, err
+		}
+	}
+	if err != nil {
 		return 0, context.Cause(ctx)
 	}
 	return op.reply.length, nil

@@ -31,7 +31,7 @@ func mount(location, dir string, listAtOnce bool) error {
 		},
 	}
 	if listAtOnce {
-		options.OnAdd = func(ctx context.Context) { v.Opendir(ctx) }
+		options.OnAdd = func(ctx context.Context) { _ = v.Opendir(ctx) } // the reader will find no files
 	}
 	server, err := fs.Mount(dir, v, options)
 	if err != nil {
