@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sync-agent/state"
+	"sync-agent/state/entry"
 	"sync-agent/syncer/guard"
 	"sync-agent/syncer/pace"
 	"sync-agent/syncer/queue"
@@ -49,6 +50,10 @@ func (e *Engine) Once(ctx context.Context, pass Pass) Summary {
 	handler := &worker.OneOff{Run: r.workers, Mirror: r.opts.Settings.Policy.Mirror, LeavesOverwrites: isShard(&r.job)}
 	if pass.Repair != nil {
 		handler.Only = pass.Repair.Has
+	}
+	if restore := opts.Restore; restore != nil && restore.Choice.File != "" {
+		// The state is that of the file's folder, whose other files may have been restored, and edited since.
+		handler.Only = func(path entry.Path) (bool, error) { return restore.IsChosenFile(ctx, path) }
 	}
 	once := &oneOffRun{run: r, handler: handler, dispatcher: r.newDispatcher(handler), mendsCatalog: pass.MendCatalog, ruling: pass.Ruling}
 	var releaseSnapshot func()

@@ -93,7 +93,7 @@ func (s *Source) Check(ctx context.Context) error {
 	if own, _ := found.Find(ctx, ""); len(own) > 0 { // a catalog that cannot be read knows no folder
 		return nil
 	}
-	return err
+	return entry.WithCure(err, "check the name; if a mirror has deleted it, agent history shows when, and restore --at brings it back")
 }
 
 // Scan judges nothing before the listing has ended, since that may show a catalog anywhere.
@@ -260,6 +260,12 @@ func (s *Source) KeyOf(ctx context.Context, path entry.Path) (entry.Key, error) 
 		key, _ := t.names.KeyOf(path)
 		return entry.Key(key), nil
 	})
+}
+
+// IsChosenFile reports whether a path is that of Choice.File.
+func (s *Source) IsChosenFile(ctx context.Context, path entry.Path) (bool, error) {
+	key, err := s.KeyOf(ctx, path)
+	return slices.Contains(keysOfName(s.Choice.File), key), err
 }
 
 func (s *Source) HasFolder(ctx context.Context, dir entry.Path) (bool, error) {

@@ -186,6 +186,9 @@ func (t *tree) tell(tracker *events.Tracker) {
 	if t.inPast() && slices.ContainsFunc(c.logs, func(l *Log) bool { return l.Header.Partial }) {
 		tracker.Note(events.Info, "the job had not stored all new files by then; a later moment has the others")
 	}
+	if t.source.Choice.Deleted && !t.inPast() && len(c.logs) > 0 && t.survey.departed == 0 {
+		tracker.Note(events.Info, "no deleted file has an object here; what a mirror has deleted comes back with --at")
+	}
 	if t.revived != nil {
 		tracker.Note(events.Info, "this was deleted at %s, and comes back as it was before", t.survey.lastGone.Format(time.RFC3339))
 	}

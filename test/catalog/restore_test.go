@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +69,45 @@ func TestOneFileComesBackAndItsFolderIsLeftAsItIs(t *testing.T) {
 			rig.WantEqual(t, "what rsync would change", rig.Exec(t, "rsync", "-ancAXi", j.Source.Path(name), into.Root), "")
 		})
 	}
+}
+
+func TestOneFileComesBackAndAnEarlierRestoresOthersAreLeftAsTheyAre(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ path, flags string }{
+		"by force":      {"wanted", "-D overwrite=always"},
+		"exactly":       {"wanted", "--exact --yes"},
+		"by an include": {"", "-D overwrite=always -D includes=wanted"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := rig.NewJob(t, rig.Files{"edited": "1", "wanted": "2", "removed": "3"})
+			store(j)
+			into := rig.NewTree(t, nil)
+			agent := rig.NewAgent(t, j.Bucket)
+			agent.Run("restore", j.Ends[1], into.Root).WantExit(0)
+			into.Write(rig.Files{"edited": "new work", "wanted": "spoilt"})
+			into.Remove("removed")
+
+			agent.Run(append([]string{"restore", j.Bucket.URL(rig.Key(c.path)), into.Root}, strings.Fields(c.flags)...)...).WantExit(0)
+			for file, want := range (rig.Files{"edited": "new work", "wanted": "2"}) {
+				rig.WantEqual(t, "the content of "+file, rig.Exec(t, "cat", into.Path(file)), want)
+			}
+			rig.WantEqual(t, "the removed file", rig.Exec(t, "find", into.Root, "-name", "removed"), "")
+
+			agent.Run("restore", "--json", j.Ends[1], into.Root).WantExit(3).WantCounts(rig.Counts{OK: 1, Skip: 1, Fail: 1})
+		})
+	}
+}
+
+func TestARestoreSaysHowAMirrorsDeletionsComeBack(t *testing.T) {
+	t.Parallel()
+	j := rig.NewJob(t, rig.Files{"stays": "1", "gone": "2"}, "-D", "deletes=mirror")
+	store(j)
+	j.Source.Remove("gone")
+	store(j)
+	agent := rig.NewAgent(t, j.Bucket)
+	agent.Run("restore", "--deleted", j.Ends[1], t.TempDir()).WantExit(0).WantStderr("comes back with --at")
+	agent.Run("restore", j.Bucket.URL(rig.Key("gone")), t.TempDir()).WantExit(1).WantStderr("restore --at brings it back")
 }
 
 func TestAJobOfAConfigIsRestored(t *testing.T) {
