@@ -23,6 +23,8 @@ type Content struct {
 	Digests *PartDigests
 	// ETagIsContent says that an ETag in the form of an MD5 is meant to be one. FirstPartSize is then set too.
 	ETagIsContent bool
+	// ETagIsSure says that such an ETag is known to be one.
+	ETagIsSure bool
 	// FirstPartSize asks after an object that was written in parts. It is zero if the server does not say.
 	FirstPartSize func(context.Context) (int64, error)
 	// Stream, if set, hands a range to receive as it arrives. After a fault it may do so again, from the start.

@@ -11,7 +11,6 @@ import (
 	"sync-agent/syncer/events"
 	"sync-agent/syncer/hashing"
 	"sync-agent/syncer/identity"
-	"sync-agent/syncer/store"
 )
 
 // maxReads is how often bytes that seem damaged are fetched.
@@ -26,10 +25,13 @@ type claim struct {
 	partSize int64
 	// etags is set if the sum is an ETag, which may only look like one.
 	etags *etagRecord
+	// overruled is set if the sum is a second opinion, on bytes that did not fit an ETag.
+	overruled *etagRecord
 }
 
 // claimOf picks what costs least to check, for a content that is read in parts of that size, or whole.
-func (m *Mover) claimOf(ctx context.Context, content *store.Content, partSize int64) (claim, error) {
+func (m *Mover) claimOf(ctx context.Context, input *Input, partSize int64) (claim, error) {
+	content := input.Content
 	if content.Size == 0 {
 		return claim{}, nil
 	}
@@ -41,19 +43,27 @@ func (m *Mover) claimOf(ctx context.Context, content *store.Content, partSize in
 			return claim{Checksum: entry.Checksum{Algorithm: algorithm, Sum: sum}}, nil
 		}
 	}
-	return m.claimOfETag(ctx, content)
+	return m.claimOfETag(ctx, input)
 }
 
-func (m *Mover) claimOfETag(ctx context.Context, content *store.Content) (claim, error) {
+func (m *Mover) claimOfETag(ctx context.Context, input *Input) (claim, error) {
+	content := input.Content
 	etag, ok := identity.ParseETag(content.ETag)
 	record := &m.wholeETags
 	if etag.Parts > 0 {
 		record = &m.partedETags
 	}
-	if !ok || !content.ETagIsContent || !record.isCredible() {
+	if !ok || !content.ETagIsContent || !content.ETagIsSure && !record.isCredible() {
 		return claim{}, nil
 	}
-	stated := claim{Checksum: entry.Checksum{Algorithm: entry.MD5, Sum: etag.Sum}, etags: record}
+	// Another tool's MD5 may be stale, so it only decides on bytes that the ETag has spoken against.
+	if sum := content.Meta.MD5(); sum != nil && input.suspectRead != nil {
+		return claim{Checksum: entry.Checksum{Algorithm: entry.MD5, Sum: sum}, overruled: record}, nil
+	}
+	stated := claim{Checksum: entry.Checksum{Algorithm: entry.MD5, Sum: etag.Sum}}
+	if !content.ETagIsSure {
+		stated.etags = record
+	}
 	if etag.Parts == 0 {
 		return stated, nil
 	}
@@ -87,6 +97,9 @@ func (c *claim) checkDigest(number int, digest entry.Digest) error {
 func (m *Mover) checkSum(input *Input, stated *claim, sum []byte, digests []entry.Digest) error {
 	matches := bytes.Equal(sum, stated.Sum)
 	switch {
+	case stated.overruled != nil && matches && slices.Equal(digests, input.suspectRead):
+		stated.overruled.refuted.Add(1)
+		return nil
 	case stated.etags == nil && matches:
 		return nil
 	case stated.etags == nil:

@@ -64,7 +64,7 @@ func (m *Mover) openUpload(ctx context.Context, w *Write) (*multipart, error) {
 		return nil, err
 	}
 	partSize := m.partSizeFor(w, base)
-	stated, err := m.claimOf(ctx, w.Input.Content, partSize)
+	stated, err := m.claimOf(ctx, w.Input, partSize)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // putWhole sends a content in one request.
 func (m *Mover) putWhole(ctx context.Context, w *Write) (result Result, err error) {
 	content := w.Input.Content
-	stated, err := m.claimOf(ctx, content, 0)
+	stated, err := m.claimOf(ctx, w.Input, 0)
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,7 +1,10 @@
 package restore
 
 import (
+	"crypto/md5"
+	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -56,6 +59,7 @@ func TestAFaultWhileAskingForThePartSizeDoesNotEndTheCheck(t *testing.T) {
 	bucket := rig.NewBucket(t)
 	bucket.PutInParts("p/f", large, 7*rig.MiB, nil)
 	proxy := rig.NewProxy(t, bucket)
+	proxy.On(s3op.HeadObject).Do(withoutChecksums)
 	asksForPart := func(r rig.Request) bool { return r.Query.Has("partNumber") }
 	proxy.On(s3op.HeadObject).Where(asksForPart).Times(7).Do(rig.Fail(http.StatusServiceUnavailable, "SlowDown"))
 	readsFrom(proxy, 0).Nth(1).Do(rig.FlipReplyByte())
@@ -71,6 +75,36 @@ func TestRestoreRefusesBytesThatStayDamaged(t *testing.T) {
 	}
 	restored := rig.Restore(t, j.Proxy, j.Bucket.URL("p")).WantFiles(3, rig.Files{"spared": "1"})
 	restored.Run.WantFailure("small", "damaged").WantFailure("large", "damaged")
+}
+
+// withoutChecksums acts out a server that states none of its own.
+var withoutChecksums = rig.RewriteReply(func(r *rig.Reply) {
+	maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "X-Amz-Checksum-") })
+})
+
+func TestLastingDamageFailsWhereAnETagIsSureOrSeconded(t *testing.T) {
+	t.Parallel()
+	sum := md5.Sum([]byte(large))
+	rclones := map[string]string{"md5chksum": base64.StdEncoding.EncodeToString(sum[:])}
+	for name, c := range map[string]struct {
+		provider string
+		store    func(*testing.T, *rig.Bucket)
+	}{
+		"whole, on Amazon":            {"aws", storings["a plain ETag"]},
+		"the agent's parts":           {"aws", byAgent("-D", "catalog=false", "-D", "checksum=md5")},
+		"parts with an MD5 of rclone": {"generic", func(_ *testing.T, b *rig.Bucket) { b.PutInParts("p/f", large, 5*rig.MiB, rclones) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			bucket := rig.NewBucket(t)
+			c.store(t, bucket)
+			proxy := rig.NewProxy(t, bucket)
+			proxy.On(s3op.HeadObject).Do(withoutChecksums)
+			readsFrom(proxy, 0).Do(rig.FlipReplyByte())
+			restored := rig.Restore(t, proxy, bucket.URL("p"), "--provider", c.provider).WantFiles(3, nil)
+			restored.Run.WantFailure("f", "damaged")
+		})
+	}
 }
 
 func TestDamageFromBeforeAKillIsFoundAfterIt(t *testing.T) {

@@ -129,6 +129,7 @@ func (s *Source) contentOf(head *store.Head, object entry.Ref, held []byte) (*st
 		Origin:    s.Bucket.Origin(head.Ref(), head.Size),
 
 		ETagIsContent: !head.OpaqueETag,
+		ETagIsSure:    s.Bucket.hasSureETag(head),
 		FirstPartSize: bytes.firstPartSize,
 	}
 	content.Origin.JustSeen = true
