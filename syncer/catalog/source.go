@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"sync-agent/state"
 	"sync-agent/state/entry"
 	"sync-agent/syncer/events"
@@ -286,40 +284,29 @@ func NamesFile(ctx context.Context, bucket Bucket, prefix entry.Key, at time.Tim
 			return live != nil && !live.Path.IsDir(), err
 		}
 	}
-	var isStored, folderIsEmpty atomic.Bool
-	var listings errgroup.Group
+	var isStored bool
 	for _, key := range keysOfName(entry.Path(prefix).Bare()) {
-		listings.Go(func() error {
-			// Servers on file systems may answer for a folder, so only a listing tells.
-			return unlessDenied(bucket.List(ctx, key, "", true, func(objects []entry.Object, _ []entry.Key) bool {
-				if slices.ContainsFunc(objects, func(object entry.Object) bool { return object.Key == key }) {
-					isStored.Store(true)
-				}
-				return false
-			}))
+		// Servers on file systems may answer for a folder, so only a listing tells.
+		err := bucket.List(ctx, key, "", true, func(objects []entry.Object, _ []entry.Key) bool {
+			if slices.ContainsFunc(objects, func(object entry.Object) bool { return object.Key == key }) {
+				isStored = true
+			}
+			return false
 		})
+		if err != nil && !errors.Is(err, store.ErrDenied) {
+			return false, err
+		}
 	}
-	listings.Go(func() error {
-		empty, err := listsNothing(ctx, bucket, prefix)
-		folderIsEmpty.Store(empty)
-		return unlessDenied(err)
-	})
-	if err := listings.Wait(); err != nil {
+	folderIsEmpty, err := listsNothing(ctx, bucket, prefix)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrDenied):
 		return false, err
-	}
-	if isStored.Load() == folderIsEmpty.Load() {
-		return isStored.Load(), nil
+	case isStored == folderIsEmpty:
+		return isStored, nil
 	}
 	// Both have objects, or neither has, as when the file's object has been lost.
 	live, err := liveEntry(ctx, bucket, prefix, at)
 	return live != nil && !live.Path.IsDir(), err
-}
-
-func unlessDenied(err error) error {
-	if errors.Is(err, store.ErrDenied) {
-		return nil
-	}
-	return err
 }
 
 func listsNothing(ctx context.Context, bucket Bucket, prefix entry.Key) (empty bool, err error) {

@@ -214,7 +214,8 @@ func TestAFailedSourceListingDeletesNothing(t *testing.T) {
 	job := rig.CopyArgs(proxy, source, destination, destination, "-D", "deletes=mirror")
 	agent.Sync(job...).WantExit(0)
 	source.Delete("p/a")
-	proxy.On(s3op.ListObjects).After(2).Do(rig.Fail(http.StatusBadRequest, "InvalidArgument"))
+	isNoProbe := func(r rig.Request) bool { return r.Query.Get("max-keys") != "1" }
+	proxy.On(s3op.ListObjects).Where(isNoProbe).Do(rig.Fail(http.StatusBadRequest, "InvalidArgument"))
 	agent.Sync(job...).WantExit(3).WantStderr("InvalidArgument")
 	destination.WantFiles("q", files)
 }
