@@ -73,19 +73,19 @@ func (g etagGuesses) anyRight() bool {
 }
 
 // PartSizeOf finds the size of the parts that the content's ETag counts, or zero.
-// If its server does not say, it will do that only one of the usual sizes fits.
-func PartSizeOf(ctx context.Context, content *store.Content, etag MD5ETag) (int64, error) {
+// If its server does not say and only one of the usual sizes fits, that is a guess.
+func PartSizeOf(ctx context.Context, content *store.Content, etag MD5ETag) (size int64, isGuess bool, err error) {
 	if etag.Parts == 1 {
-		return content.Size, nil
+		return content.Size, false, nil
 	}
-	size, err := content.FirstPartSize(ctx)
+	size, err = content.FirstPartSize(ctx)
 	if err != nil || size > 0 && hashing.CountParts(content.Size, size) == etag.Parts {
-		return size, err
+		return size, false, err
 	}
 	if likely := likelyPartSizes(content.Size, etag.Parts, 0); len(likely) == 1 {
-		return likely[0], nil
+		return likely[0], true, nil
 	}
-	return 0, nil
+	return 0, false, nil
 }
 
 // likelyPartSizes are those that cut the size into this many parts.

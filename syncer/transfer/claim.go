@@ -67,10 +67,13 @@ func (m *Mover) claimOfETag(ctx context.Context, input *Input) (claim, error) {
 	if etag.Parts == 0 {
 		return stated, nil
 	}
-	var err error
-	stated.partSize, err = identity.PartSizeOf(ctx, content, etag)
-	if err != nil || stated.partSize == 0 {
+	partSize, isGuess, err := identity.PartSizeOf(ctx, content, etag)
+	if err != nil || partSize == 0 {
 		return claim{}, err
+	}
+	stated.partSize = partSize
+	if isGuess {
+		stated.etags = record
 	}
 	return stated, nil
 }

@@ -143,12 +143,11 @@ func TestHDFSResumesALargeFileAfterAKill(t *testing.T) {
 	}
 	bucket.WantFiles("d", files)
 
-	// A part of one 16 MiB block does not fit this memory, so it is streamed.
 	conf := rig.NewTree(t, rig.Files{"hdfs-site.xml": hadoop.Properties{"dfs.blocksize": "16m"}.XML()})
 	agent = rig.NewAgent(t, proxy).Setenv("HADOOP_CONF_DIR", conf.Root)
-	restore := []string{"restore", "-D", "memory=32MiB", bucket.URL("d"), h.URL("back")}
+	restore := []string{"restore", bucket.URL("d"), h.URL("back")}
 	reads := proxy.On(s3op.GetObject).Key("d/large")
-	inSecondBlock := reads.Where(func(r rig.Request) bool { return strings.HasPrefix(r.Header.Get("Range"), "bytes=20971520-") })
+	inSecondBlock := reads.Where(func(r rig.Request) bool { return strings.HasPrefix(r.Header.Get("Range"), "bytes=16777216-") })
 	hold = inSecondBlock.Times(1).Hold()
 	down := agent.Start(restore...)
 	hold.Await(1)
@@ -160,7 +159,7 @@ func TestHDFSResumesALargeFileAfterAKill(t *testing.T) {
 	}
 	proxy.ClearLog()
 	agent.Run(restore...).WantExit(0)
-	rig.WantEqual(t, "the reads of 4 MiB that finish the file", len(reads.Requests()), 4)
+	rig.WantEqual(t, "the reads that finish the file", len(reads.Requests()), 1)
 	h.WantIdentical("d", "back")
 }
 

@@ -2,9 +2,12 @@ package requests
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"sync-agent/test/rig"
+	"sync-agent/test/rig/s3server"
 )
 
 // readsOfEachSize is how a run fetches the files of newJobOfEachSize.
@@ -68,7 +71,11 @@ func TestCopyBetweenServers(t *testing.T) {
 	j.proxy.ClearLog()
 	args := rig.CopyArgs(j.proxy, j.bucket, destinationProxy, destination, "-D", "partSize=5MiB")
 	rig.NewAgent(t, nil).Sync(args...).WantExit(0).WantCounts(rig.Counts{OK: 3})
-	j.wantRequests(readsOfEachSize)
+	reads := maps.Clone(readsOfEachSize)
+	if rig.ServerKind() == s3server.SeaweedFS { // it states no CRC64, and the ETag is of use only with the parts' size
+		reads["p/large"] = slices.Concat(reads["p/large"], []string{"GetObject 1"})
+	}
+	j.wantRequests(reads)
 	wantRequests(t, destinationProxy, transcript{
 		"q/*":      {probe},
 		"q/small":  {"PutObject if-none-match"},

@@ -60,10 +60,25 @@ func TestAFaultWhileAskingForThePartSizeDoesNotEndTheCheck(t *testing.T) {
 	bucket.PutInParts("p/f", large, 7*rig.MiB, nil)
 	proxy := rig.NewProxy(t, bucket)
 	proxy.On(s3op.HeadObject).Do(withoutChecksums)
-	asksForPart := func(r rig.Request) bool { return r.Query.Has("partNumber") }
-	proxy.On(s3op.HeadObject).Where(asksForPart).Times(7).Do(rig.Fail(http.StatusServiceUnavailable, "SlowDown"))
+	asksForPartSize(proxy).Times(7).Do(rig.Fail(http.StatusServiceUnavailable, "SlowDown"))
 	readsFrom(proxy, 0).Nth(1).Do(rig.FlipReplyByte())
 	rig.Restore(t, proxy, bucket.URL("p")).WantFiles(0, rig.Files{"f": large})
+}
+
+func TestAWrongGuessAtThePartSizeIsNoDamage(t *testing.T) {
+	t.Parallel()
+	files := rig.Files{"f": rig.Random(8, 13*rig.MiB)} // of the usual sizes, only 5 MiB gives three parts
+	bucket := rig.NewBucket(t)
+	source := rig.NewTree(t, files)
+	rig.NewAgent(t, bucket).Sync("-D", "catalog=false", "-D", "checksum=md5", "-D", "partSize=6MiB", source.Root, bucket.URL("p")).WantExit(0)
+	proxy := rig.NewProxy(t, bucket)
+	asksForPartSize(proxy).Do(rig.Fail(http.StatusNotImplemented, "NotImplemented"))
+	proxy.On(s3op.HeadObject).Do(withoutChecksums)
+	rig.Restore(t, proxy, bucket.URL("p"), "--provider", "aws").WantFiles(0, files).Run.WantStderr("f could not be checked")
+}
+
+func asksForPartSize(proxy *rig.Proxy) rig.Match {
+	return proxy.On(s3op.HeadObject, s3op.GetObject).Where(func(r rig.Request) bool { return r.Query.Has("partNumber") })
 }
 
 func TestRestoreRefusesBytesThatStayDamaged(t *testing.T) {

@@ -133,7 +133,11 @@ func (b *Bucket) firstPartSize(ctx context.Context, object entry.Ref) (int64, er
 	query := url.Values{"partNumber": {"1"}}
 	maps.Copy(query, versionQuery(object))
 	expected := expectation{etag: object.ETag, size: entry.UnknownSize}
-	op := b.readOperation(b.fullKey(object.Key), expected, request{method: http.MethodHead, query: query}, nil)
+	ask := request{method: http.MethodHead, query: query}
+	if b.runs(seaweedFS) { // it ignores the question in a HEAD
+		ask.method = http.MethodGet
+	}
+	op := b.readOperation(b.fullKey(object.Key), expected, ask, nil)
 	// Servers refuse this in many ways, a lasting 500 among them. Only other faults are waited out.
 	err := b.do(pace.Impatient(ctx), op)
 	if errors.Is(err, pace.ErrUnreachable) && statusOf(err) != http.StatusInternalServerError {
