@@ -25,6 +25,7 @@ func newRelayRig(t *testing.T) *relayRig {
 	return r
 }
 
+func (r *relayRig) reads() rig.Match   { return r.from.On(s3op.GetObject).WithHeader("Range") }
 func (r *relayRig) relayed() rig.Match { return r.to.On(s3op.UploadPart).WithHeader("X-Amz-Trailer") }
 
 func (r *relayRig) wantCopied(t *testing.T, flags ...string) {
@@ -40,7 +41,7 @@ func TestPartsAreRelayedAsTheyArrive(t *testing.T) {
 	r.wantCopied(t)
 	rig.WantEqual(t, "the relayed parts", len(r.relayed().Requests()), 3)
 	rig.WantEqual(t, "all parts", r.to.Count(s3op.UploadPart), 3)
-	rig.WantEqual(t, "the reads", r.from.Count(s3op.GetObject), 3)
+	rig.WantEqual(t, "the reads", len(r.reads().Requests()), 3)
 }
 
 func TestNoPartIsRelayedUnderABandwidthLimit(t *testing.T) {
@@ -56,8 +57,8 @@ func TestARelayOutlivesAFaultAtEitherEnd(t *testing.T) {
 		return &rig.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {`"frames"`}, "X-Amz-Request-Id": {"1"}}}
 	}
 	for fault, arrange := range map[string]func(*relayRig){
-		"a cut read":            func(r *relayRig) { r.from.On(s3op.GetObject).Nth(2).Do(rig.CutReply()) },
-		"a damaged read":        func(r *relayRig) { r.from.On(s3op.GetObject).Nth(2).Do(rig.FlipReplyByte()) },
+		"a cut read":            func(r *relayRig) { r.reads().Nth(2).Do(rig.CutReply()) },
+		"a damaged read":        func(r *relayRig) { r.reads().Nth(2).Do(rig.FlipReplyByte()) },
 		"a cut write":           func(r *relayRig) { r.relayed().Nth(2).Do(rig.Cut()) },
 		"a damaged write":       func(r *relayRig) { r.relayed().Nth(2).Do(rig.FlipRequestByte()) },
 		"a lost reply":          func(r *relayRig) { r.relayed().Nth(2).Do(rig.DropReply()) },

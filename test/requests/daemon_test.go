@@ -31,16 +31,12 @@ func TestChangesUnderTheDaemon(t *testing.T) {
 	j.agent.Run("status", "--wait").WantExit(0)
 	daemon.Stop().WantExit(0)
 
-	want := transcript{
+	j.wantRequests(transcript{
 		"p/edited":      checked("PutObject if-match"),
 		"p/new":         checked("PutObject if-none-match"),
 		"p/renamed":     {"HeadObject"},
 		"p/renamed.new": {"HeadObject (404)", "CopyObject from p/renamed source-if-match if-none-match"},
-	}
-	if !enforcesConditions() {
-		want["p/renamed"] = []string{"HeadObject", "HeadObject"}
-	}
-	j.wantRequests(want)
+	})
 }
 
 func TestMirrorDeletionUnderTheDaemon(t *testing.T) {

@@ -33,6 +33,11 @@ func newConstantETagProxy(t *testing.T, bucket *rig.Bucket, etag string) *rig.Pr
 		}
 		removeChecksums(r)
 	}))
+	// Under MinIO's name, the ETags would be known to be MD5s.
+	proxy.On().Do(rig.RewriteReply(func(r *rig.Reply) {
+		r.Header.Del("Server")
+		r.Header.Del("X-Minio-Error-Code")
+	}))
 	return proxy
 }
 
