@@ -38,7 +38,7 @@ var (
 		downloadLarge: words("copy", rcloneReads, rcloneToDisk, "--multi-thread-streams=32 --multi-thread-chunk-size=16M"),
 		downloadPast:  words("copy", rcloneReads, rcloneToDisk, rcloneMany),
 		relaySmall:    words("copy", rcloneReads, rcloneWrites, rcloneMany),
-		relayLarge:    words("copy", rcloneReads, rcloneWrites, rcloneParts),
+		relayLarge:    words("copy --use-server-modtime", rcloneWrites, rcloneParts), // it fails without a HEAD of its copy
 		mirrorRenamed: words("sync --track-renames --transfers=256 --checkers=256 --s3-no-head --s3-no-check-bucket", rcloneReads),
 		viewJob:       words(rcloneMount),
 		viewLarge:     words(rcloneMount, "--vfs-read-chunk-streams=16 --vfs-read-chunk-size=4M"),
