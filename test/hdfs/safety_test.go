@@ -143,9 +143,10 @@ func TestHDFSResumesALargeFileAfterAKill(t *testing.T) {
 	}
 	bucket.WantFiles("d", files)
 
+	// A part of one 16 MiB block does not fit this memory, so it is streamed.
 	conf := rig.NewTree(t, rig.Files{"hdfs-site.xml": hadoop.Properties{"dfs.blocksize": "16m"}.XML()})
 	agent = rig.NewAgent(t, proxy).Setenv("HADOOP_CONF_DIR", conf.Root)
-	restore := []string{"restore", bucket.URL("d"), h.URL("back")}
+	restore := []string{"restore", "-D", "memory=32MiB", bucket.URL("d"), h.URL("back")}
 	reads := proxy.On(s3op.GetObject).Key("d/large")
 	inSecondBlock := reads.Where(func(r rig.Request) bool { return strings.HasPrefix(r.Header.Get("Range"), "bytes=16777216-") })
 	hold = inSecondBlock.Times(1).Hold()
